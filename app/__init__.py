@@ -1,0 +1,1 @@
+"""hakari: adaptive online testing with a question bank that calibrates itself."""

@@ -1,0 +1,26 @@
+"""The hakari command. Each command imports what it needs as it runs, so that --help is quick."""
+
+import sys
+
+import typer
+
+from app.errors import HakariError
+
+cli = typer.Typer(
+    name="hakari",
+    help="Adaptive online testing, and IRT calibration of response files.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        cli()
+    except HakariError as error:
+        print(f"Error: {error.message}", file=sys.stderr)
+        for problem in error.problems:
+            if problem.why != error.message:
+                print(f"  {problem.where}: {problem.why}", file=sys.stderr)
+        sys.exit(1)

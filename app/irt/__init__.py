@@ -1,0 +1,1 @@
+"""Item response theory on NumPy and SciPy alone: no I/O and no database."""

@@ -1,0 +1,49 @@
+"""The arrays that every method takes and gives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer]
+Bools = NDArray[np.bool_]
+
+D = 1.7
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """The observed cells of a persons × items matrix, in any order, each at most once.
+
+    person, item and correct (0 or 1) are all (n_answers,).
+    """
+
+    person: Ints
+    item: Ints
+    correct: Ints
+    n_persons: int
+    n_items: int
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """P = c + (1 − c) / (1 + exp(−1.7 a (θ − b))). Each is (n_items,)."""
+
+    a: Floats
+    b: Floats
+    c: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """What each item came with: normal on log a and on b. Each is (n_items,).
+
+    c is held at its value, except in a 3PL fit, whose prior it centres if it is above 0.
+    """
+
+    a: Floats
+    log_a_sd: Floats
+    b: Floats
+    b_sd: Floats
+    c: Floats

@@ -1,0 +1,1 @@
+"""Question kinds, their marking and their safe rendering."""

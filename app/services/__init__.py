@@ -1,0 +1,1 @@
+"""The rules: plain functions that are handed a session and never commit."""

@@ -1,0 +1,15 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.needs import missing
+
+
+@pytest.fixture(scope="session")
+def reference_dir():
+    """The folder of other people's data and samples, which are not part of the project."""
+    folder = os.environ.get("HAKARI_REFERENCE_DIR")
+    if not folder or not (Path(folder) / "data").is_dir():
+        missing("the reference data (set HAKARI_REFERENCE_DIR)")
+    return Path(folder)
