@@ -1,0 +1,85 @@
+"""Gathers a file's entries as checked items, each with a code of its own."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from app.errors import InvalidError, Problem, TooLargeError
+from app.formats.item_types import ReadItems
+from app.messages import Message
+from app.questions.item import parse_item
+
+MAX_ENTRIES = 100_000
+_TITLE_LENGTH = 32
+
+
+class Collector:
+    """Takes each entry with its place, such as "line 40". The outcome builds up in `read`."""
+
+    def __init__(self, format: str, encoding: str | None = None) -> None:
+        self.read = ReadItems(format, encoding)
+        self._places: dict[str, str] = {}
+        self._made_up: Counter[str] = Counter()
+
+    def add(self, where: str, raw: Mapping[str, Any], *, title: str = "") -> bool:
+        """Take an ITEM, or list its faults and return False. It may lack a code."""
+        self._check_size()
+        if not raw.get("code"):
+            raw = {**raw, "code": self._make_up_code(raw, title)}
+        try:
+            item = parse_item(raw)
+        except InvalidError as error:
+            for problem in error.problems:
+                self.error(Message("{place}, {part}", place=where, part=problem.where), problem.why)
+            if not error.problems:
+                self.error(where, error.message)
+            return False
+        if item.code in self._places:
+            why = Message(
+                'The code "{code}" is already used at {place}. Give each question its own code.',
+                code=item.code,
+                place=self._places[item.code],
+            )
+            self.error(where, why)
+            return False
+        self._places[item.code] = where
+        self.read.items.append(item)
+        return True
+
+    def has_code(self, code: str) -> bool:
+        return code in self._places
+
+    def skip(self, where: str, why: str) -> None:
+        self._check_size()
+        self.read.skipped.append(Problem(where, why))
+
+    def error(self, where: str, why: str) -> None:
+        self._check_size()
+        self.read.errors.append(Problem(where, why))
+
+    def note(self, where: str, why: str) -> None:
+        self.read.notes.append(Problem(where, why))
+
+    def _check_size(self) -> None:
+        read = self.read
+        if len(read.items) + len(read.skipped) + len(read.errors) >= MAX_ENTRIES:
+            raise TooLargeError(
+                "The file has more than {limit} entries. Split it into smaller files.",
+                limit=MAX_ENTRIES,
+            )
+
+    def _make_up_code(self, raw: Mapping[str, Any], title: str) -> str:
+        """The title and a digest of what is asked, as titles like "Question 1" recur.
+
+        The key and the order of the options are left out, so that a file that is sent again
+        with a corrected key updates its question.
+        """
+        options = sorted(str(option.get("text")) for option in raw.get("options") or ())
+        asked = "\0".join([str(raw.get("stem")), *options])
+        digest = hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:10]
+        slug = re.sub(r"[\W_]+", "-", title.lower())[:_TITLE_LENGTH].strip("-")
+        code = f"{slug or 'q'}-{digest}"
+        self._made_up[code] += 1
+        return code if self._made_up[code] == 1 else f"{code}-{self._made_up[code]}"

@@ -1,0 +1,46 @@
+"""A JSON list of items, as the REST API takes it. It holds everything that an item has."""
+
+import json
+from collections.abc import Sequence
+
+from app.errors import InvalidError, TooLargeError
+from app.formats.collector import Collector
+from app.formats.item_types import Export, ItemOptions, ReadItems
+from app.formats.text import decode
+from app.messages import Message
+from app.questions.item import Item
+
+
+def read_json(data: bytes, name: str, options: ItemOptions) -> ReadItems:
+    text, encoding = decode(data, options.encoding)
+    try:
+        entries = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InvalidError(
+            "The JSON is broken at line {line}, column {column}. "
+            "Look there for a missing comma, quote or bracket.",
+            line=error.lineno,
+            column=error.colno,
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise TooLargeError(
+            "The JSON is nested too deeply, or has a number with too many digits."
+        ) from error
+    if isinstance(entries, dict):  # what `hakari items check --json` prints, or a single item
+        entries = entries.get("items", [entries])
+    if not isinstance(entries, list):
+        raise InvalidError("The JSON must be a list of questions, between [ and ].")
+    collector = Collector("json", encoding)
+    for number, entry in enumerate(entries, 1):
+        where = Message("question {number}", number=number)
+        if isinstance(entry, dict):
+            collector.add(where, entry)
+        else:
+            why = Message("A question must be an object with a kind, a stem and a key.")
+            collector.error(where, why)
+    return collector.read
+
+
+def write_json(items: Sequence[Item], title: str) -> Export:
+    lines = ",\n".join(item.model_dump_json(exclude_defaults=True) for item in items)
+    return Export(f"[\n{lines}\n]\n".encode(), "application/json", "json")

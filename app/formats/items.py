@@ -1,0 +1,41 @@
+"""Question files in and out, whatever their format."""
+
+from collections.abc import Callable, Sequence
+
+from app.errors import InvalidError, TooLargeError
+from app.formats.item_detection import detect_format
+from app.formats.item_json import read_json, write_json
+from app.formats.item_types import Export, ExportFormat, ImportFormat, ItemOptions, ReadItems
+from app.questions.item import Item
+
+MAX_FILE_BYTES = 100 * 2**20
+
+_READERS: dict[ImportFormat, Callable[[bytes, str, ItemOptions], ReadItems]] = {
+    "json": read_json,
+}
+_WRITERS: dict[ExportFormat, Callable[[Sequence[Item], str], Export]] = {
+    "json": write_json,
+}
+_NO_OPTIONS = ItemOptions()
+
+
+def read_items(data: bytes, name: str, options: ItemOptions = _NO_OPTIONS) -> ReadItems:
+    """Read a file of questions or parameters. It raises only if none of the file can be read."""
+    if len(data) > MAX_FILE_BYTES:
+        raise TooLargeError(
+            "The file is larger than {limit} MB. Split it into smaller files.",
+            limit=MAX_FILE_BYTES // 2**20,
+        )
+    if not data.strip():
+        raise InvalidError("The file is empty.")
+    read = _READERS[options.format or detect_format(data, name, options.encoding)](
+        data, name, options
+    )
+    if not (read.items or read.parameters or read.skipped or read.errors):
+        raise InvalidError("The file holds no questions.")
+    return read
+
+
+def write_items(items: Sequence[Item], format: ExportFormat, *, title: str) -> Export:
+    """A file of the items, whose images must be data: URIs."""
+    return _WRITERS[format](items, title)
