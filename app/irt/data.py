@@ -47,3 +47,15 @@ class Prior:
     b: Floats
     b_sd: Floats
     c: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Cohorts:
+    """Groups of examinees, each with a normal ability distribution.
+
+    of_person is (n_persons,) and indexes fixed, which is (n_cohorts,). A fixed cohort is N(0, 1).
+    The others get their own mean and SD, shrunk toward N(0, 1) with the weight of one examinee.
+    """
+
+    of_person: Ints
+    fixed: Bools
