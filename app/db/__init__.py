@@ -1,0 +1,1 @@
+"""The database: its connections, its transactions and its migrations."""
