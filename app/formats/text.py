@@ -23,7 +23,9 @@ class Decoded(NamedTuple):
 def decode(data: bytes, encoding: str | None = None) -> Decoded:
     """The file's text without a byte-order mark, and the name of the encoding it was read in."""
     candidates = [encoding] if encoding else list(_USUAL_ENCODINGS)
-    match = from_bytes(data, cp_isolation=candidates, threshold=100).best()
+    matches = from_bytes(data, cp_isolation=candidates, threshold=100)
+    # Best first, but a few symbols such as ○ or θ are enough to rank UTF-8 below its garblings.
+    match = min(matches, key=lambda one: one.encoding != "utf_8", default=None)
     if match is None and encoding:
         raise InvalidError(
             'The file cannot be read as "{encoding}". Name the encoding that it was saved in, '

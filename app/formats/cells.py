@@ -1,0 +1,59 @@
+"""What a table's cell holds, and how its text is compared with words that we know."""
+
+import math
+import re
+import unicodedata
+
+
+class NumberCell(str):
+    """A workbook's number, with every digit that it stores."""
+
+
+class PercentCell(str):
+    """A workbook's number that is shown as a percentage, such as 25%."""
+
+
+class DateCell(str):
+    """A workbook's date or time, which may be its reading of a typed 3/4 or 1:2."""
+
+
+class ErrorCell(str):
+    """A formula's failure, such as #DIV/0!."""
+
+
+_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
+# Separators go, except between digits: Q1.1 is not Q11.
+_SEPARATORS = re.compile(r"(?<=\d)([\W_]+)(?=\d)|[\W_]+")
+_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+
+
+def plain(text: str) -> str:
+    """The text without regard to case, character width or stray spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
+
+
+def fold(text: str) -> str:
+    """A heading without regard to case, width, accents, spaces or punctuation."""
+    bare = unicodedata.normalize("NFKD", text).casefold().translate(_ACCENTS)
+    return _SEPARATORS.sub(lambda gap: "." if gap[1] else "", unicodedata.normalize("NFC", bare))
+
+
+def words(listed: str) -> frozenset[str]:
+    """The folded forms of headings that are listed with commas between them."""
+    return frozenset(map(fold, listed.split(",")))
+
+
+def to_number(text: str) -> float | None:
+    """A finite number with a decimal point or comma, or a percentage as a share of 1."""
+    text = plain(text)
+    digits = text.removesuffix("%").rstrip()
+    if not _NUMBER.fullmatch(digits):
+        return None
+    value = float(digits.replace(",", ".")) / (1 if digits == text else 100)
+    return value if math.isfinite(value) else None
+
+
+def brief(text: str) -> str:
+    """Enough of a cell's text to quote in a message."""
+    text = " ".join(text.split())
+    return text if len(text) <= 40 else text[:39] + "…"
