@@ -1,0 +1,129 @@
+"""An author's HTML, sanitised, with its LaTeX and MathML made ready for a browser."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from html import escape, unescape
+
+import nh3
+
+from app.questions.formulas import BRACKETED_FORMULA, MAX_DEPTH, formula_html, matched_formula
+from app.questions.mathml import MATHML_ATTRIBUTES, expand_fences
+from app.questions.sources import is_own_image
+
+MAX_TAGS = 3000
+
+_TEXT_TAGS = """
+    abbr b bdi bdo big blockquote br caption center cite code col colgroup dd del dfn div dl dt em
+    figcaption figure h1 h2 h3 h4 h5 h6 hr i ins kbd li mark p pre q rb rp rt ruby s samp small
+    span strike strong sub sup table tbody tfoot thead tr tt u ul var
+"""
+_ATTRIBUTES = {
+    "a": {"href"},
+    "img": {"src", "alt", "width", "height"},
+    "ol": {"start", "type"},
+    "td": {"colspan", "rowspan"},
+    "th": {"colspan", "rowspan", "scope"},
+    **MATHML_ATTRIBUTES,
+}
+# Tags that have no end tag, or may leave it out.
+_UNNESTED = re.compile(r"area|br|col|dd|dt|hr|img|input|li|link|meta|option|p|r[bpt]|t[dhr]|wbr")
+
+_TAG_NAME = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)(?:[^<>]*+(?<=(/))>)?")
+_IMAGE_SOURCE = re.compile(
+    r"""(<img(?=\s)(?:"[^"]*+"|'[^']*+'|[^<>"'])*?\ssrc\s*+=\s*+)"""
+    r"""(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""",
+    re.I,
+)
+_MATHML_PREFIX = re.compile(r"(</?)(?:m|mml|mathml):")
+# In \(a<b\) the < opens no tag, though an HTML parser would think so and swallow the rest.
+_LESS_THAN_IN_FORMULA = re.compile(r"""<(?=[a-zA-Z][^<>"']*?(?:\\[)\]]|\$\$))""")
+# In the sanitiser's output: any tag but <br>, which editors put inside long formulas.
+_CLEAN_TAG = re.compile(r'(<(?!br>)(?:"[^"]*+"|[^">])++>)')
+_VERBATIM_TAG = re.compile(r"<(/?)(?:code|kbd|math|pre|samp|tt)[ >]")
+_IMAGE_WITHOUT_SOURCE = re.compile(r'<img(?: (?:alt="([^"]*+)"|(?!src=)\w++="[^"]*+"))*+>')
+_FORMULA = re.compile(BRACKETED_FORMULA)
+
+
+def _keep_attribute(_tag: str, name: str, value: str) -> str | None:
+    if name == "src":
+        return value.strip() if is_own_image(value.strip()) else None
+    if name == "href":
+        return value if value.lower().startswith(("http://", "https://", "mailto:")) else None
+    return value
+
+
+_CLEANER = nh3.Cleaner(
+    tags={*_TEXT_TAGS.split(), *_ATTRIBUTES},
+    clean_content_tags={"annotation", "annotation-xml", "iframe", "script", "style", "title"},
+    attributes={"*": {"dir", "lang"}, **_ATTRIBUTES},
+    attribute_filter=_keep_attribute,
+    url_schemes={"data", "http", "https", "mailto"},
+)
+
+
+def render_html(text: str) -> str:
+    if is_too_deep(text):
+        return escape(text, quote=False)
+    html = _convert_formulas(expand_fences(_sanitise(text)), formula_html)
+    return _IMAGE_WITHOUT_SOURCE.sub(lambda match: escape(unescape(match[1] or "")), html)
+
+
+def find_formulas(text: str) -> list[tuple[str, bool]]:
+    found: list[tuple[str, bool]] = []
+
+    def note(latex: str, display: bool) -> str:
+        found.append((latex, display))
+        return ""
+
+    _convert_formulas(_sanitise(text), note)
+    return found
+
+
+def replace_images(text: str, replace: Callable[[str], str]) -> str:
+    """The HTML with each image's address passed through `replace`."""
+
+    def replace_source(match: re.Match[str]) -> str:
+        source = unescape(match[2] or match[3] or match[4] or "").strip()
+        new = replace(source)
+        return match[0] if new == source else f'{match[1]}"{escape(new)}"'
+
+    return _IMAGE_SOURCE.sub(replace_source, text)
+
+
+def is_too_deep(text: str) -> bool:
+    """Whether the tags are too many or too deep: repairing those takes a parser quadratic time."""
+    if text.count("<") <= MAX_DEPTH:
+        return False
+    unclosed: Counter[str] = Counter()
+    tags = depth = 0
+    for closing, written, self_closing in _TAG_NAME.findall(text):
+        name = written.lower()
+        tags += not closing
+        if self_closing or _UNNESTED.fullmatch(name) or (closing and not unclosed[name]):
+            continue
+        step = -1 if closing else 1
+        unclosed[name] += step
+        depth += step
+        if depth > MAX_DEPTH:
+            return True
+    return tags > MAX_TAGS
+
+
+def _sanitise(text: str) -> str:
+    return _CLEANER.clean(_LESS_THAN_IN_FORMULA.sub("&lt;", _MATHML_PREFIX.sub(r"\1", text)))
+
+
+def _convert_formulas(clean_html: str, convert: Callable[[str, bool], str]) -> str:
+    def convert_match(match: re.Match[str]) -> str:
+        source, display = matched_formula(match)
+        return convert(unescape(source.replace("<br>", " ")).replace("\xa0", " "), display)
+
+    pieces = _CLEAN_TAG.split(clean_html)  # text and tags by turns
+    verbatim = 0
+    for index, piece in enumerate(pieces):
+        if tag := _VERBATIM_TAG.match(piece):
+            verbatim += -1 if tag[1] else 1
+        elif index % 2 == 0 and not verbatim:
+            pieces[index] = _FORMULA.sub(convert_match, piece)
+    return "".join(pieces)

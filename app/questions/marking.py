@@ -1,0 +1,155 @@
+"""Whether an answer can be taken, and whether it is right."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import ROUND_DOWN, Context
+
+from app.errors import InvalidError, field_error
+from app.messages import Message
+from app.questions.characters import UNSTORABLE
+from app.questions.checks import MAX_ANSWER_LENGTH, OPTION_KINDS
+from app.questions.item import Content
+from app.questions.numbers import NumberKey, parse_key, parse_number
+
+_WILDCARD = re.compile(r"(?<!\\)\*")
+# Phones curl the quotes that are typed, and pasted text brings invisible characters.
+_LOOKALIKES = str.maketrans("‘’“”−‐", "''\"\"--", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What an examinee gave. `choice` counts the options from 0, in the author's order."""
+
+    choice: tuple[int, ...] = ()
+    text: str | None = None
+    skip: bool = False
+
+
+def check_answer(content: Content, answer: Answer) -> None:
+    """Raise InvalidError if the examinee must be asked again instead of being marked."""
+    if answer.skip:
+        if answer.choice or answer.text:
+            raise field_error("skip", Message("Either answer the question or skip it, not both."))
+    elif content.kind in OPTION_KINDS:
+        if why := _choice_fault(content, answer):
+            raise field_error("choice", why)
+    elif why := _typing_fault(content, answer):
+        raise field_error("text", why)
+
+
+def mark(content: Content, answer: Answer) -> bool:
+    """Whether the answer is right. One that does not fit the question is wrong."""
+    if answer.skip:
+        return False
+    if content.kind in OPTION_KINDS:
+        chosen = set(answer.choice)
+        right = {index for index, option in enumerate(content.options) if option.correct}
+        if content.kind == "multi":
+            return chosen == right
+        return len(chosen) == 1 and chosen <= right
+    if answer.text is None:
+        return False
+    if content.kind == "number":
+        return _is_right_number(content, answer.text)
+    return _is_right_text(content, answer.text)
+
+
+def guess_chance(content: Content) -> float:
+    """The chance that someone who answers at random is right."""
+    if content.kind == "choice":
+        return sum(option.correct for option in content.options) / len(content.options)
+    if content.kind == "multi":
+        return 1 / ((1 << len(content.options)) - 1)  # any set of options but the empty one
+    return 0.0
+
+
+def precision_hint(content: Content) -> Message | None:
+    """How exact a number must be, in words that do not depend on the key's value."""
+    if content.kind != "number":
+        return None
+    tolerance = min(key.tolerance for key in _number_keys(content))
+    if tolerance == 0:
+        return Message("Give the exact value, as a whole number, a decimal or a fraction.")
+    # One digit only: a tolerance of 1% of the key would spell the key out.
+    rounded = Context(prec=1, rounding=ROUND_DOWN).divide(*tolerance.as_integer_ratio())
+    return Message(
+        "An answer within {tolerance} of the exact value counts as right.",
+        tolerance=format(rounded, "f" if abs(rounded.adjusted()) < 10 else "e"),
+    )
+
+
+def _choice_fault(content: Content, answer: Answer) -> Message | None:
+    if answer.text:
+        return Message("This question is answered by choosing, not by typing.")
+    if content.kind == "choice" and len(answer.choice) != 1:
+        return Message("Choose one option.")
+    if not answer.choice:
+        return Message("Choose at least one option.")
+    if not all(0 <= index < len(content.options) for index in answer.choice):
+        return Message("Choose from the options that are shown.")
+    if len(set(answer.choice)) < len(answer.choice):
+        return Message("Choose each option only once.")
+    return None
+
+
+def _typing_fault(content: Content, answer: Answer) -> Message | None:
+    text = answer.text or ""
+    if answer.choice:
+        return Message("This question is answered by typing, not by choosing.")
+    if len(text) > MAX_ANSWER_LENGTH:
+        return Message(
+            "That answer is too long. Use at most {limit} characters.", limit=MAX_ANSWER_LENGTH
+        )
+    if UNSTORABLE.search(text):
+        return Message("That answer holds a character that cannot be saved. Type it again.")
+    if not _comparable(content, text):
+        return Message("Type your answer.")
+    if content.kind == "number":
+        try:
+            parse_number(text)
+        except InvalidError as error:
+            return error.message
+    return None
+
+
+def _number_keys(content: Content) -> list[NumberKey]:
+    return [parse_key(key, content.tolerance) for key in content.answers]
+
+
+def _is_right_number(content: Content, text: str) -> bool:
+    try:
+        value = parse_number(text)
+        return any(abs(value - key.value) <= key.tolerance for key in _number_keys(content))
+    except InvalidError:
+        return False
+
+
+def _is_right_text(content: Content, text: str) -> bool:
+    typed = _comparable(content, text)
+    keys = [_comparable(content, key) for key in content.answers]
+    if content.wildcards:
+        return any(_fits_pattern(typed, key) for key in keys)
+    return typed in keys
+
+
+def _comparable(content: Content, text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    if not content.case_sensitive:
+        text = unicodedata.normalize("NFKC", text.casefold())  # folding can decompose a letter
+    return " ".join(text.split())
+
+
+def _fits_pattern(text: str, pattern: str) -> bool:
+    """Match * to any run of characters. The earliest place for each part is always safe."""
+    first, *rest = (part.replace(r"\*", "*") for part in _WILDCARD.split(pattern))
+    if not rest:
+        return text == first
+    if not text.startswith(first):
+        return False
+    remainder = text.removeprefix(first)
+    for part in filter(None, rest[:-1]):
+        _, found, remainder = remainder.partition(part)
+        if not found:
+            return False
+    return remainder.endswith(rest[-1])

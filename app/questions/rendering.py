@@ -1,0 +1,69 @@
+"""An item's text as safe HTML with MathML, or as one line of plain text."""
+
+import re
+from collections.abc import Callable, Iterable
+from html import unescape
+from typing import Literal
+
+from app.questions import html_text, markdown_text
+from app.questions.characters import UNSTORABLE
+from app.questions.mathml import linearise
+
+TextFormat = Literal["markdown", "plain", "html"]
+
+_SOLE_PARAGRAPH = re.compile(r"<p>((?:(?!</?p[ >]).)*+)</p>", re.S)
+_IMAGE_TAG = re.compile(r'<img(?: (?:alt="([^"]*+)"|\w++="[^"]*+"))*+>')
+_BREAK_TAG = re.compile(r"<(?=/?(?:blockquote|br|d[dt]|div|h[1-6r]|li|p|pre|t[dh])\b)")
+_TAG = re.compile(r'<(?:"[^"]*+"|[^">])*+>')
+
+
+def render(text: str, text_format: TextFormat, *, inline: bool = False) -> str:
+    """HTML that is safe to put in a page. With `inline`, as for an option, it has no <p> around it.
+
+    This never fails, so that a draft can be previewed: a broken formula shows as its source, and
+    an image from elsewhere as its description.
+    """
+    text = UNSTORABLE.sub("\ufffd", text).replace("\r\n", "\n").strip()
+    if not text:
+        return ""
+    if text_format == "markdown":
+        return markdown_text.render_markdown(text, inline=inline)
+    if text_format == "plain":
+        return markdown_text.render_plain(text, inline=inline)
+    html = html_text.render_html(text).strip()
+    paragraph = inline and _SOLE_PARAGRAPH.fullmatch(html)
+    return paragraph[1] if paragraph else html
+
+
+def plain_text(text: str, text_format: TextFormat) -> str:
+    """The words on one line, for search and lists, with maths as in (x+1)/2. It is not HTML."""
+    html = _IMAGE_TAG.sub(lambda image: f" {image[1] or ''} ", linearise(render(text, text_format)))
+    return " ".join(unescape(_TAG.sub("", _BREAK_TAG.sub(" <", html))).split())
+
+
+def find_formulas(text: str, text_format: TextFormat) -> Iterable[tuple[str, bool]]:
+    """The LaTeX of each formula, and whether it is set on its own line."""
+    if "$" not in text and "\\" not in text:
+        return ()
+    if text_format == "html":
+        return html_text.find_formulas(text)
+    return markdown_text.find_formulas(text, markdown=text_format == "markdown")
+
+
+def replace_images(text: str, text_format: TextFormat, replace: Callable[[str], str]) -> str:
+    """The text with each image's address passed through `replace`."""
+    if text_format == "html":
+        return html_text.replace_images(text, replace)
+    return markdown_text.replace_images(text, replace) if text_format == "markdown" else text
+
+
+def find_images(text: str, text_format: TextFormat) -> list[str]:
+    """The address of each image."""
+    sources: list[str] = []
+
+    def note(source: str) -> str:
+        sources.append(source)
+        return source
+
+    replace_images(text, text_format, note)
+    return sources
