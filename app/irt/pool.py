@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from app.irt.data import Bools, Floats, Ints, Parameters
 from app.irt.model import log_curves
@@ -13,7 +14,7 @@ from app.irt.model import log_curves
 WEAK_A = 0.3
 
 _SPACING = 0.125
-_NODES = np.arange(-56, 57) * _SPACING
+_NODES = np.linspace(-56 * _SPACING, 56 * _SPACING, 113)
 _LOG_PRIOR = -(_NODES**2) / 2
 _MOMENTS = np.stack([_NODES**0, _NODES, _NODES**2, np.abs(_NODES) == _NODES[-1]])
 # A curve with a greater a turns between two nodes.
@@ -74,9 +75,8 @@ class Pool:
 
         def weights(nodes: Floats) -> Floats:
             curves = log_curves(asked, nodes)[np.arange(len(items)), correct]
-            log_posterior = curves.sum(axis=0) - nodes**2 / 2
-            relative: Floats = np.exp(log_posterior - log_posterior.max())
-            return relative / relative.sum()
+            posterior: Floats = softmax(curves.sum(axis=0) - nodes**2 / 2)
+            return posterior
 
         held = _WIDE_NODES[weights(_WIDE_NODES) > 1e-12]
         nodes = np.linspace(held[0] - 0.1, held[-1] + 0.1, 301)

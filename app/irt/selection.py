@@ -25,7 +25,7 @@ _STAIR = 0.5
 # A provisional item is owed this much of an even share of the answers.
 _OWED_SHARE = 0.5
 # Each answer owed lets it go to examinees this many more SDs of its b away.
-_REACH_PER_DEBT = 0.25
+_REACH_PER_DEBT = 0.5
 
 
 @dataclass(eq=False)
@@ -155,7 +155,8 @@ def _owed(pool: Pool, rules: Rules, exposure: Exposure, theta: float, available:
     """Provisional items short of their share. The longer one waits, the further it reaches."""
     share = _OWED_SHARE * exposure.attempts * rules.shortest / np.count_nonzero(available)
     reach = (share - 1 - exposure.served) * _REACH_PER_DEBT * pool.b_sd
-    return pool.provisional & (np.abs(pool.parameters.b - theta) < reach)
+    owed: Bools = pool.provisional & (np.abs(pool.parameters.b - theta) < reach)
+    return owed
 
 
 def first_candidates(b: Floats) -> Ints:
@@ -188,7 +189,8 @@ def _cost(
         return np.where(rise > 0, np.abs(rise - _STAIR), 100 - rise)
     if selection == "explore" and pool.has_provisional:
         b = b + pool.provisional * pool.b_sd * rng.standard_normal(pool.n_items)
-    return np.abs(b - theta)
+    distance: Floats = np.abs(b - theta)
+    return distance
 
 
 def _one_of_best(candidates: Ints, cost: Floats | Ints, k: int, rng: np.random.Generator) -> int:

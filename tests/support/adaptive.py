@@ -1,0 +1,28 @@
+"""Pools and single steps with everything that a test does not care about filled in."""
+
+import numpy as np
+
+from app.irt.data import Parameters
+from app.irt.pool import Pool
+from app.irt.selection import Exposure, next_step
+
+
+def make_pool(b, *, a=1.0, provisional=False, topic=0):
+    b = np.asarray(b, float)
+    return Pool(
+        Parameters(np.full(len(b), a, float), b, np.zeros(len(b))),
+        b_sd=np.where(np.full(len(b), provisional), 1.0, 0.2),
+        provisional=np.full(len(b), provisional),
+        topic=np.full(len(b), topic),
+    )
+
+
+def step(pool, rules, history=(), *, seed=0, **given):
+    defaults = {
+        "available": np.ones(pool.n_items, bool),
+        "rested": np.zeros(pool.n_items, bool),
+        "avoid": (),
+        "exposure": Exposure.empty(pool.n_items),
+        "rng": np.random.default_rng(seed),
+    }
+    return next_step(pool, rules, history, **defaults | given)
