@@ -15,7 +15,7 @@ from app.errors import InvalidError, TooLargeError
 from app.formats.cells import NumberCell
 from app.formats.delimited import split_rows, unescape_formula
 from app.formats.text import decode
-from app.irt.data import Ints
+from app.irt.data import Bools, Ints
 from app.messages import Message
 
 MAX_ROWS = 10_000_000
@@ -59,6 +59,26 @@ class Table:
     @cached_property
     def top(self) -> list[list[str]]:
         return [self.row(index) for index in range(min(len(self), TOP_ROWS))]
+
+    def headings(self, index: int) -> list[str]:
+        """A header row, moved right if it is R's, which has no cell above the row names."""
+        row = self.row(index)
+        if row[0] and not row[-1] and self.width > 1 and row[-2]:
+            names = self.column(0)[index + 1 :]
+            ends = np.count_nonzero(self.column(self.width - 1))
+            if len(np.unique(names)) == len(names) == ends > 2 and not self.sheet:
+                return ["", *row[:-1]]
+        return row
+
+    def drop_repeats(self, header: int, rows: Bools) -> None:
+        """Unmark the copies of the header that files joined end to end have among their rows."""
+        copies = np.arange(len(self))
+        for column in range(self.width):
+            if len(copies) > 1:
+                cells = self.column(column)
+                copies = copies[cells[copies] == cells[header]]
+        if not all(len(heading) < 2 for heading in self.row(header)):
+            rows[copies] = False
 
     def filled(self, column: int) -> tuple[Ints, Ints]:
         """The rows in which the column holds something, and what, as indices into `texts`."""

@@ -1,0 +1,88 @@
+"""Who each row of a response file belongs to."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.formats.response_cells import is_no_answer
+from app.formats.response_columns import Column
+from app.formats.tables import Table
+from app.irt.data import Bools, Ints
+
+_IDENTIFYING = ("id", "serial", "name", "first", "last", "email")
+
+
+def distinct_texts(table: Table, cells: Ints) -> tuple[list[str], Ints]:
+    """The texts in the order in which they first come, and each cell's index among them."""
+    values, inverse = _in_order_of_coming(cells)
+    indices: dict[str, int] = {}
+    merged = [indices.setdefault(table.texts[one].strip(), len(indices)) for one in values.tolist()]
+    return list(indices), np.array(merged, np.int32)[inverse]
+
+
+def _in_order_of_coming(values: Ints) -> tuple[Ints, Ints]:
+    distinct, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return distinct[order], np.argsort(order).astype(np.int32)[inverse]
+
+
+def identifying(columns: Sequence[Column]) -> list[Column]:
+    """Rows are one person's only if all of these agree: two classes both have a number 1."""
+    found = [column for column in columns if column.size and column.role in _IDENTIFYING]
+    return found and found + [column for column in columns if column.role == "group"]
+
+
+def label_columns(columns: Sequence[Column]) -> list[Column]:
+    """The best name for a person: an id, or else a name in one column or two."""
+    for roles in (("id",), ("name",), ("first", "last"), ("email",), ("serial",)):
+        if found := [column for column in columns if column.role in roles]:
+            return found[: len(roles)]
+    return []
+
+
+def find_people(
+    table: Table,
+    people: Bools,
+    identity: Sequence[Column],
+    labels: Sequence[Column],
+    *,
+    merge: bool,
+) -> tuple[list[str], Ints]:
+    """Each person's label, and each row's person or −1. Without labels they count from 1."""
+    rows = np.flatnonzero(people)
+    person: Ints = np.zeros(len(rows), np.int32)
+    unknown = np.ones(len(rows), bool)
+    read = {column: distinct_texts(table, table.column(column.index)[rows]) for column in identity}
+    for column, (texts, cells) in read.items():
+        person = _in_order_of_coming(person.astype(np.int64) * len(texts) + cells)[1]
+        if column.role != "group":
+            unknown &= np.array([_is_blank(text) for text in texts], bool)[cells]
+    person = _in_order_of_coming(
+        np.where(unknown | (not merge), -1 - np.arange(len(rows)), person)
+    )[1]
+    first_rows = np.unique(person, return_index=True)[1]
+    parts = [[read[one][0][cell] for cell in read[one][1][first_rows].tolist()] for one in labels]
+    names = map(" ".join, zip(*parts, strict=True)) if parts else [""] * len(first_rows)
+    person_of_row = np.full(len(table), -1, np.int32)
+    person_of_row[rows] = person
+    return made_distinct([name.strip() or str(n) for n, name in enumerate(names, 1)]), person_of_row
+
+
+def _is_blank(text: str) -> bool:
+    return text in ("", "NA") or (not text[-1].isalnum() and is_no_answer(text))
+
+
+def made_distinct(names: list[str]) -> list[str]:
+    """The second Ann becomes Ann (2)."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return names
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct

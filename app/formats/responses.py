@@ -1,0 +1,224 @@
+"""Response files in and out: wide or long, marks or chosen options."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+
+from app.errors import InvalidError, Problem
+from app.formats.cells import brief, fold
+from app.formats.person_headings import role_of
+from app.formats.response_cells import to_mark
+from app.formats.response_long import read_long
+from app.formats.response_marking import NO_ANSWER, mark_cells
+from app.formats.response_rows import holds_answers
+from app.formats.response_types import (
+    MAX_PROBLEMS,
+    ItemKey,
+    Layout,
+    ResponseFile,
+    ResponseOptions,
+    check_size,
+)
+from app.formats.response_wide import read_wide
+from app.formats.sheets import write_csv, write_xlsx
+from app.formats.tables import MAX_COLUMNS, read_table
+from app.irt.data import Bools, Ints, Responses
+from app.messages import Message
+
+__all__ = ["ItemKey", "ResponseFile", "ResponseOptions", "read_responses", "write_responses"]
+
+_NO_OPTIONS = ResponseOptions()
+_MAX_WIDE_CELLS = 5_000_000
+
+
+def read_responses(
+    data: bytes,
+    name: str,
+    *,
+    options: ResponseOptions = _NO_OPTIONS,
+    keys: Mapping[str, ItemKey] | None = None,
+) -> ResponseFile:
+    """Read a response file. With a bank's `keys`, each item must be one of those codes."""
+    table = read_table(
+        data,
+        name,
+        encoding=options.encoding,
+        sheet=options.sheet,
+        prefer=holds_answers,
+        spaces=True,
+    )
+    find_code = _code_finder(keys or {})
+    layout = read_long(table, options) or read_wide(table, options, find_code)
+    check_size(len(layout.row))
+    if keys is not None:
+        _adopt_codes(layout, find_code)
+    marks = mark_cells(table, layout, [(keys or {}).get(one.code) for one in layout.items], options)
+    notes = [*table.notes, *layout.notes, *marks.notes]
+    if table.encoding not in (None, "UTF-8"):
+        notes.insert(0, Message("The text was read as {encoding}.", encoding=table.encoding))
+    kept = _settle_no_answers(layout, marks.mark, options, notes)
+    kept = _drop_repeats(layout, kept, options, notes)
+    if not len(kept):
+        raise InvalidError("The file holds no answers.")
+    persons, person = _with_answers(layout.persons, layout.person_of_row[layout.row[kept]])
+    items, item = _with_answers([one.code for one in layout.items], layout.item[kept])
+    if count := len(layout.persons) - len(persons):
+        notes.append(Message("People with no answer, who were left out: {count}.", count=count))
+    if unanswered := sorted({one.code for one in layout.items} - set(items)):
+        codes = ", ".join(map(brief, unanswered[:20]))
+        notes.append(Message("Items with no answer, which were left out: {codes}.", codes=codes))
+    responses = Responses(person, item, marks.mark[kept], len(persons), len(items))
+    chosen = marks.chosen[kept]
+    digest = _digest(persons, items, responses, chosen)
+    return ResponseFile(
+        persons, items, responses, chosen if chosen.max() >= 0 else None, notes, digest
+    )
+
+
+def _code_finder(keys: Mapping[str, ItemKey]) -> Callable[[str], str | None]:
+    """Finds the bank's code that a heading is, or alone resembles."""
+    alike = defaultdict(list)
+    for code in keys:
+        alike[fold(code)].append(code)
+
+    def find(heading: str) -> str | None:
+        codes = [heading] if heading in keys else alike.get(fold(heading) or heading, [])
+        return codes[0] if heading and len(codes) == 1 else None
+
+    return find
+
+
+def _adopt_codes(layout: Layout, find_code: Callable[[str], str | None]) -> None:
+    answered = np.bincount(layout.item[layout.value > 0], minlength=len(layout.items))
+    problems = []
+    first_with: dict[str, int] = {}
+    for index, item in enumerate(layout.items):
+        code = find_code(item.code)
+        if code is None and answered[index]:
+            why = Message(
+                'The bank has no item "{code}". Type one of its codes, or leave the column out '
+                "with the ignore option.",
+                code=brief(item.code),
+            )
+            problems.append(Problem(item.where, why))
+        item.code = code or item.code
+        if layout.items[first_with.setdefault(item.code, index)].column != item.column:
+            why = Message('"{code}" heads another column too.', code=brief(item.code))
+            problems.append(Problem(item.where, why))
+    if problems:
+        raise InvalidError(
+            "Items that do not match the bank's: {count}.",
+            count=len(problems),
+            problems=problems[:MAX_PROBLEMS],
+        )
+    # A long file may spell one code in two ways.
+    layout.item = np.array([first_with[item.code] for item in layout.items], np.int32)[layout.item]
+
+
+def _settle_no_answers(
+    layout: Layout, mark: Ints, options: ResponseOptions, notes: list[Message]
+) -> Ints:
+    """The cells that are answers, once those that count as wrong are marked so."""
+    absent = mark == NO_ANSWER
+    took_part: Bools = np.zeros(len(layout.person_of_row), bool)
+    took_part[layout.row[~absent]] = True
+    if layout.unfinished is not None:
+        took_part &= ~layout.unfinished
+    passed_over = absent & (took_part[layout.row] | layout.is_long)
+    if options.no_answer == "wrong":
+        mark[passed_over] = 0
+    elif layout.unfinished is not None and (count := int(passed_over.sum())):
+        note = Message(
+            "Questions with no mark in finished attempts, which were left out: {count}. To count "
+            "them as wrong, set the no_answer option to wrong.",
+            count=count,
+        )
+        notes.append(note)
+    return np.flatnonzero(mark != NO_ANSWER)
+
+
+def _drop_repeats(
+    layout: Layout, cells: Ints, options: ResponseOptions, notes: list[Message]
+) -> Ints:
+    """One answer for each person and item, in the order of persons and then items."""
+    last = options.repeats == "last"
+    cells = cells[np.argsort(layout.row[cells], kind="stable")][:: -1 if last else 1]
+    count = len(cells)
+    row = layout.row[cells]
+    person = layout.person_of_row[row].astype(np.int64)
+    if layout.from_platform:  # one whole attempt, since a later one may fill its gaps knowingly
+        whole = np.isin(row, row[np.unique(person, return_index=True)[1]])
+        cells, person = cells[whole], person[whole]
+    cells = cells[np.unique(person * len(layout.items) + layout.item[cells], return_index=True)[1]]
+    if count := count - len(cells):
+        notes.append(
+            Message("Repeated answers that gave way to the last in the file: {count}.", count=count)
+            if last
+            else Message(
+                "Repeated answers that gave way to the first in the file: {count}.", count=count
+            )
+        )
+    return cells
+
+
+def _with_answers(names: list[str], index: Ints) -> tuple[list[str], Ints]:
+    used = np.bincount(index, minlength=len(names)) > 0
+    kept = [name for name, is_used in zip(names, used.tolist(), strict=True) if is_used]
+    return kept, (np.cumsum(used, dtype=np.int32) - 1)[index]
+
+
+def _digest(persons: list[str], items: list[str], responses: Responses, chosen: Ints) -> str:
+    """Of what was chosen where that is known, so that a corrected key makes no new file."""
+    digest = hashlib.sha256(json.dumps([sorted(persons), sorted(items)]).encode())
+    cell = _ranks(persons)[responses.person] * len(items) + _ranks(items)[responses.item]
+    answer = np.where(chosen >= 0, chosen + 2, responses.correct)
+    digest.update(np.sort(cell << 16 | answer).astype("<i8").tobytes())
+    return digest.hexdigest()
+
+
+def _ranks(names: list[str]) -> Ints:
+    return np.argsort(sorted(range(len(names)), key=names.__getitem__)).astype(np.int64)
+
+
+def write_responses(
+    persons: Sequence[str],
+    items: Sequence[str],
+    responses: Responses,
+    format: Literal["csv", "xlsx"],
+) -> bytes:
+    """A wide file, or a long one where wide would be huge and mostly empty.
+
+    No two persons may have the same name.
+    """
+    n_cells = len(persons) * len(items)
+    sparse = n_cells > _MAX_WIDE_CELLS and n_cells > 10 * len(responses.correct)
+    # Under headings such as "total", or bare 0s and 1s, marks would not be read back as items.
+    misleading = any(role_of(code) or to_mark(code) is not None for code in items)
+    if sparse or misleading or len(items) >= MAX_COLUMNS:
+        header, rows = ["person", "item", "correct"], _long_rows(persons, items, responses)
+    else:
+        header, rows = ["person", *items], _wide_rows(persons, len(items), responses)
+    return write_csv(header, rows) if format == "csv" else write_xlsx({"responses": (header, rows)})
+
+
+def _long_rows(
+    persons: Sequence[str], items: Sequence[str], responses: Responses
+) -> Iterator[Sequence[object]]:
+    order = np.argsort(responses.person, kind="stable")
+    columns = (responses.person, responses.item, responses.correct)
+    for person, item, correct in zip(*(one[order].tolist() for one in columns), strict=True):
+        yield persons[person], items[item], int(correct)
+
+
+def _wide_rows(
+    persons: Sequence[str], n_items: int, responses: Responses
+) -> Iterator[Sequence[object]]:
+    marks = np.full((len(persons), n_items), NO_ANSWER, np.int8)
+    marks[responses.person, responses.item] = responses.correct
+    cells = np.array([0, 1, None])
+    for person, row in zip(persons, marks, strict=True):
+        yield [person, *cells[row].tolist()]
