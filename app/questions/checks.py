@@ -72,7 +72,7 @@ def item_problems(fields: Mapping[str, Any], known: Collection[str]) -> Iterator
     explanation = fields.get("explanation", "")
     yield from _text_problems("explanation", explanation, text_format, required=False)
 
-    kind = fields.get("kind")
+    kind = fields.get("kind", "")
     if kind in _WORDS["kind"]:
         yield from _misplaced_fields(fields, kind)
         if kind in OPTION_KINDS:
