@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlogy
 
-from app.irt.data import Bools, Cohorts, Floats
+from app.irt.data import Bools, Cohorts, Floats, Ints
 from app.irt.evidence import Evidence, Sample, sums
 from app.irt.fit import Fit
 from app.irt.scale import arrange_cohorts
@@ -105,7 +105,7 @@ def _optimism(sample: Sample) -> Floats:
 def _constant_log_likelihood(sample: Sample, cohorts: Cohorts) -> Floats:
     """Each person's log-likelihood if all of a cohort's answers had one chance of being right."""
     right, lengths = sample.total(sample.responses.correct), sample.lengths
-    rate = (_by_cohort(right, cohorts) / _by_cohort(lengths * 1.0, cohorts))[cohorts.of_person]
+    rate = (_by_cohort(right, cohorts) / _by_cohort(lengths, cohorts))[cohorts.of_person]
     result: Floats = xlogy(right, rate) + xlogy(lengths - right, 1 - rate)
     return result
 
@@ -117,5 +117,5 @@ def _clearly_above(first: Floats, second: Floats, cohorts: Cohorts) -> Bools:
     return _by_cohort(gap, cohorts) > 2.5 * np.sqrt(_by_cohort(gap**2, cohorts))
 
 
-def _by_cohort(per_person: Floats, cohorts: Cohorts) -> Floats:
+def _by_cohort(per_person: Floats | Ints, cohorts: Cohorts) -> Floats:
     return sums(cohorts.of_person, per_person, len(cohorts.fixed))

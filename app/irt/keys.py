@@ -80,7 +80,7 @@ def _binned(row: Ints, n_rows: int, left_out: LeftOut, counted: Bools) -> Floats
 
     def nearest(values: Floats, grid: Floats) -> Ints:
         place = (values[counted] - grid[0]) / (grid[1] - grid[0]) + 0.5
-        return place.clip(0, len(grid) - 1).astype(np.int64)
+        return np.asarray(place.clip(0, len(grid) - 1), np.int64)
 
     cell = nearest(left_out.theta, _THETA) * len(_SD) + nearest(left_out.sd, _SD)
     cell += row[counted].astype(np.int64) * _BINS

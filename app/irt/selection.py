@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from app.irt.data import Bools, Floats, Ints
+from app.irt.data import Bools, D, Floats, Ints
 from app.irt.model import information
 from app.irt.pool import Ability, Pool
 from app.irt.rules import Rules, check_rules
@@ -181,8 +181,12 @@ def _cost(
 ) -> Floats:
     """How badly each item suits as the next one, by the rule's own measure."""
     b = pool.parameters.b
+    if selection == "informative" and pool.has_guessing:
+        return np.negative(information(pool.parameters, np.array([theta]))[:, 0])
     if selection == "informative":
-        return -information(pool.parameters, np.array([theta]))[:, 0]
+        # Without guessing, information is the inverse square of this, which is quicker to find.
+        growth = np.exp(D / 2 * pool.parameters.a * (theta - b))
+        return np.divide(growth + 1 / growth, D * pool.parameters.a)
     if selection == "up-down":
         rise = b - b[last] if right else b[last] - b
         # A step the wrong way comes after every step the right way.

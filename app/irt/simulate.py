@@ -1,7 +1,9 @@
 """Simulated banks, answers and attempts, for forecasts, benchmarks and tests."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -88,37 +90,28 @@ def run_attempts(
     exposure: Exposure | None = None,
 ) -> Attempts:
     """One attempt for each true ability, one after another, through the step of live attempts."""
-    available = np.ones(pool.n_items, bool) if available is None else available
-    rested = np.zeros(pool.n_items, bool) if rested is None else rested
     exposure = exposure or Exposure.empty(pool.n_items)
     a, b, c = truth.a.tolist(), truth.b.tolist(), truth.c.tolist()
+
+    def respond(true_theta: float, item: int) -> bool:
+        knows = (1 + math.tanh(D * a[item] * (true_theta - b[item]) / 2)) / 2
+        return bool(rng.random() < c[item] + (1 - c[item]) * knows)
+
     cells: list[tuple[int, int, bool]] = []
-    paths, results = [], []
+    paths = []
     for person, true_theta in enumerate(theta.tolist()):
-        history: list[Answer] = []
-        path = []
-        while True:
-            step = next_step(
-                pool,
-                rules,
-                history,
-                available=available,
-                rested=rested,
-                avoid=(),
-                exposure=exposure,
-                rng=rng,
-            )
-            if history and history[-1][2]:
-                path.append(step.ability)
-            if (item := step.item) is None:
-                break
-            exposure.record(item, first=not history)
-            knows = (1 + math.tanh(D * a[item] * (true_theta - b[item]) / 2)) / 2
-            right = rng.random() < c[item] + (1 - c[item]) * knows
-            history.append((item, right, step.scored))
-            cells.append((person, item, right))
+        history, path = take_attempt(
+            pool,
+            rules,
+            partial(respond, true_theta),
+            rng,
+            available=available,
+            rested=rested,
+            exposure=exposure,
+        )
+        cells += [(person, item, right) for item, right, _ in history]
         paths.append(path)
-        results.append(step.ability)
+    results = [path[-1] if path else pool.ability([], []) for path in paths]
     persons, items, correct = np.array(cells, np.int32).reshape(-1, 3).T.copy()
     return Attempts(
         responses=Responses(persons, items, correct, len(theta), pool.n_items),
@@ -128,6 +121,40 @@ def run_attempts(
         paths=paths,
         exposure=exposure,
     )
+
+
+def take_attempt(
+    pool: Pool,
+    rules: Rules,
+    respond: Callable[[int], bool],
+    rng: np.random.Generator,
+    *,
+    exposure: Exposure,
+    available: Bools | None = None,
+    rested: Bools | None = None,
+) -> tuple[list[Answer], list[Ability]]:
+    """One attempt, marked by respond: its answers, and the ability after each scored one."""
+    available = np.ones(pool.n_items, bool) if available is None else available
+    rested = np.zeros(pool.n_items, bool) if rested is None else rested
+    history: list[Answer] = []
+    path = []
+    while True:
+        step = next_step(
+            pool,
+            rules,
+            history,
+            available=available,
+            rested=rested,
+            avoid=(),
+            exposure=exposure,
+            rng=rng,
+        )
+        if history and history[-1][2]:
+            path.append(step.ability)
+        if step.item is None:
+            return history, path
+        exposure.record(step.item, first=not history)
+        history.append((step.item, respond(step.item), step.scored))
 
 
 def _answer(truth: Parameters, items: Ints, theta: Floats, rng: np.random.Generator) -> Bools:
