@@ -56,8 +56,9 @@ class Fit:
     """The result of a calibration.
 
     cohort_mean, cohort_sd and guesser_share are (n_cohorts,). The traces hold the paper's S and
-    the marginal log-likelihood of the observed cells after each iteration. theta (n_persons,) is
-    given by the point fill alone: the abilities at which it filled the matrix.
+    log L after each iteration: the marginal likelihood of the observed cells for the posterior
+    fill, and the paper's equation 2 on the completed matrix for the point fill. theta
+    (n_persons,) is given by the point fill alone: the abilities at which it filled the matrix.
     """
 
     parameters: Parameters
