@@ -31,10 +31,9 @@ def unescape_formula(text: str) -> str:
     return text[1:] if text.startswith("'") and _STARTS_FORMULA.match(text) else text
 
 
-def split_rows(text: str, *, spaces: bool) -> Iterator[list[str]]:
-    """Every row, empty ones too. With `spaces`, runs of spaces may part the cells as well."""
+def split_rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    """Every row, empty ones too."""
     hint = _EXCEL_HINT.match(text)
-    delimiter = hint[1] if hint else _find_delimiter(text[:_SAMPLE_CHARACTERS], spaces)
     # Programs that write tabs often quote nothing, so that a cell may begin with a bare quote.
     quoted = delimiter != "\t" or _quotes_pair_up(text)
     number = 0
@@ -68,7 +67,11 @@ def _quotes_pair_up(text: str) -> bool:
         return False
 
 
-def _find_delimiter(sample: str, spaces: bool) -> str:
+def find_delimiter(text: str, *, spaces: bool) -> str:
+    """With `spaces`, it may be a run of spaces as well."""
+    if hint := _EXCEL_HINT.match(text):
+        return hint[1]
+    sample = text[:_SAMPLE_CHARACTERS]
     lines = [line for line in sample.splitlines()[:_SAMPLE_ROWS] if line.strip()]
     scores = {one: _evenness(sample, one) for one in _DELIMITERS if one in sample}
     best = max(scores, key=scores.__getitem__, default=",")

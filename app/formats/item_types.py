@@ -16,6 +16,11 @@ class ItemOptions:
 
     format: ImportFormat | None = None
     encoding: str | None = None
+    sheet: str | None = None
+    # How a table's keys name the right option. With "separate", the others are all wrong.
+    key_style: Literal["letter", "from-1", "from-0", "text", "separate"] | None = None
+    # The D that a table's slopes go with.
+    scale_constant: Literal["1", "1.7"] | None = None
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,20 @@ from app.errors import InvalidError, TooLargeError
 from app.formats.item_detection import detect_format
 from app.formats.item_json import read_json, write_json
 from app.formats.item_types import Export, ExportFormat, ImportFormat, ItemOptions, ReadItems
+from app.formats.question_table import read_question_table
+from app.formats.question_table_export import write_question_csv, write_question_xlsx
 from app.questions.item import Item
 
 MAX_FILE_BYTES = 100 * 2**20
 
 _READERS: dict[ImportFormat, Callable[[bytes, str, ItemOptions], ReadItems]] = {
     "json": read_json,
+    "table": read_question_table,
 }
 _WRITERS: dict[ExportFormat, Callable[[Sequence[Item], str], Export]] = {
     "json": write_json,
+    "csv": write_question_csv,
+    "xlsx": write_question_xlsx,
 }
 _NO_OPTIONS = ItemOptions()
 

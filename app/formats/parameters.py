@@ -1,7 +1,5 @@
 """Tables of item parameters: ours, and those of R's mirt, catR and Concerto."""
 
-import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,10 +7,11 @@ from typing import Literal
 import numpy as np
 
 from app.errors import InvalidError, Problem
-from app.formats.cells import DateCell, brief, fold, plain, to_number, words
+from app.formats.cells import fold, to_number, words
+from app.formats.parameter_rows import UnusableRow, convert_row, name_columns, scale_notes, scale_of
 from app.formats.response_cells import is_no_answer, to_mark
 from app.formats.tables import Table, read_table
-from app.irt.data import D, Parameters
+from app.irt.data import Parameters
 from app.messages import Message
 
 ScaleConstant = Literal["1", "1.7"]
@@ -27,17 +26,6 @@ _CODE = (
     words("item id, item, item name, items, question id, task, 問題ID, 項目ID, 項目, 問題番号"),
     words("id, name, label, 番号"),
 )
-_NAMES = {
-    "a": words("a, discrimination, slope, dscrmn, a param, 識別力"),
-    "b": words("b, difficulty, location, dffclt, b param, 困難度, 難易度"),
-    "c": words("c, guessing, guess, gussng, c param, 当て推量"),
-    "model": words("model, item type"),
-}
-# R prefixes the columns of coef(..., simplify=TRUE) when it writes them.
-_PREFIX = re.compile(r"items\.")
-_NUMBERED = re.compile(r"(?:p|par)([1-4])")
-_AS_IS = {"d", "g", "u", "a1", "a2", "d1", "d2", "b1", "b2", "sea", "seb"}
-_MODELS = {"1pl": ("b",), "rasch": ("b",), "2pl": ("a", "b"), "3pl": ("a", "b", "c")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +45,14 @@ class ParameterColumns:
     header: int
     columns: Mapping[str, int]
     code: int | None
-
-    @property
-    def scale(self) -> float | None:
-        """The constant D that the slopes go with, if the columns tell."""
-        names = self.columns.keys()
-        if names & {"a1", "g", "u"}:
-            return 1.0  # mirt's formula has none
-        return D if "ours" in names and not names & {"d", "p1"} else None
+    scale: float | None  # the constant D that the slopes go with, if the columns tell
 
 
 @dataclass
 class ParameterRows:
-    """a, b and c by row and code, on our metric, and the rows that gave none."""
+    """Each code with its a, b and c, on our metric, and the rows that gave none."""
 
-    values: list[tuple[int, str, float, float, float | None]] = field(default_factory=list)
+    values: list[tuple[str, float, float, float | None]] = field(default_factory=list)
     skipped: list[Problem] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
@@ -102,7 +83,7 @@ def read_parameters(
     if rows.errors or not rows.values:
         problems = rows.errors or rows.skipped
         raise InvalidError('"{name}" has rows that cannot be used.', name=name, problems=problems)
-    _, codes, a, b, c = zip(*rows.values, strict=True)
+    codes, a, b, c = zip(*rows.values, strict=True)
     parameters = Parameters(np.array(a), np.array(b), np.array([one or 0.0 for one in c]))
     return ParameterFile(list(codes), parameters, rows.skipped, table.notes + rows.notes)
 
@@ -127,23 +108,11 @@ def find_parameter_columns(table: Table) -> ParameterColumns | None:
         # Items may be called a and b, too.
         if not has_code and (not numbers or all(to_mark(cell) is not None for cell in numbers)):
             return None
-        if code is not None and fold(headings[code]) in _CODE[0] and fold(headings[located]) == "b":
-            columns["ours"] = code
-        return ParameterColumns(index, columns, code)
+        ours = (
+            code is not None and fold(headings[code]) in _CODE[0] and fold(headings[located]) == "b"
+        )
+        return ParameterColumns(index, columns, code, scale_of(columns, ours=ours))
     return None
-
-
-def name_columns(headings: list[str]) -> dict[str, int]:
-    columns: dict[str, int] = {}
-    for index, heading in enumerate(headings):
-        folded = fold(_PREFIX.sub("", plain(heading)))
-        name = next((name for name, names in _NAMES.items() if folded in names), None)
-        if numbered := _NUMBERED.fullmatch(folded):
-            name = f"p{numbered[1]}"
-        if name := name or (folded if folded in _AS_IS else None):
-            if name not in columns or folded == name:
-                columns[name] = index
-    return columns
 
 
 def _names_a_model(columns: Mapping[str, int]) -> bool:
@@ -161,14 +130,10 @@ def _code_column(headings: list[str], rows: list[list[str]]) -> int | None:
     return 0 if folded[0] in ("", "x", "unnamed0") else None  # R's row names
 
 
-class UnusableRow(Exception):
-    """`column` is None for a sound row of a model that is not ours."""
-
-    def __init__(self, why: Message, column: int | None = None) -> None:
-        self.why, self.column = why, column
-
-
-def read_parameter_rows(table: Table, found: ParameterColumns, scale: float) -> ParameterRows:
+def read_parameter_rows(
+    table: Table, found: ParameterColumns, scale: float, *, for_bank: bool = False
+) -> ParameterRows:
+    """A bank takes only an a up to 10 and a b within ±10."""
     rows = ParameterRows(notes=scale_notes(scale))
     if found.code is None:
         rows.notes.append(Message("The table has no codes, so its items are called item1, item2…"))
@@ -180,77 +145,11 @@ def read_parameter_rows(table: Table, found: ParameterColumns, scale: float) -> 
             if not code or code in seen:
                 raise UnusableRow(Message("Give the item a code of its own."), found.code)
             seen.add(code)
-            rows.values.append((index, code, *convert_row(row, found.columns, scale)))
+            a, b, c = convert_row(row, found.columns, scale)
+            if for_bank and max(a, abs(b)) > 10:
+                raise UnusableRow(Message("A bank takes an a up to 10, and a b from -10 to 10."))
+            rows.values.append((code, a, b, c))
         except UnusableRow as fault:
             problems = rows.skipped if fault.column is None else rows.errors
             problems.append(Problem(table.where(index, fault.column), fault.why))
     return rows
-
-
-def scale_notes(scale: float) -> list[Message]:
-    note = Message("The slopes were for a scale constant of 1, and were divided by 1.7.")
-    return [] if scale == D else [note]
-
-
-def convert_row(
-    row: list[str], columns: Mapping[str, int], scale: float
-) -> tuple[float, float, float | None]:
-    """a, b and c on our metric."""
-    columns = _by_model(row, columns)
-
-    def value(*names: str) -> float | None:
-        column = next((columns[name] for name in names if name in columns), None)
-        if column is None or is_no_answer(row[column]) and to_number(row[column]) is None:
-            return None
-        if (number := to_number(row[column])) is None or isinstance(row[column], DateCell):
-            why = Message('"{text}" is no number. Type one, such as 0.75.', text=brief(row[column]))
-            raise UnusableRow(why, column)
-        return number
-
-    def needed(name: str) -> float:
-        if (number := value(name)) is None:
-            raise UnusableRow(Message("Type a number here, such as 0.75."), columns.get(name))
-        return number
-
-    if value("d2", "b2") is not None:
-        raise UnusableRow(
-            Message("The item has more than two grades, and ours are right or wrong.")
-        )
-    if value("a2"):
-        raise UnusableRow(Message("The item measures more than one dimension."))
-    slope = "a" if "a" in columns else "a1"
-    a = needed(slope) if slope in columns else 1.0
-    if not a > 0:
-        raise UnusableRow(Message("The slope is {a}, and must be above 0.", a=a))
-    # To mirt d is an intercept, and to catR the upper asymptote.
-    located = next(
-        (name for name in ("b", "b1") if name in columns and value(name) is not None), "b"
-    )
-    if located in columns or "b1" in columns:
-        b, upper = needed(located), value("u") if "a1" in columns else value("u", "d")
-    else:
-        b, upper = -needed("d" if value("d1") is None else "d1") / a, value("u")
-    if upper is not None and not math.isclose(upper, 1, abs_tol=1e-3):
-        why = Message("The curve rises to {upper}, and ours always rise to 1.", upper=upper)
-        raise UnusableRow(why)
-    if (c := value("c", "g")) is not None and not 0 <= c < 1:
-        why = Message("The chance of a guess is {c}. Type one from 0 to under 1.", c=c)
-        raise UnusableRow(why, columns.get("c", columns.get("g")))
-    if not (math.isfinite(b) and abs(b) < 1e6 and a < 1e6):
-        raise UnusableRow(Message("The parameters are too large to be real."), columns.get(slope))
-    return a * (scale / D), b + 0.0, c
-
-
-def _by_model(row: list[str], columns: Mapping[str, int]) -> Mapping[str, int]:
-    """What p1 to p4 stand for depends on the row's model."""
-    model = fold(row[columns["model"]]) if "model" in columns else ""
-    if model and model not in (*_MODELS, "4pl"):
-        text = brief(row[columns["model"]])
-        raise UnusableRow(Message('The model "{model}" is not 1PL, 2PL or 3PL.', model=text))
-    if "p1" not in columns or "b" in columns:
-        return columns
-    names = enumerate(_MODELS.get(model, ("a", "b", "c", "d")), 1)
-    by_name = {name: columns[f"p{number}"] for number, name in names if f"p{number}" in columns}
-    if "b" not in by_name:
-        raise UnusableRow(Message("The row has no difficulty."), columns["p1"])
-    return by_name

@@ -99,7 +99,7 @@ def _numbers_rows(column: Column, columns: list[Column]) -> bool:
 def _by_content(table: Table, options: ResponseOptions) -> Found | None:
     """Three columns under other headings or none: two that repeat their values, then marks."""
     first = next((index for index, row in enumerate(table.top) if to_mark(row[-1]) is not None), 0)
-    if table.width != 3 or not 3 < len(table) - first:
+    if table.width != 3 or not len(table) - first > 3:
         return None
     people = np.arange(len(table)) >= first
     columns = survey(table, [""] * 3, people, options)

@@ -4,7 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, count
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 
 from app.errors import InvalidError, TooLargeError
 from app.formats.cells import NumberCell
-from app.formats.delimited import split_rows, unescape_formula
+from app.formats.delimited import find_delimiter, split_rows, unescape_formula
 from app.formats.text import decode
 from app.irt.data import Bools, Ints
 from app.messages import Message
@@ -43,6 +43,7 @@ class Table:
     _values: Ints
     sheet: str | None = None
     encoding: str | None = None
+    delimiter: str | None = None
     notes: list[Message] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -135,8 +136,7 @@ def read_table(
                 "XLSX or CSV.",
                 name=name,
             )
-        tables = [_read_text(text, spaces)]
-        tables[0].encoding = encoding
+        tables = [_read_text(text, encoding, find_delimiter(text, spaces=spaces))]
     if not (tables := [table for table in tables if len(table)]):
         raise InvalidError('"{name}" is empty.', name=name)
     table = next(filter(prefer, tables), tables[0]) if len(tables) > 1 else tables[0]
@@ -152,11 +152,11 @@ def read_table(
     return table
 
 
-def _read_text(text: str, spaces: bool) -> Table:
+def _read_text(text: str, encoding: str, delimiter: str) -> Table:
     builder = _Builder()
-    for batch in _batches(split_rows(text, spaces=spaces)):
+    for batch in _batches(split_rows(text, delimiter)):
         builder.add(batch)
-    return builder.finish(unescape_formula)
+    return replace(builder.finish(unescape_formula), encoding=encoding, delimiter=delimiter)
 
 
 def _batches(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:

@@ -47,7 +47,8 @@ def read_sheets(data: bytes, wanted: str) -> Iterator[str | Rows]:
 def _rows(sheet: CalamineSheet, percents: dict[int, list[int]]) -> Iterator[list[RawCell]]:
     if sheet.end is None:
         return
-    for index, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for index, values in enumerate(rows):
         row: list[Any] = [""] * (sheet.end[1] + 1 - len(values))
         row += [value if type(value) in (str, float) else _raw(value) for value in values]
         for column in percents.get(index, ()):

@@ -1,0 +1,180 @@
+"""A class list, from a file or from pasted text."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from app.errors import InvalidError, Problem, TooLargeError
+from app.formats.cells import DateCell, ErrorCell, brief, fold, plain, words
+from app.formats.person_headings import Role, role_of
+from app.formats.tables import Table, column_letter, read_table
+from app.messages import Message
+
+MAX_PEOPLE = 10_000
+MAX_NAME_LENGTH = 200
+
+_JAPANESE_OR_CHINESE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_ID = re.compile(r"\S*[0-9]\S*")
+_NAMING: tuple[Role, ...] = ("name", "last", "first", "email", "id")
+_NOT_PEOPLE = words("points possible")  # the second row of a Canvas gradebook
+
+
+@dataclass(frozen=True)
+class RosterEntry:
+    name: str
+    student_id: str | None
+    row: int
+
+
+@dataclass(frozen=True)
+class Roster:
+    """`repeated` groups the entries that share a name and have no ids to tell them apart.
+
+    They may be one person listed twice or namesakes, which only the teacher knows.
+    """
+
+    entries: list[RosterEntry]
+    repeated: list[list[RosterEntry]]
+    notes: list[Message]
+
+
+@dataclass(frozen=True)
+class _Columns:
+    first_row: int
+    names: list[int]
+    student_id: int | None
+    joiner: str | None = None  # None joins a first and a last name in their language's order
+
+
+def read_pasted_roster(text: str) -> Roster:
+    """Names a line each, or cells that were copied from a spreadsheet."""
+    return read_roster(text.encode(errors="replace"), "roster", encoding="utf-8")
+
+
+def read_roster(
+    data: bytes, name: str, *, encoding: str | None = None, sheet: str | None = None
+) -> Roster:
+    table = read_table(data, name, encoding=encoding, sheet=sheet, prefer=_by_headings)
+    if len(table) > MAX_PEOPLE + 1:
+        raise TooLargeError("A roster holds at most {limit} people.", limit=MAX_PEOPLE)
+    columns = _by_headings(table) or _by_content(table)
+    entries, problems = [], []
+    ids: dict[str, RosterEntry] = {}
+    for index in range(columns.first_row, len(table)):
+        row = table.row(index)
+        entry = _entry(row, columns, int(table.row_numbers[index]))
+        if fold(entry.name) in _NOT_PEOPLE:
+            continue
+        first = ids.setdefault(entry.student_id, entry) if entry.student_id else entry
+        if why := _fault(entry, first, row, columns):
+            problems.append(Problem(table.where(index), why))
+        entries.append(entry)
+    if problems:
+        raise InvalidError("Some rows of the roster cannot be used.", problems=problems)
+    if not entries:
+        raise InvalidError("The roster has no names. Give each person a line.")
+    return Roster(entries, _repeated(entries), table.notes + _unread(table, columns))
+
+
+def _by_headings(table: Table) -> _Columns | None:
+    found = []
+    for index, row in enumerate(table.top):
+        roles: dict[Role | None, int] = {}
+        for column, heading in enumerate(row):
+            roles.setdefault(role_of(heading), column)
+        if "first" in roles and "last" in roles:
+            names = [roles["first"], roles["last"]]
+        elif "name" in roles and ("first" in roles or "last" in roles):
+            names = [roles.get("first", roles["name"]), roles.get("last", roles["name"])]
+        else:
+            names = [roles[role] for role in _NAMING if role in roles][:1]
+        known = len(roles.keys() - {None})
+        # Further down, a lone word such as "Student" is somebody's name.
+        if names and (known > 1 or not any(map(_is_person_row, table.top[1:index]))):
+            student_id = roles.get("id", _serial_as_id(table, index, roles.get("serial")))
+            found.append(
+                (known, _Columns(index + 1, names, None if [student_id] == names else student_id))
+            )
+    return max(found, key=lambda one: one[0])[1] if found else None
+
+
+def _is_person_row(row: list[str]) -> bool:
+    return not any(map(role_of, row))
+
+
+def _serial_as_id(table: Table, header: int, column: int | None) -> int | None:
+    """Numbers in class serve as ids, unless several classes share the list."""
+    if column is None:
+        return None
+    cells = table.column(column)[header + 1 :].tolist()
+    return column if len(set(cells)) == len(cells) else None
+
+
+def _by_content(table: Table) -> _Columns:
+    """Without a header, a column with digits in every cell has the ids, and words are names."""
+    rows = [table.row(index) for index in range(len(table))]
+    ids, names = [], []
+    for column in range(table.width):
+        cells = [row[column].strip() for row in rows if row[column]]
+        if cells and all(_ID.fullmatch(cell) and "@" not in cell for cell in cells):
+            ids += [column] if len(set(cells)) > len(cells) / 2 else []
+        elif cells and not all("@" in cell for cell in cells):
+            names.append(column)
+    names = names[:2] or ids[:1] or [table.width - 1]
+    student_id = next((column for column in ids if column not in names), None)
+    # "Sato, Ken" on a line stays as it was typed.
+    return _Columns(0, names, student_id, ", " if table.delimiter == "," else " ")
+
+
+def _entry(row: list[str], columns: _Columns, number: int) -> RosterEntry:
+    parts = [part for column in columns.names if (part := " ".join(row[column].split()))]
+    if columns.joiner is None and _JAPANESE_OR_CHINESE.search("".join(parts)):
+        parts.reverse()
+    student_id = "" if columns.student_id is None else row[columns.student_id].strip()
+    return RosterEntry((columns.joiner or " ").join(parts), student_id or None, number)
+
+
+def _fault(
+    entry: RosterEntry, first: RosterEntry, row: list[str], columns: _Columns
+) -> Message | None:
+    used = [row[column] for column in (*columns.names, columns.student_id) if column is not None]
+    if not entry.name:
+        return Message("Type the person's name, or delete the row.")
+    if any(isinstance(cell, DateCell | ErrorCell) for cell in used):
+        return Message("A cell holds a date or an error. Format it as text and type it again.")
+    for text in (entry.name, entry.student_id or ""):
+        if len(text) > MAX_NAME_LENGTH or _CONTROL.search(text):
+            return Message(
+                "Keep a name or an id to one line of at most {limit} characters.",
+                limit=MAX_NAME_LENGTH,
+            )
+    if plain(first.name) != plain(entry.name):
+        return Message(
+            'The id "{id}" is also in row {row}. Give each person their own.',
+            id=brief(entry.student_id or ""),
+            row=first.row,
+        )
+    return None
+
+
+def _repeated(entries: list[RosterEntry]) -> list[list[RosterEntry]]:
+    by_name = defaultdict(list)
+    for entry in entries:
+        by_name[plain(entry.name).replace(" ", "")].append(entry)
+    return [
+        group
+        for group in by_name.values()
+        if 1 < len(group) > len({entry.student_id for entry in group} - {None})
+    ]
+
+
+def _unread(table: Table, columns: _Columns) -> list[Message]:
+    headings = table.top[columns.first_row - 1] if columns.first_row else [""] * table.width
+    unread = [
+        brief(heading) or column_letter(column)
+        for column, heading in enumerate(headings)
+        if column not in (*columns.names, columns.student_id) and len(table.filled(column)[0])
+    ]
+    note = Message("These columns were not read: {names}.", names=", ".join(unread[:20]))
+    return [note] if unread else []
