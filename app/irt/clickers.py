@@ -98,8 +98,7 @@ def _optimism(sample: Sample) -> Floats:
 
     That is about 1 for each item, shared by its answers; less while its prior still holds it.
     """
-    item = sample.responses.item
-    return sample.total((1 / (np.bincount(item) + 30))[item])
+    return sample.total((1 / (sample.answers + 30))[sample.responses.item])
 
 
 def _constant_log_likelihood(sample: Sample, cohorts: Cohorts) -> Floats:

@@ -61,6 +61,11 @@ class Sample:
         """How many answers each person gave."""
         return np.bincount(self.responses.person, minlength=self.responses.n_persons)
 
+    @property
+    def answers(self) -> Ints:
+        """How many answers each item got."""
+        return np.bincount(self.responses.item, minlength=self.responses.n_items)
+
     def total(self, per_answer: Floats | Ints) -> Floats:
         """Each person's sum of a value that every answer has."""
         return sums(self.responses.person, per_answer, self.responses.n_persons)

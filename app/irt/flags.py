@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from app.irt.clickers import Screened
-from app.irt.data import Bools, Floats, Ints
+from app.irt.data import Bools, Floats, Ints, Parameters
 from app.irt.evidence import Evidence, Sample, sums
 from app.irt.keys import flat_log_odds, likelier_keys
 from app.irt.left_out import LeftOut
+from app.irt.pool import WEAK_A
 from app.messages import Message
 
 _LOG_ODDS = np.log(100)
@@ -33,23 +34,27 @@ class Flag:
 
 
 def find_flags(
-    evidence: Evidence, screened: Screened, left_out: LeftOut, b_sd: Floats
+    evidence: Evidence, screened: Screened, left_out: LeftOut, b_sd: Floats, in_use: Parameters
 ) -> list[Flag]:
-    """What the answers show, gravest first. An item may come more than once."""
+    """The gravest fault that the answers show in each item. in_use is the set that will be live."""
     sample = screened.sample
     flat = flat_log_odds(sample, left_out) > _LOG_ODDS
-    return [
+    # Selection rests a weak item, so its teacher has to hear of it.
+    flat |= (in_use.a < WEAK_A) & (sample.answers > 0)
+    flags = [
         *(
             Flag(item, "wrong_key", _wrong_key_detail(option, share), option)
             for item, option, share in likelier_keys(evidence, sample, left_out, _LOG_ODDS)
         ),
-        *undiscriminating(flat),
+        *_undiscriminating(flat),
         *_drift_over_time(sample, left_out),
         *_drift_from_measured(evidence, screened.fit.parameters.b, b_sd),
     ]
+    gravest = {flag.item: flag for flag in reversed(flags)}
+    return [gravest[item] for item in sorted(gravest)]
 
 
-def undiscriminating(items: Bools) -> list[Flag]:
+def _undiscriminating(items: Bools) -> list[Flag]:
     detail = Message(
         "Strong examinees do little or no better on this question than weak ones, so it says "
         "little about ability. Check its key and its wording."

@@ -22,6 +22,7 @@ LONGEST_SUGGESTED = 40
 _ABILITIES = np.linspace(-3, 3, 7)
 _DIFFICULTIES = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _FEWEST_ATTEMPTS = 12
+_ENOUGH_NEARBY = 8
 
 
 @dataclass(frozen=True)
@@ -165,8 +166,10 @@ def _gaps(b: Floats, rules: Rules, typical: Attempts) -> list[Gap]:
     """Anyone should find half an attempt's items near their ability, within the exposure limit."""
     length, gaps = float(typical.length.mean()), []
     for centre in _DIFFICULTIES:
-        crowd = (ndtr(centre + 0.5) - ndtr(centre - 0.5)) / (rules.exposure_limit or 1)
-        needed = math.ceil(length * max(0.5, crowd))
+        needed = math.ceil(min(length / 2, _ENOUGH_NEARBY))
+        if rules.exposure_limit:
+            crowd = ndtr(centre + 0.5) - ndtr(centre - 0.5)
+            needed = max(needed, math.ceil(length * crowd / rules.exposure_limit))
         items = int(np.count_nonzero((centre - 0.5 <= b) & (b < centre + 0.5)))
         if items < needed:
             gaps.append(Gap(centre, items, needed))

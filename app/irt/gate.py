@@ -102,7 +102,7 @@ def _fault(evidence: Evidence, sample: Sample, candidate: Parameters) -> Message
             "The new values are not usable: some would count a right answer against the "
             "examinee, or are not numbers. The values in use stay."
         )
-    known = evidence.measured & (np.bincount(sample.responses.item, minlength=len(candidate.b)) > 0)
+    known = evidence.measured & (sample.answers > 0)
     if (count := np.count_nonzero(known)) > 1:
         old, new = (b[known] - b[known].mean() for b in (evidence.prior.b, candidate.b))
         # A correlation that is three standard errors below zero.

@@ -10,10 +10,9 @@ from app.irt.clickers import NOTABLE_SHARE, Screened, screen
 from app.irt.data import Bools, Cohorts, Floats, Ints, Parameters
 from app.irt.evidence import Evidence, Sample, sums
 from app.irt.fit import Fit, Method, Progress
-from app.irt.flags import Flag, find_flags, undiscriminating
+from app.irt.flags import Flag, find_flags
 from app.irt.gate import Scores, judge
 from app.irt.left_out import difficulty_sd, leave_out
-from app.irt.pool import WEAK_A
 from app.irt.scale import USEFUL_SIZE
 from app.messages import Message
 
@@ -130,10 +129,14 @@ def recalibrate(
 
     left_out = leave_out(screened)
     b_sd = difficulty_sd(screened, left_out, evidence.prior)
-    # Selection rests a weak item, so its teacher has to hear of it.
-    in_use = final.parameters if status == "passed" else evidence.live
-    flags = find_flags(evidence, screened, left_out, b_sd) + undiscriminating(in_use.a < WEAK_A)
-    answers = np.bincount(sample.responses.item, minlength=len(b_sd))
+    flags = find_flags(
+        evidence,
+        screened,
+        left_out,
+        b_sd,
+        final.parameters if status == "passed" else evidence.live,
+    )
+    answers = sample.answers
     before, after = evidence.live.b, final.parameters.b
     shift = np.where(answers > 0, after - before, 0)
     summaries = _summarise(evidence, everyone, screened)
@@ -147,7 +150,7 @@ def recalibrate(
         answers=answers,
         cohorts=summaries,
         set_aside=_notes(summaries),
-        flags=sorted({flag.item: flag for flag in reversed(flags)}.values(), key=lambda f: f.item),
+        flags=flags,
         scores=scores,
         iterations=final.iterations,
         mean_shift=float(shift[answers > 0].mean()),
@@ -175,7 +178,7 @@ def _nothing_to_fit(evidence: Evidence, everyone: Sample) -> Outcome:
         answers=np.zeros(len(evidence.measured), int),
         cohorts=summaries,
         set_aside=_notes(summaries),
-        flags=undiscriminating(evidence.live.a < WEAK_A),
+        flags=[],
     )
 
 

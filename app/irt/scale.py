@@ -19,8 +19,7 @@ def arrange_cohorts(evidence: Evidence, sample: Sample) -> Cohorts:
     examinees are N(0, 1).
     """
     sizes = np.bincount(sample.cohort, minlength=len(evidence.group))
-    answered = np.bincount(sample.responses.item, minlength=len(evidence.measured)) > 0
-    by_items = np.count_nonzero(evidence.measured & answered) >= _FEWEST_ANCHOR_ITEMS
+    by_items = np.count_nonzero(sample.answers[evidence.measured]) >= _FEWEST_ANCHOR_ITEMS
 
     merged = np.zeros(len(sizes), int)
     merged_sizes = [] if by_items else [0]

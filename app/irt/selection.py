@@ -65,12 +65,14 @@ def next_step(
     avoid: Sequence[int],
     exposure: Exposure,
     rng: np.random.Generator,
+    reinstated: Sequence[int] = (),
 ) -> Step:
     """What follows the answers so far. It changes nothing: the caller records the exposure.
 
     An item that is not available, or is in the history, is never served. Other wishes give way
     when no item meets them, the last first: not rested, not weak, not to be avoided, of the
-    topic that is due, under the exposure limit, not kept for pretesting.
+    topic that is due, under the exposure limit, not kept for pretesting. reinstated lists the
+    weak items that their teacher wants served all the same.
     """
     items = [item for item, _, scored in history if scored]
     marks = [right for _, right, scored in history if scored]
@@ -84,7 +86,7 @@ def next_step(
     for item, _, _ in history:
         unseen[item] = False
     attempts = max(exposure.attempts + (not history), 1)
-    wishes = _wishes(pool, rules, rested, avoid)
+    wishes = _wishes(pool, rules, rested, avoid, reinstated)
     under_limit = []
     if rules.exposure_limit is not None:
         under_limit.append(exposure.served < rules.exposure_limit * attempts)
@@ -132,10 +134,15 @@ def _reason_to_stop(rules: Rules, answered: int, ability: Ability) -> Stop | Non
     return None
 
 
-def _wishes(pool: Pool, rules: Rules, rested: Bools, avoid: Sequence[int]) -> list[Bools]:
+def _wishes(
+    pool: Pool, rules: Rules, rested: Bools, avoid: Sequence[int], reinstated: Sequence[int]
+) -> list[Bools]:
     """What scored and pretest items alike should be, the strongest wish first."""
     wishes = [within_shares(rules.topic_shares, pool.topic)] if rules.topic_shares else []
-    wishes += [~rested, ~pool.weak]
+    useful = ~pool.weak
+    if len(reinstated):
+        useful[list(reinstated)] = True
+    wishes += [~rested, useful]
     if len(avoid):
         fresh = np.ones(pool.n_items, bool)
         fresh[list(avoid)] = False
@@ -184,9 +191,10 @@ def _cost(
     if selection == "informative" and pool.has_guessing:
         return np.negative(information(pool.parameters, np.array([theta]))[:, 0])
     if selection == "informative":
-        # Without guessing, information is the inverse square of this, which is quicker to find.
+        # Without guessing, information falls with the square of this, which is quicker to find.
         growth = np.exp(D / 2 * pool.parameters.a * (theta - b))
-        return np.divide(growth + 1 / growth, D * pool.parameters.a)
+        spread: Floats = (growth + 1 / growth) / pool.parameters.a
+        return spread
     if selection == "up-down":
         rise = b - b[last] if right else b[last] - b
         # A step the wrong way comes after every step the right way.
