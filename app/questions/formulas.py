@@ -28,9 +28,14 @@ DOLLAR_FORMULA = (
 _CONVERTER = LatexToMathML(
     fancy_error=False,
     allow_unreliable_rendering=True,
-    macros={"mbox": r"\text{#1}", "hbox": r"\text{#1}", "degree": "°"},
+    # Commands that teachers use and the converter lacks, and a hat that Chromium would not draw.
+    macros={"mbox": r"\text{#1}", "hbox": r"\text{#1}", "degree": "°", "widehat": r"\hat{#1}"},
 )
 _ESCAPE_OR_PERCENT = re.compile(r"(\\[\s\S])|%")
+_DEGREES = re.compile(r"(?<=\d)\s?\^(?:\\circ(?![a-zA-Z])|\{\\circ\})")
+# Marked for math.css: Chromium does not stretch the line of \overline, and shrinks a prime.
+_LINE, _DRAWN_LINE = '<mo stretchy="true">\u0332', '<mo class="line">\u0332'
+_PRIME = re.compile("<mo>(?=[′″‴])")
 _TOKEN = re.compile(r"\\sqrt\s*\[|\\[a-zA-Z]+|\\[\s\S]|\S")
 _CLOSERS = {"{": "}", r"\left": r"\right", r"\begin": r"\end"}
 # A definition can recurse out of sight of the depth check, and a label would put an id in the page.
@@ -58,8 +63,10 @@ def to_mathml(latex: str, display: bool) -> str:
         _check_depth(latex)
     # To LaTeX a bare % starts a comment, but a teacher means per cent.
     source = _ESCAPE_OR_PERCENT.sub(lambda m: m[1] or r"\%", latex) if "%" in latex else latex
+    if r"\circ" in source:
+        source = _DEGREES.sub("°", source)  # or a screen reader says "to the power of ring"
     try:
-        return _CONVERTER.convert_with_local_state(source, displaystyle=display)
+        mathml = _CONVERTER.convert_with_local_state(source, displaystyle=display)
     except LatexError as error:
         raise InvalidError(
             'The formula "{formula}" is not valid LaTeX: {reason} Correct it, or write \\$ for '
@@ -67,6 +74,7 @@ def to_mathml(latex: str, display: bool) -> str:
             formula=excerpt(latex),
             reason=excerpt(str(error).partition(": ")[2], 200),
         ) from None
+    return _PRIME.sub('<mo class="prime">', mathml.replace(_LINE, _DRAWN_LINE))
 
 
 def formula_html(latex: str, display: bool) -> str:

@@ -42,6 +42,8 @@ _LESS_THAN_IN_FORMULA = re.compile(r"""<(?=[a-zA-Z][^<>"']*?(?:\\[)\]]|\$\$))"""
 _CLEAN_TAG = re.compile(r'(<(?!br>)(?:"[^"]*+"|[^">])++>)')
 _VERBATIM_TAG = re.compile(r"<(/?)(?:code|kbd|math|pre|samp|tt)[ >]")
 _IMAGE_WITHOUT_SOURCE = re.compile(r'<img(?: (?:alt="([^"]*+)"|(?!src=)\w++="[^"]*+"))*+>')
+_BARE_PARAGRAPH = re.compile(r"(?:<p>)?([^<]*+)(?:</p>)?")
+_SOLE_PARAGRAPH = re.compile(r"<p(?: dir=\"ltr\")?>((?:(?!</?p[ >]).)*+)</p>", re.S)
 _FORMULA = re.compile(BRACKETED_FORMULA)
 
 
@@ -62,14 +64,18 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-def render_html(text: str) -> str:
+def render_html(text: str, *, inline: bool) -> str:
     if is_too_deep(text):
         return escape(text, quote=False)
     html = _convert_formulas(expand_fences(_sanitise(text)), formula_html)
-    return _IMAGE_WITHOUT_SOURCE.sub(lambda match: escape(unescape(match[1] or "")), html)
+    html = _IMAGE_WITHOUT_SOURCE.sub(lambda match: escape(unescape(match[1] or "")), html).strip()
+    paragraph = inline and _SOLE_PARAGRAPH.fullmatch(html)
+    return paragraph[1] if paragraph else html
 
 
 def find_formulas(text: str) -> list[tuple[str, bool]]:
+    if bare := _BARE_PARAGRAPH.fullmatch(text):  # most options, and there is nothing to sanitise
+        return [_read_formula(match) for match in _FORMULA.finditer(bare[1])]
     found: list[tuple[str, bool]] = []
 
     def note(latex: str, display: bool) -> str:
@@ -100,7 +106,8 @@ def is_too_deep(text: str) -> bool:
     for closing, written, self_closing in _TAG_NAME.findall(text):
         name = written.lower()
         tags += not closing
-        if self_closing or _UNNESTED.fullmatch(name) or (closing and not unclosed[name]):
+        is_empty = self_closing and name in MATHML_ATTRIBUTES  # in HTML, <div/> still opens one
+        if is_empty or _UNNESTED.fullmatch(name) or (closing and not unclosed[name]):
             continue
         step = -1 if closing else 1
         unclosed[name] += step
@@ -114,16 +121,17 @@ def _sanitise(text: str) -> str:
     return _CLEANER.clean(_LESS_THAN_IN_FORMULA.sub("&lt;", _MATHML_PREFIX.sub(r"\1", text)))
 
 
-def _convert_formulas(clean_html: str, convert: Callable[[str, bool], str]) -> str:
-    def convert_match(match: re.Match[str]) -> str:
-        source, display = matched_formula(match)
-        return convert(unescape(source.replace("<br>", " ")).replace("\xa0", " "), display)
+def _read_formula(match: re.Match[str]) -> tuple[str, bool]:
+    source, display = matched_formula(match)
+    return unescape(source.replace("<br>", " ")).replace("\xa0", " "), display
 
+
+def _convert_formulas(clean_html: str, convert: Callable[[str, bool], str]) -> str:
     pieces = _CLEAN_TAG.split(clean_html)  # text and tags by turns
     verbatim = 0
     for index, piece in enumerate(pieces):
         if tag := _VERBATIM_TAG.match(piece):
             verbatim += -1 if tag[1] else 1
         elif index % 2 == 0 and not verbatim:
-            pieces[index] = _FORMULA.sub(convert_match, piece)
+            pieces[index] = _FORMULA.sub(lambda match: convert(*_read_formula(match)), piece)
     return "".join(pieces)

@@ -25,7 +25,7 @@ _IMAGE = (
     r"!\[(?P<alt>(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+)\]"
     r"""\(\s*+<?(?P<source>[^\s()<>]++)>?(?:\s++(?:"[^"]*+"|'[^']*+'))?\s*+\)"""
 )
-_LINK_TARGET = r"\]\(https?://[^\s()\]]*+\)"
+_LINK_TARGET = r"\]\(https?://[^\s()\]]*+"
 _OPERAND = r"[^\W_\u2e80-\U0010ffff]"  # Japanese has no spaces to put around **bold**
 _AS_TYPED = (
     r"(?P<typed>(?<=[\w)\]$|'!%])\*(?=[\w(\[$|√])"  # 2*3*4

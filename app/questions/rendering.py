@@ -11,7 +11,8 @@ from app.questions.mathml import linearise
 
 TextFormat = Literal["markdown", "plain", "html"]
 
-_SOLE_PARAGRAPH = re.compile(r"<p>((?:(?!</?p[ >]).)*+)</p>", re.S)
+# A browser would otherwise start a line with the full stop that follows a formula.
+_FORMULA_AND_PUNCTUATION = re.compile(r"<math>(?:[^<]++|<(?!/?math))*+</math>[.,:;?!)、。）]++")
 _IMAGE_TAG = re.compile(r'<img(?: (?:alt="([^"]*+)"|\w++="[^"]*+"))*+>')
 _BREAK_TAG = re.compile(r"<(?=/?(?:blockquote|br|d[dt]|div|h[1-6r]|li|p|pre|t[dh])\b)")
 _TAG = re.compile(r'<(?:"[^"]*+"|[^">])*+>')
@@ -26,13 +27,13 @@ def render(text: str, text_format: TextFormat, *, inline: bool = False) -> str:
     text = UNSTORABLE.sub("\ufffd", text).replace("\r\n", "\n").strip()
     if not text:
         return ""
-    if text_format == "markdown":
-        return markdown_text.render_markdown(text, inline=inline)
-    if text_format == "plain":
-        return markdown_text.render_plain(text, inline=inline)
-    html = html_text.render_html(text).strip()
-    paragraph = inline and _SOLE_PARAGRAPH.fullmatch(html)
-    return paragraph[1] if paragraph else html
+    if text_format == "html":
+        html = html_text.render_html(text, inline=inline)
+    elif text_format == "markdown":
+        html = markdown_text.render_markdown(text, inline=inline)
+    else:
+        html = markdown_text.render_plain(text, inline=inline)
+    return _FORMULA_AND_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', html)
 
 
 def plain_text(text: str, text_format: TextFormat) -> str:

@@ -11,9 +11,8 @@ from sympy.calculus.util import continuous_domain, function_range
 
 from tests.support.latex import variable
 
-a, b, k, n, t, x, y, alpha, beta, theta = map(
-    variable, ["a", "b", "k", "n", "t", "x", "y", "alpha", "beta", "theta"]
-)
+a, b, k, n, t, x, y = map(variable, "abkntxy")
+alpha, beta, theta = map(variable, ("alpha", "beta", "theta"))
 f, g = sp.Function("f"), sp.Function("g")
 DIE = range(1, 7)
 
