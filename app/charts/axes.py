@@ -32,7 +32,7 @@ class Scale:
 
     def share(self, values: ArrayLike) -> NDArray[np.float64]:
         """How far along the axis each value lies: 0 at its low end and 1 at its high end."""
-        return (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
+        return np.asarray(np.subtract(values, self.low) / (self.high - self.low))
 
 
 def round_step(least: float) -> float:

@@ -130,13 +130,13 @@ def _place(x: ArrayLike, y: ArrayLike, across: Scale, up: Scale) -> NDArray[np.i
     shares = np.column_stack([across.share(x), 1 - up.share(y)])
     shares = shares[np.isfinite(shares).all(axis=1)]
     # What lies beyond a fixed axis is drawn on its edge, not over the labels.
-    return np.rint(shares.clip(0, 1) * SIDE).astype(np.int64)
+    return np.asarray(np.rint(shares.clip(0, 1) * SIDE), np.int64)
 
 
 def _evenly(rows: NDArray[Any], most: int) -> NDArray[Any]:
     if len(rows) <= most:
         return rows
-    return rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
+    return np.asarray(rows[np.linspace(0, len(rows) - 1, most).round().astype(int)])
 
 
 def _polyline(spots: NDArray[np.int64]) -> str:

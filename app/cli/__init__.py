@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from app.cli import calibrate, equate, evaluate, recovery
 from app.errors import HakariError
 
 cli = typer.Typer(
@@ -13,6 +14,13 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+simulate = typer.Typer(help="Try the methods on simulated answers.", no_args_is_help=True)
+
+cli.command()(calibrate.calibrate)
+cli.command()(evaluate.evaluate)
+cli.command()(equate.equate)
+cli.add_typer(simulate, name="simulate")
+simulate.command()(recovery.recovery)
 
 
 def main() -> None:

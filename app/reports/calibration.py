@@ -1,0 +1,87 @@
+"""The report on one response file, for a teacher who knows no IRT."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from app.formats.responses import ResponseFile
+from app.irt.data import Parameters
+from app.irt.fit import Method, Progress
+from app.messages import Message
+from app.reports.analysis import Analysis, analyse
+from app.reports.page import render
+from app.reports.tables import item_table, person_table
+
+# Beyond these a page grows too long to read, and the spreadsheet is the better place.
+MOST_CONCERNS = 24
+MOST_CURVES = 200
+MOST_ROWS = 2000
+
+_RELIABILITY = (
+    (0.9, Message("That is high enough for decisions about individuals.")),
+    (0.8, Message("That is good: enough for marks in a class, with care near a boundary.")),
+    (0.7, Message("That is fair: enough for feedback, but not for an important decision alone.")),
+    (0.0, Message("That is low: use the scores to describe the group, not to rank its members.")),
+)
+
+
+def report_on_file(
+    file: ResponseFile,
+    name: str,
+    *,
+    gettext: Callable[[str], str] = str,
+    language: str = "en",
+    progress: Progress | None = None,
+) -> str:
+    """Calibrate a file by the default method, and give its report as HTML."""
+    analysis = analyse(file, Method(trace=True), progress=progress)
+    return calibration_report(analysis, name, gettext=gettext, language=language)
+
+
+def calibration_report(
+    analysis: Analysis, name: str, *, gettext: Callable[[str], str] = str, language: str = "en"
+) -> str:
+    responses, theta = analysis.file.responses, analysis.abilities.theta
+    items = _items(analysis)
+    by_difficulty = np.argsort(analysis.fit.parameters.b)
+    return render(
+        "calibration.html",
+        gettext,
+        language,
+        name=name,
+        analysis=analysis,
+        share_right=analysis.right.sum() / analysis.answers.sum(),
+        share_filled=analysis.answers.sum() / (responses.n_persons * responses.n_items),
+        share_asked=analysis.answers / responses.n_persons,
+        verdict=next(words for least, words in _RELIABILITY if analysis.reliability >= least),
+        margin=1.96 * float(np.median(analysis.abilities.se)),
+        middle=np.quantile(theta, [0.1, 0.9]).tolist(),
+        easiest=items[by_difficulty[0]],
+        hardest=items[by_difficulty[-1]],
+        flagged=[items[index] for index in islice(analysis.concerns, MOST_CONCERNS)],
+        items=items[:MOST_ROWS],
+        curves=items[:MOST_CURVES],
+        persons=list(islice(person_table(analysis).records(), MOST_ROWS)),
+        traces={
+            Message("RMSE of the answers (S)"): analysis.fit.rmse_trace,
+            Message("Log-likelihood"): analysis.fit.log_likelihood_trace,
+        },
+    )
+
+
+def _items(analysis: Analysis) -> list[dict[str, Any]]:
+    found, curves = analysis.fit.parameters, analysis.curves
+    return [
+        record
+        | {
+            "concern": analysis.concerns.get(index),
+            "curve": (
+                Parameters(*(values[index : index + 1] for values in (found.a, found.b, found.c))),
+                curves.theta[index],
+                curves.observed[index],
+            ),
+        }
+        for index, record in enumerate(item_table(analysis).records())
+    ]
