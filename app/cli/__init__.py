@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from app.cli import calibrate, equate, evaluate, recovery
+from app.cli import calibrate, equate, evaluate, items, recovery
+from app.cli import accounts, serving
 from app.errors import HakariError
 
 cli = typer.Typer(
@@ -14,11 +15,16 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+cli.command()(serving.serve)
+cli.command()(serving.worker)
+cli.add_typer(accounts.user_commands, name="user")
+cli.add_typer(accounts.token_commands, name="token")
 simulate = typer.Typer(help="Try the methods on simulated answers.", no_args_is_help=True)
 
 cli.command()(calibrate.calibrate)
 cli.command()(evaluate.evaluate)
 cli.command()(equate.equate)
+cli.add_typer(items.commands, name="items")
 cli.add_typer(simulate, name="simulate")
 simulate.command()(recovery.recovery)
 

@@ -49,11 +49,12 @@ class Archive:
     def size(self, path: str) -> int:
         return self._members[path].file_size
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, limit: int = MAX_UNPACKED_BYTES) -> bytes:
+        """The file, or its first `limit` bytes."""
         try:
             with self._zip.open(self._members[path]) as file:
                 # With no size given, zipfile would inflate a member that understates its own.
-                return file.read(self.size(path) + 1)
+                return file.read(min(self.size(path) + 1, limit))
         except _DAMAGE as error:
             raise _damaged() from error
 

@@ -77,7 +77,7 @@ class Collector:
         with a corrected key updates its question.
         """
         options = sorted(str(option.get("text")) for option in raw.get("options") or ())
-        asked = "\0".join([str(raw.get("stem")), *options])
+        asked = "\0".join([str(raw.get("kind")), str(raw.get("stem")), *options])
         digest = hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:10]
         slug = re.sub(r"[\W_]+", "-", title.lower())[:_TITLE_LENGTH].strip("-")
         code = f"{slug or 'q'}-{digest}"

@@ -8,6 +8,13 @@ from app.formats.item_json import read_json, write_json
 from app.formats.item_types import Export, ExportFormat, ImportFormat, ItemOptions, ReadItems
 from app.formats.question_table import read_question_table
 from app.formats.question_table_export import write_question_csv, write_question_xlsx
+from app.formats.quiz.aiken import read_aiken
+from app.formats.quiz.gift import read_gift
+from app.formats.quiz.gift_export import write_gift
+from app.formats.quiz.moodle_xml import read_moodle_xml
+from app.formats.quiz.moodle_xml_export import write_moodle_xml
+from app.formats.quiz.qti import read_qti
+from app.formats.quiz.qti_export import write_qti
 from app.questions.item import Item
 
 MAX_FILE_BYTES = 100 * 2**20
@@ -15,11 +22,18 @@ MAX_FILE_BYTES = 100 * 2**20
 _READERS: dict[ImportFormat, Callable[[bytes, str, ItemOptions], ReadItems]] = {
     "json": read_json,
     "table": read_question_table,
+    "gift": read_gift,
+    "aiken": read_aiken,
+    "moodle-xml": read_moodle_xml,
+    "qti": read_qti,
 }
 _WRITERS: dict[ExportFormat, Callable[[Sequence[Item], str], Export]] = {
     "json": write_json,
     "csv": write_question_csv,
     "xlsx": write_question_xlsx,
+    "gift": write_gift,
+    "moodle-xml": write_moodle_xml,
+    "qti": write_qti,
 }
 _NO_OPTIONS = ItemOptions()
 
@@ -33,9 +47,8 @@ def read_items(data: bytes, name: str, options: ItemOptions = _NO_OPTIONS) -> Re
         )
     if not data.strip():
         raise InvalidError("The file is empty.")
-    read = _READERS[options.format or detect_format(data, name, options.encoding)](
-        data, name, options
-    )
+    format = options.format or detect_format(data, name, options.encoding)
+    read = _READERS[format](data, name, options)
     if not (read.items or read.parameters or read.skipped or read.errors):
         raise InvalidError("The file holds no questions.")
     return read

@@ -1,0 +1,1 @@
+"""The quiz formats of learning systems: GIFT, Aiken, Moodle XML and QTI."""

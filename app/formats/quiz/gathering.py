@@ -1,0 +1,109 @@
+"""Makes an item of each draft, whatever its format."""
+
+from collections.abc import Callable
+from typing import Any
+
+from app.errors import InvalidError
+from app.formats.collector import Collector
+from app.formats.quiz import keys
+from app.formats.quiz.draft import Draft, Text, UnusableError
+from app.formats.quiz.markup import common_format, in_format, is_blank, joined, words
+from app.formats.quiz.media import Embedder
+from app.messages import Message
+from app.questions.characters import excerpt
+from app.questions.checks import MAX_TOPIC_LENGTH, OPTION_KINDS
+
+
+class Quiz(Collector):
+    def __init__(self, format: str, encoding: str | None = None) -> None:
+        super().__init__(format, encoding)
+        self.embedder = Embedder()
+
+    def take(self, where: str, read_draft: Callable[[], Draft]) -> None:
+        """Add the entry, skip it if it raises UnusableError, or list its InvalidError."""
+        try:
+            draft = read_draft()
+            raw = self._item(draft)
+        except UnusableError as error:
+            self.skip(where, error.message)
+            return
+        except InvalidError as error:
+            self.error(where, error.message)
+            return
+        # Moodle's ID numbers are unique only within a category.
+        if draft.code and not self.has_code(draft.code):
+            raw["code"] = draft.code
+        if self.add(where, raw, title=draft.code or draft.title):
+            for note in dict.fromkeys(draft.notes):
+                self.note(where, note)
+
+    def _item(self, draft: Draft) -> dict[str, Any]:
+        keys.check_count(draft.answers)
+        stem = [self.embedder.embed(text) for text in draft.stem if not is_blank(text)]
+        has_options = draft.kind in OPTION_KINDS
+        _drop_blank_answers(draft)
+        if has_options and len(draft.answers) < 2:
+            raise InvalidError("The question has fewer than two options. Add another.")
+        options = [self.embedder.embed(one.text) for one in draft.answers] if has_options else []
+        keys.check_credits(draft)
+        explanation = self._explanation(draft)
+        format = common_format([*stem, *options, *explanation])
+        raw: dict[str, Any] = {
+            "kind": draft.kind,
+            "stem": joined(stem, format),
+            "text_format": format,
+            "explanation": joined(explanation, format),
+            "topic": " ".join(draft.topic.split())[-MAX_TOPIC_LENGTH:],
+        }
+        if not has_options:
+            return raw | (keys.number_key if draft.kind == "number" else keys.text_key)(draft)
+        raw["shuffle"] = draft.shuffle
+        raw["options"] = [
+            {"text": in_format(text, format, inline=True), "correct": keys.is_right(draft, answer)}
+            for text, answer in zip(options, draft.answers, strict=True)
+        ]
+        return raw
+
+    def _explanation(self, draft: Draft) -> list[Text]:
+        """The general feedback, then each answer's below its name."""
+        parts = [text for text in draft.feedback if not is_blank(text)]
+        explained = [
+            (answer, feedback)
+            for answer in draft.answers
+            if answer.text.text != "*"
+            and (feedback := [text for text in answer.feedback if not is_blank(text)])
+        ]
+        for answer, feedback in explained:
+            if len(explained) > 1 or not keys.is_right(draft, answer):
+                feedback = _labelled(answer.text, feedback)
+            parts += feedback
+        left_out: list[str] = []
+        parts = [self.embedder.embed(text, left_out) for text in parts]
+        for why in left_out:
+            draft.notes.append(Message("Part of the explanation was left out. {why}", why=why))
+        return [text for text in dict.fromkeys(parts) if not is_blank(text)]
+
+
+def _drop_blank_answers(draft: Draft) -> None:
+    blank = [answer for answer in draft.answers if is_blank(answer.text)]
+    if not blank:
+        return
+    if draft.kind in OPTION_KINDS and any(keys.is_right(draft, answer) for answer in blank):
+        raise InvalidError("An option that is marked as right is blank. Fill it in.")
+    draft.answers = [answer for answer in draft.answers if not is_blank(answer.text)]
+    draft.notes.append(Message("Blank answers were left out: {count}.", count=len(blank)))
+
+
+def _labelled(answer: Text, feedback: list[Text]) -> list[Text]:
+    # In words only: an option's images would weigh on the item twice.
+    name = excerpt(words(answer), 100)
+    name = name.replace("\\", "\\\u2060").replace("$", r"\$")  # neither may open a formula
+    first, *rest = feedback
+    if not name:
+        return feedback
+    if first.format == "plain":
+        return [first._replace(text=f"{name}: {first.text}"), *rest]
+    if first.format == "html":
+        label = in_format(Text(f"{name}:"), "html")
+        return [first._replace(text=label + first.text), *rest]
+    return [Text(f"{name}:"), *feedback]

@@ -1,0 +1,147 @@
+"""Embeds the images that an upload holds, and finds the media that cannot be shown."""
+
+import base64
+import re
+from html import escape, unescape
+from urllib.parse import unquote
+
+from app.errors import TooLargeError
+from app.formats.quiz.draft import Text, UnusableError
+from app.formats.quiz.markup import TAG_BODY
+from app.questions.characters import excerpt
+from app.questions.rendering import replace_images
+from app.questions.sources import is_own_image
+
+MAX_EMBEDDED_BYTES = 200 * 2**20
+
+_MEDIA_TAG = re.compile(
+    rf"<(a|img|audio|video|iframe|object|embed|applet|svg|canvas)(?=[\s/>])({TAG_BODY})>", re.I
+)
+_ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""")
+_ATTACHMENT = re.compile(r"@@PLUGINFILE@@|@X@|IMS.CC.FILE|/media_objects/", re.I)
+_SOUND_OR_FILM = re.compile(r"\.(?:m4[av]|mov|mp[34]|og[agv]|wav|webm)(?:[?#]|$)", re.I)
+_EQUATION_ADDRESS = re.compile(r"/equation_images/([^?]+)")
+_SIGNATURES = {
+    "png": re.compile(b"\x89PNG"),
+    "jpeg": re.compile(b"\xff\xd8\xff"),
+    "gif": re.compile(b"GIF8"),
+    "webp": re.compile(b"RIFF....WEBP", re.S),
+}
+
+
+class Embedder:
+    """Serves one upload, and counts what it embeds: a small file can use one image many times."""
+
+    def __init__(self) -> None:
+        self._bytes = 0
+
+    def count(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > MAX_EMBEDDED_BYTES:
+            raise TooLargeError(
+                "The questions' images and passages come to more than {limit} MB. "
+                "Split the file into smaller ones.",
+                limit=MAX_EMBEDDED_BYTES // 2**20,
+            )
+
+    def embed(self, text: Text, left_out: list[str] | None = None) -> Text:
+        """The text with data: addresses for its images.
+
+        Other media raise UnusableError, unless there is a list to name them in.
+        """
+        if text.format == "markdown":
+            return self._embed_markdown(text, left_out)
+        if text.format == "plain" or "<" not in text.text:
+            return text
+
+        def replace(tag: re.Match[str]) -> str:
+            try:
+                return self._embed_tag(tag, text)
+            except UnusableError as error:
+                if left_out is None:
+                    raise
+                left_out.append(error.message)
+                return ""
+
+        return text._replace(text=_MEDIA_TAG.sub(replace, text.text))
+
+    def _embed_markdown(self, text: Text, left_out: list[str] | None) -> Text:
+        try:
+            embedded = replace_images(text.text, "markdown", lambda at: self._image(at, text))
+        except UnusableError as error:
+            if left_out is None:
+                raise
+            left_out.append(error.message)
+            embedded = ""
+        return text._replace(text=embedded)
+
+    def _embed_tag(self, tag: re.Match[str], text: Text) -> str:
+        name = tag[1].lower()
+        attributes = {
+            key.lower(): unescape("".join(value)).strip()
+            for key, *value in _ATTRIBUTE.findall(tag[2])
+        }
+        if name == "a":
+            address = attributes.get("href", "")
+            if _ATTACHMENT.search(address) or _SOUND_OR_FILM.search(address) or text.files(address):
+                raise UnusableError(
+                    'It needs the attached file "{name}", and only images can be shown.',
+                    name=_file_name(address),
+                )
+            return tag[0]
+        if name == "img" and (latex := _equation(attributes)):
+            return rf"\({escape(latex, quote=False)}\)"
+        if name == "img":
+            address = attributes.get("src", "")
+        elif attributes.get("type", "").startswith("image/"):
+            address = attributes.get("data") or attributes.get("src", "")
+        else:
+            raise UnusableError(
+                "It needs sound, video or other embedded content (<{tag}>), "
+                "and only images can be shown.",
+                tag=name,
+            )
+        kept = {"src": self._image(address, text)}
+        kept |= {key: attributes[key] for key in ("alt", "width", "height") if key in attributes}
+        return "<img" + "".join(f' {key}="{escape(value)}"' for key, value in kept.items()) + ">"
+
+    def _image(self, address: str, text: Text) -> str:
+        if address.startswith("data:") and is_own_image(address):
+            return address
+        data = b"" if address.startswith("data:") else text.files(address)
+        if data is None:
+            raise UnusableError(
+                'The image "{name}" is not in the file, and nothing is fetched from elsewhere. '
+                "Export the questions with their images, as Moodle XML or a QTI package.",
+                name=_file_name(address),
+            )
+        kind = next((kind for kind, start in _SIGNATURES.items() if start.match(data)), None)
+        if kind is None:
+            raise UnusableError(
+                'The image "{name}" is not a PNG, JPEG, GIF or WebP. Replace it with one of those.',
+                name=_file_name(address),
+            )
+        self.count(len(data))
+        return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+
+
+def _equation(attributes: dict[str, str]) -> str:
+    """The LaTeX behind an image that Canvas draws on its own server."""
+    if latex := attributes.get("data-equation-content"):
+        return latex
+    address = _EQUATION_ADDRESS.search(attributes.get("src", ""))
+    return unquote(unquote(address[1])) if address else ""
+
+
+def _file_name(address: str) -> str:
+    if address.startswith("data:"):
+        return excerpt(address, 20)
+    return excerpt(unquote(address.partition("?")[0].rpartition("/")[2]) or address)
+
+
+def from_base64(text: str) -> bytes:
+    """Damaged data gives no bytes, which then pass for no kind of image."""
+    try:
+        return base64.b64decode(text + "==")
+    except ValueError:
+        return b""

@@ -1,0 +1,100 @@
+"""Reads QTI of any version, as one XML file or as a package."""
+
+from functools import partial
+
+from app.errors import InvalidError
+from app.formats.archive import is_zip
+from app.formats.item_types import ItemOptions, ReadItems
+from app.formats.quiz import qti1, qti2
+from app.formats.quiz.draft import Draft, Files, Text, UnusableError, no_files
+from app.formats.quiz.gathering import Quiz
+from app.formats.quiz.qti_package import Package
+from app.formats.quiz.xml_tree import Entry, decode_xml, entries, root_name, text_of
+from app.messages import Message
+from app.questions.characters import excerpt
+
+ROOTS = ("questestinterop", "assessmentItem", "assessmentTest")
+
+_LINKS = ("sourcebank_ref", "itemref", "bankentry_item", "assessmentItemRef")
+
+
+def read_qti(data: bytes, name: str, options: ItemOptions) -> ReadItems:
+    if not is_zip(data):
+        text, encoding = decode_xml(data, options.encoding)
+        reader = _Reader(Quiz("qti", encoding), None)
+        reader.read_document(text, "")
+        return reader.finish()
+    package = Package(data)
+    reader = _Reader(Quiz("qti"), package)
+    for path in package.documents():
+        try:
+            if path not in package.archive.paths:
+                raise InvalidError("The manifest lists this file, but the package lacks it.")
+            content = package.archive.read(path)
+            if content.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
+                text = decode_xml(content, options.encoding).text
+                if root_name(text) in ROOTS:
+                    reader.read_document(text, path)
+        except InvalidError as error:
+            reader.quiz.error(excerpt(path, 200), error.message)
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self, quiz: Quiz, package: Package | None) -> None:
+        self.quiz, self.package = quiz, package
+        self.passages: dict[str, list[Text]] = {}
+        self.stimuli: dict[str, Text] = {}
+        self.present: set[str | None] = set()
+        self.links: dict[str, str] = {}  # what is referred to, and where
+
+    def read_document(self, text: str, path: str) -> None:
+        for entry in entries(text, {"item", "assessmentItem", *_LINKS}):
+            element = entry.element
+            where = Message("line {line}", line=entry.line)
+            if path:
+                where = Message("{file}, {place}", file=excerpt(path, 200), place=where)
+            if element.tag not in _LINKS:
+                self.present.update((element.get("ident"), element.get("label")))
+                self.present.update(holder.get("ident") for holder in entry.ancestors)
+                self.quiz.take(where, partial(self._draft, entry, path))
+            elif not (self.package and self.package.find(element.get("href", ""), path)):
+                names = [element.get(key) for key in ("linkrefid", "sourcebank_ref", "href")]
+                if len(self.links) < 1000:
+                    self.links.setdefault(next(filter(None, names), text_of(element)), where)
+
+    def finish(self) -> ReadItems:
+        for name, where in self.links.items():
+            if name not in self.present:
+                why = Message(
+                    'The questions in "{name}" are kept outside this file. '
+                    "Export that bank or package too.",
+                    name=excerpt(name),
+                )
+                self.quiz.skip(where, why)
+        return self.quiz.read
+
+    def _files(self, path: str) -> Files:
+        return partial(self.package.file, path) if self.package else no_files
+
+    def _draft(self, entry: Entry, path: str) -> Draft:
+        if entry.element.tag == "item":
+            draft = qti1.read_item(entry, self._files(path), self.passages)
+        else:
+            draft = qti2.read_item(entry.element, self._files(path), partial(self._stimulus, path))
+        # One passage may stand above any number of questions.
+        self.quiz.embedder.count(sum(len(text.text) for text in draft.stem[:-1]))
+        return draft
+
+    def _stimulus(self, beside: str, address: str) -> Text:
+        path = self.package.find(address, beside) if self.package else None
+        if not self.package or not path:
+            raise UnusableError("It is about a passage that is not in the file.")
+        if path not in self.stimuli:
+            text = decode_xml(self.package.archive.read(path), None).text
+            self.quiz.embedder.count(len(text))
+            bodies = list(entries(text, {"stimulusBody", "body", "div"}))
+            if len(bodies) != 1:
+                raise UnusableError("It is about a passage that cannot be read.")
+            self.stimuli[path] = qti2.content(bodies[0].element, self._files(path))
+        return self.stimuli[path]

@@ -1,0 +1,82 @@
+"""Finds the questions and images in a QTI package."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from app.errors import InvalidError
+from app.formats.archive import Archive
+from app.formats.quiz.xml_tree import decode_xml, entries
+from app.questions.images import MAX_IMAGE_BYTES
+
+_DOCUMENTS = (".xml", ".qti", ".dat")
+_FILE_BASE = re.compile(r"^\$IMS[-_]CC[-_]FILE_?BASE\$/?", re.I)
+_ELSEWHERE = re.compile(r"[a-z]+:|//", re.I)
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        self.archive = Archive(data)
+        self._paths = [path for path in self.archive.paths if "__MACOSX/" not in path]
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._by_ending: dict[str, str | None] = {}
+        for path in self._paths:
+            self._by_name[posixpath.basename(path).casefold()].append(path)
+
+    def documents(self) -> Iterator[str]:
+        """The files that may hold questions, in the manifest's order. Some may be missing."""
+        manifests = self._by_name["imsmanifest.xml"]
+        listed = [path for manifest in manifests for path in self._listed(manifest)]
+        for path in dict.fromkeys(listed or self._paths):
+            if path.lower().endswith(_DOCUMENTS) and not self._has_fuller_copy(path):
+                yield path
+
+    def _listed(self, manifest: str) -> Iterator[str]:
+        try:
+            text = decode_xml(self.archive.read(manifest), None).text
+            for resource, _, _ in entries(text, {"resource"}):
+                links = [resource, *resource.iter("file")]
+                addresses = [one.get("href") or one.get("bb:file") or "" for one in links]
+                for address in dict.fromkeys(filter(None, addresses)):
+                    path = self.find(address, manifest)
+                    if path or "qti" in resource.get("type", ""):
+                        yield path or address
+        except InvalidError as error:
+            raise InvalidError("{file}: {why}", file=manifest, why=error.message) from error
+
+    def _has_fuller_copy(self, path: str) -> bool:
+        """Canvas writes a course's quizzes twice: whole, and cut down to Common Cartridge."""
+        folder, name = posixpath.split(path)
+        root, quiz = posixpath.split(folder)
+        copy = posixpath.join(root, "non_cc_assessments", f"{quiz}.xml.qti")
+        return name == "assessment_qti.xml" and copy in self.archive.paths
+
+    def find(self, address: str, beside: str) -> str | None:
+        """The file that an address names: from its document, from the root, or by its ending."""
+        if _ELSEWHERE.match(address):
+            return None
+        for written in (address, unquote(address.partition("?")[0])):
+            link = _FILE_BASE.sub("", written).replace("\\", "/").lstrip("/")
+            for folder in (posixpath.dirname(beside), "", "web_resources"):
+                path = posixpath.normpath(posixpath.join(folder, link))
+                if path in self.archive.paths:
+                    return path
+        return self._ending_in(posixpath.normpath(link).casefold().replace("../", ""))
+
+    def _ending_in(self, ending: str) -> str | None:
+        if ending not in self._by_ending:
+            named = self._by_name.get(posixpath.basename(ending), [])
+            # With so many of one name, a search for every address would take quadratic time.
+            named = named if len(named) <= 100 else []
+            paths = [path for path in named if f"/{path.casefold()}".endswith(f"/{ending}")]
+            self._by_ending[ending] = paths[0] if len(paths) == 1 else None
+        return self._by_ending[ending]
+
+    def file(self, beside: str, address: str) -> bytes | None:
+        path = self.find(address, beside)
+        if path is None:
+            return None
+        # One byte past the limit is enough to have an image refused.
+        return self.archive.read(path, MAX_IMAGE_BYTES + 1)
