@@ -5,6 +5,13 @@ import pytest
 
 from tests.support.needs import missing
 
+pytest_plugins = [
+    "tests.support.databases",
+    "tests.support.site",
+    "tests.support.server",
+    "tests.support.browser",
+]
+
 
 @pytest.fixture(scope="session")
 def reference_dir():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from app.db.database import Database
 
@@ -13,13 +13,19 @@ _PACKAGE = Path(__file__).parents[1]
 _PACKED = _PACKAGE / "_migrations"
 SCRIPTS = _PACKED if _PACKED.is_dir() else _PACKAGE.parent / "migrations"
 
-_MIGRATION_LOCK = 0x68616B617269
+_START_LOCK = 0x68616B617269
 
 
 def alembic_config() -> Config:
     config = Config()
     config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
     return config
+
+
+def lock_out_other_starts(connection: Connection) -> None:
+    """Until the transaction ends. On SQLite its write lock does this already."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(_START_LOCK)))
 
 
 def migrate(database: Database) -> None:
@@ -31,8 +37,7 @@ def migrate(database: Database) -> None:
             connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
             connection.detach()
             connection.exec_driver_sql("BEGIN IMMEDIATE")
-        else:
-            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        lock_out_other_starts(connection)
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
         connection.commit()

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy import BigInteger, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.models.base import Base, Pk, WithMessages, part_of
@@ -69,7 +69,7 @@ class Step(Base):
 
     answered_at: Mapped[datetime | None]  # stays empty when time runs out
     # The raw answer. With neither of these, it was "I don't know".
-    choice: Mapped[int | None]  # bit i is set when the author's option i was chosen
+    choice: Mapped[int | None] = mapped_column(BigInteger)  # bit i: the author's option i
     text: Mapped[str | None]
     correct: Mapped[bool | None]
     key_revision: Mapped[int | None]  # set when a corrected key marked it again

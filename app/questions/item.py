@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from app.errors import InvalidError, Problem
 from app.messages import Message
@@ -15,6 +15,7 @@ __all__ = [
     "Content",
     "Difficulty",
     "Item",
+    "ItemPrior",
     "Kind",
     "Option",
     "TextFormat",
@@ -23,7 +24,7 @@ __all__ = [
 ]
 
 # What a bank adds to an item that is read, so that the item can be sent back as it is.
-_READ_ONLY = frozenset({"id", "answer_count", "flags", "revision", "retired", "resting", "prior"})
+_READ_ONLY = frozenset({"id", "answer_count", "flags", "revision", "retired", "resting"})
 
 
 class Option(BaseModel):
@@ -76,6 +77,19 @@ class Content(BaseModel):
     )
 
 
+class ItemPrior(BaseModel):
+    """What an item came with, before any calibration. Every calibration starts again from it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    a: float = Field(gt=0, le=10)
+    b: float = Field(ge=-10, le=10)
+    c: float = Field(ge=0, lt=1)
+    se_a: float = Field(gt=0)
+    se_b: float = Field(gt=0)
+    provisional: bool
+
+
 class Item(Content):
     """A question with its key and parameters. Only code, kind, stem and the key are required."""
 
@@ -105,6 +119,9 @@ class Item(Content):
     provisional: bool | None = Field(
         default=None, description="True marks the given a and b as guesses.", examples=[False]
     )
+    prior: ItemPrior | None = Field(
+        default=None, description="Written by hakari, so that an export loses nothing."
+    )
 
 
 _FIELDS = dict.fromkeys(Item.model_fields)
@@ -120,7 +137,7 @@ def parse_item(raw: Mapping[str, Any]) -> Item:
         for name, value in raw.items()
         if name not in _READ_ONLY and not (value is None and name in _FIELDS)
     }
-    if problems := list(item_problems(fields, _FIELDS)):
+    if problems := [*item_problems(fields, _FIELDS), *_prior_problems(fields)]:
         raise InvalidError("The item cannot be used as it is.", problems=problems)
     fields["code"] = fields["code"].strip()
     fields["topic"] = fields.get("topic", "").strip()
@@ -149,6 +166,15 @@ def parse_items(raws: Iterable[Mapping[str, Any]]) -> list[Item]:
     if problems:
         raise InvalidError("Some items cannot be used, so none was saved.", problems=problems)
     return items
+
+
+def _prior_problems(fields: Mapping[str, Any]) -> list[Problem]:
+    try:
+        if "prior" in fields:
+            ItemPrior.model_validate(fields["prior"])
+    except ValidationError:
+        return [Problem("prior", Message("Leave the prior as it was read, or leave it out."))]
+    return []
 
 
 def _place(position: int, code: str, field: str) -> Message:

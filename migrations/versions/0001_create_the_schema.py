@@ -485,7 +485,7 @@ def upgrade() -> None:
         sa.Column("option_order", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("scored", sa.Boolean(), nullable=False),
         sa.Column("answered_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("choice", sa.Integer(), nullable=True),
+        sa.Column("choice", sa.BigInteger(), nullable=True),
         sa.Column("text", sa.Text(), nullable=True),
         sa.Column("correct", sa.Boolean(), nullable=True),
         sa.Column("key_revision", sa.Integer(), nullable=True),

@@ -1,0 +1,1 @@
+"""Taking a test. This is the hot path: Core statements in, plain values out."""

@@ -1,0 +1,160 @@
+"""Starting an attempt."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, func, insert, select, update
+
+from app.errors import ConflictError, NotFoundError, UnauthorizedError, field_error
+from app.messages import Message
+from app.models import Attempt, Examinee, Step, Test, User, new_id
+from app.services.attempts import admission
+from app.services.attempts.admission import Candidate, Offer
+from app.services.attempts.delivery import get_delivery
+from app.services.attempts.state import AttemptState, load
+from app.services.attempts.stepping import advance
+from app.services.attempts.timing import deadline_for
+from app.services.attempts.view import AttemptView, view
+from app.services.fields import Input, Name, Reference
+from app.services.secrets import digest, new_secret
+
+_REMEMBERED_ATTEMPTS = 20
+
+
+class Entrant(Input):
+    """A name, or on a roster an access code. The test's owner may give an examinee_id instead."""
+
+    examinee: Name | None = None
+    examinee_id: Reference | None = None
+    access_code: Reference | None = None
+    preview: bool = False
+
+
+@dataclass(frozen=True)
+class Started:
+    attempt: AttemptView
+    token: str
+
+
+def start_attempt(
+    connection: Connection, test_id: str, entrant: Entrant, *, user: User | None, now: datetime
+) -> Started:
+    """An access code with an attempt under way resumes that one, under a new token."""
+    offer = admission.get_offer(connection, test_id)
+    terms = offer.terms
+    runs_it = user is not None and (user.is_admin or user.id == terms.owner_id)
+    if terms.access == "roster" and entrant.access_code is not None and not entrant.preview:
+        candidate = admission.identify(connection, terms, entrant.access_code)
+        if entrant.examinee_id not in (None, candidate.examinee_id):
+            raise ConflictError("Someone else has signed in here. Check the name before you start.")
+        return _start_on_roster(connection, offer, candidate, now)
+    if not runs_it and (terms.access == "roster" or entrant.preview):
+        if user is not None:
+            raise NotFoundError("There is no such test.")
+        raise UnauthorizedError("This needs an access code, or the token of the test's owner.")
+    if user is not None and entrant.preview:
+        return _begin(
+            connection, offer, Candidate(entrant.examinee or user.name), now, preview=True
+        )
+    if runs_it and entrant.examinee_id:
+        return _begin(
+            connection, offer, admission.listed(connection, terms, entrant.examinee_id), now
+        )
+    if entrant.examinee is None:
+        raise field_error("examinee", Message("Enter your name."))
+    if runs_it:
+        return _begin(connection, offer, admission.named(connection, terms, entrant.examinee), now)
+    return _begin(connection, offer, Candidate(entrant.examinee), now)
+
+
+def _start_on_roster(
+    connection: Connection, offer: Offer, candidate: Candidate, now: datetime
+) -> Started:
+    # Two clicks on Start must not both find an attempt left.
+    connection.execute(select(Examinee.id).filter_by(id=candidate.examinee_id).with_for_update())
+    taken = admission.attempts_taken(connection, offer.terms, candidate, now)
+    if under_way := next((one for one in taken if one.status == "active"), None):
+        token = new_secret()
+        connection.execute(
+            update(Attempt).filter_by(id=under_way.id).values(token_digest=digest(token))
+        )
+        return Started(view(connection, load(connection, under_way.id), now), token)
+    if not admission.attempts_left(offer.terms, candidate, taken):
+        raise ConflictError("You have no attempts left at this test.")
+    return _begin(connection, offer, candidate, now)
+
+
+_ADD_ATTEMPT = insert(Attempt).returning(Attempt.pk)
+
+
+def _begin(
+    connection: Connection,
+    offer: Offer,
+    candidate: Candidate,
+    now: datetime,
+    *,
+    preview: bool = False,
+) -> Started:
+    terms, set_id = offer.terms, offer.set_id
+    if not preview:
+        if shut := admission.why_shut(terms, now):
+            raise ConflictError(shut)
+        if terms.access == "roster" and not offer.pinned:
+            set_id = _pin(connection, offer)
+    delivery = get_delivery(connection, terms, offer.bank_stamp, set_id)
+    usable = delivery.stock.available
+    if terms.rules.form:
+        usable = usable[list(delivery.rules.form)]
+    # A fixed test goes on without a question that was retired from it.
+    if usable.sum() < (1 if terms.rules.form else delivery.rules.shortest):
+        raise ConflictError("This test has too few questions in use. Please tell its teacher.")
+
+    token = new_secret()
+    own = {
+        "id": new_id(),
+        "set_id": set_id,
+        "name": candidate.name,
+        "preview": preview,
+        "avoid": None if preview else _seen_before(connection, offer, candidate) or None,
+        "deadline": deadline_for(
+            now,
+            time_limit_seconds=terms.time_limit_seconds,
+            closes_at=None if preview else terms.closes_at,
+            extra_seconds=candidate.extra_seconds,
+        ),
+    }
+    row = {
+        "test_id": terms.id,
+        "examinee_id": candidate.examinee_id,
+        "token_digest": digest(token),
+        "started_at": now,
+    }
+    pk = connection.execute(_ADD_ATTEMPT, own | row).scalar_one()
+    state = AttemptState(terms, offer.bank_stamp, [], pk, **own)  # type: ignore[arg-type]
+    advance(connection, state)
+    return Started(view(connection, state, now), token)
+
+
+def _pin(connection: Connection, offer: Offer) -> str:
+    """One class is graded on one scale, whoever wins the race to start first."""
+    pinned = func.coalesce(Test.pinned_set_id, offer.set_id)
+    statement = update(Test).filter_by(id=offer.terms.id).values(pinned_set_id=pinned)
+    return str(connection.execute(statement.returning(Test.pinned_set_id)).scalar_one())
+
+
+_LATEST = select(Attempt.pk).order_by(Attempt.pk.desc()).limit(_REMEMBERED_ATTEMPTS)
+_SEEN = select(Step.item_pk).distinct()
+_SEEN_BY_EXAMINEE = _SEEN.where(
+    Step.attempt_pk.in_(_LATEST.filter_by(examinee_id=bindparam("examinee_id")))
+)
+_SEEN_UNDER_NAME = _SEEN.where(
+    Step.attempt_pk.in_(_LATEST.filter_by(test_id=bindparam("test_id"), name=bindparam("name")))
+)
+
+
+def _seen_before(connection: Connection, offer: Offer, candidate: Candidate) -> list[int]:
+    """A guest is known only by their name, and only at this test."""
+    if candidate.examinee_id:
+        return list(connection.scalars(_SEEN_BY_EXAMINEE, {"examinee_id": candidate.examinee_id}))
+    guest = {"test_id": offer.terms.id, "name": candidate.name}
+    return list(connection.scalars(_SEEN_UNDER_NAME, guest))

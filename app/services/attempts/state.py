@@ -1,0 +1,110 @@
+"""An attempt and its steps, as read for one request."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+from hmac import compare_digest
+
+from sqlalchemy import Connection, bindparam, select
+
+from app.errors import NotFoundError
+from app.models import Attempt, Bank, Examinee, Step, Test
+from app.questions.marking import Answer
+from app.services.attempts.delivery import Terms, get_terms
+from app.services.attempts.timing import Status, status_at
+from app.services.secrets import digest
+
+
+@dataclass(slots=True)
+class StepState:
+    position: int
+    item_pk: int
+    revision: int
+    option_order: list[int]
+    scored: bool
+    choice: int | None = None
+    text: str | None = None
+    correct: bool | None = None  # none until it is answered
+    key_revision: int | None = None
+    theta: float | None = None
+    se: float | None = None
+
+    @property
+    def answer(self) -> Answer:
+        return unpack_answer(self.choice, self.text)
+
+
+@dataclass(slots=True)
+class AttemptState:
+    terms: Terms
+    bank_stamp: str
+    steps: list[StepState]
+    pk: int
+    id: str
+    set_id: str
+    name: str
+    preview: bool
+    avoid: list[int] | None
+    deadline: datetime | None
+    ended_at: datetime | None = None
+    voided_at: datetime | None = None
+
+    def status(self, now: datetime) -> Status:
+        return status_at(now, ended_at=self.ended_at, deadline=self.deadline)
+
+
+def pack_choice(answer: Answer) -> int | None:
+    return sum(1 << index for index in answer.choice) or None
+
+
+def unpack_answer(choice: int | None, text: str | None) -> Answer:
+    chosen = tuple(i for i in range((choice or 0).bit_length()) if (choice or 0) >> i & 1)
+    return Answer(choice=chosen, text=text, skip=choice is None and text is None)
+
+
+_attempts, _steps = Attempt.__table__.c, Step.__table__.c
+_ATTEMPT = (
+    select(
+        Attempt.token_digest,
+        Examinee.access_code,
+        Test.id,
+        Test.stamp,
+        Bank.stamp,
+        *(_attempts[field.name] for field in fields(AttemptState)[3:]),
+    )
+    .join_from(Attempt, Test)
+    .join(Bank, Bank.id == Test.bank_id)
+    .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
+    .where(Attempt.id == bindparam("id"))
+)
+_LOCKED_ATTEMPT = _ATTEMPT.with_for_update(of=Attempt)
+_STEPS = (
+    select(*(_steps[field.name] for field in fields(StepState)))
+    .where(_steps.attempt_pk == bindparam("pk"))
+    .order_by(_steps.position)
+)
+
+
+def load_own(
+    connection: Connection, attempt_id: str, secret: str, *, lock: bool = False
+) -> AttemptState:
+    """The attempt, for whoever shows its token or its examinee's access code."""
+    state, digests = _load(connection, attempt_id, lock=lock)
+    shown = digest(secret)
+    if not any(compare_digest(shown, known) for known in digests):
+        raise NotFoundError("There is no such attempt.")
+    return state
+
+
+def load(connection: Connection, attempt_id: str, *, lock: bool = False) -> AttemptState:
+    """The attempt, for a caller who has checked that it may be seen."""
+    return _load(connection, attempt_id, lock=lock)[0]
+
+
+def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[AttemptState, list[str]]:
+    row = connection.execute(_LOCKED_ATTEMPT if lock else _ATTEMPT, {"id": attempt_id}).first()
+    if row is None:
+        raise NotFoundError("There is no such attempt.")
+    token_digest, access_code, test_id, test_stamp, bank_stamp, *own = row
+    steps = [StepState(*step) for step in connection.execute(_STEPS, {"pk": own[0]})]
+    state = AttemptState(get_terms(connection, test_id, test_stamp), bank_stamp, steps, *own)
+    return state, [token_digest, digest(access_code)] if access_code else [token_digest]

@@ -1,0 +1,55 @@
+"""Moving an attempt on: the ability so far, and the next question if there is one."""
+
+import random
+
+import numpy as np
+from sqlalchemy import Connection, insert
+
+from app.irt import selection
+from app.models import Step
+from app.services.attempts.delivery import get_delivery
+from app.services.attempts.state import AttemptState, StepState
+from app.services.attempts.wording import get_wording
+
+_ADD_STEP = insert(Step)
+_rng = np.random.default_rng()
+
+
+def advance(connection: Connection, state: AttemptState) -> selection.Step:
+    """Choose what follows the attempt's steps, which are all answered, and store it."""
+    delivery = get_delivery(connection, state.terms, state.bank_stamp, state.set_id)
+    stock, index = delivery.stock, delivery.stock.index_of_pk
+    chosen = selection.next_step(
+        stock.pool,
+        delivery.rules,
+        [(index[step.item_pk], bool(step.correct), step.scored) for step in state.steps],
+        available=stock.available,
+        rested=stock.rested,
+        avoid=[index[item_pk] for item_pk in state.avoid or () if item_pk in index],
+        exposure=delivery.exposure,
+        rng=_rng,
+    )
+    if chosen.item is None:
+        return chosen
+    if not state.preview:
+        delivery.exposure.record(chosen.item, first=not state.steps)
+
+    item_pk, revision = stock.item_pks[chosen.item], stock.revisions[chosen.item]
+    content = get_wording(connection, state.terms.bank_id, item_pk, revision).content
+    order = list(range(len(content.options)))
+    if content.shuffle:
+        random.shuffle(order)
+    step = StepState(len(state.steps) + 1, item_pk, revision, order, chosen.scored)
+    connection.execute(
+        _ADD_STEP,
+        {
+            "attempt_pk": state.pk,
+            "position": step.position,
+            "item_pk": item_pk,
+            "revision": revision,
+            "option_order": order,
+            "scored": step.scored,
+        },
+    )
+    state.steps.append(step)
+    return chosen

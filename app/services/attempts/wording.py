@@ -1,0 +1,43 @@
+"""One revision of an item, rendered once and kept: a revision never changes."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from app.models import Revision
+from app.questions.item import Content
+from app.questions.marking import precision_hint
+from app.questions.rendering import render
+from app.services.cache import Cache
+
+
+@dataclass(frozen=True)
+class Wording:
+    content: Content
+    stem_html: str
+    options_html: list[str]  # in the author's order
+    explanation_html: str
+    hint: str | None
+
+
+def word(content: Content) -> Wording:
+    text_format = content.text_format
+    return Wording(
+        content,
+        stem_html=render(content.stem, text_format),
+        options_html=[render(option.text, text_format, inline=True) for option in content.options],
+        explanation_html=render(content.explanation, text_format),
+        hint=precision_hint(content),
+    )
+
+
+_wordings: Cache[Wording] = Cache(8192)
+
+
+def get_wording(connection: Connection, bank_id: str, item_pk: int, revision: int) -> Wording:
+    def load() -> Wording:
+        query = select(Revision.content).filter_by(item_pk=item_pk, number=revision)
+        return word(Content.model_validate(connection.execute(query).scalar_one()))
+
+    # The bank is in the key because SQLite gives a deleted bank's pks to new items.
+    return _wordings.get((bank_id, item_pk, revision), load)

@@ -1,0 +1,95 @@
+"""Banks, and who may reach them."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, func, or_, select, true
+from sqlalchemy.orm import Session
+
+from app.errors import ForbiddenError, NotFoundError
+from app.models import Bank, BankItem, BankShare, User
+from app.services import parameter_sets
+from app.services.fields import Input, Name
+from app.services.paging import Page, Window
+
+
+class NewBank(Input):
+    name: Name
+    auto_calibrate: bool = True
+    needs_approval: bool = False
+
+
+class BankChange(Input):
+    name: Name | None = None
+    auto_calibrate: bool | None = None
+    needs_approval: bool | None = None
+
+
+def visible_to(user: User) -> ColumnElement[bool]:
+    if user.is_admin:
+        return true()
+    shared = select(BankShare.bank_id).filter_by(user_id=user.id)
+    return or_(Bank.owner_id == user.id, Bank.id.in_(shared), Bank.starter_language.is_not(None))
+
+
+def get_bank(session: Session, bank_id: str, user: User) -> Bank:
+    """A bank that the user may read, copy and test on. Anyone else's is reported as missing."""
+    bank = session.scalar(select(Bank).where(Bank.id == bank_id, visible_to(user)))
+    if bank is None:
+        raise NotFoundError("There is no such bank.")
+    return bank
+
+
+def may_manage(bank: Bank, user: User) -> bool:
+    """Whether a user who can see the bank may also change it and read its answers."""
+    return user.is_admin or bank.starter_language is None
+
+
+def get_managed_bank(session: Session, bank_id: str, user: User) -> Bank:
+    bank = get_bank(session, bank_id, user)
+    if not may_manage(bank, user):
+        raise ForbiddenError("Only an admin can do this to the starter bank. Copy it first.")
+    return bank
+
+
+def lock_managed_bank(session: Session, bank_id: str, user: User) -> Bank:
+    """The bank, for a change to it or to anything in it."""
+    return lock(session, get_managed_bank(session, bank_id, user).id)
+
+
+def lock(session: Session, bank_id: str) -> Bank:
+    """Changes to one bank take turns. Attempts never wait for this lock."""
+    session.flush()
+    return session.get_one(
+        Bank, bank_id, with_for_update={"key_share": True}, populate_existing=True
+    )
+
+
+def create_bank(session: Session, new: NewBank, *, owner: User | None, now: datetime) -> Bank:
+    bank = Bank(**new.model_dump(), owner_id=owner.id if owner else None, created_at=now)
+    session.add(bank)
+    session.flush()
+    empty = parameter_sets.add_set(
+        session, bank, {}, origin="items", last_cohort=0, marks_version=0, now=now
+    )
+    bank.live_set_id = empty.id
+    return bank
+
+
+def change_bank(bank: Bank, change: BankChange) -> None:
+    for field, value in change.model_dump(exclude_none=True).items():
+        setattr(bank, field, value)
+
+
+def count_items(session: Session, bank: Bank) -> int:
+    """Retired items are not counted."""
+    query = select(func.count()).select_from(BankItem).filter_by(bank_id=bank.id, retired_at=None)
+    return session.execute(query).scalar_one()
+
+
+def list_banks(session: Session, user: User, window: Window) -> Page[tuple[Bank, int]]:
+    """Each with its number of items, oldest first."""
+    in_use = (BankItem.bank_id == Bank.id, BankItem.retired_at.is_(None))
+    item_count = select(func.count()).where(*in_use).scalar_subquery()
+    query = select(Bank, item_count).where(visible_to(user))
+    rows = session.execute(window.over(query.order_by(Bank.created_at, Bank.name, Bank.id)))
+    return window.page([(bank, count) for bank, count in rows])

@@ -1,0 +1,1 @@
+"""Recalibrating a bank from the answers that it has gathered."""

@@ -1,0 +1,102 @@
+"""A bank's stored data in the form that recalibration takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.irt.data import Ints, Parameters, Prior, Responses
+from app.irt.evidence import Evidence
+from app.models import Bank, BankItem, Cohort, ParameterSet, Revision
+from app.questions.item import Content
+from app.questions.keys import options_line_up, right_options
+from app.questions.marking import guess_chance
+from app.services.calibration.answers import Answers, load_answers
+from app.services.items.reading import with_content
+from app.services.parameter_sets import Entry, read_entries
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """What one run saw. The lists are by the evidence's item index."""
+
+    evidence: Evidence
+    set_id: str
+    marks_version: int
+    last_cohort: int
+    item_pks: list[int]
+    codes: list[str]
+    revisions: list[int]
+    live: list[Entry]
+
+
+def take_snapshot(session: Session, bank_id: str) -> Snapshot:
+    bank = session.get_one(Bank, bank_id)
+    live_set = session.get_one(ParameterSet, bank.live_set_id)
+    query = with_content(select(BankItem, Revision.content)).where(BankItem.bank_id == bank_id)
+    rows = session.execute(query.order_by(BankItem.pk)).all()
+    items = [item for item, _ in rows]
+    contents = [Content.model_validate(content) for _, content in rows]
+    entries = read_entries(session, live_set.id)
+    live = [entries[item.pk] for item in items]
+    in_order = select(Cohort.source_id).filter_by(bank_id=bank_id).order_by(Cohort.number)
+    sources = list(session.scalars(in_order))
+
+    answers = load_answers(session, bank_id)
+    item = np.searchsorted([item.pk for item in items], answers.item_pk).astype(np.int32)
+    chosen = _present_options(session, items, contents, answers, item)
+    taken_in = answers.cohort > 0
+    _, first, person = np.unique(answers.person[taken_in], return_index=True, return_inverse=True)
+    correct = answers.correct[taken_in].astype(np.int8)
+
+    def prior(name: str) -> np.typing.NDArray[np.float64]:
+        return np.array([item.prior[name] for item in items], float)
+
+    # After a corrected key or a void, the live set has seen none of the marks as they are now.
+    last_seen = live_set.last_cohort if live_set.marks_version == bank.marks_version else 0
+    evidence = Evidence(
+        responses=Responses(
+            person.astype(np.int32), item[taken_in], correct, len(first), len(items)
+        ),
+        chosen=chosen[taken_in],
+        n_options=np.array([len(c.options) * (c.kind == "choice") for c in contents], int),
+        keys=[right_options(content) for content in contents],
+        chance=np.array([guess_chance(content) for content in contents], float),
+        prior=Prior(prior("a"), prior("se_a") / prior("a"), prior("b"), prior("se_b"), prior("c")),
+        measured=prior("provisional") == 0,
+        live=Parameters(*np.array([(e.a, e.b, e.c) for e in live], float).reshape(-1, 3).T.copy()),
+        cohort=answers.cohort[taken_in][first] - 1,
+        group=np.unique(sources, return_inverse=True)[1],
+        seen=np.arange(len(sources)) < last_seen,
+    )
+    return Snapshot(
+        evidence,
+        set_id=live_set.id,
+        marks_version=bank.marks_version,
+        last_cohort=len(sources),
+        item_pks=[item.pk for item in items],
+        codes=[item.code for item in items],
+        revisions=[item.revision for item in items],
+        live=live,
+    )
+
+
+def _present_options(
+    session: Session, items: list[BankItem], contents: list[Content], answers: Answers, item: Ints
+) -> Ints:
+    """The option chosen in each answer, where it still means the same in the present wording."""
+    # The last column stands for −1, no option.
+    is_key = np.zeros((len(items), max((len(c.options) for c in contents), default=0) + 1), bool)
+    for index, content in enumerate(contents):
+        is_key[index, right_options(content)] = True
+    usable = np.array([content.kind == "choice" for content in contents], bool)[item]
+    for index, (row, content) in enumerate(zip(items, contents, strict=True)):
+        if row.counts_from == row.revision:
+            continue
+        earlier = select(Revision.number, Revision.content).filter_by(item_pk=row.pk)
+        for number, stored in session.execute(earlier.where(Revision.number >= row.counts_from)):
+            if not options_line_up(Content.model_validate(stored), content):
+                usable &= (item != index) | (answers.revision != number)
+    chosen = np.where(usable, answers.chosen, -1)
+    return np.where(is_key[item, chosen] == answers.correct, chosen, -1)

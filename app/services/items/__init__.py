@@ -1,0 +1,1 @@
+"""A bank's items: saving them, reading them, and what each came with."""

@@ -1,0 +1,30 @@
+"""A stretch of a long list."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy import Select
+
+T = TypeVar("T")
+Query = TypeVar("Query", bound=Select[*tuple[Any, ...]])
+
+PAGE_LIMIT = 1000
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    rows: list[T]
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class Window:
+    limit: int = PAGE_LIMIT
+    offset: int = 0
+
+    def over(self, query: Query) -> Query:
+        """Asks for one row too many, which tells whether more follow."""
+        return query.limit(self.limit + 1).offset(self.offset)
+
+    def page(self, rows: list[T]) -> Page[T]:
+        return Page(rows[: self.limit], has_more=len(rows) > self.limit)

@@ -1,0 +1,102 @@
+"""A bank as selection sees it: one parameter set, and the present state of its items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from app.errors import field_error
+from app.irt.data import Bools, Parameters
+from app.irt.pool import Pool
+from app.irt.rules import Rules, check_rules
+from app.messages import Message
+from app.models import BankItem, Flag
+from app.services.cache import Cache
+from app.services.items.flags import open_flags
+from app.services.parameter_sets import Entry, read_entries
+from app.services.test_settings import RuleSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Stock:
+    """Lists and arrays are by the pool's item index."""
+
+    pool: Pool
+    item_pks: list[int]
+    revisions: list[int]
+    available: Bools
+    rested: Bools
+    index_of_pk: dict[int, int]
+    index_of_code: dict[str, int]
+    index_of_topic: dict[str, int]
+
+    def rules(self, settings: RuleSettings) -> Rules:
+        """Topics and codes that the bank no longer has are passed over."""
+        topics, codes = self.index_of_topic, self.index_of_code
+        shares = (settings.topic_shares or {}).items()
+        return Rules(
+            **settings.model_dump(
+                include=RuleSettings.model_fields.keys() - {"topic_shares", "form"}
+            ),
+            topic_shares={topics[name]: share for name, share in shares if name in topics} or None,
+            form=[codes[code] for code in settings.form if code in codes],
+        )
+
+    def checked_rules(self, settings: RuleSettings) -> Rules:
+        """Refuses settings that these items cannot meet."""
+        for topic in settings.topic_shares or {}:
+            if topic not in self.index_of_topic:
+                why = Message('The bank has no topic "{topic}".', topic=topic)
+                raise field_error("topic_shares", why)
+        for code in settings.form:
+            if code not in self.index_of_code:
+                raise field_error("form", Message('The bank has no question "{code}".', code=code))
+        rules = self.rules(settings)
+        check_rules(self.pool, rules, self.available)
+        return rules
+
+
+_stocks: Cache[Stock] = Cache(32)
+
+
+def get_stock(connection: Connection, bank_id: str, bank_stamp: str, set_id: str) -> Stock:
+    return _stocks.get((bank_stamp, set_id), lambda: _load(connection, bank_id, set_id))
+
+
+def _load(connection: Connection, bank_id: str, set_id: str) -> Stock:
+    entries = read_entries(connection, set_id)
+    query = select(
+        BankItem.pk,
+        BankItem.code,
+        BankItem.topic,
+        BankItem.revision,
+        BankItem.counts_from,
+        BankItem.serve_anyway,
+        BankItem.retired_at,
+    ).filter_by(bank_id=bank_id)
+    items = [item for item in connection.execute(query.order_by(BankItem.pk)) if item.pk in entries]
+    wrong_keys = open_flags(bank_id).where(Flag.kind == "wrong_key")
+    suspect = set(connection.scalars(wrong_keys.with_only_columns(Flag.item_pk)))
+    topics = {topic: index for index, topic in enumerate(sorted({item.topic for item in items}))}
+
+    table = np.array([entries[item.pk] for item in items], float).reshape(-1, len(Entry._fields))
+    counts_from, a, b, c, b_sd, provisional, _ = table.T.copy()
+    pool = Pool(
+        Parameters(a, b, c),
+        b_sd=b_sd,
+        provisional=provisional > 0,
+        topic=np.array([topics[item.topic] for item in items], int),
+    )
+    pool.weak &= ~np.array([item.serve_anyway for item in items], bool)
+    # An older set's values say nothing about an item that has since started afresh.
+    outdated = counts_from != [item.counts_from for item in items]
+    return Stock(
+        pool,
+        item_pks=[item.pk for item in items],
+        revisions=[item.revision for item in items],
+        available=np.array([item.retired_at is None for item in items], bool),
+        rested=outdated | np.array([item.pk in suspect for item in items], bool),
+        index_of_pk={item.pk: index for index, item in enumerate(items)},
+        index_of_code={item.code: index for index, item in enumerate(items)},
+        index_of_topic=topics,
+    )

@@ -1,0 +1,132 @@
+"""Tests: ways to deliver a bank."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, select, true
+from sqlalchemy.orm import Session
+
+from app.errors import ConflictError, NotFoundError, field_error
+from app.messages import Message
+from app.models import Attempt, Bank, SchoolClass, Test, User, new_id
+from app.services import audit, banks
+from app.services.attempts.timing import move_deadlines
+from app.services.paging import Page, Window
+from app.services.stock import Stock, get_stock
+from app.services.test_settings import NewTest, RuleSettings, TestSettings
+
+_RULES = set(RuleSettings.model_fields)
+_COLUMNS = set(TestSettings.model_fields) - _RULES
+_FIXED_ONCE_TAKEN = _RULES | {"access", "class_id"}
+
+
+def visible_to(user: User) -> ColumnElement[bool]:
+    return true() if user.is_admin else Test.owner_id == user.id
+
+
+def get_test(session: Session, test_id: str, user: User) -> Test:
+    """The user's own test. Anyone else's is reported as missing."""
+    test = session.scalar(select(Test).where(Test.id == test_id, visible_to(user)))
+    if test is None:
+        raise NotFoundError("There is no such test.")
+    return test
+
+
+def lock_test(session: Session, test_id: str, user: User) -> Test:
+    test = get_test(session, test_id, user)
+    session.refresh(test, with_for_update=True)
+    return test
+
+
+def list_tests(session: Session, user: User, window: Window) -> Page[Test]:
+    """Newest first."""
+    query = select(Test).where(visible_to(user)).order_by(Test.created_at.desc(), Test.id)
+    return window.page(list(session.scalars(window.over(query))))
+
+
+def settings_of(test: Test) -> TestSettings:
+    return TestSettings(**test.rules, **{name: getattr(test, name) for name in _COLUMNS})
+
+
+def stock_of(session: Session, bank: Bank, set_id: str | None = None) -> Stock:
+    return get_stock(session.connection(), bank.id, bank.stamp, set_id or bank.live_set_id)
+
+
+def has_attempts(session: Session, test: Test) -> bool:
+    """Previews aside."""
+    taken = exists().where(Attempt.test_id == test.id, ~Attempt.preview)
+    return session.execute(select(taken)).scalar_one()
+
+
+def create_test(session: Session, new: NewTest, *, owner: User, now: datetime) -> Test:
+    return add_test(session, banks.get_bank(session, new.bank_id, owner), new, owner=owner, now=now)
+
+
+def add_test(
+    session: Session, bank: Bank, settings: TestSettings, *, owner: User | None, now: datetime
+) -> Test:
+    test = Test(bank_id=bank.id, owner_id=owner.id if owner else None, created_at=now)
+    settings = settings.model_copy(update=_implied(settings))
+    stock_of(session, bank).checked_rules(settings)
+    _apply(session, test, settings, owner)
+    session.add(test)
+    session.flush()
+    return test
+
+
+def change_test(
+    session: Session, test: Test, change: TestSettings, *, user: User, now: datetime
+) -> None:
+    """Apply the settings that the change names. The caller holds the test's lock."""
+    before = settings_of(test)
+    named = {name: getattr(change, name) for name in change.model_fields_set}
+    implied = _implied(change)
+    if change.class_id == before.class_id:
+        implied.pop("access", None)
+    changed = {k: value for k, value in (named | implied).items() if value != getattr(before, k)}
+    if changed.keys() & _FIXED_ONCE_TAKEN and has_attempts(session, test):
+        raise ConflictError(
+            "This test has been taken, so its questions, its length and who takes it are fixed. "
+            "Make a new test to change them."
+        )
+    after = before.model_copy(update=changed)
+    if changed.keys() & _RULES:
+        stock_of(session, session.get_one(Bank, test.bank_id)).checked_rules(after)
+    _apply(session, test, after, user)
+    if changed.keys() & {"time_limit_seconds", "closes_at"}:
+        move_deadlines(session, test, now=now)
+
+
+def close_test(session: Session, test: Test, *, now: datetime) -> None:
+    """Close it now. Attempts under way run out, but for any extra time."""
+    if test.closes_at is not None and test.closes_at <= now:
+        raise ConflictError('"{title}" is already closed.', title=test.title)
+    test.opens_at = test.opens_at if test.opens_at and test.opens_at < now else None
+    test.closes_at, test.stamp = now, new_id()
+    move_deadlines(session, test, now=now)
+
+
+def move_to_live_set(session: Session, test: Test, *, user: User, now: datetime) -> None:
+    """Score a roster test's further attempts on the set that is live at the next one."""
+    test.pinned_set_id = None
+    detail = Message('"{title}" was moved on to the live set.', title=test.title)
+    audit.record(session, "parameters", detail, user=user, bank_id=test.bank_id, now=now)
+
+
+def _implied(settings: TestSettings) -> dict[str, Any]:
+    implied = {"access": "roster"} if settings.class_id else {}
+    of_form = {"selection": "fixed", "length": len(settings.form)} if settings.form else {}
+    unsaid = {*implied, *of_form} - settings.model_fields_set
+    return {name: value for name, value in (implied | of_form).items() if name in unsaid}
+
+
+def _apply(session: Session, test: Test, settings: TestSettings, user: User | None) -> None:
+    if settings.opens_at and settings.closes_at and settings.closes_at <= settings.opens_at:
+        raise field_error("closes_at", Message("A test must close after it opens."))
+    if settings.class_id is not None and settings.class_id != test.class_id:
+        given_to = session.get(SchoolClass, settings.class_id)
+        if not (given_to and user and (user.is_admin or given_to.owner_id == user.id)):
+            raise NotFoundError("There is no such class.")
+    for name, value in settings.model_dump(include=_COLUMNS).items():
+        setattr(test, name, value)
+    test.rules, test.stamp = settings.model_dump(include=_RULES), new_id()

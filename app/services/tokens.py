@@ -1,0 +1,41 @@
+"""API tokens. Each is shown once, when it is made."""
+
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.errors import NotFoundError, UnauthorizedError
+from app.models import ApiToken, User
+from app.services.paging import Page, Window
+from app.services.secrets import digest, new_secret
+
+
+def create_token(
+    session: Session, user: User, *, label: str, now: datetime
+) -> tuple[ApiToken, str]:
+    secret = f"hk_{new_secret()}"
+    token = ApiToken(user_id=user.id, digest=digest(secret), label=label, created_at=now)
+    session.add(token)
+    session.flush()
+    return token, secret
+
+
+def list_tokens(session: Session, user: User, window: Window) -> Page[ApiToken]:
+    query = select(ApiToken).filter_by(user_id=user.id).order_by(ApiToken.created_at, ApiToken.id)
+    return window.page(list(session.scalars(window.over(query))))
+
+
+def revoke_token(session: Session, token_id: str, *, user: User) -> None:
+    token = session.get(ApiToken, token_id)
+    if token is None or not (user.is_admin or token.user_id == user.id):
+        raise NotFoundError("There is no such token.")
+    session.delete(token)
+
+
+def authenticate(session: Session, secret: str) -> User:
+    query = select(User).join(ApiToken).where(ApiToken.digest == digest(secret))
+    user = session.scalar(query)
+    if user is None or user.disabled_at is not None:
+        raise UnauthorizedError("This token is not valid.")
+    return user

@@ -1,0 +1,88 @@
+from datetime import datetime
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
+
+from app.services.attempts import view
+from app.services.attempts.answering import Reply, answer_question
+from app.services.attempts.starting import Entrant, start_attempt
+from app.services.attempts.timing import Status
+from app.web.api.auth import Bearer, secret_of, user_of
+from app.web.deps import Db, Now, site_of
+
+router = APIRouter(tags=["attempts"])
+
+
+class AttemptOut(BaseModel):
+    """An attempt as its examinee sees it. result and review are null until they are due."""
+
+    id: str
+    examinee: str
+    status: Status
+    most_questions: int
+    deadline: datetime | None
+    question: view.Question | None
+    result: view.Result | None
+    review: list[view.Reviewed] | None
+
+
+class NewAttemptOut(AttemptOut):
+    token: str
+
+
+def attempt_out(attempt: view.AttemptView) -> AttemptOut:
+    return AttemptOut(
+        id=attempt.id,
+        examinee=attempt.examinee,
+        status=attempt.status,
+        most_questions=attempt.terms.most_questions,
+        deadline=attempt.deadline,
+        question=attempt.question,
+        result=attempt.result,
+        review=attempt.review,
+    )
+
+
+@router.post("/tests/{test_id}/attempts", status_code=201)
+async def start(
+    test_id: str,
+    entrant: Annotated[Entrant, Body(examples=[{"examinee": "Student 01"}])],
+    request: Request,
+    bearer: Bearer,
+) -> NewAttemptOut:
+    """An open test needs only a name, and a roster test an access code.
+
+    The owner's or an admin's token starts an attempt for anyone, or a preview.
+    """
+    site = site_of(request)
+    user = await run_in_threadpool(user_of, site.database, bearer) if bearer else None
+    started = await site.writer.write(
+        partial(start_attempt, test_id=test_id, entrant=entrant, user=user, now=site.clock())
+    )
+    return NewAttemptOut(**dict(attempt_out(started.attempt)), token=started.token)
+
+
+@router.get("/attempts/{attempt_id}")
+def get_attempt(attempt_id: str, db: Db, bearer: Bearer, now: Now) -> AttemptOut:
+    """Takes the attempt's own token."""
+    secret = secret_of(bearer)
+    with db.snapshot() as connection:
+        return attempt_out(view.get_attempt(connection, attempt_id, secret=secret, now=now))
+
+
+@router.put("/attempts/{attempt_id}/answers/{position}")
+async def answer(
+    attempt_id: str, position: int, reply: Reply, request: Request, bearer: Bearer
+) -> AttemptOut:
+    """The first answer is final. The same again is 200; another, an early or a late one is 409."""
+    site, secret = site_of(request), secret_of(bearer)
+    now = site.clock()
+    attempt = await site.writer.write(
+        lambda connection: answer_question(
+            connection, attempt_id, position, reply, secret=secret, now=now
+        )
+    )
+    return attempt_out(attempt)

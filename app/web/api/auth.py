@@ -1,0 +1,42 @@
+"""Who is calling, by their bearer token."""
+
+from typing import Annotated
+
+from fastapi import Depends
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from app.db.database import Database
+from app.errors import ForbiddenError, UnauthorizedError
+from app.models import User
+from app.services import tokens
+from app.web.deps import Db
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def secret_of(bearer: HTTPAuthorizationCredentials | None) -> str:
+    if bearer is None:
+        raise UnauthorizedError("Send a token, as the header Authorization: Bearer TOKEN.")
+    return bearer.credentials
+
+
+def user_of(db: Database, bearer: HTTPAuthorizationCredentials | None) -> User:
+    secret = secret_of(bearer)
+    with db.reading() as session:
+        return tokens.authenticate(session, secret)
+
+
+def _me(db: Db, bearer: Bearer) -> User:
+    return user_of(db, bearer)
+
+
+Me = Annotated[User, Depends(_me)]
+
+
+async def _admin(me: Me) -> User:
+    if not me.is_admin:
+        raise ForbiddenError("Only an admin can do this.")
+    return me
+
+
+Admin = Annotated[User, Depends(_admin)]

@@ -1,0 +1,104 @@
+from datetime import datetime
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict
+
+from app.errors import NotFoundError
+from app.models import ApiToken, User
+from app.services import passwords, tokens, users
+from app.services.fields import Input, Name, Reference
+from app.web.api.auth import Admin, Me
+from app.web.api.lists import Listing, Paging
+from app.web.deps import Db, Now
+
+router = APIRouter(tags=["users and tokens"])
+
+
+class UserIn(users.NewUser):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"name": "teacher1"}]})
+
+    password: str | None = None
+
+
+class UserOut(BaseModel):
+    id: str
+    name: str
+    role: str
+    disabled: bool
+
+
+class TokenIn(Input):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"label": "upload script"}]})
+
+    label: Name = "API"
+    user_id: Reference | None = None
+
+
+class TokenOut(BaseModel):
+    id: str
+    label: str
+    created_at: datetime
+
+
+class NewTokenOut(TokenOut):
+    token: str
+
+
+def user_out(user: User) -> UserOut:
+    return UserOut(id=user.id, name=user.name, role=user.role, disabled=bool(user.disabled_at))
+
+
+def token_out(token: ApiToken) -> TokenOut:
+    return TokenOut.model_validate(token, from_attributes=True)
+
+
+@router.get("/me")
+def get_me(me: Me) -> UserOut:
+    """Whose token this is."""
+    return user_out(me)
+
+
+@router.post("/users", status_code=201)
+def add_user(new: UserIn, db: Db, _: Admin, now: Now) -> UserOut:
+    """Add a teacher or an admin. For admins."""
+    password_hash = None if new.password is None else passwords.hash_password(new.password)
+    with db.writing() as session:
+        return user_out(users.add_user(session, new, password_hash=password_hash, now=now))
+
+
+@router.get("/users")
+def list_users(db: Db, _: Admin, paging: Paging) -> Listing[UserOut]:
+    """For admins."""
+    with db.reading() as session:
+        return paging.listing(users.list_users(session, paging.window), user_out)
+
+
+@router.patch("/users/{user_id}")
+def change_user(user_id: str, change: users.UserChange, db: Db, _: Admin, now: Now) -> UserOut:
+    """Change a role, or disable an account and with it its tokens. For admins."""
+    with db.writing() as session:
+        return user_out(users.change_user(session, user_id, change, now=now))
+
+
+@router.post("/tokens", status_code=201)
+def create_token(new: TokenIn, db: Db, me: Me, now: Now) -> NewTokenOut:
+    """Make a token, which is shown only now. An admin may name another user."""
+    if new.user_id not in (None, me.id) and not me.is_admin:
+        raise NotFoundError("There is no such user.")
+    with db.writing() as session:
+        holder = users.get_user(session, new.user_id or me.id)
+        token, secret = tokens.create_token(session, holder, label=new.label, now=now)
+        return NewTokenOut(**dict(token_out(token)), token=secret)
+
+
+@router.get("/tokens")
+def list_tokens(db: Db, me: Me, paging: Paging) -> Listing[TokenOut]:
+    """Your tokens, without their secrets."""
+    with db.reading() as session:
+        return paging.listing(tokens.list_tokens(session, me, paging.window), token_out)
+
+
+@router.delete("/tokens/{token_id}", status_code=204)
+def revoke_token(token_id: str, db: Db, me: Me) -> None:
+    with db.writing() as session:
+        tokens.revoke_token(session, token_id, user=me)

@@ -1,0 +1,93 @@
+"""Turns every error into its reply: problem details for a program, a page for a person."""
+
+import json
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from app import errors
+from app.errors import HakariError, Problem
+from app.messages import Message
+from app.services.fields import invalid, problem_from
+from app.web.templating import render
+
+STATUSES: dict[type[HakariError], int] = {
+    errors.UnauthorizedError: 401,
+    errors.ForbiddenError: 403,
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.TooLargeError: 413,
+    errors.InvalidError: 422,
+    errors.TooManyError: 429,
+    errors.UnavailableError: 503,
+}
+
+
+class ProblemDetails(BaseModel):
+    """RFC 9457, with each fault's place and cause in errors."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: list[Problem] = []
+
+
+def status_of(error: HakariError) -> int:
+    return next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+
+
+def reply_to(request: Request, error: HakariError) -> Response:
+    status = status_of(error)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return _reply(request, status, error.message, error.problems, headers)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(HakariError)
+    async def ours(request: Request, error: HakariError) -> Response:
+        return reply_to(request, error)
+
+    @app.exception_handler(RequestValidationError)
+    async def unfit(request: Request, error: RequestValidationError) -> Response:
+        # A place starts with "body" or "query", which says nothing once a field follows.
+        faults = [{**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
+        return reply_to(request, invalid([problem_from(fault) for fault in faults]))
+
+    @app.exception_handler(HTTPException)
+    async def frameworks(request: Request, error: HTTPException) -> Response:
+        nowhere = Message("There is nothing at this address.")
+        detail = nowhere if error.status_code == 404 else error.detail
+        return _reply(request, error.status_code, detail, (), error.headers)
+
+    @app.exception_handler(Exception)
+    async def unforeseen(request: Request, _error: Exception) -> Response:
+        detail = Message("Something went wrong on our side. Please try again.")
+        return _reply(request, 500, detail, (), None)
+
+
+def _reply(
+    request: Request,
+    status: int,
+    detail: str,
+    problems: Sequence[Problem],
+    headers: Mapping[str, str] | None,
+) -> Response:
+    if request.scope["path"].startswith(("/api/", "/healthz")):
+        body = {
+            "type": "about:blank",
+            "title": HTTPStatus(status).phrase,
+            "status": status,
+            "detail": detail,
+            "errors": [vars(problem) for problem in problems],
+        }
+        # ASCII, because a place may quote a lone surrogate that the caller sent.
+        reply = Response(json.dumps(body), status, media_type="application/problem+json")
+    else:
+        reply = render(request, "error.html", status=status, detail=detail, problems=problems)
+    reply.headers.update(headers or {})
+    return reply

@@ -1,0 +1,73 @@
+"""Rendering a page in its reader's language."""
+
+from datetime import datetime
+from functools import cache, lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from babel.dates import format_datetime
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from app.messages import Message, translate
+from app.services.languages import LANGUAGES, catalogue
+from app.web.assets import static_url
+
+LANGUAGE_COOKIE = "hakari_language"
+
+
+def language_of(request: Request) -> str:
+    chosen = request.cookies.get(LANGUAGE_COOKIE, "")
+    return chosen if chosen in LANGUAGES else _preferred(request.headers.get("accept-language", ""))
+
+
+@lru_cache(256)
+def _preferred(accept_language: str) -> str:
+    """Browsers list their languages best first."""
+    wanted = (part.strip()[:2].lower() for part in accept_language.split(","))
+    return next((language for language in wanted if language in LANGUAGES), "en")
+
+
+def say(request: Request, text: str) -> str:
+    """A Message in the reader's language, for text that is put together outside a template."""
+    return translate(text, catalogue(language_of(request)).gettext)
+
+
+def render(request: Request, template: str, /, *, status: int = 200, **values: Any) -> HTMLResponse:
+    page = _environment(language_of(request)).get_template(template)
+    return HTMLResponse(page.render(values, request=request, status=status), status)
+
+
+def signed(value: float, digits: int = 2) -> str:
+    """With a true minus sign, and never −0.00."""
+    return f"{value:z.{digits}f}".replace("-", "−")
+
+
+@cache
+def _environment(language: str) -> Environment:
+    translations = catalogue(language)
+
+    def translated(value: Any) -> Any:
+        return translate(value, translations.gettext) if isinstance(value, Message) else value
+
+    def moment(time: datetime, zone: str = "UTC") -> str:
+        pattern = "y年M月d日 H:mm z" if language == "ja" else "d MMM y, HH:mm z"
+        return format_datetime(time, pattern, tzinfo=ZoneInfo(zone), locale=language)
+
+    environment = Environment(
+        loader=PackageLoader("app.web"),
+        extensions=["jinja2.ext.i18n"],
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # {{ message }} translates itself. As an argument of _(), a Message needs the t filter.
+        finalize=translated,
+    )
+    environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
+    environment.policies["ext.i18n.trimmed"] = True
+    environment.filters.update(t=translated, signed=signed, moment=moment)
+    environment.globals.update(language=language, languages=LANGUAGES, static_url=static_url)
+    return environment

@@ -1,0 +1,60 @@
+"""Regenerate the tables and figures of docs/method.md: python -m benchmarks.paper [PART ...].
+
+It needs HAKARI_REFERENCE_DIR. Every part is seeded, and is written as soon as it is done.
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from app.charts.svg import standalone
+from benchmarks import paper_figures, paper_tables
+
+DOCS = Path(__file__).parent.parent / "docs"
+TABLES = [
+    paper_tables.fills,
+    paper_tables.tables_1_2,
+    paper_tables.tables_3_4,
+    paper_tables.equating,
+    paper_tables.table_5,
+    paper_tables.table_6,
+    paper_tables.table_7,
+    paper_tables.table_8,
+    paper_figures.convergence,
+]
+FIGURES = [paper_figures.figure_7, paper_figures.figure_10, paper_figures.figures_11_12]
+
+
+def write_table(name, table):
+    page = DOCS / "method.md"
+    place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    text, found = place.subn(lambda _: f"{table}\n", page.read_text(encoding="utf-8"))
+    if found != 1:
+        raise SystemExit(f"{page} needs one place marked <!-- {name} -->")
+    page.write_text(text, encoding="utf-8")
+
+
+def write_figures(charts):
+    for name, chart in charts.items():
+        (DOCS / "figures" / f"{name}.svg").write_text(standalone(chart, width=420), "utf-8")
+
+
+def main():
+    parts = {part.__name__: part for part in [*FIGURES, *TABLES]}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}")
+    for name in parser.parse_args().parts or parts:
+        if name not in parts:
+            parser.error(f"there is no part {name}")
+        print(name, flush=True)
+        if parts[name] in FIGURES:
+            write_figures(parts[name]())
+        else:
+            write_table(name, parts[name]())
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

@@ -1,0 +1,61 @@
+"""Stand-ins for the paper's data, which is not public. Each is made afresh from a generator."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from app.irt.data import Parameters, Responses
+from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
+from benchmarks.real_answers import read_table
+
+ROWS, COLUMNS = 87, 40
+BANK, OLD, COMMON, BOOKLETS = 96, 30, 10, 3
+ADAPTIVE_EXAMINEES, PRETEST_EXAMINEES = 138, 51
+REAL_SETS = ("sat12", "credential", "fraction")
+
+
+def data_a(rng):
+    return simulate_form(simulate_bank(COLUMNS, rng), rng.normal(size=ROWS), rng)
+
+
+@cache
+def _real_table(name):
+    return read_table(Path(os.environ["HAKARI_REFERENCE_DIR"]), name)
+
+
+def real_sample(name, rng):
+    """87 rows of a complete real table, and at most 40 of its columns."""
+    marks = rng.permutation(rng.permutation(_real_table(name))[:ROWS], axis=1)[:, :COLUMNS]
+    person, item = np.indices(marks.shape).reshape(2, -1)
+    return Responses(person, item, marks.ravel().astype(np.int8), *marks.shape)
+
+
+def booklet_items():
+    """For each booklet: 10 of the 30 old items, and a third of the 66 new ones."""
+    return [np.r_[:COMMON, new] for new in np.split(np.arange(OLD, BANK), BOOKLETS)]
+
+
+def some_items(bank, items):
+    return Parameters(bank.a[items], bank.b[items], bank.c[items])
+
+
+def data_b1(rng, bank=None):
+    """Five adaptive answers each, chosen by parameters as rough as a pretest leaves them."""
+    bank = bank or simulate_bank(BANK, rng)
+    theta = rng.normal(size=ADAPTIVE_EXAMINEES)
+    return simulate_responses(bank, theta, rng, believed=perturb(bank, rng))
+
+
+def data_b2(rng):
+    """B1, followed by the pretest's examinees."""
+    bank = simulate_bank(BANK, rng)
+    adaptive = data_b1(rng, bank)
+    cells, n_persons = [(adaptive.person, adaptive.item, adaptive.correct)], adaptive.n_persons
+    for items in booklet_items():
+        theta = rng.normal(size=PRETEST_EXAMINEES // BOOKLETS)
+        form = simulate_form(some_items(bank, items), theta, rng)
+        cells.append((form.person + n_persons, items[form.item], form.correct))
+        n_persons += form.n_persons
+    return Responses(*map(np.concatenate, zip(*cells, strict=True)), n_persons, BANK)

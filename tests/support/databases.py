@@ -1,0 +1,89 @@
+"""A database for each test: SQLite or, with --database=postgresql, one on a real server."""
+
+import os
+import secrets
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from sqlalchemy import create_engine
+
+from app.config import Settings
+from app.db.database import Database, parse_url
+from app.services.installation import open_database
+from tests.support.needs import missing
+
+
+def pytest_addoption(parser):
+    parser.addoption("--database", choices=["sqlite", "postgresql"], default="sqlite")
+
+
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, run only the tests that a database can make a difference to."""
+    if config.getoption("database") == "postgresql":
+        others = [item for item in items if "on_postgres" not in item.fixturenames]
+        config.hook.pytest_deselected(items=others)
+        items[:] = [item for item in items if "on_postgres" in item.fixturenames]
+
+
+@contextmanager
+def postgres_database(template_url=None):
+    """The URL of a new database, which is dropped afterwards."""
+    server = os.environ.get("HAKARI_TEST_POSTGRES_URL")
+    if not server:
+        missing("PostgreSQL (set HAKARI_TEST_POSTGRES_URL)")
+    name = f"hakari_test_{secrets.token_hex(6)}"
+    template = parse_url(template_url).database if template_url else "template0"
+    engine = create_engine(parse_url(server), isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+    try:
+        yield engine.url.set(database=name).render_as_string(hide_password=False)
+    finally:
+        with engine.connect() as connection:
+            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+        engine.dispose()
+
+
+@contextmanager
+def _settings(folder, on_postgres, template=None):
+    if on_postgres:
+        with postgres_database(template and template.database_url) as url:
+            yield Settings(data_dir=folder, database_url=url, public_url=None)
+    else:
+        if template:
+            shutil.copytree(template.data_dir, folder)
+        yield Settings(data_dir=folder, database_url=None, public_url=None)
+
+
+@pytest.fixture(scope="session")
+def on_postgres(request):
+    return request.config.getoption("database") == "postgresql"
+
+
+@pytest.fixture(scope="session")
+def _installed(tmp_path_factory, on_postgres):
+    with _settings(tmp_path_factory.mktemp("installed"), on_postgres) as settings:
+        open_database(settings).engine.dispose()
+        yield settings
+
+
+@pytest.fixture
+def empty_settings(tmp_path, on_postgres):
+    """Where hakari has never run."""
+    with _settings(tmp_path / "empty", on_postgres) as settings:
+        yield settings
+
+
+@pytest.fixture
+def settings(tmp_path, on_postgres, _installed):
+    """A copy of a fresh install, built by the migrations."""
+    with _settings(tmp_path / "data", on_postgres, _installed) as settings:
+        yield settings
+
+
+@pytest.fixture
+def database(settings):
+    database = Database.from_settings(settings)
+    yield database
+    database.engine.dispose()
