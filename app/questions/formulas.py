@@ -43,6 +43,10 @@ _REFUSED = re.compile(
     r"\\(?:[gex]?def|let|(?:new|renew|provide)command|DeclareMathOperator|label|(?:eq)?ref)"
     r"(?![a-zA-Z])"
 )
+# The converter copies an operator's name into its output unescaped, so it may only be a word.
+_ODD_OPERATOR_NAME = re.compile(
+    r"\\operatorname(?!(?:withlimits)?\s*+\*?\s*+\{(?:[^\W_]|[ .+*/-]|\\[ ,;])*+\})"
+)
 
 
 def matched_formula(match: re.Match[str]) -> tuple[str, bool]:
@@ -59,6 +63,11 @@ def to_mathml(latex: str, display: bool) -> str:
             formula=excerpt(latex),
             command=refused[0],
         )
+    if _ODD_OPERATOR_NAME.search(latex):
+        raise InvalidError(
+            'In the formula "{formula}", \\operatorname needs a plain word in braces after it.',
+            formula=excerpt(latex),
+        )
     if len(latex) > MAX_DEPTH:
         _check_depth(latex)
     # To LaTeX a bare % starts a comment, but a teacher means per cent.
@@ -74,6 +83,7 @@ def to_mathml(latex: str, display: bool) -> str:
             formula=excerpt(latex),
             reason=excerpt(str(error).partition(": ")[2], 200),
         ) from None
+    mathml = mathml.replace("&ApplyFunction;", "\u2061")  # XML exports know no such entity
     return _PRIME.sub('<mo class="prime">', mathml.replace(_LINE, _DRAWN_LINE))
 
 

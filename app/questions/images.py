@@ -32,8 +32,17 @@ _DRAWING_INFO = """
     progression progressive srgb timestamp transparency version
 """
 _HARMLESS = frozenset(_DRAWING_INFO.split())
-# Pillow's decoders report a damaged file in all of these ways.
-_DAMAGED = (OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, struct.error)
+# Pillow reports a damaged file in all of these ways.
+_DAMAGED = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    LookupError,
+    TypeError,
+    RuntimeError,
+    struct.error,
+)
 
 ContentT = TypeVar("ContentT", bound="Content")
 

@@ -30,6 +30,7 @@ _OPERAND = r"[^\W_\u2e80-\U0010ffff]"  # Japanese has no spaces to put around **
 _AS_TYPED = (
     r"(?P<typed>(?<=[\w)\]$|'!%])\*(?=[\w(\[$|√])"  # 2*3*4
     rf"|(?:(?<={_OPERAND})|(?<=[)\]]))\*\*(?={_OPERAND}|\()"  # x**2 + y**2
+    r"|\]\((?=\s*+(?:<>)?\))"  # f[x]() would be a link to nowhere
     r"|_{3,}+|\\[()\[\]])"  # a gap to fill, or half of a formula's brackets
 )
 _MARKDOWN_PARTS = re.compile(

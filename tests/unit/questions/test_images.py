@@ -98,3 +98,17 @@ def test_images_come_out_and_go_back_in(text_format, template):
     assert stored.options[1] == item.options[1]  # an address in the text is not an image
     assert image_digests(stored) == {image.digest for image in images}
     assert inline_images(parse_item(stored.model_dump()), {i.digest: i for i in images}) == item
+
+
+def test_a_damaged_file_is_cleaned_or_refused():
+    rng, blank = random.Random(5), PIL.Image.new("RGB", (6, 4))
+    animations = [picture(k, (6, 4), save_all=True, append_images=[blank]) for k in ("GIF", "WEBP")]
+    samples = [data + b"extra" for data in animations + [picture(kind, (6, 4)) for kind in KINDS]]
+    for _ in range(1000):
+        data = bytearray(rng.choice(samples))
+        data[rng.randrange(len(data))] = rng.randrange(256)
+        try:
+            image = clean_image(bytes(data))
+        except InvalidError:
+            continue
+        assert clean_image(image.data) == image

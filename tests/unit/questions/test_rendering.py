@@ -2,6 +2,7 @@ import random
 import re
 from html import escape
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import pytest
 
@@ -15,7 +16,17 @@ X = "<math><mi>x</mi></math>"
 AS_TYPED = [
     *["2*3*4", "a*b*c", "(a+b)*(c+d)*(e)", "x**2 + y**2", "2*-3*4", "2 * 3 * 4", "縦*横*高さ"],
     *["a_1 + b_2", "> 5", "- 3", "1.", "1) a", "+ 2", "# 3", "---", "***", "(___) or (___)"],
-    *["$5 and $6", "$5-$6", "5$ or 6$", "5$/6$", "f[x](y)", "[1]: note", r"C:\temp", r"a \( b"],
+    *[
+        "$5 and $6",
+        "$5-$6",
+        "5$ or 6$",
+        "5$/6$",
+        "f[x](y)",
+        "f[x]()",
+        "[1]: note",
+        r"C:\temp",
+        r"a \( b",
+    ],
     *["<b>a</b>", "<script>alert(1)</script>", "&lt;", "<https://a.example>", "[a](javascript:b)"],
 ]
 
@@ -95,6 +106,7 @@ def test_html_is_sanitised_and_keeps_its_maths(text, html):
     [
         (r"$50% + 1$, $5\%$", "markdown", "50%+1, 5%"),
         (r"$\frac{x+1}{2} = \sqrt{a_1}$ at $30^\circ$", "plain", "(x+1)/2=√a_1 at 30°"),
+        (r"$\operatorname{sgn}(x)$", "plain", "sgn(x)"),
         (r"H$_2$O and 10$^3$", "markdown", "H_2O and 10^3"),
         (f"**A**\n\n- b\n- ![c]({STORED})", "markdown", "A b c"),
         ("<p>a&amp;b</p><math><msup><mi>c</mi> <mn>2</mn></msup></math>", "html", "a&b c^2"),
@@ -144,6 +156,18 @@ def test_latex_that_would_overflow_the_stack_is_refused(latex):
 )
 def test_deep_nesting_is_refused(text, text_format):
     assert "nested" in text_faults(text, text_format)[0]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["operatorname", "operatorname*", "text", "textbf", "mathrm", "mathop", "mbox", "color", "tag"],
+)
+def test_markup_inside_a_formula_stays_text(command):
+    for template in ("x_{}", r"\phantom{}", r"\begin{{align}} {} x \end{{align}}"):
+        for argument in ("{<u>}", r"{\lt u\gt}", "<", r"{\&}"):
+            latex = template.format(f"\\{command}{argument}")
+            page = ElementTree.fromstring(render(f"${latex}$", "plain"))
+            assert page.find(".//u") is None
 
 
 class Audit(HTMLParser):
