@@ -10,6 +10,7 @@ pytest_plugins = [
     "tests.support.site",
     "tests.support.server",
     "tests.support.browser",
+    "tests.support.command_line",
 ]
 
 
