@@ -1,12 +1,12 @@
 """Finds examinees who answered at random, so that they do not flatten the items' curves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import xlogy
 
-from app.irt.data import Bools, Cohorts, Floats, Ints
+from app.irt.data import Bools, Cohorts, Floats, Ints, Prior
 from app.irt.evidence import Evidence, Sample, sums
 from app.irt.fit import Fit
 from app.irt.scale import arrange_cohorts
@@ -18,6 +18,12 @@ Fitter = Callable[[Sample, Cohorts, Floats | None], Fit]
 NOTABLE_SHARE = 0.12
 # The log odds that a class of guessers must add, beyond the cost of each cohort's share.
 _CLEAR_GAIN = 4.0
+# The log odds for blind guessing at which a whole cohort is set aside. That costs little, since
+# every run looks again. A cohort held at N(0, 1) cannot show that it is merely weak.
+_GUESS_GAIN, _GUESS_GAIN_IF_FIXED = 1.0, 8.0
+_LEAST_HONEST_SD = 0.7
+# What a typical answer tells of its item.
+_INFORMATION_ON_B, _INFORMATION_ON_LOG_A = 0.2, 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,28 +51,30 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
         cohorts = arrange_cohorts(evidence, sample)
         plain, mixed = fitter(sample, cohorts, None), fitter(sample, cohorts, chance)
         blind = blind_log_likelihood(sample, chance)
-        plain_score, _ = _scores(sample, cohorts, plain, blind)
-        mixed_score, honest = _scores(sample, cohorts, mixed, blind)
-        gain = (mixed_score - plain_score).sum()
-        gain += _log_prior(evidence, mixed) - _log_prior(evidence, plain)
-        needed = (
-            mixed.guesser_share.max() >= NOTABLE_SHARE
-            and gain > _CLEAR_GAIN + len(cohorts.fixed) / 2
-        )
+        everyone = np.ones(len(blind))
+        optimism = _optimism(evidence.prior, sample, everyone)
+        plain_score = _scores(sample, cohorts, plain, blind)[0] - optimism
+        best, score = Screened(sample, cohorts, plain, None, everyone), plain_score
+        if mixed.guesser_share.max() >= NOTABLE_SHARE:
+            mixed_score, honest = _scores(sample, cohorts, mixed, blind)
+            mixed_score -= _optimism(evidence.prior, sample, honest)
+            shares = np.count_nonzero(mixed.guesser_share >= NOTABLE_SHARE)
+            if (mixed_score - plain_score).sum() > _CLEAR_GAIN + shares * np.log1p(
+                len(cohorts.fixed)
+            ):
+                best, score = Screened(sample, cohorts, mixed, chance, honest), mixed_score
 
-        optimism = _optimism(sample)
-        score = (mixed_score if needed else plain_score) - optimism
         aside = _clearly_above(_constant_log_likelihood(sample, cohorts), score, cohorts)
-        if needed:
-            beats_plain = _by_cohort(blind - plain_score + optimism, cohorts) > 0
-            only_guessers = ~_clearly_above(score, blind, cohorts) & (mixed.guesser_share > 0.5)
-            aside |= beats_plain & only_guessers
-        if aside.any():
-            sample = sample.keep(~aside[cohorts.of_person])
-        elif needed:
-            return Screened(sample, cohorts, mixed, chance, honest)
-        else:
-            return Screened(sample, cohorts, plain, None, np.ones(len(honest)))
+        # Guessers can pass for a weak class only by all being equally weak, which no class is.
+        if plain.cohort_sd.min() < _LEAST_HONEST_SD:
+            spread = replace(plain, cohort_sd=plain.cohort_sd.clip(_LEAST_HONEST_SD))
+            plain_score = _scores(sample, cohorts, spread, blind)[0] - optimism
+        bar = np.where(cohorts.fixed, _GUESS_GAIN_IF_FIXED, _GUESS_GAIN)
+        guess_fits = _by_cohort(blind - plain_score, cohorts) > bar
+        aside |= guess_fits & ~_clearly_above(score, blind, cohorts)
+        if not aside.any():
+            return best
+        sample = sample.keep(~aside[cohorts.of_person])
     return None
 
 
@@ -87,18 +95,16 @@ def _scores(sample: Sample, cohorts: Cohorts, fit: Fit, blind: Floats) -> tuple[
     return total, np.exp(trying - total)
 
 
-def _log_prior(evidence: Evidence, fit: Fit) -> float:
-    prior, found = evidence.prior, fit.parameters
-    z = [np.log(found.a / prior.a) / prior.log_a_sd, (found.b - prior.b) / prior.b_sd]
-    return float(-np.square(z).sum() / 2)
-
-
-def _optimism(sample: Sample) -> Floats:
+def _optimism(prior: Prior, sample: Sample, weight: Floats) -> Floats:
     """How much a fit flatters each person's answers by having seen them (Akaike, 1974).
 
-    That is about 1 for each item, shared by its answers; less while its prior still holds it.
+    That is 1 for each parameter, shared by its item's answers; less while the prior still holds it.
     """
-    return sample.total((1 / (sample.answers + 30))[sample.responses.item])
+    responses = sample.responses
+    answers = sums(responses.item, weight[responses.person], responses.n_items)
+    on_b = 1 / (answers + 1 / (_INFORMATION_ON_B * prior.b_sd**2))
+    on_a = 1 / (answers + 1 / (_INFORMATION_ON_LOG_A * prior.log_a_sd**2))
+    return weight * sample.total((on_b + on_a)[responses.item])
 
 
 def _constant_log_likelihood(sample: Sample, cohorts: Cohorts) -> Floats:

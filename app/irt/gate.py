@@ -1,5 +1,6 @@
 """Whether a candidate set may go live: it must predict unseen attempts as well as the live one."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,8 +16,9 @@ from app.messages import Message
 _FOLDS = 5
 # Folds stop once this many attempts are scored, and none is larger than the second number.
 _ENOUGH, _LARGEST_FOLD = 1500, 5000
-# A candidate is refused when it is worse by both of these.
-_STANDARD_ERRORS, _PER_ANSWER = 2.0, 0.005
+# A candidate is refused when it is worse by all of these. The last, odds of 100 to 1, matters
+# for a small class, whose standard error is itself a rough guess.
+_STANDARD_ERRORS, _PER_ANSWER, _IN_ALL = 2.0, 0.005, math.log(100)
 _WIDE_SD = 1.5
 
 
@@ -31,10 +33,12 @@ class Scores:
     candidate: float
     se: float
     attempts: int
+    answers: int
 
     @property
     def worse(self) -> bool:
-        return not self.live - self.candidate <= max(_STANDARD_ERRORS * self.se, _PER_ANSWER)
+        margin = max(_STANDARD_ERRORS * self.se, _PER_ANSWER, _IN_ALL / self.answers)
+        return not self.live - self.candidate <= margin
 
 
 @dataclass(frozen=True)
@@ -71,9 +75,11 @@ def judge(
 
     live = _log_likelihood(screened, [(scored, evidence.live)])
     lengths = sample.lengths[scored]
-    scores = _compare(live, _log_likelihood(screened, parts), lengths)
+    # Two scored attempts each sway the other's score, which adds to the variance of the sum.
+    inflation = 1 + (len(parts) > 1) * scored.mean()
+    scores = _compare(live, _log_likelihood(screened, parts), lengths, inflation)
     # The folds vouch for the method. This vouches for the very numbers that would go live.
-    itself = _compare(live, _log_likelihood(screened, [(scored, candidate)]), lengths)
+    itself = _compare(live, _log_likelihood(screened, [(scored, candidate)]), lengths, 1)
     if scores.worse or itself.worse:
         reason = Message(
             "The new values predicted {attempts} new attempts worse than the values in use, "
@@ -115,11 +121,11 @@ def _fault(evidence: Evidence, sample: Sample, candidate: Parameters) -> Message
     return None
 
 
-def _compare(live: Floats, candidate: Floats, lengths: Ints) -> Scores:
+def _compare(live: Floats, candidate: Floats, lengths: Ints, inflation: float) -> Scores:
     answers, gap = lengths.sum(), candidate - live
-    spread = np.sqrt(np.square(gap - lengths * gap.sum() / answers).sum())
+    spread = np.sqrt(inflation * np.square(gap - lengths * gap.sum() / answers).sum())
     live_score, candidate_score = float(live.sum() / answers), float(candidate.sum() / answers)
-    return Scores(live_score, candidate_score, float(spread / answers), len(lengths))
+    return Scores(live_score, candidate_score, float(spread / answers), len(lengths), int(answers))
 
 
 def _log_likelihood(screened: Screened, parts: list[tuple[Bools, Parameters]]) -> Floats:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from scipy.special import betaln, gammaln, logsumexp
+from scipy.special import betaln, gammaln
 
 from app.irt.data import Bools, Floats, Ints
 from app.irt.evidence import Evidence, Sample, sums
@@ -46,7 +46,7 @@ def likelier_keys(
     for index in np.flatnonzero(np.bincount(item[known]) >= _FEWEST_ANSWERS).tolist():
         counts = table[first_row[index] : first_row[index + 1]]
         counts = counts * _MOST_ANSWERS / max(counts.sum(), _MOST_ANSWERS)
-        keyed = np.isin(np.arange(len(counts)), evidence.keys[index])
+        keyed = np.array([option in evidence.keys[index] for option in range(len(counts))])
         if keyed.all() or not keyed.any():
             continue
         # A row for each hypothesis: the key as it is, then every other option as the only key.
@@ -97,14 +97,18 @@ def _log_chances() -> tuple[Floats, Floats]:
 def _log_weights(a: float, b: float, b_sd: float) -> Floats:
     """A prior over the grid's curves."""
     weights: Floats = -((np.log(_A / a) / PROVISIONAL_LOG_A_SD) ** 2 + ((_B - b) / b_sd) ** 2) / 2
+    weights -= weights.max()
     return weights
 
 
 def _log_marginal(right: Floats, wrong: Floats, log_weights: Floats) -> Floats:
     """The log chance of each row's binned answers, averaged over the curves."""
     log_wrong, log_right = _log_chances()
-    joint = right @ log_right + wrong @ log_wrong + log_weights
-    marginal: Floats = logsumexp(joint, axis=1) - np.logaddexp.reduce(log_weights)
+    used = (right + wrong).any(axis=0)
+    joint = right[:, used] @ log_right[used] + wrong[:, used] @ log_wrong[used] + log_weights
+    peak = joint.max(axis=1)
+    average = np.exp(joint - peak[:, None]).sum(axis=1) / np.exp(log_weights).sum()
+    marginal: Floats = peak + np.log(average)
     return marginal
 
 

@@ -168,7 +168,9 @@ def _nothing_to_fit(evidence: Evidence, everyone: Sample) -> Outcome:
     reason = Message("There are no answers to learn from yet, so the values in use stay.")
     if everyone.responses.n_persons:
         status = "refused"
-        reason = Message("The answers look like random clicking, so the values in use stay.")
+        reason = Message(
+            "The answers so far cannot be told from random clicking, so the values in use stay."
+        )
     return Outcome(
         status=status,
         reason=reason,
@@ -217,8 +219,8 @@ def _notes(summaries: list[CohortSummary]) -> list[Message]:
     if whole := sum(cohort.set_aside for cohort in summaries if cohort.mean is None):
         notes.append(
             Message(
-                "Attempts set aside because their whole group's answers look like random "
-                "clicking: {count}. Their results are unchanged.",
+                "Attempts set aside because their whole group's answers cannot be told from "
+                "random clicking: {count}. Their results are unchanged.",
                 count=whole,
             )
         )

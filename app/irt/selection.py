@@ -198,7 +198,8 @@ def _cost(
     if selection == "up-down":
         rise = b - b[last] if right else b[last] - b
         # A step the wrong way comes after every step the right way.
-        return np.where(rise > 0, np.abs(rise - _STAIR), 100 - rise)
+        miss: Floats = np.where(rise > 0, np.abs(rise - _STAIR), 100 - rise)
+        return miss
     if selection == "explore" and pool.has_provisional:
         b = b + pool.provisional * pool.b_sd * rng.standard_normal(pool.n_items)
     distance: Floats = np.abs(b - theta)
