@@ -74,7 +74,7 @@ def find_delimiter(text: str, *, spaces: bool) -> str:
     sample = text[:_SAMPLE_CHARACTERS]
     lines = [line for line in sample.splitlines()[:_SAMPLE_ROWS] if line.strip()]
     scores = {one: _evenness(sample, one) for one in _DELIMITERS if one in sample}
-    best = max(scores, key=scores.__getitem__, default=",")
+    best = max(scores, key=scores.__getitem__, default="\t")
     if spaces and 2 * sum(best in line for line in lines) < len(lines):
         return " " if _evenness(sample, " ") > scores.get(best, 0) else best
     return best

@@ -18,7 +18,7 @@ _CIRCLED = re.compile(r"[①-⑳]")
 
 def _parts(text: str) -> list[str]:
     spaced = _CIRCLED.sub(r" \g<0> ", text)
-    return _GAPS.sub(" ", _WORDS.sub(" ", plain(spaced))).split() if len(text) < 80 else []
+    return _GAPS.sub(" ", _WORDS.sub(" ", plain(spaced))).split() if len(text) < 250 else []
 
 
 def letter_positions(text: str) -> list[int] | None:

@@ -9,7 +9,6 @@ import numpy as np
 from app.errors import InvalidError, Problem
 from app.formats.cells import fold, to_number, words
 from app.formats.parameter_rows import UnusableRow, convert_row, name_columns, scale_notes, scale_of
-from app.formats.response_cells import is_no_answer, to_mark
 from app.formats.tables import Table, read_table
 from app.irt.data import Parameters
 from app.messages import Message
@@ -95,23 +94,21 @@ def _read(data: bytes, name: str, encoding: str | None, sheet: str | None) -> Ta
 
 
 def find_parameter_columns(table: Table) -> ParameterColumns | None:
-    for index in range(len(table.top)):
-        if not _names_a_model(name_columns(table.top[index])):
+    for index, row in enumerate(table.top):
+        if not _names_a_model(name_columns(row)):
             continue
-        headings = table.headings(index)
-        columns = name_columns(headings)
-        located = next(columns[one] for one in ("b", "d", "d1", "b1", "p2", "p1") if one in columns)
-        below = [row[located] for row in table.top[index + 1 :] if not is_no_answer(row[located])]
-        numbers = [cell for cell in below if to_number(cell) is not None]
-        code = _code_column(headings, table.top[index + 1 :])
-        has_code = code is not None and fold(headings[code]) in _CODE[0] | _CODE[1]
-        # Items may be called a and b, too.
-        if not has_code and (not numbers or all(to_mark(cell) is not None for cell in numbers)):
-            return None
+        headings = table.headings(index) if 0 in name_columns(row).values() else row
+        columns, below = name_columns(headings), table.top[index + 1 :]
+        code = _code_column(headings, below)
         ours = (
-            code is not None and fold(headings[code]) in _CODE[0] and fold(headings[located]) == "b"
+            code is not None and fold(headings[code]) in _CODE[0] and columns.keys() >= {"a", "b"}
         )
-        return ParameterColumns(index, columns, code, scale_of(columns, ours=ours))
+        numbers = {to_number(cells[column]) for cells in below for column in columns.values()}
+        # A response file's items may be called a and b, or P1 and P2.
+        if numbers <= {None, 0, 1, -99} and not (ours or columns.keys() >= {"a1", "d"}):
+            return None
+        by_letter = ours and fold(headings[columns["b"]]) == "b"
+        return ParameterColumns(index, columns, code, scale_of(columns, ours=by_letter))
     return None
 
 

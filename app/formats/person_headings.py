@@ -32,7 +32,8 @@ _HEADINGS: dict[Role, frozenset[str]] = {
         "apellidos, sobrenome, cognome, 姓, 名字, 苗字, 氏"
     ),
     "email": words(
-        "email, email address, mail, username, user, login, メール, メールアドレス, ユーザー名, ユーザ名"
+        "email, email address, mail, username, user, login,"
+        "メール, メールアドレス, ユーザー名, ユーザ名"
     ),
     "group": words(
         "class, group, section, school, form, year, cohort, クラス, 組, 学級, 学年, 学校"

@@ -130,7 +130,7 @@ def _unbroken_run(
     found: list[tuple[Member, int]], start: int, headings: list[str]
 ) -> list[tuple[Member, int]]:
     """A, B, C and so on. Where a and b come again, the capitals are the options."""
-    by_place = {}
+    by_place: dict[int | None, tuple[Member, int]] = {}
     for one in sorted(found, key=lambda one: headings[one[1]].islower()):
         by_place.setdefault(one[0].place, one)
     run = []
@@ -192,7 +192,7 @@ def _check(columns: QuestionColumns, sample: Sample) -> None:
         raise InvalidError('No column holds the questions. Head theirs "question".')
     if not (columns.keys or columns.scores):
         raise InvalidError('No column holds the keys. Add one that is headed "answer".')
-    if any("<|>" in cell for row in sample for cell in row):
+    if not columns.is_ours and any("<|>" in cell for row in sample for cell in row):
         raise InvalidError(
             'Cells that are joined by "<|>" are the layout of the R package moodef, which does not '
             "state each question's kind. Export Moodle XML from it, and import that."

@@ -56,7 +56,8 @@ def question_template(format: Literal["csv", "xlsx"]) -> Export:
 
 def _as_table(items: Sequence[Item]) -> tuple[list[str], list[list[Any]]]:
     count = max([4, *(len(item.options) for item in items)])
-    labels = ascii_uppercase[:count] if count <= 26 else [str(n + 1) for n in range(count)]
+    # Letters give out before Z: "option S" reads as "options".
+    labels = ascii_uppercase[:count] if count <= 18 else [str(n + 1) for n in range(count)]
     header = [*_BEFORE, *(f"option {label}" for label in labels), "answer", *_AFTER]
     return header, [_as_row(item, labels) for item in items]
 

@@ -13,7 +13,8 @@ FIELDS = {
     ),
     "stem": (
         words(
-            "stem, question text, question stem, item text, question body, prompt, 問題文, 設問文, 题干"
+            "stem, question text, question stem, item text, question body, prompt,"
+            "問題文, 設問文, 题干"
         ),
         words(
             "question, questions, problem, statement, pergunta, perguntas, questão, enunciado,"
@@ -30,8 +31,8 @@ FIELDS = {
             "letter, answer letter, answer index, correct index, correct answer index, correct"
             "option index, answer number, correct answer number, correct option number, resposta"
             "correta, alternativa correta, gabarito, respuesta correcta, bonne réponse, réponse"
-            "correcte, richtige Antwort, risposta corretta, 正解, 正答, 正解番号, 正答番号, 正解記号,"
-            "解答番号, 正しい答え, 正确答案, 정답"
+            "correcte, richtige Antwort, risposta corretta, 正解, 正答, 正解番号, 正答番号, "
+            "正解記号, 解答番号, 正しい答え, 正确答案, 정답"
         ),
         words("correct, correta, correcta, richtig"),
         words(
@@ -88,7 +89,8 @@ KINDS = {
     "number": words("number, numeric, numerical, num, integer, 数値, 数値入力"),
     "text": words("text, short text, テキスト"),
     "typed": words(
-        "short, short answer, sa, open, fib, fill in the blank, fill in, 短答, 記述, 記述式, 入力, 穴埋め"
+        "short, short answer, sa, open, fib, fill in the blank, fill in,"
+        "短答, 記述, 記述式, 入力, 穴埋め"
     ),
     "other": words(
         "essay, ess, long answer, paragraph, open ended, written response, matching, match, mat,"

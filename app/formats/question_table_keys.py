@@ -26,6 +26,7 @@ class Readings:
     letter: Picks
     from_1: Picks
     from_0: Picks
+    headed_from_0: bool  # the options' headings count from 0
     among_letters: bool  # some option is a letter itself
 
     @property
@@ -57,12 +58,14 @@ def read_key(key: str, options: Sequence[str], headings: Sequence[str]) -> Readi
         letters, numbers = [number - 1 for number in numbers], []
     elif len(key) > 2 and not key.isdigit() and headings.count(fold(key)) == 1:  # "Option 2"
         letters, numbers = [headings.index(fold(key))], []
+    headed_from_0 = bool(headings) and headings[0].endswith("0")
     return Readings(
         key,
         text=_by_text(key, options),
         letter=valid(letters),
-        from_1=valid([number - 1 for number in numbers]),
+        from_1=_NONE if headed_from_0 else valid([number - 1 for number in numbers]),
         from_0=valid(numbers),
+        headed_from_0=headed_from_0,
         among_letters=any(len(option) == 1 and option.isalpha() for option in options),
     )
 
@@ -105,10 +108,12 @@ def rule_on_keys(rows: Sequence[Readings], style: str | None, *, ours: bool) -> 
         return [Ruling(_as_told(row, style)) for row in rows]
     if rows and not any(row.text or row.letter or row.number or is_label(row.key) for row in rows):
         return [Ruling(doubt="separate" if len(rows) > 1 else None)] * len(rows)
-    texts = sum(bool(row.text) and not (row.letter or row.number) for row in rows)
+    # True-or-false questions have their words for keys in any column.
+    worded = [row for row in rows if row.text and plain(row.key) not in ("true", "false")]
+    texts = sum(not (row.letter or row.number) for row in worded)
     letters = sum(bool(row.letter) and not row.text for row in rows)
     numbers = sum(bool(row.number) and not row.text for row in rows)
-    # "True" among numbers says nothing about them, but 42 does.
+    # "Paris" among positions makes none of them doubtful, but 42 does.
     numerals = sum(bool(row.text and whole_numbers(row.key)) and not row.number for row in rows)
     base = _find_base(rows)
     return [
@@ -129,8 +134,9 @@ def _as_told(row: Readings, style: str | None) -> Picks:
 
 def _find_base(rows: Sequence[Readings]) -> int | None:
     """A 0 means that they count from 0, and a key past the last place from 0 that they don't."""
-    from_0 = any(row.from_0 and not row.from_1 and not row.text for row in rows)
+    from_0 = any(0 in row.from_0 and not row.text for row in rows)
     from_1 = any(row.from_1 and not row.from_0 for row in rows)
+    from_0 = from_0 or all(row.headed_from_0 for row in rows)
     return None if from_0 == from_1 else int(from_1)
 
 

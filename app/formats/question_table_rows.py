@@ -1,5 +1,6 @@
 """One row of a question table as an ITEM, apart from which of its options are right."""
 
+import json
 import re
 from decimal import Decimal
 from typing import Any
@@ -22,6 +23,9 @@ _SAVED_DATE = re.compile(rf"\d\d?-{_MONTH}|{_MONTH}-\d\d|\d\d?月\d\d?日")
 _FRACTION = re.compile(r"-?\d+/\d+")
 _HTML = re.compile(r"<(p|div)[ >].*</(p|div)>", re.DOTALL | re.IGNORECASE)
 _ASKS_FOR_PERCENT = re.compile(r"[%％]|per ?cent|パーセント|百分率", re.IGNORECASE)
+_QUOTED = re.compile(r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' """, re.VERBOSE)
+_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)++\]", re.VERBOSE)
+_ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\[\\"'/]|\\n(?![a-z])""")
 _PACKED_BY = ("\n", "|", ";", "；")
 
 
@@ -81,8 +85,7 @@ class QuestionRow:
 
     def _read_options(self) -> list[str]:
         if packed := self.field("packed"):
-            separator = next((one for one in _PACKED_BY if one in packed), "\n")
-            return [option.strip() for option in packed.split(separator)]
+            return [option.strip() for option in _unpack(packed)]
         return [self.text(column) for column in self.columns.options]
 
     def _check_saved_dates(self) -> None:
@@ -166,6 +169,17 @@ class QuestionRow:
         note = Message('The key "{key}" was read as: {keys}.', key=answer, keys=", ".join(keys))
         self.notes.append((None, note))
         return keys
+
+
+def _unpack(packed: str) -> list[str]:
+    """Options that share a cell: a list as JSON or Python writes one, or parted by a mark."""
+    if _LIST.fullmatch(packed):
+        return [_ESCAPE.sub(_unescaped, quoted[1:-1]) for quoted in _QUOTED.findall(packed)]
+    return packed.split(next((one for one in _PACKED_BY if one in packed), "\n"))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return str(json.loads(f'"{escape[0]}"')) if escape[0] != "\\'" else "'"
 
 
 def _is_number(text: str) -> bool:

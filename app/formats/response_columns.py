@@ -93,8 +93,7 @@ def find_items(columns: list[Column], known: Container[int]) -> list[Column]:
     return [
         column
         for column in open_
-        if (places[0] <= column.index <= places[-1]
-        and (column.heading or column.size))
+        if (places[0] <= column.index <= places[-1] and (column.heading or column.size))
         # An item that nobody answered is kept, so that it can be reported.
         or (column.heading and not column.size)
     ]

@@ -83,7 +83,7 @@ def _by_headings(table: Table, options: ResponseOptions) -> Found | None:
 
 def _is_wide(item: Column, others: list[Column]) -> bool:
     """A wide file may have ids headed "code" and totals headed "score"."""
-    marked = sum(one.marks == one.size > 0 and not one.role for one in others)
+    marked = sum(one.labels == one.size > 0 and not one.role for one in others)
     return marked > 1 and len(item.cells) == item.size
 
 

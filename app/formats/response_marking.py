@@ -25,7 +25,8 @@ from app.irt.data import Ints
 from app.messages import Message
 
 NO_ANSWER = -1
-_REFUSED = -2
+_UNGRADED = -2  # left out, even where no answer counts as wrong
+_REFUSED = -3
 # Scanners and statistics packages write these for an omission.
 _OMISSION_CODES = {8, 9, 98, 99, 999}
 _TRUTH = {"t": 1, "f": 0}
@@ -39,7 +40,7 @@ class Verdict(NamedTuple):
 
 @dataclass(eq=False)
 class Marks:
-    """`mark` (1, 0 or NO_ANSWER) and `chosen` (an index or −1) are (n_cells,)."""
+    """`mark` (1, 0, or below 0 for none) and `chosen` (an index or −1) are (n_cells,)."""
 
     mark: Ints
     chosen: Ints
@@ -166,6 +167,8 @@ class _Marker:
             for text in texts
             for number in whole_numbers(text) or ()
         }
+        if numbers == {1, 2} and self._most_options > 2 and len(self._keys) > 4:
+            return False  # nobody chose a third option, so these may be codes for wrong and right
         return 0 not in numbers and any(1 < number <= self._most_options for number in numbers)
 
     def judge(self, index: int, text: str) -> Verdict:
@@ -190,7 +193,7 @@ class _Marker:
     def _judge_points(self, text: str, maximum: float) -> Verdict:
         points = to_points(text)
         if points is None and self._layout.from_platform:
-            return Verdict(NO_ANSWER, remark="ungraded")
+            return Verdict(_UNGRADED, remark="ungraded")
         if points is None or (points > maximum and not self._layout.from_platform):
             why = Message('"{text}" is no score up to {most}.', text=brief(text), most=maximum)
             return _refuse(why)

@@ -20,7 +20,7 @@ _KEY = words(
 _MAXIMUM = words("maximum, max points, max score, max marks, points possible, out of, 配点, 満点")
 _SUMMARY = words(
     "total, totals, sum, mean, average, overall average, group average, class average, median, sd,"
-    "count, percent correct, % correct, p value, difficulty, 合計, 計, 平均, 平均点, 全平均,"
+    "count, percent correct, p value, difficulty, 合計, 計, 平均, 平均点, 全平均,"
     "正答率, 正解率, 正答数, 正解数, 正答者数, 標準偏差"
 )
 _LABEL_COLUMNS = 4
@@ -58,7 +58,8 @@ def _find_header(top: list[list[str]]) -> tuple[int | None, int]:
         for index, cells in enumerate(filled)
         if (2 * len(cells) > widest or _is_data(cells)) and _label(top[index]) not in _KEY
     ] or [0]
-    first_data = next((index for index in wide if _is_data(filled[index])), len(top))
+    data = (index for index in wide if _is_data(filled[index]) and not _tops_header(filled, index))
+    first_data = next(data, len(top))
     # A header names many different things, where other rows repeat a few answers.
     before = [index for index in wide if index < first_data]
     if not before:
@@ -69,19 +70,15 @@ def _find_header(top: list[list[str]]) -> tuple[int | None, int]:
 
 def _is_data(cells: list[str]) -> bool:
     answers = sum(to_mark(cell) is not None or is_no_answer(cell) for cell in cells)
-    names = any(role_of(cell) for cell in cells[:1]) and _label(cells) not in _SUMMARY
-    return (
-        2 * answers >= len(cells)
-        and not names
-        and not _counts_up(cells)
-        and not _is_numbered_key(cells)
-    )
+    names = role_of(cells[0]) and _label(cells) not in _SUMMARY
+    return 2 * answers >= len(cells) and not names and not _counts_up(cells)
 
 
-def _is_numbered_key(cells: list[str]) -> bool:
-    """A row such as 1, 1, 2, 1 above the header holds a key or points."""
-    numbers = [to_number(cell) for cell in cells]
-    return None not in numbers and any(1 < (number or 0) < 10 for number in numbers[1:])
+def _tops_header(filled: list[list[str]], index: int) -> bool:
+    """A row like 1, 1, 2 that comes first, above a row of names, holds a key or points."""
+    below = filled[index + 1] if index + 1 < len(filled) else []
+    is_first = not any(len(cells) > len(filled[index]) for cells in filled[:index])
+    return is_first and len(below) >= len(filled[index]) and _variety(below) >= len(below) > 1
 
 
 def _counts_up(cells: list[str]) -> bool:
@@ -118,11 +115,7 @@ def _read_label(table: Table, index: int, rows: Rows, first: int) -> None:
     row = table.row(index)
     label = _label(row)
     text = next(filter(None, row))
-    # "Correct" is a mark as well, and Key is a surname.
-    is_key = label in _KEY and (index <= first + 1 or index == len(table) - 1)
-    if is_key and row.count(text) == 1 and sum(map(bool, row)) > 1:
-        if to_mark(text) is not None and any(map(_is_worded_mark, row[row.index(text) + 1 :])):
-            return
+    if label in _KEY and _is_labelled_key(table, index, first):
         rows.key = index
     elif label in _MAXIMUM:
         rows.maximum = index
@@ -134,8 +127,18 @@ def _read_label(table: Table, index: int, rows: Rows, first: int) -> None:
     rows.people[index] = False
 
 
-def _is_worded_mark(cell: str) -> bool:
-    return to_mark(cell) is not None and len(cell.strip()) > 1 and to_number(cell) is None
+def _is_labelled_key(table: Table, index: int, first: int) -> bool:
+    """Key is a surname too, and "correct" a mark."""
+    row = table.row(index)
+    label, *cells = filter(None, row)
+    if index >= first and to_mark(label) is not None:
+        column = [one[row.index(label)] for one in table.top[first:] if one[row.index(label)]]
+        if 3 * sum(to_mark(cell) is not None for cell in column) > 2 * len(column):
+            return False
+    numbers = {to_number(cell) for cell in cells}
+    if numbers & {0, 1} and numbers <= {0, 1, None}:
+        return index <= first and to_number(cells[0]) is not None
+    return bool(cells) and (index <= first + 1 or index == len(table) - 1)
 
 
 def holds_answers(table: Table) -> bool:

@@ -7,6 +7,8 @@ import numpy as np
 
 from app.errors import InvalidError, Problem
 from app.formats.cells import brief, fold, to_number, words
+from app.formats.option_labels import is_label
+from app.formats.person_headings import role_of
 from app.formats.response_columns import Column, find_items, survey
 from app.formats.response_people import find_people, identifying, label_columns
 from app.formats.response_platforms import Platform, find_platform
@@ -50,21 +52,25 @@ def read_wide(table: Table, options: ResponseOptions, in_bank: Callable[[str], o
 def _headings(table: Table, rows: Rows) -> list[str]:
     if rows.header is None:
         return [""] * table.width
-    headings = table.headings(rows.header)
+    headings = table.top[rows.header]
     if fold(headings[0]) in _ITEMS_IN_ROWS:
         raise InvalidError(
-            'The first column is headed "{heading}", so the rows seem to be items. Give each person '
-            "a row and each item a column, or use the three columns person, item and correct.",
+            'The first column is headed "{heading}", so the rows seem to be items. Give each '
+            "person a row and each item a column, or use the columns person, item and correct.",
             heading=headings[0].strip(),
         )
-    return headings
+    return headings if role_of(headings[0]) else table.headings(rows.header)
 
 
 def _has_key(column: Column, key: str) -> bool:
     """Under a total or an id, the key's row has its own total or its label."""
     if not key or column.role or not column.size:
         return False
-    return 2 * column.labels > column.size or key in column.cells
+    return (
+        2 * column.labels > column.size
+        or key in column.cells
+        or (column.index > 0 and is_label(key) and not to_number(key))
+    )
 
 
 def _describe_items(

@@ -1,17 +1,14 @@
-"""Response files in and out: wide or long, marks or chosen options."""
+"""Response files: wide or long, marks or chosen options."""
 
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from app.errors import InvalidError, Problem
 from app.formats.cells import brief, fold
-from app.formats.person_headings import role_of
-from app.formats.response_cells import to_mark
 from app.formats.response_long import read_long
 from app.formats.response_marking import NO_ANSWER, mark_cells
 from app.formats.response_rows import holds_answers
@@ -24,15 +21,13 @@ from app.formats.response_types import (
     check_size,
 )
 from app.formats.response_wide import read_wide
-from app.formats.sheets import write_csv, write_xlsx
-from app.formats.tables import MAX_COLUMNS, read_table
+from app.formats.tables import read_table
 from app.irt.data import Bools, Ints, Responses
 from app.messages import Message
 
-__all__ = ["ItemKey", "ResponseFile", "ResponseOptions", "read_responses", "write_responses"]
+__all__ = ["ItemKey", "ResponseFile", "ResponseOptions", "read_responses"]
 
 _NO_OPTIONS = ResponseOptions()
-_MAX_WIDE_CELLS = 5_000_000
 
 
 def read_responses(
@@ -138,7 +133,7 @@ def _settle_no_answers(
             count=count,
         )
         notes.append(note)
-    return np.flatnonzero(mark != NO_ANSWER)
+    return np.flatnonzero(mark >= 0)
 
 
 def _drop_repeats(
@@ -182,43 +177,3 @@ def _digest(persons: list[str], items: list[str], responses: Responses, chosen: 
 
 def _ranks(names: list[str]) -> Ints:
     return np.argsort(sorted(range(len(names)), key=names.__getitem__)).astype(np.int64)
-
-
-def write_responses(
-    persons: Sequence[str],
-    items: Sequence[str],
-    responses: Responses,
-    format: Literal["csv", "xlsx"],
-) -> bytes:
-    """A wide file, or a long one where wide would be huge and mostly empty.
-
-    No two persons may have the same name.
-    """
-    n_cells = len(persons) * len(items)
-    sparse = n_cells > _MAX_WIDE_CELLS and n_cells > 10 * len(responses.correct)
-    # Under headings such as "total", or bare 0s and 1s, marks would not be read back as items.
-    misleading = any(role_of(code) or to_mark(code) is not None for code in items)
-    if sparse or misleading or len(items) >= MAX_COLUMNS:
-        header, rows = ["person", "item", "correct"], _long_rows(persons, items, responses)
-    else:
-        header, rows = ["person", *items], _wide_rows(persons, len(items), responses)
-    return write_csv(header, rows) if format == "csv" else write_xlsx({"responses": (header, rows)})
-
-
-def _long_rows(
-    persons: Sequence[str], items: Sequence[str], responses: Responses
-) -> Iterator[Sequence[object]]:
-    order = np.argsort(responses.person, kind="stable")
-    columns = (responses.person, responses.item, responses.correct)
-    for person, item, correct in zip(*(one[order].tolist() for one in columns), strict=True):
-        yield persons[person], items[item], int(correct)
-
-
-def _wide_rows(
-    persons: Sequence[str], n_items: int, responses: Responses
-) -> Iterator[Sequence[object]]:
-    marks = np.full((len(persons), n_items), NO_ANSWER, np.int8)
-    marks[responses.person, responses.item] = responses.correct
-    cells = np.array([0, 1, None])
-    for person, row in zip(persons, marks, strict=True):
-        yield [person, *cells[row].tolist()]

@@ -14,6 +14,7 @@ MAX_PEOPLE = 10_000
 MAX_NAME_LENGTH = 200
 
 _JAPANESE_OR_CHINESE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_SAYS_NAME = re.compile("name|名")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _ID = re.compile(r"\S*[0-9]\S*")
 _NAMING: tuple[Role, ...] = ("name", "last", "first", "email", "id")
@@ -90,17 +91,13 @@ def _by_headings(table: Table) -> _Columns | None:
         else:
             names = [roles[role] for role in _NAMING if role in roles][:1]
         known = len(roles.keys() - {None})
-        # Further down, a lone word such as "Student" is somebody's name.
-        if names and (known > 1 or not any(map(_is_person_row, table.top[1:index]))):
+        # Further down, a lone word such as "Student" may be what somebody is called.
+        if names and (known > 1 or index == 0 or _SAYS_NAME.search(fold(row[names[0]]))):
             student_id = roles.get("id", _serial_as_id(table, index, roles.get("serial")))
             found.append(
                 (known, _Columns(index + 1, names, None if [student_id] == names else student_id))
             )
     return max(found, key=lambda one: one[0])[1] if found else None
-
-
-def _is_person_row(row: list[str]) -> bool:
-    return not any(map(role_of, row))
 
 
 def _serial_as_id(table: Table, header: int, column: int | None) -> int | None:
@@ -119,8 +116,10 @@ def _by_content(table: Table) -> _Columns:
         cells = [row[column].strip() for row in rows if row[column]]
         if cells and all(_ID.fullmatch(cell) and "@" not in cell for cell in cells):
             ids += [column] if len(set(cells)) > len(cells) / 2 else []
-        elif cells and not all("@" in cell for cell in cells):
+        elif 3 * len(set(cells)) > len(cells) and not all("@" in cell for cell in cells):
             names.append(column)
+    if len(rows) == 1 and len(names) > 2:
+        raise InvalidError("The names are all on one line. Give each person a line.")
     names = names[:2] or ids[:1] or [table.width - 1]
     student_id = next((column for column in ids if column not in names), None)
     # "Sato, Ken" on a line stays as it was typed.

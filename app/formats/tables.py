@@ -67,7 +67,8 @@ class Table:
         if row[0] and not row[-1] and self.width > 1 and row[-2]:
             names = self.column(0)[index + 1 :]
             ends = np.count_nonzero(self.column(self.width - 1))
-            if len(np.unique(names)) == len(names) == ends > 2 and not self.sheet:
+            sure = self.delimiter == " " or (len(names) > 2 and not self.sheet)
+            if sure and len(np.unique(names)) == len(names) == ends:
                 return ["", *row[:-1]]
         return row
 

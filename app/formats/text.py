@@ -22,7 +22,8 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, encoding: str | None = None) -> Decoded:
     """The file's text without a byte-order mark, and the name of the encoding it was read in."""
-    candidates = [encoding] if encoding else list(_USUAL_ENCODINGS)
+    by_name = {name: codec for codec, name in _USUAL_ENCODINGS.items()}
+    candidates = [by_name.get(encoding, encoding)] if encoding else list(_USUAL_ENCODINGS)
     matches = from_bytes(data, cp_isolation=candidates, threshold=100)
     # Best first, but a few symbols such as ○ or θ are enough to rank UTF-8 below its garblings.
     match = min(matches, key=lambda one: one.encoding != "utf_8", default=None)

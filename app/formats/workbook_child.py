@@ -29,9 +29,10 @@ from app.formats.percent_cells import find_percent_cells
 from app.formats.workbooks import HAS_PASSWORD, PAST_LIMIT, RawCell, Rows
 
 _CELLS_AT_ONCE = 2**16
+_BYTES_PER_CELL = 48
 
 
-def read_sheets(data: bytes, wanted: str) -> Iterator[str | Rows]:
+def read_sheets(data: bytes, wanted: str, max_cells: int) -> Iterator[str | Rows]:
     """Each sheet's name, followed by its rows from row 1 if it is wanted, a batch at a time."""
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for about in workbook.sheets_metadata:
@@ -39,6 +40,9 @@ def read_sheets(data: bytes, wanted: str) -> Iterator[str | Rows]:
         yield about.name
         if about.typ == SheetTypeEnum.WorkSheet and (about.name == wanted if wanted else shown):
             sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+            max_cells -= (sheet.total_height + 1) * (sheet.total_width + 1)
+            if max_cells < 0:
+                raise MemoryError
             rows = _rows(sheet, find_percent_cells(data, about.name))
             while batch := list(islice(rows, 1 + _CELLS_AT_ONCE // (sheet.total_width + 1))):
                 yield batch
@@ -49,6 +53,9 @@ def _rows(sheet: CalamineSheet, percents: dict[int, list[int]]) -> Iterator[list
         return
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
     for index, values in enumerate(rows):
+        if values.count("") == len(values):
+            yield []
+            continue
         row: list[Any] = [""] * (sheet.end[1] + 1 - len(values))
         row += [value if type(value) in (str, float) else _raw(value) for value in values]
         for column in percents.get(index, ()):
@@ -76,7 +83,7 @@ def main(memory: int, wanted: str) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     try:
-        for part in read_sheets(sys.stdin.buffer.read(), wanted):
+        for part in read_sheets(sys.stdin.buffer.read(), wanted, memory // _BYTES_PER_CELL):
             pickle.dump(part, sys.stdout.buffer)
     except PasswordError:
         sys.exit(HAS_PASSWORD)
