@@ -61,7 +61,7 @@ def calibrate(
 
 
 def _with_unanswered_items(design: Design, found: Parameters) -> Parameters:
-    centre, answered = prior_centre(design), design.answers > 0
+    centre, answered = prior_centre(design), design.answered
     return Parameters(
         a=found.a if design.penalty.model == "1pl" else np.where(answered, found.a, centre.a),
         b=np.where(answered, found.b, centre.b),

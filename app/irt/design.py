@@ -1,28 +1,61 @@
 """What one calibration is given, in the form that its estimators share."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from app.irt.data import Cohorts, Floats, Ints, Responses
+from app.irt.data import Bools, Cohorts, Floats, Ints, Responses
 from app.irt.expectation import Mapper
+from app.irt.patterns import answer_columns
 from app.irt.penalty import Penalty
-from app.irt.quadrature import EVERYDAY, EXACTING, Accuracy
 
 # Even a typed answer is sometimes hit blindly, and a guesser's slip must not be impossible.
 RAREST_GUESS = 1e-3
 
 
+@dataclass(frozen=True)
+class Accuracy:
+    """How finely a fit is carried out.
+
+    The nodes reach this many SDs from each cohort's mean, and are at most spacing posterior SDs
+    and widest apart. The fit ends when no parameter is expected to move by more than tolerance.
+    """
+
+    reach: float
+    spacing: float
+    widest: float
+    tolerance: float
+
+
+EVERYDAY = Accuracy(reach=4.4, spacing=1.6, widest=0.7, tolerance=1e-3)
+# Plain maximum likelihood is what gets compared with other programs, to the last digit.
+EXACTING = Accuracy(reach=6.0, spacing=1.2, widest=0.22, tolerance=1e-4)
+
+
 @dataclass(frozen=True, eq=False)
 class Design:
-    """answers is each item's number of them, (n_items,)."""
+    """answers is each item's number of them, and right its right ones, both (n_items,).
+
+    holds_shares keeps the guessers' shares as they start.
+    """
 
     responses: Responses
     answers: Ints
+    right: Ints
     penalty: Penalty
     cohorts: Cohorts
     guessing: Floats | None
     mapper: Mapper
+    holds_shares: bool = False
+
+    @cached_property
+    def answered(self) -> Bools:
+        return self.answers > 0
+
+    @cached_property
+    def fits_cohorts(self) -> bool:
+        return self.guessing is not None or not self.cohorts.fixed.all()
 
     @property
     def accuracy(self) -> Accuracy:
@@ -37,9 +70,13 @@ def make_design(
     mapper: Mapper,
 ) -> Design:
     """Without cohorts, everyone is in one that is N(0, 1)."""
+    wrong, right = np.bincount(answer_columns(responses), minlength=2 * responses.n_items).reshape(
+        2, -1
+    )
     return Design(
         responses=responses,
-        answers=np.bincount(responses.item, minlength=responses.n_items),
+        answers=wrong + right,
+        right=right,
         penalty=penalty,
         cohorts=cohorts or Cohorts(np.zeros(responses.n_persons, np.int8), np.ones(1, bool)),
         guessing=None if guessing is None else guessing.clip(RAREST_GUESS, 1 - RAREST_GUESS),

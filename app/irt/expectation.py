@@ -1,5 +1,6 @@
 """The E-step: how many of each answer, and of each cohort, are expected at each node."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -69,7 +70,8 @@ def split(matrix: sparse.csr_array, weight: Floats) -> list[Block]:
     """Blocks of equal size. They do not depend on the number of threads, so no result does."""
     n_rows, n_columns = matrix.shape
     wanted = max(n_rows / BLOCK_ROWS, matrix.nnz / BLOCK_ENTRIES)
-    n_blocks = int(min(wanted, matrix.nnz / (ENTRIES_PER_COLUMN * n_columns), n_rows - 1)) + 1
+    wanted = min(wanted, matrix.nnz / (ENTRIES_PER_COLUMN * n_columns), n_rows // 2)
+    n_blocks = 2 * math.ceil(wanted / 2) if wanted > 1 else 1  # an odd one would leave a core idle
     edges = np.arange(n_blocks + 1) * n_rows // n_blocks
     is_dense = matrix.nnz >= DENSE_FROM * n_rows * n_columns
     blocks = []

@@ -2,18 +2,73 @@
 
 import numpy as np
 
+from app.irt.cohort_step import (
+    NARROWEST_COHORT,
+    SMALL_SHARE,
+    WIDEST_COHORT,
+    cohort_moments,
+    guesser_shares,
+)
 from app.irt.data import Bools, Floats
+from app.irt.design import Design
+from app.irt.model import log_chances
 from app.irt.penalty import Penalty
 from app.irt.state import State
 
 # Newton's step is trusted this far in an item's slope and intercept, or half their size if more.
 LONGEST_STEP = 1.0
-NARROWEST_COHORT = 0.25
+SURE_STEP = 0.02
+MOST_SHORTENINGS = 6
+LONGEST_SCALE_STEP = 0.25
 
-# A class of guessers must explain about this many examinees to exist at all. That sends an
-# honest cohort's share to 0, where plain likelihood leaves it at a few per cent by chance.
-GUESSER_COST = 2.0
-SMALL_SHARE = 0.01
+
+def maximise(design: Design, state: State, nodes: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """The step from state, and the information on each entry, both laid out like its vector."""
+    step, weight, gradient = (state.at(part) for part in np.zeros((3, len(state.vector))))
+    item_gradient, information = item_derivatives(state, nodes, counts, design.penalty)
+    size = len(item_gradient)
+    step.items[:size] = _item_step(state, item_gradient, information, design.penalty)
+    if design.penalty.prior is None or size == 3:
+        step.items *= _safe_fractions(state.items, step.items, nodes, counts, design.penalty)
+    weight.items[:size], gradient.items[:size] = information.diagonal().T, item_gradient
+
+    mass = counts[2 * len(state.slope) :]
+    sizes, free = mass[:, : len(nodes)].sum(axis=1), ~design.cohorts.fixed
+    if design.fits_cohorts:
+        mean, sd = cohort_moments(state, nodes, mass[:, : len(nodes)])
+        step.cohorts[:2] = ([mean, sd] - state.cohorts[:2]) * free
+        weight.cohorts[:2] = [[1], [2]] * ((sizes + 1) / state.sd**2)
+        free &= (sd > NARROWEST_COHORT) & (sd < WIDEST_COHORT)
+        spread = (sd**2 + step.mean**2 - state.sd**2) / (2 * state.sd)
+        gradient.cohorts[:2] = weight.cohorts[:2] * [step.mean, spread] * free
+    if design.guessing is not None and not design.holds_shares:
+        step.share[:] = guesser_shares(state, mass) - state.share
+        weight.share[:] = mass.sum(axis=1) / (state.share * (1 - state.share) + SMALL_SHARE)
+    step.vector += _scale_step(design, state, gradient, sizes, free)
+    return step.vector, weight.vector
+
+
+def _scale_step(
+    design: Design, state: State, gradient: State, sizes: Floats, free: Bools
+) -> Floats:
+    """A shift and a stretch of the whole scale, as in parameter expansion (Liu et al., 1998).
+
+    Plain EM is slowest in these two directions, because it holds the abilities while the items
+    move. Only the priors and the cohorts that are not free resist them, which gives Newton's step.
+    """
+    moved = design.answered | (design.penalty.model == "1pl")
+    directions = np.zeros((2, len(state.vector)))
+    shift, stretch = state.at(directions[0]), state.at(directions[1])
+    shift.intercept[:] = stretch.slope[:] = state.slope * moved
+    if design.fits_cohorts:
+        shift.mean[:] = -1.0 * free
+        stretch.cohorts[:2] = -state.cohorts[:2] * free
+    held = sizes * ~free + 1
+    cohorts = [held @ state.sd**-2, held @ (2 + (state.mean / state.sd) ** 2)]
+    lengths = directions @ gradient.vector
+    lengths /= design.penalty.scale_information(state.items, moved) + cohorts
+    step: Floats = lengths / max(np.abs(lengths).max() / LONGEST_SCALE_STEP, 1) @ directions
+    return step
 
 
 def item_derivatives(
@@ -48,7 +103,7 @@ def item_derivatives(
     return gradient, information
 
 
-def item_step(state: State, gradient: Floats, information: Floats, penalty: Penalty) -> Floats:
+def _item_step(state: State, gradient: Floats, information: Floats, penalty: Penalty) -> Floats:
     """Newton's step, shortened item by item to stay in range, shaped like the gradient."""
     step = _solve(gradient, information, shared_slope=penalty.model == "1pl")
     room = np.maximum(LONGEST_STEP, 0.5 * np.abs(state.items[: len(step)]))
@@ -56,11 +111,43 @@ def item_step(state: State, gradient: Floats, information: Floats, penalty: Pena
         room[0] = np.where(step[0] < 0, 0.5 * state.slope, room[0])
     if len(step) == 3:
         room[2] = np.where(step[2] < 0, 0.7 * state.c, 0.2 * (1 - state.c))
-    overshoot = np.maximum((np.abs(step) / room).max(axis=0), 1)
-    shortened: Floats = step / overshoot
-    if penalty.model == "1pl":
-        shortened[0] = step[0] / overshoot.max()
+    overshoot = (np.abs(step) / room).max(axis=None if penalty.model == "1pl" else 0)
+    shortened: Floats = step / np.maximum(overshoot, 1)
     return shortened
+
+
+def _safe_fractions(
+    items: Floats, step: Floats, nodes: Floats, counts: Floats, penalty: Penalty
+) -> Floats:
+    """Shorten each long step that overshoots. Where the likelihood is nearly flat, as it can be
+    with no prior or with a free c, Newton's method would otherwise swing to and fro for ever.
+    """
+    fraction = np.ones(items.shape[1])
+    doubtful = np.flatnonzero(np.abs(step).max(axis=0) > SURE_STEP)
+    if penalty.model == "1pl" or not len(doubtful):
+        return fraction
+    answers = counts[: 2 * len(fraction), : len(nodes)].reshape(2, len(fraction), -1)
+
+    def heights(trial: Floats) -> Floats:
+        fit = item_log_likelihood(trial[:, doubtful], nodes, answers[:, doubtful])
+        return fit + penalty.log_density(trial)[doubtful]
+
+    before = heights(items)
+    for _ in range(MOST_SHORTENINGS):
+        is_worse = heights(items + fraction * step) < before
+        doubtful, before = doubtful[is_worse], before[is_worse]
+        if not len(doubtful):
+            break
+        fraction[doubtful] /= 3
+    return fraction
+
+
+def item_log_likelihood(items: Floats, nodes: Floats, answers: Floats) -> Floats:
+    """Of the wrong and right answers at each node, (2, n_items, n_nodes), item by item."""
+    slope, intercept, c = items[:, :, None]
+    wrong, right = log_chances(slope * nodes + intercept, c)
+    result: Floats = np.vecdot(answers[0], wrong) + np.vecdot(answers[1], right)
+    return result
 
 
 def _solve(gradient: Floats, information: Floats, *, shared_slope: bool) -> Floats:
@@ -78,29 +165,3 @@ def _solve(gradient: Floats, information: Floats, *, shared_slope: bool) -> Floa
         shared_slope=shared_slope,
     )
     return np.concatenate([rest, [gradient[-1] / pivot - (ratio * rest).sum(axis=0)]])
-
-
-def cohort_moments(state: State, nodes: Floats, mass: Floats, fixed: Bools) -> Floats:
-    """New means and SDs, (2, n_cohorts), from the honest examinees' mass (n_cohorts, n_nodes)."""
-    size = mass.sum(axis=1)
-    # Only the departure from the nodes' own moments counts. Their small error would otherwise
-    # push the scale the same way once for every examinee.
-    surplus = mass - size[:, None] * np.exp(state.log_weights(nodes))
-    mean = (size * state.mean + surplus @ nodes) / (size + 1)
-    square = (size * (state.mean**2 + state.sd**2) + surplus @ nodes**2 + 1) / (size + 1)
-    sd = np.sqrt(np.maximum(square - mean**2, NARROWEST_COHORT**2))
-    return np.where(fixed, [[0.0], [1.0]], [mean, sd])
-
-
-def guesser_shares(state: State, mass: Floats) -> Floats:
-    """New shares, from each cohort's mass at every node, of which the last is the guessers'."""
-    against = GUESSER_COST * (1 - state.share) / (state.share + SMALL_SHARE)
-    shares: Floats = mass[:, -1] / (mass.sum(axis=1) + against + 1)
-    return shares
-
-
-def cohort_log_prior(state: State) -> float:
-    """What the two updates above maximise beside the likelihood."""
-    ability = np.log(state.sd) + (1 + state.mean**2) / (2 * state.sd**2)
-    guessers = GUESSER_COST * np.log1p(state.share / SMALL_SHARE) - np.log1p(-state.share)
-    return -float((ability + guessers).sum())

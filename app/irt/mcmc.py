@@ -15,8 +15,7 @@ from app.irt.design import Design
 from app.irt.diagnostics import summarise
 from app.irt.expectation import Block, Joint, expect
 from app.irt.fit import Posterior, Progress
-from app.irt.maximisation import item_derivatives
-from app.irt.model import log_chances
+from app.irt.maximisation import item_derivatives, item_log_likelihood
 from app.irt.state import State
 
 CHAINS = 4
@@ -130,10 +129,7 @@ class Chain:
         return allowed
 
     def _conditional(self, items: Floats, counts: Floats) -> Floats:
-        slope, intercept, c = items[:, :, None]
-        wrong, right = log_chances(slope * self.nodes + intercept, c)
-        result: Floats = np.vecdot(counts[0], wrong) + np.vecdot(counts[1], right)
-        return result + self._log_prior(items)
+        return item_log_likelihood(items, self.nodes, counts) + self._log_prior(items)
 
     def _log_prior(self, items: Floats) -> Floats:
         """As a density in slope and intercept, where the prior is one in log a and b."""
@@ -214,7 +210,7 @@ class Sampler:
         )
 
     def _has_mixed(self, posterior: Posterior) -> bool:
-        answered = self.design.answers > 0
+        answered = self.design.answered
         return all(
             summary.r_hat[answered].max() <= LARGEST_R_HAT
             and summary.effective_size[answered].min() >= SMALLEST_EFFECTIVE_SIZE

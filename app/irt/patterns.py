@@ -8,10 +8,18 @@ ability distribution, however many cohorts there are.
 import numpy as np
 from scipy import sparse
 
-from app.irt.data import Cohorts, Floats, Responses
+from app.irt.data import Cohorts, Floats, Ints, Responses
 
 # Equal rows are merged only if that leaves at most this share of them.
 WORTH_MERGING = 0.9
+
+
+def answer_columns(responses: Responses) -> Ints:
+    """The column of each answer, (n_answers,)."""
+    column = responses.correct.astype(np.int32)
+    column *= responses.n_items
+    column += responses.item.astype(np.int32, copy=False)
+    return column
 
 
 def indicator(
@@ -20,9 +28,7 @@ def indicator(
     """(n_persons, 2 n_items + n_cohorts), with no cohort columns unless cohorts are given."""
     n_answers, n_columns = len(responses.item), 2 * responses.n_items
     row, column = np.empty((2, n_answers + (responses.n_persons if cohorts else 0)), np.int32)
-    row[:n_answers], column[:n_answers] = responses.person, responses.correct
-    column[:n_answers] *= responses.n_items
-    column[:n_answers] += responses.item.astype(np.int32, copy=False)
+    row[:n_answers], column[:n_answers] = responses.person, answer_columns(responses)
     if cohorts:
         row[n_answers:], column[n_answers:] = np.arange(responses.n_persons), cohorts.of_person
         column[n_answers:] += n_columns

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.irt.data import D, Floats, Prior
+from app.irt.data import Bools, D, Floats, Prior
 from app.irt.fit import Model
 from app.irt.priors import C_WEIGHT, GENERIC_C, PROVISIONAL_A
 
@@ -37,12 +37,21 @@ class Penalty:
             misfit += self.b_precision * (intercept / slope + self.prior.b) ** 2
         else:
             misfit = VAGUE_PRECISION * ((slope - D * PROVISIONAL_A) ** 2 + intercept**2)
-            misfit += _past_the_wall(slope) ** 2
+            misfit += np.abs(_past_the_wall(slope)) ** 3 / 3
         result: Floats = -0.5 * misfit
         if self.model == "3pl":
             centre = self.c_centre
             result += self.c_weight * (centre * np.log(c) + (1 - centre) * np.log1p(-c))
         return result
+
+    def scale_information(self, items: Floats, moved: Bools) -> Floats:
+        """The prior's curvature against a shift and against a log stretch of these items."""
+        if not self.prior:
+            squares = items[0] ** 2 * moved
+            vague = VAGUE_PRECISION * squares.sum()
+            return np.array([vague, vague + np.abs(_past_the_wall(items[0])) @ squares])
+        against_stretch = self.log_slope_precision + self.b_precision * (items[1] / items[0]) ** 2
+        return np.array([self.b_precision @ moved, against_stretch @ moved])
 
     def add_derivatives(self, items: Floats, gradient: Floats, information: Floats) -> None:
         """Add to a (k, n_items) gradient and a (k, k, n_items) information; k is 3 for the 3PL.
@@ -57,9 +66,11 @@ class Penalty:
             information[2, 2] += right / c**2 + wrong / (1 - c) ** 2
         if not self.prior:
             excess = _past_the_wall(slope)
-            gradient[0] -= VAGUE_PRECISION * (slope - D * PROVISIONAL_A) + excess
+            gradient[0] -= (
+                VAGUE_PRECISION * (slope - D * PROVISIONAL_A) + excess * np.abs(excess) / 2
+            )
             gradient[1] -= VAGUE_PRECISION * intercept
-            information[0, 0] += VAGUE_PRECISION + (excess != 0)
+            information[0, 0] += VAGUE_PRECISION + np.abs(excess)
             information[1, 1] += VAGUE_PRECISION
             return
         run = 1 / slope

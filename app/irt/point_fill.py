@@ -13,7 +13,8 @@ from app.irt.fit import Method
 from app.irt.marginal import MarginalEM
 from app.irt.mcmc import Sampler
 from app.irt.model import log_chances
-from app.irt.patterns import indicator, longest_row
+from app.irt.patterns import indicator
+from app.irt.posterior_fill import find_mode
 from app.irt.state import State
 
 RMSE_TOLERANCE = 1e-8
@@ -35,7 +36,7 @@ class CompletedMatrix:
     def __init__(self, design: Design, weight: Floats) -> None:
         responses = design.responses
         self.responses, self.n_items = responses, responses.n_items
-        self.answered = design.answers > 0
+        self.answered = design.answered
         self.block = Block(indicator(responses, design.cohorts).toarray(), weight)
         self.wrong, self.right, _ = np.hsplit(self.block.matrix, [self.n_items, 2 * self.n_items])
         self.is_empty = (self.wrong + self.right == 0) & self.answered
@@ -138,8 +139,7 @@ def _find_guessers(design: Design, first: State) -> tuple[Floats, Floats]:
     They are judged on the observed cells: once filled, every row looks honest.
     """
     matrix = indicator(design.responses, design.cohorts)
+    mode, nodes = find_mode(design, matrix, first)
     observed = Block(matrix, np.ones(design.responses.n_persons))
-    em = MarginalEM(design, [observed], longest_row(matrix))
-    found = em.run(first, design.accuracy.tolerance).state
-    density, total, _ = observed.joint(found.log_table(em.nodes, design.guessing))
-    return 1 - density[:, -1] / total, found.share
+    density, total, _ = observed.joint(mode.state.log_table(nodes, design.guessing))
+    return 1 - density[:, -1] / total, mode.state.share

@@ -7,12 +7,15 @@ observed cells alone, and the completed matrix is never built.
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
+from app.irt.cohort_step import SMALL_SHARE
+from app.irt.data import Cohorts, Floats
 from app.irt.design import Design
 from app.irt.estimate import Estimate, Meter
 from app.irt.expectation import split
 from app.irt.fit import Method
-from app.irt.marginal import MarginalEM
+from app.irt.marginal import MarginalEM, Watch
 from app.irt.mcmc import Sampler
 from app.irt.patterns import distinct_rows, indicator, longest_row
 from app.irt.scores import log_likelihood, observed_rmse, score_persons
@@ -35,11 +38,30 @@ def fit_posterior(design: Design, method: Method, first: State, meter: Meter) ->
         meter.approach(remaining, tolerance, span=0.03 if is_mcmc else 0.95)
 
     matrix = indicator(responses, design.cohorts, np.float32)
-    em = MarginalEM(design, split(*distinct_rows(matrix)), longest_row(matrix))
-    mode = em.run(first, tolerance, watch)
+    mode, nodes = find_mode(design, matrix, first, watch)
     if not is_mcmc:
         return replace(mode, trace=trace)
     blocks = split(matrix, np.ones(responses.n_persons))
-    sample = Sampler(design, blocks, em.nodes, mode.state, method.seed).sample(meter.report)
+    sample = Sampler(design, blocks, nodes, mode.state, method.seed).sample(meter.report)
     record(sample.state)
     return Estimate(sample.state, sample.converged, sample.sweeps, trace, None, sample.posterior)
+
+
+def find_mode(
+    design: Design, matrix: sparse.csr_array, first: State, watch: Watch | None = None
+) -> tuple[Estimate, Floats]:
+    """The two-stage fit to an indicator matrix with cohort columns, and the nodes that it used."""
+    em = MarginalEM(design, split(*distinct_rows(matrix)), longest_row(matrix))
+    tolerance, cohorts = design.accuracy.tolerance, design.cohorts
+    mode = em.run(first, tolerance, watch)
+    if (mode.state.share[cohorts.fixed] > SMALL_SHARE).any():
+        # A weak class that is held at N(0, 1) can only pass for guessers. So the shares are
+        # judged with every cohort free, and then held while the scale is put back.
+        all_free = Cohorts(cohorts.of_person, np.zeros_like(cohorts.fixed))
+        em.design = replace(design, cohorts=all_free)
+        loose = em.run(mode.state, tolerance)
+        mode.state.share[:] = loose.state.share
+        em.design = replace(design, holds_shares=True)
+        last = em.run(mode.state, tolerance, watch)
+        mode = replace(last, iterations=mode.iterations + last.iterations)
+    return mode, em.nodes

@@ -79,7 +79,7 @@ def _item_covariances(design: Design, state: State) -> Floats:
     if not design.responses.n_persons:
         return covariances
     matrix, weight = distinct_rows(indicator(design.responses, design.cohorts))
-    nodes = choose_nodes(state, design.answers, longest_row(matrix), design.accuracy, np.empty(0))
+    nodes = choose_nodes(design, state, longest_row(matrix))
     table, scores = state.log_table(nodes, design.guessing), column_scores(design, state, nodes)
     counts, _ = expect(split(matrix, weight), table, map)
     complete = complete_information(design, state, nodes, counts, scores)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app.irt.data import Parameters
+from app.irt.data import D, Floats, Parameters
 from app.irt.design import Design
-from app.irt.priors import generic_prior
+from app.irt.priors import GENERIC_B_SD, generic_prior
 from app.irt.state import State
 
 FIRST_GUESSER_SHARE = 0.1
@@ -19,16 +19,29 @@ def prior_centre(design: Design) -> Parameters:
 
 
 def first_state(design: Design, start: Parameters | None) -> State:
-    """start where it is usable, and else the prior."""
-    centre = prior_centre(design)
+    """start where it is usable, and else the prior, or the share right if the prior says little.
+
+    The share right comes last because an adaptive test makes it a half for every item.
+    """
+    centre, prior = prior_centre(design), design.penalty.prior
     a, b, c = centre.a, centre.b, centre.c
+    is_unknown = design.answered & (prior is None or prior.b_sd >= GENERIC_B_SD)
+    b = np.where(is_unknown, _difficulty_of_share(design, centre), b)
     if start:
-        usable = (design.answers > 0) & (start.a > 0) & np.isfinite(start.a * start.b)
+        usable = design.answered & (start.a > 0) & np.isfinite(start.a * start.b)
         a, b = np.where(usable, start.a, a), np.where(usable, start.b, b)
         if design.penalty.model == "3pl":
             c = np.where(usable & (start.c >= SMALLEST_FIRST_C), start.c, c)
     if design.penalty.model == "1pl":
         a = np.full(len(a), np.exp(np.log(a).mean()))
     ones = np.ones(len(design.cohorts.fixed))
-    share = 0.0 if design.guessing is None or not design.answers.any() else FIRST_GUESSER_SHARE
+    share = FIRST_GUESSER_SHARE if design.guessing is not None and design.answers.any() else 0.0
     return State.of(Parameters(a, b, c), 0 * ones, ones, share * ones)
+
+
+def _difficulty_of_share(design: Design, centre: Parameters) -> Floats:
+    """The b at which N(0, 1) examinees would get each item right about as often as they did."""
+    share = (design.right + 1) / (design.answers + 2)
+    knew = np.maximum((share - centre.c) / (1 - centre.c), share / 4)
+    b: Floats = -np.log(knew / (1 - knew)) * np.hypot(1, centre.a) / (D * centre.a)
+    return b
