@@ -3,14 +3,14 @@
 import numpy as np
 
 from app.irt.data import Cohorts, Floats, Parameters, Prior, Responses
-from app.irt.design import Design, make_design
-from app.irt.estimate import Estimate, Meter
-from app.irt.expectation import workers
+from app.irt.engine.design import Design, make_design
+from app.irt.engine.estimate import Estimate, Meter
+from app.irt.engine.expectation import workers
+from app.irt.engine.penalty import Penalty
+from app.irt.engine.point_fill import fit_point
+from app.irt.engine.posterior_fill import fit_posterior
+from app.irt.engine.starting import first_state, prior_centre
 from app.irt.fit import Fit, Method, Progress
-from app.irt.penalty import Penalty
-from app.irt.point_fill import fit_point
-from app.irt.posterior_fill import fit_posterior
-from app.irt.starting import first_state, prior_centre
 
 __all__ = ["Cohorts", "Fit", "Method", "calibrate"]
 

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from app.irt.data import Bools, Cohorts, D, Floats, Ints, Prior, Responses
-from app.irt.design import Design, make_design
-from app.irt.expectation import expect, split
+from app.irt.engine.design import Design, make_design
+from app.irt.engine.expectation import expect, split
+from app.irt.engine.observed_information import column_scores, complete_information, score_factors
+from app.irt.engine.penalty import STEEPEST_A, VAGUE_PRECISION, Penalty
+from app.irt.engine.quadrature import choose_nodes
+from app.irt.engine.state import State
 from app.irt.fit import Fit
-from app.irt.observed_information import column_scores, complete_information, score_factors
 from app.irt.patterns import distinct_rows, indicator, longest_row
-from app.irt.penalty import STEEPEST_A, VAGUE_PRECISION, Penalty
-from app.irt.quadrature import choose_nodes
-from app.irt.state import State
 
 # A larger bank is taken in groups of neighbouring difficulty, while the items outside a group
 # only shift and stretch together. The cost then grows with the items, and not with their cube.

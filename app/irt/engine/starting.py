@@ -3,9 +3,9 @@
 import numpy as np
 
 from app.irt.data import D, Floats, Parameters
-from app.irt.design import Design
+from app.irt.engine.design import Design
+from app.irt.engine.state import State
 from app.irt.priors import GENERIC_B_SD, generic_prior
-from app.irt.state import State
 
 FIRST_GUESSER_SHARE = 0.1
 SMALLEST_FIRST_C = 0.01

@@ -9,17 +9,17 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from app.irt.cohort_step import SMALL_SHARE
 from app.irt.data import Cohorts, Floats
-from app.irt.design import Design
-from app.irt.estimate import Estimate, Meter
-from app.irt.expectation import split
+from app.irt.engine.cohort_step import SMALL_SHARE
+from app.irt.engine.design import Design
+from app.irt.engine.estimate import Estimate, Meter
+from app.irt.engine.expectation import split
+from app.irt.engine.marginal import MarginalEM, Watch
+from app.irt.engine.mcmc import Sampler
+from app.irt.engine.state import State
 from app.irt.fit import Method
-from app.irt.marginal import MarginalEM, Watch
-from app.irt.mcmc import Sampler
 from app.irt.patterns import distinct_rows, indicator, longest_row
 from app.irt.scores import log_likelihood, observed_rmse, score_persons
-from app.irt.state import State
 
 
 def fit_posterior(design: Design, method: Method, first: State, meter: Meter) -> Estimate:

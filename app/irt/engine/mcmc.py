@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.irt.data import D, Floats
-from app.irt.design import Design
-from app.irt.diagnostics import summarise
-from app.irt.expectation import Block, Joint, expect
+from app.irt.engine.design import Design
+from app.irt.engine.diagnostics import summarise
+from app.irt.engine.expectation import Block, Joint, expect
+from app.irt.engine.maximisation import item_derivatives, item_log_likelihood
+from app.irt.engine.state import State
 from app.irt.fit import Posterior, Progress
-from app.irt.maximisation import item_derivatives, item_log_likelihood
-from app.irt.state import State
 
 CHAINS = 4
 WARM_UP = 100

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from app.irt.data import Bools, Cohorts, Floats, Ints, Responses
-from app.irt.expectation import Mapper
+from app.irt.engine.expectation import Mapper
+from app.irt.engine.penalty import Penalty
 from app.irt.patterns import answer_columns
-from app.irt.penalty import Penalty
 
 # Even a typed answer is sometimes hit blindly, and a guesser's slip must not be impossible.
 RAREST_GUESS = 1e-3

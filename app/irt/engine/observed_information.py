@@ -12,9 +12,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from app.irt.data import Floats
-from app.irt.design import Design
-from app.irt.expectation import Block
-from app.irt.state import State
+from app.irt.engine.design import Design
+from app.irt.engine.expectation import Block
+from app.irt.engine.state import State
 
 # A score is a smooth function of θ, so a few polynomials that are orthonormal under the
 # examinee's posterior carry nearly all of its covariance.

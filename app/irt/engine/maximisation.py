@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from app.irt.cohort_step import (
+from app.irt.data import Bools, Floats
+from app.irt.engine.cohort_step import (
     NARROWEST_COHORT,
     SMALL_SHARE,
     WIDEST_COHORT,
     cohort_moments,
     guesser_shares,
 )
-from app.irt.data import Bools, Floats
-from app.irt.design import Design
+from app.irt.engine.design import Design
+from app.irt.engine.penalty import Penalty
+from app.irt.engine.state import State
 from app.irt.model import log_chances
-from app.irt.penalty import Penalty
-from app.irt.state import State
 
 # Newton's step is trusted this far in an item's slope and intercept, or half their size if more.
 LONGEST_STEP = 1.0

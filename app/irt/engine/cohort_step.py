@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.irt.data import Floats
-from app.irt.state import State
+from app.irt.engine.state import State
 
 # Examinees who all answer alike, or who each get all right or all wrong, would take an SD to 0
 # or to infinity.

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 
 from app.irt.data import Floats
+from app.irt.engine.state import State
 from app.irt.fit import Posterior, Progress
-from app.irt.state import State
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from app.irt.data import Floats
-from app.irt.design import Design
-from app.irt.state import State
+from app.irt.engine.design import Design
+from app.irt.engine.state import State
 
 NO_NODES = np.empty(0)
 MOST_NODES = 240

@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app.irt.acceleration import Anderson
-from app.irt.cohort_step import cohort_log_prior
 from app.irt.data import Floats
-from app.irt.design import Design
-from app.irt.estimate import Estimate
-from app.irt.expectation import Block, expect
-from app.irt.maximisation import maximise
-from app.irt.quadrature import NO_NODES, choose_nodes
-from app.irt.state import State
+from app.irt.engine.acceleration import Anderson
+from app.irt.engine.cohort_step import cohort_log_prior
+from app.irt.engine.design import Design
+from app.irt.engine.estimate import Estimate
+from app.irt.engine.expectation import Block, expect
+from app.irt.engine.maximisation import maximise
+from app.irt.engine.quadrature import NO_NODES, choose_nodes
+from app.irt.engine.state import State
 
 # Is shown each new estimate, and how far it is expected to move yet.
 Watch = Callable[[State, float], None]

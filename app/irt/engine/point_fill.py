@@ -1,21 +1,22 @@
 """EM-type IRT as printed (§4.1): each empty cell is filled with P_j at one θ for its examinee."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from app.errors import TooLargeError
 from app.irt.data import Floats
-from app.irt.design import Design
-from app.irt.estimate import Estimate, Meter
-from app.irt.expectation import Block
+from app.irt.engine.design import Design
+from app.irt.engine.estimate import Estimate, Meter
+from app.irt.engine.expectation import Block
+from app.irt.engine.marginal import MarginalEM
+from app.irt.engine.mcmc import Sampler
+from app.irt.engine.posterior_fill import find_mode
+from app.irt.engine.state import State
 from app.irt.fit import Method
-from app.irt.marginal import MarginalEM
-from app.irt.mcmc import Sampler
 from app.irt.model import log_chances
 from app.irt.patterns import indicator
-from app.irt.posterior_fill import find_mode
-from app.irt.state import State
 
 RMSE_TOLERANCE = 1e-8
 MOST_ROUNDS = 3000
@@ -60,7 +61,8 @@ class CompletedMatrix:
         chance = np.exp(right)
         errors = chance[self.responses.person, self.responses.item] - self.responses.correct
         self.fill(chance)
-        return theta, (np.sqrt(errors @ errors / len(errors)), log_likelihood @ self.block.weight)
+        rmse = math.sqrt(errors @ errors / len(errors))
+        return theta, (rmse, float(log_likelihood @ self.block.weight))
 
 
 def fit_point(design: Design, method: Method, first: State, meter: Meter) -> Estimate:
