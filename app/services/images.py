@@ -1,7 +1,8 @@
 """The images in questions, stored once each under their digest."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError
@@ -18,6 +19,11 @@ def store(session: Session, images: Iterable[Image]) -> None:
     if rows:
         statement = insert_for(session.connection(), StoredImage).on_conflict_do_nothing()
         session.execute(statement, list(rows.values()))
+
+
+def absent(session: Session, digests: Collection[str]) -> set[str]:
+    stored = select(StoredImage.digest).where(StoredImage.digest.in_(digests))
+    return set(digests).difference(session.scalars(stored)) if digests else set()
 
 
 def get_image(session: Session, digest: str) -> Image:

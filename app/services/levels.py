@@ -26,7 +26,7 @@ DEFAULT_LEVELS = Levels(
     (
         Message("Beginning"),
         Message("Developing"),
-        Message("Intermediate"),
+        Message("Competent"),
         Message("Strong"),
         Message("Advanced"),
     ),

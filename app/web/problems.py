@@ -3,9 +3,11 @@
 import json
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
@@ -25,6 +27,10 @@ STATUSES: dict[type[HakariError], int] = {
     errors.TooManyError: 429,
     errors.UnavailableError: 503,
 }
+
+
+class SignInFirst(Exception):
+    """A page for teachers was asked for by someone who is not signed in."""
 
 
 class ProblemDetails(BaseModel):
@@ -51,6 +57,11 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(HakariError)
     async def ours(request: Request, error: HakariError) -> Response:
         return reply_to(request, error)
+
+    @app.exception_handler(SignInFirst)
+    async def unknown(request: Request, _error: SignInFirst) -> Response:
+        back = request.url.path if request.method == "GET" else "/banks"
+        return RedirectResponse(f"/sign-in?{urlencode({'back': back})}", status_code=303)
 
     @app.exception_handler(RequestValidationError)
     async def unfit(request: Request, error: RequestValidationError) -> Response:

@@ -105,6 +105,12 @@ def test_a_bad_body_is_a_422(teacher, body):
     assert reply.json()["errors"]
 
 
+def test_an_image_that_is_not_stored_is_refused(teacher):
+    item = choice_item("x", stem=f"![a graph](/images/{'0' * 64})")
+    refusal = teacher.post(f"/banks/{teacher.bank([])}/items", [item], status=422)
+    assert refusal["errors"][0]["where"] == "x"
+
+
 def test_a_nul_in_an_address_is_refused(teacher):
     teacher.get("/banks/a%00b", status=422)
 

@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from fastapi.testclient import TestClient
 
+from app.services import logins, tokens
 from app.web.main import create_app
+from app.web.pages.staff import LOGIN_COOKIE, csrf_token
 from app.worker import loop
 from tests.support.api import Caller, add_user
 
@@ -50,6 +52,36 @@ def colleague(client, database):
 @pytest.fixture
 def admin(client, database):
     return Caller(client, add_user(database, "admin", "admin"))
+
+
+class Browser:
+    """A caller's pages, as if they had signed in. Forms go with their CSRF token."""
+
+    def __init__(self, caller, database, now):
+        self.client = caller.client
+        self.secret = login_secret(database, caller.token, now)
+
+    def get(self, path, **kwargs):
+        self.client.cookies.set(LOGIN_COOKIE, self.secret)
+        return self.client.get(path, **kwargs)
+
+    def post(self, path, data=None, **kwargs):
+        self.client.cookies.set(LOGIN_COOKIE, self.secret)
+        return self.client.post(
+            path, data={"csrf": csrf_token(self.secret), **(data or {})}, **kwargs
+        )
+
+
+def login_secret(database, api_token, now=None):
+    """The value of the login cookie for this token's user."""
+    with database.writing() as session:
+        user = tokens.authenticate(session, api_token)
+        return logins.open_login(session, user, now or datetime.now(UTC))
+
+
+@pytest.fixture
+def pages_of(database, clock):
+    return lambda caller: Browser(caller, database, clock())
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from typing import Any, Literal
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from app.errors import TooLargeError
+from app.errors import InvalidError, Problem, TooLargeError
 from app.messages import Message
 from app.models import Bank, BankItem, ParameterSet, Revision, User, new_id
-from app.questions.images import Image, extract_images
+from app.questions.images import Image, extract_images, image_digests
 from app.questions.item import Content, Item, ItemPrior
 from app.questions.keys import key_differs
 from app.questions.rendering import plain_text
@@ -34,6 +34,7 @@ class _Draft:
     item: Item
     content: dict[str, Any]
     summary: str
+    image_digests: set[str]
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def prepare(items: Sequence[Item]) -> Upload:
     for sent in items:
         item, its_images = extract_images(sent)
         content = item.model_dump(include=set(Content.model_fields), exclude_defaults=True)
-        drafts.append(_Draft(item, content, plain_text(item.stem, item.text_format)))
+        summary = plain_text(item.stem, item.text_format)
+        drafts.append(_Draft(item, content, summary, set(image_digests(item))))
         found += its_images
     return Upload(drafts, found)
 
@@ -74,7 +76,7 @@ def save_items(
     now: datetime,
 ) -> Saved:
     """Create the items with new codes and update the rest. The caller holds the bank's lock."""
-    images.store(session, upload.images)
+    _store_images(session, upload)
     query = with_content(select(BankItem, Revision.content)).where(BankItem.bank_id == bank.id)
     known = {row.code: (row, content) for row, content in session.execute(query)}
     new = [draft for draft in upload.drafts if draft.item.code not in known]
@@ -96,6 +98,17 @@ def save_items(
         started_afresh=[row.code for row in saving.afresh],
         still_retired=[row.code for _, row, _ in edits if row.retired_at],
     )
+
+
+def _store_images(session: Session, upload: Upload) -> None:
+    images.store(session, upload.images)
+    absent = images.absent(session, {one for draft in upload.drafts for one in draft.image_digests})
+    if absent:
+        why = Message("An image in this question is not stored here. Add the image again.")
+        raise InvalidError(
+            why,
+            problems=[Problem(d.item.code, why) for d in upload.drafts if d.image_digests & absent],
+        )
 
 
 class _Saving:

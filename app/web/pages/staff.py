@@ -1,0 +1,100 @@
+"""What every page for teachers and admins is handed: who is signed in, and the form they sent."""
+
+from hmac import compare_digest
+from typing import Annotated, Any
+from urllib.parse import quote, unquote
+
+from fastapi import Depends, Request, Response
+from starlette.datastructures import FormData
+
+from app.errors import ForbiddenError, HakariError
+from app.models import User
+from app.services import logins
+from app.services.secrets import digest
+from app.web.deps import Db, Now
+from app.web.pages.replies import see, set_cookie
+from app.web.problems import SignInFirst, status_of
+from app.web.templating import render, say
+
+LOGIN_COOKIE = "hakari_login"
+_DONE_COOKIE = "hakari_done"
+_MOST_FIELDS = 10_000
+
+
+def csrf_token(login_secret: str) -> str:
+    return digest(f"csrf {login_secret}")
+
+
+def _signed_in(request: Request, db: Db, now: Now) -> User:
+    with db.reading() as session:
+        user = logins.signed_in_user(session, request.cookies.get(LOGIN_COOKIE, ""), now)
+    if user is None:
+        raise SignInFirst
+    return user
+
+
+async def _form(request: Request, _: Annotated[User, Depends(_signed_in)]) -> FormData:
+    """Read only once the sender is known. Nothing is changed without the page's own token."""
+    if request.method == "GET":
+        return FormData()
+    form = await request.form(max_fields=_MOST_FIELDS)
+    expected = csrf_token(request.cookies[LOGIN_COOKIE])
+    if not compare_digest(digest(str(form.get("csrf"))), digest(expected)):
+        raise ForbiddenError(
+            "This form is out of date. Go back, reload the page and send it again."
+        )
+    return form
+
+
+Sent = Annotated[FormData, Depends(_form)]
+
+
+async def _staff(request: Request, user: Annotated[User, Depends(_signed_in)], _: Sent) -> User:
+    request.state.me = user
+    return user
+
+
+Staff = Annotated[User, Depends(_staff)]
+
+
+async def _admin(me: Staff) -> User:
+    if not me.is_admin:
+        raise ForbiddenError("Only an admin can do this.")
+    return me
+
+
+Admin = Annotated[User, Depends(_admin)]
+
+
+def typed(form: FormData, *names: str) -> dict[str, str]:
+    """These fields as text, without the ones that were left empty."""
+    values = {name: form.get(name) for name in names}
+    return {name: text for name, text in values.items() if isinstance(text, str) and text.strip()}
+
+
+def page(
+    request: Request, template: str, /, *, error: HakariError | None = None, **values: Any
+) -> Response:
+    """With an error, the page gets its message as `error` and its faults by field as `errors`."""
+    done = unquote(request.cookies.get(_DONE_COOKIE, ""))
+    reply = render(
+        request,
+        f"staff/{template}",
+        status=status_of(error) if error else 200,
+        me=request.state.me,
+        csrf=csrf_token(request.cookies[LOGIN_COOKIE]),
+        done=done,
+        error=error.message if error else None,
+        errors={problem.where: problem.why for problem in error.problems} if error else {},
+        **values,
+    )
+    if done:
+        reply.delete_cookie(_DONE_COOKIE)
+    return reply
+
+
+def done(request: Request, path: str, message: str) -> Response:
+    """After a change: go on to a page, which says once what was done."""
+    reply = see(path)
+    set_cookie(request, reply, _DONE_COOKIE, quote(say(request, message)[:300]), max_age=30)
+    return reply
