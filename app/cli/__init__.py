@@ -1,5 +1,7 @@
 """The hakari command. Each command imports what it needs as it runs, so that --help is quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -30,6 +32,9 @@ simulate.command()(recovery.recovery)
 
 
 def main() -> None:
+    # Collecting among imported modules, as they load and at exit, is a sixth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         cli()
     except HakariError as error:
