@@ -24,6 +24,8 @@ class ErrorCell(str):
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 # Separators go, except between digits: Q1.1 is not Q11.
 _SEPARATORS = re.compile(r"(?<=\d)([\W_]+)(?=\d)|[\W_]+")
+_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]{1,5}E\+[1-9][0-9]")
+_NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 
 
@@ -43,6 +45,14 @@ def words(listed: str) -> frozenset[str]:
     return frozenset(map(fold, listed.split(",")))
 
 
+# What stands first in a row of totals below a table.
+SUMMARY_LABELS = words(
+    "total, totals, sum, mean, average, overall average, group average, class average, median, sd,"
+    "count, percent correct, p value, difficulty, 合計, 計, 平均, 平均点, 全平均,"
+    "正答率, 正解率, 正答数, 正解数, 正答者数, 標準偏差"
+)
+
+
 def to_number(text: str) -> float | None:
     """A finite number with a decimal point or comma, or a percentage as a share of 1."""
     text = plain(text)
@@ -51,6 +61,19 @@ def to_number(text: str) -> float | None:
         return None
     value = float(digits.replace(",", ".")) / (1 if digits == text else 100)
     return value if math.isfinite(value) else None
+
+
+def tidy_id(text: str) -> str:
+    """An id as it was before a program wrote 7 as 7.0, or a keyboard made it ７."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_NARROW_DIGITS)
+    text = text.strip()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
+def is_rounded_id(text: str) -> bool:
+    """Excel saves an id of twelve digits or more as 1.23457E+11, which many people then share."""
+    return "E+" in text and bool(_ROUNDED_ID.fullmatch(text))
 
 
 def brief(text: str) -> str:

@@ -9,6 +9,8 @@ from app.formats.response_cells import is_no_answer
 from app.irt.data import D
 from app.messages import Message
 
+SUMS_UP = Message("The row sums up the others.")
+
 _NAMES = {
     "a": words("a, discrimination, slope, dscrmn, a param, 識別力"),
     "b": words("b, difficulty, location, dffclt, b param, 困難度, 難易度"),

@@ -7,8 +7,15 @@ from typing import Literal
 import numpy as np
 
 from app.errors import InvalidError, Problem
-from app.formats.cells import fold, to_number, words
-from app.formats.parameter_rows import UnusableRow, convert_row, name_columns, scale_notes, scale_of
+from app.formats.cells import SUMMARY_LABELS, fold, to_number, words
+from app.formats.parameter_rows import (
+    SUMS_UP,
+    UnusableRow,
+    convert_row,
+    name_columns,
+    scale_notes,
+    scale_of,
+)
 from app.formats.tables import Table, read_table
 from app.irt.data import Parameters
 from app.messages import Message
@@ -141,6 +148,8 @@ def read_parameter_rows(
         try:
             if not code or code in seen:
                 raise UnusableRow(Message("Give the item a code of its own."), found.code)
+            if fold(code) in SUMMARY_LABELS and index >= len(table) - 3:
+                raise UnusableRow(SUMS_UP)
             seen.add(code)
             a, b, c = convert_row(row, found.columns, scale)
             if for_bank and max(a, abs(b)) > 10:

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from app.errors import InvalidError, TooLargeError
-from app.formats.cells import brief, fold, plain, to_number
+from app.formats.cells import SUMMARY_LABELS, brief, fold, plain, to_number
 from app.formats.collector import MAX_ENTRIES, Collector
 from app.formats.item_types import Ambiguity, Choice, ItemOptions, ItemParameters, ReadItems
 from app.formats.option_labels import is_label, letter_positions
-from app.formats.parameter_rows import UnusableRow, scale_notes, scale_of
+from app.formats.parameter_rows import SUMS_UP, UnusableRow, scale_notes, scale_of
 from app.formats.parameters import SCALE_QUESTION, find_parameter_columns, read_parameter_rows
 from app.formats.question_table_columns import (
     QuestionColumns,
@@ -108,6 +108,11 @@ class _Reader:
             self._ask(_FILE, SCALE_QUESTION, "scale_constant", *_SCALES)
         elif self._scale != D and columns.parameters:
             self._collector.note(_FILE, *scale_notes(self._scale))
+        for index, cells in enumerate(
+            self._table.top[: columns.first_row - bool(columns.headings)]
+        ):
+            if sum(map(bool, cells)) > 3:  # too full for a title
+                self._collector.skip(self._table.where(index), Message("It is above the header."))
         rows = list(self._rows())
         typed = {plain(row.key) for row in rows if not any(row.options) and not row.kind}
         self._all_true_or_false = len(typed) > 1 and typed <= _MAYBE_TRUE.keys()
@@ -133,7 +138,7 @@ class _Reader:
                         "text that has a comma in it, or give this column a heading."
                     )
                     raise UnusableRow(why, end)
-                yield QuestionRow(index, cells, self._columns)
+                yield QuestionRow(table, index, self._columns)
 
     @contextmanager
     def _reporting(self, index: int) -> Iterator[None]:
@@ -193,6 +198,8 @@ class _Reader:
 
     def _without_options(self, row: QuestionRow) -> dict[str, Any]:
         key = plain(row.key)
+        if fold(row.field("stem")) in SUMMARY_LABELS and self._columns.options and not row.kind:
+            raise UnusableRow(SUMS_UP)
         lenient = row.kind == "truth" or self._all_true_or_false
         truth = (_MAYBE_TRUE if lenient else _TRUE).get(key)
         if truth is not None and row.kind not in ("number", "text", "typed"):
@@ -208,7 +215,7 @@ class _Reader:
                 key=brief(row.key),
             )
             raise UnusableRow(why, self._columns.keys[0])
-        return row.typed_answer(decimal_comma=self._table.delimiter == ";")
+        return row.typed_answer()
 
     def _scored(self, row: QuestionRow) -> dict[str, Any]:
         """Concerto gives each response a label, a value and a score."""
@@ -226,7 +233,7 @@ class _Reader:
             raise UnusableRow(Message("Give the right response the score 1."), columns.scores[0])
         if row.kind in ("typed", "text", "number") or not (row.kind or any(labels)):
             row.key = "\n".join(values[place] or texts[place] for place in sorted(right))
-            return row.typed_answer(decimal_comma=self._table.delimiter == ";")
+            return row.typed_answer()
         return _choice(row, texts, right) | {"kind": "choice"}
 
     def _ask_about_key(self, row: QuestionRow, doubt: Doubt) -> None:
@@ -247,7 +254,7 @@ class _Reader:
             self._ask(where, why, "key_style", _FROM_1, _FROM_0)
         else:
             why = Message(
-                "No key is among its row's options. If those are only the wrong ones, set the "
+                "No key is the text of an option. If those are only the wrong ones, set the "
                 "key_style option to separate. Otherwise type the letter of the right one."
             )
             self._ask(where, why, "key_style", _SEPARATE)

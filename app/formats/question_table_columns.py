@@ -198,10 +198,17 @@ def _check(columns: QuestionColumns, sample: Sample) -> None:
             "state each question's kind. Export Moodle XML from it, and import that."
         )
     unread = columns.unread(sample)
-    if columns.options or columns.scores or "packed" in columns.fields or len(unread) < 2:
+    if columns.options or columns.scores or "packed" in columns.fields or not unread:
         return
+    stems = [row[columns.fields["stem"]] for row in sample]
+    keys = {plain(row[columns.keys[0]]) for row in sample}
+    if 2 * len(set(stems)) <= len(stems) and len(keys) == 2:
+        raise InvalidError(
+            "Each option seems to have a row of its own. Give each question one row, with its "
+            'options in columns headed "option A", "option B" and so on.'
+        )
     pointing = sum(_points_at(row[columns.keys[0]], row, unread) for row in sample)
-    if "kind" not in columns.fields and pointing > 0.8 * len(sample):
+    if "kind" not in columns.fields and len(unread) > 1 and pointing > 0.8 * len(sample):
         raise InvalidError(
             "The keys seem to name options, but no column is headed as one. Head them "
             '"option A", "option B" and so on.'

@@ -7,10 +7,6 @@ from app.formats.cells import fold, plain, words
 from app.formats.option_labels import letter_positions
 
 FIELDS = {
-    "code": (
-        words("code, item code, question code, コード, 問題コード"),
-        words("item id, question id, qid, id, 問題ID"),
-    ),
     "stem": (
         words(
             "stem, question text, question stem, item text, question body, prompt,"
@@ -22,6 +18,10 @@ FIELDS = {
             "题目, 題目, 문제, вопрос"
         ),
         words("q, text, item, 問"),
+    ),
+    "code": (
+        words("code, item code, question code, コード, 問題コード"),
+        words("item id, question id, qid, id, 問題ID, item"),
     ),
     "passage": (words("passage, context, stimulus, 本文"),),
     "key": (

@@ -106,8 +106,9 @@ def rule_on_keys(rows: Sequence[Readings], style: str | None, *, ours: bool) -> 
     """`style` is what a person said the keys are. Our own exports have letters or count from 1."""
     if style or ours:
         return [Ruling(_as_told(row, style)) for row in rows]
-    if rows and not any(row.text or row.letter or row.number or is_label(row.key) for row in rows):
-        return [Ruling(doubt="separate" if len(rows) > 1 else None)] * len(rows)
+    unmatched = sum(not (row.number or row.letter or is_label(row.key)) for row in rows)
+    if unmatched > max(1, len(rows) / 2) and not any(row.text for row in rows):
+        return [Ruling(doubt="separate")] * len(rows)
     # True-or-false questions have their words for keys in any column.
     worded = [row for row in rows if row.text and plain(row.key) not in ("true", "false")]
     texts = sum(not (row.letter or row.number) for row in worded)

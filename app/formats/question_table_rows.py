@@ -10,6 +10,7 @@ from app.formats.cells import DateCell, ErrorCell, NumberCell, PercentCell, brie
 from app.formats.parameter_rows import UnusableRow, convert_row, read_number
 from app.formats.question_table_columns import QuestionColumns
 from app.formats.question_table_headings import DIFFICULTIES, KINDS, meaning
+from app.formats.tables import Table
 from app.irt.data import D
 from app.messages import Message
 from app.questions.numbers import parse_key
@@ -19,7 +20,10 @@ _YES_OR_NO = dict.fromkeys(["true", "yes", "y", "1", "はい", "○"], True)
 _YES_OR_NO |= dict.fromkeys(["false", "no", "n", "0", "いいえ", "×"], False)
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # How Excel writes 3/4 to a CSV once it has taken it for a date.
-_SAVED_DATE = re.compile(rf"\d\d?-{_MONTH}|{_MONTH}-\d\d|\d\d?月\d\d?日")
+_SAVED_DATE = re.compile(
+    rf"\d\d?-{_MONTH}|{_MONTH}-\d\d|\d\d?月\d\d?日|\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.]\d{{4}}"
+)
+_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _FRACTION = re.compile(r"-?\d+/\d+")
 _HTML = re.compile(r"<(p|div)[ >].*</(p|div)>", re.DOTALL | re.IGNORECASE)
 _ASKS_FOR_PERCENT = re.compile(r"[%％]|per ?cent|パーセント|百分率", re.IGNORECASE)
@@ -32,8 +36,9 @@ _PACKED_BY = ("\n", "|", ";", "；")
 class QuestionRow:
     """Reading a faulty cell raises UnusableRow. What was assumed builds up in `notes`."""
 
-    def __init__(self, index: int, cells: list[str], columns: QuestionColumns) -> None:
-        self.index, self.cells, self.columns = index, cells, columns
+    def __init__(self, table: Table, index: int, columns: QuestionColumns) -> None:
+        self.table, self.index, self.columns = table, index, columns
+        self.cells = table.row(index)
         self.notes: list[tuple[int | None, Message]] = []
         self.kind = self._read_kind()
         self.options = self._read_options()
@@ -89,7 +94,7 @@ class QuestionRow:
         return [self.text(column) for column in self.columns.options]
 
     def _check_saved_dates(self) -> None:
-        if self.columns.is_ours:
+        if self.columns.is_ours or self.table.sheet:
             return
         columns = [*self.columns.options, *self.columns.keys]
         dates = [one for one in columns if _SAVED_DATE.fullmatch(plain(self.cells[one][:20]))]
@@ -99,7 +104,7 @@ class QuestionRow:
             _FRACTION.fullmatch(one) or to_number(one) is not None for one in self.options
         )
         # 3月4日 is how a real date is written too, but nobody types 4-Mar.
-        if numeric or self.kind == "number" or "-" in self.cells[dates[0]]:
+        if numeric or self.kind == "number" or re.search(_MONTH, plain(self.cells[dates[0]])):
             raise _date_error(self.cells[dates[0]], dates[0])
 
     def common_fields(self) -> dict[str, Any]:
@@ -143,7 +148,7 @@ class QuestionRow:
         a, b, c = convert_row(self.cells, columns, scale or 1)
         return {"a": a if scale else None, "b": b, "c": c}
 
-    def typed_answer(self, *, decimal_comma: bool) -> dict[str, Any]:
+    def typed_answer(self) -> dict[str, Any]:
         """The kind and key of a question that has no options."""
         answers = [line.strip() for line in self.key.split("\n") if line.strip()]
         if self.kind == "text" or (self.kind != "number" and not all(map(_is_number, answers))):
@@ -158,8 +163,22 @@ class QuestionRow:
             if answer in percents and (share := to_number(answer)) is not None:
                 keys += self._percent_keys(answer, share, tolerance)
             else:
-                keys.append(answer if self.columns.is_ours else _with_point(answer, decimal_comma))
+                keys.append(answer if self.columns.is_ours else self._with_point(answer))
         return {"kind": "number", "answers": keys, "tolerance": tolerance}
+
+    def _with_point(self, answer: str) -> str:
+        """1,5 as 1.5. What 1,500 and 1.500 are shows only in how the file was saved."""
+        if unsure := _THOUSANDS_OR_DECIMAL.fullmatch(answer):
+            if unsure[1] == "." and self.table.has_decimal_commas:
+                why = Message(
+                    '"{key}" could be in thousands, as the file has decimal commas. Type it with '
+                    "a decimal comma, or with no separator.",
+                    key=answer,
+                )
+                raise UnusableRow(why, (self.columns.keys or self.columns.scores)[0])
+            if not self.table.has_decimal_commas:
+                return answer
+        return answer if to_number(answer) is None else answer.replace(",", ".")
 
     def _percent_keys(self, answer: str, share: float, tolerance: float) -> list[str]:
         keys = [f"{share:.15g}"]
@@ -188,12 +207,6 @@ def _is_number(text: str) -> bool:
     except InvalidError:
         return to_number(text) is not None
     return True
-
-
-def _with_point(answer: str, decimal_comma: bool) -> str:
-    """1,5 as 1.5. Whether 1,500 is a thousand and a half shows only in how the file was saved."""
-    sure = decimal_comma or not re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", answer)
-    return answer.replace(",", ".") if sure and to_number(answer) is not None else answer
 
 
 def _date_error(text: str, column: int | None) -> UnusableRow:

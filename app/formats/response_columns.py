@@ -15,7 +15,7 @@ from app.formats.response_types import ResponseOptions, listed
 from app.formats.tables import Table, column_letter
 from app.irt.data import Bools
 
-_SAMPLE = 500  # cells that say what a column is. Marking checks every one.
+_SAMPLE = 500  # of its commonest texts say what a column is. Marking checks every cell.
 _TOTAL = re.compile(r"total|percent|average|合計|小計|総合|平均")
 
 
@@ -52,8 +52,9 @@ def survey(
         rows, values = table.filled(index)
         values = values[people[rows]]
         column = Column(index, heading.strip(), role_of(heading), Counter(), 0, 0)
-        sample, counts = np.unique(values[:: 1 + len(values) // _SAMPLE], return_counts=True)
-        for value, count in zip(sample.tolist(), counts.tolist(), strict=True):
+        distinct, counts = np.unique(values, return_counts=True)
+        sample = np.argsort(-counts, kind="stable")[:_SAMPLE]
+        for value, count in zip(distinct[sample].tolist(), counts[sample].tolist(), strict=True):
             text = table.texts[value]
             if value not in kinds:
                 absent = is_no_answer(text) or plain(text) in missing
@@ -90,13 +91,12 @@ def find_items(columns: list[Column], known: Container[int]) -> list[Column]:
         return []
     patterns = {column.pattern for column in core} - {""}
     places = [column.index for column in open_ if column in core or column.pattern in patterns]
-    return [
-        column
-        for column in open_
-        if (places[0] <= column.index <= places[-1] and (column.heading or column.size))
-        # An item that nobody answered is kept, so that it can be reported.
-        or (column.heading and not column.size)
-    ]
+    spanned = [column for column in open_ if places[0] <= column.index <= places[-1]]
+    if not any(column.heading for column in columns):
+        return spanned
+    # An item that nobody answered is kept, so that it can be reported.
+    inside = {column for column in spanned if column.size}
+    return [column for column in open_ if column in inside or (column.heading and not column.size)]
 
 
 def _is_total(column: Column) -> bool:

@@ -39,7 +39,7 @@ def read_long(table: Table, options: ResponseOptions) -> Layout | None:
     persons, person_of_row = find_people(table, people, identity, labels, merge=True)
     _check_filled(table, people, identity, Message("Type who gave this answer."))
     _check_filled(table, people, [item_column], Message("Type the item that was answered."))
-    codes, item = distinct_texts(table, table.column(item_column.index)[rows])
+    codes, item = distinct_texts(table, table.column(item_column.index)[rows], str.strip)
     first_rows = rows[np.unique(item, return_index=True)[1]].tolist()
     items = [
         FileItem(code, table.where(row, item_column.index), answer_column.index)

@@ -1,10 +1,12 @@
 """Who each row of a response file belongs to."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from app.errors import InvalidError
+from app.formats.cells import is_rounded_id, tidy_id
 from app.formats.response_cells import is_no_answer
 from app.formats.response_columns import Column
 from app.formats.tables import Table
@@ -13,11 +15,11 @@ from app.irt.data import Bools, Ints
 _IDENTIFYING = ("id", "serial", "name", "first", "last", "email")
 
 
-def distinct_texts(table: Table, cells: Ints) -> tuple[list[str], Ints]:
+def distinct_texts(table: Table, cells: Ints, tidy: Callable[[str], str]) -> tuple[list[str], Ints]:
     """The texts in the order in which they first come, and each cell's index among them."""
     values, inverse = _in_order_of_coming(cells)
     indices: dict[str, int] = {}
-    merged = [indices.setdefault(table.texts[one].strip(), len(indices)) for one in values.tolist()]
+    merged = [indices.setdefault(tidy(table.texts[one]), len(indices)) for one in values.tolist()]
     return list(indices), np.array(merged, np.int32)[inverse]
 
 
@@ -53,8 +55,16 @@ def find_people(
     rows = np.flatnonzero(people)
     person: Ints = np.zeros(len(rows), np.int32)
     unknown = np.ones(len(rows), bool)
-    read = {column: distinct_texts(table, table.column(column.index)[rows]) for column in identity}
+    read = {
+        column: distinct_texts(table, table.column(column.index)[rows], tidy_id)
+        for column in identity
+    }
     for column, (texts, cells) in read.items():
+        if rounded := next(filter(is_rounded_id, texts), None):
+            raise InvalidError(
+                'The id "{id}" has lost its last digits. Format the ids as text, and save again.',
+                id=rounded,
+            )
         person = _in_order_of_coming(person.astype(np.int64) * len(texts) + cells)[1]
         if column.role != "group":
             unknown &= np.array([_is_blank(text) for text in texts], bool)[cells]

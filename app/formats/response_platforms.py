@@ -74,13 +74,13 @@ def _moodle(table: Table, columns: list[Column], people: Bools) -> Platform | No
     if any(one.size == one.marks > 0 for one in columns if one not in scored and not one.role):
         return None  # marks under other headings would be lost
     notes = [Message("This is a Moodle grades report. Names and e-mail addresses were not kept.")]
-    if len(others) > 3:
+    total = next((column for column in scored if column not in numbered), None)
+    if total and len(others) > 3:
         # An attempt has a state and a start. A row of averages has only its label.
         described = np.sum([_has_value(table, column) for column in others[1:]], axis=0) > 0
         if (people & described).any() and (people & ~described).any():
             people &= described
             notes.append(Message("The rows of averages were left out."))
-    total = next((column for column in scored if column not in numbered), None)
     return Platform(
         {column: found for column, found in numbered.items() if found[1]},
         _identity(others) or others[:2],

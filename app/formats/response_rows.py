@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from app.formats.cells import brief, fold, to_number, words
+from app.formats.cells import SUMMARY_LABELS, brief, fold, to_number, words
 from app.formats.option_labels import is_label, letter_positions
 from app.formats.person_headings import role_of
 from app.formats.response_cells import is_no_answer, to_mark
@@ -18,11 +18,6 @@ _KEY = words(
     "gabarito, clave, 正解, 正答, 解答, 模範解答, 答え"
 )
 _MAXIMUM = words("maximum, max points, max score, max marks, points possible, out of, 配点, 満点")
-_SUMMARY = words(
-    "total, totals, sum, mean, average, overall average, group average, class average, median, sd,"
-    "count, percent correct, p value, difficulty, 合計, 計, 平均, 平均点, 全平均,"
-    "正答率, 正解率, 正答数, 正解数, 正答者数, 標準偏差"
-)
 _LABEL_COLUMNS = 4
 
 
@@ -70,7 +65,7 @@ def _find_header(top: list[list[str]]) -> tuple[int | None, int]:
 
 def _is_data(cells: list[str]) -> bool:
     answers = sum(to_mark(cell) is not None or is_no_answer(cell) for cell in cells)
-    names = role_of(cells[0]) and _label(cells) not in _SUMMARY
+    names = role_of(cells[0]) and _label(cells) not in SUMMARY_LABELS
     return 2 * answers >= len(cells) and not names and not _counts_up(cells)
 
 
@@ -119,7 +114,7 @@ def _read_label(table: Table, index: int, rows: Rows, first: int) -> None:
         rows.key = index
     elif label in _MAXIMUM:
         rows.maximum = index
-    elif label in _SUMMARY and rows.people[index]:
+    elif label in SUMMARY_LABELS and rows.people[index]:
         note = Message('The row "{label}" was left out, as it is no one\'s.', label=brief(text))
         rows.notes.append(note)
     else:

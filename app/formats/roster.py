@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from app.errors import InvalidError, Problem, TooLargeError
-from app.formats.cells import DateCell, ErrorCell, brief, fold, plain, words
+from app.formats.cells import DateCell, ErrorCell, brief, fold, is_rounded_id, plain, tidy_id, words
 from app.formats.person_headings import Role, role_of
 from app.formats.tables import Table, column_letter, read_table
 from app.messages import Message
@@ -130,7 +130,7 @@ def _entry(row: list[str], columns: _Columns, number: int) -> RosterEntry:
     parts = [part for column in columns.names if (part := " ".join(row[column].split()))]
     if columns.joiner is None and _JAPANESE_OR_CHINESE.search("".join(parts)):
         parts.reverse()
-    student_id = "" if columns.student_id is None else row[columns.student_id].strip()
+    student_id = "" if columns.student_id is None else tidy_id(row[columns.student_id])
     return RosterEntry((columns.joiner or " ").join(parts), student_id or None, number)
 
 
@@ -140,8 +140,8 @@ def _fault(
     used = [row[column] for column in (*columns.names, columns.student_id) if column is not None]
     if not entry.name:
         return Message("Type the person's name, or delete the row.")
-    if any(isinstance(cell, DateCell | ErrorCell) for cell in used):
-        return Message("A cell holds a date or an error. Format it as text and type it again.")
+    if any(isinstance(cell, DateCell | ErrorCell) or is_rounded_id(cell) for cell in used):
+        return Message("The spreadsheet has changed a cell. Format it as text and type it again.")
     for text in (entry.name, entry.student_id or ""):
         if len(text) > MAX_NAME_LENGTH or _CONTROL.search(text):
             return Message(

@@ -25,6 +25,7 @@ TOP_ROWS = 30  # a header is looked for among these
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+_WITH_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 _CELLS_AT_ONCE = 2**16  # few enough that other threads get their turn
 
 
@@ -60,6 +61,11 @@ class Table:
     @cached_property
     def top(self) -> list[list[str]]:
         return [self.row(index) for index in range(min(len(self), TOP_ROWS))]
+
+    @cached_property
+    def has_decimal_commas(self) -> bool:
+        """Whether it has semicolons between its cells, and commas in its numbers."""
+        return self.delimiter == ";" and any(map(_WITH_DECIMAL_COMMA.fullmatch, self.texts))
 
     def headings(self, index: int) -> list[str]:
         """A header row, moved right if it is R's, which has no cell above the row names."""

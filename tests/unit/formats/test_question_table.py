@@ -132,6 +132,21 @@ def test_distractors_stand_apart_from_the_right_answer():
     assert (keys(file), len(file.items[0].options)) == (["2"], 3)
 
 
+def test_a_number_among_separate_keys_is_not_taken_for_a_position():
+    file = read(HEADER + "p,x,y,z,u v // q,x,y,z,w w // r,1,2,4,3")
+    assert (file.items, {error.option for error in file.errors}) == ([], {"key_style"})
+
+
+def test_a_thousands_separator_is_never_taken_for_a_decimal_mark():
+    assert "1,500" in read('question,answer // p,"1,500"').errors[0].why
+    assert "1.500" in read("question;answer // p;1.500 // q;0,5").errors[0].why
+
+
+def test_rows_around_the_table_are_listed():
+    file = read("p,x,y,z,A // " + HEADER + "q,x,y,z,A // Total,,,,12")
+    assert ([problem.where for problem in file.skipped], keys(file)) == (["row 1", "row 4"], ["x"])
+
+
 def test_kinds_are_found_from_the_keys():
     rows = 'p,TRUE // q,× // r,3/4 // s,"0,5" // t,"Paris\nParigi" // u,x // v,42 ± 1'
     file = read("question,answer // " + rows)
@@ -211,6 +226,7 @@ def test_a_date_that_was_saved_to_csv_is_an_error_too():
     ("text", "said"),
     [
         ("one,two // 1,2", "No header"),
+        ("question,answer,correct // p,x,TRUE // p,y,FALSE", "a row of its own"),
         ("question,option A,option B // p,x,y", "No column holds the keys"),
         ("question,first,second,answer // p,x,y,2", "no column is headed as one"),
     ],

@@ -79,6 +79,8 @@ def test_every_dialect_gives_the_same_marks(text):
         ("1,2,3 // 1,0,1 // 0,0,1", ["1", "2", "3"], {"1": "101", "2": "001"}),
         (",0,1,2 // 0,1,0,1 // 1,0,0,1", ["0", "1", "2"], {"0": "101", "1": "001"}),
         ("A,B // 1,0 // 0,0", ["A", "B"], {"1": "10", "2": "00"}),
+        ("1,,0 // 0,,1", ["item1", "item3"], {"1": "10", "2": "01"}),
+        ("person,item,correct // 7.0,q1,1 // ７,q2,0", ["q1", "q2"], {"7": "10"}),
         ("q1 // 1 // 0", ["q1"], {"1": "1", "2": "0"}),
         ("q1,q2 // 1,0", ["q1", "q2"], {"1": "10"}),
         ("class,no,q1 // A,1,1 // B,1,0", ["q1"], {"1": "1", "1 (2)": "0"}),
@@ -107,6 +109,11 @@ def test_headers_and_ids_are_told_from_marks(text, items, expected):
 )
 def test_how_it_was_saved_makes_no_difference(rows, save):
     assert read(SAVINGS[save](rows)).digest == read(as_csv(rows)).digest
+
+
+def test_one_answer_among_many_gaps_is_found():
+    file = read("1,NA // " * 1001 + "1,0 // " + "1,NA // " * 1001)
+    assert np.bincount(file.responses.item).tolist() == [2003, 1]
 
 
 def test_other_answers_or_people_have_another_digest():
@@ -145,6 +152,7 @@ def test_the_sheet_of_answers_is_found_behind_a_cover():
         ("person,item,correct // a,,1", "cell B2"),
         ("person,item,correct", "no answers"),
         ("q1,q2", "no answers"),
+        ("id,q1 // 1.23457E+11,1 // 1.23457E+11,0", "lost its last digits"),
         ("q1,q2 // NA,NA", "No column holds marks"),
         ("item,p1,p2 // q1,1,0 // q2,0,0", "rows seem to be items"),
         ("id,q1,q2 // key,a,b // p,Paris,Rome", "key"),
