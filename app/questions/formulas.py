@@ -29,7 +29,8 @@ _CONVERTER = LatexToMathML(
     fancy_error=False,
     allow_unreliable_rendering=True,
     # Commands that teachers use and the converter lacks, and a hat that Chromium would not draw.
-    macros={"mbox": r"\text{#1}", "hbox": r"\text{#1}", "degree": "°", "widehat": r"\hat{#1}"},
+    macros={"mbox": r"\text{#1}", "hbox": r"\text{#1}", "degree": "°", "widehat": r"\hat{#1}"}
+    | {"dotsb": r"\cdots", "dotsm": r"\cdots", "dotsc": r"\ldots", "dotso": r"\ldots"},
 )
 _ESCAPE_OR_PERCENT = re.compile(r"(\\[\s\S])|%")
 _DEGREES = re.compile(r"(?<=\d)\s?\^(?:\\circ(?![a-zA-Z])|\{\\circ\})")
