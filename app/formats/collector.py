@@ -13,6 +13,11 @@ from app.questions.item import parse_item
 
 MAX_ENTRIES = 100_000
 _TITLE_LENGTH = 32
+_ABOUT_OTHER_OPTIONS = re.compile(
+    r"(?i:\b(?:all|none|both|neither|any) (?:of )?(?:the )?(?:\w+ )?above\b|\banteriores\b)"
+    r"|上記|以上(?:の|すべて|全て|都|均)"
+    r"|^(?:<p>)?(?i:both |only )?[A-F](?:, [A-F])*,?(?: and | & |と)[A-F]\b"
+)
 
 
 class Collector:
@@ -45,6 +50,11 @@ class Collector:
             self.error(where, why)
             return False
         self._places[item.code] = where
+        # JSON leaves out what is the default; other files may have no way to say.
+        order_is_open = item.options and raw.get("shuffle") is None and self.read.format != "json"
+        if order_is_open and any(_ABOUT_OTHER_OPTIONS.search(one.text) for one in item.options):
+            item = item.model_copy(update={"shuffle": False})
+            self.note(where, Message("One option refers to others, so they stay in order."))
         self.read.items.append(item)
         return True
 
@@ -76,7 +86,8 @@ class Collector:
         The key and the order of the options are left out, so that a file that is sent again
         with a corrected key updates its question.
         """
-        options = sorted(str(option.get("text")) for option in raw.get("options") or ())
+        given = raw["options"] if isinstance(raw.get("options"), list) else []
+        options = sorted(str(one.get("text")) for one in given if isinstance(one, Mapping))
         asked = "\0".join([str(raw.get("kind")), str(raw.get("stem")), *options])
         digest = hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:10]
         slug = re.sub(r"[\W_]+", "-", title.lower())[:_TITLE_LENGTH].strip("-")

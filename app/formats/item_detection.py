@@ -31,7 +31,7 @@ _GIFT = re.compile(
 def detect_format(data: bytes, name: str, encoding: str | None) -> ImportFormat:
     """Content that leaves no doubt comes first, then the name, then the look of the text."""
     ending = PurePath(name).suffix.lower()
-    if is_zip(data):
+    if is_zip(data) or ending == ".zip":
         paths = Archive(data).paths
         return "table" if "[Content_Types].xml" in paths or "content.xml" in paths else "qti"
     if data.startswith(_OLD_EXCEL):
@@ -48,8 +48,6 @@ def detect_format(data: bytes, name: str, encoding: str | None) -> ImportFormat:
             '"{start}". Export the questions in one of those formats; QTI may be a whole zip.',
             start=excerpt(root or data[:40].decode(errors="replace").strip()),
         )
-    if ending == ".zip":
-        return "qti"
     return _by_look(decode(data, encoding).text[:_SAMPLE])
 
 

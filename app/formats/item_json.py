@@ -10,9 +10,15 @@ from app.formats.text import decode
 from app.messages import Message
 from app.questions.item import Item
 
+MAX_VALUES = 10_000_000
+
 
 def read_json(data: bytes, name: str, options: ItemOptions) -> ReadItems:
     text, encoding = decode(data, options.encoding)
+    if sum(map(text.count, ",[{")) > MAX_VALUES:  # each takes far more memory than its text
+        raise TooLargeError(
+            "The JSON has more than {limit} values. Split it into smaller files.", limit=MAX_VALUES
+        )
     try:
         entries = json.loads(text)
     except json.JSONDecodeError as error:

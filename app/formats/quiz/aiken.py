@@ -11,6 +11,7 @@ from app.errors import InvalidError
 from app.formats.item_types import ItemOptions, ReadItems
 from app.formats.quiz.draft import Answer, Draft, Text
 from app.formats.quiz.gathering import Quiz
+from app.formats.quiz.limits import numbered_lines
 from app.formats.text import decode
 from app.messages import Message
 from app.questions.characters import excerpt
@@ -34,8 +35,7 @@ class _Label(NamedTuple):
 
 def read_aiken(data: bytes, name: str, options: ItemOptions) -> ReadItems:
     text, encoding = decode(data, options.encoding)
-    numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
-    lines = [_Line(number, line.strip()) for number, line in numbered if line.strip()]
+    lines = [_Line(number, line.strip()) for number, line in numbered_lines(text) if line.strip()]
     for before, line in pairwise(lines):
         if line.text in _TYPE_WORDS and line.number > before.number + 1:
             raise InvalidError(

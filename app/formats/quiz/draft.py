@@ -74,7 +74,7 @@ class Draft:
     title: str = ""
     code: str = ""
     topic: str = ""
-    shuffle: bool = True
+    shuffle: bool | None = None  # where the file cannot say
     case_sensitive: bool = False
     wildcards: bool = False
     notes: list[Message] = field(default_factory=list)

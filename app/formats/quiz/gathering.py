@@ -1,12 +1,13 @@
 """Makes an item of each draft, whatever its format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from app.errors import InvalidError
 from app.formats.collector import Collector
 from app.formats.quiz import keys
 from app.formats.quiz.draft import Draft, Text, UnusableError
+from app.formats.quiz.limits import check_count, check_length
 from app.formats.quiz.markup import common_format, in_format, is_blank, joined, words
 from app.formats.quiz.media import Embedder
 from app.messages import Message
@@ -38,7 +39,9 @@ class Quiz(Collector):
                 self.note(where, note)
 
     def _item(self, draft: Draft) -> dict[str, Any]:
-        keys.check_count(draft.answers)
+        check_count(draft.answers)
+        for text in _texts(draft):
+            check_length(text.text)
         stem = [self.embedder.embed(text) for text in draft.stem if not is_blank(text)]
         has_options = draft.kind in OPTION_KINDS
         _drop_blank_answers(draft)
@@ -82,6 +85,12 @@ class Quiz(Collector):
         for why in left_out:
             draft.notes.append(Message("Part of the explanation was left out. {why}", why=why))
         return [text for text in dict.fromkeys(parts) if not is_blank(text)]
+
+
+def _texts(draft: Draft) -> Iterator[Text]:
+    yield from (*draft.stem, *draft.feedback)
+    for answer in draft.answers:
+        yield from (answer.text, *answer.feedback)
 
 
 def _drop_blank_answers(draft: Draft) -> None:

@@ -19,6 +19,7 @@ from app.formats.quiz.gift_syntax import (
     unescaped,
 )
 from app.formats.quiz.keys import number_answer, range_answer
+from app.formats.quiz.limits import check_length
 from app.formats.quiz.markup import declared_text
 from app.formats.text import decode
 from app.messages import Message
@@ -42,6 +43,7 @@ def read_gift(data: bytes, name: str, options: ItemOptions) -> ReadItems:
 
 def _question(block: Block) -> Draft:
     text = "\n".join(block.lines).strip()
+    check_length(text)
     title = _TITLE.match(text)
     source = Source.of(text[title.end() :] if title else text).strip()
     format = marked[1] if (marked := _FORMAT.match(source.text)) else "moodle"
@@ -51,7 +53,8 @@ def _question(block: Block) -> Draft:
     draft = _answers(answers, format)
 
     stem = source.text[:start]
-    is_complete = stem.rstrip().endswith((".", "?", "!", "。", "？", ">")) or not draft.shuffle
+    is_true_false = answers.split("#")[0].text.upper() in _TRUTH
+    is_complete = stem.rstrip().endswith((".", "?", "!", "。", "？", ">")) or is_true_false
     if after.text and not (is_complete and _ONLY_PUNCTUATION.fullmatch(after.text)):
         stem += kinds.GAP + source.text[end:][: len(source.syntax[end:].partition("####")[0])]
     draft.stem = [_text(stem, format)]
@@ -99,7 +102,8 @@ def _answers(block: Source, format: str) -> Draft:
         single = any(part.syntax.startswith("=") for part in parts)
         options = [_option(part, format) for part in parts]
         return Draft("choice" if single else "multi", options, notes=notes)
-    if "=" in block.syntax and any("->" in part.split("#")[0].syntax for part in parts):
+    unweighted = (part for part in parts if not _WEIGHT.match(part.syntax, 1))
+    if "=" in block.syntax and any("->" in part.split("#")[0].syntax for part in unweighted):
         raise unsupported(kinds.MATCHING)
     if not block.syntax.startswith("="):
         notes.append(Message("The text between the braces was read as the answer to type."))

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Self
 
 from app.errors import InvalidError
+from app.formats.quiz.limits import numbered_lines
 from app.messages import Message
 
 _ESCAPE = r"\\[\\:#={}~n]"
@@ -30,7 +31,7 @@ _ESCAPED_ARGUMENT = re.compile(
 )
 _BRACE = re.compile(r"[{}]")
 _MARKER = re.compile(r"[=~]")
-_ID = re.compile(r"\[id:((?:\\]|[^\]]){1,200}+)]")
+_ID = re.compile(r"\[id:((?:\\]|[^\]]){1,400}+)]")
 
 
 @dataclass(frozen=True)
@@ -173,10 +174,12 @@ def blocks(text: str) -> Iterator[Block]:
     """The questions, which blank lines set apart, without their comments."""
     block, category, code = None, "", ""
     is_open = after_blank = False
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in numbered_lines(text):
         line = line.rstrip()
         start = line.lstrip()
         if not start:
+            if block and not after_blank:  # a comment may also come below its question
+                block.code, code = block.code or code, ""
             after_blank = True
         elif start.startswith("//"):
             if found := _ID.search(start):

@@ -11,19 +11,10 @@ from app.formats.quiz.markup import words
 from app.messages import Message
 from app.questions import marking
 from app.questions.characters import excerpt
-from app.questions.checks import MAX_ANSWERS
 from app.questions.item import Content
 from app.questions.numbers import NumberKey
 
 _DIGITS = Context(prec=40)
-
-
-def check_count(answers: Sequence[object]) -> None:
-    """Comparing answers with each other takes quadratic time."""
-    if len(answers) > 2 * MAX_ANSWERS:
-        raise InvalidError(
-            "The question has more than {limit} answers or rules. Use fewer.", limit=2 * MAX_ANSWERS
-        )
 
 
 def is_right(draft: Draft, answer: Answer) -> bool:

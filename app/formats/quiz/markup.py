@@ -1,10 +1,11 @@
 """Brings the texts of a question into one format that shows them as their author saw them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 
 from app.formats.quiz.draft import Files, Text, no_files
+from app.formats.quiz.limits import check_length
 from app.questions.formulas import formula_html
 from app.questions.item import TextFormat
 from app.questions.rendering import find_formulas, plain_text, render
@@ -29,6 +30,7 @@ _CODE_OR_HTML = re.compile(rf"{_CODE}|({_TAG}|&#?\w++;)")
 _STARTS_WITH_BLOCK = re.compile(r"<(?:div|h[1-6]|[ou]l|p|pre|table)[\s>]", re.I)
 _LINE_BREAK = re.compile(rf"{_TAG}(?:\s++(?=</?(?:t[a-z]+|li|[ou]l|p|div)\b))?|(\n)")
 _FORMULA_MARK = re.compile(r"(?<=\\)[(\[]|(?<=\$)\$")
+_KEPT_ON_ONE_LINE = re.compile(r'<span class="unbroken">(.*?</math>[^<]*+)</span>', re.S)
 _LIFTED = re.compile("\ufdd2([0-9]+)\ufdd3")
 _VERDICT = re.compile(
     "correct|right|wrong|well done|good|richtig|falsch|corret|errad|juste|faux|正解|誤|正确|错误",
@@ -38,6 +40,7 @@ _VERDICT = re.compile(
 
 def declared_text(text: str, format: str, files: Files = no_files) -> Text:
     """A text whose file calls it html, markdown or plain. Any other word leaves it to be seen."""
+    check_length(text)
     text = text.strip()
     if format == "html":
         return Text(text, "html", files)
@@ -124,18 +127,27 @@ def joined(texts: Sequence[Text], format: TextFormat) -> str:
     return "\n\n".join(parts)
 
 
-def to_html(text: str, format: TextFormat, *, inline: bool) -> str:
-    """Safe HTML in which formulas stay LaTeX, between the brackets that learning systems read."""
-    html = render(text, format, inline=inline)
+def _source(formula: str, _mathml: str) -> str:
+    return escape(formula, quote=False)
+
+
+def to_html(
+    text: str, format: TextFormat, *, inline: bool, write: Callable[[str, str], str] = _source
+) -> str:
+    """Safe HTML in which formulas stay LaTeX, between the brackets that learning systems read.
+
+    `write` is given each formula in that form and as MathML, and returns its HTML.
+    """
+    html = _KEPT_ON_ONE_LINE.sub(r"\1", render(text, format, inline=inline))
     if _FORMULA_MARK.search(html):  # these were shown as typed, so they must open no formula
         pieces = _TAGS.split(html)
         pieces[::2] = [_FORMULA_MARK.sub(r"<span>\g<0></span>", piece) for piece in pieces[::2]]
         html = "".join(pieces)
     done = []
     for latex, display in find_formulas(text, format):
-        before, found, after = html.partition(formula_html(latex, display))
-        if found:
-            source = escape(latex.replace("\n", " "), quote=False)
-            done += [before, rf"\[{source}\]" if display else rf"\({source}\)"]
+        before, mathml, after = html.partition(formula_html(latex, display))
+        if mathml:
+            source = latex.replace("\n", " ")
+            done += [before, write(rf"\[{source}\]" if display else rf"\({source}\)", mathml)]
             html = after
     return "".join(done) + html

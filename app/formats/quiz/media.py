@@ -18,8 +18,11 @@ _MEDIA_TAG = re.compile(
     rf"<(a|img|audio|video|iframe|object|embed|applet|svg|canvas)(?=[\s/>])({TAG_BODY})>", re.I
 )
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""")
-_ATTACHMENT = re.compile(r"@@PLUGINFILE@@|@X@|IMS.CC.FILE|/media_objects/", re.I)
-_SOUND_OR_FILM = re.compile(r"\.(?:m4[av]|mov|mp[34]|og[agv]|wav|webm)(?:[?#]|$)", re.I)
+_ATTACHMENT = re.compile(
+    r"@@PLUGINFILE@@|@X@|IMS.CC.FILE|/media_objects/"
+    r"|\.(?:m4[av]|mov|mp[34]|og[agv]|wav|webm)(?:[?#]|$)",
+    re.I,
+)
 _EQUATION_ADDRESS = re.compile(r"/equation_images/([^?]+)")
 _SIGNATURES = {
     "png": re.compile(b"\x89PNG"),
@@ -83,7 +86,7 @@ class Embedder:
         }
         if name == "a":
             address = attributes.get("href", "")
-            if _ATTACHMENT.search(address) or _SOUND_OR_FILM.search(address) or text.files(address):
+            if _ATTACHMENT.search(address) or self._file(address, text):
                 raise UnusableError(
                     'It needs the attached file "{name}", and only images can be shown.',
                     name=_file_name(address),
@@ -105,10 +108,15 @@ class Embedder:
         kept |= {key: attributes[key] for key in ("alt", "width", "height") if key in attributes}
         return "<img" + "".join(f' {key}="{escape(value)}"' for key, value in kept.items()) + ">"
 
+    def _file(self, address: str, text: Text) -> bytes | None:
+        data = text.files(address)
+        self.count(len(data or b""))
+        return data
+
     def _image(self, address: str, text: Text) -> str:
         if address.startswith("data:") and is_own_image(address):
             return address
-        data = b"" if address.startswith("data:") else text.files(address)
+        data = b"" if address.startswith("data:") else self._file(address, text)
         if data is None:
             raise UnusableError(
                 'The image "{name}" is not in the file, and nothing is fetched from elsewhere. '
@@ -121,7 +129,6 @@ class Embedder:
                 'The image "{name}" is not a PNG, JPEG, GIF or WebP. Replace it with one of those.',
                 name=_file_name(address),
             )
-        self.count(len(data))
         return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 

@@ -157,16 +157,18 @@ def _text(holder: Element | None, format: str) -> Text:
         return Text("")
     inner = holder.find("text")
     format = "html" if inner is not None and len(inner) else holder.get("format", format)
-    return declared_text(embedded_markup(inner), _FORMATS.get(format, ""), partial(_file, holder))
+    files = {
+        (file.get("path", "/") + file.get("name", "")).lstrip("/"): file.text or ""
+        for file in holder.findall("file")
+    }
+    return declared_text(embedded_markup(inner), _FORMATS.get(format, ""), partial(_file, files))
 
 
-def _file(holder: Element, address: str) -> bytes | None:
+def _file(beside: dict[str, str], address: str) -> bytes | None:
     """Names repeat across a file, so only the files beside the text count."""
     path = address.removeprefix("@@PLUGINFILE@@").partition("?")[0].lstrip("/")
-    for file in holder.iterfind("file"):
-        if (file.get("path", "/") + file.get("name", "")).lstrip("/") in (path, unquote(path)):
-            return from_base64(file.text or "")
-    return None
+    data = beside.get(unquote(path), beside.get(path))
+    return None if data is None else from_base64(data)
 
 
 def _old_image(question: Element) -> list[Text]:

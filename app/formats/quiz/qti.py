@@ -28,9 +28,7 @@ def read_qti(data: bytes, name: str, options: ItemOptions) -> ReadItems:
     reader = _Reader(Quiz("qti"), package)
     for path in package.documents():
         try:
-            if path not in package.archive.paths:
-                raise InvalidError("The manifest lists this file, but the package lacks it.")
-            content = package.archive.read(path)
+            content = package.document(path)
             if content.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
                 text = decode_xml(content, options.encoding).text
                 if root_name(text) in ROOTS:
@@ -43,7 +41,7 @@ def read_qti(data: bytes, name: str, options: ItemOptions) -> ReadItems:
 class _Reader:
     def __init__(self, quiz: Quiz, package: Package | None) -> None:
         self.quiz, self.package = quiz, package
-        self.passages: dict[str, list[Text]] = {}
+        self.surroundings = qti1.Surroundings()
         self.stimuli: dict[str, Text] = {}
         self.present: set[str | None] = set()
         self.links: dict[str, str] = {}  # what is referred to, and where
@@ -79,7 +77,7 @@ class _Reader:
 
     def _draft(self, entry: Entry, path: str) -> Draft:
         if entry.element.tag == "item":
-            draft = qti1.read_item(entry, self._files(path), self.passages)
+            draft = qti1.read_item(entry, self._files(path), self.surroundings)
         else:
             draft = qti2.read_item(entry.element, self._files(path), partial(self._stimulus, path))
         # One passage may stand above any number of questions.
@@ -91,7 +89,7 @@ class _Reader:
         if not self.package or not path:
             raise UnusableError("It is about a passage that is not in the file.")
         if path not in self.stimuli:
-            text = decode_xml(self.package.archive.read(path), None).text
+            text = decode_xml(self.package.document(path), None).text
             self.quiz.embedder.count(len(text))
             bodies = list(entries(text, {"stimulusBody", "body", "div"}))
             if len(bodies) != 1:

@@ -8,7 +8,8 @@ from xml.etree.ElementTree import Element
 
 from app.errors import InvalidError
 from app.formats.quiz.draft import Answer, Text, UnusableError, unknown_rules
-from app.formats.quiz.keys import bounded_answer, check_count, number_answer
+from app.formats.quiz.keys import bounded_answer, number_answer
+from app.formats.quiz.limits import check_count
 from app.formats.quiz.xml_tree import text_of
 from app.questions.characters import excerpt
 from app.questions.numbers import parse_number
@@ -98,6 +99,8 @@ def _named(test: Element) -> set[str]:
     """The options that the test wants chosen."""
     if test.tag == "varequal":
         return {text_of(test)}
+    if test.tag == "varsubset":
+        return {part.strip() for part in text_of(test).split(",")}
     return set() if test.tag == "not" else set().union(*map(_named, test))
 
 
@@ -117,7 +120,7 @@ def _holds(test: Element, chosen: Set[str], several: bool) -> bool:
     if test.tag == "varequal":
         return (test.text or "").strip() in chosen
     if test.tag == "varsubset":
-        return {part.strip() for part in text_of(test).split(",")} == chosen
+        return _named(test) == chosen
     if test.tag == "unanswered":
         return not chosen
     results = (_holds(part, chosen, several) for part in test)

@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 from app.errors import InvalidError
 from app.formats.quiz import draft as kinds
 from app.formats.quiz.draft import Answer, Draft, Files, Text, UnusableError, unsupported
-from app.formats.quiz.keys import check_count, scale_credits
+from app.formats.quiz.keys import scale_credits
+from app.formats.quiz.limits import check_count
 from app.formats.quiz.markup import without_verdicts
 from app.formats.quiz.qti1_rules import unknown_option
 from app.formats.quiz.qti2_rules import Rules
@@ -145,6 +146,8 @@ def _replace(part: Element) -> str | None:
     style = part.get("class", "")
     if part.tag == "contentBody" or style == STAND_IN + "body":
         return inner_html(part, _replace)
+    if style == STAND_IN + "latex":
+        return escape(part.get("alttext", ""), quote=False)
     if style.startswith(STAND_IN) or "qti-underline" in style:
         tag = "u" if "qti-underline" in style else escape(style.removeprefix(STAND_IN))
         return f"<{tag}>{inner_html(part, _replace)}</{tag}>"

@@ -9,7 +9,8 @@ from xml.etree.ElementTree import Element
 
 from app.errors import InvalidError
 from app.formats.quiz.draft import Answer, Text, UnusableError, unknown_rules
-from app.formats.quiz.keys import bounded_answer, check_count, number_answer, range_answer
+from app.formats.quiz.keys import bounded_answer, number_answer, range_answer
+from app.formats.quiz.limits import check_count
 from app.formats.quiz.xml_tree import text_of
 from app.messages import Message
 from app.questions.characters import excerpt

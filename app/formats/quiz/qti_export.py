@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from app.formats.item_types import Export
 from app.formats.quiz.exporting import Losses, decimal_keys, with_image_files
+from app.formats.quiz.markup import to_html
 from app.formats.quiz.qti2 import STAND_IN, TOOL_NAME
-from app.formats.quiz.qti_markup import to_xhtml
+from app.formats.quiz.qti_markup import mathml_with_source, to_xhtml
 from app.formats.quiz.xml_tree import xml_text
 from app.messages import Message
 from app.questions.item import Item
-from app.questions.rendering import render
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NAMESPACE = 'xmlns="http://www.imsglobal.org/xsd/imsqti_v2p1"'
@@ -116,8 +116,8 @@ class _ItemWriter:
         )
 
     def _xhtml(self, text: str, *, inline: bool = False) -> str:
-        html = with_image_files(render(text, self.item.text_format, inline=inline), self._store)
-        xhtml, is_whole = to_xhtml(html)
+        html = to_html(text, self.item.text_format, inline=inline, write=mathml_with_source)
+        xhtml, is_whole = to_xhtml(with_image_files(html, self._store))
         if not is_whole:
             self.losses.add(self.item, _FORMATTING)
         return xhtml

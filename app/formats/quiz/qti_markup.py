@@ -1,7 +1,7 @@
 """Rendered HTML as the XHTML and MathML that QTI 2.1 allows."""
 
 import re
-from html import unescape
+from html import escape, unescape
 
 from app.formats.quiz.qti2 import STAND_IN
 from app.formats.quiz.xml_tree import xml_text
@@ -18,6 +18,11 @@ _ATTRIBUTES = ("alt", "colspan", "height", "href", "rowspan", "scope", "src", "w
 # The renderer quotes every attribute, and escapes every < in text.
 _TOKEN = re.compile(r'<(/?)(\w+)((?:"[^"]*+"|[^">])*+)>|([^<]++)')
 _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
+
+
+def mathml_with_source(formula: str, mathml: str) -> str:
+    """Other systems draw the MathML, and ours takes the LaTeX back."""
+    return mathml.replace("<math", f'<math class="{STAND_IN}latex" alttext="{escape(formula)}"', 1)
 
 
 def to_xhtml(html: str) -> tuple[str, bool]:

@@ -6,10 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from app.errors import InvalidError
+from app.errors import InvalidError, TooLargeError
 from app.formats.archive import Archive
 from app.formats.quiz.xml_tree import decode_xml, entries
+from app.questions.characters import excerpt
 from app.questions.images import MAX_IMAGE_BYTES
+
+MAX_DOCUMENT_BYTES = 100 * 2**20
 
 _DOCUMENTS = (".xml", ".qti", ".dat")
 _FILE_BASE = re.compile(r"^\$IMS[-_]CC[-_]FILE_?BASE\$/?", re.I)
@@ -33,9 +36,20 @@ class Package:
             if path.lower().endswith(_DOCUMENTS) and not self._has_fuller_copy(path):
                 yield path
 
+    def document(self, path: str) -> bytes:
+        if path not in self.archive.paths:
+            raise InvalidError("The manifest lists this file, but the package lacks it.")
+        if self.archive.size(path) > MAX_DOCUMENT_BYTES:
+            raise TooLargeError(
+                '"{path}" unpacks to more than {limit} MB. Export fewer questions at a time.',
+                path=excerpt(path),
+                limit=MAX_DOCUMENT_BYTES // 2**20,
+            )
+        return self.archive.read(path)
+
     def _listed(self, manifest: str) -> Iterator[str]:
         try:
-            text = decode_xml(self.archive.read(manifest), None).text
+            text = decode_xml(self.document(manifest), None).text
             for resource, _, _ in entries(text, {"resource"}):
                 links = [resource, *resource.iter("file")]
                 addresses = [one.get("href") or one.get("bb:file") or "" for one in links]

@@ -17,7 +17,7 @@ MAX_DEPTH = 150
 MAX_ELEMENTS_AT_ONCE = 600_000  # a package's manifest is read whole
 MAX_ELEMENTS = 5_000_000
 
-_CHUNK = 2**18
+_CHUNK = 2**20
 _DECLARATION = re.compile(r"\s*+<\?xml\s[^<>]*+>")
 _DECLARED_ENCODING = re.compile(rb"""\s*+<\?xml\s[^<>]{0,100}?encoding\s*=\s*["']([\w-]{1,30})""")
 _ROOT = re.compile(
@@ -38,16 +38,16 @@ def decode_xml(data: bytes, encoding: str | None) -> Decoded:
     if encoding or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return decode(data, encoding or "utf_16")
     declared = _DECLARED_ENCODING.match(data)
-    name = declared[1].decode().upper() if declared else "UTF-8"
+    # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    if declared and not declared[1].upper().startswith(b"UTF"):
+        return decode(data, declared[1].decode())
     try:
-        # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-        name = "UTF-8" if name.startswith("UTF") else name
-        return Decoded(data.decode(name).removeprefix("\ufeff"), name)
-    except (LookupError, ValueError) as error:
+        return Decoded(data.decode("utf-8-sig"), "UTF-8")
+    except UnicodeDecodeError as error:
         raise InvalidError(
-            "The XML says that it is in {encoding}, but cannot be read so. "
+            "The XML should be in UTF-8, but line {line} is not. "
             "Save it as UTF-8, or name its encoding with the encoding option.",
-            encoding=name,
+            line=data.count(b"\n", 0, error.start) + 1,
         ) from error
 
 
@@ -127,7 +127,7 @@ class _Reader:
 
 def entries(text: str, tags: Collection[str]) -> Iterator[Entry]:
     """The outermost elements with these names, each let go once it has been used."""
-    if text.count("<") > 2 * MAX_ELEMENTS:
+    if max(text.count("<"), text.count("=")) > 2 * MAX_ELEMENTS:
         raise TooLargeError(
             "The XML has more than {limit} elements. Split it into smaller files.",
             limit=MAX_ELEMENTS,

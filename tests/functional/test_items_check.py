@@ -1,0 +1,44 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.support.server import HAKARI
+
+
+@pytest.fixture
+def check(tmp_path):
+    def run(name, text, *options):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        command = [*HAKARI, "items", "check", name, *options]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    return run
+
+
+def test_skipped_entries_alone_are_no_failure(check):
+    done = check("a.txt", "Two and two? {~3 =4}\n\nDiscuss. {}", "--json")
+    reply = json.loads(done.stdout)
+    assert (done.returncode, reply["errors"], reply["skipped"][0]["where"]) == (0, [], "line 3")
+    assert reply["items"][0]["options"][1] == {"text": "4", "correct": True}
+
+
+def test_the_preview_shows_each_key_and_fails_on_an_error(check):
+    done = check("a.gift", "Two and two? {~3 =4}\n\nBroken {~a ~b}")
+    assert done.returncode == 1
+    assert "Two and two? → 4" in done.stdout
+    assert "Error: line 3: No answer gets full credit" in done.stderr
+
+
+def test_an_unreadable_file_is_an_error_in_the_json_too(check):
+    done = check("a.xml", "<quiz><question>", "--json")
+    assert done.returncode == 1
+    assert "cut short" in json.loads(done.stdout)["errors"][0]["why"]
+
+
+def test_an_ambiguity_names_the_option_that_settles_it(check):
+    table = "question,option 1,option 2,option 3,answer\nWhich?,x,y,z,1\n"
+    done = check("a.csv", table, "--json")
+    assert json.loads(done.stdout)["errors"][0]["option"] == "key_style"
+    assert "--key-style from-1" in done.stderr
+    assert "Which? → x" in check("a.csv", table, "--key-style", "from-1").stdout
