@@ -17,8 +17,9 @@ from app.irt.engine.expectation import Block
 from app.irt.engine.state import State
 
 # A score is a smooth function of θ, so a few polynomials that are orthonormal under the
-# examinee's posterior carry nearly all of its covariance.
-DEGREE = 4
+# examinee's posterior carry nearly all of its covariance. A wide posterior needs more of them.
+SHORT_TEST = 15
+DEGREE_IF_SHORT, DEGREE_IF_LONG = 8, 4
 CHUNK_CELLS = 2_000_000
 
 
@@ -72,12 +73,13 @@ def score_factors(
     n_columns, size, n_nodes = scores.shape
     lengths = np.diff(matrix.indptr)
     for length in np.unique(lengths):
+        degree = DEGREE_IF_SHORT if length <= SHORT_TEST else DEGREE_IF_LONG
         alike = np.flatnonzero(lengths == length)
         n_chunks = len(alike) * int(length) * size * n_nodes // CHUNK_CELLS + 1
         for rows in np.array_split(alike, min(n_chunks, len(alike))):
             part = matrix[rows]
             density, total, _ = Block(part, weight[rows]).joint(table)
-            basis = _weighted_basis(density / total[:, None], nodes)
+            basis = _weighted_basis(density / total[:, None], nodes, degree)
             basis *= np.sqrt(weight[rows])[:, None, None]
             columns = part.indices.reshape(len(rows), length)
             values = basis @ scores[columns].reshape(len(rows), -1, n_nodes).swapaxes(1, 2)
@@ -89,7 +91,7 @@ def score_factors(
             yield sparse.csr_array((values.ravel(), slots.ravel(), starts), shape=shape)
 
 
-def _weighted_basis(posterior: Floats, nodes: Floats) -> Floats:
+def _weighted_basis(posterior: Floats, nodes: Floats, degree: int) -> Floats:
     """Orthonormal functions of mean 0 under each row's posterior, times that posterior.
 
     The result is (n_rows, n_functions, n_nodes). A column of the posterior past the nodes is the
@@ -99,7 +101,7 @@ def _weighted_basis(posterior: Floats, nodes: Floats) -> Floats:
     theta = np.zeros(posterior.shape[1])
     theta[is_node] = nodes
     basis = [np.ones_like(posterior)]
-    for order in range(int(is_node.all()), DEGREE + 1):
+    for order in range(int(is_node.all()), degree + 1):
         function = basis[-1] * theta if order > 1 else basis[0] * is_node * theta**order
         for earlier in basis:
             function -= np.vecdot(function * posterior, earlier)[:, None] * earlier

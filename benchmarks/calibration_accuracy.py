@@ -1,0 +1,87 @@
+"""Calibration against R's mirt and against known truths: python -m benchmarks.calibration_accuracy.
+
+It needs HAKARI_REFERENCE_DIR. The tests run the same scenarios.
+"""
+
+import csv
+import os
+from pathlib import Path
+
+import numpy as np
+
+from app.irt import priors
+from app.irt.calibration import Method, calibrate
+from app.irt.data import Prior
+from app.irt.scores import log_likelihood
+from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
+from app.irt.standard_errors import standard_errors
+from benchmarks import seeded
+from benchmarks.real_answers import first_import, read_table
+
+
+def log_likelihoods_in_r(folder):
+    rows = csv.DictReader((folder / "data/ref/loglik.csv").read_text().splitlines())
+    return {row["name"]: float(row["loglik"]) for row in rows}
+
+
+def gaps_to_r(folder, name):
+    """The largest gaps with no prior, over items whose a is 0.3 or more; relative for the SEs."""
+    responses = first_import(read_table(folder, name)).responses
+    fit = calibrate(responses, prior=None)
+    errors, found = standard_errors(responses, fit, None), fit.parameters
+    a, b, se_a, se_b = read_table(folder, f"ref/{name}_mirt")[:, 2:].T
+    ratios = np.array([errors.a, errors.b], float) / [se_a, se_b]
+    in_r = log_likelihoods_in_r(folder)[name]
+    return {
+        "log-likelihood": abs(log_likelihood(responses, found) - in_r),
+        "a": np.abs(found.a - a)[a >= 0.3].max(),
+        "b": np.abs(found.b - b)[a >= 0.3].max(),
+        "standard errors": np.abs(ratios - 1)[:, a >= 0.3].max(),
+    }
+
+
+def measured_prior(bank):
+    ones = np.ones(len(bank.a))
+    log_a_sd, b_sd = priors.MEASURED_LOG_A_SD * ones, priors.MEASURED_B_SD * ones
+    return Prior(bank.a, log_a_sd, bank.b, b_sd, bank.c)
+
+
+def recovery(seed):
+    """One fit to 5,000 five-answer attempts on 96 measured items whose b start 0.4 off."""
+    rng = np.random.default_rng(seed)
+    truth = simulate_bank(96, rng)
+    believed = perturb(truth, rng)
+    responses = simulate_responses(truth, rng.normal(size=5000), rng, believed=believed)
+    squares = (calibrate(responses, prior=measured_prior(believed)).parameters.b - truth.b) ** 2
+    is_known = np.bincount(responses.item, minlength=96) >= 100
+    return {
+        "b RMSE": np.sqrt(squares.mean()),
+        "b RMSE with 100 answers or more": np.sqrt(squares[is_known].mean()),
+    }
+
+
+def mcmc(seed):
+    """MCMC on 300 x 30 answers, beside the two-stage fit and the truth."""
+    rng = np.random.default_rng(seed)
+    truth = simulate_bank(30, rng)
+    responses, prior = simulate_form(truth, rng.normal(size=300), rng), priors.generic_prior(30)
+    mode = calibrate(responses, prior=prior).parameters
+    fit = calibrate(responses, prior=prior, method=Method(estimator="mcmc", seed=seed))
+    gaps, covered = [], []
+    for name in "ab":
+        summary, true = getattr(fit.posterior, name), getattr(truth, name)
+        gaps.append(np.abs(getattr(fit.parameters, name) - getattr(mode, name)) / summary.sd)
+        covered.append((summary.low <= true) & (true <= summary.high))
+    return {
+        "converged": fit.converged,
+        "largest gap to two-stage, in posterior SDs": np.max(gaps),
+        "true values inside the 95% intervals": np.mean(covered),
+    }
+
+
+if __name__ == "__main__":
+    reference = Path(os.environ["HAKARI_REFERENCE_DIR"])
+    for data_set in log_likelihoods_in_r(reference):
+        figures = gaps_to_r(reference, data_set).items()
+        print(f"{data_set:18}", ", ".join(f"{name} {gap:.5f}" for name, gap in figures))
+    seeded.main(recovery, mcmc)
