@@ -26,11 +26,11 @@ def bar_chart(title: str, bars: Sequence[Bar], *, full: float | None = None) -> 
     parts = []
     for row, bar in enumerate(bars):
         top = row * PITCH
-        share = min(bar.value / full, 1) if bar.value > 0 else 0
+        share = min(1, bar.value / full) if bar.value > 0 else 0
         box = f'y="{top + 20}" height="10" rx="3"'
         parts += [
             text(_shortened(bar.label, NARROW - text_width(bar.note)), "key", "0", top + 14),
-            text(bar.note, "tick end", "100%", top + 14),
+            text(bar.note, "end", "100%", top + 14),
             f'<rect class="track" width="100%" {box}/>',
             f'<rect class="bar tone-{bar.tone}" width="{share:.1%}" {box}/>',
         ]

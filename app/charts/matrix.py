@@ -47,8 +47,8 @@ def response_matrix(
     height = min(max(rows * 10, 80), 400)
     body = (
         text(labels.rows, "label", "0", 13, dx=4 - LEFT_MARGIN)
-        + text("1", "tick end", "0", TOP + 10, dx=-7)
-        + text(str(np.size(theta)), "tick end", "0", TOP + height, dx=-4)
+        + text("1", "end", "0", TOP + 10, dx=-7)
+        + text(str(np.size(theta)), "end", "0", TOP + height, dx=-4)
         + stretched(cells, top=TOP, height=height, view=(columns, rows))
         + f'<rect class="grid" y="{TOP}" width="100%" height="{height}"/>'
         + text(labels.columns, "label middle", "50%", TOP + height + 20, dx=-LEFT_MARGIN / 3)

@@ -26,11 +26,11 @@ def plot(title: str, marks: Sequence[Mark], *, x: Axis, y: Axis, height: int = 2
     for value, label in up.ticks:
         level = bottom - round(float(up.share(value)) * height)
         parts.append(f'<line class="grid" x2="100%" y1="{level}" y2="{level}"/>')
-        parts.append(text(label, "tick end", "0", level + 4, dx=-7))
+        parts.append(text(label, "end", "0", level + 4, dx=-7))
     for value, label in across.ticks:
         at = f"{float(across.share(value)):.2%}"
         parts.append(f'<line class="axis" x1="{at}" x2="{at}" y1="{bottom}" y2="{bottom + 4}"/>')
-        parts.append(text(label, "tick middle", at, bottom + 18))
+        parts.append(text(label, "middle", at, bottom + 18))
     parts.append(f'<line class="axis" x2="100%" y1="{bottom}" y2="{bottom}"/>')
     drawn = "".join(mark.draw(across, up) for mark in marks)
     parts.append(stretched(drawn, top=TOP, height=height, view=(SIDE, SIDE)))

@@ -120,7 +120,7 @@ def _link(booklet: Booklet, anchors: Booklet, criterion: Criterion) -> Link:
         Message(
             'Common item "{code}" disagrees with the rest: for equally able examinees, its chance '
             "of a right answer differs by up to {points} points in 100. If it was changed or "
-            "leaked, leave it out of the link.",
+            "leaked, leave it out of the link with the exclude option.",
             code=code,
             points=round(100 * gap),
         )

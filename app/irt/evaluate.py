@@ -9,7 +9,7 @@ import numpy as np
 from app.errors import InvalidError
 from app.irt.calibration import Fit, Method, calibrate
 from app.irt.data import Floats, Responses
-from app.irt.decomposition import choose_settings, decompose
+from app.irt.decomposition import Settings, choose_settings, decompose
 from app.irt.fit import Progress
 from app.irt.holdout import rmse, split
 from app.irt.priors import generic_prior
@@ -58,9 +58,13 @@ def evaluate(
     splits: int,
     seed: int,
     methods: Sequence[MethodName] = METHODS,
+    md_settings: Settings | None = None,
     progress: Progress = lambda share: None,
 ) -> Evaluation:
-    """Every method meets the same splits, and those do not depend on which methods are run."""
+    """Every method meets the same splits, and those do not depend on which methods are run.
+
+    Unless md_settings fixes them, the decomposition's are chosen anew in each training set.
+    """
     scores: dict[MethodName, list[tuple[float, float, float]]] = {name: [] for name in methods}
     unconverged = dict.fromkeys(methods, 0)
     hidden = 0
@@ -72,7 +76,7 @@ def evaluate(
                 "one. Use a file with at least two examinees who each answered several items."
             )
         hidden += len(test.correct)
-        for name, predict, converged in _fit_each(train, methods, rng):
+        for name, predict, converged in _fit_each(train, methods, md_settings, rng):
             guesses = predict(test)
             missed = float(np.mean((guesses >= 0.5) != test.correct))
             scores[name].append((rmse(predict(train), train), rmse(guesses, test), missed))
@@ -109,7 +113,10 @@ def fit_with_abilities(train: Responses, method: Method) -> tuple[Fit, Floats]:
 
 
 def _fit_each(
-    train: Responses, methods: Sequence[MethodName], rng: np.random.Generator
+    train: Responses,
+    methods: Sequence[MethodName],
+    md_settings: Settings | None,
+    rng: np.random.Generator,
 ) -> Iterator[tuple[MethodName, Predictor, bool]]:
     md_rng, guess_rng = rng.spawn(2)
     if "em-posterior" in methods:
@@ -117,7 +124,7 @@ def _fit_each(
     if "em-point" in methods:
         yield "em-point", *_em_type(train, Method(fill="point"))
     if "md" in methods or "md-unclipped" in methods:
-        md = decompose(train, choose_settings(train, md_rng), md_rng)
+        md = decompose(train, md_settings or choose_settings(train, md_rng), md_rng)
         if "md" in methods:
             yield "md", lambda cells: md.predict(cells).clip(0, 1), True
         if "md-unclipped" in methods:

@@ -14,7 +14,7 @@ from app.irt.patterns import indicator
 from app.irt.scores import posteriors
 
 MOST_GROUPS = 8
-ANSWERS_A_GROUP = 12
+ANSWERS_A_GROUP = 8
 
 
 @dataclass(frozen=True, eq=False)

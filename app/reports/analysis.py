@@ -19,7 +19,10 @@ from app.reports.findings import Concern, find_concerns, find_warnings
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """answers and right count each item's answers; concerns is keyed by the item's index."""
+    """answers and right count each item's answers; concerns is keyed by the item's index.
+
+    reliability is the share of the variance in ability that the scores capture.
+    """
 
     file: ResponseFile
     fit: Fit
@@ -29,17 +32,12 @@ class Analysis:
     abilities: Abilities
     log_likelihood: float
     rmse: float
+    reliability: float
     answers: Ints
     right: Ints
     curves: ItemFit
     concerns: dict[int, Concern]
     warnings: list[Message]
-
-    @property
-    def reliability(self) -> float:
-        """The share of the variance in ability that the scores capture."""
-        between, within = self.abilities.theta.var(), np.square(self.abilities.se).mean()
-        return float(between / (between + within))
 
 
 def analyse(
@@ -51,6 +49,7 @@ def analyse(
     fit = calibrate(responses, prior=prior, method=method, progress=progress)
     fit_seconds = perf_counter() - started
     abilities = score_persons(responses, fit.parameters)
+    between, within = abilities.theta.var(), np.square(abilities.se).mean()
     if fit.theta is not None:
         # The point fill's own θ, with the error of the real answers: filled cells add no evidence.
         abilities = replace(abilities, theta=fit.theta)
@@ -66,6 +65,7 @@ def analyse(
         abilities=abilities,
         log_likelihood=log_likelihood(responses, fit.parameters),
         rmse=observed_rmse(responses, fit.parameters, abilities.theta),
+        reliability=float(between / (between + within)),
         answers=answers,
         right=right,
         curves=curves,

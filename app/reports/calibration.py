@@ -9,6 +9,7 @@ import numpy as np
 from app.formats.responses import ResponseFile
 from app.irt.data import Parameters
 from app.irt.fit import Method, Progress
+from app.irt.model import probability
 from app.messages import Message
 from app.reports.analysis import Analysis, analyse
 from app.reports.page import render
@@ -45,7 +46,9 @@ def calibration_report(
 ) -> str:
     responses, theta = analysis.file.responses, analysis.abilities.theta
     items = _items(analysis)
-    by_difficulty = np.argsort(analysis.fit.parameters.b)
+    # Not by b, which for a flat curve can contradict the share of right answers shown beside it.
+    everyone = np.quantile(theta, np.linspace(0.01, 0.99, 50))
+    by_difficulty = np.argsort(-probability(analysis.fit.parameters, everyone).mean(axis=1))
     return render(
         "calibration.html",
         gettext,

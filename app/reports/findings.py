@@ -16,7 +16,8 @@ FEWEST_TO_JUDGE = 20
 ENOUGH_ANSWERS = 30
 FEWEST_ITEMS = 3
 EXTREME_SHARE = 0.05
-BACKWARDS_Z = -2.0
+# Lenient, as a fit that takes every slope to be positive hides part of a negative one.
+BACKWARDS_Z = -1.5
 MISFIT_GAP = 0.08
 # Beyond the 99th percentile of chi-square for eight groups and two parameters.
 MISFIT_CHI_SQUARE = 17.0
