@@ -39,6 +39,7 @@ class Attempt(Base):
     avoid: Mapped[list[Any] | None]  # the items of this examinee's earlier attempts
     started_at: Mapped[datetime]
     deadline: Mapped[datetime | None]
+    reopened_at: Mapped[datetime | None]  # its deadline was then set by hand
     ended_at: Mapped[datetime | None]
     stop_reason: Mapped[str | None]
     voided_at: Mapped[datetime | None]

@@ -70,7 +70,8 @@ def _read(state: AttemptState, step: StepState, reply: Reply) -> Answer:
 def _store(
     connection: Connection, state: AttemptState, step: StepState, answer: Answer, now: datetime
 ) -> None:
-    content = get_wording(connection, state.terms.bank_id, step.item_pk, step.revision).content
+    revision = step.key_revision or step.revision
+    content = get_wording(connection, state.terms.bank_id, step.item_pk, revision).content
     check_answer(content, answer)
     step.choice, step.text, step.correct = pack_choice(answer), answer.text, mark(content, answer)
     scored = [bool(one.correct) for one in state.steps if one.scored]

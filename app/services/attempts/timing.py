@@ -52,6 +52,11 @@ def move_deadlines(session: Session, test: Test, *, now: datetime) -> None:
         .where(Attempt.test_id == test.id, status_column(now) == "active", ~Attempt.preview)
     )
     for attempt, extra_seconds in session.execute(under_way):
+        if attempt.reopened_at and attempt.deadline:
+            # It keeps the time that it was given, unless the test closes in the meantime.
+            if test.closes_at and test.closes_at >= attempt.reopened_at:
+                attempt.deadline = min(attempt.deadline, test.closes_at)
+            continue
         attempt.deadline = deadline_for(
             attempt.started_at,
             time_limit_seconds=test.time_limit_seconds,
