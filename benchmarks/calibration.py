@@ -6,7 +6,9 @@ better of its plain and its SQUAREM runs, and its errors are that run's.
 """
 
 import argparse
+import signal
 import time
+from contextlib import contextmanager, suppress
 from functools import partial
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -55,6 +57,21 @@ def best_run(job):
     return min(runs, key=lambda run: run.seconds)
 
 
+@contextmanager
+def time_limit(seconds):
+    """Give up on a run that can no longer be the better one."""
+
+    def stop(*_):
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
 def compare(kind, shape, seed):
     """The truth, which items were answered, and each side's best run."""
     n_persons, n_items, length = shape
@@ -65,7 +82,9 @@ def compare(kind, shape, seed):
     table = np.full((n_persons, n_items), -1)
     table[responses.person, responses.item] = responses.correct
     ours = best_run(partial(hakari, responses))
-    theirs = [best_run(partial(peer, table, accelerate)) for accelerate in ("none", "squarem")]
+    theirs = [best_run(partial(peer, table, "none"))]
+    with suppress(TimeoutError), time_limit(theirs[0].seconds + 2 * SECONDS_OF_REPEATS):
+        theirs.append(best_run(partial(peer, table, "squarem")))
     return truth, (table >= 0).any(axis=0), ours, min(theirs, key=lambda run: run.seconds)
 
 

@@ -40,8 +40,8 @@ def calibrate(
     meter = Meter(progress)
     with workers(method.threads) as mapper:
         penalty = Penalty(prior, method.model, responses.n_items)
-        design = make_design(responses, penalty, cohorts, guessing, mapper)
-        found = Estimate(first_state(design, start), converged=True, iterations=0)
+        design = make_design(responses, penalty, cohorts, guessing, mapper, start)
+        found = Estimate(first_state(design), converged=True, iterations=0)
         if design.answers.any():
             found = FILLS[method.fill](design, method, found.state, meter)
     meter.report(1.0)

@@ -51,7 +51,7 @@ def standard_errors(
         variances = np.array([a.sd, b.sd, c.sd if c else 0 * a.sd]) ** 2
         return _report(variances, known | (prior is not None))
     penalty = Penalty(prior, fit.method.model, responses.n_items)
-    design = make_design(responses, penalty, cohorts, guessing, map)
+    design = make_design(responses, penalty, cohorts, guessing)
     state = State.of(fit.parameters, fit.cohort_mean, fit.cohort_sd, fit.guesser_share)
     covariance = _item_covariances(design, state)
     slope, intercept, c_variance = covariance.diagonal(axis1=1, axis2=2).T

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from app.irt.data import Bools, Cohorts, Floats, Ints, Responses
+from app.irt.data import Bools, Cohorts, Floats, Ints, Parameters, Responses
 from app.irt.engine.expectation import Mapper
 from app.irt.engine.penalty import Penalty
 from app.irt.patterns import answer_columns
@@ -47,6 +47,7 @@ class Design:
     cohorts: Cohorts
     guessing: Floats | None
     mapper: Mapper
+    start: Parameters | None
     holds_shares: bool = False
 
     @cached_property
@@ -67,7 +68,8 @@ def make_design(
     penalty: Penalty,
     cohorts: Cohorts | None,
     guessing: Floats | None,
-    mapper: Mapper,
+    mapper: Mapper = map,
+    start: Parameters | None = None,
 ) -> Design:
     """Without cohorts, everyone is in one that is N(0, 1)."""
     wrong, right = np.bincount(answer_columns(responses), minlength=2 * responses.n_items).reshape(
@@ -81,4 +83,5 @@ def make_design(
         cohorts=cohorts or Cohorts(np.zeros(responses.n_persons, np.int8), np.ones(1, bool)),
         guessing=None if guessing is None else guessing.clip(RAREST_GUESS, 1 - RAREST_GUESS),
         mapper=mapper,
+        start=start,
     )

@@ -21,6 +21,11 @@ from app.irt.fit import Method
 from app.irt.patterns import distinct_rows, indicator, longest_row
 from app.irt.scores import log_likelihood, observed_rmse, score_persons
 
+# A large fit starts from a rough one to every so many blocks, where iterations are cheap.
+SAMPLE_FROM_BLOCKS = 8
+SAMPLE_STRIDE = 12
+ROUGHLY = 0.03
+
 
 def fit_posterior(design: Design, method: Method, first: State, meter: Meter) -> Estimate:
     responses, tolerance = design.responses, design.accuracy.tolerance
@@ -51,7 +56,12 @@ def find_mode(
     design: Design, matrix: sparse.csr_array, first: State, watch: Watch | None = None
 ) -> tuple[Estimate, Floats]:
     """The two-stage fit to an indicator matrix with cohort columns, and the nodes that it used."""
-    em = MarginalEM(design, split(*distinct_rows(matrix)), longest_row(matrix))
+    blocks, longest = split(*distinct_rows(matrix)), longest_row(matrix)
+    # Merged rows stand for very different numbers of examinees, so some of them are no sample.
+    is_sample = 2 * sum(len(block.weight) for block in blocks) > matrix.shape[0]
+    if design.start is None and is_sample and len(blocks) >= SAMPLE_FROM_BLOCKS:
+        first = MarginalEM(design, blocks[::SAMPLE_STRIDE], longest).run(first, ROUGHLY).state
+    em = MarginalEM(design, blocks, longest)
     tolerance, cohorts = design.accuracy.tolerance, design.cohorts
     mode = em.run(first, tolerance, watch)
     if (mode.state.share[cohorts.fixed] > SMALL_SHARE).any():

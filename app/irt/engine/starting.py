@@ -18,8 +18,8 @@ def prior_centre(design: Design) -> Parameters:
     return Parameters(prior.a, prior.b, penalty.c_centre if penalty.model == "3pl" else prior.c)
 
 
-def first_state(design: Design, start: Parameters | None) -> State:
-    """start where it is usable, and else the prior, or the share right if the prior says little.
+def first_state(design: Design) -> State:
+    """The given start where it is usable, else the prior, or the share right if that says little.
 
     The share right comes last because an adaptive test makes it a half for every item.
     """
@@ -27,7 +27,7 @@ def first_state(design: Design, start: Parameters | None) -> State:
     a, b, c = centre.a, centre.b, centre.c
     is_unknown = design.answered & (prior is None or prior.b_sd >= GENERIC_B_SD)
     b = np.where(is_unknown, _difficulty_of_share(design, centre), b)
-    if start:
+    if start := design.start:
         usable = design.answered & (start.a > 0) & np.isfinite(start.a * start.b)
         a, b = np.where(usable, start.a, a), np.where(usable, start.b, b)
         if design.penalty.model == "3pl":
