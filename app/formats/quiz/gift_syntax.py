@@ -14,13 +14,13 @@ _ESCAPE = r"\\[\\:#={}~n]"
 _ESCAPES = re.compile(_ESCAPE)
 # No formula runs on into a line that starts another option.
 _NEXT_LINE = r"\n(?![ \t]*+[~=}#])"
-_FORMULA = (
-    rf"\\\((?P<paren>(?:[^\\\n]|\\[^()]|{_NEXT_LINE})++)\\\)"
-    rf"|\\\[(?P<bracket>(?:[^\\\n]|\\[^\[\]]|{_NEXT_LINE})++)\\\]"
-    rf"|\$\$(?P<display>(?:[^$\n]|{_NEXT_LINE})++)\$\$"
-    r"|\$(?P<dollar>(?![\s=])(?:[^$\n~\\]|\\.)++)(?<!\s)\$(?![0-9A-Za-z])"
+_FORMULA = re.compile(
+    rf"\\\((?P<paren>(?:[^\\\n]++|\\[^()]|{_NEXT_LINE})++)\\\)"
+    rf"|\\\[(?P<bracket>(?:[^\\\n]++|\\[^\[\]]|{_NEXT_LINE})++)\\\]"
+    rf"|\$\$(?P<display>(?:[^$\n]++|{_NEXT_LINE})++)\$\$"
+    r"|\$(?P<dollar>(?![\s=])(?:[^$\n~\\]++|\\.)++)(?<!\s)\$(?![0-9A-Za-z])"
 )
-_SPECIAL = re.compile(rf"{_ESCAPE}|&#\w++;|{_FORMULA}")
+_ENTITY = re.compile(r"(?<=&)#(?=\w++;)")
 _LATEX_WITH_N = (
     r"\\n(?:abla|atural|e|earrow|eg|eq|ewline|exists|geq?|i|leq?|less|mid|olimits|ot|otin"
     r"|parallel|subseteq|u)(?![a-zA-Z])"
@@ -34,7 +34,7 @@ _MARKER = re.compile(r"[=~]")
 _ID = re.compile(r"\[id:((?:\\]|[^\]]){1,400}+)]")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Source:
     """Some GIFT, and a copy of the same length in which only the syntax is left to be found."""
 
@@ -43,14 +43,16 @@ class Source:
 
     @classmethod
     def of(cls, text: str) -> Self:
-        pieces = _pieces(text)
-        return cls(text, "".join("_" * len(part) if kind else part for part, kind in pieces))
+        bare = _ENTITY.sub("_", _ESCAPES.sub("__", text))
+        pieces = _pieces(bare, bare)
+        return cls(text, "".join("_" * len(part) if latex else part for part, latex in pieces))
 
     def __getitem__(self, part: slice) -> "Source":
         return Source(self.text[part], self.syntax[part])
 
     def strip(self) -> "Source":
-        return self[len(self.syntax) - len(self.syntax.lstrip()) : len(self.syntax.rstrip())]
+        start, end = len(self.syntax) - len(self.syntax.lstrip()), len(self.syntax.rstrip())
+        return self if end - start == len(self.syntax) else self[start:end]
 
     def split(self, mark: str) -> tuple["Source", "Source"]:
         """What is before and after the first such mark."""
@@ -69,14 +71,15 @@ class Block:
 def unescaped(text: str) -> str:
     if "\\" not in text:
         return text
-    return "".join(
-        _formula(part) if kind == "formula" else _ESCAPES.sub(_character, part)
-        for part, kind in _pieces(text)
-    )
+    pieces = _pieces(text, _ESCAPES.sub("__", text))
+    return "".join(_formula(part) if latex else _plain(part) for part, latex in pieces)
 
 
-def _character(escape: re.Match[str]) -> str:
-    return "\n" if escape[0] == r"\n" else escape[0][1]
+def _plain(text: str) -> str:
+    text = text.replace("\\\\", "\0")  # a text file has no NUL of its own
+    for sign in ":#={}~":
+        text = text.replace("\\" + sign, sign)
+    return text.replace(r"\n", "\n").replace("\0", "\\")
 
 
 def _formula(text: str) -> str:
@@ -84,28 +87,27 @@ def _formula(text: str) -> str:
     bare = _ESCAPES.sub("", text)
     if "{" in bare or ("=" in bare and not _ESCAPED_ARGUMENT.search(text) and r"\{" in text):
         return re.sub(r"\\\\|\\([=~])", lambda match: match[1] or match[0], text)
-    return _ESCAPES_IN_FORMULA.sub(lambda match: match[1] or _character(match), text)
+    return _ESCAPES_IN_FORMULA.sub(lambda match: match[1] or _plain(match[0]), text)
 
 
-def _pieces(text: str) -> Iterator[tuple[str, str]]:
-    """The text in order, each piece with its kind: "escape", "formula" or none."""
+def _pieces(text: str, bare: str) -> Iterator[tuple[str, bool]]:
+    """The text in order, and whether each piece is a formula. `bare` is it without escapes."""
     done = position = 0
-    while match := _SPECIAL.search(text, position):
-        if match.lastgroup and not _is_formula(match[match.lastgroup]):
+    while match := _FORMULA.search(bare, position):
+        if _is_formula(match[match.lastgroup or 0].strip()):
+            yield text[done : match.start()], False
+            yield text[match.start() : match.end()], True
+            done = position = match.end()
+        else:
             position = match.start() + 1
-            continue
-        yield text[done : match.start()], ""
-        yield match[0], "formula" if match.lastgroup else "escape"
-        done = position = match.end()
-    yield text[done:], ""
+    yield text[done:], False
 
 
 def _is_formula(content: str) -> bool:
     """Prices and variables such as {=$a ~$b} have dollar signs too."""
-    bare = _ESCAPES.sub("_", content).strip()
-    if bare.startswith(("~", "#")) or bare.endswith(("~", "=", "#", "%")):
+    if content.startswith(("~", "#")) or content.endswith(("~", "=", "#", "%")):
         return False
-    return _groups(bare) is not None
+    return _groups(content) is not None
 
 
 def _groups(syntax: str) -> list[tuple[int, int]] | None:
@@ -185,7 +187,7 @@ def blocks(text: str) -> Iterator[Block]:
             if found := _ID.search(start):
                 code = found[1].strip().replace("\\]", "]")
         elif start.upper().startswith("$CATEGORY:"):
-            category, after_blank = _ESCAPES.sub(_character, start[10:]), True
+            category, after_blank = _plain(start[10:]), True
         else:
             goes_on = is_open and start[0] in "=~#}"
             retitled = start.startswith("::") and block and block.lines[-1].endswith("}")

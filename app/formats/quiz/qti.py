@@ -47,7 +47,7 @@ class _Reader:
         self.links: dict[str, str] = {}  # what is referred to, and where
 
     def read_document(self, text: str, path: str) -> None:
-        for entry in entries(text, {"item", "assessmentItem", *_LINKS}):
+        for entry in entries(qti2.with_own_latex(text), {"item", "assessmentItem", *_LINKS}):
             element = entry.element
             where = Message("line {line}", line=entry.line)
             if path:

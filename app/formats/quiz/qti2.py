@@ -1,5 +1,6 @@
 """Reads the items of QTI 2.0, 2.1, 2.2 and 3.0."""
 
+import re
 from collections.abc import Callable
 from html import escape
 from xml.etree.ElementTree import Element
@@ -19,6 +20,9 @@ from app.formats.quiz.xml_tree import inner_html, text_of
 TOOL_NAME = "hakari"
 STAND_IN = "html-"
 
+_OWN_FORMULA = re.compile(
+    rf'<math class="{STAND_IN}latex" alttext="([^"<]*+)"(?:[^<]++|<(?!/?math))*+</math>'
+)
 _UNSUPPORTED = {
     "extendedTextInteraction": kinds.ESSAY,
     "uploadInteraction": kinds.UPLOAD,
@@ -28,6 +32,11 @@ _UNSUPPORTED = {
 }
 _FEEDBACK = ("modalFeedback", "feedbackBlock", "feedbackInline")
 _NOT_SHOWN = (*_FEEDBACK, "endAttemptInteraction", "printedVariable", "stylesheet", "catalogInfo")
+
+
+def with_own_latex(document: str) -> str:
+    """Our exports give each formula's source, so its MathML, most of the file, needs no parsing."""
+    return _OWN_FORMULA.sub(r"\1", document)
 
 
 def read_item(item: Element, files: Files, passage: Callable[[str], Text]) -> Draft:
@@ -146,8 +155,6 @@ def _replace(part: Element) -> str | None:
     style = part.get("class", "")
     if part.tag == "contentBody" or style == STAND_IN + "body":
         return inner_html(part, _replace)
-    if style == STAND_IN + "latex":
-        return escape(part.get("alttext", ""), quote=False)
     if style.startswith(STAND_IN) or "qti-underline" in style:
         tag = "u" if "qti-underline" in style else escape(style.removeprefix(STAND_IN))
         return f"<{tag}>{inner_html(part, _replace)}</{tag}>"
