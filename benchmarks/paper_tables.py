@@ -157,7 +157,7 @@ def table_8():
 
 def fills():
     """The error in b after five adaptive answers each, from a bank that starts roughly known."""
-    sizes, errors = (138, 2000), {}
+    sizes, errors = (138, 1000), {}
     for seed in range(3):
         rng = np.random.default_rng(seed)
         truth = simulate_bank(data.BANK, rng)

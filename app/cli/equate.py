@@ -128,7 +128,11 @@ def _booklet(
         file = files.parse_responses(data, name, reading)
     except HakariError as error:
         problems = error.problems or [Problem(name, error.message)]
-        raise InvalidError('Cannot use "{name}".', name=name, problems=problems) from error
+        raise InvalidError(
+            'Cannot use "{name}" as responses, or as a table of code, a and b.',
+            name=name,
+            problems=problems,
+        ) from error
     with progress(f"Calibrating {name}") as update:
         analysis = analyse(file, Method(model), progress=update)
     tell("Warning", analysis.warnings, name)

@@ -9,7 +9,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from app.cli import terminal
-from app.irt import point_fill
+from app.irt.engine import point_fill
 from app.irt.holdout import split
 from tests.support.command_line import as_csv, simulated_form
 
