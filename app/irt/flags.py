@@ -14,7 +14,9 @@ from app.irt.left_out import LeftOut
 from app.irt.pool import WEAK_A
 from app.messages import Message
 
-_LOG_ODDS = np.log(100)
+# A larger bank has more chances of a false alarm, and needs odds of its number of items to 1.
+_LEAST_ODDS = 100
+_FLATTENED = 0.8
 # The chance that either test of drift flags anything at all in a sound bank.
 _FALSE_DRIFT = 0.025
 _LEAST_DRIFT = 0.5
@@ -38,13 +40,16 @@ def find_flags(
 ) -> list[Flag]:
     """The gravest fault that the answers show in each item. in_use is the set that will be live."""
     sample = screened.sample
-    flat = flat_log_odds(sample, left_out) > _LOG_ODDS
+    log_odds = np.log(max(_LEAST_ODDS, np.count_nonzero(sample.answers)))
+    flat = flat_log_odds(sample, left_out) > log_odds
+    # The odds come from binned abilities, so the exact fit has to lean the same way.
+    flat &= screened.fit.parameters.a < _FLATTENED * evidence.prior.a
     # Selection rests a weak item, so its teacher has to hear of it.
     flat |= (in_use.a < WEAK_A) & (sample.answers > 0)
     flags = [
         *(
             Flag(item, "wrong_key", _wrong_key_detail(option, share), option)
-            for item, option, share in likelier_keys(evidence, sample, left_out, _LOG_ODDS)
+            for item, option, share in likelier_keys(evidence, sample, left_out, log_odds)
         ),
         *_undiscriminating(flat),
         *_drift_over_time(sample, left_out),

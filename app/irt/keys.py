@@ -25,9 +25,9 @@ _A, _B = (x.ravel() for x in np.meshgrid(np.geomspace(0.2, 3, 9), np.linspace(-6
 _MOST_ANSWERS = 1000
 _FEWEST_ANSWERS = 10
 # However well b was measured, it may be this far off for the examinees here.
-_LEAST_B_SD = 0.7
+_LEAST_B_SD = 0.4
 # The Dirichlet weight of each distractor: some draw several times as many as others.
-_EVENNESS = 2.0
+_EVENNESS = 3.0
 
 
 def likelier_keys(

@@ -7,6 +7,9 @@ from app.irt.pool import Pool
 from app.irt.rules import SELECTIONS
 from app.irt.selection import Exposure, Rules, check_rules
 from app.irt.simulate import run_attempts, simulate_bank
+from benchmarks import selection as scenarios
+from benchmarks.real_answers import read_table
+from benchmarks.seeded import over_seeds
 from tests.support.adaptive import make_pool, step
 
 ADAPTIVE = [name for name in SELECTIONS if name != "fixed"]
@@ -157,3 +160,22 @@ def test_provisional_items_get_their_share_however_far_out(selection):
     provisional = attempts(make_pool(b, provisional=True), Rules(selection), 600).exposure.served
     assert measured.min() == 0
     assert provisional.min() >= 0.25 * provisional.mean()
+
+
+def test_a_reinstated_weak_item_is_served_again():
+    pool, history = make_pool([0, 0.5, 3], a=[1, 0.2, 1]), [(0, True, True)]
+    assert step(pool, Rules(), history).item == 2
+    assert step(pool, Rules(), history, reinstated=[1]).item == 1
+
+
+def test_informative_choice_beats_random_choice():
+    figures = over_seeds(scenarios.rules, range(3), attempts=1500, selections=["informative"])
+    assert figures["informative to random"].mean() <= 0.77
+
+
+@pytest.mark.parametrize("name", ["sat12", "fraction", "credential"])
+def test_the_default_rule_predicts_real_scores_as_well_as_random_items(reference_dir, name):
+    marks, rng = read_table(reference_dir, name)[:600], np.random.default_rng(0)
+    nearest, random = np.transpose([scenarios.replay_split(marks, rng) for _ in range(8)])
+    # Eight splits leave this much noise.
+    assert nearest.mean() >= random.mean() - 2 * np.std(nearest - random) / np.sqrt(8)

@@ -1,0 +1,37 @@
+"""A whole run beside one bare fit of the same answers: python -m benchmarks.recalibration_speed.
+
+It needs HAKARI_REFERENCE_DIR.
+"""
+
+import os
+import time
+from pathlib import Path
+
+from app.irt.calibration import calibrate
+from app.irt.recalibration import recalibrate
+from benchmarks.real_answers import first_import, read_table
+from benchmarks.simulated_bank import SimulatedBank
+
+
+def simulated(n_items, cohorts, attempts):
+    bank = SimulatedBank(0, "guessed", n_items)
+    for _ in range(cohorts):
+        bank.add(bank.bulk_attempts(attempts // cohorts))
+    return bank.evidence()
+
+
+def report(name, evidence):
+    start = time.perf_counter()
+    calibrate(evidence.responses, prior=evidence.prior)
+    middle = time.perf_counter()
+    outcome = recalibrate(evidence)
+    fit, run = middle - start, time.perf_counter() - middle
+    print(f"{name:44} {run:5.2f} s, {run / fit:4.0f} bare fits: {outcome.status}")
+
+
+if __name__ == "__main__":
+    folder = Path(os.environ["HAKARI_REFERENCE_DIR"])
+    report("TIMSS, 4,668 × 174", first_import(read_table(folder, "timss2011_g4_aut")))
+    report("a million answers, 96 items, 1 cohort", simulated(96, 1, 200_000))
+    report("a million answers, 96 items, 1,000 cohorts", simulated(96, 1000, 200_000))
+    report("a million answers, 5,000 items, 20 cohorts", simulated(5000, 20, 200_000))
