@@ -2,7 +2,7 @@
 
 from app.models.accounts import ApiToken, AuditEvent, Invitation, Login, Throttle, User
 from app.models.attempts import Attempt, FormerResult, Step
-from app.models.banks import Bank, BankItem, BankShare, Flag, Revision, StoredImage
+from app.models.banks import Bank, BankItem, BankShare, Flag, Revision, StoredImage, WaitingFile
 from app.models.base import Base, new_id
 from app.models.calibration import (
     Cohort,
@@ -18,5 +18,5 @@ __all__ = [
     "Allowance", "ApiToken", "Attempt", "AuditEvent", "Bank", "BankItem", "BankShare", "Base",
     "Cohort", "Examinee", "Flag", "FormerResult", "ImportedAnswers", "Invitation", "Job", "Login",
     "ParameterSet", "Publication", "ResponseImport", "Revision", "SchoolClass", "Step",
-    "StoredImage", "Test", "Throttle", "User", "new_id",
+    "StoredImage", "Test", "Throttle", "User", "WaitingFile", "new_id",
 ]  # fmt: skip

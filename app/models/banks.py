@@ -79,6 +79,19 @@ class Flag(Base):
     dismissed_at: Mapped[datetime | None]
 
 
+class WaitingFile(Base):
+    """An upload between its preview and its confirmation, which any web process may take."""
+
+    __tablename__ = "waiting_files"
+
+    id: Mapped[Id]
+    bank_id: Mapped[str] = mapped_column(part_of("banks.id"), index=True)
+    user_id: Mapped[str] = mapped_column(part_of("users.id"))
+    name: Mapped[str]
+    created_at: Mapped[datetime]
+    packed: Mapped[bytes]  # with zlib
+
+
 class StoredImage(Base):
     __tablename__ = "images"
 

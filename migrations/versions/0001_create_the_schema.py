@@ -222,6 +222,25 @@ def upgrade() -> None:
         sa.UniqueConstraint("bank_id", "digest", name=op.f("uq_response_imports_bank_id_digest")),
     )
     op.create_table(
+        "waiting_files",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("bank_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("packed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bank_id"], ["banks.id"], name=op.f("fk_waiting_files_bank_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_waiting_files_user_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_waiting_files")),
+    )
+    with op.batch_alter_table("waiting_files", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_waiting_files_bank_id"), ["bank_id"], unique=False)
+
+    op.create_table(
         "flags",
         sa.Column("item_pk", sa.Integer(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
