@@ -14,6 +14,8 @@ from app.errors import InvalidError
 _DELIMITERS = "\t;,|"
 _SAMPLE_CHARACTERS = 2**20
 _SAMPLE_ROWS = 200
+# Few enough that other threads get their turn, and that rows die before the collector sees them.
+_CELLS_AT_ONCE = 2**16
 _EXCEL_HINT = re.compile(r'"?sep=([\t;,|])"?[\r\n]')
 _STARTS_FORMULA = re.compile(r"'*[=+\-@\s]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
@@ -31,21 +33,26 @@ def unescape_formula(text: str) -> str:
     return text[1:] if text.startswith("'") and _STARTS_FORMULA.match(text) else text
 
 
-def split_rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    """Every row, empty ones too."""
-    hint = _EXCEL_HINT.match(text)
+def split_rows(text: str, delimiter: str) -> Iterator[list[list[str]]]:
+    """Every row, empty ones too, in batches."""
     # Programs that write tabs often quote nothing, so that a cell may begin with a bare quote.
-    quoted = delimiter != "\t" or _quotes_pair_up(text)
-    number = 0
-    try:
-        for number, row in enumerate(_reader(text, delimiter, quoted=quoted), 1):
-            yield [] if hint and number == 1 else row
-    except csv.Error as error:
-        raise InvalidError(
-            "Row {row} has a quotation mark that is not closed at the end of its cell. Put the "
-            "whole cell in quotation marks, and double those inside it.",
-            row=number + 1,
-        ) from error
+    rows = _reader(text, delimiter, quoted=delimiter != "\t" or _quotes_pair_up(text))
+    done, size = 0, 1
+    while True:
+        batch: list[list[str]] = []
+        try:
+            batch.extend(islice(rows, size))
+        except csv.Error as error:
+            raise InvalidError(
+                "Row {row} has a quotation mark that is not closed at the end of its cell. Put the "
+                "whole cell in quotation marks, and double those inside it.",
+                row=done + len(batch) + 1,
+            ) from error
+        if not batch:
+            return
+        yield [[]] if not done and _EXCEL_HINT.match(text) else batch
+        done += len(batch)
+        size = 1 + _CELLS_AT_ONCE // (max(map(len, batch)) + 100)
 
 
 def _reader(text: str, delimiter: str, *, quoted: bool = True) -> Iterator[list[str]]:

@@ -39,11 +39,8 @@ _TRUE |= dict.fromkeys(["false", "×", "✕", "faux", "falsch", "falso"], False)
 # These are answers to other questions as well.
 _MAYBE_TRUE = _TRUE | dict.fromkeys(["t", "o", "yes", "正", "正しい", "はい", "对"], True)
 _MAYBE_TRUE |= dict.fromkeys(["f", "x", "no", "誤", "誤り", "いいえ", "错"], False)
-# Options such as these make sense only in their own order.
+# Options that begin "A. ", "B. " would look odd in any other order.
 _LABELLED = re.compile(r"\(?\w[.)] ")
-_NAMES_OTHERS = re.compile(
-    r"(?i:\bthe above\b)|上記|^(?i:both )?[A-E](, [A-E])* (and|or) [A-E]\.?$"
-)
 
 
 def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadItems:
@@ -274,8 +271,7 @@ def _choice(row: QuestionRow, options: list[str], right: Picks) -> dict[str, Any
         row.notes.append((None, Message("Any one of the keys counts as right.")))
     multi = row.kind == "multi" or (len(right) > 1 and row.kind != "choice")
     raw = {"kind": "multi" if multi else "choice", "options": shown}
-    in_order = all(map(_LABELLED.match, texts)) or any(map(_NAMES_OTHERS.search, texts))
-    return raw | {"shuffle": False} if in_order else raw
+    return raw | {"shuffle": False} if all(map(_LABELLED.match, texts)) else raw
 
 
 def _row_number(where: str) -> int:

@@ -14,6 +14,7 @@ Doubt = Literal["base", "text", "separate"]
 
 _NONE: Picks = frozenset()
 _LABELLED = re.compile(r"\(?(\w)[.):] ?(.+)", re.DOTALL)
+_RAISED = re.compile("[²³¹⁰-₎]")
 _CIRCLED = re.compile(r"[①-⑳]")
 
 
@@ -77,9 +78,9 @@ def _by_text(key: str, options: Sequence[str]) -> Picks:
         places = letter_positions(labelled[1]) or [n - 1 for n in whole_numbers(labelled[1]) or ()]
         if picks := _matching(labelled[2], options) & set(places):
             return picks
-    for separator in "\n|;、,":
+    for separator in (one for one in "\n|;、," if one in key):
         parts = [_matching(part.strip(), options) for part in key.split(separator, len(options))]
-        if len(parts) > 1 and all(parts):
+        if all(parts):
             return _NONE.union(*parts)
     return _NONE
 
@@ -99,7 +100,7 @@ def _matching(text: str, options: Sequence[str]) -> Picks:
 
 def _loose(text: str) -> str:
     # Width is folded by `plain`, which would also make 2² into 22.
-    return plain(re.sub("[²³¹⁰-₎]", lambda raised: f"^{ord(raised[0])}", text))
+    return plain(_RAISED.sub(lambda raised: f"^{ord(raised[0])}", text))
 
 
 def rule_on_keys(rows: Sequence[Readings], style: str | None, *, ours: bool) -> list[Ruling]:

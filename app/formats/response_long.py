@@ -7,7 +7,13 @@ from app.formats.cells import brief, fold, words
 from app.formats.person_headings import role_of
 from app.formats.response_cells import to_mark
 from app.formats.response_columns import Column, survey
-from app.formats.response_people import distinct_texts, find_people, identifying, label_columns
+from app.formats.response_people import (
+    distinct_texts,
+    find_people,
+    first_places,
+    identifying,
+    label_columns,
+)
 from app.formats.response_types import MAX_PROBLEMS, FileItem, Layout, ResponseOptions
 from app.formats.tables import Table
 from app.irt.data import Bools
@@ -40,7 +46,7 @@ def read_long(table: Table, options: ResponseOptions) -> Layout | None:
     _check_filled(table, people, identity, Message("Type who gave this answer."))
     _check_filled(table, people, [item_column], Message("Type the item that was answered."))
     codes, item = distinct_texts(table, table.column(item_column.index)[rows], str.strip)
-    first_rows = rows[np.unique(item, return_index=True)[1]].tolist()
+    first_rows = rows[first_places(item)].tolist()
     items = [
         FileItem(code, table.where(row, item_column.index), answer_column.index)
         for code, row in zip(codes, first_rows, strict=True)

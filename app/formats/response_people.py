@@ -23,10 +23,19 @@ def distinct_texts(table: Table, cells: Ints, tidy: Callable[[str], str]) -> tup
     return list(indices), np.array(merged, np.int32)[inverse]
 
 
+def first_places(values: Ints) -> Ints:
+    """Where each of the small numbers 0, 1, 2… first comes, or the length if it never does."""
+    first = np.full(int(values.max(initial=-1)) + 1, len(values), np.int32)
+    np.minimum.at(first, values, np.arange(len(values), dtype=np.int32))
+    return first
+
+
 def _in_order_of_coming(values: Ints) -> tuple[Ints, Ints]:
-    distinct, first, inverse = np.unique(values, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return distinct[order], np.argsort(order).astype(np.int32)[inverse]
+    """The distinct values, and each one's index among them. Sorting would take far more memory."""
+    first = first_places(values)
+    distinct = values[np.sort(first[first < len(values)])]
+    first[distinct] = np.arange(len(distinct))
+    return distinct, first[values]
 
 
 def identifying(columns: Sequence[Column]) -> list[Column]:
@@ -52,12 +61,11 @@ def find_people(
     merge: bool,
 ) -> tuple[list[str], Ints]:
     """Each person's label, and each row's person or −1. Without labels they count from 1."""
-    rows = np.flatnonzero(people)
-    person: Ints = np.zeros(len(rows), np.int32)
-    unknown = np.ones(len(rows), bool)
+    count = int(people.sum())
+    person: Ints = np.zeros(count, np.int32)
+    unknown = np.ones(count, bool)
     read = {
-        column: distinct_texts(table, table.column(column.index)[rows], tidy_id)
-        for column in identity
+        one: distinct_texts(table, table.column(one.index)[people], tidy_id) for one in identity
     }
     for column, (texts, cells) in read.items():
         if rounded := next(filter(is_rounded_id, texts), None):
@@ -65,18 +73,22 @@ def find_people(
                 'The id "{id}" has lost its last digits. Format the ids as text, and save again.',
                 id=rounded,
             )
-        person = _in_order_of_coming(person.astype(np.int64) * len(texts) + cells)[1]
+        person = _paired(person, cells) if person.any() else cells.copy()
         if column.role != "group":
             unknown &= np.array([_is_blank(text) for text in texts], bool)[cells]
-    person = _in_order_of_coming(
-        np.where(unknown | (not merge), -1 - np.arange(len(rows)), person)
-    )[1]
-    first_rows = np.unique(person, return_index=True)[1]
+    alone = np.flatnonzero(unknown | (not merge))
+    person[alone] = count + np.arange(len(alone))
+    person = _in_order_of_coming(person)[1]
+    first_rows = first_places(person)
     parts = [[read[one][0][cell] for cell in read[one][1][first_rows].tolist()] for one in labels]
     names = map(" ".join, zip(*parts, strict=True)) if parts else [""] * len(first_rows)
     person_of_row = np.full(len(table), -1, np.int32)
-    person_of_row[rows] = person
+    person_of_row[people] = person
     return made_distinct([name.strip() or str(n) for n, name in enumerate(names, 1)]), person_of_row
+
+
+def _paired(left: Ints, right: Ints) -> Ints:
+    return np.unique(left.astype(np.int64) << 32 | right, return_inverse=True)[1]
 
 
 def _is_blank(text: str) -> bool:

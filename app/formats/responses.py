@@ -10,7 +10,7 @@ import numpy as np
 from app.errors import InvalidError, Problem
 from app.formats.cells import brief, fold
 from app.formats.response_long import read_long
-from app.formats.response_marking import NO_ANSWER, mark_cells
+from app.formats.response_marking import NO_ANSWER, Marks, mark_cells
 from app.formats.response_rows import holds_answers
 from app.formats.response_types import (
     MAX_PROBLEMS,
@@ -38,23 +38,7 @@ def read_responses(
     keys: Mapping[str, ItemKey] | None = None,
 ) -> ResponseFile:
     """Read a response file. With a bank's `keys`, each item must be one of those codes."""
-    table = read_table(
-        data,
-        name,
-        encoding=options.encoding,
-        sheet=options.sheet,
-        prefer=holds_answers,
-        spaces=True,
-    )
-    find_code = _code_finder(keys or {})
-    layout = read_long(table, options) or read_wide(table, options, find_code)
-    check_size(len(layout.row))
-    if keys is not None:
-        _adopt_codes(layout, find_code)
-    marks = mark_cells(table, layout, [(keys or {}).get(one.code) for one in layout.items], options)
-    notes = [*table.notes, *layout.notes, *marks.notes]
-    if table.encoding not in (None, "UTF-8"):
-        notes.insert(0, Message("The text was read as {encoding}.", encoding=table.encoding))
+    layout, marks, notes = _read_cells(data, name, options, keys)
     kept = _settle_no_answers(layout, marks.mark, options, notes)
     kept = _drop_repeats(layout, kept, options, notes)
     if not len(kept):
@@ -72,6 +56,30 @@ def read_responses(
     return ResponseFile(
         persons, items, responses, chosen if chosen.max() >= 0 else None, notes, digest
     )
+
+
+def _read_cells(
+    data: bytes, name: str, options: ResponseOptions, keys: Mapping[str, ItemKey] | None
+) -> tuple[Layout, Marks, list[Message]]:
+    """All that needs the table, whose memory is free again afterwards."""
+    table = read_table(
+        data,
+        name,
+        encoding=options.encoding,
+        sheet=options.sheet,
+        prefer=holds_answers,
+        spaces=True,
+    )
+    find_code = _code_finder(keys or {})
+    layout = read_long(table, options) or read_wide(table, options, find_code)
+    check_size(len(layout.row))
+    if keys is not None:
+        _adopt_codes(layout, find_code)
+    marks = mark_cells(table, layout, [(keys or {}).get(one.code) for one in layout.items], options)
+    notes = [*table.notes, *layout.notes, *marks.notes]
+    if table.encoding not in (None, "UTF-8"):
+        notes.insert(0, Message("The text was read as {encoding}.", encoding=table.encoding))
+    return layout, marks, notes
 
 
 def _code_finder(keys: Mapping[str, ItemKey]) -> Callable[[str], str | None]:
@@ -141,14 +149,15 @@ def _drop_repeats(
 ) -> Ints:
     """One answer for each person and item, in the order of persons and then items."""
     last = options.repeats == "last"
-    cells = cells[np.argsort(layout.row[cells], kind="stable")][:: -1 if last else 1]
+    cells = cells[::-1] if last else cells  # an item's cells are in the order of their rows
     count = len(cells)
-    row = layout.row[cells]
-    person = layout.person_of_row[row].astype(np.int64)
-    if layout.from_platform:  # one whole attempt, since a later one may fill its gaps knowingly
-        whole = np.isin(row, row[np.unique(person, return_index=True)[1]])
-        cells, person = cells[whole], person[whole]
-    cells = cells[np.unique(person * len(layout.items) + layout.item[cells], return_index=True)[1]]
+    if layout.from_platform:  # one whole attempt: a later one may fill its gaps knowing the keys
+        rows = np.unique(layout.row[cells])[:: -1 if last else 1]
+        whole = rows[np.unique(layout.person_of_row[rows], return_index=True)[1]]
+        cells = cells[np.isin(layout.row[cells], whole)]
+    pairs = layout.person_of_row[layout.row[cells]].astype(np.int64) * len(layout.items)
+    pairs += layout.item[cells]
+    cells = cells[np.unique(pairs, return_index=True)[1]]
     if count := count - len(cells):
         notes.append(
             Message("Repeated answers that gave way to the last in the file: {count}.", count=count)

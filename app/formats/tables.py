@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, count
@@ -26,7 +26,6 @@ TOP_ROWS = 30  # a header is looked for among these
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 _WITH_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
-_CELLS_AT_ONCE = 2**16  # few enough that other threads get their turn
 
 
 @dataclass(eq=False)
@@ -161,20 +160,9 @@ def read_table(
 
 def _read_text(text: str, encoding: str, delimiter: str) -> Table:
     builder = _Builder()
-    for batch in _batches(split_rows(text, delimiter)):
+    for batch in split_rows(text, delimiter):
         builder.add(batch)
     return replace(builder.finish(unescape_formula), encoding=encoding, delimiter=delimiter)
-
-
-def _batches(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:
-    batch, cells = [], 0
-    for row in rows:
-        batch.append(row)
-        cells += len(row) + 8
-        if cells > _CELLS_AT_ONCE:
-            yield batch
-            batch, cells = [], 0
-    yield batch
 
 
 def _read_sheets(data: bytes, wanted: str | None) -> list[Table]:
