@@ -2,12 +2,13 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, or_, select, true
+from sqlalchemy import ColumnElement, delete, func, or_, select, true
 from sqlalchemy.orm import Session
 
-from app.errors import ForbiddenError, NotFoundError
-from app.models import Bank, BankItem, BankShare, User
-from app.services import parameter_sets
+from app.errors import ConflictError, ForbiddenError, NotFoundError
+from app.messages import Message
+from app.models import Bank, BankItem, BankShare, Job, Test, User
+from app.services import audit, parameter_sets
 from app.services.fields import Input, Name
 from app.services.paging import Page, Window
 
@@ -78,6 +79,30 @@ def create_bank(session: Session, new: NewBank, *, owner: User | None, now: date
 def change_bank(bank: Bank, change: BankChange) -> None:
     for field, value in change.model_dump(exclude_none=True).items():
         setattr(bank, field, value)
+
+
+def why_not_deleted(session: Session, bank: Bank, user: User) -> Message | None:
+    if bank.starter_language is not None:
+        return Message("The starter bank cannot be deleted.")
+    if not (user.is_admin or bank.owner_id == user.id):
+        return Message("Only the bank's owner or an admin can delete it.")
+    if tests := session.scalar(select(func.count()).where(Test.bank_id == bank.id)):
+        return Message("A bank cannot be deleted while tests use it. Tests: {count}.", count=tests)
+    if session.scalar(select(Job.id).filter_by(bank_id=bank.id, status="running")):
+        return Message("The bank is being calibrated. It can be deleted once that has ended.")
+    return None
+
+
+def delete_bank(session: Session, bank_id: str, *, user: User, now: datetime) -> None:
+    """With its items, parameters and imported answers."""
+    bank = get_managed_bank(session, bank_id, user)
+    session.refresh(bank, with_for_update=True)  # a full lock, which keeps new tests out too
+    if why := why_not_deleted(session, bank, user):
+        raise (ConflictError if user.is_admin or bank.owner_id == user.id else ForbiddenError)(why)
+    session.execute(delete(Job).filter_by(bank_id=bank.id))
+    session.execute(delete(Bank).filter_by(id=bank.id))
+    detail = Message('The bank "{name}" was deleted.', name=bank.name)
+    audit.record(session, "parameters", detail, user=user, bank_id=None, now=now)
 
 
 def count_items(session: Session, bank: Bank) -> int:

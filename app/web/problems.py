@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from http import HTTPStatus
 from urllib.parse import urlencode
 
@@ -94,7 +95,7 @@ def _reply(
             "title": HTTPStatus(status).phrase,
             "status": status,
             "detail": detail,
-            "errors": [vars(problem) for problem in problems],
+            "errors": [asdict(problem) for problem in problems],
         }
         # ASCII, because a place may quote a lone surrogate that the caller sent.
         reply = Response(json.dumps(body), status, media_type="application/problem+json")

@@ -2,20 +2,51 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
-from app.formats.responses import ItemKey, ResponseFile
-from app.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision
+from app.db.database import Database
+from app.errors import ConflictError, NotFoundError
+from app.formats.responses import ItemKey, ResponseFile, ResponseOptions, read_responses
+from app.irt.data import Bools
+from app.messages import Message
+from app.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, User, new_id
 from app.questions.item import Content
 from app.questions.keys import right_options
+from app.services import audit, banks
+from app.services.calibration.exports import rows_held
 from app.services.items.reading import with_content
+from app.services.paging import Page, Window
+from app.services.uploads import File
 
 
 @dataclass(frozen=True)
-class Target:
+class Column:
+    code: str
+    answers: int
+    right: int
+
+
+@dataclass(frozen=True)
+class Imported:
+    """persons and answers are those that were added: none, for a file that is there already.
+
+    id is that of the stored file, if there is one.
+    """
+
+    id: str | None
+    persons: int
+    answers: int
+    already_imported: bool
+    notes: list[str]
+    items: list[Column]
+
+
+@dataclass(frozen=True)
+class _Target:
     """An item as it stood when a file was marked against it."""
 
     item_pk: int
@@ -23,18 +54,86 @@ class Target:
     key: ItemKey
 
 
-@dataclass(frozen=True)
-class Imported:
-    """persons and answers are those that were added: none, for a file that is there already."""
+def import_responses(
+    db: Database,
+    bank_id: str,
+    file: File,
+    options: ResponseOptions,
+    *,
+    dry_run: bool,
+    user: User,
+    now: datetime,
+) -> Imported:
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, user)
+        targets = _targets(session, bank)
+    keys = {code: target.key for code, target in targets.items()}
+    read = read_responses(file.data, file.name, options=options, keys=keys)
+    with db.reading() as session:
+        if same := _same_file(session, bank, read):
+            return same
+        held = rows_held(session, bank, read, np.array([targets[c].item_pk for c in read.items]))
+    notes: list[str] = list(read.notes)
+    if count := int(held.sum()):
+        notes.append(
+            Message("People whom the bank has already, who were left out: {count}.", count=count)
+        )
+    persons = [
+        name for name, is_held in zip(read.persons, held.tolist(), strict=True) if not is_held
+    ]
+    columns = _pack(read, ~held, targets)
+    items = [Column(code, one["count"], one["marks"].count(1)) for code, one in columns.items()]
+    answers = sum(column.answers for column in items)
+    if dry_run or not persons:
+        return Imported(None, len(persons), answers, not persons, notes, items)
 
-    id: str
-    persons: int
-    answers: int
-    already_imported: bool
-    notes: list[str]
+    file_id = new_id()
+    with db.writing() as session:
+        if banks.lock_managed_bank(session, bank_id, user).marks_version != bank.marks_version:
+            raise ConflictError("The bank's marks changed while the file was read. Send it again.")
+        if same := _same_file(session, bank, read):
+            return same
+        record = ResponseImport(
+            id=file_id,
+            bank_id=bank_id,
+            name=file.name,
+            digest=read.digest,
+            person_count=len(persons),
+            answer_count=answers,
+            created_at=now,
+            persons=persons,
+        )
+        session.add(record)
+        session.flush()
+        into_file = insert(ImportedAnswers).values(import_id=file_id)
+        session.connection().execute(into_file, list(columns.values()))
+    return Imported(file_id, len(persons), answers, False, notes, items)
 
 
-def targets(session: Session, bank: Bank) -> dict[str, Target]:
+def list_imports(session: Session, bank: Bank, window: Window) -> Page[ResponseImport]:
+    """Newest first."""
+    query = select(ResponseImport).filter_by(bank_id=bank.id)
+    newest = query.order_by(ResponseImport.created_at.desc(), ResponseImport.id)
+    return window.page(list(session.scalars(window.over(newest))))
+
+
+def get_import(session: Session, bank: Bank, import_id: str) -> ResponseImport:
+    found = session.scalar(select(ResponseImport).filter_by(id=import_id, bank_id=bank.id))
+    if found is None:
+        raise NotFoundError("This bank has no such file of answers.")
+    return found
+
+
+def remove(session: Session, bank: Bank, import_id: str, *, user: User, now: datetime) -> None:
+    """The live parameters stay until the next calibration. The caller holds the bank's lock."""
+    name = get_import(session, bank, import_id).name
+    session.execute(delete(ResponseImport).filter_by(id=import_id))
+    bank.marks_version += 1
+    detail = Message('The imported answers of "{name}" were removed.', name=name)
+    audit.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
+
+
+def _targets(session: Session, bank: Bank) -> dict[str, _Target]:
     """By code."""
     query = select(BankItem.code, BankItem.pk, BankItem.revision, Revision.content)
     found = {}
@@ -43,50 +142,34 @@ def targets(session: Session, bank: Bank) -> dict[str, Target]:
     ):
         content = Content.model_validate(stored)
         key = ItemKey(len(content.options), tuple(right_options(content)), content.kind == "multi")
-        found[code] = Target(pk, revision, key)
+        found[code] = _Target(pk, revision, key)
     return found
 
 
-def store(
-    session: Session,
-    bank: Bank,
-    file: ResponseFile,
-    matched: dict[str, Target],
-    *,
-    name: str,
-    now: datetime,
-) -> Imported:
-    """The caller holds the bank's lock."""
+def _same_file(session: Session, bank: Bank, file: ResponseFile) -> Imported | None:
     same = select(ResponseImport.id).filter_by(bank_id=bank.id, digest=file.digest)
-    if earlier_id := session.scalar(same):
-        return Imported(earlier_id, 0, 0, already_imported=True, notes=list(file.notes))
-    cells = file.responses
-    record = ResponseImport(
-        bank_id=bank.id,
-        name=name,
-        digest=file.digest,
-        person_count=cells.n_persons,
-        answer_count=len(cells.correct),
-        created_at=now,
-        persons=file.persons,
-    )
-    session.add(record)
-    session.flush()
+    earlier_id = session.scalar(same)
+    return Imported(earlier_id, 0, 0, True, list(file.notes), []) if earlier_id else None
 
-    chosen = np.full(len(cells.correct), -1) if file.chosen is None else file.chosen
-    ends = np.bincount(cells.item, minlength=cells.n_items).cumsum()
-    columns = np.split(np.argsort(cells.item, kind="stable"), ends[:-1])
-    rows = [
-        {
-            "import_id": record.id,
-            "item_pk": matched[code].item_pk,
-            "revision": matched[code].revision,
+
+def _pack(
+    file: ResponseFile, wanted: Bools, targets: dict[str, _Target]
+) -> dict[str, dict[str, Any]]:
+    """The stored row of each item that the wanted people answered, by code."""
+    cells, renumbered = file.responses, wanted.cumsum() - 1
+    chosen = np.full(len(cells.correct), -1, "i1") if file.chosen is None else file.chosen
+    kept = np.flatnonzero(wanted[cells.person])
+    ends = np.bincount(cells.item[kept], minlength=cells.n_items).cumsum()
+    columns = np.split(kept[np.argsort(cells.item[kept], kind="stable")], ends[:-1])
+    return {
+        code: {
+            "item_pk": targets[code].item_pk,
+            "revision": targets[code].revision,
             "count": len(column),
-            "persons": cells.person[column].astype("<i4").tobytes(),
+            "persons": renumbered[cells.person[column]].astype("<i4").tobytes(),
             "marks": cells.correct[column].astype("i1").tobytes(),
             "chosen": chosen[column].astype("i1").tobytes(),
         }
         for code, column in zip(file.items, columns, strict=True)
-    ]
-    session.execute(insert(ImportedAnswers), rows)
-    return Imported(record.id, record.person_count, record.answer_count, False, list(file.notes))
+        if len(column)
+    }

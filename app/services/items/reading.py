@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import Select, and_, func, select
 from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError
@@ -13,7 +13,7 @@ from app.irt.pool import WEAK_A
 from app.models import Bank, BankItem, Flag, ImportedAnswers, Revision, Step
 from app.questions.item import Item
 from app.services.items.flags import open_flags
-from app.services.paging import Page, Query, Window
+from app.services.paging import Query
 from app.services.parameter_sets import Entry, read_entries
 
 
@@ -49,10 +49,12 @@ def as_item(row: BankItem, content: dict[str, Any], live: Entry, **more: Any) ->
     )
 
 
-def items_in_use(session: Session, bank: Bank) -> list[Item]:
-    """Whole, for a copy or an export."""
+def whole_items(session: Session, bank: Bank, *, retired: bool) -> list[Item]:
+    """For a copy or an export: those in use, and the retired ones if they are asked for."""
     live = read_entries(session, bank.live_set_id)
-    query = select(BankItem, Revision.content).filter_by(bank_id=bank.id, retired_at=None)
+    query = select(BankItem, Revision.content).filter_by(bank_id=bank.id)
+    if not retired:
+        query = query.where(BankItem.retired_at.is_(None))
     rows = session.execute(with_content(query).order_by(BankItem.pk))
     return [as_item(row, content, live[row.pk], se_b=live[row.pk].b_sd) for row, content in rows]
 
@@ -64,36 +66,45 @@ def get_item(session: Session, bank: Bank, item_id: str) -> BankItem:
     return row
 
 
-def list_items(session: Session, bank: Bank, window: Window, *, retired: bool) -> Page[ItemRecord]:
-    state = BankItem.retired_at.is_not(None) if retired else BankItem.retired_at.is_(None)
-    query = select(BankItem).where(BankItem.bank_id == bank.id, state).order_by(BankItem.pk)
-    return window.page(describe(session, bank, list(session.scalars(window.over(query)))))
+def get_record(session: Session, bank: Bank, item_id: str) -> ItemRecord:
+    return describe(session, bank, [get_item(session, bank, item_id)])[0]
 
 
-def describe(session: Session, bank: Bank, rows: Sequence[BankItem]) -> list[ItemRecord]:
+def describe(
+    session: Session, bank: Bank, rows: Sequence[BankItem], live: dict[int, Entry] | None = None
+) -> list[ItemRecord]:
     """In a fixed number of queries, however many rows there are."""
     chosen = [row.pk for row in rows]
-    live = read_entries(session, bank.live_set_id)
+    live = live or read_entries(session, bank.live_set_id)
     query = with_content(select(BankItem.pk, Revision.content)).where(BankItem.pk.in_(chosen))
     contents = dict(session.execute(query).all())
-    counts = answer_counts(session, chosen)
-    flags = defaultdict(list)
-    for flag in session.scalars(open_flags(bank.id)):
-        flags[flag.item_pk].append(flag)
+    counts, flags = answer_counts(session, chosen), flags_by_item(session, bank)
     return [
         ItemRecord(
             row,
             as_item(row, contents[row.pk], live[row.pk]),
             counts[row.pk],
-            flags[row.pk],
-            resting=(live[row.pk].a < WEAK_A and not row.serve_anyway)
-            or any(flag.kind == "wrong_key" for flag in flags[row.pk]),
+            flags.get(row.pk, []),
+            is_resting(live[row.pk], row.serve_anyway, flags.get(row.pk)),
         )
         for row in rows
     ]
 
 
-def answer_counts(session: Session, item_pks: Sequence[int]) -> Counter[int]:
+def flags_by_item(session: Session, bank: Bank) -> dict[int, list[Flag]]:
+    flags = defaultdict(list)
+    for flag in session.scalars(open_flags(bank.id)):
+        flags[flag.item_pk].append(flag)
+    return dict(flags)
+
+
+def is_resting(live: Entry, serve_anyway: bool, flags: list[Flag] | None) -> bool:
+    if live.a < WEAK_A and not serve_anyway:
+        return True
+    return flags is not None and any(flag.kind == "wrong_key" for flag in flags)
+
+
+def answer_counts(session: Session, item_pks: Sequence[int] | Select[int]) -> Counter[int]:
     """The answers that describe each item as it is now, from attempts and from imported files."""
     given = select(func.count()).where(
         Step.item_pk == BankItem.pk, Step.counted, Step.revision >= BankItem.counts_from

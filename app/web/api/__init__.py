@@ -2,7 +2,20 @@
 
 from fastapi import APIRouter
 
-from app.web.api import attempts, banks, calibrations, items, responses, results, tests, users
+from app.web.api import (
+    attempts,
+    audit,
+    banks,
+    calibrations,
+    item_files,
+    items,
+    passwords,
+    responses,
+    results,
+    sharing,
+    tests,
+    users,
+)
 from app.web.problems import ProblemDetails
 
 router = APIRouter(
@@ -15,5 +28,18 @@ router = APIRouter(
         }
     },
 )
-for part in (attempts, banks, items, responses, tests, results, calibrations, users):
+for part in (
+    attempts,
+    banks,
+    item_files,
+    items,
+    responses,
+    tests,
+    results,
+    calibrations,
+    users,
+    passwords,
+    sharing,
+    audit,
+):
     router.include_router(part.router)

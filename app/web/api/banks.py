@@ -75,7 +75,12 @@ def change_bank(bank_id: str, change: banks.BankChange, db: Db, me: Me) -> BankO
 @router.post("/banks/{bank_id}/copies", status_code=201)
 def copy(bank_id: str, db: Db, me: Me, now: Now, wanted: CopyIn | None = None) -> BankOut:
     """A bank of your own with the same items and parameters, and none of the answers."""
+    copy_id = copy_bank(db, bank_id, name=wanted.name if wanted else None, user=me, now=now)
+    return get_bank(copy_id, db, me)
+
+
+@router.delete("/banks/{bank_id}", status_code=204)
+def delete_bank(bank_id: str, db: Db, me: Me, now: Now) -> None:
+    """Delete a bank that no test uses, with its items and imported answers. For its owner."""
     with db.writing() as session:
-        source = banks.get_bank(session, bank_id, me)
-        bank = copy_bank(session, source, name=wanted.name if wanted else None, user=me, now=now)
-        return bank_out(bank, banks.count_items(session, bank))
+        banks.delete_bank(session, bank_id, user=me, now=now)

@@ -1,19 +1,22 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, Depends, Header, Query, Response
 from pydantic import BaseModel, SkipValidation
 
-from app.questions.item import Item, parse_items
+from app.questions.item import Item, parse_item, parse_items
 from app.services import banks
 from app.services.fields import Input
-from app.services.items import flags, reading, saving
+from app.services.items import editing, flags, planning, reading, saving
+from app.services.items.history import History, item_history
+from app.services.items.searching import Search, search_items
+from app.services.items.usage import Usage, item_usage
 from app.web.api.auth import Me
 from app.web.api.lists import Listing, Paging
 from app.web.deps import Db, Now
 
 router = APIRouter(prefix="/banks/{bank_id}/items", tags=["items"])
 
-_EXAMPLE = [
+EXAMPLES = [
     {
         "code": "alg-14",
         "kind": "choice",
@@ -67,49 +70,97 @@ def item_out(record: reading.ItemRecord) -> ItemOut:
     )
 
 
+EarlierAnswers = Annotated[
+    planning.EarlierAnswers,
+    Query(description="For edited items. `auto` keeps the answers unless the key changes."),
+]
+
+
 @router.post("")
 def save_items(
     bank_id: str,
     # parse_items checks these, and names each fault by its item.
     sent: Annotated[
-        list[SkipValidation[Item]], Body(examples=[_EXAMPLE], max_length=saving.BANK_LIMIT)
+        list[SkipValidation[Item]], Body(examples=[EXAMPLES], max_length=planning.BANK_LIMIT)
     ],
     db: Db,
     me: Me,
     now: Now,
-    earlier_answers: Annotated[
-        saving.EarlierAnswers,
-        Query(description="For edited items. `auto` keeps the answers unless the key changes."),
-    ] = "auto",
+    earlier_answers: EarlierAnswers = "auto",
+    only_new: Annotated[bool, Query(description="Refuse a known code with a 409.")] = False,
 ) -> saving.Saved:
     """Add items, all or nothing. A known code is updated, as a new revision."""
     with db.reading() as session:
         banks.get_managed_bank(session, bank_id, me)
     upload = saving.prepare(parse_items(sent))  # type: ignore[arg-type]
-    with db.writing() as session:
-        bank = banks.lock_managed_bank(session, bank_id, me)
-        return saving.save_items(
-            session, bank, upload, earlier_answers=earlier_answers, user=me, now=now
-        )
+    plan = saving.save_many(
+        db, bank_id, upload, earlier_answers=earlier_answers, only_new=only_new, user=me, now=now
+    )
+    return saving.summarise(plan)
 
 
 @router.get("")
 def list_items(
-    bank_id: str, db: Db, me: Me, paging: Paging, retired: bool = False
+    bank_id: str, search: Annotated[Search, Depends()], db: Db, me: Me, paging: Paging
 ) -> Listing[ItemOut]:
-    """The items in use, or the retired ones."""
+    """The items in use, or those in one `state`.
+
+    Each word of `q` must be in the code, the topic or the stem.
+    """
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
-        page = reading.list_items(session, bank, paging.window, retired=retired)
-        return paging.listing(page, item_out)
+        return paging.listing(search_items(session, bank, search, paging.window).page, item_out)
 
 
 @router.get("/{item_id}")
-def get_item(bank_id: str, item_id: str, db: Db, me: Me) -> ItemOut:
+def get_item(bank_id: str, item_id: str, reply: Response, db: Db, me: Me) -> ItemOut:
+    """The reply's `ETag` is what an edit sends as `If-Match`."""
     with db.reading() as session:
-        bank = banks.get_bank(session, bank_id, me)
-        row = reading.get_item(session, bank, item_id)
-        return item_out(reading.describe(session, bank, [row])[0])
+        record = reading.get_record(session, banks.get_bank(session, bank_id, me), item_id)
+        reply.headers["ETag"] = f'"{editing.version_of(record.row)}"'
+        return item_out(record)
+
+
+@router.put("/{item_id}")
+def edit_item(
+    bank_id: str,
+    item_id: str,
+    sent: Annotated[SkipValidation[Item], Body(examples=EXAMPLES)],
+    if_match: Annotated[str, Header(description="The `ETag` that the item was read with.")],
+    reply: Response,
+    db: Db,
+    me: Me,
+    now: Now,
+    earlier_answers: EarlierAnswers = "auto",
+) -> ItemOut:
+    """Save one item, unless someone has changed it since you read it. That is a 409."""
+    editing.save_edit(
+        db,
+        bank_id,
+        item_id,
+        parse_item(sent),  # type: ignore[arg-type]
+        version=if_match.removeprefix("W/").strip('"'),
+        earlier_answers=earlier_answers,
+        user=me,
+        now=now,
+    )
+    return get_item(bank_id, item_id, reply, db, me)
+
+
+@router.get("/{item_id}/statistics")
+def item_statistics(bank_id: str, item_id: str, db: Db, me: Me) -> Usage:
+    """How often each option was chosen, and the right answers at each ability."""
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        return item_usage(session, bank, reading.get_item(session, bank, item_id))
+
+
+@router.get("/{item_id}/history")
+def history(bank_id: str, item_id: str, db: Db, me: Me) -> History:
+    """The item's latest wordings, and the changes to its live parameters."""
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        return item_history(session, reading.get_item(session, bank, item_id))
 
 
 @router.patch("/{item_id}")

@@ -1,14 +1,31 @@
+"""Answers in and out of a bank, as files."""
+
+from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, UploadFile
+from fastapi import APIRouter, Depends, Response, UploadFile
+from pydantic import BaseModel
 
-from app.formats.responses import ResponseOptions, read_responses
+from app.formats.responses import ResponseOptions
 from app.services import banks
 from app.services.calibration import imports
+from app.services.calibration.exports import export_responses
+from app.services.items.exporting import SheetFormat
 from app.web.api.auth import Me
+from app.web.api.item_files import A_FILE, DryRun
+from app.web.api.lists import Listing, Paging
 from app.web.deps import Db, Now
+from app.web.transfers import export_reply, received
 
 router = APIRouter(prefix="/banks/{bank_id}", tags=["files"])
+
+
+class ImportOut(BaseModel):
+    id: str
+    name: str
+    persons: int
+    answers: int
+    created_at: datetime
 
 
 @router.post("/imports/responses")
@@ -19,13 +36,45 @@ def import_responses(
     db: Db,
     me: Me,
     now: Now,
+    dry_run: DryRun = False,
 ) -> imports.Imported:
-    """Add answers for calibration: a wide or long table whose items are the bank's codes."""
+    """Add answers for calibration: a wide or long table whose items are the bank's codes.
+
+    A file that was imported before, or exported from this bank, is not counted again.
+    """
+    return imports.import_responses(
+        db, bank_id, received(file), options, dry_run=dry_run, user=me, now=now
+    )
+
+
+@router.get("/imports/responses")
+def list_imports(bank_id: str, db: Db, me: Me, paging: Paging) -> Listing[ImportOut]:
+    """The imported response files, newest first."""
     with db.reading() as session:
-        targets = imports.targets(session, banks.get_managed_bank(session, bank_id, me))
-    name = "".join(filter(str.isprintable, file.filename or ""))[-200:]
-    keys = {code: target.key for code, target in targets.items()}
-    parsed = read_responses(file.file.read(), name, options=options, keys=keys)
+        bank = banks.get_managed_bank(session, bank_id, me)
+        return paging.listing(
+            imports.list_imports(session, bank, paging.window),
+            lambda one: ImportOut(
+                id=one.id,
+                name=one.name,
+                persons=one.person_count,
+                answers=one.answer_count,
+                created_at=one.created_at,
+            ),
+        )
+
+
+@router.delete("/imports/responses/{import_id}", status_code=204)
+def remove_import(bank_id: str, import_id: str, db: Db, me: Me, now: Now) -> None:
+    """Remove a file's answers. The next calibration is made without them."""
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, me)
-        return imports.store(session, bank, parsed, targets, name=name, now=now)
+        imports.remove(session, bank, import_id, user=me, now=now)
+
+
+@router.get("/exports/responses", response_class=Response, responses=A_FILE)
+def export(bank_id: str, db: Db, me: Me, format: SheetFormat = "csv") -> Response:
+    """The answers that calibration counts, as 1 and 0, for R or `hakari calibrate`."""
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        return export_reply(export_responses(session, bank, format), f"{bank.name} responses")

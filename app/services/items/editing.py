@@ -1,0 +1,66 @@
+"""One item at a time, without overwriting anyone's work unawares."""
+
+import json
+from datetime import datetime
+from itertools import count
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.db.database import Database
+from app.errors import ConflictError, field_error
+from app.messages import Message
+from app.models import Bank, BankItem, User
+from app.questions.item import Item
+from app.services import banks
+from app.services.items.planning import EarlierAnswers
+from app.services.items.reading import get_item
+from app.services.items.saving import Saved, prepare, save_items
+from app.services.secrets import digest
+
+
+def version_of(row: BankItem) -> str:
+    """Changes with all that a person can edit, and not with a calibration."""
+    return digest(json.dumps([row.id, row.revision, row.topic, row.prior], sort_keys=True))[:20]
+
+
+def save_edit(
+    db: Database,
+    bank_id: str,
+    item_id: str,
+    item: Item,
+    *,
+    version: str,
+    earlier_answers: EarlierAnswers,
+    user: User,
+    now: datetime,
+) -> Saved:
+    """version is the one that the editor started from."""
+    upload = prepare([item])
+    with db.writing() as session:
+        bank = banks.lock_managed_bank(session, bank_id, user)
+        row = get_item(session, bank, item_id)
+        if item.code != row.code:
+            why = Message('A code cannot be changed. This one is "{code}".', code=row.code)
+            raise field_error("code", why)
+        check_version(row, version)
+        return save_items(
+            session, bank, upload, earlier_answers=earlier_answers, user=user, now=now
+        )
+
+
+def check_version(row: BankItem, version: str) -> None:
+    if version != version_of(row):
+        raise ConflictError(
+            "This question has been changed since you opened it, so nothing was saved."
+        )
+
+
+def free_code(session: Session, bank: Bank) -> str:
+    taken = set(session.scalars(select(BankItem.code).filter_by(bank_id=bank.id)))
+    return next(code for number in count(len(taken) + 1) if (code := f"q{number}") not in taken)
+
+
+def topics(session: Session, bank: Bank) -> list[str]:
+    query = select(BankItem.topic).where(BankItem.bank_id == bank.id, BankItem.topic != "")
+    return sorted(session.scalars(query.distinct()))

@@ -1,0 +1,66 @@
+"""A bank's items as a file, and the templates to fill in."""
+
+from dataclasses import replace
+from typing import Literal
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.errors import Problem
+from app.formats.item_types import Export, ExportFormat
+from app.formats.items import write_items
+from app.formats.question_table_export import question_template
+from app.formats.sheets import CSV_TYPE, XLSX_TYPE, write_csv, write_xlsx
+from app.messages import Message
+from app.models import Bank, BankItem
+from app.questions.images import image_digests, inline_images
+from app.questions.item import Item
+from app.services import images
+from app.services.items.reading import whole_items
+
+Template = Literal["items", "parameters", "responses"]
+SheetFormat = Literal["csv", "xlsx"]
+SHEET_TYPES = {"csv": CSV_TYPE, "xlsx": XLSX_TYPE}
+
+_BANK = Message("the bank")
+
+
+def export_items(session: Session, bank: Bank, format: ExportFormat, *, retired: bool) -> Export:
+    """With `retired`, those go in too. No format marks them, so they would come back in use."""
+    items = whole_items(session, bank, retired=retired)
+    digests = [image_digests(item) for item in items]
+    stored = images.get_images(session, set().union(*digests))
+    inlined = [
+        inline_images(item, stored) if shown else item
+        for item, shown in zip(items, digests, strict=True)
+    ]
+    export = write_items(inlined, format, title=bank.name)
+    losses = list(export.losses)
+    if format in SHEET_TYPES and any(map(_has_moved, items)):
+        why = Message(
+            "A spreadsheet holds the present a and b, but not the values that calibration started "
+            "from. The JSON export keeps both."
+        )
+        losses.append(Problem(_BANK, why))
+    in_bank = select(func.count()).where(BankItem.bank_id == bank.id)
+    if left_out := session.execute(in_bank).scalar_one() - len(items):
+        why = Message("Retired questions, which were left out: {count}.", count=left_out)
+        losses.append(Problem(_BANK, why))
+    return replace(export, losses=losses)
+
+
+def template(session: Session, bank: Bank, what: Template, format: SheetFormat) -> Export:
+    """Those for parameters and responses name the bank's codes, and hold no values."""
+    if what == "items":
+        return question_template(format)
+    in_use = select(BankItem.code).filter_by(bank_id=bank.id, retired_at=None)
+    codes = list(session.scalars(in_use.order_by(BankItem.pk)))
+    header, rows = ["code", "a", "b"], [[code] for code in codes]
+    if what == "responses":
+        header, rows = ["person", *codes], []
+    data = write_csv(header, rows) if format == "csv" else write_xlsx({what: (header, rows)})
+    return Export(data, SHEET_TYPES[format], format)
+
+
+def _has_moved(item: Item) -> bool:
+    return item.prior is not None and (item.prior.a, item.prior.b) != (item.a, item.b)

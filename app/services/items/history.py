@@ -1,0 +1,90 @@
+"""What an item has been: its wordings, and the parameters that it was served with."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.models import BankItem, ParameterSet, Publication, Revision, User
+from app.questions.item import Content
+from app.questions.keys import key_differs
+from app.services.parameter_sets import Entry
+
+MOST_REVISIONS = 20
+MOST_PUBLICATIONS = 40
+
+
+@dataclass(frozen=True)
+class Wording:
+    """answers_count is false for the wordings before the item last started afresh."""
+
+    revision: int
+    at: datetime
+    author: str | None
+    content: Content
+    key_changed: bool
+    answers_count: bool
+
+
+@dataclass(frozen=True)
+class Values:
+    """origin is that of the parameter set: items, calibration or rollback."""
+
+    at: datetime
+    set_number: int
+    origin: str
+    a: float
+    b: float
+    c: float
+    provisional: bool
+
+
+@dataclass(frozen=True)
+class History:
+    """Each newest first. parameters lists the changes within the bank's latest publications."""
+
+    wordings: list[Wording]
+    parameters: list[Values]
+
+
+def item_history(session: Session, row: BankItem) -> History:
+    return History(_wordings(session, row), _parameters(session, row))
+
+
+def _wordings(session: Session, row: BankItem) -> list[Wording]:
+    query = select(Revision, User.name).filter_by(item_pk=row.pk).outerjoin(User)
+    found = session.execute(query.order_by(Revision.number.desc()).limit(MOST_REVISIONS + 1)).all()
+    contents = [Content.model_validate(revision.content) for revision, _ in found]
+    key_changed = [*(key_differs(old, new) for new, old in pairwise(contents)), False]
+    return [
+        Wording(one.number, one.created_at, author, content, changed, one.number >= row.counts_from)
+        for (one, author), content, changed in zip(found, contents, key_changed, strict=True)
+    ][:MOST_REVISIONS]
+
+
+def _parameters(session: Session, row: BankItem) -> list[Values]:
+    # A set lists all the items of its time by pk, so an item has the same place in each.
+    earlier = (BankItem.bank_id == row.bank_id, BankItem.pk < row.pk)
+    place = session.execute(select(func.count()).where(*earlier)).scalar_one()
+    query = (
+        select(
+            Publication.created_at,
+            ParameterSet.number,
+            ParameterSet.origin,
+            ParameterSet.entries[place],
+        )
+        .join_from(Publication, ParameterSet)
+        .where(Publication.bank_id == row.bank_id)
+        .order_by(Publication.pk.desc())
+        .limit(MOST_PUBLICATIONS)
+    )
+    changes: list[Values] = []
+    before = None
+    for at, number, origin, stored in reversed(session.execute(query).all()):
+        if stored and stored != before:
+            one = Entry(*stored[1:])
+            changes.insert(0, Values(at, number, origin, one.a, one.b, one.c, one.provisional))
+        before = stored
+    return changes

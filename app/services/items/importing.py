@@ -1,0 +1,115 @@
+"""A file of questions or of parameters, previewed or taken into a bank."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.db.database import Database
+from app.errors import InvalidError, Problem
+from app.formats.item_types import Ambiguity, ItemOptions, ReadItems
+from app.formats.items import read_items
+from app.messages import Message
+from app.models import Bank, BankItem, Revision, User
+from app.questions.item import Item
+from app.services import banks
+from app.services.items.planning import EarlierAnswers, Plan, Upload, plan_saving
+from app.services.items.reading import with_content
+from app.services.items.saving import absent_images, prepare, save_many
+from app.services.uploads import File
+
+_MOST_ERRORS = 1000
+
+
+@dataclass(frozen=True)
+class ItemImport:
+    """What the file holds, and what its sound entries do, or would do, to the bank."""
+
+    read: ReadItems
+    plan: Plan
+
+
+def preview(
+    db: Database,
+    bank_id: str,
+    file: File,
+    options: ItemOptions,
+    *,
+    earlier_answers: EarlierAnswers,
+    user: User,
+) -> ItemImport:
+    """Broken entries are listed. It raises only if none of the file can be read."""
+    read, upload = _read(db, bank_id, file, options, user)
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, user)
+        return ItemImport(read, plan_saving(session, bank, upload, earlier_answers))
+
+
+def take(
+    db: Database,
+    bank_id: str,
+    file: File,
+    options: ItemOptions,
+    *,
+    partial: bool,
+    earlier_answers: EarlierAnswers,
+    user: User,
+    now: datetime,
+) -> ItemImport:
+    read, upload = _read(db, bank_id, file, options, user)
+    check(read, partial=partial)
+    saved = save_many(db, bank_id, upload, earlier_answers=earlier_answers, user=user, now=now)
+    return ItemImport(read, saved)
+
+
+def may_take_the_rest(read: ReadItems) -> bool:
+    """Not while the scale of the slopes is unknown, which is a doubt about every row."""
+    asked = {error.option for error in read.errors if isinstance(error, Ambiguity)}
+    return bool(read.items) and "scale_constant" not in asked
+
+
+def check(read: ReadItems, *, partial: bool) -> None:
+    if read.errors and not (partial and may_take_the_rest(read)):
+        raise InvalidError(
+            "Nothing was imported. Errors in the file: {count}.",
+            count=len(read.errors),
+            problems=read.errors[:_MOST_ERRORS],
+        )
+
+
+def _read(
+    db: Database, bank_id: str, file: File, options: ItemOptions, user: User
+) -> tuple[ReadItems, Upload]:
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, user)
+    read = read_items(file.data, file.name, options)
+    if read.parameters:
+        with db.reading() as session:
+            _give_parameters(session, bank, read)
+    upload = prepare(read.items)
+    with db.reading() as session:
+        lacking = absent_images(session, upload)
+    codes = {problem.where for problem in lacking}
+    drafts = [draft for draft in upload.drafts if draft.item.code not in codes]
+    read.items = [draft.item for draft in drafts]
+    read.errors += lacking
+    return read, replace(upload, drafts=drafts)
+
+
+def _give_parameters(session: Session, bank: Bank, read: ReadItems) -> None:
+    """Each row of a parameter table becomes the bank's item of that code, with the row's values."""
+    query = select(BankItem.code, BankItem.topic, Revision.content).filter_by(bank_id=bank.id)
+    held = {
+        code: {**content, "topic": topic}
+        for code, topic, content in session.execute(with_content(query))
+    }
+    why = Message(
+        "The bank has no question with this code. Import the questions before their parameters, "
+        "or correct the code."
+    )
+    for row in read.parameters:
+        if row.code in held:
+            read.items.append(Item.model_validate({**held[row.code], **vars(row)}))
+        else:
+            read.errors.append(Problem(row.code, why))

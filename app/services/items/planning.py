@@ -1,0 +1,176 @@
+"""What saving some items would change. It writes nothing, so it serves previews too."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.errors import TooLargeError
+from app.models import Bank, BankItem, ParameterSet, Revision, new_id
+from app.questions.images import Image
+from app.questions.item import Content, Item, ItemPrior
+from app.questions.keys import key_differs
+from app.services.items.priors import entry_from, says_something_new, stated_values
+from app.services.items.reading import with_content
+from app.services.parameter_sets import Entry, read_entries
+
+# "auto" keeps an edited item's answers unless the edit changes its key.
+EarlierAnswers = Literal["auto", "keep", "afresh"]
+
+BANK_LIMIT = 50_000
+_RECENT_SETS = 20
+_FEW_CODES = 1000
+
+
+@dataclass(frozen=True)
+class Draft:
+    item: Item
+    content: dict[str, Any]
+    summary: str
+    image_digests: set[str]
+
+
+@dataclass(frozen=True)
+class Upload:
+    drafts: list[Draft]
+    images: list[Image]
+
+
+class _Held(NamedTuple):
+    pk: int
+    code: str
+    topic: str
+    revision: int
+    counts_from: int
+    prior: dict[str, Any]
+    retired: bool
+    content: dict[str, Any]
+
+
+@dataclass
+class Change:
+    """What becomes of one draft. pk is None for a new item."""
+
+    draft: Draft
+    pk: int | None = None
+    columns: dict[str, Any] = field(default_factory=dict)  # of the item's row, where they differ
+    entry: Entry | None = None
+    new_key: bool = False
+    retired: bool = False
+
+    @property
+    def revised(self) -> bool:
+        return self.pk is not None and "revision" in self.columns
+
+    @property
+    def afresh(self) -> bool:
+        return self.pk is not None and "counts_from" in self.columns
+
+    @property
+    def outcome(self) -> Literal["new", "changed", "unchanged"]:
+        if self.pk is None:
+            return "new"
+        return "changed" if self.columns or self.entry else "unchanged"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """It holds for as long as the bank keeps this stamp."""
+
+    stamp: str
+    changes: list[Change]
+
+
+def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAnswers) -> Plan:
+    known = _held(session, bank, [draft.item.code for draft in upload.drafts])
+    planner = _Planner(session, bank)
+    changes = [
+        planner.update(draft, held, earlier)
+        if (held := known.get(draft.item.code))
+        else planner.create(draft)
+        for draft in upload.drafts
+    ]
+    present = session.execute(select(func.count()).where(BankItem.bank_id == bank.id)).scalar_one()
+    if present + sum(change.pk is None for change in changes) > BANK_LIMIT:
+        raise TooLargeError("A bank holds at most {limit} questions.", limit=BANK_LIMIT)
+    return Plan(bank.stamp, changes)
+
+
+def _held(session: Session, bank: Bank, codes: list[str]) -> dict[str, _Held]:
+    query = select(
+        BankItem.pk,
+        BankItem.code,
+        BankItem.topic,
+        BankItem.revision,
+        BankItem.counts_from,
+        BankItem.prior,
+        BankItem.retired_at.is_not(None),
+        Revision.content,
+    ).where(BankItem.bank_id == bank.id)
+    if len(codes) <= _FEW_CODES:
+        query = query.where(BankItem.code.in_(codes))
+    return {row.code: _Held(*row) for row in session.execute(with_content(query))}
+
+
+class _Planner:
+    def __init__(self, session: Session, bank: Bank) -> None:
+        self.session, self.bank = session, bank
+
+    def create(self, draft: Draft) -> Change:
+        values = stated_values(draft.item)
+        prior = draft.item.prior or values
+        columns = {
+            "id": new_id(),
+            "bank_id": self.bank.id,
+            "code": draft.item.code,
+            "topic": draft.item.topic,
+            "kind": draft.item.kind,
+            "summary": draft.summary,
+            "revision": 1,
+            "counts_from": 1,
+            "prior": prior.model_dump(),
+        }
+        inherited = (prior.a, prior.b) != (values.a, values.b)
+        return Change(draft, None, columns, entry_from(values, 1)._replace(inherited=inherited))
+
+    def update(self, draft: Draft, held: _Held, earlier: EarlierAnswers) -> Change:
+        item, change = draft.item, Change(draft, held.pk, retired=held.retired)
+        if item.topic != held.topic:
+            change.columns["topic"] = item.topic
+        carried = item.prior if item.prior and item.prior.model_dump() != held.prior else None
+        values = stated_values(item) if says_something_new(item, self._given_before(held)) else None
+        if prior := carried or values:
+            change.columns["prior"] = prior.model_dump()
+        if values:
+            change.entry = entry_from(values, held.counts_from)
+        if draft.content == held.content:
+            return change
+
+        revision = held.revision + 1
+        change.columns.update(revision=revision, kind=item.kind, summary=draft.summary)
+        change.new_key = key_differs(Content.model_validate(held.content), item)
+        if earlier == "afresh" or (earlier == "auto" and change.new_key):
+            change.columns.update(counts_from=revision, serve_anyway=False)
+            change.entry = entry_from(values or carried or ItemPrior(**held.prior), revision)
+        return change
+
+    def _given_before(self, held: _Held) -> Iterator[Entry]:
+        yield self._live[held.pk]
+        yield entry_from(ItemPrior(**held.prior), held.counts_from)
+        # A calibration may have been published between the teacher's reading and sending.
+        yield from (entries[held.pk] for entries in self._calibrated if held.pk in entries)
+
+    @cached_property
+    def _live(self) -> dict[int, Entry]:
+        return read_entries(self.session, self.bank.live_set_id)
+
+    @cached_property
+    def _calibrated(self) -> list[dict[int, Entry]]:
+        query = select(ParameterSet.id).filter_by(bank_id=self.bank.id, origin="calibration")
+        recent = self.session.scalars(
+            query.order_by(ParameterSet.number.desc()).limit(_RECENT_SETS)
+        )
+        return [read_entries(self.session, set_id) for set_id in list(recent)]

@@ -1,0 +1,158 @@
+"""Questions in and out of a bank, as files."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, Depends, Query, Response, UploadFile
+from pydantic import BaseModel, SkipValidation
+
+from app.errors import Problem
+from app.formats.item_types import Ambiguity, ExportFormat, ItemOptions
+from app.questions.images import clean_image
+from app.questions.item import Item, parse_item
+from app.services import banks, images
+from app.services.attempts.wording import word
+from app.services.items import exporting, importing, saving
+from app.web.api.auth import Me
+from app.web.api.items import EXAMPLES, EarlierAnswers
+from app.web.api.lists import Listing
+from app.web.deps import Db, Now
+from app.web.transfers import export_reply, received
+
+router = APIRouter(prefix="/banks/{bank_id}", tags=["files"])
+
+A_FILE: dict[int | str, dict[str, Any]] = {200: {"description": "A file", "content": {"*/*": {}}}}
+DryRun = Annotated[bool, Query(description="Say what would happen, and save nothing.")]
+WithRetired = Annotated[bool, Query(description="Export the retired items too.")]
+
+
+class Previewed(BaseModel):
+    outcome: Literal["new", "changed", "unchanged"]
+    key_changes: bool
+    item: Item
+
+
+class ItemsImported(BaseModel):
+    """`updated` counts every known code, and `revised` those of them whose content changed."""
+
+    created: int
+    updated: int
+    revised: int
+    started_afresh: list[str]
+    still_retired: list[str]
+    warnings: list[str]
+    format: str
+    encoding: str | None
+    skipped: list[Problem]
+    errors: list[Ambiguity | Problem]
+    notes: list[Problem]
+    preview: list[Previewed] | None
+
+
+class Shown(BaseModel):
+    stem_html: str
+    options_html: list[str]
+    explanation_html: str
+    hint: str | None
+
+
+class ImageOut(BaseModel):
+    url: str
+
+
+@router.post("/imports/items")
+def import_items(
+    bank_id: str,
+    file: UploadFile,
+    options: Annotated[ItemOptions, Depends()],
+    db: Db,
+    me: Me,
+    now: Now,
+    dry_run: DryRun = False,
+    partial: Annotated[bool, Query(description="Leave out broken entries.")] = False,
+    earlier_answers: EarlierAnswers = "auto",
+) -> ItemsImported:
+    """Import a spreadsheet, or a JSON, GIFT, Aiken, Moodle XML or QTI file.
+
+    A table with only codes and parameters updates the items that have those codes. An error
+    that has an `option` goes away once that option is set to one of its `choices`.
+    """
+    sent, earlier = received(file), earlier_answers
+    if dry_run:
+        done = importing.preview(db, bank_id, sent, options, earlier_answers=earlier, user=me)
+        importing.check(done.read, partial=partial)
+    else:
+        done = importing.take(
+            db, bank_id, sent, options, partial=partial, earlier_answers=earlier, user=me, now=now
+        )
+    entries = (
+        Previewed(outcome=change.outcome, key_changes=change.new_key, item=change.draft.item)
+        for change in done.plan.changes
+    )
+    return ItemsImported(
+        **vars(saving.summarise(done.plan)),
+        format=done.read.format,
+        encoding=done.read.encoding,
+        skipped=done.read.skipped,
+        errors=done.read.errors,
+        notes=done.read.notes,
+        preview=list(entries) if dry_run else None,
+    )
+
+
+@router.get("/exports/items", response_class=Response, responses=A_FILE)
+def export_items(
+    bank_id: str, db: Db, me: Me, format: ExportFormat = "json", retired: WithRetired = False
+) -> Response:
+    """The bank as a file. JSON keeps everything, with the images inside it.
+
+    The header `Hakari-Losses` counts the kinds of thing that the file could not hold, which
+    `/exports/items/losses` lists.
+    """
+    with db.reading() as session:
+        bank = banks.get_bank(session, bank_id, me)
+        export = exporting.export_items(session, bank, format, retired=retired)
+        reply = export_reply(export, bank.name)
+    reply.headers["Hakari-Losses"] = str(len(export.losses))
+    return reply
+
+
+@router.get("/exports/items/losses")
+def export_losses(
+    bank_id: str, db: Db, me: Me, format: ExportFormat = "json", retired: WithRetired = False
+) -> Listing[Problem]:
+    """What an export in this format cannot hold, and of which items."""
+    with db.reading() as session:
+        bank = banks.get_bank(session, bank_id, me)
+        export = exporting.export_items(session, bank, format, retired=retired)
+    return Listing(data=export.losses, next=None)
+
+
+@router.get("/templates/{what}", response_class=Response, responses=A_FILE)
+def template(
+    bank_id: str, what: exporting.Template, db: Db, me: Me, format: exporting.SheetFormat = "csv"
+) -> Response:
+    """A table to fill in and import."""
+    with db.reading() as session:
+        bank = banks.get_bank(session, bank_id, me)
+        return export_reply(exporting.template(session, bank, what, format), f"{what} template")
+
+
+@router.post("/images", status_code=201)
+def add_image(bank_id: str, file: UploadFile, db: Db, me: Me) -> ImageOut:
+    """Store a PNG, JPEG, GIF or WebP. An item shows it with `![description](url)`."""
+    with db.reading() as session:
+        banks.get_managed_bank(session, bank_id, me)
+    image = clean_image(received(file).data)
+    images.store_in_turns(db, [image])
+    return ImageOut(url=f"/images/{image.digest}")
+
+
+@router.post("/previews")
+def preview_item(
+    bank_id: str, sent: Annotated[SkipValidation[Item], Body(examples=EXAMPLES)], db: Db, me: Me
+) -> Shown:
+    """Check one item, and render it as an examinee would see it. Nothing is saved."""
+    with db.reading() as session:
+        banks.get_managed_bank(session, bank_id, me)
+    wording = word(parse_item(sent))  # type: ignore[arg-type]
+    return Shown.model_validate(wording, from_attributes=True)
