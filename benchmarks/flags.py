@@ -29,7 +29,7 @@ def wrong_key_on_form(seed, banks=12, starts=STARTS):
 
 
 def wrong_key_in_attempts(seed, banks=3, starts=STARTS):
-    """The share caught of five wrong keys in 96 items, each at its 60th answer in adaptive tests."""
+    """The share caught of five wrong keys in 96 items, each at its 60th adaptive answer."""
     figures = {start: [] for start in starts}
     for start, caught in figures.items():
         for number in range(banks):

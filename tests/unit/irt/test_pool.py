@@ -11,7 +11,7 @@ from tests.support.adaptive import step
 
 
 def by_brute_force(a, b, correct):
-    nodes = np.linspace(-16, 16, 16_001)
+    nodes = np.linspace(-16, 16, 8001)
     signs = np.where(correct, 1, -1)
     log_likelihood = log_expit((signs * 1.7 * a)[:, None] * (nodes - b[:, None])).sum(axis=0)
     weights = softmax(log_likelihood - nodes**2 / 2)

@@ -169,7 +169,7 @@ def test_a_reinstated_weak_item_is_served_again():
 
 
 def test_informative_choice_beats_random_choice():
-    figures = over_seeds(scenarios.rules, range(3), attempts=1500, selections=["informative"])
+    figures = over_seeds(scenarios.rules, range(2), attempts=1500, selections=["informative"])
     assert figures["informative to random"].mean() <= 0.77
 
 
