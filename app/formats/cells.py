@@ -48,6 +48,7 @@ def words(listed: str) -> frozenset[str]:
 # What stands first in a row of totals below a table.
 SUMMARY_LABELS = words(
     "total, totals, sum, mean, average, overall average, group average, class average, median, sd,"
+    "average score, mean score, total score, total correct, number correct,"
     "count, percent correct, p value, difficulty, 合計, 計, 平均, 平均点, 全平均,"
     "正答率, 正解率, 正答数, 正解数, 正答者数, 標準偏差"
 )

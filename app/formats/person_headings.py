@@ -41,6 +41,7 @@ _HEADINGS: dict[Role, frozenset[str]] = {
     "other": words(
         "total, sum, score, total score, raw score, sum score, grade, points, marks, result,"
         "percent, percentage, percent score, number correct, num correct, average, mean, rank,"
+        "Punkte, Summe, Gesamt, puntos, pontos, nota,"
         "pass, passed, theta, se, weight, sex, gender, female, male, age, date, time, timestamp,"
         "duration, time taken, state, status, attempt, booklet, version, comment, comments, note,"
         "notes, remarks, middle name, institution, department, 合計, 合計点, 計, 得点, 点数, 総点,"

@@ -24,6 +24,8 @@ from app.formats.tables import Table, read_table
 from app.irt.data import D
 from app.messages import Message
 
+MAX_COLUMNS = 250
+
 _FILE = Message("the file")
 _SCALES = (
     Choice("1", Message("D = 1, the default of catR and Concerto")),
@@ -45,7 +47,12 @@ _LABELLED = re.compile(r"\(?\w[.)] ")
 
 def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadItems:
     table = read_table(
-        data, name, encoding=options.encoding, sheet=options.sheet, prefer=_is_headed
+        data,
+        name,
+        encoding=options.encoding,
+        sheet=options.sheet,
+        prefer=_is_headed,
+        max_columns=MAX_COLUMNS,
     )
     if len(table) > MAX_ENTRIES:
         raise TooLargeError(

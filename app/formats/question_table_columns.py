@@ -119,11 +119,23 @@ def _find_series(headings: list[str], fields: dict[str, int]) -> dict[str, list[
         if holds in ("", "unknown"):
             found = _unbroken_run(found, int(numbered), headings)
         found.sort(key=lambda one: one[0].place or 0)
+        if holds == "option":
+            _check_no_gaps([member.place for member, _ in found], int(numbered))
         if holds == "wrong":
             series[holds] += [column for _, column in found]
         elif len(found) > len(series[holds]):
             series[holds] = [column for _, column in found]
     return series
+
+
+def _check_no_gaps(places: list[int | None], start: int) -> None:
+    """With a column missing, a key would name the option after the one that was meant."""
+    whole = [list(range(first, first + len(places))) for first in (0, start)]
+    if len(places) > 1 and None not in places and places not in whole:
+        raise InvalidError(
+            "The options' headings must run A, B, C or 1, 2, 3 with none missing or repeated. If "
+            'the columns hold only wrong options, head them "distractor 1", "distractor 2".'
+        )
 
 
 def _unbroken_run(

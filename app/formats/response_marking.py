@@ -262,8 +262,9 @@ def _not_a_mark(text: str, key: ItemKey | None) -> Message:
         )
     if is_label(text) and not key:
         return Message(
-            '"{text}" is not a mark. Type 1, 0 or nothing. If the cells are chosen options, add a '
-            "row of the right ones above the header.",
+            '"{text}" is not a mark. Type 1, 0 or nothing, or leave the column out with the '
+            "ignore option. If the cells are chosen options, add a row of the right ones, "
+            'labelled "key".',
             text=brief(text),
         )
     return Message(

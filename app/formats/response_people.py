@@ -12,6 +12,7 @@ from app.formats.response_columns import Column
 from app.formats.tables import Table
 from app.irt.data import Bools, Ints
 
+_MAX_IDENTIFYING = 12
 _IDENTIFYING = ("id", "serial", "name", "first", "last", "email")
 
 
@@ -41,7 +42,8 @@ def _in_order_of_coming(values: Ints) -> tuple[Ints, Ints]:
 def identifying(columns: Sequence[Column]) -> list[Column]:
     """Rows are one person's only if all of these agree: two classes both have a number 1."""
     found = [column for column in columns if column.size and column.role in _IDENTIFYING]
-    return found and found + [column for column in columns if column.role == "group"]
+    groups = [column for column in columns if column.role == "group"]
+    return found and (found + groups)[:_MAX_IDENTIFYING]
 
 
 def label_columns(columns: Sequence[Column]) -> list[Column]:

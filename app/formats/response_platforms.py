@@ -77,7 +77,7 @@ def _moodle(table: Table, columns: list[Column], people: Bools) -> Platform | No
     total = next((column for column in scored if column not in numbered), None)
     if total and len(others) > 3:
         # An attempt has a state and a start. A row of averages has only its label.
-        described = np.sum([_has_value(table, column) for column in others[1:]], axis=0) > 0
+        described = np.sum([_has_value(table, column) for column in others[1:20]], axis=0) > 0
         if (people & described).any() and (people & ~described).any():
             people &= described
             notes.append(Message("The rows of averages were left out."))

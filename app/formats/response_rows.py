@@ -103,7 +103,8 @@ def _is_bare_key(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
     labels = sum(is_label(cell) or to_mark(cell) is not None for cell in cells)
     short = all(len(letter_positions(cell) or ()) < 6 and len(cell) < 12 for cell in cells[1:])
-    return labels > 1 and 2 * labels > len(cells) and short and not _counts_up(cells)
+    numbering = len(cells) > 4 and _counts_up(cells)
+    return labels > 1 and 2 * labels > len(cells) and short and not numbering
 
 
 def _read_label(table: Table, index: int, rows: Rows, first: int) -> None:

@@ -8,7 +8,7 @@ from app.formats.cells import plain
 from app.irt.data import Bools, Ints, Responses
 from app.messages import Message
 
-MAX_ANSWERS = 50_000_000
+MAX_ANSWERS = 20_000_000
 MAX_PROBLEMS = 1000  # listed, of however many there are
 
 

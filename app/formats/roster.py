@@ -11,6 +11,7 @@ from app.formats.tables import Table, column_letter, read_table
 from app.messages import Message
 
 MAX_PEOPLE = 10_000
+MAX_COLUMNS = 1000
 MAX_NAME_LENGTH = 200
 
 _JAPANESE_OR_CHINESE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
@@ -56,7 +57,9 @@ def read_pasted_roster(text: str) -> Roster:
 def read_roster(
     data: bytes, name: str, *, encoding: str | None = None, sheet: str | None = None
 ) -> Roster:
-    table = read_table(data, name, encoding=encoding, sheet=sheet, prefer=_by_headings)
+    table = read_table(
+        data, name, encoding=encoding, sheet=sheet, prefer=_by_headings, max_columns=MAX_COLUMNS
+    )
     if len(table) > MAX_PEOPLE + 1:
         raise TooLargeError("A roster holds at most {limit} people.", limit=MAX_PEOPLE)
     columns = _by_headings(table) or _by_content(table)

@@ -127,6 +127,7 @@ def read_table(
     sheet: str | None = None,
     prefer: Callable[[Table], object] = bool,
     spaces: bool = False,
+    max_columns: int = MAX_COLUMNS,
 ) -> Table:
     """A file's table: the sheet named, or else the first that `prefer` takes, or else the first.
 
@@ -146,6 +147,11 @@ def read_table(
     if not (tables := [table for table in tables if len(table)]):
         raise InvalidError('"{name}" is empty.', name=name)
     table = next(filter(prefer, tables), tables[0]) if len(tables) > 1 else tables[0]
+    if table.width > max_columns:
+        raise TooLargeError(
+            "The table has more than {limit} columns. Delete those that are not needed.",
+            limit=max_columns,
+        )
     if others := [str(other.sheet) for other in tables if other is not table]:
         table.notes.append(
             Message(

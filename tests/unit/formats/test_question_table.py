@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from app.errors import InvalidError
+from app.errors import InvalidError, TooLargeError
 from app.formats.item_types import Ambiguity, ItemOptions
 from app.formats.items import read_items
 from tests.support.tables import SAVINGS, Percent, as_csv, as_ods, as_xlsx
@@ -226,6 +226,8 @@ def test_a_date_that_was_saved_to_csv_is_an_error_too():
     ("text", "said"),
     [
         ("one,two // 1,2", "No header"),
+        ("question,option A,option B,option D,answer // p,x,y,z,C", "none missing"),
+        ("question,answer,option 2,option 3 // p,2,1,9", "none missing"),
         ("question,answer,correct // p,x,TRUE // p,y,FALSE", "a row of its own"),
         ("question,option A,option B // p,x,y", "No column holds the keys"),
         ("question,first,second,answer // p,x,y,2", "no column is headed as one"),
@@ -234,6 +236,11 @@ def test_a_date_that_was_saved_to_csv_is_an_error_too():
 def test_a_table_that_cannot_be_understood_is_refused(text, said):
     with pytest.raises(InvalidError, match=said):
         read(text)
+
+
+def test_a_small_file_cannot_ask_for_millions_of_cells():
+    with pytest.raises(TooLargeError, match="250 columns"):
+        read("question,answer" + "," * 16_000 + "x" + " // p,1" * 15_000)
 
 
 def sample(reference_dir, name, **options):
