@@ -1,7 +1,9 @@
 """hakari items check: what an import of a question file would give."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -77,6 +79,8 @@ def _print_json(read: "ReadItems") -> None:
 
 
 def _print_preview(read: "ReadItems") -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # its encoding may lack a question's characters
+        sys.stdout.reconfigure(errors="replace")
     if read.items:
         print_table(["Code", "Kind", "Question and key"], map(_row, read.items), notes=True)
     if read.parameters:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -8,10 +9,12 @@ from tests.support.server import HAKARI
 
 @pytest.fixture
 def check(tmp_path):
-    def run(name, text, *options):
+    def run(name, text, *options, **env):
         (tmp_path / name).write_text(text, encoding="utf-8")
         command = [*HAKARI, "items", "check", name, *options]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=tmp_path, env=os.environ | env, capture_output=True, text=True
+        )
 
     return run
 
@@ -24,9 +27,9 @@ def test_skipped_entries_alone_are_no_failure(check):
 
 
 def test_the_preview_shows_each_key_and_fails_on_an_error(check):
-    done = check("a.gift", "Two and two? {~3 =4}\n\nBroken {~a ~b}")
+    done = check("a.gift", "Two and two? {~3 =4}\n\nBroken {~a ~b}", PYTHONIOENCODING="ascii")
     assert done.returncode == 1
-    assert "Two and two? → 4" in done.stdout
+    assert "Two and two? ? 4" in done.stdout
     assert "Error: line 3: No answer gets full credit" in done.stderr
 
 

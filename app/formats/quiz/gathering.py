@@ -1,5 +1,6 @@
 """Makes an item of each draft, whatever its format."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ from app.formats.quiz.media import Embedder
 from app.messages import Message
 from app.questions.characters import excerpt
 from app.questions.checks import MAX_TOPIC_LENGTH, OPTION_KINDS
+
+_PARAGRAPH = re.compile(r"<p(?: [^<>]*+)?>")
 
 
 class Quiz(Collector):
@@ -113,6 +116,7 @@ def _labelled(answer: Text, feedback: list[Text]) -> list[Text]:
     if first.format == "plain":
         return [first._replace(text=f"{name}: {first.text}"), *rest]
     if first.format == "html":
-        label = in_format(Text(f"{name}:"), "html")
-        return [first._replace(text=label + first.text), *rest]
+        label = in_format(Text(f"{name}:"), "html", inline=True)
+        at = opening.end() if (opening := _PARAGRAPH.match(first.text)) else 0
+        return [first._replace(text=f"{first.text[:at]}{label} {first.text[at:]}"), *rest]
     return [Text(f"{name}:"), *feedback]

@@ -31,6 +31,7 @@ _ESCAPED_ARGUMENT = re.compile(
 )
 _BRACE = re.compile(r"[{}]")
 _MARKER = re.compile(r"[=~]")
+_SPACED_SIGN = re.compile(r"\s=")
 _ID = re.compile(r"\[id:((?:\\]|[^\]]){1,400}+)]")
 
 
@@ -143,12 +144,14 @@ def split_answers(block: Source, notes: list[Message]) -> list[Source]:
     syntax = block.syntax
     every = [marker.start() for marker in _MARKER.finditer(syntax)]
     starts = _laid_out(syntax, every)
-    signs = [syntax[at] for at in starts]
-    lost_key = "=" not in signs and "%" not in syntax and syntax.count("=") == 1
-    if len(starts) < 2 or lost_key:
+    has_key = "%" in syntax or any(syntax[at] == "=" for at in starts)
+    is_packed = starts == [0] and "#" not in syntax and not _SPACED_SIGN.search(syntax)
+    is_one_line = syntax.startswith("~") and "\n" not in syntax
+    if is_one_line and not has_key and syntax.count("=") == 1:
+        starts = every  # as in {~a=b}
+    elif is_packed and len(every) > 1:
         starts = every
-        if any(at and not syntax[at - 1].isspace() for at in starts) and "~" not in syntax:
-            notes.append(Message("Each = starts another answer. Write \\= for one that is text."))
+        notes.append(Message("Each = starts another answer. Write \\= for one that is text."))
     elif len(starts) < len(every):
         notes.append(Message("A = or ~ in the middle of an answer was read as part of its text."))
     cuts = sorted({0, *starts, len(syntax)})
@@ -168,7 +171,7 @@ def _laid_out(syntax: str, every: list[int]) -> list[int]:
                 "Move it to a line of its own, or write \\= or \\~ if it is text."
             )
         return sorted({*first_on_line, *within})
-    kept = tight if tight[:1] == [0] else spaced
+    kept = spaced if spaced[:1] == [0] and tight[:1] != [0] else tight
     return sorted({*kept, *(at for at in every if syntax[at] == "~")})
 
 
@@ -184,7 +187,7 @@ def blocks(text: str) -> Iterator[Block]:
                 block.code, code = block.code or code, ""
             after_blank = True
         elif start.startswith("//"):
-            if found := _ID.search(start):
+            if found := _ID.search(start[:2000]):
                 code = found[1].strip().replace("\\]", "]")
         elif start.upper().startswith("$CATEGORY:"):
             category, after_blank = _plain(start[10:]), True

@@ -29,6 +29,7 @@ _CODE_SPANS = re.compile(_CODE)
 _CODE_OR_HTML = re.compile(rf"{_CODE}|({_TAG}|&#?\w++;)")
 _STARTS_WITH_BLOCK = re.compile(r"<(?:div|h[1-6]|[ou]l|p|pre|table)[\s>]", re.I)
 _LINE_BREAK = re.compile(rf"{_TAG}(?:\s++(?=</?(?:t[a-z]+|li|[ou]l|p|div)\b))?|(\n)")
+_BLANK_LINES = re.compile(r"(?:(?:<br ?/?>|<p>(?:\s|&nbsp;|<br ?/?>)*+</p>)\s*+)++")
 _FORMULA_MARK = re.compile(r"(?<=\\)[(\[]|(?<=\$)\$")
 _KEPT_ON_ONE_LINE = re.compile(r'<span class="unbroken">(.*?</math>[^<]*+)</span>', re.S)
 _LIFTED = re.compile("\ufdd2([0-9]+)\ufdd3")
@@ -43,7 +44,7 @@ def declared_text(text: str, format: str, files: Files = no_files) -> Text:
     check_length(text)
     text = text.strip()
     if format == "html":
-        return Text(text, "html", files)
+        return Text(_BLANK_LINES.sub(_unless_at_an_end, text), "html", files)
     if format == "plain":
         return Text(text, "plain", files)
     if format == "markdown":
@@ -52,6 +53,12 @@ def declared_text(text: str, format: str, files: Files = no_files) -> Text:
         html = _LINE_BREAK.sub(lambda match: "<br>" if match[1] else match[0], text)
         return Text(html, "html", files)
     return Text(text, "markdown" if _MARKDOWN.search(text) else "plain", files)
+
+
+def _unless_at_an_end(blank: re.Match[str]) -> str:
+    """Editors leave empty paragraphs around a text, which would make one option stand out."""
+    is_outside = blank.start() == 0 or blank.end() == len(blank.string)
+    return "" if is_outside and "</p>" in blank[0] else blank[0]
 
 
 def _markdown_with_html(text: str, files: Files) -> Text:

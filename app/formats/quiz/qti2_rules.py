@@ -55,10 +55,10 @@ class Rules:
         )
         mapped = self._mapped()
         has_mapping = any(answer.credit > 0 for answer in mapped.answers)
-        if has_mapping and (uses_mapping or not self.correct):
+        if has_mapping and (uses_mapping or not self.correct) and not self._has_margin():
             return self._agreeing(mapped)
         try:
-            ruled = self._ruled()
+            ruled = self._ruled(several=several)
         except UnusableError:
             if not self.correct:
                 raise
@@ -100,7 +100,16 @@ class Rules:
             )
         return key
 
-    def _ruled(self) -> Key:
+    def _has_margin(self) -> bool:
+        return self.numeric and any(
+            any(map(self._is_response, test))
+            for test in self.processing.iter()
+            if test.tag in ("equal", "equalRounded", *_SIGNS)
+        )
+
+    def _ruled(self, *, several: bool) -> Key:
+        if several and len(self.processing.findall(".//match")) > 1:  # each may name another set
+            raise unknown_rules()
         key = Key([], case_sensitive=False)
         for branch in self.processing.iter():
             if branch.tag in ("responseIf", "responseElseIf", "responseElse"):
@@ -108,6 +117,8 @@ class Rules:
                 if credit > 0:
                     key.answers += self._accepted(branch[0], credit, key)
                     check_count(key.answers)
+        if not key.answers and self._has_margin():
+            raise unknown_rules()
         if not key.wildcards:
             for answer in key.answers:
                 answer.text = Text(answer.text.text.replace(r"\*", "*"))

@@ -65,6 +65,10 @@ def test_options_and_their_key(answers, kind, expected):
         ("=Lyon =%50%Nice =%0%*", ["lyon"], ["Nice", "Metz"]),
         ("=colo*r", ["color", "colour"], ["collar"]),
         (r"=2\*3", ["2*3"], ["23"]),
+        ("=y = 2x", ["y = 2x"], ["y", "2x"]),
+        ("=four=4", ["four", "4"], ["four=4"]),
+        ("=Lyon#as a=b", ["Lyon"], ["b"]),
+        ("#4#as x=5 and y = 6", ["4"], ["5", "6"]),
         ("Lyon", ["Lyon"], ["Nice"]),
         ("=y=2x =2x=y", ["y=2x", "2x=y"], ["y", "2x"]),
     ],
@@ -154,6 +158,7 @@ def test_what_cannot_be_marked_or_shown_is_skipped(source, cause):
         ("Which? {=a ~b", "do not pair up"),
         ("Which? {~a ~b}", "No answer gets full credit"),
         ("Which? {~x = 1 ~x = 2}", "No answer gets full credit"),
+        ("Which? {\n~2 + 2 = 5\n~1\n}", "No answer gets full credit"),
         ("Which? {=%50%a ~b}", "No answer gets full credit"),
         ("Which? {= ~b ~c}", "right is blank"),
         ("Which? {\n=a\n~b =c\n~d\n}", "middle of a line"),
@@ -164,3 +169,9 @@ def test_what_cannot_be_marked_or_shown_is_skipped(source, cause):
 )
 def test_a_broken_question_is_an_error(source, cause):
     assert cause in why_refused(gift(source))
+
+
+def test_empty_paragraphs_do_not_make_an_option_stand_out():
+    item = only(gift("[html]Which? {=<p></p><p>a</p><br><p><br></p> ~<p>b</p>#<p>No</p>}"))
+    assert [option.text for option in item.options] == ["<p>a</p>", "<p>b</p>"]
+    assert item.explanation == "<p>b: No</p>"

@@ -245,3 +245,12 @@ def test_a_missing_or_broken_file_is_an_error_that_spares_the_rest():
     )
     assert len(result.items) == 1
     assert [error.where for error in result.errors] == ["a.xml", "quiz/b.xml"]
+
+
+def test_a_tolerance_outranks_a_mapping_and_is_never_lost_in_silence():
+    rules = scored_if(f'<equal toleranceMode="absolute" tolerance="1">{CORRECT}{RESPONSE}</equal>')
+    mapped = rules.replace("<responseCondition>", "<mapResponse/><responseCondition>")
+    key = correct(20) + mapping(**{"20": 1})
+    assert only(read(item(BOX, key, of="single float", after=mapped))).tolerance == 1
+    result = read(item(BOX, key, of="single float", after=rules.replace("SCORE", "OK")))
+    assert "only the stated key" in notes(result)
