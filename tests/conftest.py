@@ -8,6 +8,7 @@ from tests.support.needs import missing
 pytest_plugins = [
     "tests.support.databases",
     "tests.support.site",
+    "tests.support.accounts",
     "tests.support.server",
     "tests.support.browser",
     "tests.support.command_line",

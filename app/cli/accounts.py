@@ -9,6 +9,10 @@ import typer
 user_commands = typer.Typer(help="Teachers and admins.", no_args_is_help=True)
 token_commands = typer.Typer(help="API tokens.", no_args_is_help=True)
 
+PasswordStdin = Annotated[
+    bool, typer.Option("--password-stdin", help="Read the password from standard input.")
+]
+
 
 @user_commands.command()
 def add(
@@ -16,23 +20,36 @@ def add(
     role: Annotated[
         Literal["admin", "teacher"], typer.Option(help="An admin reaches all.")
     ] = "teacher",
-    password_stdin: Annotated[
-        bool, typer.Option("--password-stdin", help="Read the password from standard input.")
-    ] = False,
+    password_stdin: PasswordStdin = False,
 ) -> None:
     """Add a user. Without --password-stdin, the password is asked for."""
     from app.cli.installed import read_settings
-    from app.services import fields, installation, passwords, users
+    from app.services import fields, installation, users
 
     new = fields.parse(users.NewUser, {"name": name, "role": role})
-    if password_stdin:
-        password = sys.stdin.readline().rstrip("\r\n")
-    else:
-        password = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
-    password_hash = passwords.hash_password(password)
+    password_hash = _new_password(new.name, password_stdin)
     with installation.open_database(read_settings()).writing() as session:
-        users.add_user(session, new, password_hash=password_hash, now=datetime.now(UTC))
+        users.open_account(
+            session, new, password_hash=password_hash, by=None, now=datetime.now(UTC)
+        )
     print(f'Added the {role} "{new.name}".')
+
+
+@user_commands.command()
+def password(name: str, password_stdin: PasswordStdin = False) -> None:
+    """Set a user's password and end their logins: the way back in for an admin."""
+    from app.cli.installed import read_settings
+    from app.services import installation, users
+
+    database = installation.open_database(read_settings())
+    with database.reading() as session:
+        user = users.get_user_named(session, name)
+    users.refuse_disabled(user)
+    password_hash = _new_password(user.name, password_stdin)
+    with database.writing() as session:
+        locked = users.lock_user(session, user.id)
+        users.set_password(session, locked, password_hash, by=None, now=datetime.now(UTC))
+    print(f'Set a new password for "{user.name}".')
 
 
 @token_commands.command()
@@ -41,10 +58,22 @@ def create(
 ) -> None:
     """Print a new API token. It cannot be shown again."""
     from app.cli.installed import read_settings
-    from app.services import fields, installation, tokens, users
+    from app.services import installation, tokens, users
 
-    name = fields.parse(users.NewUser, {"name": name}).name
     with installation.open_database(read_settings()).writing() as session:
         user = users.get_user_named(session, name)
-        _, secret = tokens.create_token(session, user, label="command line", now=datetime.now(UTC))
+        _, secret = tokens.issue_token(
+            session, user, label="command line", by=None, now=datetime.now(UTC)
+        )
     print(secret)
+
+
+def _new_password(name: str, from_stdin: bool) -> str:
+    """Gives its hash."""
+    from app.services import passwords
+
+    if from_stdin:
+        typed = sys.stdin.readline().rstrip("\r\n")
+    else:
+        typed = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
+    return passwords.hash_password(typed, name=name)

@@ -9,10 +9,11 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from datetime import UTC, datetime
 
 from app.cli.installed import read_settings
 from app.errors import UnavailableError
-from app.services import installation, users
+from app.services import installation, invitations
 
 
 def serve(host: str, port: int, *, web_processes: int, with_worker: bool) -> None:
@@ -26,8 +27,9 @@ def serve(host: str, port: int, *, web_processes: int, with_worker: bool) -> Non
         host, f"[{host}]" if ":" in host else host
     )
     address = settings.public_url or f"http://{shown_host}:{listener.getsockname()[1]}"
-    with database.reading() as session:
-        _greet(address, has_admin=users.has_admin(session))
+    with database.writing() as session:
+        secret = invitations.invite_first_admin(session, datetime.now(UTC))
+    _greet(address, secret)
     database.engine.dispose()
 
     config = uvicorn.Config(
@@ -74,11 +76,13 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _greet(address: str, *, has_admin: bool) -> None:
+def _greet(address: str, first_admin_secret: str | None) -> None:
     print(f"hakari is at {address}")
-    if not has_admin:
+    if first_admin_secret:
         print(
-            f"There is no admin yet. Create one with:\n  {sys.argv[0]} user add NAME --role admin"
+            "There is no admin yet. Create one with this link, which works once, within a day:\n"
+            f"  {address.rstrip('/')}{invitations.path_of(first_admin_secret)}\n"
+            f"or with:\n  {sys.argv[0]} user add NAME --role admin"
         )
     sys.stdout.flush()
 

@@ -22,3 +22,7 @@ def open_login(session: Session, user: User, now: datetime) -> str:
 def signed_in_user(session: Session, secret: str, now: datetime) -> User | None:
     query = select(User).filter_by(disabled_at=None).join(Login)
     return session.scalar(query.where(Login.digest == digest(secret), Login.expires_at > now))
+
+
+def close_login(session: Session, secret: str) -> None:
+    session.execute(delete(Login).filter_by(digest=digest(secret)))

@@ -6,9 +6,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError, UnauthorizedError
+from app.messages import Message
 from app.models import ApiToken, User
+from app.services import audit
+from app.services.fields import Input, Name
 from app.services.paging import Page, Window
 from app.services.secrets import digest, new_secret
+
+
+class NewToken(Input):
+    label: Name = "API"
 
 
 def create_token(
@@ -26,10 +33,29 @@ def list_tokens(session: Session, user: User, window: Window) -> Page[ApiToken]:
     return window.page(list(session.scalars(window.over(query))))
 
 
-def revoke_token(session: Session, token_id: str, *, user: User) -> None:
+def issue_token(
+    session: Session, holder: User, *, label: str, by: User | None, now: datetime
+) -> tuple[ApiToken, str]:
+    """Create a token, with an entry in the audit log."""
+    detail = Message('The token "{label}" was made for "{name}".', label=label, name=holder.name)
+    audit.record(session, "account", detail, user=by, bank_id=None, now=now)
+    return create_token(session, holder, label=label, now=now)
+
+
+def get_token(session: Session, token_id: str, user: User) -> ApiToken:
     token = session.get(ApiToken, token_id)
     if token is None or not (user.is_admin or token.user_id == user.id):
         raise NotFoundError("There is no such token.")
+    return token
+
+
+def revoke_token(session: Session, token_id: str, *, user: User, now: datetime) -> None:
+    token = get_token(session, token_id, user)
+    holder = session.get_one(User, token.user_id)
+    detail = Message(
+        'The token "{label}" of "{name}" was revoked.', label=token.label, name=holder.name
+    )
+    audit.record(session, "account", detail, user=user, bank_id=None, now=now)
     session.delete(token)
 
 

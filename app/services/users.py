@@ -3,12 +3,15 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError, NotFoundError
-from app.models import User
-from app.services.fields import Input, Name, fold
+from app.errors import ConflictError, NotFoundError, Problem
+from app.messages import Message
+from app.models import Invitation, Login, User
+from app.models.base import insert_for
+from app.services import audit
+from app.services.fields import Input, Name, check_name, fold
 from app.services.paging import Page, Window
 
 Role = Literal["admin", "teacher"]
@@ -25,17 +28,29 @@ class UserChange(Input):
 
 
 def add_user(session: Session, new: NewUser, *, password_hash: str | None, now: datetime) -> User:
-    if session.scalar(select(User.id).filter_by(folded_name=fold(new.name))):
-        raise ConflictError('There is already a user named "{name}".', name=new.name)
-    user = User(
+    row = insert_for(session.connection(), User).values(
         name=new.name,
-        folded_name=fold(new.name),
         role=new.role,
+        folded_name=fold(new.name),
         password_hash=password_hash,
         created_at=now,
     )
-    session.add(user)
-    session.flush()
+    user: User | None = session.scalar(row.on_conflict_do_nothing().returning(User))
+    if user is None:
+        why = Message('There is already a user named "{name}".', name=new.name)
+        raise ConflictError(why, problems=[Problem("name", why)])
+    return user
+
+
+def open_account(
+    session: Session, new: NewUser, *, password_hash: str | None, by: User | None, now: datetime
+) -> User:
+    """Add a user, with an entry in the audit log."""
+    user = add_user(session, new, password_hash=password_hash, now=now)
+    detail = Message('The teacher "{name}" was added.', name=user.name)
+    if user.is_admin:
+        detail = Message('The admin "{name}" was added.', name=user.name)
+    _record(session, detail, by, now)
     return user
 
 
@@ -45,8 +60,22 @@ def get_user(session: Session, user_id: str) -> User:
     return user
 
 
+def lock_user(session: Session, user_id: str) -> User:
+    user = get_user(session, user_id)
+    session.refresh(user, with_for_update={"key_share": True})
+    return user
+
+
+def find_user(session: Session, name: str) -> User | None:
+    try:
+        folded = fold(check_name(name))
+    except ValueError:
+        return None
+    return session.scalar(select(User).filter_by(folded_name=folded))
+
+
 def get_user_named(session: Session, name: str) -> User:
-    if (user := session.scalar(select(User).filter_by(folded_name=fold(name)))) is None:
+    if (user := find_user(session, name)) is None:
         raise NotFoundError('There is no user named "{name}".', name=name)
     return user
 
@@ -59,14 +88,53 @@ def has_admin(session: Session) -> bool:
     return session.scalar(select(User.id).filter_by(role="admin").limit(1)) is not None
 
 
-def change_user(session: Session, user_id: str, change: UserChange, *, now: datetime) -> User:
-    working_admins = select(User).filter_by(role="admin", disabled_at=None).order_by(User.id)
-    admins = list(session.scalars(working_admins.with_for_update()))
-    user = get_user(session, user_id)
+def refuse_disabled(user: User) -> None:
+    if user.disabled_at is not None:
+        raise ConflictError(
+            'The account of "{name}" is disabled. An admin can enable it again.', name=user.name
+        )
+
+
+def change_user(
+    session: Session, user_id: str, change: UserChange, *, by: User, now: datetime
+) -> User:
+    working = select(User).filter_by(role="admin", disabled_at=None).order_by(User.id)
+    admins = list(session.scalars(working.with_for_update(key_share=True)))
+    user = lock_user(session, user_id)
     if admins == [user] and (change.disabled or change.role == "teacher"):
         raise ConflictError("This is the only admin. Make someone else an admin first.")
-    if change.role is not None:
+    if change.role is not None and change.role != user.role:
         user.role = change.role
-    if change.disabled is not None:
-        user.disabled_at = (user.disabled_at or now) if change.disabled else None
+        detail = Message('"{name}" is now a teacher.', name=user.name)
+        if user.is_admin:
+            detail = Message('"{name}" is now an admin.', name=user.name)
+        _record(session, detail, by, now)
+    if change.disabled and user.disabled_at is None:
+        user.disabled_at = now
+        _end_logins_and_links(session, user)
+        _record(session, Message('The account of "{name}" was disabled.', name=user.name), by, now)
+    elif change.disabled is False and user.disabled_at is not None:
+        user.disabled_at = None
+        _record(session, Message('The account of "{name}" was enabled.', name=user.name), by, now)
     return user
+
+
+def set_password(
+    session: Session, user: User, password_hash: str | None, *, by: User | None, now: datetime
+) -> None:
+    """Ends the user's logins and one-time links. Their API tokens go on working."""
+    user.password_hash = password_hash
+    _end_logins_and_links(session, user)
+    detail = Message('A new password was set for "{name}".', name=user.name)
+    if password_hash is None:
+        detail = Message('"{name}" was given a link to choose a password.', name=user.name)
+    _record(session, detail, by, now)
+
+
+def _end_logins_and_links(session: Session, user: User) -> None:
+    for table in (Login, Invitation):
+        session.execute(delete(table).filter_by(user_id=user.id))
+
+
+def _record(session: Session, detail: Message, by: User | None, now: datetime) -> None:
+    audit.record(session, "account", detail, user=by, bank_id=None, now=now)

@@ -27,7 +27,10 @@ def test_the_first_start_opens_the_demo_and_a_second_changes_nothing(empty_setti
     assert first["users"] == []
     with serving(empty_settings, "--no-worker") as server:
         assert server.client.get("/healthz").json() == {"status": "ok"}
-    assert everything(empty_settings) == first
+    second = everything(empty_settings)
+    # Each start prints a link of its own, as only a digest of the last one was kept.
+    assert (len(first.pop("invitations")), len(second.pop("invitations"))) == (1, 2)
+    assert second == first
 
 
 def test_the_migrations_match_the_models(database):

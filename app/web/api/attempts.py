@@ -12,6 +12,7 @@ from app.services.attempts.starting import Entrant, start_attempt
 from app.services.attempts.timing import Status
 from app.web.api.auth import Bearer, secret_of, user_of
 from app.web.deps import Db, Now, site_of
+from app.web.guessing import check_code
 
 router = APIRouter(tags=["attempts"])
 
@@ -59,6 +60,8 @@ async def start(
     """
     site = site_of(request)
     user = await run_in_threadpool(user_of, site.database, bearer) if bearer else None
+    if entrant.access_code is not None:
+        await check_code(request, test_id, entrant.access_code)
     started = await site.writer.write(
         partial(start_attempt, test_id=test_id, entrant=entrant, user=user, now=site.clock())
     )

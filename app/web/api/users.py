@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from app.errors import NotFoundError
 from app.models import ApiToken, User
 from app.services import passwords, tokens, users
-from app.services.fields import Input, Name, Reference
+from app.services.fields import Reference
 from app.web.api.auth import Admin, Me
 from app.web.api.lists import Listing, Paging
 from app.web.deps import Db, Now
@@ -25,12 +25,12 @@ class UserOut(BaseModel):
     name: str
     role: str
     disabled: bool
+    has_password: bool
 
 
-class TokenIn(Input):
+class TokenIn(tokens.NewToken):
     model_config = ConfigDict(json_schema_extra={"examples": [{"label": "upload script"}]})
 
-    label: Name = "API"
     user_id: Reference | None = None
 
 
@@ -45,11 +45,21 @@ class NewTokenOut(TokenOut):
 
 
 def user_out(user: User) -> UserOut:
-    return UserOut(id=user.id, name=user.name, role=user.role, disabled=bool(user.disabled_at))
+    return UserOut(
+        id=user.id,
+        name=user.name,
+        role=user.role,
+        disabled=bool(user.disabled_at),
+        has_password=bool(user.password_hash),
+    )
 
 
 def token_out(token: ApiToken) -> TokenOut:
     return TokenOut.model_validate(token, from_attributes=True)
+
+
+def new_token_out(token: ApiToken, secret: str) -> NewTokenOut:
+    return NewTokenOut(**dict(token_out(token)), token=secret)
 
 
 @router.get("/me")
@@ -59,11 +69,11 @@ def get_me(me: Me) -> UserOut:
 
 
 @router.post("/users", status_code=201)
-def add_user(new: UserIn, db: Db, _: Admin, now: Now) -> UserOut:
-    """Add a teacher or an admin. For admins."""
-    password_hash = None if new.password is None else passwords.hash_password(new.password)
+def add_user(new: UserIn, db: Db, me: Admin, now: Now) -> UserOut:
+    """Add a teacher or an admin. Without a password, invite them next. For admins."""
+    hashed = None if new.password is None else passwords.hash_password(new.password, name=new.name)
     with db.writing() as session:
-        return user_out(users.add_user(session, new, password_hash=password_hash, now=now))
+        return user_out(users.open_account(session, new, password_hash=hashed, by=me, now=now))
 
 
 @router.get("/users")
@@ -74,10 +84,10 @@ def list_users(db: Db, _: Admin, paging: Paging) -> Listing[UserOut]:
 
 
 @router.patch("/users/{user_id}")
-def change_user(user_id: str, change: users.UserChange, db: Db, _: Admin, now: Now) -> UserOut:
+def change_user(user_id: str, change: users.UserChange, db: Db, me: Admin, now: Now) -> UserOut:
     """Change a role, or disable an account and with it its tokens. For admins."""
     with db.writing() as session:
-        return user_out(users.change_user(session, user_id, change, now=now))
+        return user_out(users.change_user(session, user_id, change, by=me, now=now))
 
 
 @router.post("/tokens", status_code=201)
@@ -87,8 +97,7 @@ def create_token(new: TokenIn, db: Db, me: Me, now: Now) -> NewTokenOut:
         raise NotFoundError("There is no such user.")
     with db.writing() as session:
         holder = users.get_user(session, new.user_id or me.id)
-        token, secret = tokens.create_token(session, holder, label=new.label, now=now)
-        return NewTokenOut(**dict(token_out(token)), token=secret)
+        return new_token_out(*tokens.issue_token(session, holder, label=new.label, by=me, now=now))
 
 
 @router.get("/tokens")
@@ -99,6 +108,6 @@ def list_tokens(db: Db, me: Me, paging: Paging) -> Listing[TokenOut]:
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
-def revoke_token(token_id: str, db: Db, me: Me) -> None:
+def revoke_token(token_id: str, db: Db, me: Me, now: Now) -> None:
     with db.writing() as session:
-        tokens.revoke_token(session, token_id, user=me)
+        tokens.revoke_token(session, token_id, user=me, now=now)

@@ -6,11 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.errors import ConflictError, HakariError, InvalidError, UnauthorizedError
+from app.errors import ConflictError, HakariError, InvalidError, TooManyError, UnauthorizedError
 from app.services.attempts import admission
+from app.services.attempts.admission import Candidate
 from app.services.attempts.starting import Entrant, Started, start_attempt
 from app.services.fields import parse
-from app.web.deps import Db, site_of
+from app.web.deps import site_of
+from app.web.guessing import check_code
 from app.web.pages.attempt import CODE_COOKIE, TOKEN_COOKIE
 from app.web.pages.replies import see, set_cookie
 from app.web.problems import status_of
@@ -18,6 +20,7 @@ from app.web.templating import render
 
 router = APIRouter(prefix="/t/{test_id}")
 
+_EXAMINEE_COOKIE = "hakari_examinee"
 _TOKEN_KEPT_SECONDS = 30 * 24 * 3600
 
 Typed = Annotated[str, Form()]
@@ -32,12 +35,14 @@ def entrance(test_id: str, request: Request) -> Response:
 async def start(
     test_id: str, request: Request, examinee: Typed = "", examinee_id: Typed = ""
 ) -> Response:
-    site = site_of(request)
+    site, code = site_of(request), request.cookies.get(CODE_COOKIE)
+    if code is not None and not await run_in_threadpool(_holder, request, test_id):
+        code = None
     try:
         sent = {
             "examinee": examinee or None,
             "examinee_id": examinee_id or None,
-            "access_code": request.cookies.get(CODE_COOKIE),
+            "access_code": code,
         }
         entrant = parse(Entrant, sent)
         started = await site.writer.write(
@@ -49,15 +54,15 @@ async def start(
 
 
 @router.post("/code")
-def give_code(test_id: str, request: Request, db: Db, access_code: Typed = "") -> Response:
+async def give_code(test_id: str, request: Request, access_code: Typed = "") -> Response:
     try:
-        with db.snapshot() as connection:
-            terms = admission.get_offer(connection, test_id).terms
-            admission.identify(connection, terms, access_code)
-    except UnauthorizedError as error:
-        return _page(request, test_id, error, access_code)
-    reply = see(f"/t/{terms.id}")
-    set_cookie(request, reply, CODE_COOKIE, admission.tidy_code(access_code))
+        candidate = await check_code(request, test_id, access_code)
+    except (UnauthorizedError, TooManyError) as error:
+        return await run_in_threadpool(_page, request, test_id, error, access_code)
+    reply = see(f"/t/{test_id}")
+    if candidate:
+        set_cookie(request, reply, CODE_COOKIE, admission.tidy_code(access_code))
+        set_cookie(request, reply, _EXAMINEE_COOKIE, str(candidate.examinee_id), path="/t")
     return reply
 
 
@@ -65,6 +70,7 @@ def give_code(test_id: str, request: Request, db: Db, access_code: Typed = "") -
 async def leave(test_id: str) -> Response:
     reply = see(f"/t/{test_id}")
     reply.delete_cookie(CODE_COOKIE)
+    reply.delete_cookie(_EXAMINEE_COOKIE, path="/t")
     return reply
 
 
@@ -81,15 +87,28 @@ def enter(request: Request, started: Started) -> Response:
     return reply
 
 
+def _holder(request: Request, test_id: str) -> Candidate | None:
+    """Who has given their code in this browser.
+
+    The code counts only beside its examinee's random id, so a cookie is no way to try codes.
+    """
+    if (examinee_id := request.cookies.get(_EXAMINEE_COOKIE)) is None:
+        return None
+    with site_of(request).database.snapshot() as connection:
+        terms = admission.get_offer(connection, test_id).terms
+        if terms.access != "roster":
+            return None
+        found = admission.find(connection, terms, request.cookies.get(CODE_COOKIE, ""))
+    return found if found and found.examinee_id == examinee_id else None
+
+
 def _page(
     request: Request, test_id: str, error: HakariError | None = None, typed: str = ""
 ) -> Response:
     site = site_of(request)
-    now, candidate, taken = site.clock(), None, []
+    now, candidate, taken = site.clock(), _holder(request, test_id), []
     with site.database.snapshot() as connection:
         terms = admission.get_offer(connection, test_id).terms
-        if terms.access == "roster":
-            candidate = admission.find(connection, terms, request.cookies.get(CODE_COOKIE, ""))
         if candidate:
             taken = admission.attempts_taken(connection, terms, candidate, now)
     return render(

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Form, Request, Response
 
 from app.services import starter
 from app.services.languages import LANGUAGES
-from app.web.deps import Db
+from app.web.deps import Db, Now
 from app.web.pages.replies import local_path, see, set_cookie
+from app.web.pages.staff import visitor
 from app.web.templating import LANGUAGE_COOKIE, language_of, render
 
 router = APIRouter()
@@ -16,10 +17,10 @@ _YEAR = 365 * 24 * 3600
 
 
 @router.get("/")
-def home(request: Request, db: Db) -> Response:
+def home(request: Request, db: Db, now: Now) -> Response:
     with db.reading() as session:
         demo_id = starter.demo_test_id(session, language_of(request))
-    return render(request, "home.html", demo_id=demo_id)
+    return render(request, "home.html", demo_id=demo_id, me=visitor(request, db, now))
 
 
 @router.post("/language")

@@ -4,12 +4,13 @@ from hmac import compare_digest
 from typing import Annotated, Any
 from urllib.parse import quote, unquote
 
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Query, Request, Response
 from starlette.datastructures import FormData
 
 from app.errors import ForbiddenError, HakariError
 from app.models import User
 from app.services import logins
+from app.services.paging import Window
 from app.services.secrets import digest
 from app.web.deps import Db, Now
 from app.web.pages.replies import see, set_cookie
@@ -19,16 +20,22 @@ from app.web.templating import render, say
 LOGIN_COOKIE = "hakari_login"
 _DONE_COOKIE = "hakari_done"
 _MOST_FIELDS = 10_000
+_ROWS_SHOWN = 50
 
 
 def csrf_token(login_secret: str) -> str:
     return digest(f"csrf {login_secret}")
 
 
-def _signed_in(request: Request, db: Db, now: Now) -> User:
+def visitor(request: Request, db: Db, now: Now) -> User | None:
+    if LOGIN_COOKIE not in request.cookies:
+        return None
     with db.reading() as session:
-        user = logins.signed_in_user(session, request.cookies.get(LOGIN_COOKIE, ""), now)
-    if user is None:
+        return logins.signed_in_user(session, request.cookies[LOGIN_COOKIE], now)
+
+
+def _signed_in(request: Request, db: Db, now: Now) -> User:
+    if (user := visitor(request, db, now)) is None:
         raise SignInFirst
     return user
 
@@ -66,16 +73,30 @@ async def _admin(me: Staff) -> User:
 Admin = Annotated[User, Depends(_admin)]
 
 
+async def _window(offset: Annotated[int, Query(ge=0, le=10**9)] = 0) -> Window:
+    return Window(_ROWS_SHOWN, offset)
+
+
+Shown = Annotated[Window, Depends(_window)]  # the stretch of a list that the pager asked for
+
+
 def typed(form: FormData, *names: str) -> dict[str, str]:
     """These fields as text, without the ones that were left empty."""
     values = {name: form.get(name) for name in names}
     return {name: text for name, text in values.items() if isinstance(text, str) and text.strip()}
 
 
+def faults(error: HakariError | None) -> dict[str, Any]:
+    """For a template: an error's message as `error`, and its faults by field as `errors`."""
+    return {
+        "error": error.message if error else None,
+        "errors": {problem.where: problem.why for problem in error.problems} if error else {},
+    }
+
+
 def page(
     request: Request, template: str, /, *, error: HakariError | None = None, **values: Any
 ) -> Response:
-    """With an error, the page gets its message as `error` and its faults by field as `errors`."""
     done = unquote(request.cookies.get(_DONE_COOKIE, ""))
     reply = render(
         request,
@@ -84,8 +105,7 @@ def page(
         me=request.state.me,
         csrf=csrf_token(request.cookies[LOGIN_COOKIE]),
         done=done,
-        error=error.message if error else None,
-        errors={problem.where: problem.why for problem in error.problems} if error else {},
+        **faults(error),
         **values,
     )
     if done:
@@ -98,3 +118,10 @@ def done(request: Request, path: str, message: str) -> Response:
     reply = see(path)
     set_cookie(request, reply, _DONE_COOKIE, quote(say(request, message)[:300]), max_age=30)
     return reply
+
+
+def confirm(request: Request, question: str, outcome: str, *, button: str, back: str) -> Response:
+    """Ask before a change that is hard to undo. The button posts to this same address."""
+    return page(
+        request, "confirm.html", question=question, outcome=outcome, button=button, back=back
+    )

@@ -1,0 +1,146 @@
+"""Signing in and out, and the page of a one-time link."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from sqlalchemy.orm import Session
+
+from app.errors import (
+    HakariError,
+    TooManyError,
+    UnauthorizedError,
+    UnavailableError,
+    field_error,
+)
+from app.messages import Message
+from app.models import User
+from app.services import invitations, logins, passwords, signing_in, users
+from app.web.deps import Db, Now
+from app.web.guessing import address_of
+from app.web.pages.replies import local_path, see, set_cookie
+from app.web.pages.staff import LOGIN_COOKIE, Staff, faults, visitor
+from app.web.problems import status_of
+from app.web.templating import render
+
+router = APIRouter()
+
+_MARK_COOKIE = "hakari_browser"
+_MARK_KEPT_SECONDS = 365 * 24 * 3600
+_FIRST_PAGE = "/banks"
+
+Typed = Annotated[str, Form()]
+
+
+@router.get("/sign-in")
+def sign_in_form(request: Request, db: Db, now: Now, back: str = _FIRST_PAGE) -> Response:
+    if visitor(request, db, now):
+        return see(local_path(back))
+    return _sign_in_page(request, db, back)
+
+
+@router.post("/sign-in")
+def sign_in(
+    request: Request,
+    db: Db,
+    now: Now,
+    name: Typed = "",
+    password: Typed = "",
+    back: Typed = _FIRST_PAGE,
+) -> Response:
+    reply, mark = see(local_path(back)), request.cookies.get(_MARK_COOKIE, "")
+    try:
+        with signing_in.as_user(
+            db, name, password, address=address_of(request), mark=mark, now=now
+        ) as (session, user):
+            keep_signed_in(request, reply, session, user, now)
+    except (UnauthorizedError, TooManyError, UnavailableError) as error:
+        return _sign_in_page(request, db, back, name, error)
+    return reply
+
+
+@router.post("/sign-out")
+def sign_out(request: Request, db: Db, _: Staff) -> Response:
+    with db.writing() as session:
+        logins.close_login(session, request.cookies[LOGIN_COOKIE])
+    reply = see("/sign-in")
+    reply.delete_cookie(LOGIN_COOKIE)
+    return reply
+
+
+@router.get("/welcome/{secret}")
+def welcome(secret: str, request: Request, db: Db, now: Now) -> Response:
+    """Opening a link does not use it up, as mail programs open links by themselves."""
+    return _welcome_page(request, db, secret, now)
+
+
+@router.post("/welcome/{secret}")
+def accept(
+    secret: str,
+    request: Request,
+    db: Db,
+    now: Now,
+    name: Typed = "",
+    password: Typed = "",
+    again: Typed = "",
+) -> Response:
+    reply = see(_FIRST_PAGE)
+    try:
+        check_repeated(password, again)
+        accepted = signing_in.as_invited(db, secret, name=name, password=password, now=now)
+        with accepted as (session, user):
+            keep_signed_in(request, reply, session, user, now)
+    except HakariError as error:
+        return _welcome_page(request, db, secret, now, name, error)
+    return reply
+
+
+def check_repeated(password: str, again: str) -> None:
+    if password != again:
+        raise field_error("again", Message("The two passwords differ. Type them both again."))
+
+
+def keep_signed_in(
+    request: Request, reply: Response, session: Session, user: User, now: datetime
+) -> None:
+    logins.close_login(session, request.cookies.get(LOGIN_COOKIE, ""))
+    set_cookie(request, reply, LOGIN_COOKIE, logins.open_login(session, user, now))
+    mark = signing_in.browser_mark(user)
+    set_cookie(request, reply, _MARK_COOKIE, mark, path="/sign-in", max_age=_MARK_KEPT_SECONDS)
+
+
+def _sign_in_page(
+    request: Request, db: Db, back: str, name: str = "", error: HakariError | None = None
+) -> Response:
+    with db.reading() as session:
+        has_admin = users.has_admin(session)
+    return render(
+        request,
+        "sign_in.html",
+        status=status_of(error) if error else 200,
+        has_admin=has_admin,
+        back=back,
+        name=name,
+        **faults(error),
+    )
+
+
+def _welcome_page(
+    request: Request,
+    db: Db,
+    secret: str,
+    now: datetime,
+    name: str = "",
+    error: HakariError | None = None,
+) -> Response:
+    with db.reading() as session:
+        user = invitations.invited(session, secret, now)
+    return render(
+        request,
+        "welcome.html",
+        status=status_of(error) if error else 200,
+        user=user,
+        name=name,
+        shortest=passwords.SHORTEST,
+        **faults(error),
+    )
