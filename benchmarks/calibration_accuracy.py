@@ -60,11 +60,14 @@ def recovery(seed):
     }
 
 
-def mcmc(seed):
+def mcmc(seed, n_persons=300, n_items=30):
     """MCMC on 300 x 30 answers, beside the two-stage fit and the truth."""
     rng = np.random.default_rng(seed)
-    truth = simulate_bank(30, rng)
-    responses, prior = simulate_form(truth, rng.normal(size=300), rng), priors.generic_prior(30)
+    truth = simulate_bank(n_items, rng)
+    responses, prior = (
+        simulate_form(truth, rng.normal(size=n_persons), rng),
+        priors.generic_prior(n_items),
+    )
     mode = calibrate(responses, prior=prior).parameters
     fit = calibrate(responses, prior=prior, method=Method(estimator="mcmc", seed=seed))
     gaps, covered = [], []

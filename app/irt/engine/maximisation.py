@@ -1,4 +1,4 @@
-"""The M-step: one Newton step for all items at once, and the cohorts' moments."""
+"""The M-step: one Newton step for all items at once, the cohorts, and the scale."""
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from app.irt.model import log_chances
 
 # Newton's step is trusted this far in an item's slope and intercept, or half their size if more.
 LONGEST_STEP = 1.0
+# A step this short is taken without a look at where it lands.
 SURE_STEP = 0.02
 MOST_SHORTENINGS = 6
 LONGEST_SCALE_STEP = 0.25

@@ -4,6 +4,9 @@ A sweep draws every ability from its exact posterior, which leaves a small table
 then moves every item by random-walk Metropolis on that table. Alternating alone would let the
 scale as a whole creep, so a sweep also proposes to shift and stretch it, judged on the marginal
 likelihood. Cohort distributions and guesser shares stay at their two-stage estimates.
+
+The generic prior is a guess at how items spread, made once for all of them. Taken as 40 separate
+facts it would stretch the whole scale, and the intervals would miss. So its unit is sampled too.
 """
 
 from dataclasses import dataclass
@@ -27,7 +30,9 @@ LARGEST_R_HAT = 1.05
 SMALLEST_EFFECTIVE_SIZE = 100
 
 ITEM_MOVES = 4
+WALK_LENGTH = 2.4
 WANTED_ACCEPTANCE = 0.35
+LOG_UNIT_SD = 0.5
 # Below this many matrix entries, threads would mostly wait for each other's interpreter lock.
 THREADS_FROM = 100_000
 
@@ -46,20 +51,17 @@ class Chain:
         self.design, self.blocks, self.nodes, self.rng = design, blocks, nodes, rng
         self.state = mode.at(mode.vector.copy())
         self.scale_step = 1 / np.sqrt(design.responses.n_persons)
-        self.shape_proposals()
+        self.log_unit = 0.0
+        # Each item's random walk has the shape of its posterior at the mode.
+        counts, _ = expect(blocks, self._table(mode), map)
+        _, information = item_derivatives(mode, nodes, counts, design.penalty)
+        self.walked = slice(int(design.penalty.model == "1pl"), len(information))
+        covariance = np.linalg.inv(information[self.walked, self.walked].T)
+        covariance *= WALK_LENGTH**2 / covariance.shape[1]
+        self.root = np.linalg.cholesky(covariance).transpose(1, 2, 0)
         # Chains that start apart let R-hat see a failure to mix.
         scattered = self._proposal(stretch=1.5)
         self.state.items[:] = np.where(self._in_range(scattered), scattered, mode.items)
-
-    def shape_proposals(self) -> None:
-        """Give each item's random walk the shape of its posterior around the present state."""
-        counts, _ = expect(self.blocks, self._table(self.state), map)
-        _, information = item_derivatives(self.state, self.nodes, counts, self.design.penalty)
-        self.walked = slice(int(self.design.penalty.model == "1pl"), len(information))
-        covariance = np.linalg.inv(information[self.walked, self.walked].T)
-        self.root = (
-            np.linalg.cholesky(covariance).transpose(1, 2, 0) * 2.4 / np.sqrt(covariance.shape[1])
-        )
 
     def run(self, n_draws: int, thin: int = 1, *, tune: bool = False) -> Floats:
         """The items after every thin sweeps, (3, n_items, n_draws)."""
@@ -69,6 +71,8 @@ class Chain:
             if tune:
                 self.scale_step *= np.exp(0.2 * (accepted - WANTED_ACCEPTANCE))
             self._move_items(self._draw_counts(joints))
+            if self.design.penalty.is_generic:
+                self._move_unit()
             draws[..., sweep // thin] = self.state.items
         return draws
 
@@ -78,16 +82,25 @@ class Chain:
         moved.intercept += shift * np.exp(stretch / 2) * state.slope
         moved.slope *= np.exp(stretch)
         n_slopes = len(state.slope) * self.design.penalty.slope_weight
-        (joints, now), (moved_joints, then) = self._marginal(state), self._marginal(moved)
+        log_unit = self.log_unit - stretch * self.design.penalty.is_generic
+        joints, now = self._marginal(state, self.log_unit)
+        moved_joints, then = self._marginal(moved, log_unit)
         if then - now + n_slopes * stretch > -self.rng.exponential():
-            self.state = moved
+            self.state, self.log_unit = moved, log_unit
             return moved_joints, True
         return joints, False
 
-    def _marginal(self, state: State) -> tuple[list[Joint], float]:
+    def _move_unit(self) -> None:
+        items = self.state.items
+        proposal = self.log_unit + self.rng.normal(0, 1 / np.sqrt(items.shape[1]))
+        gain = self._log_prior(items, proposal) - self._log_prior(items, self.log_unit)
+        if gain.sum() > -self.rng.exponential():
+            self.log_unit = proposal
+
+    def _marginal(self, state: State, log_unit: float) -> tuple[list[Joint], float]:
         table = self._table(state)
         joints = [block.joint(table) for block in self.blocks]
-        log_prior = self._log_prior(state.items).sum()
+        log_prior = self._log_prior(state.items, log_unit).sum()
         return joints, sum(joint.log_likelihood for joint in joints) + log_prior
 
     def _draw_counts(self, joints: list[Joint]) -> Floats:
@@ -97,9 +110,8 @@ class Chain:
             below = density @ np.tri(density.shape[1], dtype=density.dtype).T
             threshold = below[:, -1] * self.rng.random(len(below), np.float32)
             chosen = np.zeros_like(density)
-            chosen[np.arange(len(below)), (below > threshold[:, None]).argmax(axis=1)] = (
-                block.weight
-            )
+            node = (below > threshold[:, None]).argmax(axis=1)
+            chosen[np.arange(len(node)), node] = block.weight
             counts += block.transposed @ chosen
         answers = np.asarray(counts, float)[: 2 * len(self.state.slope), : len(self.nodes)]
         return answers.reshape(2, -1, len(self.nodes))
@@ -129,13 +141,20 @@ class Chain:
         return allowed
 
     def _conditional(self, items: Floats, counts: Floats) -> Floats:
-        return item_log_likelihood(items, self.nodes, counts) + self._log_prior(items)
+        log_prior = self._log_prior(items, self.log_unit)
+        return item_log_likelihood(items, self.nodes, counts) + log_prior
 
-    def _log_prior(self, items: Floats) -> Floats:
+    def _log_prior(self, items: Floats, log_unit: float) -> Floats:
         """As a density in slope and intercept, where the prior is one in log a and b."""
         penalty = self.design.penalty
-        jacobian = (1 + penalty.slope_weight) * np.log(items[0]) if penalty.prior else 0.0
-        return penalty.log_density(items) - jacobian
+        if not penalty.prior:
+            return penalty.log_density(items)
+        in_units = items.copy()
+        in_units[0] *= np.exp(log_unit)
+        jacobian = (1 + penalty.slope_weight) * np.log(items[0]) + log_unit
+        unit_misfit = (log_unit / LOG_UNIT_SD) ** 2 / (2 * items.shape[1])
+        result: Floats = penalty.log_density(in_units) - jacobian - unit_misfit
+        return result
 
     def _table(self, state: State) -> Floats:
         return state.log_table(self.nodes, self.design.guessing)

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.irt.data import Bools, D, Floats, Prior
 from app.irt.fit import Model
-from app.irt.priors import C_WEIGHT, GENERIC_C, PROVISIONAL_A
+from app.irt.priors import C_WEIGHT, GENERIC_B_SD, GENERIC_C, PROVISIONAL_A
 
 # With no prior, the likelihood of an item that all got right, or that splits its few examinees
 # perfectly, rises for ever. A pull far too weak to move any other estimate keeps those finite,
@@ -19,6 +19,7 @@ class Penalty:
 
     def __init__(self, prior: Prior | None, model: Model, n_items: int) -> None:
         self.prior, self.model = prior, model
+        self.is_generic = prior is not None and bool((prior.b_sd >= GENERIC_B_SD).all())
         # The 1PL's one slope would otherwise meet its prior once for each item.
         self.slope_weight = 1 / n_items if model == "1pl" else 1.0
         self.c_centre = np.full(n_items, GENERIC_C)
@@ -30,7 +31,7 @@ class Penalty:
             self.b_precision = 1 / prior.b_sd**2
 
     def log_density(self, items: Floats) -> Floats:
-        """Up to a constant, (n_items,). items may have more axes between the two."""
+        """Up to a constant, (n_items,)."""
         slope, intercept, c = items
         if self.prior:
             misfit = self.log_slope_precision * (np.log(slope) - self.log_slope) ** 2

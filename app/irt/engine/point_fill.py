@@ -36,11 +36,10 @@ class CompletedMatrix:
 
     def __init__(self, design: Design, weight: Floats) -> None:
         responses = design.responses
-        self.responses, self.n_items = responses, responses.n_items
-        self.answered = design.answered
+        self.responses, n_items = responses, responses.n_items
         self.block = Block(indicator(responses, design.cohorts).toarray(), weight)
-        self.wrong, self.right, _ = np.hsplit(self.block.matrix, [self.n_items, 2 * self.n_items])
-        self.is_empty = (self.wrong + self.right == 0) & self.answered
+        self.wrong, self.right, _ = np.hsplit(self.block.matrix, [n_items, 2 * n_items])
+        self.is_empty = (self.wrong + self.right == 0) & design.answered
 
     def fill(self, chance: Floats) -> None:
         np.copyto(self.right, chance, where=self.is_empty)
@@ -82,7 +81,7 @@ def fit_point(design: Design, method: Method, first: State, meter: Meter) -> Est
         design = replace(design, guessing=None)
     matrix = CompletedMatrix(design, weight)
     matrix.fill(matrix.mean(axis=0 if method.first_fill == "item-mean" else 1))
-    em = MarginalEM(design, [matrix.block], longest=int(matrix.answered.sum()))
+    em = MarginalEM(design, [matrix.block], longest=int(design.answered.sum()))
     if method.estimator == "mcmc":
         return _mcmc_rounds(matrix, em, first, meter, method.seed)
     return _two_stage_rounds(matrix, em, first, meter)

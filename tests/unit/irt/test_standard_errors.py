@@ -34,7 +34,7 @@ def test_a_free_cohort_and_guessers_are_allowed_for():
     expected = np.sqrt(np.diag(np.linalg.inv(-naive_irt.derivatives(log_posterior, point)[1])))
     errors = standard_errors(responses, fit, prior, **given)
     assert share > 0.2
-    assert_allclose(errors.a + errors.b, expected[:20], rtol=0.05)
+    assert_allclose(errors.a + errors.b, expected[:20], rtol=0.02)
 
 
 @pytest.mark.parametrize(("model", "adaptive"), [("2pl", False), ("2pl", True), ("1pl", False)])

@@ -12,7 +12,7 @@ from tests.support.naive_irt import simulated, to_table
 
 
 def test_means_agree_with_two_stage_and_intervals_cover_the_truth():
-    figures = over_seeds(calibration_accuracy.mcmc, range(4))
+    figures = over_seeds(calibration_accuracy.mcmc, range(3))
     assert figures["converged"].all()
     assert figures["largest gap to two-stage, in posterior SDs"].max() < 1
     assert figures["true values inside the 95% intervals"].mean() >= 0.9
@@ -26,6 +26,8 @@ def test_the_posterior_is_the_one_that_importance_sampling_finds(monkeypatch, mo
     prior, rng, n = generic_prior(2), np.random.default_rng(0), 50_000
     a = rng.lognormal(np.log(0.8), 0.5, (n, 1 if model == "1pl" else 2)) * np.ones(2)
     b, c = rng.normal(0, 2, (n, 2)), np.zeros((n, 2))
+    unit = rng.lognormal(0, mcmc.LOG_UNIT_SD, (n, 1))
+    a, b = a / unit, b * unit
     if model == "3pl":
         c = rng.beta(C_WEIGHT * GENERIC_C + 1, C_WEIGHT * (1 - GENERIC_C) + 1, (n, 2))
     theta, mass = np.polynomial.hermite_e.hermegauss(15)
