@@ -26,5 +26,9 @@ class Window:
         """Asks for one row too many, which tells whether more follow."""
         return query.limit(self.limit + 1).offset(self.offset)
 
+    def cut(self, rows: list[T]) -> list[T]:
+        """The same, for a list in memory."""
+        return rows[self.offset : self.offset + self.limit + 1]
+
     def page(self, rows: list[T]) -> Page[T]:
         return Page(rows[: self.limit], has_more=len(rows) > self.limit)
