@@ -1,11 +1,12 @@
 """Banks, and who may reach them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, delete, func, or_, select, true
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError, ForbiddenError, NotFoundError
+from app.errors import ConflictError, ForbiddenError, HakariError, NotFoundError
 from app.messages import Message
 from app.models import Bank, BankItem, BankShare, Job, Test, User
 from app.services import audit, parameter_sets
@@ -81,15 +82,18 @@ def change_bank(bank: Bank, change: BankChange) -> None:
         setattr(bank, field, value)
 
 
-def why_not_deleted(session: Session, bank: Bank, user: User) -> Message | None:
+def refusal_to_delete(session: Session, bank: Bank, user: User) -> HakariError | None:
     if bank.starter_language is not None:
-        return Message("The starter bank cannot be deleted.")
+        return ConflictError("The starter bank cannot be deleted.")
     if not (user.is_admin or bank.owner_id == user.id):
-        return Message("Only the bank's owner or an admin can delete it.")
+        return ForbiddenError("Only the bank's owner or an admin can delete it.")
     if tests := session.scalar(select(func.count()).where(Test.bank_id == bank.id)):
-        return Message("A bank cannot be deleted while tests use it. Tests: {count}.", count=tests)
+        return ConflictError(
+            "A bank cannot be deleted while tests use it. Tests that use this one: {count}.",
+            count=tests,
+        )
     if session.scalar(select(Job.id).filter_by(bank_id=bank.id, status="running")):
-        return Message("The bank is being calibrated. It can be deleted once that has ended.")
+        return ConflictError("The bank is being calibrated. Delete it once that has ended.")
     return None
 
 
@@ -97,8 +101,8 @@ def delete_bank(session: Session, bank_id: str, *, user: User, now: datetime) ->
     """With its items, parameters and imported answers."""
     bank = get_managed_bank(session, bank_id, user)
     session.refresh(bank, with_for_update=True)  # a full lock, which keeps new tests out too
-    if why := why_not_deleted(session, bank, user):
-        raise (ConflictError if user.is_admin or bank.owner_id == user.id else ForbiddenError)(why)
+    if refusal := refusal_to_delete(session, bank, user):
+        raise refusal
     session.execute(delete(Job).filter_by(bank_id=bank.id))
     session.execute(delete(Bank).filter_by(id=bank.id))
     detail = Message('The bank "{name}" was deleted.', name=bank.name)
@@ -111,10 +115,20 @@ def count_items(session: Session, bank: Bank) -> int:
     return session.execute(query).scalar_one()
 
 
-def list_banks(session: Session, user: User, window: Window) -> Page[tuple[Bank, int]]:
+def list_banks(
+    session: Session, user: User, window: Window, *, starter: bool | None = None
+) -> Page[tuple[Bank, int]]:
     """Each with its number of items, oldest first."""
     in_use = (BankItem.bank_id == Bank.id, BankItem.retired_at.is_(None))
     item_count = select(func.count()).where(*in_use).scalar_subquery()
     query = select(Bank, item_count).where(visible_to(user))
+    if starter is not None:
+        query = query.where(Bank.starter_language.is_not(None) == starter)
     rows = session.execute(window.over(query.order_by(Bank.created_at, Bank.name, Bank.id)))
     return window.page([(bank, count) for bank, count in rows])
+
+
+def owner_names(session: Session, banks: Sequence[Bank]) -> dict[str, str]:
+    """By the owner's id."""
+    owners = select(User.id, User.name).where(User.id.in_({bank.owner_id for bank in banks}))
+    return dict(session.execute(owners).all())

@@ -61,6 +61,10 @@ def free_code(session: Session, bank: Bank) -> str:
     return next(code for number in count(len(taken) + 1) if (code := f"q{number}") not in taken)
 
 
+def id_of(session: Session, bank_id: str, code: str) -> str:
+    return session.execute(select(BankItem.id).filter_by(bank_id=bank_id, code=code)).scalar_one()
+
+
 def topics(session: Session, bank: Bank) -> list[str]:
     query = select(BankItem.topic).where(BankItem.bank_id == bank.id, BankItem.topic != "")
     return sorted(session.scalars(query.distinct()))

@@ -12,6 +12,7 @@ from app.formats.item_types import Ambiguity, ItemOptions, ReadItems
 from app.formats.items import read_items
 from app.messages import Message
 from app.models import Bank, BankItem, Revision, User
+from app.questions.images import Image
 from app.questions.item import Item
 from app.services import banks
 from app.services.items.planning import EarlierAnswers, Plan, Upload, plan_saving
@@ -28,6 +29,7 @@ class ItemImport:
 
     read: ReadItems
     plan: Plan
+    images: list[Image]
 
 
 def preview(
@@ -43,7 +45,7 @@ def preview(
     read, upload = _read(db, bank_id, file, options, user)
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
-        return ItemImport(read, plan_saving(session, bank, upload, earlier_answers))
+        return ItemImport(read, plan_saving(session, bank, upload, earlier_answers), upload.images)
 
 
 def take(
@@ -60,7 +62,7 @@ def take(
     read, upload = _read(db, bank_id, file, options, user)
     check(read, partial=partial)
     saved = save_many(db, bank_id, upload, earlier_answers=earlier_answers, user=user, now=now)
-    return ItemImport(read, saved)
+    return ItemImport(read, saved, upload.images)
 
 
 def may_take_the_rest(read: ReadItems) -> bool:

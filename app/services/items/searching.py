@@ -92,7 +92,7 @@ def search_items(session: Session, bank: Bank, search: Search, window: Window) -
         "answers": lambda row: answers[row.pk],
     }
     found.sort(key=orders[search.sort], reverse=search.descending)
-    pks = [row.pk for row in found[window.offset : window.offset + window.limit + 1]]
+    pks = [row.pk for row in window.cut(found)]
     items = {one.pk: one for one in session.scalars(select(BankItem).where(BankItem.pk.in_(pks)))}
     return Found(
         window.page(describe(session, bank, [items[pk] for pk in pks], live)),

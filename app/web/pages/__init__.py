@@ -2,9 +2,43 @@
 
 from fastapi import APIRouter, Depends
 
-from app.web.pages import account, attempt, audit, entrance, home, people, sharing, signing_in
+from app.web.pages import (
+    account,
+    attempt,
+    attempt_record,
+    audit,
+    bank_files,
+    banks,
+    editor,
+    entrance,
+    home,
+    item,
+    key,
+    people,
+    results,
+    sharing,
+    signing_in,
+    uploads,
+)
 from app.web.pages.origin import refuse_other_sites
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_other_sites)])
-for part in (attempt, entrance, home, signing_in, people, account, sharing, audit):
+for part in (
+    banks,
+    editor,
+    item,
+    bank_files,
+    uploads,
+    attempt,
+    entrance,
+    home,
+    signing_in,
+    people,
+    account,
+    sharing,
+    audit,
+    results,
+    attempt_record,
+    key,
+):
     router.include_router(part.router)

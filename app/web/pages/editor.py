@@ -1,0 +1,166 @@
+"""Writing and editing a question."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request, Response
+from starlette.datastructures import FormData, UploadFile
+
+from app.errors import ConflictError, HakariError, InvalidError, Problem, field_error
+from app.messages import Message
+from app.models import User
+from app.questions.images import clean_image
+from app.questions.keys import key_differs
+from app.questions.text_checks import text_faults
+from app.services import banks, images
+from app.services.attempts.wording import word
+from app.services.items import editing, reading, saving
+from app.services.items.planning import EarlierAnswers
+from app.web.deps import Db, Now
+from app.web.pages.item_form import ItemForm, not_saved
+from app.web.pages.staff import Sent, Staff, done, page
+from app.web.templating import render
+from app.web.transfers import received
+
+router = APIRouter(prefix="/banks/{bank_id}")
+
+_EARLIER: dict[str, EarlierAnswers] = {"keep": "keep", "afresh": "afresh"}
+
+
+@router.get("/items/new")
+def new(bank_id: str, request: Request, db: Db, me: Staff, topic: str = "") -> Response:
+    with db.reading() as session:
+        code = editing.free_code(session, banks.get_managed_bank(session, bank_id, me))
+    return _page(request, db, bank_id, me, ItemForm(code=code, topic=topic))
+
+
+@router.post("/items/new")
+def create(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: Now) -> Response:
+    form = ItemForm.sent(sent)
+    try:
+        _take_image(db, bank_id, me, form, sent)
+        item = form.to_item(None)
+        saving.save_many(db, bank_id, saving.prepare([item]), only_new=True, user=me, now=now)
+    except ConflictError as taken:
+        error = ConflictError(taken.message, problems=[Problem("code", taken.message)])
+        return _page(request, db, bank_id, me, form, error)
+    except InvalidError as error:
+        return _page(request, db, bank_id, me, form, error)
+    with db.reading() as session:
+        item_id = editing.id_of(session, bank_id, item.code)
+    onward = f"new?{urlencode({'topic': item.topic})}" if "another" in sent else item_id
+    saved = Message('The question "{code}" was saved.', code=item.code)
+    return done(request, f"/banks/{bank_id}/items/{onward}", saved)
+
+
+@router.get("/items/{item_id}/edit")
+def edit(bank_id: str, item_id: str, request: Request, db: Db, me: Staff) -> Response:
+    record = _record(db, bank_id, item_id, me)
+    form = ItemForm.of(record.item, item_id=item_id, version=editing.version_of(record.row))
+    return _page(request, db, bank_id, me, form)
+
+
+@router.post("/items/{item_id}/edit")
+def save(
+    bank_id: str, item_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: Now
+) -> Response:
+    form, before = ItemForm.sent(sent), _record(db, bank_id, item_id, me)
+    form.item_id, earlier = item_id, _EARLIER.get(form.earlier_answers, "auto")
+    try:
+        _take_image(db, bank_id, me, form, sent)
+        editing.check_version(before.row, form.version)
+        item = form.to_item(before.item)
+        if earlier == "auto" and before.answer_count and key_differs(before.item, item):
+            why = Message("You have changed the key. Say what becomes of the earlier answers.")
+            raise not_saved([Problem("earlier_answers", why)])
+        editing.save_edit(
+            db,
+            bank_id,
+            item_id,
+            item,
+            version=form.version,
+            earlier_answers=earlier,
+            user=me,
+            now=now,
+        )
+    except (InvalidError, ConflictError) as error:
+        return _page(request, db, bank_id, me, form, error)
+    saved = Message('The question "{code}" was saved.', code=item.code)
+    return done(request, f"/banks/{bank_id}/items/{item_id}", saved)
+
+
+@router.post("/editor")
+def redraw(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Response:
+    """The buttons that save nothing: preview, add an option and add an image."""
+    form = ItemForm.sent(sent)
+    form.pad(more="more" in sent)
+    try:
+        _take_image(db, bank_id, me, form, sent, required="add_image" in sent)
+    except InvalidError as error:
+        return _page(request, db, bank_id, me, form, error)
+    return _page(request, db, bank_id, me, form)
+
+
+@router.post("/editor/preview")
+def preview(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Response:
+    with db.reading() as session:
+        banks.get_managed_bank(session, bank_id, me)
+    return render(request, "staff/banks/preview.html", **_preview(ItemForm.sent(sent)))
+
+
+def _record(db: Db, bank_id: str, item_id: str, me: User) -> reading.ItemRecord:
+    with db.reading() as session:
+        return reading.get_record(session, banks.get_managed_bank(session, bank_id, me), item_id)
+
+
+def _take_image(
+    db: Db, bank_id: str, me: User, form: ItemForm, sent: FormData, *, required: bool = False
+) -> None:
+    """Whichever button was pressed, since a page that is drawn again forgets a chosen file."""
+    if not required and not (isinstance(file := sent.get("image"), UploadFile) and file.filename):
+        return
+    with db.reading() as session:
+        banks.get_managed_bank(session, bank_id, me)
+    try:
+        image = clean_image(received(sent.get("image")).data)
+    except InvalidError as error:
+        raise field_error("image", error.message) from None
+    form.add_image(f"/images/{image.digest}")
+    images.store_in_turns(db, [image])
+
+
+def _preview(form: ItemForm) -> dict[str, Any]:
+    draft = form.draft()
+    texts = [draft.stem, *(option.text for option in draft.options), draft.explanation]
+    faults = dict.fromkeys(why for text in texts for why in text_faults(text, draft.text_format))
+    return {"wording": word(draft), "faults": list(faults)}
+
+
+def _page(
+    request: Request,
+    db: Db,
+    bank_id: str,
+    me: User,
+    form: ItemForm,
+    error: HakariError | None = None,
+) -> Response:
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        record = reading.get_record(session, bank, form.item_id) if form.item_id else None
+        topics = editing.topics(session, bank)
+    theirs = None
+    if record and isinstance(error, ConflictError):
+        # Once the other's version has been shown, saving again replaces it knowingly.
+        theirs, form.version = word(record.item), editing.version_of(record.row)
+    form.pad()
+    return page(
+        request,
+        "banks/editor.html",
+        error=error,
+        bank=bank,
+        record=record,
+        values=form,
+        topics=topics,
+        theirs=theirs,
+        **_preview(form),
+    )

@@ -1,0 +1,83 @@
+"""One question's page: how it looks, how it is answered, and what it has been."""
+
+import numpy as np
+from fastapi import APIRouter, Request, Response
+from markupsafe import Markup
+
+from app.irt.data import Parameters
+from app.messages import Message
+from app.questions.item import Item
+from app.reports.figures import Figures
+from app.services import banks
+from app.services.attempts.wording import word
+from app.services.items import flags, reading, saving
+from app.services.items.history import item_history
+from app.services.items.usage import Group, item_usage
+from app.services.languages import catalogue
+from app.web.deps import Db, Now
+from app.web.pages.staff import Staff, done, page
+from app.web.templating import language_of
+
+router = APIRouter(prefix="/banks/{bank_id}/items/{item_id}")
+
+
+@router.get("")
+def item(bank_id: str, item_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.reading() as session:
+        bank = banks.get_bank(session, bank_id, me)
+        record = reading.get_record(session, bank, item_id)
+        manages = banks.may_manage(bank, me)
+        usage = item_usage(session, bank, record.row) if manages else None
+        history = item_history(session, record.row) if manages else None
+    return page(
+        request,
+        "banks/item.html",
+        bank=bank,
+        manages=manages,
+        record=record,
+        usage=usage,
+        history=history,
+        curve=_curve(request, record.item, usage.groups if usage else []),
+        word=word,
+    )
+
+
+@router.post("/retire")
+def retire(bank_id: str, item_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
+    _set_retired(db, bank_id, item_id, me, now, retired=True)
+    return done(request, f"/banks/{bank_id}/items/{item_id}", Message("The question was retired."))
+
+
+@router.post("/restore")
+def restore(bank_id: str, item_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
+    _set_retired(db, bank_id, item_id, me, now, retired=False)
+    back = Message("The question is in use again.")
+    return done(request, f"/banks/{bank_id}/items/{item_id}", back)
+
+
+@router.post("/serve-again")
+def serve_again(
+    bank_id: str, item_id: str, request: Request, db: Db, me: Staff, now: Now
+) -> Response:
+    with db.writing() as session:
+        bank = banks.lock_managed_bank(session, bank_id, me)
+        flags.serve_again(session, bank, reading.get_item(session, bank, item_id), now=now)
+    served = Message("The question is served as usual, and its warnings are dismissed.")
+    return done(request, f"/banks/{bank_id}/items/{item_id}", served)
+
+
+def _set_retired(db: Db, bank_id: str, item_id: str, me: Staff, now: Now, *, retired: bool) -> None:
+    with db.writing() as session:
+        bank = banks.lock_managed_bank(session, bank_id, me)
+        saving.set_retired(bank, reading.get_item(session, bank, item_id), retired=retired, now=now)
+
+
+def _curve(request: Request, item: Item, groups: list[Group]) -> Markup:
+    return Figures(catalogue(language_of(request)).gettext).item_curve(
+        item.code,
+        Parameters(*np.array([[item.a], [item.b], [item.c]], float)),
+        np.array([group.theta for group in groups]),
+        np.array([group.observed for group in groups]),
+        legend=bool(groups),
+        height=190,
+    )

@@ -1,0 +1,23 @@
+// Keeps the editor's preview up to date. The server renders it, as it does for examinees.
+const form = document.querySelector("form.editor");
+const PAUSE_MS = 250;
+let timer;
+let latest = 0;
+
+async function refresh() {
+  const turn = ++latest;
+  const body = new FormData(form);
+  body.delete("image");
+  const html = await fetch(form.dataset.preview, { method: "POST", body, redirect: "error" })
+    .then((reply) => (reply.ok ? reply.text() : null))
+    .catch(() => null);
+  if (turn !== latest) return;
+  form.querySelector(".stale").hidden = html !== null;
+  if (html !== null) form.querySelector(".shown").innerHTML = html;
+}
+
+form.querySelector(".preview-button").hidden = true;
+form.addEventListener("input", () => {
+  clearTimeout(timer);
+  timer = setTimeout(refresh, PAUSE_MS);
+});
