@@ -41,6 +41,7 @@ _TRUE |= dict.fromkeys(["false", "×", "✕", "faux", "falsch", "falso"], False)
 # These are answers to other questions as well.
 _MAYBE_TRUE = _TRUE | dict.fromkeys(["t", "o", "yes", "正", "正しい", "はい", "对"], True)
 _MAYBE_TRUE |= dict.fromkeys(["f", "x", "no", "誤", "誤り", "いいえ", "错"], False)
+_BARE_LATEX = re.compile(r"(?!.*(\$|\\[(\[])).*?\\(d?frac|sqrt|pi|times)\b.*+")
 # Options that begin "A. ", "B. " would look odd in any other order.
 _LABELLED = re.compile(r"\(?\w[.)] ")
 
@@ -274,6 +275,10 @@ def _choice(row: QuestionRow, options: list[str], right: Picks) -> dict[str, Any
     texts = [text for text in options if text]
     if len(set(texts)) < len(texts):
         row.notes.append((None, Message("Two or more of the options are the same.")))
+    if any(_BARE_LATEX.fullmatch(text) for text in texts) and not row.columns.is_ours:
+        row.notes.append(
+            (None, Message("An option has LaTeX with no $ around it, so it shows as typed."))
+        )
     if row.kind == "choice" and len(right) > 1 and not row.columns.is_ours:
         row.notes.append((None, Message("Any one of the keys counts as right.")))
     multi = row.kind == "multi" or (len(right) > 1 and row.kind != "choice")

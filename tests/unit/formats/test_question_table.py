@@ -147,6 +147,11 @@ def test_rows_around_the_table_are_listed():
     assert ([problem.where for problem in file.skipped], keys(file)) == (["row 1", "row 4"], ["x"])
 
 
+def test_latex_with_no_dollars_is_pointed_out():
+    file = read(HEADER + r"p,2\pi,1,,A // q,$2\pi$,\(\pi\),,A")
+    assert [note.where for note in file.notes] == ["row 2"]
+
+
 def test_kinds_are_found_from_the_keys():
     rows = 'p,TRUE // q,× // r,3/4 // s,"0,5" // t,"Paris\nParigi" // u,x // v,42 ± 1'
     file = read("question,answer // " + rows)
