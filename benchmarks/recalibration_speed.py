@@ -1,6 +1,6 @@
 """A whole run beside one bare fit of the same answers: python -m benchmarks.recalibration_speed.
 
-It needs HAKARI_REFERENCE_DIR.
+Times are CPU seconds on one thread, as in the worker. It needs HAKARI_REFERENCE_DIR.
 """
 
 import os
@@ -8,9 +8,12 @@ import time
 from pathlib import Path
 
 from app.irt.calibration import calibrate
+from app.irt.fit import Method
 from app.irt.recalibration import recalibrate
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.simulated_bank import SimulatedBank
+
+METHOD = Method(threads=1)
 
 
 def simulated(n_items, cohorts, attempts):
@@ -21,11 +24,11 @@ def simulated(n_items, cohorts, attempts):
 
 
 def report(name, evidence):
-    start = time.perf_counter()
-    calibrate(evidence.responses, prior=evidence.prior)
-    middle = time.perf_counter()
-    outcome = recalibrate(evidence)
-    fit, run = middle - start, time.perf_counter() - middle
+    start = time.process_time()
+    calibrate(evidence.responses, prior=evidence.prior, method=METHOD)
+    middle = time.process_time()
+    outcome = recalibrate(evidence, method=METHOD)
+    fit, run = middle - start, time.process_time() - middle
     print(f"{name:44} {run:5.2f} s, {run / fit:4.0f} bare fits: {outcome.status}")
 
 

@@ -15,13 +15,16 @@ from app.irt.scores import person_log_likelihood
 Fitter = Callable[[Sample, Cohorts, Floats | None], Fit]
 
 # Real classes hold a few examinees who look like guessers, and the items bear those well.
-NOTABLE_SHARE = 0.12
+_NOTABLE_SHARE = 0.12
+# Where guessers have been found, even the few who are left get their class.
+_LEFT_OVER_SHARE = 0.02
 # The log odds that a class of guessers must add, beyond the cost of each cohort's share.
 _CLEAR_GAIN = 4.0
 # The log odds for blind guessing at which a whole cohort is set aside. That costs little, since
 # every run looks again. A cohort held at N(0, 1) cannot show that it is merely weak.
 _GUESS_GAIN, _GUESS_GAIN_IF_FIXED = 1.0, 8.0
 _LEAST_HONEST_SD = 0.7
+_BURST = 250
 # What a typical answer tells of its item.
 _INFORMATION_ON_B, _INFORMATION_ON_LOG_A = 0.2, 0.08
 
@@ -47,6 +50,7 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
     Gives None when nobody remains.
     """
     chance = evidence.chance.clip(0.01, 0.99)
+    notable = _NOTABLE_SHARE
     while sample.responses.n_persons:
         cohorts = arrange_cohorts(evidence, sample)
         plain, mixed = fitter(sample, cohorts, None), fitter(sample, cohorts, chance)
@@ -55,10 +59,10 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
         optimism = _optimism(evidence.prior, sample, everyone)
         plain_score = _scores(sample, cohorts, plain, blind)[0] - optimism
         best, score = Screened(sample, cohorts, plain, None, everyone), plain_score
-        if mixed.guesser_share.max() >= NOTABLE_SHARE:
+        if mixed.guesser_share.max() >= notable:
             mixed_score, honest = _scores(sample, cohorts, mixed, blind)
             mixed_score -= _optimism(evidence.prior, sample, honest)
-            shares = np.count_nonzero(mixed.guesser_share >= NOTABLE_SHARE)
+            shares = np.count_nonzero(mixed.guesser_share >= notable)
             if (mixed_score - plain_score).sum() > _CLEAR_GAIN + shares * np.log1p(
                 len(cohorts.fixed)
             ):
@@ -72,9 +76,16 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
         bar = np.where(cohorts.fixed, _GUESS_GAIN_IF_FIXED, _GUESS_GAIN)
         guess_fits = _by_cohort(blind - plain_score, cohorts) > bar
         aside |= guess_fits & ~_clearly_above(score, blind, cohorts)
-        if not aside.any():
+        dropped = aside[cohorts.of_person]
+        if best.guessing is not None:
+            # Short attempts fix a share only roughly, but a burst of clickers stands out whole.
+            run = np.arange(len(blind)) // _BURST
+            bursts = Cohorts(run, np.zeros(run[-1] + 1, bool))
+            dropped |= _clearly_above(blind, score, bursts)[run]
+            notable = _LEFT_OVER_SHARE
+        if not dropped.any():
             return best
-        sample = sample.keep(~aside[cohorts.of_person])
+        sample = sample.keep(~dropped)
     return None
 
 

@@ -19,8 +19,8 @@ class Evidence:
     a right answer by a blind guess), the prior that it came with, whether that was measured, and
     the live parameters.
 
-    For each person: cohort, numbered from 0 in order of time. For each cohort: group (any
-    integer, the same for the cohorts of one test) and whether the live set has seen it.
+    For each person, earliest first: cohort, numbered from 0 in order of time. For each cohort:
+    group (any integer, the same for one test's cohorts) and whether the live set has seen it.
     """
 
     responses: Responses

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from app.irt.calibration import calibrate
-from app.irt.clickers import NOTABLE_SHARE, Screened, screen
+from app.irt.clickers import Screened, screen
 from app.irt.data import Bools, Cohorts, Floats, Ints, Parameters
 from app.irt.evidence import Evidence, Sample, sums
 from app.irt.fit import Fit, Method, Progress
@@ -201,13 +201,12 @@ def _summarise(
     summaries = [CohortSummary(size, size, None, None) for size in sizes]
     if screened:
         fit, cohort = screened.fit, screened.sample.cohort
-        guessers = sums(cohort, 1 - screened.honest, len(sizes))
+        counted = sums(cohort, screened.honest, len(sizes))
         for index, person in zip(*np.unique(cohort, return_index=True), strict=True):
             merged = screened.cohorts.of_person[person]
-            notable = fit.guesser_share[merged] >= NOTABLE_SHARE
             summaries[index] = CohortSummary(
                 attempts=sizes[index],
-                set_aside=round(guessers[index]) if notable else 0,
+                set_aside=sizes[index] - round(counted[index]),
                 mean=float(fit.cohort_mean[merged]),
                 sd=float(fit.cohort_sd[merged]),
             )

@@ -65,14 +65,12 @@ def next_step(
     avoid: Sequence[int],
     exposure: Exposure,
     rng: np.random.Generator,
-    reinstated: Sequence[int] = (),
 ) -> Step:
     """What follows the answers so far. It changes nothing: the caller records the exposure.
 
     An item that is not available, or is in the history, is never served. Other wishes give way
     when no item meets them, the last first: not rested, not weak, not to be avoided, of the
-    topic that is due, under the exposure limit, not kept for pretesting. reinstated lists the
-    weak items that their teacher wants served all the same.
+    topic that is due, under the exposure limit, not kept for pretesting.
     """
     items = [item for item, _, scored in history if scored]
     marks = [right for _, right, scored in history if scored]
@@ -86,7 +84,7 @@ def next_step(
     for item, _, _ in history:
         unseen[item] = False
     attempts = max(exposure.attempts + (not history), 1)
-    wishes = _wishes(pool, rules, rested, avoid, reinstated)
+    wishes = _wishes(pool, rules, rested, avoid)
     under_limit = []
     if rules.exposure_limit is not None:
         under_limit.append(exposure.served < rules.exposure_limit * attempts)
@@ -134,15 +132,10 @@ def _reason_to_stop(rules: Rules, answered: int, ability: Ability) -> Stop | Non
     return None
 
 
-def _wishes(
-    pool: Pool, rules: Rules, rested: Bools, avoid: Sequence[int], reinstated: Sequence[int]
-) -> list[Bools]:
+def _wishes(pool: Pool, rules: Rules, rested: Bools, avoid: Sequence[int]) -> list[Bools]:
     """What scored and pretest items alike should be, the strongest wish first."""
     wishes = [within_shares(rules.topic_shares, pool.topic)] if rules.topic_shares else []
-    useful = ~pool.weak
-    if len(reinstated):
-        useful[list(reinstated)] = True
-    wishes += [~rested, useful]
+    wishes += [~rested, ~pool.weak]
     if len(avoid):
         fresh = np.ones(pool.n_items, bool)
         fresh[list(avoid)] = False

@@ -162,12 +162,6 @@ def test_provisional_items_get_their_share_however_far_out(selection):
     assert provisional.min() >= 0.25 * provisional.mean()
 
 
-def test_a_reinstated_weak_item_is_served_again():
-    pool, history = make_pool([0, 0.5, 3], a=[1, 0.2, 1]), [(0, True, True)]
-    assert step(pool, Rules(), history).item == 2
-    assert step(pool, Rules(), history, reinstated=[1]).item == 1
-
-
 def test_informative_choice_beats_random_choice():
     figures = over_seeds(scenarios.rules, range(2), attempts=1500, selections=["informative"])
     assert figures["informative to random"].mean() <= 0.77
