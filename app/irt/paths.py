@@ -43,6 +43,6 @@ def score_paths(responses: Responses, parameters: Parameters) -> Abilities:
 def _nodes(asked: Parameters, person: Ints, item: Ints) -> Floats:
     """Close enough for the narrowest posterior and the steepest curve, and past every item."""
     most_information = np.bincount(person, (D * asked.a[item]) ** 2 / 4).max()
-    spacing = min((most_information + 1) ** -0.5, 0.5 / asked.a.max())
+    spacing = min((most_information + 1) ** -0.5, 0.5 / max(asked.a.max(), 1))
     reach = max(REACH, np.abs(asked.b).max() + REACH / 2)
     return np.linspace(-reach, reach, int(2 * reach / spacing) + 2)

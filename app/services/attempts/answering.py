@@ -28,10 +28,10 @@ class Reply(Input):
     skip: bool = False
 
 
-_STORE_ANSWER = update(Step).where(
+STORE_STEP = update(Step).where(
     Step.attempt_pk == bindparam("of_attempt"), Step.position == bindparam("at_position")
 )
-_STORE_SCORE = update(Attempt).where(Attempt.pk == bindparam("of_attempt"))
+STORE_SCORE = update(Attempt).where(Attempt.pk == bindparam("of_attempt"))
 
 
 def answer_question(
@@ -80,7 +80,7 @@ def _store(
     if following.stop:
         state.ended_at = now
     connection.execute(
-        _STORE_ANSWER,
+        STORE_STEP,
         {
             "of_attempt": state.pk,
             "at_position": step.position,
@@ -94,7 +94,7 @@ def _store(
         },
     )
     connection.execute(
-        _STORE_SCORE,
+        STORE_SCORE,
         {
             "of_attempt": state.pk,
             "answered": len(scored),

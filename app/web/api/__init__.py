@@ -3,10 +3,12 @@
 from fastapi import APIRouter
 
 from app.web.api import (
+    analyses,
     attempts,
     audit,
     banks,
     calibrations,
+    corrections,
     item_files,
     items,
     passwords,
@@ -41,5 +43,7 @@ for part in (
     passwords,
     sharing,
     audit,
+    corrections,
+    analyses,
 ):
     router.include_router(part.router)

@@ -1,19 +1,135 @@
-from fastapi import APIRouter
+from typing import Annotated
 
-from app.services import results, tests
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+
+from app.formats.sheets import XLSX_TYPE
+from app.services import tests
+from app.services.corrections import attempts
+from app.services.fields import Reference
+from app.services.results import change, detail, files, patterns, progress, rows
 from app.web.api.auth import Me
 from app.web.api.lists import Listing, Paging
 from app.web.deps import Db, Now
+from app.web.transfers import export_reply
 
-router = APIRouter(tags=["results"])
+router = APIRouter(prefix="/tests/{test_id}", tags=["results"])
+
+Rescore = Annotated[bool, Query(description="Score the same answers on the live parameter set.")]
 
 
-@router.get("/tests/{test_id}/results")
+class AnswerOut(BaseModel):
+    """theta is the ability after this answer, and b the question's difficulty."""
+
+    correct: bool
+    theta: float
+    b: float
+
+
+class FiguresOut(BaseModel):
+    """Of the attempts that count, each as its scored answers. If sampled, only the latest."""
+
+    attempts: list[list[AnswerOut]]
+    topics: list[patterns.TopicResult]
+    sampled: bool
+
+
+@router.get(
+    "/results",
+    response_model=Listing[rows.ResultRow],
+    responses={200: {"content": {"text/csv": {}, XLSX_TYPE: {}}}},
+)
 def list_results(
-    test_id: str, db: Db, me: Me, now: Now, paging: Paging
-) -> Listing[results.ResultRow]:
-    """A row an attempt, in the order of starting."""
+    test_id: str,
+    db: Db,
+    me: Me,
+    now: Now,
+    paging: Paging,
+    format: files.Format = "json",
+    rescore: Rescore = False,
+    order: rows.Order = "started",
+    search: Annotated[Reference, Query(description="Part of a name.")] = "",
+) -> Listing[rows.ResultRow] | Response:
+    """A row an attempt. A csv or xlsx file holds every row, in the order of starting."""
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
-        page = results.list_results(session, test, paging.window, now)
+        if format != "json":
+            export = files.export_results(session, test, format, now, rescore=rescore)
+            return export_reply(export, test.title)
+        page = rows.list_results(
+            session, test, paging.window, now, order=order, search=search, rescore=rescore
+        )
         return paging.listing(page, lambda row: row)
+
+
+@router.get("/progress")
+def get_progress(test_id: str, db: Db, me: Me, now: Now) -> progress.Progress:
+    """The attempts by state, the results by level, and who has not taken the test."""
+    with db.reading() as session:
+        return progress.get_progress(session, tests.get_test(session, test_id, me), now)
+
+
+@router.get("/figures")
+def get_figures(test_id: str, db: Db, me: Me) -> FiguresOut:
+    """The results by topic, and the data of the θ paths, the histogram and the matrix."""
+    with db.reading() as session:
+        found = patterns.get_patterns(session, tests.get_test(session, test_id, me))
+    cells = found.responses
+    taken: list[list[AnswerOut]] = [[] for _ in found.theta]
+    for person, item, right in zip(cells.person, cells.item, cells.correct, strict=True):
+        theta = found.paths[person, len(taken[person])]
+        taken[person].append(AnswerOut(correct=bool(right), theta=theta, b=found.b[item]))
+    return FiguresOut(attempts=taken, topics=found.topics, sampled=found.sampled)
+
+
+@router.get("/change")
+def get_change(
+    test_id: str,
+    earlier: Annotated[Reference, Query(description="The id of the test to compare with.")],
+    db: Db,
+    me: Me,
+    rescore: Rescore = False,
+) -> change.Comparison:
+    """The change in θ since another test, and whether it is within the noise."""
+    with db.reading() as session:
+        before, test = (tests.get_test(session, one, me) for one in (earlier, test_id))
+        return change.compare(session, before, test, rescore=rescore)
+
+
+@router.get("/attempts/{attempt_id}")
+def describe_attempt(
+    test_id: str, attempt_id: str, db: Db, me: Me, now: Now
+) -> detail.AttemptDetail:
+    """An attempt step by step, with any results that a corrected key has replaced."""
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        return detail.describe_attempt(session, test, attempt_id, now)
+
+
+@router.post("/attempts/{attempt_id}/void")
+def void_attempt(test_id: str, attempt_id: str, db: Db, me: Me, now: Now) -> rows.ResultRow:
+    """It then counts neither as a result nor in calibration, and its examinee may try again."""
+    with db.writing() as session:
+        test = tests.get_test(session, test_id, me)
+        attempt = attempts.void(session, test, attempt_id, user=me, now=now)
+        return rows.result_row(session, test, attempt, now)
+
+
+@router.post("/attempts/{attempt_id}/restore")
+def restore_attempt(test_id: str, attempt_id: str, db: Db, me: Me, now: Now) -> rows.ResultRow:
+    """Undo a voiding."""
+    with db.writing() as session:
+        test = tests.get_test(session, test_id, me)
+        attempt = attempts.restore(session, test, attempt_id, user=me, now=now)
+        return rows.result_row(session, test, attempt, now)
+
+
+@router.post("/attempts/{attempt_id}/reopen")
+def reopen_attempt(
+    test_id: str, attempt_id: str, more: attempts.Reopening, db: Db, me: Me, now: Now
+) -> rows.ResultRow:
+    """Give more time to an attempt that ran out, even if the test has closed."""
+    with db.writing() as session:
+        test = tests.get_test(session, test_id, me)
+        attempt = attempts.reopen(session, test, attempt_id, more, user=me, now=now)
+        return rows.result_row(session, test, attempt, now)

@@ -4,11 +4,13 @@ from fastapi import APIRouter, Depends
 
 from app.web.pages import (
     account,
+    analyses,
     attempt,
     attempt_record,
     audit,
     bank_files,
     banks,
+    calibrations,
     editor,
     entrance,
     home,
@@ -40,5 +42,7 @@ for part in (
     results,
     attempt_record,
     key,
+    calibrations,
+    analyses,
 ):
     router.include_router(part.router)

@@ -1,0 +1,141 @@
+"""Who is affected by a corrected key, and how."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.errors import field_error
+from app.messages import Message
+from app.models import Attempt, BankItem, Test, User
+from app.services import tests
+from app.services.attempts.timing import Status, status_column
+from app.services.corrections.planning import (
+    NewKey,
+    Plan,
+    check_revision,
+    keyed_item,
+    plan_correction,
+)
+from app.services.corrections.remarking import Given, changing, mark_again, rescore
+from app.services.levels import levels_of
+from app.services.paging import Window
+
+
+@dataclass(frozen=True)
+class Score:
+    correct: int
+    theta: float | None
+    level: str | None
+
+
+@dataclass(frozen=True)
+class Affected:
+    attempt_id: str
+    examinee: str
+    test_id: str
+    test_title: str
+    status: Status
+    voided: bool
+    now_right: bool
+    before: Score
+    after: Score
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a correction does. revision is the item's, before it.
+
+    answers were given in attempts and are marked again. elsewhere of the changes are in tests that
+    you may not see. left_alone answers were to other options, or to these in another order: they
+    keep their marks, and calibration stops using them.
+    """
+
+    revision: int
+    answers: int
+    now_right: int
+    now_wrong: int
+    elsewhere: int
+    left_alone: int
+    imported_changed: int
+    imported_set_aside: int
+    affected: list[Affected]
+
+
+def preview(
+    session: Session, item: BankItem, new: NewKey, window: Window, *, user: User, now: datetime
+) -> Effect:
+    check_revision(item, new.revision)
+    key = keyed_item(session, item, new)
+    plan = plan_correction(session, item, key, new)
+    answers = mark_again(session, item.pk, plan.revisions, key)
+    return effect_of(session, item, plan, answers, window, user=user, now=now)
+
+
+def effect_of(
+    session: Session,
+    item: BankItem,
+    plan: Plan,
+    answers: Sequence[Given],
+    window: Window,
+    *,
+    user: User,
+    now: datetime,
+) -> Effect:
+    """Before anything is stored. A correction that would do nothing is refused."""
+    real = [given for given in answers if not given.preview]
+    changed, imported_changed = changing(real), plan.imported_changes()
+    moves = plan.set_aside or plan.counts_from != item.counts_from
+    if not (plan.is_new or changed or imported_changed or moves):
+        why = Message("That is the key already, and every answer is marked by it.")
+        raise field_error("options" if plan.key.options else "answers", why)
+
+    of_bank = select(Test.id).where(Test.bank_id == item.bank_id, tests.visible_to(user))
+    visible = set(session.scalars(of_bank))
+    named = [given for given in changed if given.test_id in visible]
+    now_right = sum(given.is_right for given in changed)
+    return Effect(
+        revision=item.revision,
+        answers=len(real),
+        now_right=now_right,
+        now_wrong=len(changed) - now_right,
+        elsewhere=len(changed) - len(named),
+        left_alone=plan.left_alone,
+        imported_changed=imported_changed,
+        imported_set_aside=sum(column.count for column in plan.set_aside),
+        affected=_affected(session, item, named[window.offset :][: window.limit], now),
+    )
+
+
+def _affected(
+    session: Session, item: BankItem, changed: list[Given], now: datetime
+) -> list[Affected]:
+    rescored = {row["of_attempt"]: row for row in rescore(session, item.pk, changed).attempts}
+    is_right = {given.attempt_pk: given.is_right for given in changed}
+    query = select(Attempt, Test.title, Test.levels, status_column(now)).join_from(Attempt, Test)
+    found = session.execute(query.where(Attempt.pk.in_(is_right)).order_by(Attempt.pk.desc()))
+    affected = []
+    for attempt, title, stored_levels, status in found:
+        levels, voided = levels_of(stored_levels), attempt.voided_at is not None
+        old = {"correct": attempt.correct, "theta": attempt.theta}
+        graded = status == "finished" and not voided and attempt.theta is not None
+        before, after = (
+            Score(one["correct"], one["theta"], levels.at(one["theta"]) if graded else None)
+            for one in (old, rescored.get(attempt.pk, old))
+        )
+        affected.append(
+            Affected(
+                attempt.id,
+                attempt.name,
+                attempt.test_id,
+                title,
+                status,
+                voided,
+                is_right[attempt.pk],
+                before,
+                after,
+            )
+        )
+    return affected

@@ -1,0 +1,1 @@
+"""The attempts at a test, as its teacher sees them. Previews are always left out."""

@@ -1,0 +1,108 @@
+"""One attempt, step by step."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.errors import NotFoundError
+from app.models import Attempt, BankItem, FormerResult, Step, Test
+from app.services.attempts.state import load
+from app.services.attempts.view import Result, Reviewed, result_of, review_of
+from app.services.results.counting import made_at
+from app.services.results.rows import ResultRow, result_row
+from app.services.results.scoring import values_in
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """A result as it stood before a corrected key."""
+
+    correct: int
+    theta: float | None
+    se: float | None
+    reason: str
+    replaced_at: datetime
+
+
+@dataclass(frozen=True)
+class StepDetail:
+    """a, b and c are those that scored it, and theta and se the ability after it."""
+
+    review: Reviewed
+    item_id: str
+    code: str
+    topic: str
+    revision: int
+    a: float
+    b: float
+    c: float
+    theta: float
+    se: float
+    answered_at: datetime
+    key_corrected: bool
+
+
+@dataclass(frozen=True)
+class AttemptDetail:
+    """steps are the answered ones: a question that is on the screen or timed out has no mark."""
+
+    summary: ResultRow
+    deadline: datetime | None
+    reopened_at: datetime | None
+    result: Result
+    steps: list[StepDetail]
+    former_results: list[Replaced]
+
+
+def get_attempt(session: Session, test: Test, attempt_id: str) -> Attempt:
+    attempt = session.scalar(select(Attempt).where(Attempt.id == attempt_id, made_at(test)))
+    if attempt is None:
+        raise NotFoundError("This test has no such attempt.")
+    return attempt
+
+
+def describe_attempt(session: Session, test: Test, attempt_id: str, now: datetime) -> AttemptDetail:
+    attempt, connection = get_attempt(session, test, attempt_id), session.connection()
+    state = load(connection, attempt_id)
+    answered = (
+        select(Step, BankItem)
+        .join(BankItem)
+        .where(Step.attempt_pk == attempt.pk, Step.correct.is_not(None))
+        .order_by(Step.position)
+    )
+    rows = session.execute(answered).all()
+    values = values_in(session, attempt.set_id, np.array([item.pk for _, item in rows], int))
+    steps = [
+        StepDetail(
+            review,
+            item_id=item.id,
+            code=item.code,
+            topic=item.topic,
+            revision=step.revision,
+            a=a,
+            b=b,
+            c=c,
+            theta=step.theta,
+            se=step.se,
+            answered_at=step.answered_at,
+            key_corrected=step.key_revision is not None,
+        )
+        for review, (step, item), (_, a, b, c) in zip(
+            review_of(connection, state), rows, values.T.tolist(), strict=True
+        )
+    ]
+    former = select(FormerResult).filter_by(attempt_pk=attempt.pk).order_by(FormerResult.pk)
+    return AttemptDetail(
+        summary=result_row(session, test, attempt, now),
+        deadline=attempt.deadline,
+        reopened_at=attempt.reopened_at,
+        result=result_of(state),
+        steps=steps,
+        former_results=[
+            Replaced(one.correct, one.theta, one.se, one.reason, one.replaced_at)
+            for one in session.scalars(former)
+        ],
+    )

@@ -1,0 +1,97 @@
+"""A test's answers as a whole: the data behind its figures, and its results by topic."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.irt.data import Floats, Parameters, Responses
+from app.irt.scores import cell_probability
+from app.models import Attempt, Bank, BankItem, Test
+from app.services.levels import RANGE_Z
+from app.services.results.counting import counts, made_at
+from app.services.results.scoring import load_marks, values_in
+
+# More would show nothing new in a figure, and would slow the page.
+MOST_ANSWERS = 15_000
+
+
+@dataclass(frozen=True)
+class TopicResult:
+    """expected is the number right that these examinees' abilities and these questions predict.
+
+    An adaptive test keeps everyone near half right, so the verdict rests on the gap to that.
+    """
+
+    topic: str
+    examinees: int
+    answers: int
+    right: int
+    expected: float
+    verdict: Literal["weaker", "as_expected", "stronger"]
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """The scored answers of the attempts that count: all of them, or the latest if sampled.
+
+    theta is (n_attempts,), b is (n_items,), and paths is (n_attempts, longest), padded with NaN.
+    """
+
+    responses: Responses
+    theta: Floats
+    b: Floats
+    paths: Floats
+    topics: list[TopicResult]
+    sampled: bool
+
+
+def get_patterns(session: Session, test: Test) -> Patterns:
+    most = MOST_ANSWERS // test.rules["length"]
+    latest = select(Attempt.pk).where(made_at(test), counts(test)).order_by(Attempt.pk.desc())
+    pks = list(session.scalars(latest.limit(most + 1)))
+    marks = load_marks(session, pks[:most])
+    _, first, person, lengths = np.unique(
+        marks.person[marks.scored], return_index=True, return_inverse=True, return_counts=True
+    )
+    item_pks, item = np.unique(marks.item_pk[marks.scored], return_inverse=True)
+    right = marks.correct[marks.scored].astype(np.int8)
+    responses = Responses(person, item, right, len(first), len(item_pks))
+
+    running = marks.theta[marks.scored]
+    theta = running[first + lengths - 1]
+    paths = np.full((len(first), lengths.max(initial=0)), np.nan)
+    paths[person, np.arange(len(person)) - first[person]] = running
+
+    set_id = test.pinned_set_id or session.get_one(Bank, test.bank_id).live_set_id
+    parameters = Parameters(*values_in(session, set_id, item_pks)[1:])
+    asked = select(BankItem.topic).where(BankItem.pk.in_(item_pks.tolist())).order_by(BankItem.pk)
+    chance = cell_probability(responses, parameters, theta)
+    topics = _by_topic(responses, list(session.scalars(asked)), chance)
+    return Patterns(responses, theta, parameters.b, paths, topics, sampled=len(pks) > most)
+
+
+def _by_topic(responses: Responses, topic_of_item: list[str], chance: Floats) -> list[TopicResult]:
+    names, index = np.unique(topic_of_item, return_inverse=True)
+    topic = index[responses.item]
+    answers, right, expected, variance = (
+        np.bincount(topic, weights, len(names))
+        for weights in (None, responses.correct, chance, chance * (1 - chance))
+    )
+    met = np.unique(topic * responses.n_persons + responses.person) // max(responses.n_persons, 1)
+    examinees = np.bincount(met, minlength=len(names))
+    # Half an answer allows for whole counts, which matters where there are few.
+    gap, noise = right - expected, RANGE_Z * np.sqrt(variance) + 0.5
+    return [
+        TopicResult(
+            name,
+            int(examinees[i]),
+            int(answers[i]),
+            int(right[i]),
+            float(expected[i]),
+            "stronger" if gap[i] > noise[i] else "weaker" if gap[i] < -noise[i] else "as_expected",
+        )
+        for i, name in enumerate(names.tolist())
+    ]

@@ -1,0 +1,146 @@
+"""A row an attempt, for the class table and for its exports."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import Row, Select, exists, select
+from sqlalchemy.orm import Session
+
+from app.models import Attempt, Bank, Examinee, FormerResult, ParameterSet, Test
+from app.services.attempts.timing import Status, status_column
+from app.services.levels import grade, levels_of
+from app.services.paging import Page, Window
+from app.services.results.counting import made_at, passed_over
+from app.services.results.scoring import under_live_set
+
+Order = Literal["started", "newest", "name", "theta"]
+
+_ORDERS: dict[Order, tuple[Any, ...]] = {
+    "started": (Attempt.pk,),
+    "newest": (Attempt.pk.desc(),),
+    "name": (Attempt.name, Attempt.pk),
+    "theta": (Attempt.ended_at.is_(None), Attempt.theta.desc().nulls_last(), Attempt.pk),
+}
+
+
+@dataclass(slots=True)
+class ResultRow:
+    """theta and se are the score so far, and are empty before the first answer.
+
+    Only a finished attempt that is not voided has a level and a range, and only such a one
+    counts. corrected says that a corrected key has replaced the result that was first issued.
+    The live_ fields are filled on request: the same answers, scored on the live parameter set.
+    """
+
+    attempt_id: str
+    examinee: str
+    examinee_id: str | None
+    student_number: str | None
+    status: Status
+    voided: bool
+    counts: bool
+    theta: float | None
+    se: float | None
+    low: float | None
+    high: float | None
+    level: str | None
+    correct: int
+    answered: int
+    started_at: datetime
+    ended_at: datetime | None
+    parameter_set: int
+    corrected: bool
+    live_theta: float | None = None
+    live_se: float | None = None
+    live_level: str | None = None
+    live_parameter_set: int | None = None
+
+
+def list_results(
+    session: Session,
+    test: Test,
+    window: Window,
+    now: datetime,
+    *,
+    order: Order = "started",
+    search: str = "",
+    rescore: bool = False,
+) -> Page[ResultRow]:
+    chosen = select(Attempt.pk).where(made_at(test)).order_by(*_ORDERS[order])
+    if search:
+        chosen = chosen.where(Attempt.name.icontains(search, autoescape=True))
+    query = _stored(now).where(Attempt.pk.in_(window.over(chosen).correlate(None)))
+    found = session.connection().execute(query.order_by(*_ORDERS[order])).all()
+    others = passed_over(test, {row.name for row in found})
+    return window.page(_rows(session, test, list(found), others, rescore))
+
+
+def all_results(session: Session, test: Test, now: datetime, *, rescore: bool) -> list[ResultRow]:
+    """In the order of starting."""
+    found = session.connection().execute(_stored(now).where(made_at(test)).order_by(Attempt.pk))
+    return _rows(session, test, list(found), passed_over(test), rescore)
+
+
+def result_row(session: Session, test: Test, attempt: Attempt, now: datetime) -> ResultRow:
+    session.flush()
+    found = session.connection().execute(_stored(now).where(Attempt.pk == attempt.pk)).one()
+    return _rows(session, test, [found], passed_over(test, [attempt.name]), rescore=True)[0]
+
+
+def live_set_number(session: Session, test: Test) -> int:
+    live = select(ParameterSet.number).join(Bank, Bank.live_set_id == ParameterSet.id)
+    return session.execute(live.where(Bank.id == test.bank_id)).scalar_one()
+
+
+def _stored(now: datetime) -> Select[*tuple[Any, ...]]:
+    return (
+        select(
+            Attempt.pk,
+            Attempt.set_id,
+            Attempt.id,
+            Attempt.name,
+            Attempt.examinee_id,
+            Examinee.student_number,
+            status_column(now),
+            Attempt.voided_at.is_not(None),
+            Attempt.theta,
+            Attempt.se,
+            Attempt.correct,
+            Attempt.answered,
+            Attempt.started_at,
+            Attempt.ended_at,
+            ParameterSet.number,
+            exists().where(FormerResult.attempt_pk == Attempt.pk),
+        )
+        .join_from(Attempt, ParameterSet)
+        .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
+    )
+
+
+def _rows(
+    session: Session,
+    test: Test,
+    found: list[Row[*tuple[Any, ...]]],
+    giving_way: Select[int],
+    rescore: bool,
+) -> list[ResultRow]:
+    levels, not_counting = levels_of(test.levels), set(session.scalars(giving_way))
+    rows, own_sets = {}, {}
+    for pk, set_id, id_, name, examinee_id, number, status, voided, theta, se, *rest in found:
+        complete = status == "finished" and not voided and theta is not None
+        graded = grade(theta, se, levels) if complete else None
+        counts = complete and pk not in not_counting
+        placed = (graded.low, graded.high, graded.level) if graded else (None, None, None)
+        who = (id_, name, examinee_id, number or None)
+        rows[pk] = ResultRow(*who, status, voided, counts, theta, se, *placed, *rest)
+        if complete:
+            own_sets[pk] = set_id
+    if rescore:
+        live_id = session.get_one(Bank, test.bank_id).live_set_id
+        live_number = live_set_number(session, test)
+        for pk, (theta, se) in under_live_set(session, own_sets, live_id).items():
+            row = rows[pk]
+            row.live_theta, row.live_se, row.live_level = theta, se, levels.at(theta)
+            row.live_parameter_set = live_number
+    return list(rows.values())
