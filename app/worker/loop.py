@@ -15,6 +15,7 @@ from app.irt.fit import Progress
 from app.messages import Message
 from app.services import banks, jobs
 from app.services.calibration import runs
+from app.worker.analysing import analyse_file
 from app.worker.calibrating import calibrate_bank
 from app.worker.heartbeat import Heartbeat
 
@@ -25,6 +26,7 @@ _DUE_CHECK_SECONDS = 5.0
 
 HANDLERS: dict[str, Callable[[Database, jobs.Lease, Progress], None]] = {
     "calibration": calibrate_bank,
+    "analysis": analyse_file,
 }
 
 

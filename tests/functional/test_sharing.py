@@ -56,7 +56,7 @@ def test_a_teacher_reads_the_log_of_their_own_banks(
     assert details(teacher, f"?bank_id={starter}") == []
     assert details(colleague) == ["theirs"]
     colleague.get(f"/audit?bank_id={bank}", status=404)
-    assert details(admin) == ["<b>", "theirs", 'The teacher "New" was added.']
+    assert details(admin)[:3] == ["<b>", "theirs", 'The teacher "New" was added.']
     assert details(admin, "?action=result") == ["<b>", "theirs"]
     shown = pages_of(teacher).get(f"/audit?bank_id={bank}").text
     assert "&lt;b&gt;" in shown

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from app.models import Job, ParameterSet, Publication
 from app.services import banks, parameter_sets
-from app.services.calibration import publishing, runs
+from app.services.calibration import findings, publishing, runs
 from app.services.fields import Input, Reference
 from app.web.api.auth import Me
 from app.web.api.lists import Listing, Paging
@@ -91,6 +91,14 @@ def get_calibration(calibration_id: str, db: Db, me: Me) -> CalibrationOut:
         return calibration_out(runs.get_run(session, calibration_id, me))
 
 
+@router.get("/calibrations/{calibration_id}/cohorts")
+def list_cohorts(calibration_id: str, db: Db, me: Me, paging: Paging) -> Listing[findings.Group]:
+    """The groups of attempts that the run learnt from, newest first."""
+    with db.reading() as session:
+        run = runs.get_run(session, calibration_id, me)
+        return paging.listing(findings.list_groups(session, run, me, paging.window), lambda g: g)
+
+
 @router.post("/calibrations/{calibration_id}/decision")
 def decide(calibration_id: str, decision: Decision, db: Db, me: Me, now: Now) -> CalibrationOut:
     """Approve or decline a run that waits for it."""
@@ -116,3 +124,14 @@ def roll_back(bank_id: str, wanted: PublicationIn, db: Db, me: Me, now: Now) -> 
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, me)
         return publication_out(publishing.roll_back(session, bank, wanted.set_id, user=me, now=now))
+
+
+@router.get("/banks/{bank_id}/parameter-sets/{set_id}")
+def list_parameters(
+    bank_id: str, set_id: str, db: Db, me: Me, paging: Paging
+) -> Listing[findings.ItemValues]:
+    """Each item's parameters in one set: a publication's, or a run's base or proposal."""
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        page = findings.list_values(session, bank, set_id, paging.window)
+    return paging.listing(page, lambda values: values)

@@ -1,0 +1,111 @@
+"""Analysing a response file in the background, apart from any bank."""
+
+import zlib
+from dataclasses import asdict
+from datetime import datetime
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from app.db.database import Database
+from app.errors import (
+    ConflictError,
+    HakariError,
+    NotFoundError,
+    Problem,
+    TooLargeError,
+    TooManyError,
+)
+from app.formats.item_types import Export
+from app.formats.responses import ResponseOptions
+from app.messages import Message
+from app.models import Job, User
+from app.services import jobs, users
+from app.services.paging import Page, Window
+from app.services.uploads import File
+
+MOST_MEGABYTES = 20
+MOST_UNFINISHED = 3
+MOST_KEPT = 20
+_MOST_PROBLEMS = 100
+
+
+def request_analysis(
+    db: Database, file: File, reading: ResponseOptions, *, language: str, user: User, now: datetime
+) -> Job:
+    """The user's oldest analyses make room for it."""
+    if len(file.data) > MOST_MEGABYTES * 10**6:
+        why = Message(
+            "The file is larger than {limit} MB. Use the hakari calibrate command for it.",
+            limit=MOST_MEGABYTES,
+        )
+        raise TooLargeError(why, problems=[Problem("file", why)])
+    options = {"name": file.name, "language": language, "reading": asdict(reading)}
+    packed = zlib.compress(file.data, level=1)
+    own = select(Job.id).filter_by(kind="analysis", user_id=user.id)
+    with db.writing() as session:
+        users.lock_user(session, user.id)
+        unfinished = own.with_only_columns(func.count(Job.id)).filter_by(ended_at=None)
+        if session.execute(unfinished).scalar_one() >= MOST_UNFINISHED:
+            raise TooManyError(
+                "You have {count} files waiting already. Send this one when one of them is done.",
+                count=MOST_UNFINISHED,
+            )
+        oldest = own.order_by(Job.created_at.desc()).offset(MOST_KEPT - 1)
+        session.execute(delete(Job).where(Job.id.in_(oldest)))
+        job = Job(kind="analysis", user_id=user.id, options=options, file=packed, created_at=now)
+        session.add(job)
+        session.flush()
+        session.refresh(job)
+        session.expunge(job)
+    return job
+
+
+def get_analysis(session: Session, analysis_id: str, user: User) -> Job:
+    job = session.get(Job, analysis_id)
+    if job is None or job.kind != "analysis" or not (user.is_admin or job.user_id == user.id):
+        raise NotFoundError("There is no such analysis.")
+    return job
+
+
+def list_analyses(session: Session, user: User, window: Window) -> Page[Job]:
+    """The user's own, newest first."""
+    own = select(Job).filter_by(kind="analysis", user_id=user.id)
+    newest = own.order_by(Job.created_at.desc(), Job.id)
+    return window.page(list(session.scalars(window.over(newest))))
+
+
+def delete_analysis(session: Session, analysis_id: str, user: User) -> None:
+    """A worker that is at it finds its lease gone, and drops the result."""
+    session.execute(delete(Job).filter_by(id=get_analysis(session, analysis_id, user).id))
+
+
+def file_of(job: Job) -> File:
+    """The uploaded file, until the job ends."""
+    return File(job.options["name"], zlib.decompress(job.file or b""))
+
+
+def report_of(job: Job) -> Export:
+    if job.status != "succeeded":
+        raise ConflictError("This analysis has no report: it is not finished, or it has failed.")
+    return Export(zlib.decompress(job.file or b""), "text/html", "html")
+
+
+def problems_of(job: Job) -> list[Problem]:
+    return [Problem(**problem) for problem in (job.report or {}).get("problems", [])]
+
+
+def store_report(db: Database, lease: jobs.Lease, html: str, *, now: datetime) -> None:
+    packed = zlib.compress(html.encode(errors="replace"))
+    with db.writing() as session:
+        job = jobs.hold(session, lease)
+        job.file = packed
+        jobs.end(job, succeeded=True, reason=Message("The report is ready."), now=now)
+
+
+def store_refusal(db: Database, lease: jobs.Lease, error: HakariError, *, now: datetime) -> None:
+    with db.writing() as session:
+        job = jobs.hold(session, lease)
+        job.file = None
+        job.report = {"problems": [vars(problem) for problem in error.problems[:_MOST_PROBLEMS]]}
+        jobs.end(job, succeeded=False, reason=error.message, now=now)

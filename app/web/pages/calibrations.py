@@ -1,0 +1,123 @@
+"""A bank's calibrations: asking for one, what each found, and which values are live."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from markupsafe import Markup
+from sqlalchemy.orm import Session
+
+from app.charts.axes import Axis
+from app.charts.marks import Points
+from app.charts.plots import scatter
+from app.messages import Message
+from app.models import Bank, Job, User
+from app.services import banks, parameter_sets
+from app.services.calibration import findings, publishing, runs
+from app.services.fields import parse
+from app.services.paging import Window
+from app.web.deps import Db, Now
+from app.web.pages.replies import see
+from app.web.pages.staff import Sent, Shown, Staff, confirm, done, page, typed
+from app.web.templating import say
+
+router = APIRouter()
+
+_FLAGS_SHOWN = 50
+
+
+@router.get("/banks/{bank_id}/calibrations")
+def history(bank_id: str, request: Request, db: Db, me: Staff, window: Shown) -> Response:
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        listed = runs.list_runs(session, bank, window)
+        live = parameter_sets.get_set(session, bank, bank.live_set_id)
+    return page(
+        request, "calibration/history.html", bank=bank, runs=listed, live=live, window=window
+    )
+
+
+@router.post("/banks/{bank_id}/calibrations")
+def calibrate(bank_id: str, db: Db, me: Staff, form: Sent, now: Now) -> Response:
+    choices = parse(runs.Choices, typed(form, *runs.Choices.model_fields))
+    with db.writing() as session:
+        bank = banks.lock_managed_bank(session, bank_id, me)
+        return see(f"/calibrations/{runs.request_run(session, bank, choices, user=me, now=now).id}")
+
+
+@router.get("/calibrations/{run_id}")
+def one_run(run_id: str, request: Request, db: Db, me: Staff, window: Shown) -> Response:
+    with db.reading() as session:
+        run = runs.get_run(session, run_id, me)
+        bank = session.get_one(Bank, run.bank_id)
+        found = _found(request, session, run, me, window) if run.report else {}
+    return page(request, "calibration/run.html", bank=bank, run=run, window=window, **found)
+
+
+@router.post("/calibrations/{run_id}/decision")
+def decide(run_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
+    approved = form.get("approved") == "true"
+    with db.writing() as session:
+        run = runs.get_run(session, run_id, me)
+        bank = banks.lock(session, str(run.bank_id))
+        publishing.decide(session, bank, run, approved=approved, user=me, now=now)
+    said = Message("The new values are in use.") if approved else Message("The values in use stay.")
+    return done(request, f"/calibrations/{run_id}", said)
+
+
+@router.get("/banks/{bank_id}/publications")
+def publications(bank_id: str, request: Request, db: Db, me: Staff, window: Shown) -> Response:
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        listed = parameter_sets.list_publications(session, bank, window)
+    return page(request, "calibration/sets.html", bank=bank, sets=listed, window=window)
+
+
+@router.get("/banks/{bank_id}/publications/{set_id}")
+def ask_to_roll_back(bank_id: str, set_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        earlier = parameter_sets.get_set(session, bank, set_id)
+    return confirm(
+        request,
+        Message("Go back to set {number}?", number=earlier.number),
+        Message(
+            "New attempts will be scored on its values. Results already issued do not change, and "
+            "a class that has begun a test keeps its set. The next automatic calibration will "
+            "wait for your approval."
+        ),
+        button=Message("Go back to this set"),
+        back=f"/banks/{bank.id}/publications",
+    )
+
+
+@router.post("/banks/{bank_id}/publications/{set_id}")
+def roll_back(bank_id: str, set_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
+    with db.writing() as session:
+        bank = banks.lock_managed_bank(session, bank_id, me)
+        publishing.roll_back(session, bank, set_id, user=me, now=now)
+    said = Message("The earlier values are in use again.")
+    return done(request, f"/banks/{bank_id}/publications", said)
+
+
+def _found(
+    request: Request, session: Session, run: Job, me: User, window: Window
+) -> dict[str, Any]:
+    flagged = run.report["flagged"][:_FLAGS_SHOWN]
+    codes = [item["code"] for item in flagged + run.report["moved"]]
+    return {
+        "flagged": flagged,
+        "item_ids": findings.item_ids(session, run, codes),
+        "chances": findings.chances(run),
+        "groups": findings.list_groups(session, run, me, window),
+        "chart": _before_and_after(request, findings.difficulties(session, run)),
+    }
+
+
+def _before_and_after(request: Request, pairs: list[tuple[float, float]]) -> Markup:
+    return scatter(
+        say(request, Message("The difficulty of each question, before and after")),
+        [Points([before for before, _ in pairs], [after for _, after in pairs])],
+        x=Axis(say(request, Message("Difficulty before"))),
+        y=Axis(say(request, Message("Difficulty after"))),
+        diagonal=say(request, Message("No change")),
+    )

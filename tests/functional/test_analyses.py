@@ -1,0 +1,90 @@
+import pytest
+
+from app.services import analyses, jobs
+from app.worker import analysing, loop
+from tests.support.command_line import as_csv, simulated_form
+
+ANSWERS = {"file": ("<b>marks.csv", as_csv(simulated_form(60, 8)))}
+
+
+def test_a_dropped_file_becomes_a_report(teacher, colleague, pages_of, database):
+    pages = pages_of(teacher)
+    waiting = pages.post(
+        "/analyses", {"ignore": "q7"}, files=ANSWERS, headers={"Accept-Language": "ja"}
+    )
+    here = waiting.url.path
+    assert "<progress" in waiting.text
+    assert pages.get(f"{here}/report").status_code == 409
+    assert loop.run_next(database)
+    assert "The report is ready." in pages.get(here).text
+    assert f"{here}/report" in pages.get("/analyses").text
+
+    report = pages.get(f"{here}/report")
+    assert '<html lang="ja">' in report.text
+    assert "&lt;b&gt;marks.csv" in report.text
+    assert ("<bdi>q6<" in report.text, "<bdi>q7<" in report.text) == (True, False)
+    policy = report.headers["content-security-policy"]
+    assert policy.startswith("default-src 'none'; style-src 'unsafe-inline';")
+    for download in (
+        pages.get(f"{here}/report?download=true"),
+        teacher.send("GET", f"{here}/report"),
+    ):
+        assert download.headers["content-disposition"].startswith("attachment")
+        assert download.content == report.content
+
+    other = pages_of(colleague)
+    assert {other.get(here + path).status_code for path in ("", "/report", "/delete")} == {404}
+    colleague.call("DELETE", here, status=404)
+    assert colleague.get("/analyses")["data"] == []
+    assert "Delete the analysis" in pages.get(f"{here}/delete").text
+    pages.post(f"{here}/delete")
+    teacher.get(here, status=404)
+
+
+def test_faults_in_a_file_are_shown_with_their_places(teacher, pages_of, database):
+    rows = "id,a,b\n" + "".join(f"s{n},{n % 2},{n // 2 % 2}\n" for n in range(30)) + "last,1,<i>\n"
+    queued = teacher.post("/analyses", files={"file": ("marks.csv", rows)}, status=202)
+    loop.run_next(database)
+    failed = teacher.get(f"/analyses/{queued['id']}")
+    assert failed["status"] == "failed"
+    assert "C32" in failed["errors"][0]["where"]
+    shown = pages_of(teacher).get(f"/analyses/{queued['id']}").text
+    assert "C32" in shown
+    assert "<i>" not in shown
+
+
+def test_a_missing_or_huge_file_is_refused_at_once(teacher, pages_of, monkeypatch):
+    monkeypatch.setattr(analyses, "MOST_MEGABYTES", 0)
+    for files, status in ((None, 422), (ANSWERS, 413)):
+        refused = pages_of(teacher).post("/analyses", {"ignore": "total"}, files=files)
+        assert refused.status_code == status
+        assert 'id="file-error"' in refused.text
+        assert 'value="total"' in refused.text
+
+
+def test_only_so_many_wait_and_only_so_many_are_kept(
+    teacher, colleague, database, clock, monkeypatch
+):
+    monkeypatch.setattr(analyses, "MOST_KEPT", 4)
+
+    def send(caller, status=202):
+        clock.advance(seconds=1)
+        return caller.post("/analyses", files={"file": ("empty.csv", b"")}, status=status).get("id")
+
+    sent = [send(teacher) for _ in range(3)]
+    send(teacher, 429)
+    theirs = send(colleague)
+    while loop.run_next(database):
+        pass
+    sent += [send(teacher) for _ in range(2)]
+    assert [one["id"] for one in teacher.get("/analyses")["data"]] == sent[:0:-1]
+    assert colleague.get(f"/analyses/{theirs}")["status"] == "failed"
+
+
+def test_an_analysis_deleted_while_it_runs_leaves_nothing(teacher, database, clock):
+    path = f"/analyses/{teacher.post('/analyses', files=ANSWERS)['id']}"
+    with database.writing() as session:
+        lease = jobs.claim(session, clock())
+    with pytest.raises(jobs.LeaseLostError):
+        analysing.analyse_file(database, lease, lambda _: teacher.send("DELETE", path))
+    assert teacher.get("/analyses")["data"] == []
