@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: help run test lint
+.PHONY: help run test lint messages
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile
@@ -18,6 +18,9 @@ lint: .venv/dev.stamp ## Check style, types and the direction of imports
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+messages: .venv/dev.stamp ## Add new messages to app/locales/ja.po, and list what lacks a translation
+	$(BIN)/python -m tools.messages
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("hakari needs Python 3.11 or later. Name one with: make PYTHON=python3.12 ...")'

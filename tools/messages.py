@@ -1,0 +1,151 @@
+"""Keeps the catalogues in step with the code: python -m tools.messages (or make messages).
+
+New messages are added with an empty translation, dead ones are dropped, and what is left to put
+right is printed.
+"""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import Path
+from string import Formatter
+
+from babel.messages.catalog import Catalog
+from babel.messages.pofile import read_po, write_po
+from jinja2 import Environment
+
+APP = Path(__file__).parents[1] / "app"
+
+_PERCENT_OR_TAG = re.compile(r"%\(\w+\)[-\d.]*[a-z]|%%?|</?[a-z][^<>]*>")
+
+
+@dataclass
+class Use:
+    """Where a message is said. Python fills in {name}, and a template %(name)s."""
+
+    plural: str | None = None
+    files: list[Path] = field(default_factory=list)
+
+
+def extract(package: Path) -> dict[str, Use]:
+    """Every message by its English text, in the order of the files."""
+    found: dict[str, Use] = {}
+    for path, text, plural in (*_in_python(package), *_in_templates(package)):
+        use = found.setdefault(text, Use())
+        use.plural = use.plural or plural
+        if (file := path.relative_to(package)) not in use.files:
+            use.files.append(file)
+    return found
+
+
+def faults(messages: dict[str, Use], po: Path) -> list[str]:
+    catalogue = _read(po)
+    found = [f"not used: {text!r}" for text in catalogue if text not in messages]
+    for text, use in messages.items():
+        plural, translation = catalogue.get(text, (None, ""))
+        if not translation or plural != use.plural:
+            found.append(f"not translated: {text!r}")
+        elif any(
+            _placeholders(translation, kind) != _placeholders(use.plural or text, kind)
+            for kind in {file.suffix for file in use.files}
+        ):
+            found.append(f"different placeholders: {text!r} and {translation!r}")
+    return found
+
+
+def update(messages: dict[str, Use], po: Path) -> None:
+    known, fresh = _read(po), Catalog(locale=po.stem)
+    for text, use in messages.items():
+        translation = known.get(text, (None, ""))[1]
+        entry = fresh.add(
+            (text, use.plural) if use.plural else text,
+            (translation,) if use.plural else translation,
+            locations=[(file.as_posix(), 0) for file in use.files],
+        )
+        entry.flags.clear()
+    entries = BytesIO()
+    write_po(entries, fresh, width=0, omit_header=True, include_lineno=False)
+    # Babel's own header has a date, which would change the file on every run.
+    header = po.read_bytes().partition(b"\n\n")[0].rstrip()
+    po.write_bytes(header + b"\n\n" + entries.getvalue().rstrip() + b"\n")
+
+
+def _read(po: Path) -> dict[str, tuple[str | None, str]]:
+    """Each entry's English plural and its translation. Japanese has one form for any count."""
+    with po.open("rb") as file:
+        entries = [entry for entry in read_po(file, abort_invalid=True) if entry.id]
+    found = {}
+    for entry in entries:
+        text, plural = entry.id if entry.pluralizable else (entry.id, None)
+        translation = entry.string[0] if entry.pluralizable else entry.string
+        found[text] = (plural, "" if entry.fuzzy else translation)  # fuzzy ones are never shown
+    return found
+
+
+def _placeholders(text: str, suffix: str) -> set[object] | None:
+    if suffix != ".py":
+        return set(_PERCENT_OR_TAG.findall(text)) - {"%%"}
+    try:
+        return {part[1:] for part in Formatter().parse(text) if part[1] is not None}
+    except ValueError:
+        return None
+
+
+def _in_python(package: Path) -> Iterator[tuple[Path, str, None]]:
+    files = {path: list(ast.walk(ast.parse(path.read_bytes()))) for path in _files(package, "py")}
+    classes = [node for nodes in files.values() for node in nodes if isinstance(node, ast.ClassDef)]
+    takers = {"Message", "HakariError"}
+    while heirs := {c.name for c in classes if takers & set(map(_name, c.bases))} - takers:
+        takers |= heirs
+    for path, nodes in files.items():
+        calls = (node for node in nodes if isinstance(node, ast.Call) and node.args)
+        for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
+            if _name(call.func) in takers:
+                yield from ((path, text, None) for text in _literals(call.args[0], path))
+
+
+def _literals(node: ast.expr, path: Path) -> list[str]:
+    match node:
+        case ast.Constant(str(text)):
+            return [text]
+        case ast.IfExp():
+            return _literals(node.body, path) + _literals(node.orelse, path)
+        case ast.JoinedStr() | ast.BinOp():
+            raise ValueError(f"{path}:{node.lineno}: write this as one literal with {{names}}.")
+    return []  # a Message that was made elsewhere
+
+
+def _name(node: ast.expr) -> str | None:
+    return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
+def _in_templates(package: Path) -> Iterator[tuple[Path, str, str | None]]:
+    environment = Environment(extensions=["jinja2.ext.i18n"], trim_blocks=True, lstrip_blocks=True)
+    environment.install_null_translations(newstyle=True)
+    environment.policies["ext.i18n.trimmed"] = True
+    for path in _files(package, "html"):
+        for _, function, given in environment.extract_translations(path.read_text("utf-8")):
+            text, *rest = given if isinstance(given, tuple) else (given,)
+            if text:
+                yield path, text, rest[0] if function == "ngettext" else None
+
+
+def _files(package: Path, extension: str) -> list[Path]:
+    return sorted(package.rglob(f"*.{extension}"))
+
+
+def main() -> int:
+    messages, left = extract(APP), 0
+    for po in _files(APP, "po"):
+        update(messages, po)
+        found = faults(messages, po)
+        print(*found, f"{po.name}: {len(messages)} messages, {len(found)} to put right", sep="\n")
+        left += len(found)
+    return int(left > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
