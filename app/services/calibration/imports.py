@@ -97,7 +97,8 @@ def import_responses(
             id=file_id,
             bank_id=bank_id,
             name=file.name,
-            digest=read.digest,
+            # Part of a file must not stand for the whole, whose other part may be removed.
+            digest=file_id if held.any() else read.digest,
             person_count=len(persons),
             answer_count=answers,
             created_at=now,

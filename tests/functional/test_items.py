@@ -1,0 +1,145 @@
+"""Finding, editing and describing a bank's items, over REST."""
+
+import numpy as np
+import pytest
+
+from tests.support.api import choice_item, option_id
+
+
+def test_search_filter_and_sort(teacher):
+    bank = teacher.bank(
+        [
+            choice_item("q10", stem="Ｅｑｕａｔｉｏｎ of 100% Ärger", topic="algebra", a=1.5, b=1),
+            choice_item("q2", topic="algebra", a=0.2, b=-1),
+            {"code": "n", "kind": "number", "stem": "An equation", "answers": ["1"]},
+            choice_item("old"),
+        ]
+    )
+    teacher.patch(f"/banks/{bank}/items/{teacher.items(bank)['old']['id']}", {"retired": True})
+    teacher.import_responses(bank, "id,q2,n\na,1,0\nb,1,\n")
+    expected = {
+        "q=EQUATION": ["q10", "n"],
+        "q=ärger algebra": ["q10"],
+        "q=%25": ["q10"],
+        "topic=algebra&sort=code": ["q2", "q10"],
+        "topic=": ["n"],
+        "kind=number": ["n"],
+        "state=resting": ["q2"],
+        "state=provisional": ["n"],
+        "state=retired": ["old"],
+        "state=flagged": [],
+        "sort=difficulty&descending=true": ["q10", "n", "q2"],
+        "sort=discrimination": ["q2", "n", "q10"],
+        "sort=answers&limit=2&offset=1": ["n", "q2"],
+    }
+    for query, codes in expected.items():
+        found = teacher.get(f"/banks/{bank}/items?{query}")["data"]
+        assert [item["code"] for item in found] == codes, query
+
+
+@pytest.mark.parametrize("change", [{"stem": "Reworded"}, {"topic": "new"}, {"b": 2.0}])
+def test_the_second_of_two_edits_is_a_conflict(teacher, change):
+    bank = teacher.bank([choice_item("x")])
+    path = f"/banks/{bank}/items/{teacher.items(bank)['x']['id']}"
+    read = teacher.send("GET", path)
+    item, version = read.json(), {"If-Match": read.headers["etag"]}
+    teacher.call("PUT", path, {**item, "code": "y"}, headers=version, status=422)
+    saved = teacher.call("PUT", path, {**item, **change}, headers=version)
+    teacher.call("PUT", path, {**item, "stem": "Mine"}, headers=version, status=409)
+    assert teacher.get(path) == saved != item
+    assert teacher.post(f"/banks/{bank}/items", [{**item, "stem": "Mine"}])["revised"] == 1
+
+
+def test_only_new_refuses_a_known_code(teacher):
+    bank = teacher.bank([choice_item("x")])
+    sent = [choice_item("y"), choice_item("x", stem="Other")]
+    refusal = teacher.post(f"/banks/{bank}/items?only_new=true", sent, status=409)
+    assert [error["where"] for error in refusal["errors"]] == ["x"]
+    assert [item["stem"] for item in teacher.items(bank).values()] == ["Item x"]
+
+
+def test_options_are_counted_over_attempts_and_files(teacher):
+    bank = teacher.bank([choice_item("x")])
+    path, test = (
+        f"/banks/{bank}/items/{teacher.items(bank)['x']['id']}",
+        teacher.test(bank, length=1),
+    )
+    for text in ("right", "w2", "w2"):
+        sitting = teacher.start(test)
+        sitting.reply({"choice": [option_id(sitting.state, text)]})
+    teacher.start(test).reply({"skip": True})
+    teacher.import_responses(bank, "id,x\na,A\nb,B\nc,D\nd,D\n")
+    teacher.import_responses(bank, "id,x\ne,1\nf,0\n")
+    usage = teacher.get(f"{path}/statistics")
+    assert usage["chosen"] == [2, 1, 2, 2]
+    names = ("answers", "right", "imported", "skipped", "unknown")
+    assert [usage[name] for name in names] == [10, 3, 6, 1, 2]
+
+    reordered = choice_item("x")
+    reordered["options"].reverse()
+    teacher.post(f"/banks/{bank}/items", [reordered])
+    usage = teacher.get(f"{path}/statistics")
+    assert (usage["chosen"], usage["unknown"], usage["right"]) == ([0] * 4, 9, 3)
+
+
+def test_typed_answers_are_counted(teacher):
+    bank = teacher.bank([{"code": "n", "kind": "number", "stem": "?", "answers": ["2"]}])
+    test = teacher.test(bank, length=1)
+    for text in ("3", "2", "3"):
+        teacher.start(test).reply({"text": text})
+    typed = teacher.get(f"/banks/{bank}/items/{teacher.items(bank)['n']['id']}/statistics")["typed"]
+    assert [tuple(one.values()) for one in typed] == [("3", False, 2), ("2", True, 1)]
+
+
+def test_the_observed_answers_follow_the_curve_unless_the_item_is_broken(teacher):
+    rng, bank = np.random.default_rng(0), teacher.bank()
+    theta = np.sort(rng.normal(size=3000))[:, None]
+    marks = rng.random((3000, 12)) < 1 / (1 + np.exp(-1.7 * (theta - np.linspace(-2, 2, 12))))
+    marks[:, 6] ^= True
+    rows = [",".join(f"q{n}" for n in range(12)), *(",".join(map(str, row)) for row in marks * 1)]
+    teacher.import_responses(bank, "\n".join(rows))
+
+    def worst_gap(item):
+        groups = teacher.get(f"/banks/{bank}/items/{item['id']}/statistics")["groups"]
+        assert groups[0]["theta"] < -1 < 1 < groups[-1]["theta"]
+        return max(abs(group["observed"] - group["expected"]) for group in groups)
+
+    items = teacher.items(bank)
+    assert worst_gap(items["q3"]) < 0.15 < 0.4 < worst_gap(items["q6"])
+
+
+def test_history_lists_only_this_items_changes(teacher):
+    bank = teacher.bank([choice_item("w", b=-3)])
+    other_key = [{"text": "right"}, {"text": "w1", "correct": True}]
+    for item in (
+        choice_item("x", a=1, b=1),
+        choice_item("y"),
+        choice_item("x", a=1, b=2, stem="Reworded"),
+        choice_item("x", options=other_key),
+    ):
+        teacher.post(f"/banks/{bank}/items", [item])
+    history = teacher.get(f"/banks/{bank}/items/{teacher.items(bank)['x']['id']}/history")
+    assert [(w["revision"], w["key_changed"], w["answers_count"]) for w in history["wordings"]] == [
+        (3, True, True),
+        (2, False, False),
+        (1, False, False),
+    ]
+    assert [values["b"] for values in history["parameters"]] == [2, 2, 1]
+
+
+def test_only_a_bank_that_no_test_uses_is_deleted(teacher, colleague, admin, calibrate):
+    used, unused = teacher.bank(), teacher.bank()
+    teacher.test(used)
+    teacher.import_responses(unused, "id,q0,q1\na,1,0\nb,0,0\n")
+    calibrate(unused)
+    starter = next(one["id"] for one in teacher.get("/banks")["data"] if one["starter"])
+    for caller, bank, status in (
+        (teacher, used, 409),
+        (admin, starter, 409),
+        (teacher, starter, 403),
+        (colleague, unused, 404),
+        (teacher, unused, 204),
+        (teacher, unused, 404),
+    ):
+        caller.call("DELETE", f"/banks/{bank}", status=status)
+    assert len(teacher.items(used)) == 12
