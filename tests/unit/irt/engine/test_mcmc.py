@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from app.irt.calibration import Method, calibrate
 from app.irt.engine import mcmc
@@ -30,11 +30,11 @@ def test_the_posterior_is_the_one_that_importance_sampling_finds(monkeypatch, mo
     a, b = a / unit, b * unit
     if model == "3pl":
         c = rng.beta(C_WEIGHT * GENERIC_C + 1, C_WEIGHT * (1 - GENERIC_C) + 1, (n, 2))
-    theta, mass = np.polynomial.hermite_e.hermegauss(15)
+    theta, density = np.polynomial.hermite_e.hermegauss(15)
     chance = c + (1 - c) / (1 + np.exp(-1.7 * a * (theta[:, None, None] - b)))
     weight = np.ones(n)
     for row, count in zip(*np.unique(to_table(responses), axis=0, return_counts=True), strict=True):
-        weight *= (mass @ np.where(row, chance, 1 - chance).prod(axis=2)) ** count
+        weight *= (density @ np.where(row, chance, 1 - chance).prod(axis=2)) ** count
 
     fit = calibrate(responses, prior=prior, method=Method(model, estimator="mcmc"))
     for name, values in {"a": a, "b": b, "c": c}.items():
@@ -42,7 +42,10 @@ def test_the_posterior_is_the_one_that_importance_sampling_finds(monkeypatch, mo
             mean = np.average(values, axis=0, weights=weight)
             sd = np.average((values - mean) ** 2, axis=0, weights=weight) ** 0.5
             assert (np.abs(getattr(fit.parameters, name) - mean) < 0.15 * sd).all()
-            assert_allclose(summary.sd, sd, rtol=0.2)
+            is_inside = (summary.low <= values) & (values <= summary.high)
+            mass = np.average(is_inside, axis=0, weights=weight)
+            monte_carlo_error = np.sqrt(0.95 * 0.05 / summary.effective_size)
+            assert (np.abs(mass - 0.95) < 3 * monte_carlo_error).all()
 
 
 def test_a_run_is_repeated_by_its_seed_and_says_when_it_was_too_short(monkeypatch):
