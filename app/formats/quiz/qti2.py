@@ -36,7 +36,7 @@ _NOT_SHOWN = (*_FEEDBACK, "endAttemptInteraction", "printedVariable", "styleshee
 
 def with_own_latex(document: str) -> str:
     """Our exports give each formula's source, so its MathML, most of the file, needs no parsing."""
-    return _OWN_FORMULA.sub(r"\1", document)
+    return "".join(_OWN_FORMULA.split(document))
 
 
 def read_item(item: Element, files: Files, passage: Callable[[str], Text]) -> Draft:
