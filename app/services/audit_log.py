@@ -17,7 +17,7 @@ class Event:
     """Without a user, it was done by hakari itself or on the command line."""
 
     at: datetime
-    action: Action
+    action: str
     detail: str
     user: str | None
     bank_id: str | None
@@ -48,4 +48,4 @@ def list_events(
         query = query.where(AuditEvent.action == action)
     if bank_id is not None:
         query = query.where(AuditEvent.bank_id == banks.get_bank(session, bank_id, user).id)
-    return window.page([Event(*row) for row in session.execute(window.over(query)).all()])
+    return window.page([Event(*row) for row in session.execute(window.over(query))])

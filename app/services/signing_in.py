@@ -21,6 +21,7 @@ from app.services.secrets import digest, new_secret
 from app.services.throttles import Limit
 
 _FROM_ONE_PLACE, _AT_ONE_NAME, _FROM_ONE_ADDRESS = 10, 30, 200
+_LONGEST_TYPED = 1000  # normalising a long run of accents takes quadratic time
 
 
 @contextmanager
@@ -32,6 +33,7 @@ def as_user(
     A browser that shows its mark from an earlier sign-in has a count of its own, which nobody
     else's guesses can use up.
     """
+    name = name[:_LONGEST_TYPED]
     with database.reading() as session:
         user = users.find_user(session, name)
     known = user.password_hash if user and user.disabled_at is None else None
@@ -104,7 +106,7 @@ def _check(
                 "There have been too many wrong passwords. Try again in {minutes} minutes.",
                 minutes=throttles.MINUTES,
             )
-    if not passwords.matches(password, password_hash):
+    if not passwords.matches(password[:_LONGEST_TYPED], password_hash):
         raise wrong
     with database.transaction() as connection:
         throttles.take_back(connection, limits)

@@ -46,7 +46,7 @@ def try_code(
     try:
         return Tried(admission.identify(connection, terms, typed), slowed)
     except UnauthorizedError as wrong:
-        throttles.count(connection, [alike, from_here], now)
+        throttles.count(connection, [from_here, alike], now)
         many = TooManyError(
             "That access code does not fit this test, and many wrong ones have come from here. "
             "Check it carefully: the right one still works."

@@ -21,6 +21,7 @@ from app.web.templating import render
 router = APIRouter(prefix="/t/{test_id}")
 
 _EXAMINEE_COOKIE = "hakari_examinee"
+_LONGEST_CODE = 100
 _TOKEN_KEPT_SECONDS = 30 * 24 * 3600
 
 Typed = Annotated[str, Form()]
@@ -55,6 +56,7 @@ async def start(
 
 @router.post("/code")
 async def give_code(test_id: str, request: Request, access_code: Typed = "") -> Response:
+    access_code = access_code[:_LONGEST_CODE]
     try:
         candidate = await check_code(request, test_id, access_code)
     except (UnauthorizedError, TooManyError) as error:
