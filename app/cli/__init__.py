@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from app.cli import calibrate, equate, evaluate, items, recovery
+from app.cli import calibrate, demo, equate, evaluate, items, recovery
 from app.cli import accounts, serving
 from app.errors import HakariError
 
@@ -19,6 +19,7 @@ cli = typer.Typer(
 )
 cli.command()(serving.serve)
 cli.command()(serving.worker)
+cli.command()(demo.demo)
 cli.add_typer(accounts.user_commands, name="user")
 cli.add_typer(accounts.token_commands, name="token")
 simulate = typer.Typer(help="Try the methods on simulated answers.", no_args_is_help=True)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.errors import field_error
@@ -15,10 +15,9 @@ from app.messages import Message
 from app.models import Attempt, Bank, Test, User
 from app.services import tests
 from app.services.levels import RANGE_Z
-from app.services.results.counting import PERSON, counts, made_at
+from app.services.results.counting import summarised, that_count
 from app.services.results.scoring import under_live_set
 
-MOST_EXAMINEES = 5000
 _MOST_CHOICES = 200
 
 Verdict = Literal["up", "down", "within_noise"]
@@ -48,7 +47,7 @@ class Comparison:
     """Two banks are two scales, and between them no shift is given.
 
     With different_sets, part of a shift may come from a calibration; rescoring removes that part.
-    If sampled, only the test's latest 5,000 results were looked at.
+    If sampled, only the people behind an open test's latest 5,000 attempts were looked for.
     """
 
     scale: Literal["same", "different_sets", "different_banks"]
@@ -81,16 +80,18 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
     """Within one class people are matched by the roster, and otherwise by name."""
     if earlier.id == test.id:
         raise field_error("earlier", Message("Choose another test to compare this one with."))
-    person = PERSON if test.class_id and test.class_id == earlier.class_id else Attempt.name
+    same_class = test.class_id is not None and test.class_id == earlier.class_id
+    person = func.coalesce(Attempt.examinee_id, Attempt.name) if same_class else Attempt.name
     scores = select(
         person, Attempt.pk, Attempt.id, Attempt.name, Attempt.set_id, Attempt.theta, Attempt.se
-    ).where(Attempt.theta.is_not(None))
-    newest = scores.where(made_at(test), counts(test)).order_by(Attempt.pk.desc())
-    latest = [_Score(*row) for row in session.execute(newest.limit(MOST_EXAMINEES + 1))]
-    after = _by_person(latest[:MOST_EXAMINEES])
-    theirs = scores.where(made_at(earlier), counts(earlier), person.in_(list(after)))
+    )
+    summary = summarised(session, test)
+    after = _by_person([_Score(*row) for row in session.execute(scores.where(summary.attempts))])
+    theirs = scores.where(Attempt.pk.in_(that_count(earlier, person.in_(list(after)))))
     before = _by_person([_Score(*row) for row in session.execute(theirs)])
-    matched = sorted(((before[who], after[who]) for who in before), key=lambda two: two[1].name)
+    matched = sorted(
+        ((before[who], after[who]) for who in before if who in after), key=lambda two: two[1].name
+    )
 
     same_bank = earlier.bank_id == test.bank_id
     if same_bank and rescore:
@@ -112,7 +113,7 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
         scale=("same" if same_sets else "different_sets") if same_bank else "different_banks",
         mean=_mean([pair.shift for pair in pairs if pair.shift]),
         pairs=pairs,
-        sampled=len(latest) > MOST_EXAMINEES,
+        sampled=summary.sampled,
     )
 
 

@@ -1,43 +1,52 @@
 """Which of an examinee's attempts counts. A guest is known only by their name."""
 
-from collections.abc import Collection
-from typing import Any
+from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Select, and_, func, or_, select
-from sqlalchemy.orm import aliased
+from sqlalchemy import ColumnElement, ScalarSelect, Select, and_, case, select, true
+from sqlalchemy.orm import Session, aliased
 
 from app.models import Attempt, Test
 
-PERSON = func.coalesce(Attempt.examinee_id, Attempt.name)
-COMPLETE = and_(Attempt.ended_at.is_not(None), Attempt.voided_at.is_(None))
+# Anyone may take an open test, without end, so its summaries look at this many attempts.
+LATEST_ATTEMPTS = 5000
 
-_FIRST_BY: dict[str, tuple[Any, ...]] = {
-    "first": (Attempt.pk,),
-    "last": (Attempt.pk.desc(),),
-    "best": (Attempt.theta.desc(), Attempt.pk),
-}
+
+@dataclass(frozen=True, eq=False)
+class Summarised:
+    """The attempts that count, for a summary. If sampled, only those of the latest examinees."""
+
+    attempts: ColumnElement[bool]
+    sampled: bool
 
 
 def made_at(test: Test) -> ColumnElement[bool]:
     return and_(Attempt.test_id == test.id, ~Attempt.preview)
 
 
-def counts(test: Test) -> ColumnElement[bool]:
-    """Whether an attempt at this test is the one that counts. Only a complete one can be."""
-    return and_(COMPLETE, Attempt.pk.not_in(passed_over(test)))
+def that_count(test: Test, among: ColumnElement[bool]) -> Select[int | None]:
+    """For everyone who made one of these attempts, the pk of their one that counts, if any."""
+    made = select(Attempt.examinee_id, Attempt.name).where(made_at(test), among)
+    examinee_id, name = made.distinct().correlate(None).subquery().c
+    own = aliased(Attempt)
+    order = {
+        "first": (own.started_at, own.pk),
+        "last": (own.started_at.desc(), own.pk.desc()),
+        "best": (own.theta.desc(), own.pk),
+    }[test.counting]
+
+    def of(*person: ColumnElement[bool]) -> ScalarSelect[int]:
+        complete = select(own.pk).filter_by(preview=False, voided_at=None)
+        complete = complete.where(own.ended_at.is_not(None), own.theta.is_not(None), *person)
+        return complete.order_by(*order).limit(1).correlate_except(own).scalar_subquery()
+
+    guest = of(own.test_id == test.id, own.name == name, own.examinee_id.is_(None))
+    # The || keeps SQLite off the test's index, by which it would read the class for each person.
+    listed = of(own.test_id + "" == test.id, own.examinee_id == examinee_id)
+    return select(case((examinee_id.is_(None), guest), else_=listed))
 
 
-def passed_over(test: Test, names: Collection[str] | None = None) -> Select[int]:
-    """The complete attempts that give way to another. With names, at least those under them."""
-    ranked = select(Attempt.pk).where(made_at(test), COMPLETE)
-    # On an open test most names come once, and an index tells which do not.
-    other = aliased(Attempt)
-    repeated = select(other.name).filter_by(test_id=test.id).group_by(other.name)
-    if names is not None:
-        repeated = repeated.where(other.name.in_(names))
-    may_repeat: ColumnElement[bool] = Attempt.name.in_(repeated.having(func.count() > 1))
-    if test.class_id is not None:
-        may_repeat = or_(may_repeat, Attempt.examinee_id.is_not(None))
-    rank = func.row_number().over(partition_by=PERSON, order_by=_FIRST_BY[test.counting])
-    pk, place = ranked.where(may_repeat).add_columns(rank).correlate(None).subquery().c
-    return select(pk).where(place > 1)
+def summarised(session: Session, test: Test) -> Summarised:
+    newest = select(Attempt.pk).where(made_at(test)).order_by(Attempt.pk.desc())
+    too_old = None if test.class_id else session.scalar(newest.offset(LATEST_ATTEMPTS).limit(1))
+    among = true() if too_old is None else Attempt.pk > too_old
+    return Summarised(Attempt.pk.in_(that_count(test, among)), sampled=too_old is not None)

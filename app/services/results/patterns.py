@@ -11,7 +11,7 @@ from app.irt.data import Floats, Parameters, Responses
 from app.irt.scores import cell_probability
 from app.models import Attempt, Bank, BankItem, Test
 from app.services.levels import RANGE_Z
-from app.services.results.counting import counts, made_at
+from app.services.results.counting import summarised
 from app.services.results.scoring import load_marks, values_in
 
 # More would show nothing new in a figure, and would slow the page.
@@ -50,7 +50,8 @@ class Patterns:
 
 def get_patterns(session: Session, test: Test) -> Patterns:
     most = MOST_ANSWERS // test.rules["length"]
-    latest = select(Attempt.pk).where(made_at(test), counts(test)).order_by(Attempt.pk.desc())
+    summary = summarised(session, test)
+    latest = select(Attempt.pk).where(summary.attempts).order_by(Attempt.pk.desc())
     pks = list(session.scalars(latest.limit(most + 1)))
     marks = load_marks(session, pks[:most])
     _, first, person, lengths = np.unique(
@@ -70,7 +71,8 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     asked = select(BankItem.topic).where(BankItem.pk.in_(item_pks.tolist())).order_by(BankItem.pk)
     chance = cell_probability(responses, parameters, theta)
     topics = _by_topic(responses, list(session.scalars(asked)), chance)
-    return Patterns(responses, theta, parameters.b, paths, topics, sampled=len(pks) > most)
+    sampled = summary.sampled or len(pks) > most
+    return Patterns(responses, theta, parameters.b, paths, topics, sampled)
 
 
 def _by_topic(responses: Responses, topic_of_item: list[str], chance: Floats) -> list[TopicResult]:

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import case, func, select
+import numpy as np
+from sqlalchemy import and_, func, select
 from sqlalchemy.orm import Session
 
 from app.models import Attempt, Examinee, Test
 from app.services.attempts.timing import status_column
 from app.services.levels import levels_of
-from app.services.results.counting import counts, made_at
+from app.services.results.counting import made_at, summarised
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Absentee:
 class Progress:
     """The first four count attempts. levels, lowest first, has each examinee's one that counts.
 
+    If levels_sampled, it covers only the people behind an open test's latest 5,000 attempts.
     not_taken is those of the test's class who have no attempt, or only voided ones.
     """
 
@@ -38,27 +40,32 @@ class Progress:
     voided: int
     counting: str
     levels: list[LevelCount]
+    levels_sampled: bool
     not_taken: list[Absentee]
 
 
 def get_progress(session: Session, test: Test, now: datetime) -> Progress:
-    levels = levels_of(test.levels)
-    below = [(Attempt.theta < cut, index) for index, cut in enumerate(levels.cuts)]
-    # One number an attempt: its level if it counts, and otherwise its state, below 0.
-    states = {"voided": -1, "active": -2, "expired": -3, "finished": -4}
-    kind = case(
-        (counts(test), case(*below, else_=len(below))),
-        (Attempt.voided_at.is_not(None), states["voided"]),
-        else_=case(states, value=status_column(now)),
-    ).label("kind")
-    tally = dict(
-        session.execute(select(kind, func.count()).where(made_at(test)).group_by("kind")).all()
+    standing = Attempt.voided_at.is_(None)
+    open_ended = and_(standing, Attempt.ended_at.is_(None))
+    tally = select(
+        func.count(),
+        func.count(Attempt.voided_at),
+        func.count().filter(open_ended),
+        func.count().filter(open_ended, status_column(now) == "expired"),
     )
-    by_level = [LevelCount(name, tally.get(index, 0)) for index, name in enumerate(levels.names)]
-    by_state = {state: tally.get(number, 0) for state, number in states.items()}
-    by_state["finished"] += sum(level.examinees for level in by_level)
+    started, voided, unfinished, expired = session.execute(tally.where(made_at(test))).one()
+    levels, summary = levels_of(test.levels), summarised(session, test)
+    thetas = np.array(session.scalars(select(Attempt.theta).where(summary.attempts)).all(), float)
+    at_level = np.bincount(np.digitize(thetas, levels.cuts), minlength=len(levels.names))
     return Progress(
-        **by_state, counting=test.counting, levels=by_level, not_taken=_absentees(session, test)
+        active=unfinished - expired,
+        finished=started - voided - unfinished,
+        expired=expired,
+        voided=voided,
+        counting=test.counting,
+        levels=list(map(LevelCount, levels.names, at_level.tolist())),
+        levels_sampled=summary.sampled,
+        not_taken=_absentees(session, test),
     )
 
 

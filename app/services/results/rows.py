@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Row, Select, exists, select
+from sqlalchemy import ColumnElement, Row, Select, exists, select, true
 from sqlalchemy.orm import Session
 
 from app.models import Attempt, Bank, Examinee, FormerResult, ParameterSet, Test
 from app.services.attempts.timing import Status, status_column
 from app.services.levels import grade, levels_of
 from app.services.paging import Page, Window
-from app.services.results.counting import made_at, passed_over
+from app.services.results.counting import made_at, that_count
 from app.services.results.scoring import under_live_set
 
 Order = Literal["started", "newest", "name", "theta"]
@@ -72,20 +72,20 @@ def list_results(
         chosen = chosen.where(Attempt.name.icontains(search, autoescape=True))
     query = _stored(now).where(Attempt.pk.in_(window.over(chosen).correlate(None)))
     found = session.connection().execute(query.order_by(*_ORDERS[order])).all()
-    others = passed_over(test, {row.name for row in found})
-    return window.page(_rows(session, test, list(found), others, rescore))
+    listed = Attempt.pk.in_([row.pk for row in found])
+    return window.page(_rows(session, test, list(found), listed, rescore))
 
 
 def all_results(session: Session, test: Test, now: datetime, *, rescore: bool) -> list[ResultRow]:
     """In the order of starting."""
     found = session.connection().execute(_stored(now).where(made_at(test)).order_by(Attempt.pk))
-    return _rows(session, test, list(found), passed_over(test), rescore)
+    return _rows(session, test, list(found), true(), rescore)
 
 
 def result_row(session: Session, test: Test, attempt: Attempt, now: datetime) -> ResultRow:
     session.flush()
     found = session.connection().execute(_stored(now).where(Attempt.pk == attempt.pk)).one()
-    return _rows(session, test, [found], passed_over(test, [attempt.name]), rescore=True)[0]
+    return _rows(session, test, [found], Attempt.pk == attempt.pk, rescore=True)[0]
 
 
 def live_set_number(session: Session, test: Test) -> int:
@@ -122,18 +122,17 @@ def _rows(
     session: Session,
     test: Test,
     found: list[Row[*tuple[Any, ...]]],
-    giving_way: Select[int],
+    among: ColumnElement[bool],
     rescore: bool,
 ) -> list[ResultRow]:
-    levels, not_counting = levels_of(test.levels), set(session.scalars(giving_way))
+    levels, counting = levels_of(test.levels), set(session.scalars(that_count(test, among)))
     rows, own_sets = {}, {}
     for pk, set_id, id_, name, examinee_id, number, status, voided, theta, se, *rest in found:
         complete = status == "finished" and not voided and theta is not None
         graded = grade(theta, se, levels) if complete else None
-        counts = complete and pk not in not_counting
         placed = (graded.low, graded.high, graded.level) if graded else (None, None, None)
         who = (id_, name, examinee_id, number or None)
-        rows[pk] = ResultRow(*who, status, voided, counts, theta, se, *placed, *rest)
+        rows[pk] = ResultRow(*who, status, voided, pk in counting, theta, se, *placed, *rest)
         if complete:
             own_sets[pk] = set_id
     if rescore:

@@ -1,0 +1,176 @@
+"""The demo's simulated class. It takes its tests through the same services as a real one."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from sqlalchemy import Connection, select
+from sqlalchemy.orm import Session
+
+from app.db.database import Database
+from app.formats.responses import ResponseOptions
+from app.formats.sheets import write_csv
+from app.irt.data import Floats, Parameters
+from app.irt.model import probability
+from app.irt.simulate import simulate_form
+from app.models import Bank, BankItem, Examinee, SchoolClass, User, new_id
+from app.questions.item import Item
+from app.services import banks, tests, users
+from app.services.attempts.answering import Reply, answer_question
+from app.services.attempts.starting import Entrant, start_attempt
+from app.services.attempts.state import load
+from app.services.attempts.view import option_ids
+from app.services.calibration import imports, runs
+from app.services.items.reading import whole_items
+from app.services.items.saving import prepare, save_items
+from app.services.test_settings import TestSettings
+from app.services.uploads import File
+from app.worker import loop
+
+USER = "demo"
+
+_CLASS_SIZE = 40
+_LAST_YEARS_SIZE = 200
+_FORM_LENGTH = 20
+_PACE = timedelta(seconds=40)
+
+
+def fill(database: Database) -> None:
+    """An entry test with one wrongly keyed question, an exit test, and three calibrations."""
+    now, rng = datetime.now(UTC), np.random.default_rng(0)
+    with database.writing() as session:
+        new_user = users.NewUser(name=USER, role="admin")
+        teacher = users.open_account(session, new_user, password_hash=None, by=None, now=now)
+        starter = session.scalars(select(Bank).filter_by(starter_language="en")).one()
+        items = whole_items(session, starter, retired=False)
+        form = [item for item in items if item.kind == "choice"][::4][:_FORM_LENGTH]
+        miskeyed = min(form, key=lambda item: abs((item.b or 0) + 0.5))
+        bank = banks.create_bank(
+            session, banks.NewBank(name="Maths (simulated answers)"), owner=teacher, now=now
+        )
+        bank.copied_from_starter = True
+        upload = prepare([_with_wrong_key(item) if item is miskeyed else item for item in items])
+        save_items(session, bank, upload, user=teacher, now=now)
+        pk_of = dict(
+            session.execute(select(BankItem.code, BankItem.pk).filter_by(bank_id=bank.id)).all()
+        )
+        class_id, roster = _add_class(session, teacher, now)
+
+    b = rng.normal([item.b or 0 for item in items], 0.4)
+    truth = Parameters(rng.uniform(0.8, 1.4, len(b)), b, np.zeros(len(b)))
+    index_of_pk = {pk_of[item.code]: index for index, item in enumerate(items)}
+    school = _School(database, teacher, bank.id, items, index_of_pk, truth, rng)
+    school.import_last_year(without=miskeyed, now=now)
+    theta = rng.normal(-0.2, 1, _CLASS_SIZE)
+    entry = TestSettings(
+        title="Entry test (simulated)",
+        class_id=class_id,
+        feedback="review",
+        form=[item.code for item in form],
+    )
+    school.give(entry, roster, theta, now - timedelta(days=14))
+    exit_ = TestSettings(
+        title="Exit test (simulated)", class_id=class_id, length=12, time_limit_seconds=20 * 60
+    )
+    # Two stay away, and one runs out of time.
+    gained = theta + rng.normal(0.5, 0.3, _CLASS_SIZE)
+    school.give(exit_, roster[:-2], gained[:-2], now - timedelta(hours=2), too_slow=roster[6])
+
+
+@dataclass(frozen=True, eq=False)
+class _School:
+    """items have their true keys, and truth is in their order."""
+
+    database: Database
+    teacher: User
+    bank_id: str
+    items: list[Item]
+    index_of_pk: dict[int, int]
+    truth: Parameters
+    rng: np.random.Generator
+
+    def import_last_year(self, *, without: Item, now: datetime) -> None:
+        given = simulate_form(self.truth, self.rng.normal(size=_LAST_YEARS_SIZE), self.rng)
+        asked = [index for index, item in enumerate(self.items) if item is not without]
+        marks = given.correct.reshape(_LAST_YEARS_SIZE, -1)[:, asked].tolist()
+        table = write_csv([self.items[index].code for index in asked], marks)
+        imports.import_responses(
+            self.database,
+            self.bank_id,
+            File("last-year-simulated.csv", table),
+            ResponseOptions(),
+            dry_run=False,
+            user=self.teacher,
+            now=now,
+        )
+        self._calibrate()
+
+    def give(
+        self,
+        settings: TestSettings,
+        roster: list[str],
+        theta: Floats,
+        when: datetime,
+        *,
+        too_slow: str | None = None,
+    ) -> None:
+        with self.database.writing() as session:
+            bank = session.get_one(Bank, self.bank_id)
+            test = tests.add_test(session, bank, settings, owner=self.teacher, now=when)
+            connection, length = session.connection(), test.rules["length"]
+            for examinee_id, chances in zip(roster, probability(self.truth, theta).T, strict=True):
+                entrant = Entrant(examinee_id=examinee_id)
+                started = start_attempt(connection, test.id, entrant, user=self.teacher, now=when)
+                attempt_id = started.attempt.id
+                for position in range(1, (length // 2 if examinee_id == too_slow else length) + 1):
+                    reply, at = (
+                        self._reply(connection, attempt_id, chances),
+                        when + position * _PACE,
+                    )
+                    answer_question(
+                        connection, attempt_id, position, reply, secret=started.token, now=at
+                    )
+        self._calibrate()
+
+    def _reply(self, connection: Connection, attempt_id: str, chances: Floats) -> Reply:
+        state = load(connection, attempt_id)
+        step = state.steps[-1]
+        index = self.index_of_pk[step.item_pk]
+        item, knows = self.items[index], self.rng.random() < chances[index]
+        if not item.options:
+            return Reply(text=item.answers[0]) if knows else Reply(skip=True)
+        shown = sorted(zip(step.option_order, option_ids(state, step), strict=True))
+        fitting = [option_id for i, option_id in shown if item.options[i].correct == knows]
+        return Reply(choice=fitting if knows else [str(self.rng.choice(fitting))])
+
+    def _calibrate(self) -> None:
+        with self.database.writing() as session:
+            bank = banks.lock(session, self.bank_id)
+            runs.request_run(
+                session, bank, runs.Choices(), user=self.teacher, now=datetime.now(UTC)
+            )
+        loop.run_next(self.database)
+
+
+def _with_wrong_key(item: Item) -> Item:
+    """The tick has slipped to the next option."""
+    options = [
+        option.model_copy(update={"correct": item.options[index - 1].correct})
+        for index, option in enumerate(item.options)
+    ]
+    return item.model_copy(update={"options": options})
+
+
+def _add_class(session: Session, teacher: User, now: datetime) -> tuple[str, list[str]]:
+    c = SchoolClass(owner_id=teacher.id, name="Simulated class", created_at=now)
+    session.add(c)
+    session.flush()
+    people = [
+        Examinee(
+            class_id=c.id, name=f"Student {n:02}", access_code=new_id()[:10].upper(), created_at=now
+        )
+        for n in range(1, _CLASS_SIZE + 1)
+    ]
+    session.add_all(people)
+    session.flush()
+    return c.id, [p.id for p in people]
