@@ -22,6 +22,7 @@ _ATTRIBUTES = {
     "a": {"href"},
     "img": {"src", "alt", "width", "height"},
     "ol": {"start", "type"},
+    "span": {"style"},
     "td": {"colspan", "rowspan"},
     "th": {"colspan", "rowspan", "scope"},
     **MATHML_ATTRIBUTES,
@@ -45,6 +46,11 @@ _IMAGE_WITHOUT_SOURCE = re.compile(r'<img(?: (?:alt="([^"]*+)"|(?!src=)\w++="[^"
 _BARE_PARAGRAPH = re.compile(r"(?:<p>)?([^<]*+)(?:</p>)?")
 _SOLE_PARAGRAPH = re.compile(r"<p(?: dir=\"ltr\")?>((?:(?!</?p[ >]).)*+)</p>", re.S)
 _FORMULA = re.compile(BRACKETED_FORMULA)
+# Editors write emphasis as a style, and a question may ask about "the underlined word".
+_EMPHASIS = re.compile(
+    "text-decoration(?:-line)?:(?:underline|line-through)|font-weight:(?:bold|700)"
+    "|font-style:italic"
+)
 
 
 def _keep_attribute(_tag: str, name: str, value: str) -> str | None:
@@ -52,6 +58,8 @@ def _keep_attribute(_tag: str, name: str, value: str) -> str | None:
         return value.strip() if is_own_image(value.strip()) else None
     if name == "href":
         return value if value.lower().startswith(("http://", "https://", "mailto:")) else None
+    if name == "style":
+        return ";".join(_EMPHASIS.findall("".join(value.lower().split()))) or None
     return value
 
 

@@ -83,6 +83,10 @@ def test_punctuation_stays_on_its_formulas_line():
     ("text", "html"),
     [
         ('<p style="color:red" id="a" class="b" onclick="c()">a</p>', "a"),
+        (
+            '<span style="position: fixed; Text-Decoration: underline;">a</span>',
+            '<span style="text-decoration:underline">a</span>',
+        ),
         ("a<script>b</script><style>c</style><iframe src=//d></iframe>", "a"),
         ('<a href="javascript:a()">b</a>', '<a rel="noopener noreferrer">b</a>'),
         ('<img src="https://a.example/b.png" alt="<b>">', "&lt;b&gt;"),
@@ -114,6 +118,11 @@ def test_html_is_sanitised_and_keeps_its_maths(text, html):
 )
 def test_plain_text_keeps_the_meaning(text, text_format, line):
     assert plain_text(text, text_format) == line
+
+
+@pytest.mark.parametrize("opening", ["(", r"(\hat)", r"\llbracket ", "⦃"])
+def test_many_unclosed_brackets_do_not_hang_the_converter(opening):
+    assert render(f"${opening * 90}x$", "markdown").count("<mo") >= 90
 
 
 def test_latex_may_nest_100_deep_and_no_more():
