@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, field_validator
@@ -14,6 +14,8 @@ from app.services.fields import Input, Name, Reference
 
 LONGEST_TEST = 500
 LONGEST_TIME_LIMIT = 366 * 24 * 3600
+MOST_ATTEMPTS = 100
+MOST_LEVELS = 10
 
 Feedback = Literal["never", "score", "review", "each"]
 Count = Annotated[int, Field(ge=1, le=LONGEST_TEST)]
@@ -56,7 +58,30 @@ class Level(Input):
     )
 
 
-class TestSettings(RuleSettings):
+class Design(RuleSettings):
+    """The settings that decide how well a test measures."""
+
+    levels: list[Level] | None = Field(default=None, min_length=2, max_length=MOST_LEVELS)
+
+    def implied(self) -> dict[str, Any]:
+        """The settings that were left unsaid, and follow from the others."""
+        of_form = {"selection": "fixed", "length": len(self.form)} if self.form else {}
+        return {name: value for name, value in of_form.items() if name not in self.model_fields_set}
+
+    def completed(self) -> Self:
+        return self.model_copy(update=self.implied())
+
+    @field_validator("levels")
+    @classmethod
+    def _check_levels(cls, levels: list[Level] | None) -> list[Level] | None:
+        later = (levels or [])[1:]
+        cuts = [level.min_theta for level in later if level.min_theta is not None]
+        if len(cuts) < len(later) or any(low >= high for low, high in pairwise(cuts)):
+            raise ValueError(Message("Each level must begin at a higher θ than the one before."))
+        return levels
+
+
+class TestSettings(Design):
     """In a change, whatever is left out stays as it is."""
 
     title: Name = "Test"
@@ -71,11 +96,16 @@ class TestSettings(RuleSettings):
     time_zone: str = Field(
         default="UTC", description="The zone in which pages show this test's times."
     )
-    max_attempts: int = Field(default=1, ge=1, le=100, description="For each examinee of a roster.")
+    max_attempts: int = Field(
+        default=1, ge=1, le=MOST_ATTEMPTS, description="For each examinee of a roster."
+    )
     counting: Literal["first", "last", "best"] = Field(
         default="first", description="Which of an examinee's attempts counts."
     )
-    levels: list[Level] | None = Field(default=None, min_length=2, max_length=10)
+
+    def implied(self) -> dict[str, Any]:
+        given_to_class = self.class_id and "access" not in self.model_fields_set
+        return super().implied() | ({"access": "roster"} if given_to_class else {})
 
     @field_validator("time_zone")
     @classmethod
@@ -83,15 +113,6 @@ class TestSettings(RuleSettings):
         if zone not in time_zones():
             raise ValueError(Message("Enter a time zone by its name, such as Asia/Tokyo."))
         return zone
-
-    @field_validator("levels")
-    @classmethod
-    def _check_levels(cls, levels: list[Level] | None) -> list[Level] | None:
-        later = (levels or [])[1:]
-        cuts = [level.min_theta for level in later if level.min_theta is not None]
-        if len(cuts) < len(later) or any(low >= high for low, high in pairwise(cuts)):
-            raise ValueError(Message("Each level must begin at a higher θ than the one before."))
-        return levels
 
 
 class NewTest(TestSettings):

@@ -1,15 +1,16 @@
 """Tests: ways to deliver a bank."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Literal
 
-from sqlalchemy import ColumnElement, exists, select, true
+from sqlalchemy import ColumnElement, delete, exists, func, select, true
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, NotFoundError, field_error
 from app.messages import Message
-from app.models import Attempt, Bank, SchoolClass, Test, User, new_id
-from app.services import audit, banks
+from app.models import Allowance, Attempt, Bank, SchoolClass, Test, User, new_id
+from app.services import audit, banks, classes
 from app.services.attempts.timing import move_deadlines
 from app.services.paging import Page, Window
 from app.services.stock import Stock, get_stock
@@ -17,7 +18,17 @@ from app.services.test_settings import NewTest, RuleSettings, TestSettings
 
 _RULES = set(RuleSettings.model_fields)
 _COLUMNS = set(TestSettings.model_fields) - _RULES
-_FIXED_ONCE_TAKEN = _RULES | {"access", "class_id"}
+FIXED_ONCE_TAKEN = _RULES | {"access", "class_id"}
+
+State = Literal["scheduled", "open", "closed"]
+
+
+@dataclass(frozen=True)
+class Listed:
+    test: Test
+    bank: str
+    school_class: str | None
+    attempts: int
 
 
 def visible_to(user: User) -> ColumnElement[bool]:
@@ -38,10 +49,30 @@ def lock_test(session: Session, test_id: str, user: User) -> Test:
     return test
 
 
-def list_tests(session: Session, user: User, window: Window) -> Page[Test]:
+def list_tests(
+    session: Session, user: User, window: Window, *, class_id: str | None = None
+) -> Page[Listed]:
     """Newest first."""
-    query = select(Test).where(visible_to(user)).order_by(Test.created_at.desc(), Test.id)
-    return window.page(list(session.scalars(window.over(query))))
+    made = select(func.count()).where(Attempt.test_id == Test.id, ~Attempt.preview)
+    query = (
+        select(Test, Bank.name, SchoolClass.name, made.scalar_subquery())
+        .join_from(Test, Bank)
+        .outerjoin(SchoolClass, SchoolClass.id == Test.class_id)
+        .where(visible_to(user), true() if class_id is None else Test.class_id == class_id)
+        .order_by(Test.created_at.desc(), Test.id)
+    )
+    return window.page([Listed(*row) for row in session.execute(window.over(query))])
+
+
+def state_of(test: Test, now: datetime) -> State:
+    if test.opens_at and now < test.opens_at:
+        return "scheduled"
+    return "closed" if test.closes_at and test.closes_at <= now else "open"
+
+
+def has_public_keys(bank: Bank) -> bool:
+    """The starter bank's keys are in hakari's source, for anyone to read."""
+    return bank.starter_language is not None or bank.copied_from_starter
 
 
 def settings_of(test: Test) -> TestSettings:
@@ -66,7 +97,7 @@ def add_test(
     session: Session, bank: Bank, settings: TestSettings, *, owner: User | None, now: datetime
 ) -> Test:
     test = Test(bank_id=bank.id, owner_id=owner.id if owner else None, created_at=now)
-    settings = settings.model_copy(update=_implied(settings))
+    settings = settings.completed()
     stock_of(session, bank).checked_rules(settings)
     _apply(session, test, settings, owner)
     session.add(test)
@@ -80,11 +111,11 @@ def change_test(
     """Apply the settings that the change names. The caller holds the test's lock."""
     before = settings_of(test)
     named = {name: getattr(change, name) for name in change.model_fields_set}
-    implied = _implied(change)
+    implied = change.implied()
     if change.class_id == before.class_id:
         implied.pop("access", None)
     changed = {k: value for k, value in (named | implied).items() if value != getattr(before, k)}
-    if changed.keys() & _FIXED_ONCE_TAKEN and has_attempts(session, test):
+    if changed.keys() & FIXED_ONCE_TAKEN and has_attempts(session, test):
         raise ConflictError(
             "This test has been taken, so its questions, its length and who takes it are fixed. "
             "Make a new test to change them."
@@ -93,13 +124,15 @@ def change_test(
     if changed.keys() & _RULES:
         stock_of(session, session.get_one(Bank, test.bank_id)).checked_rules(after)
     _apply(session, test, after, user)
+    if changed.keys() & {"access", "class_id"}:
+        session.execute(delete(Allowance).filter_by(test_id=test.id))
     if changed.keys() & {"time_limit_seconds", "closes_at"}:
         move_deadlines(session, test, now=now)
 
 
 def close_test(session: Session, test: Test, *, now: datetime) -> None:
     """Close it now. Attempts under way run out, but for any extra time."""
-    if test.closes_at is not None and test.closes_at <= now:
+    if state_of(test, now) == "closed":
         raise ConflictError('"{title}" is already closed.', title=test.title)
     test.opens_at = test.opens_at if test.opens_at and test.opens_at < now else None
     test.closes_at, test.stamp = now, new_id()
@@ -113,20 +146,22 @@ def move_to_live_set(session: Session, test: Test, *, user: User, now: datetime)
     audit.record(session, "parameters", detail, user=user, bank_id=test.bank_id, now=now)
 
 
-def _implied(settings: TestSettings) -> dict[str, Any]:
-    implied = {"access": "roster"} if settings.class_id else {}
-    of_form = {"selection": "fixed", "length": len(settings.form)} if settings.form else {}
-    unsaid = {*implied, *of_form} - settings.model_fields_set
-    return {name: value for name, value in (implied | of_form).items() if name in unsaid}
+def check_untaken(session: Session, test: Test) -> None:
+    if has_attempts(session, test):
+        raise ConflictError("This test has been taken, so it cannot be deleted. Close it instead.")
+
+
+def delete_test(session: Session, test: Test) -> None:
+    """The caller holds the test's lock."""
+    check_untaken(session, test)
+    session.execute(delete(Test).filter_by(id=test.id))
 
 
 def _apply(session: Session, test: Test, settings: TestSettings, user: User | None) -> None:
     if settings.opens_at and settings.closes_at and settings.closes_at <= settings.opens_at:
         raise field_error("closes_at", Message("A test must close after it opens."))
-    if settings.class_id is not None and settings.class_id != test.class_id:
-        given_to = session.get(SchoolClass, settings.class_id)
-        if not (given_to and user and (user.is_admin or given_to.owner_id == user.id)):
-            raise NotFoundError("There is no such class.")
+    if settings.class_id is not None and settings.class_id != test.class_id and user:
+        classes.get_class(session, settings.class_id, user)
     for name, value in settings.model_dump(include=_COLUMNS).items():
         setattr(test, name, value)
     test.rules, test.stamp = settings.model_dump(include=_RULES), new_id()

@@ -1,13 +1,16 @@
 from datetime import datetime
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 
 from app.models import Test
-from app.services import tests
+from app.services import allowances, personal_data, tests
+from app.services.allowances import Allowed, Extra
+from app.services.fields import Reference
 from app.services.test_settings import NewTest, TestSettings
 from app.web.api.auth import Me
 from app.web.api.lists import Listing, Paging
-from app.web.deps import Db, Now, public_url
+from app.web.deps import Db, Now, site_of
+from app.web.links import SVG, link_to, qr_reply
 
 router = APIRouter(prefix="/tests", tags=["tests"])
 
@@ -18,6 +21,7 @@ class TestOut(TestSettings):
     id: str
     bank_id: str
     url: str
+    state: tests.State
     pinned_set_id: str | None
     created_at: datetime
 
@@ -27,7 +31,8 @@ def test_out(request: Request, test: Test) -> TestOut:
         **dict(tests.settings_of(test)),
         id=test.id,
         bank_id=test.bank_id,
-        url=public_url(request, f"/t/{test.id}"),
+        url=link_to(request, test),
+        state=tests.state_of(test, site_of(request).clock()),
         pinned_set_id=test.pinned_set_id,
         created_at=test.created_at,
     )
@@ -41,11 +46,13 @@ def create_test(new: NewTest, request: Request, db: Db, me: Me, now: Now) -> Tes
 
 
 @router.get("")
-def list_tests(request: Request, db: Db, me: Me, paging: Paging) -> Listing[TestOut]:
+def list_tests(
+    request: Request, db: Db, me: Me, paging: Paging, class_id: Reference | None = None
+) -> Listing[TestOut]:
     """Your tests, newest first."""
     with db.reading() as session:
-        page = tests.list_tests(session, me, paging.window)
-        return paging.listing(page, lambda test: test_out(request, test))
+        page = tests.list_tests(session, me, paging.window, class_id=class_id)
+        return paging.listing(page, lambda row: test_out(request, row.test))
 
 
 @router.get("/{test_id}")
@@ -81,3 +88,52 @@ def move_to_live_set(test_id: str, request: Request, db: Db, me: Me, now: Now) -
         test = tests.lock_test(session, test_id, me)
         tests.move_to_live_set(session, test, user=me, now=now)
         return test_out(request, test)
+
+
+@router.delete("/{test_id}", status_code=204)
+def delete_test(test_id: str, db: Db, me: Me) -> None:
+    """Delete a test that nobody has taken."""
+    with db.writing() as session:
+        tests.delete_test(session, tests.lock_test(session, test_id, me))
+
+
+@router.get("/{test_id}/qr", response_class=Response, responses={200: {"content": {SVG: {}}}})
+def qr_code(test_id: str, request: Request, db: Db, me: Me) -> Response:
+    """The test's link, as a QR code."""
+    with db.reading() as session:
+        return qr_reply(request, tests.get_test(session, test_id, me))
+
+
+@router.get("/{test_id}/allowances")
+def list_allowances(test_id: str, db: Db, me: Me, paging: Paging) -> Listing[Allowed]:
+    """Who has extra time or extra attempts."""
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        page = allowances.list_allowances(session, test, paging.window)
+        return paging.listing(page, lambda allowed: allowed)
+
+
+@router.put("/{test_id}/allowances/{examinee_id}")
+def allow(test_id: str, examinee_id: str, extra: Extra, db: Db, me: Me, now: Now) -> Allowed:
+    """Set one examinee's extra time and attempts. An attempt under way gets the time too."""
+    with db.writing() as session:
+        test = tests.lock_test(session, test_id, me)
+        return allowances.allow(session, test, examinee_id, extra, now=now)
+
+
+@router.get("/{test_id}/attempts/{attempt_id}/examinee/export")
+def export_examinee(
+    test_id: str, attempt_id: str, db: Db, me: Me, now: Now
+) -> personal_data.Record:
+    """All about whoever made this attempt. For a guest: this test's attempts under that name."""
+    with db.reading() as session:
+        subject = personal_data.behind_attempt(session, test_id, attempt_id, me)
+        return personal_data.record_of(session, subject, now)
+
+
+@router.delete("/{test_id}/attempts/{attempt_id}/examinee", status_code=204)
+def erase_examinee(test_id: str, attempt_id: str, db: Db, me: Me, now: Now) -> None:
+    """Erase whoever made this attempt, with all that their export holds."""
+    with db.writing() as session:
+        subject = personal_data.behind_attempt(session, test_id, attempt_id, me)
+        personal_data.erase(session, subject, user=me, now=now)

@@ -1,0 +1,89 @@
+"""The people on a class's roster, and their access codes."""
+
+import secrets
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from app.errors import NotFoundError, field_error
+from app.messages import Message
+from app.models import Attempt, Examinee, SchoolClass, User
+from app.services import audit
+from app.services.fields import Input, Name, check_name
+from app.services.paging import Page, Window
+from app.services.secrets import digest, new_secret
+
+# Nothing that looks like something else in print, and no vowels to spell words with. 44 bits.
+_CODE_CHARACTERS = "34679CDFGHJKMNPRTVWXY"
+_CODE_LENGTH = 10
+
+StudentNumber = Annotated[str, AfterValidator(lambda text: text.strip() and check_name(text))]
+
+
+class ExamineeChange(Input):
+    """Whatever is left out stays as it is."""
+
+    name: Name | None = None
+    student_number: StudentNumber | None = Field(default=None, description="Empty for none.")
+
+
+def new_code() -> str:
+    number = secrets.randbelow(len(_CODE_CHARACTERS) ** _CODE_LENGTH)
+    code = ""
+    while len(code) < _CODE_LENGTH:
+        number, digit = divmod(number, len(_CODE_CHARACTERS))
+        code += _CODE_CHARACTERS[digit]
+    return code
+
+
+def in_groups(code: str) -> str:
+    """As it is shown. It may be typed with or without the hyphens."""
+    return f"{code[:3]}-{code[3:6]}-{code[6:]}"
+
+
+def list_examinees(session: Session, class_id: str, window: Window) -> Page[Examinee]:
+    """By name."""
+    query = select(Examinee).filter_by(class_id=class_id).order_by(Examinee.name, Examinee.id)
+    return window.page(list(session.scalars(window.over(query))))
+
+
+def get_examinee(session: Session, class_id: str | None, examinee_id: str) -> Examinee:
+    found = session.scalar(select(Examinee).filter_by(id=examinee_id, class_id=class_id))
+    if found is None:
+        raise NotFoundError("There is no such examinee in this class.")
+    return found
+
+
+def number_is_taken(number: str, holder: str) -> Message:
+    return Message(
+        'The student number "{number}" belongs to {name}. Give each person their own.',
+        number=number,
+        name=holder,
+    )
+
+
+def change_examinee(session: Session, examinee: Examinee, change: ExamineeChange) -> None:
+    """Their results take the new name too. The caller holds the class's lock."""
+    if number := change.student_number:
+        holders = select(Examinee.name).filter_by(class_id=examinee.class_id, student_number=number)
+        if holder := session.scalar(holders.where(Examinee.id != examinee.id)):
+            raise field_error("student_number", number_is_taken(number, holder))
+    session.execute(
+        update(Attempt).filter_by(examinee_id=examinee.id).values(name=change.name or examinee.name)
+    )
+    for field, value in change.model_dump(exclude_none=True).items():
+        setattr(examinee, field, value)
+
+
+def renew_code(
+    session: Session, school_class: SchoolClass, examinee: Examinee, *, user: User, now: datetime
+) -> None:
+    """The old code stops working at once, and so does any token that was got with it."""
+    theirs = update(Attempt).filter_by(examinee_id=examinee.id)
+    session.execute(theirs.values(token_digest=digest(new_secret())))
+    examinee.access_code = new_code()
+    detail = Message('An access code in "{name}" was renewed.', name=school_class.name)
+    audit.record(session, "examinee", detail, user=user, bank_id=None, now=now)

@@ -1,0 +1,79 @@
+"""What a test will be like before anyone takes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from app.errors import field_error
+from app.irt.forecast import QUICK, THOROUGH, Forecast, forecast
+from app.messages import Message
+from app.models import Bank, Test
+from app.services import tests
+from app.services.cache import Cache
+from app.services.levels import levels_of
+from app.services.stock import Stock
+from app.services.test_settings import Design
+
+# The fewest attempts that tell anything would take too long beyond this.
+LONGEST_FORECAST = 200
+
+_forecasts: Cache["Outlook"] = Cache(64)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """codes names the items of the forecast's exposure."""
+
+    forecast: Forecast
+    codes: Sequence[str]
+
+    @property
+    def exposure(self) -> dict[str, float]:
+        """By code, most seen first, without the items that no attempt saw."""
+        shares = zip(self.codes, self.forecast.exposure, strict=True)
+        return dict(sorted((one for one in shares if one[1]), key=lambda one: -one[1]))
+
+    def as_fields(self) -> dict[str, object]:
+        return vars(self.forecast) | {"exposure": self.exposure}
+
+
+def simulate(stock: Stock, design: Design, *, size: int, seed: int = 0) -> Outlook:
+    """Settings that cannot be met are refused, as on saving."""
+    design = design.completed()
+    rules = stock.checked_rules(design)
+    if rules.length + rules.pretest_count > LONGEST_FORECAST:
+        why = Message("A forecast covers tests of up to {most} questions.", most=LONGEST_FORECAST)
+        raise field_error("length", why)
+    found = forecast(
+        stock.pool,
+        rules,
+        available=stock.available,
+        rested=stock.rested,
+        cuts=levels_of(design.model_dump()["levels"]).cuts,
+        size=size,
+        seed=seed,
+    )
+    return Outlook(found, list(stock.index_of_code))
+
+
+def for_bank(
+    session: Session,
+    bank: Bank,
+    design: Design,
+    *,
+    thorough: bool = False,
+    set_id: str | None = None,
+) -> Outlook:
+    """On the live set, unless another is named."""
+    size = THOROUGH if thorough else QUICK
+    asked = design.completed().model_dump_json(include=set(Design.model_fields))
+    return _forecasts.get(
+        (bank.stamp, set_id or bank.live_set_id, asked, size),
+        lambda: simulate(tests.stock_of(session, bank, set_id), design, size=size),
+    )
+
+
+def for_test(session: Session, test: Test, *, thorough: bool = False) -> Outlook:
+    bank, settings = session.get_one(Bank, test.bank_id), tests.settings_of(test)
+    return for_bank(session, bank, settings, thorough=thorough, set_id=test.pinned_set_id)

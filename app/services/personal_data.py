@@ -1,0 +1,152 @@
+"""Exporting or erasing all that is kept about one examinee."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, and_, delete, func, select
+from sqlalchemy.orm import Session
+
+from app.formats.item_types import Export
+from app.messages import Message
+from app.models import Allowance, Attempt, Examinee, SchoolClass, Test, User
+from app.services import audit, banks, classes, examinees, tests
+from app.services.results.counting import made_at
+from app.services.results.detail import Replaced, describe_attempt, get_attempt
+from app.services.results.rows import ResultRow
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Someone on a roster or, with no examinee, a guest. attempts picks out theirs."""
+
+    name: str
+    examinee: Examinee | None
+    attempts: ColumnElement[bool]
+
+
+class GivenAnswer(BaseModel):
+    """It leaves out the key, as the record is meant for the examinee."""
+
+    position: int
+    question_html: str
+    chosen_html: list[str]
+    text: str | None
+    correct: bool
+    scored: bool
+    answered_at: datetime
+
+
+class AttemptRecord(BaseModel):
+    test: str
+    result: ResultRow
+    answers: list[GivenAnswer]
+    former_results: list[Replaced]
+
+
+class AllowanceRecord(BaseModel):
+    test: str
+    extra_seconds: int
+    extra_attempts: int
+
+
+class Record(BaseModel):
+    """All that is kept about one examinee, but for their access code, which is a secret."""
+
+    name: str
+    student_number: str | None = None
+    class_name: str | None = None
+    added_at: datetime | None = None
+    allowances: list[AllowanceRecord] = []
+    attempts: list[AttemptRecord]
+
+
+def on_roster(session: Session, class_id: str, examinee_id: str, user: User) -> Subject:
+    """With what was done under their name at the class's open tests, if no classmate shares it."""
+    school_class = classes.get_class(session, class_id, user)
+    examinee = examinees.get_examinee(session, school_class.id, examinee_id)
+    theirs = select(Attempt.pk).filter_by(examinee_id=examinee.id)
+    of_class = select(Test.id).filter_by(class_id=examinee.class_id)
+    as_guest = select(Attempt.pk).where(Attempt.test_id.in_(of_class), _guest(examinee.name))
+    alike = select(Examinee.id).filter_by(class_id=examinee.class_id, name=examinee.name)
+    is_shared = session.scalar(alike.where(Examinee.id != examinee.id))
+    attempts = Attempt.pk.in_(theirs if is_shared else theirs.union(as_guest))
+    return Subject(examinee.name, examinee, attempts)
+
+
+def behind_attempt(session: Session, test_id: str, attempt_id: str, user: User) -> Subject:
+    """A guest is known only by their name, and only at this test."""
+    test = tests.get_test(session, test_id, user)
+    attempt = get_attempt(session, test, attempt_id)
+    if attempt.examinee_id:
+        return on_roster(session, str(test.class_id), attempt.examinee_id, user)
+    return Subject(attempt.name, None, and_(made_at(test), _guest(attempt.name)))
+
+
+def count_attempts(session: Session, subject: Subject) -> int:
+    query = select(func.count()).select_from(Attempt).where(subject.attempts)
+    return session.execute(query).scalar_one()
+
+
+def record_of(session: Session, subject: Subject, now: datetime) -> Record:
+    made = select(Attempt.id, Test).join_from(Attempt, Test).where(subject.attempts)
+    attempts = [
+        _attempt_record(session, test, attempt_id, now)
+        for attempt_id, test in session.execute(made.order_by(Attempt.pk)).all()
+    ]
+    if (examinee := subject.examinee) is None:
+        return Record(name=subject.name, attempts=attempts)
+    allowed = select(Test.title.label("test"), Allowance.extra_seconds, Allowance.extra_attempts)
+    allowed = allowed.join_from(Allowance, Test).where(Allowance.examinee_id == examinee.id)
+    return Record(
+        name=examinee.name,
+        student_number=examinee.student_number or None,
+        class_name=session.get_one(SchoolClass, examinee.class_id).name,
+        added_at=examinee.created_at,
+        allowances=[AllowanceRecord(**row._asdict()) for row in session.execute(allowed)],
+        attempts=attempts,
+    )
+
+
+def as_file(record: Record) -> Export:
+    return Export(record.model_dump_json(indent=2).encode(), "application/json", "json")
+
+
+def erase(session: Session, subject: Subject, *, user: User, now: datetime) -> None:
+    """Their answers leave the next calibration too. The log says that someone went, not who."""
+    of_banks = select(Test.bank_id).join_from(Attempt, Test).where(subject.attempts).distinct()
+    for bank_id in sorted(session.scalars(of_banks)):
+        banks.lock(session, bank_id).marks_version += 1
+    erased = session.connection().execute(delete(Attempt).where(subject.attempts)).rowcount
+    if subject.examinee:
+        session.execute(delete(Examinee).filter_by(id=subject.examinee.id))
+    detail = Message("An examinee was erased. Attempts erased with them: {count}.", count=erased)
+    audit.record(session, "examinee", detail, user=user, bank_id=None, now=now)
+
+
+def _guest(name: str) -> ColumnElement[bool]:
+    return and_(Attempt.name == name, Attempt.examinee_id.is_(None), ~Attempt.preview)
+
+
+def _attempt_record(session: Session, test: Test, attempt_id: str, now: datetime) -> AttemptRecord:
+    detail = describe_attempt(session, test, attempt_id, now)
+    answers = []
+    for step in detail.steps:
+        review, question = step.review, step.review.question
+        answers.append(
+            GivenAnswer(
+                position=question.position,
+                question_html=question.stem_html,
+                chosen_html=[one.html for one in question.options if one.id in review.choice],
+                text=review.text,
+                correct=review.correct,
+                scored=review.scored,
+                answered_at=step.answered_at,
+            )
+        )
+    return AttemptRecord(
+        test=test.title,
+        result=detail.summary,
+        answers=answers,
+        former_results=detail.former_results,
+    )
