@@ -88,6 +88,23 @@ def test_a_new_item_keeps_what_was_typed_and_never_overwrites(pages, teacher):
     assert new["options"] == [{"text": "a", "correct": False}, {"text": "b", "correct": True}]
 
 
+@pytest.mark.parametrize(
+    ("given", "typed", "expected"),
+    [
+        ({"a": 1.5, "b": 1, "c": 0.2}, {"b": "−0.5"}, [1.5, -0.5, 0.2, False]),
+        ({"difficulty": "hard"}, {"a": "1.2"}, [1.2, 1, 0, True]),
+        ({}, {"b": "0"}, [0.8, 0, 0, False]),
+    ],
+)
+def test_a_value_that_is_left_empty_stays(pages, teacher, given, typed, expected):
+    bank, path = one_item(teacher, choice_item("x", **given))
+    form = fields_of(pages.get(f"{path}/edit"))
+    assert 'id="c-error"' in pages.post(f"{path}/edit", form | {"c": "nan"}).text
+    pages.post(f"{path}/edit", form | typed)
+    item = teacher.items(bank)["x"]
+    assert [item[name] for name in ("a", "b", "c", "provisional")] == expected
+
+
 def test_two_editors_get_a_conflict(pages, teacher):
     bank, path = one_item(teacher, choice_item("x"))
     form = fields_of(pages.get(f"{path}/edit"))

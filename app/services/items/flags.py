@@ -27,9 +27,8 @@ def replace(session: Session, bank: Bank, raised: Sequence[Flag]) -> None:
     bank.stamp = new_id()
 
 
-def clear(session: Session, items: Sequence[BankItem]) -> None:
-    for item in items:
-        session.execute(delete(Flag).filter_by(item_pk=item.pk))
+def clear(session: Session, item: BankItem) -> None:
+    session.execute(delete(Flag).filter_by(item_pk=item.pk))
 
 
 def serve_again(session: Session, bank: Bank, item: BankItem, *, now: datetime) -> None:

@@ -146,7 +146,7 @@ def _page(
 ) -> Response:
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
-        record = reading.get_record(session, bank, form.item_id) if form.item_id else None
+        record = reading.get_record(session, bank, form.item_id) if form.item_id.isalnum() else None
         topics = editing.topics(session, bank)
     theirs = None
     if record and isinstance(error, ConflictError):

@@ -96,7 +96,7 @@ class ItemForm:
         if self.text_format != "html":
             markup = "![{}]({})".format(re.sub(r"[\\\[\]`$<*_&]", r"\\\g<0>", alt), url)
         rows = {f"option-{number}": row for number, row in enumerate(self.options, 1)}
-        if row := rows.get(self.image_place):
+        if self.kind in OPTION_KINDS and (row := rows.get(self.image_place)):
             row.text = f"{row.text} {markup}".lstrip()
         elif self.image_place == "explanation":
             self.explanation = f"{self.explanation}\n\n{markup}".lstrip()
@@ -127,8 +127,7 @@ class ItemForm:
         try:
             return parse_item({**self._content(before), **self._parameters(before)})
         except InvalidError as error:
-            problems = [Problem(self._field(one.where), one.why) for one in error.problems]
-            raise not_saved(problems) from None
+            raise not_saved(list(map(self._at_its_field, error.problems))) from None
 
     def _content(self, before: Item | None) -> dict[str, Any]:
         # A browser rewrites line ends, which must not make a new revision of an untouched text.
@@ -164,11 +163,14 @@ class ItemForm:
         given = {
             name: _number(getattr(self, name)) for name in "abc" if getattr(self, name).strip()
         }
+        if "b" in given:
+            given["provisional"] = False
         if before and given:
-            # What is left empty stays as it is, and a b that was only a guess is one still.
-            given = {"a": before.a, "c": before.c, **given}
+            # What is left empty stays as it is, and a guess stays a guess.
+            kept = {"a": None if before.provisional else before.a, "c": before.c}
             if "b" not in given and not self.difficulty:
-                given.update(b=before.b, provisional=before.provisional)
+                kept.update(b=before.b, provisional=before.provisional)
+            given = kept | given
         return {**given, "difficulty": self.difficulty or None}
 
     def _used_rows(self) -> list[tuple[int, OptionRow]]:
@@ -178,10 +180,15 @@ class ItemForm:
     def _answer_lines(self) -> list[str]:
         return [line.strip() for line in self.answers.split("\n") if line.strip()]
 
-    def _field(self, where: str) -> str:
+    def _at_its_field(self, problem: Problem) -> Problem:
+        where, why = problem.where, problem.why
         if option := re.match(r"options\[(\d+)\]", where):
-            return f"option-{self._used_rows()[int(option[1])][0]}"
-        return where.partition("[")[0]
+            where = f"option-{self._used_rows()[int(option[1])][0]}"
+        elif where == "options":
+            why = Message("Write at least two options, and tick what is right.")
+        elif where == "answers" and not self._answer_lines():
+            why = Message("Type the right answer.")
+        return Problem(where.partition("[")[0], why)
 
 
 def not_saved(problems: list[Problem]) -> InvalidError:

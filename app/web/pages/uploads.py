@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 
@@ -58,7 +58,7 @@ def preview_items(
 ) -> Response:
     bank, file = _waiting(db, bank_id, file_id, me, now)
     options = from_query(_ItemSettings, request)
-    values = {"bank": bank, "file": file, "file_id": file_id, "options": options}
+    values: dict[str, Any] = {"bank": bank, "file": file, "file_id": file_id, "options": options}
     try:
         found = importing.preview(
             db, bank_id, file, options, earlier_answers=options.earlier_answers, user=me
@@ -110,7 +110,7 @@ def preview_responses(
 ) -> Response:
     bank, file = _waiting(db, bank_id, file_id, me, now)
     options = from_query(ResponseOptions, request)
-    values = {"bank": bank, "file": file, "file_id": file_id, "options": options}
+    values: dict[str, Any] = {"bank": bank, "file": file, "file_id": file_id, "options": options}
     try:
         found = import_responses(db, bank_id, file, options, dry_run=True, user=me, now=now)
     except (InvalidError, TooLargeError) as refusal:
