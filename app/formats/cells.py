@@ -2,7 +2,8 @@
 
 import math
 import re
-import unicodedata
+
+from app.questions.characters import normal
 
 
 class NumberCell(str):
@@ -31,13 +32,13 @@ _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 
 def plain(text: str) -> str:
     """The text without regard to case, character width or stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
+    return " ".join(normal("NFKC", text).casefold().replace("−", "-").split())
 
 
 def fold(text: str) -> str:
     """A heading without regard to case, width, accents, spaces or punctuation."""
-    bare = unicodedata.normalize("NFKD", text).casefold().translate(_ACCENTS)
-    return _SEPARATORS.sub(lambda gap: "." if gap[1] else "", unicodedata.normalize("NFC", bare))
+    bare = normal("NFKD", text).casefold().translate(_ACCENTS)
+    return _SEPARATORS.sub(lambda gap: "." if gap[1] else "", normal("NFC", bare))
 
 
 def words(listed: str) -> frozenset[str]:
@@ -67,7 +68,7 @@ def to_number(text: str) -> float | None:
 def tidy_id(text: str) -> str:
     """An id as it was before a program wrote 7 as 7.0, or a keyboard made it ７."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_NARROW_DIGITS)
+        text = normal("NFC", text).translate(_NARROW_DIGITS)
     text = text.strip()
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 

@@ -1,7 +1,6 @@
 """The columns of Moodle's and Google Forms' quiz exports, known by shape in any language."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +12,7 @@ from app.formats.response_people import identifying, made_distinct
 from app.formats.tables import Table
 from app.irt.data import Bools
 from app.messages import Message
+from app.questions.characters import normal
 
 _OUT_OF = re.compile(r"(\D.{0,80}?)( ?)/ ?([0-9]+([.,][0-9]+)?)")
 _FORMS_CELL = re.compile(r"(?:--|-?[0-9.,]+) / ([0-9.,]+)")
@@ -63,7 +63,7 @@ def _moodle(table: Table, columns: list[Column], people: Bools) -> Platform | No
     """Headings are "Grade/9.00" and then "Q. 1 /1.00", each with its maximum."""
     scored = {}
     for column in columns:
-        heading = " ".join(unicodedata.normalize("NFKC", column.heading).split())
+        heading = " ".join(normal("NFKC", column.heading).split())
         if (match := _OUT_OF.fullmatch(heading)) and (match[2] or match[4]):
             scored[column] = (match[1], to_number(match[3]) or 0)
     numbered = {column: found for column, found in scored.items() if found[0][-1].isdigit()}

@@ -8,12 +8,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, V
 
 from app.errors import InvalidError, Problem
 from app.messages import Message
+from app.questions.characters import normal
 
 NAME_LIMIT = 200
 
 
 def check_name(text: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", text).split())
+    name = " ".join(normal("NFC", text).split())
     if not name:
         raise ValueError(Message("This cannot be left empty."))
     if len(name) > NAME_LIMIT:
@@ -25,7 +26,7 @@ def check_name(text: str) -> str:
 
 def fold(name: str) -> str:
     """The form in which two spellings of one name compare equal."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(normal("NFKC", name).casefold().split())
 
 
 Name = Annotated[str, AfterValidator(check_name)]

@@ -1,7 +1,6 @@
 """Reads Aiken: a question, options lettered A) or A., and a line such as ANSWER: B."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
@@ -14,7 +13,7 @@ from app.formats.quiz.gathering import Quiz
 from app.formats.quiz.limits import numbered_lines
 from app.formats.text import decode
 from app.messages import Message
-from app.questions.characters import excerpt
+from app.questions.characters import excerpt, normal
 
 KEY_LINE = re.compile(r"(?:correct )?(?:answer|正解)\s*+[:：](.*)", re.I)
 OPTION_LINE = re.compile(r"([A-Za-zＡ-Ｚ])([.)．）])(.*)")
@@ -87,7 +86,7 @@ def _label(line: _Line) -> _Label | None:
     option = OPTION_LINE.match(line.text)
     if not option:
         return None
-    letter = unicodedata.normalize("NFKC", option[1])
+    letter = normal("NFKC", option[1])
     return _Label(ord(letter.upper()) - ord("A"), (letter.isupper(), option[2]))
 
 
@@ -143,7 +142,7 @@ def _options(lines: list[_Line]) -> list[str]:
 
 def _positions(key: str, options: list[str]) -> set[int]:
     """The key may be letters, an option's text, or a letter with its option's text."""
-    plain = unicodedata.normalize("NFKC", key).rstrip(".)")
+    plain = normal("NFKC", key).rstrip(".)")
     if len(plain) > 1 and options.count(key) == 1 and not _LETTERS.fullmatch(plain):
         return {options.index(key)}
     if (label := _label(_Line(0, key))) and key[2:].strip() in options[label.position :][:1]:
