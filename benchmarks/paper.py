@@ -30,9 +30,9 @@ FIGURES = [paper_figures.figure_7, paper_figures.figure_10, paper_figures.figure
 def write_table(name, table):
     page = DOCS / "method.md"
     place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, found = place.subn(lambda _: f"{table}\n", page.read_text(encoding="utf-8"))
-    if found != 1:
-        raise SystemExit(f"{page} needs one place marked <!-- {name} -->")
+    text, found = place.subn(lambda _: f"{table}\n", page.read_text(encoding="utf-8"), 1)
+    if not found:
+        raise SystemExit(f"{page} has no place marked <!-- {name} -->")
     page.write_text(text, encoding="utf-8")
 
 
