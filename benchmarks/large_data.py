@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import insert
 
+from app.cli.demo_class import add_numbered_class
 from app.config import Settings
 from app.irt.paths import score_paths
 from app.irt.simulate import perturb, simulate_bank, simulate_responses
-from app.models import Attempt, Bank, Examinee, SchoolClass, Step, new_id
+from app.models import Attempt, Bank, Step, new_id
 from app.questions.item import Item, Option
 from app.services import banks, installation, passwords, tests, tokens, users
 from app.services.items.saving import prepare, save_items
@@ -58,7 +59,8 @@ def fill(database, *, n_items=5000, n_attempts=100_000, class_size=500, seed=0):
 
         guests = [(f"Student {number:06}", None) for number in range(1, n_attempts + 1)]
         test_id = taken_test(guests, rng.normal(size=n_attempts), title="Large open test")
-        class_id, roster = _add_class(session, teacher, class_size, now)
+        listed = add_numbered_class(session, "Large class", class_size, owner=teacher, now=now)
+        class_id, roster = listed[0].class_id, [(one.name, one.id) for one in listed]
         theta = rng.normal(size=class_size)
         class_test_ids = [
             taken_test(roster, theta + gain, title=title, class_id=class_id, length=15)
@@ -150,25 +152,6 @@ def _items(parameters):
         )
         for index, (a, b) in enumerate(zip(parameters.a, parameters.b, strict=True))
     ]
-
-
-def _add_class(session, teacher, size, now):
-    school_class = SchoolClass(owner_id=teacher.id, name="Large class", created_at=now)
-    session.add(school_class)
-    session.flush()
-    roster = [(f"Student {number:03}", new_id()) for number in range(1, size + 1)]
-    session.add_all(
-        Examinee(
-            id=examinee_id,
-            class_id=school_class.id,
-            name=name,
-            access_code=examinee_id[:10].upper(),
-            created_at=now,
-        )
-        for name, examinee_id in roster
-    )
-    session.flush()
-    return school_class.id, roster
 
 
 if __name__ == "__main__":

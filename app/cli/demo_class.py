@@ -13,9 +13,9 @@ from app.formats.sheets import write_csv
 from app.irt.data import Floats, Parameters
 from app.irt.model import probability
 from app.irt.simulate import simulate_form
-from app.models import Bank, BankItem, Examinee, SchoolClass, User, new_id
+from app.models import Bank, BankItem, Examinee, User
 from app.questions.item import Item
-from app.services import banks, tests, users
+from app.services import banks, classes, examinees, tests, users
 from app.services.attempts.answering import Reply, answer_question
 from app.services.attempts.starting import Entrant, start_attempt
 from app.services.attempts.state import load
@@ -54,7 +54,8 @@ def fill(database: Database) -> None:
         pk_of = dict(
             session.execute(select(BankItem.code, BankItem.pk).filter_by(bank_id=bank.id)).all()
         )
-        class_id, roster = _add_class(session, teacher, now)
+        people = add_numbered_class(session, "Simulated class", _CLASS_SIZE, owner=teacher, now=now)
+    class_id, roster = people[0].class_id, [examinee.id for examinee in people]
 
     b = rng.normal([item.b or 0 for item in items], 0.4)
     truth = Parameters(rng.uniform(0.8, 1.4, len(b)), b, np.zeros(len(b)))
@@ -138,7 +139,7 @@ class _School:
         index = self.index_of_pk[step.item_pk]
         item, knows = self.items[index], self.rng.random() < chances[index]
         if not item.options:
-            return Reply(text=item.answers[0]) if knows else Reply(skip=True)
+            return Reply(choice=[], text=item.answers[0] if knows else None, skip=not knows)
         shown = sorted(zip(step.option_order, option_ids(state, step), strict=True))
         fitting = [option_id for i, option_id in shown if item.options[i].correct == knows]
         return Reply(choice=fitting if knows else [str(self.rng.choice(fitting))])
@@ -161,16 +162,20 @@ def _with_wrong_key(item: Item) -> Item:
     return item.model_copy(update={"options": options})
 
 
-def _add_class(session: Session, teacher: User, now: datetime) -> tuple[str, list[str]]:
-    c = SchoolClass(owner_id=teacher.id, name="Simulated class", created_at=now)
-    session.add(c)
-    session.flush()
-    people = [
+def add_numbered_class(
+    session: Session, name: str, size: int, *, owner: User, now: datetime
+) -> list[Examinee]:
+    """A class of Student 01, Student 02 and so on."""
+    class_id = classes.create_class(session, classes.ClassName(name=name), owner=owner, now=now).id
+    roster = [
         Examinee(
-            class_id=c.id, name=f"Student {n:02}", access_code=new_id()[:10].upper(), created_at=now
+            class_id=class_id,
+            name=f"Student {number:0{len(str(size))}}",
+            access_code=examinees.new_code(),
+            created_at=now,
         )
-        for n in range(1, _CLASS_SIZE + 1)
+        for number in range(1, size + 1)
     ]
-    session.add_all(people)
+    session.add_all(roster)
     session.flush()
-    return c.id, [p.id for p in people]
+    return roster

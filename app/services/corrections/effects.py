@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -105,7 +106,7 @@ def effect_of(
         left_alone=plan.left_alone,
         imported_changed=imported_changed,
         imported_set_aside=sum(column.count for column in plan.set_aside),
-        affected=_affected(session, item, named[window.offset :][: window.limit], now),
+        affected=_affected(session, item, window.cut(named)[: window.limit], now),
     )
 
 
@@ -119,7 +120,7 @@ def _affected(
     affected = []
     for attempt, title, stored_levels, status in found:
         levels, voided = levels_of(stored_levels), attempt.voided_at is not None
-        old = {"correct": attempt.correct, "theta": attempt.theta}
+        old: dict[str, Any] = {"correct": attempt.correct, "theta": attempt.theta}
         graded = status == "finished" and not voided and attempt.theta is not None
         before, after = (
             Score(one["correct"], one["theta"], levels.at(one["theta"]) if graded else None)

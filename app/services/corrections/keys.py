@@ -131,7 +131,7 @@ def _return_to_use(
 ) -> None:
     """A wrong key makes an item look useless, and at those values it would never be served."""
     item.counts_from = plan.counts_from
-    flags.clear(session, [item])
+    flags.clear(session, item)
     live = parameter_sets.read_entries(session, bank.live_set_id)[item.pk]
     entry = live._replace(counts_from=item.counts_from)
     if outdated:

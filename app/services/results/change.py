@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -86,9 +87,9 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
         person, Attempt.pk, Attempt.id, Attempt.name, Attempt.set_id, Attempt.theta, Attempt.se
     )
     summary = summarised(session, test)
-    after = _by_person([_Score(*row) for row in session.execute(scores.where(summary.attempts))])
+    after = _by_person(session.execute(scores.where(summary.attempts)))
     theirs = scores.where(Attempt.pk.in_(that_count(earlier, person.in_(list(after)))))
-    before = _by_person([_Score(*row) for row in session.execute(theirs)])
+    before = _by_person(session.execute(theirs))
     matched = sorted(
         ((before[who], after[who]) for who in before if who in after), key=lambda two: two[1].name
     )
@@ -117,8 +118,9 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
     )
 
 
-def _by_person(scores: list[_Score]) -> dict[str, _Score]:
+def _by_person(rows: Iterable[Sequence[Any]]) -> dict[str, _Score]:
     """Two people of one name cannot be told apart, so neither is matched."""
+    scores = list(map(_Score._make, rows))
     times = Counter(score.person for score in scores)
     return {score.person: score for score in scores if times[score.person] == 1}
 

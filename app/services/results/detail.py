@@ -39,9 +39,9 @@ class StepDetail:
     a: float
     b: float
     c: float
-    theta: float
-    se: float
-    answered_at: datetime
+    theta: float | None
+    se: float | None
+    answered_at: datetime | None
     key_corrected: bool
 
 

@@ -67,7 +67,7 @@ def load_marks(session: Session, attempt_pks: Sequence[int]) -> Marks:
     )
     table = np.fromiter(chain.from_iterable(rows), float).reshape(-1, len(columns)).T
     attempt_pk, position, item_pk, revision, scored, correct = table[:-1].astype(int)
-    person = np.searchsorted(pks, attempt_pk)
+    person: Ints = np.searchsorted(np.array(pks, int), np.asarray(attempt_pk))
     return Marks(pks, person, position, item_pk, revision, scored > 0, correct > 0, table[-1])
 
 

@@ -104,7 +104,7 @@ def change_since(
         test=test,
         earlier=before,
         comparison=comparison,
-        pairs=window.page(comparison.pairs[window.offset :]),
+        pairs=window.page(window.cut(comparison.pairs)),
         window=window,
         rescore=rescore,
     )

@@ -1,0 +1,36 @@
+"""Attempts with known answers, and scores worked out without the product's code."""
+
+import numpy as np
+
+from tests.support.api import choice_item, code_of, option_id
+
+FORM = ["q0", "q1", "q2", "q3"]
+
+
+def form_items():
+    return [
+        choice_item(code, a=1.0 + b / 5, b=b - 1.5, topic="xxyy"[b]) for b, code in enumerate(FORM)
+    ]
+
+
+def sit(teacher, test_id, name="Student 01", *, stop_at=None, **picks):
+    """Picks the option with the given text for a code, and "right" for the others."""
+    sitting = teacher.start(test_id, name)
+    while sitting.state["question"] and (code := code_of(sitting.state)) != stop_at:
+        pick(sitting, picks.get(code, "right"))
+    return sitting
+
+
+def pick(sitting, text):
+    return sitting.reply({"choice": [option_id(sitting.state, text)]} if text else {"skip": True})
+
+
+def eap(items, marks):
+    """θ and se by brute force. items have an a and a b."""
+    theta = np.linspace(-8, 8, 3201)
+    weight = np.exp(-(theta**2) / 2)
+    for item, right in zip(items, marks, strict=True):
+        chance = 1 / (1 + np.exp(-1.7 * item["a"] * (theta - item["b"])))
+        weight *= chance if right else 1 - chance
+    mean = np.average(theta, weights=weight)
+    return mean, np.sqrt(np.average((theta - mean) ** 2, weights=weight))
