@@ -154,9 +154,10 @@ def test_responses_are_previewed_listed_and_removed(teacher, calibrate):
 
 
 @pytest.mark.parametrize("format", ["csv", "xlsx"])
-def test_a_banks_own_answers_are_not_counted_twice(teacher, format):
+def test_a_banks_own_answers_are_not_counted_twice(teacher, clock, format):
     bank = teacher.bank()
     teacher.import_responses(bank, "id,q0,q1\n1,1,0\n2,0,0\n")
+    clock.advance(days=7)
     assert teacher.import_responses(bank, "id,q0,q1\n1,1,0\n2,1,1\n")["persons"] == 2
     teacher.start(teacher.test(bank)).finish()
     data = export(teacher, bank, "responses", format=format).content
@@ -166,9 +167,10 @@ def test_a_banks_own_answers_are_not_counted_twice(teacher, format):
     assert (elsewhere["persons"], elsewhere["answers"]) == (5, 13)
 
 
-def test_a_file_that_has_grown_adds_only_its_new_people(teacher):
+def test_a_file_that_has_grown_adds_only_its_new_people(teacher, clock):
     bank = teacher.bank()
     first = teacher.import_responses(bank, marks(10))["id"]
+    clock.advance(days=7)
     assert teacher.import_responses(bank, marks(15))["persons"] == 5
     exported = export(teacher, bank, "responses").text
     assert list(csv.reader(io.StringIO(exported))) == list(csv.reader(io.StringIO(marks(15))))
