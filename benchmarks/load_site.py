@@ -1,0 +1,72 @@
+"""A throwaway installation behind a real `hakari serve`, for the load benchmarks."""
+
+import json
+import os
+import tempfile
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from app.config import Settings
+from app.services.installation import open_database
+from tests.support.api import Caller, add_user
+from tests.support.databases import postgres_database
+from tests.support.server import Server, serving
+
+STARTER_ITEMS = json.loads((files("app") / "starter" / "maths.en.json").read_bytes())
+
+
+def add_database_option(parser):
+    parser.add_argument(
+        "--postgres",
+        action="store_true",
+        help="use a new database on the server that HAKARI_TEST_POSTGRES_URL names",
+    )
+
+
+@dataclass(frozen=True)
+class Site:
+    settings: Settings
+    server: Server
+    teacher: Caller
+    bank_id: str
+
+    @property
+    def port(self):
+        return self.server.client.base_url.port
+
+    def new_test(self, **settings):
+        """An open test of five questions on the starter bank's items."""
+        return self.teacher.test(self.bank_id, **settings)
+
+
+@contextmanager
+def installed(*, postgres=False):
+    """Gives the settings of a new installation, and the token of its teacher."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hakari-load-")))
+        url = stack.enter_context(postgres_database()) if postgres else None
+        settings = Settings(data_dir=folder, database_url=url, public_url=None)
+        database = open_database(settings)
+        token = add_user(database, "load")
+        database.engine.dispose()
+        yield settings, token
+
+
+@contextmanager
+def running(*options, postgres=False):
+    """The options are those of `hakari serve`."""
+    with installed(postgres=postgres) as (settings, token), serving(settings, *options) as server:
+        teacher = Caller(server.client, token)
+        yield Site(settings, server, teacher, teacher.bank(STARTER_ITEMS))
+
+
+def cpu_seconds(pid):
+    """Of one process, without its children. Linux only, as is resident_mb."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def resident_mb(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
