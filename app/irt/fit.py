@@ -57,7 +57,7 @@ class Fit:
 
     cohort_mean, cohort_sd and guesser_share are (n_cohorts,). The traces hold the paper's S and
     log L after each iteration: the marginal likelihood of the observed cells for the posterior
-    fill, and the paper's equation 2 on the completed matrix for the point fill. theta
+    fill, and the paper's equation 2 on the observed cells (§9) for the point fill. theta
     (n_persons,) is given by the point fill alone: the abilities at which it filled the matrix.
     """
 

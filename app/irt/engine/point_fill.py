@@ -52,11 +52,12 @@ class CompletedMatrix:
         return share
 
     def refill(self, state: State, nodes: Floats) -> tuple[Floats, tuple[float, float]]:
-        """The paper's E-step. Gives the Bayes abilities, and S and log L (equations 3 and 2)."""
+        """The paper's E-step. Gives the Bayes abilities, and the observed cells' S and log L."""
         density, total, _ = self.block.joint(state.log_table(nodes, None))
         theta = density @ nodes / total * (self.block.weight > 0)
         wrong, right = log_chances(theta[:, None] * state.slope + state.intercept, state.c)
-        log_likelihood = np.vecdot(self.wrong, wrong) + np.vecdot(self.right, right)
+        per_cell = self.wrong * wrong + self.right * right
+        log_likelihood = per_cell.sum(axis=1, where=~self.is_empty)
         chance = np.exp(right)
         errors = chance[self.responses.person, self.responses.item] - self.responses.correct
         self.fill(chance)

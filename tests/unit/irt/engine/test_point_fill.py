@@ -26,7 +26,7 @@ def printed_round(completed, marks, prior):
     log_a, b = np.split(minimize(loss, np.zeros(2 * n_items)).x, 2)
     weights = naive_irt.joint(completed, np.exp(log_a), b, 0)
     chance = naive_irt.chances(np.exp(log_a), b, 0, weights @ THETA / weights.sum(axis=1))
-    log_l = (completed * np.log(chance) + (1 - completed) * np.log1p(-chance)).sum()
+    log_l = np.nansum(marks * np.log(chance) + (1 - marks) * np.log1p(-chance))
     return np.where(np.isnan(marks), chance, marks), np.nanmean((marks - chance) ** 2) ** 0.5, log_l
 
 
