@@ -184,7 +184,9 @@ class _Marker:
             return self._judge_by_key_row(text, item.key, key)
         if key and key.n_options and self._is_choice(index, text):
             return self._judge_choice(text, key)
-        if (mark := self._to_mark(text)) is not None:
+        # These letters stand in for ○ and ×. Among 0s and 1s, an x may as well mean "absent".
+        is_stray = plain(text) in ("o", "x") and not {"0", "1"}.isdisjoint(self._answers[index])
+        if not is_stray and (mark := self._to_mark(text)) is not None:
             return Verdict(mark)
         if plain(text) == "△":
             return Verdict(0, remark="partial")

@@ -338,3 +338,11 @@ def test_raw_options_give_the_published_marks(reference_dir):
     assert marks(read(raw, keys, no_answer="wrong")) == marks(
         read((data / "sat12.csv").read_bytes())
     )
+
+
+def test_an_x_is_a_mark_beside_o_but_not_among_digits():
+    assert read_responses(b"a,b\no,x\nx,x\n", "r.csv").responses.correct.tolist() == [1, 0, 0, 0]
+    with pytest.raises(InvalidError) as refusal:
+        read_responses(b"a,b\n1,0\n0,x\n1,1\n", "r.csv")
+    (problem,) = refusal.value.problems
+    assert "row 3" in problem.where.lower() or "B3" in problem.where
