@@ -195,6 +195,7 @@ def test_rescoring_keeps_the_own_values_of_an_item_that_has_started_afresh(
 def test_an_attempt_that_ran_out_is_incomplete_and_its_open_question_is_not_wrong(
     teacher, bank_id, test_id, clock, pages_of
 ):
+    assert "recorded as incomplete" in teacher.client.get(f"/t/{test_id}").text
     sitting = sit(teacher, test_id, q1="w1", stop_at="q2")
     clock.advance(minutes=11)
     [row] = teacher.results(test_id)
