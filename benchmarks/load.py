@@ -61,7 +61,7 @@ def main():
 
     rounds = defaultdict(list)
     with load_site.running(postgres=options.postgres) as site, empty_server() as empty:
-        ours, test_id = (site.port, site.server.process.pid), site.new_test()
+        ours, test_id = (site.port, site.server.web_pid), site.new_test()
         rest = partial(load_client.over_rest, test_id=test_id)
         cases = {
             EMPTY: (*empty, lambda link: link.send("GET", "/")),

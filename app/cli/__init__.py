@@ -6,8 +6,18 @@ import sys
 
 import typer
 
-from app.cli import calibrate, demo, equate, evaluate, items, recovery
-from app.cli import accounts, serving
+from app.cli import (
+    accounts,
+    attempts,
+    backups,
+    calibrate,
+    demo,
+    equate,
+    evaluate,
+    items,
+    recovery,
+    serving,
+)
 from app.errors import HakariError
 
 cli = typer.Typer(
@@ -20,6 +30,9 @@ cli = typer.Typer(
 cli.command()(serving.serve)
 cli.command()(serving.worker)
 cli.command()(demo.demo)
+cli.command()(backups.backup)
+cli.command()(backups.restore)
+cli.command()(backups.move)
 cli.add_typer(accounts.user_commands, name="user")
 cli.add_typer(accounts.token_commands, name="token")
 simulate = typer.Typer(help="Try the methods on simulated answers.", no_args_is_help=True)
@@ -30,6 +43,7 @@ cli.command()(equate.equate)
 cli.add_typer(items.commands, name="items")
 cli.add_typer(simulate, name="simulate")
 simulate.command()(recovery.recovery)
+simulate.command()(attempts.attempts)
 
 
 def main() -> None:

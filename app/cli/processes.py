@@ -1,26 +1,40 @@
-"""The web server and the worker as processes: how they start, and how they end together."""
+"""The web server and the worker as processes: what each runs, under one supervisor."""
 
-import logging
 import os
+import resource
 import signal
 import socket
-import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
+
+import uvicorn
 
 from app.cli.installed import read_settings
+from app.cli.supervisor import DRAIN_SECONDS, ending_children, keep_running
+from app.config import Settings
+from app.db.database import Database
+from app.db.occupancy import mark_in_use
 from app.errors import UnavailableError
+from app.logs import start_logging
 from app.services import installation, invitations
+from app.web.main import create_app
+from app.web.tally import Tally
+from app.worker import loop
+
+# Longer than an examinee's usual pause, and than a proxy keeps its own idle connections.
+_KEEP_ALIVE_SECONDS = 75
+_BACKLOG = 4096
+_OPEN_FILES = 65_536
+_WORKER_NICENESS = 10
 
 
 def serve(host: str, port: int, *, web_processes: int, with_worker: bool) -> None:
-    import uvicorn
-    from uvicorn.supervisors import Multiprocess
-
     settings = read_settings()
+    start_logging(settings.log_level)
     database = installation.open_database(settings)
     listener = _listen(host, port)
     shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
@@ -29,42 +43,67 @@ def serve(host: str, port: int, *, web_processes: int, with_worker: bool) -> Non
     address = settings.public_url or f"http://{shown_host}:{listener.getsockname()[1]}"
     with database.writing() as session:
         secret = invitations.invite_first_admin(session, datetime.now(UTC))
-    _greet(address, secret)
     database.engine.dispose()
 
-    config = uvicorn.Config(
-        "app.web.main:serve_app",
-        factory=True,
-        workers=web_processes,
-        access_log=False,
-        log_level="warning",
-        server_header=False,
-    )
-    # uvicorn sends the signal again once it has drained, which would skip the clean-up below.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with _child_worker() if with_worker else nullcontext():
-        if web_processes == 1:
-            uvicorn.Server(config).run([listener])
-        else:
-            Multiprocess(config, sockets=[listener]).run()
+    roles: dict[str, Callable[[], None]] = {}
+    if with_worker:
+        roles["worker"] = partial(_run_worker, settings, listener)
+    for number, tally in enumerate(Tally.shared_by(web_processes), 1):
+        roles[f"web-{number}"] = partial(_run_web, settings, listener, tally)
+    # The port stays open while a web process is replaced, so callers wait and are not refused.
+    with ending_children(), listener:
+        _greet(address, secret)
+        keep_running(roles)
 
 
-def work(*, is_child: bool) -> None:
-    from app.worker import loop
-
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    if is_child:
-        threading.Thread(target=_end_with_parent, daemon=True).start()
+def work() -> None:
     settings = read_settings()
-    loop.work(settings, installation.open_database(settings), stop)
+    start_logging(settings.log_level)
+    installation.open_database(settings).engine.dispose()
+    with ending_children():
+        keep_running({"worker": partial(_run_worker, settings, None)})
+
+
+def _run_web(settings: Settings, listener: socket.socket, tally: Tally) -> None:
+    config = uvicorn.Config(
+        create_app(settings, _settle_in(settings), tally=tally),
+        backlog=_BACKLOG,
+        forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        server_header=False,
+        ws="none",
+        log_config=None,
+        access_log=False,  # it would hold query strings and invitation links
+    )
+    # Each examinee holds a connection, and the usual limit is 1,024.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+    uvicorn.Server(config).run([listener])
+
+
+def _run_worker(settings: Settings, inherited: socket.socket | None) -> None:
+    if inherited:
+        inherited.close()
+    os.nice(_WORKER_NICENESS)
+    stop = threading.Event()
+    # In a thread, as the handler may interrupt stop.wait() while that holds the event's lock.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
+    loop.work(settings, _settle_in(settings), stop)
+
+
+def _settle_in(settings: Settings) -> Database:
+    start_logging(settings.log_level)
+    database = Database.from_settings(settings)
+    mark_in_use(database)
+    return database
 
 
 def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family, backlog=4096)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         raise UnavailableError(
             "Cannot listen on {host}, port {port}: {cause}. Choose another with --host or --port.",
@@ -85,31 +124,3 @@ def _greet(address: str, first_admin_secret: str | None) -> None:
             f"or with:\n  {sys.argv[0]} user add NAME --role admin"
         )
     sys.stdout.flush()
-
-
-@contextmanager
-def _child_worker() -> Iterator[None]:
-    """A worker that is started again if it dies, and ends with this process however that ends."""
-    stopping = threading.Event()
-
-    def supervise() -> None:
-        command = [sys.executable, "-P", "-m", "app.cli", "worker", "--child"]
-        while not stopping.is_set():
-            with subprocess.Popen(command, stdin=subprocess.PIPE) as child:
-                while child.poll() is None and not stopping.wait(0.5):
-                    pass
-            stopping.wait(1)
-
-    supervisor = threading.Thread(target=supervise, daemon=True)
-    supervisor.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        supervisor.join()
-
-
-def _end_with_parent() -> None:
-    """The parent holds the other end of standard input. A job cut short is taken again."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)

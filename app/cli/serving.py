@@ -19,8 +19,8 @@ def serve(
     processes.serve(host, port, web_processes=workers, with_worker=not no_worker)
 
 
-def worker(child: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
+def worker() -> None:
     """Run background jobs alone."""
     from app.cli import processes
 
-    processes.work(is_child=child)
+    processes.work()

@@ -1,17 +1,29 @@
 """Brings a database to the present schema."""
 
+import fcntl
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Connection, func, select
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, func, inspect, select, text
 
+from app.db import files
 from app.db.database import Database
+from app.errors import ConflictError
+
+log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the migrations inside the package; a checkout has them beside it.
 _PACKED = _PACKAGE / "_migrations"
 SCRIPTS = _PACKED if _PACKED.is_dir() else _PACKAGE.parent / "migrations"
+VERSION_TABLE = "alembic_version"
 
 _START_LOCK = 0x68616B617269
 
@@ -22,14 +34,54 @@ def alembic_config() -> Config:
     return config
 
 
+@cache
+def known_revisions() -> list[str]:
+    """Newest first."""
+    scripts = ScriptDirectory.from_config(alembic_config())
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+def revision_of(connection: Connection) -> str | None:
+    """None where hakari has never run."""
+    if VERSION_TABLE not in inspect(connection).get_table_names():
+        return None
+    revision: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    return revision
+
+
 def lock_out_other_starts(connection: Connection) -> None:
     """Until the transaction ends. On SQLite its write lock does this already."""
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(_START_LOCK)))
 
 
-def migrate(database: Database) -> None:
-    """All or nothing, and once only when several processes start together."""
+def migrate(database: Database, *, backups: Path | None = None) -> None:
+    """All or nothing, and once only when several processes start together.
+
+    A SQLite database with an older schema is first copied into the folder backups.
+    """
+    with _first_in_line(files.file_of(database)) if database.is_sqlite else nullcontext():
+        with database.engine.connect() as connection:
+            lock_out_other_starts(connection)
+            revision = revision_of(connection)
+        if revision == known_revisions()[0]:
+            return
+        if revision and revision not in known_revisions():
+            raise ConflictError(
+                "This data is from a newer hakari (schema {found}, and this one knows up to "
+                "{known}), and was left as it is. Upgrade hakari, or restore an earlier backup.",
+                found=revision,
+                known=known_revisions()[0],
+            )
+        if revision and backups and database.is_sqlite:
+            backup = files.new_backup_path(backups, f"before-upgrade-from-{revision}")
+            with files.drafting(backup) as draft:
+                files.write_snapshot(database, draft)
+            log.warning("The database is being upgraded. As it was, it is kept in %s", backup)
+        upgrade(database, "head")
+
+
+def upgrade(database: Database, revision: str) -> None:
     config = alembic_config()
     with database.engine.connect() as connection:
         if database.is_sqlite:
@@ -39,5 +91,18 @@ def migrate(database: Database) -> None:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         lock_out_other_starts(connection)
         config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
         connection.commit()
+
+
+@contextmanager
+def _first_in_line(file: Path) -> Iterator[None]:
+    """SQLite does not wait for its lock while it turns a new file to WAL, so starts queue here."""
+    folder = os.open(file.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        if not file.exists():
+            file.touch(files.PRIVATE)  # the side files take its mode
+        yield
+    finally:
+        os.close(folder)

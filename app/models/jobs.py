@@ -34,10 +34,10 @@ class Job(Base):
     options: Mapped[dict[str, Any]]
     status: Mapped[str] = mapped_column(default="queued", index=True)
     progress: Mapped[float] = mapped_column(default=0.0)
-    tries: Mapped[int] = mapped_column(default=0)  # also tells one lease from the next
+    tries: Mapped[int] = mapped_column(default=0)
     lease_until: Mapped[datetime | None]
     created_at: Mapped[datetime]
-    started_at: Mapped[datetime | None]
+    started_at: Mapped[datetime | None]  # also tells one lease from the next
     ended_at: Mapped[datetime | None]
     reason: Mapped[Any] = mapped_column(WithMessages, nullable=True)
     report: Mapped[Any] = mapped_column(WithMessages, nullable=True)

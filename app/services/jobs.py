@@ -1,17 +1,33 @@
-"""The queue of background work. A worker holds a job by a lease that it keeps renewing."""
+"""The queue of background work. A worker holds a job by a lease that it keeps renewing.
+
+Taking a job and failing it read none of its contents, so a damaged row cannot block the queue.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import Select, and_, exists, or_, select
+from sqlalchemy import ColumnElement, and_, bindparam, exists, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from app.errors import ConflictError
 from app.messages import Message
 from app.models import Job
 
-LEASE = timedelta(seconds=20)
+LEASE = timedelta(seconds=10)
 MOST_TRIES = 3
+_BEFORE_ANOTHER_TRY = timedelta(seconds=1)
+
+_other = aliased(Job)
+_bank_is_busy = exists().where(_other.bank_id == Job.bank_id, _other.status == "running")
+_waiting = and_(Job.status == "queued", ~_bank_is_busy)
+_abandoned = and_(Job.status == "running", Job.lease_until < bindparam("now"))
+_NEXT = (
+    select(Job.id, Job.kind, Job.tries)
+    .where(or_(_waiting, _abandoned))
+    .order_by(Job.created_at)
+    .limit(1)
+)
 
 
 @dataclass(frozen=True)
@@ -19,55 +35,91 @@ class Lease:
     job_id: str
     kind: str
     try_number: int
+    taken_at: datetime
+
+
+@dataclass(frozen=True)
+class Backlog:
+    counts: dict[str, int]  # by status
+    waiting_since: datetime | None
 
 
 class LeaseLostError(ConflictError):
     """Another worker has the job now, so this one's result must be dropped."""
 
-
-def _claimable(now: datetime) -> Select[Job]:
-    other = aliased(Job)
-    bank_is_busy = exists().where(other.bank_id == Job.bank_id, other.status == "running")
-    waiting = and_(Job.status == "queued", ~bank_is_busy)
-    abandoned = and_(Job.status == "running", Job.lease_until < now)
-    return select(Job).where(or_(waiting, abandoned)).order_by(Job.created_at).limit(1)
+    def __init__(self) -> None:
+        super().__init__(Message("This job has passed to another worker."))
 
 
 def has_work(session: Session, now: datetime) -> bool:
     """A look that takes no write lock, for an idle worker to repeat."""
-    return session.scalar(_claimable(now).with_only_columns(Job.id)) is not None
+    return session.connection().execute(_NEXT, {"now": now}).first() is not None
 
 
 def claim(session: Session, now: datetime) -> Lease | None:
-    job = session.scalar(_claimable(now).with_for_update(skip_locked=True))
+    job = session.execute(_NEXT.with_for_update(skip_locked=True), {"now": now}).first()
     if job is None:
         return None
-    if job.tries >= MOST_TRIES:
-        reason = Message(
-            "The worker stopped in the middle of this job {tries} times, so it is not tried "
-            "again. It may have run out of memory.",
-            tries=job.tries,
-        )
-        end(job, succeeded=False, reason=reason, now=now)
-        return None
-    job.status, job.started_at, job.lease_until = "running", now, now + LEASE
-    job.tries += 1
-    return Lease(job.id, job.kind, job.tries)
+    lease = Lease(job.id, job.kind, job.tries + 1, now)
+    taken = update(Job).filter_by(id=job.id).values(status="running", started_at=now)
+    session.execute(taken.values(tries=min(lease.try_number, MOST_TRIES), lease_until=now + LEASE))
+    if lease.try_number <= MOST_TRIES:
+        return lease
+    interrupt(session, lease, Message("its worker stopped answering"), now)
+    return None
 
 
 def hold(session: Session, lease: Lease) -> Job:
     """The job, locked, if the lease is still its own."""
-    job = session.get(Job, lease.job_id, with_for_update=True, populate_existing=True)
-    if job is None or job.status != "running" or job.tries != lease.try_number:
-        raise LeaseLostError("This job has passed to another worker.")
+    held = select(Job).where(_is_held(lease)).with_for_update()
+    job = session.scalar(held.execution_options(populate_existing=True))
+    if job is None:
+        raise LeaseLostError
     return job
 
 
 def renew(session: Session, lease: Lease, *, progress: float, now: datetime) -> None:
-    job = hold(session, lease)
-    job.lease_until, job.progress = now + LEASE, progress
+    _change(session, lease, lease_until=now + LEASE, progress=progress)
+
+
+def hand_back(session: Session, lease: Lease, now: datetime) -> None:
+    """For a worker that is told to stop. Another may take the job at once, and no try is spent."""
+    _change(session, lease, lease_until=now, tries=lease.try_number - 1)
+
+
+def interrupt(session: Session, lease: Lease, cause: Message, now: datetime) -> None:
+    """This try was cut short by something that may not happen again."""
+    if lease.try_number < MOST_TRIES:
+        _change(session, lease, lease_until=now + _BEFORE_ANOTHER_TRY)
+        return
+    reason = Message(
+        "The job was cut short {tries} times, and is not tried again. The last time, {cause}.",
+        tries=MOST_TRIES,
+        cause=cause,
+    )
+    fail(session, lease, reason, now)
+
+
+def fail(session: Session, lease: Lease, reason: Message, now: datetime) -> None:
+    _change(session, lease, status="failed", reason=reason, ended_at=now, file=None)
 
 
 def end(job: Job, *, succeeded: bool, reason: str, now: datetime) -> None:
     job.status = "succeeded" if succeeded else "failed"
     job.reason, job.ended_at, job.lease_until, job.progress = reason, now, None, 1.0
+
+
+def backlog(session: Session) -> Backlog:
+    counts = dict.fromkeys(("queued", "running", "succeeded", "failed"), 0)
+    counts.update(session.execute(select(Job.status, func.count()).group_by(Job.status)).all())
+    oldest = session.scalar(select(func.min(Job.created_at)).filter_by(status="queued"))
+    return Backlog(counts, oldest)
+
+
+def _is_held(lease: Lease) -> ColumnElement[bool]:
+    return and_(Job.id == lease.job_id, Job.status == "running", Job.started_at == lease.taken_at)
+
+
+def _change(session: Session, lease: Lease, **values: Any) -> None:
+    if not session.connection().execute(update(Job).where(_is_held(lease)).values(values)).rowcount:
+        raise LeaseLostError

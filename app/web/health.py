@@ -3,9 +3,16 @@
 from fastapi import APIRouter
 from sqlalchemy import select
 
+from app.services import installation
 from app.web.deps import Db
 
 router = APIRouter(tags=["health"])
+
+
+@router.get("/livez")
+async def live() -> dict[str, str]:
+    """200 while this process answers, whatever the state of the database."""
+    return {"status": "ok"}
 
 
 @router.get("/healthz")
@@ -13,4 +20,11 @@ def health(db: Db) -> dict[str, str]:
     """200 while the service and its database answer."""
     with db.snapshot() as connection:
         connection.execute(select(1))
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+def ready(db: Db) -> dict[str, str]:
+    """200 while an answer can be stored: the database has the right schema, and takes writes."""
+    installation.check_ready(db)
     return {"status": "ok"}

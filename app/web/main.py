@@ -5,13 +5,16 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from app.config import Settings
 from app.db.database import Database
 from app.db.writer import Writer
-from app.web import api, assets, health, pages, problems
+from app.web import api, assets, health, metrics, pages, problems
 from app.web.deps import Site
 from app.web.guards import Guards
+from app.web.observing import Observer
+from app.web.tally import Tally
 
 DESCRIPTION = """
 Send `Authorization: Bearer TOKEN`. A teacher's or admin's token comes from
@@ -21,12 +24,19 @@ Errors are RFC 9457 problem details. A list is `{"data": [...], "next": URL or n
 """
 
 
+class _Observed(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """Outside all other middleware, to see the reply to an unforeseen error too."""
+        return Observer(super().build_middleware_stack(), self.state.tally)
+
+
 def create_app(
     settings: Settings,
     database: Database,
     clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    tally: Tally | None = None,
 ) -> FastAPI:
-    app = FastAPI(
+    app = _Observed(
         title="hakari",
         version=version("hakari"),
         description=DESCRIPTION,
@@ -34,14 +44,9 @@ def create_app(
         redoc_url=None,
     )
     app.state.site = Site(settings, database, Writer(database), clock)
-    for router in (api.router, pages.router, health.router, assets.router):
+    app.state.tally = tally or Tally.shared_by(1)[0]
+    for router in (api.router, pages.router, health.router, metrics.router, assets.router):
         app.include_router(router)
     problems.install(app)
     app.add_middleware(Guards)
     return app
-
-
-def serve_app() -> FastAPI:
-    """What each web process runs, on a database that `hakari serve` has made ready."""
-    settings = Settings()
-    return create_app(settings, Database.from_settings(settings))

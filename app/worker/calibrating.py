@@ -27,6 +27,7 @@ def calibrate_bank(database: Database, lease: jobs.Lease, progress: Progress) ->
         more = True
         while more:
             with database.writing() as session:
+                jobs.hold(session, lease)
                 more = cohorts.fill_cohort(session, source_id, number, began)
 
     with database.reading() as session:

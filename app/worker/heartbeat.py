@@ -1,44 +1,89 @@
-"""Keeps a job's lease alive and its progress visible while it runs."""
+"""Runs a job in a process of its own, and meanwhile keeps its lease alive and its progress seen.
+
+A process can be killed when it hangs, cannot hold up the heartbeat, and gives its memory back.
+"""
 
 import logging
+import signal
 import threading
+import time
+from ctypes import c_double
 from datetime import UTC, datetime
-from typing import Self
+from functools import partial
+from multiprocessing.process import BaseProcess
+from multiprocessing.sharedctypes import RawValue
 
-from sqlalchemy.exc import OperationalError
-
+from app.children import start_child
+from app.config import Settings
 from app.db.database import Database
+from app.logs import start_logging
+from app.messages import Message
 from app.services import jobs
+from app.worker.running import OUTAGES, carrying_on, log_outage, run_job
 
 log = logging.getLogger(__name__)
 
 _BEAT_SECONDS = 1.0
+_LAST_CHANCE_SECONDS = 2.0
 
 
-class Heartbeat:
-    def __init__(self, database: Database, lease: jobs.Lease) -> None:
-        self._database, self._lease = database, lease
-        self._progress = 0.0
-        self._done = threading.Event()
-        self._thread = threading.Thread(target=self._beat, daemon=True)
+def run_watched(
+    settings: Settings, stop: threading.Event, database: Database, lease: jobs.Lease
+) -> None:
+    log.info("Took a job: %s, try %s.", lease.kind, lease.try_number)
+    began, progress = time.monotonic(), RawValue(c_double)
+    deadline = began + settings.job_time_limit_seconds
+    database.engine.dispose()
+    child = start_child("job", partial(_run, settings, lease, progress))
+    try:
+        while _still_runs(child, _BEAT_SECONDS) and time.monotonic() < deadline:
+            if stop.is_set():
+                child.join(_LAST_CHANCE_SECONDS)
+                break
+            _beat(database, lease, progress.value, child)
+        status = child.exitcode
+    finally:
+        child.kill()
+        child.join()
+    seconds = time.monotonic() - began
+    if status == 0:
+        log.info("The job ended after %.1f s.", seconds)
+        return
+    log.warning("The job was cut short after %.1f s, with status %s.", seconds, child.exitcode)
+    with database.writing() as session:
+        now = datetime.now(UTC)
+        if stop.is_set():
+            jobs.hand_back(session, lease, now)
+        elif status is None:
+            reason = Message(
+                "The job was stopped at its time limit of {seconds} s, and changed nothing. "
+                "An admin can raise HAKARI_JOB_TIME_LIMIT_SECONDS.",
+                seconds=settings.job_time_limit_seconds,
+            )
+            jobs.fail(session, lease, reason, now)
+        else:
+            cause = Message("its process was killed, perhaps for lack of memory")
+            jobs.interrupt(session, lease, cause, now)
 
-    def report(self, progress: float) -> None:
-        self._progress = progress
 
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
+def _still_runs(child: BaseProcess, after_seconds: float) -> bool:
+    child.join(after_seconds)
+    return child.is_alive()
 
-    def __exit__(self, *_error: object) -> None:
-        self._done.set()
-        self._thread.join()
 
-    def _beat(self) -> None:
-        while not self._done.wait(_BEAT_SECONDS):
-            try:
-                with self._database.writing() as session:
-                    jobs.renew(session, self._lease, progress=self._progress, now=datetime.now(UTC))
-            except OperationalError as error:
-                log.warning("A lease could not be renewed: %s", error.orig)
-            except jobs.LeaseLostError:
-                return
+def _beat(database: Database, lease: jobs.Lease, progress: float, child: BaseProcess) -> None:
+    try:
+        with database.writing() as session:
+            jobs.renew(session, lease, progress=progress, now=datetime.now(UTC))
+    except OUTAGES as error:
+        log_outage(error)
+    except jobs.LeaseLostError:
+        if _still_runs(child, _BEAT_SECONDS):  # otherwise it had just stored its result
+            raise
+
+
+def _run(settings: Settings, lease: jobs.Lease, progress: c_double) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the worker decides
+    start_logging(settings.log_level)
+    with carrying_on():
+        run_job(Database.from_settings(settings), lease, partial(setattr, progress, "value"))

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 
+from tests.support.processes import child_named
+
 HAKARI = [sys.executable, "-m", "app.cli"]
 
 
@@ -31,6 +33,11 @@ class Server:
         assert "http" in greeting, f"the server did not start: {greeting!r}"
         self.url = re.search(r"http://\S+", greeting)[0]
         self.client = httpx2.Client(base_url=self.url, timeout=60, trust_env=False)
+
+    @property
+    def web_pid(self):
+        """The first web process. self.process only supervises."""
+        return child_named(self.process.pid, "web-1")
 
     def stop(self):
         """Gives whatever else it printed."""

@@ -62,8 +62,8 @@ def list_runs(session: Session, bank: Bank, window: Window) -> Page[Job]:
     return window.page(list(session.scalars(window.over(query))))
 
 
-def banks_due(session: Session, least_answers: int, now: datetime) -> list[str]:
-    """The banks that calibrate by themselves and have gathered enough new answers."""
+def banks_with_news(session: Session, least_answers: int, now: datetime) -> dict[str, int]:
+    """The banks that calibrate by themselves and have enough new answers, with how many."""
     settled = now - _SETTLING
     given = (
         select(Test.bank_id, Attempt.answered)
@@ -76,14 +76,10 @@ def banks_due(session: Session, least_answers: int, now: datetime) -> list[str]:
     bank_id, count = given.union_all(imported).subquery().c
     automatic = select(Bank.id).where(Bank.auto_calibrate)
     query = select(bank_id, func.sum(count)).where(bank_id.in_(automatic)).group_by(bank_id)
-    return [
-        due_id
-        for due_id, new_answers in session.execute(query.having(func.sum(count) >= least_answers))
-        if _is_time(session, due_id, new_answers, now)
-    ]
+    return dict(session.execute(query.having(func.sum(count) >= least_answers)).all())
 
 
-def _is_time(session: Session, bank_id: str, new_answers: int, now: datetime) -> bool:
+def is_time(session: Session, bank_id: str, new_answers: int, now: datetime) -> bool:
     latest = select(Job).filter_by(bank_id=bank_id).order_by(Job.created_at.desc()).limit(1)
     last = session.scalar(latest)
     if last is None:
