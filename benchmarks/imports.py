@@ -2,13 +2,14 @@
 
 10,000 questions in each format, and a million responses, each also at a tenth of that. Every case
 has a fresh server, on loopback, where one examinee after another takes a test. The baseline for
-their worst wait is the second before the import. CPU time and memory are the web process's and
-its children's, read from /proc, so this runs on Linux.
+their worst wait is the second before the import. CPU time and memory are those of the server's
+processes, read from /proc, so this runs on Linux.
 """
 
 import json
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import threading
@@ -73,32 +74,36 @@ def beside_attempts(teacher, test_id, work):
         waits = pool.submit(take_tests, teacher, test_id, stop)
         start = time.perf_counter()
         try:
-            return work(), time.perf_counter() - start, stop.set() or waits.result()
+            outcome = work()
         finally:
             stop.set()
+        return outcome, time.perf_counter() - start, waits.result()
 
 
 def usage(pid):
-    """CPU seconds so far, and the peak of resident megabytes."""
-    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
-    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
-    return np.array([sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(peak) / 1024])
+    """CPU seconds so far and the peak of resident megabytes, with those of living children."""
+    process = Path(f"/proc/{pid}")
+    ticks = (process / "stat").read_text().rpartition(")")[2].split()[11:15]
+    peak = re.search(r"VmHWM:\s*(\d+)", (process / "status").read_text())[1]
+    own = np.array([sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(peak) / 1024])
+    children = (pid for task in process.glob("task/*/children") for pid in task.read_text().split())
+    return own + sum(map(usage, children))
 
 
 def measure(case, count, settings, token):
     what, counted = ("items", "created") if case in QUESTIONS else ("responses", "answers")
     upload = {"file": ("upload", make_file(case, count))}
-    with serving(settings, "--no-worker") as server:
+    with serving(settings, "--no-worker", stderr=subprocess.DEVNULL) as server:
         teacher = Caller(server.client, token)
         test_id = teacher.test()
         bank = teacher.bank([] if case in QUESTIONS else spread_items(96))
         teacher.start(test_id).finish()
         *_, quiet = beside_attempts(teacher, test_id, lambda: time.sleep(1))
-        before = usage(server.process.pid)
+        before = usage(server.web_pid)
         reply, seconds, waits = beside_attempts(
             teacher, test_id, lambda: teacher.post(f"/banks/{bank}/imports/{what}", files=upload)
         )
-        cpu, memory = usage(server.process.pid) - before
+        cpu, memory = usage(server.web_pid) - before
     assert reply[counted] == count, reply
     print(
         f"{case:11}{count:>10,}{seconds:8.2f}{cpu:8.2f}{memory:8.0f}{len(waits):10}"

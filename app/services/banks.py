@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, delete, func, or_, select, true
+from sqlalchemy import ColumnElement, and_, delete, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, ForbiddenError, HakariError, NotFoundError
@@ -12,6 +12,9 @@ from app.models import Bank, BankItem, BankShare, Job, Test, User
 from app.services import audit, parameter_sets
 from app.services.fields import Input, Name
 from app.services.paging import Page, Window
+
+# A bank that only holds the new items of a large import until its last commit.
+HIDDEN = and_(Bank.owner_id.is_(None), Bank.starter_language.is_(None))
 
 
 class NewBank(Input):
@@ -28,7 +31,7 @@ class BankChange(Input):
 
 def visible_to(user: User) -> ColumnElement[bool]:
     if user.is_admin:
-        return true()
+        return ~HIDDEN
     shared = select(BankShare.bank_id).filter_by(user_id=user.id)
     return or_(Bank.owner_id == user.id, Bank.id.in_(shared), Bank.starter_language.is_not(None))
 

@@ -1,9 +1,16 @@
 """Finding, editing and describing a bank's items, over REST."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from sqlalchemy import select
 
-from tests.support.api import choice_item, option_id
+from app.errors import UnavailableError
+from app.models import Bank
+from app.services.banks import HIDDEN
+from app.services.items import rows, saving
+from tests.support.api import choice_item, option_id, spread_items
 
 
 def test_search_filter_and_sort(teacher):
@@ -56,6 +63,33 @@ def test_only_new_refuses_a_known_code(teacher):
     refusal = teacher.post(f"/banks/{bank}/items?only_new=true", sent, status=409)
     assert [error["where"] for error in refusal["errors"]] == ["x"]
     assert [item["stem"] for item in teacher.items(bank).values()] == ["Item x"]
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "an edit", "a failure"])
+def test_a_large_upload_is_hidden_until_it_is_whole(
+    teacher, admin, database, monkeypatch, meanwhile
+):
+    bank, seen = teacher.bank([choice_item("q0")]), []
+
+    def between_turns(_seconds):
+        seen.append(
+            [one["item_count"] for one in admin.get("/banks")["data"] if not one["starter"]]
+        )
+        if meanwhile == "an edit":
+            teacher.post(f"/banks/{bank}/items", [choice_item("q5")])
+        elif meanwhile == "a failure":
+            raise UnavailableError("The disk is full.")
+
+    monkeypatch.setattr(saving, "ITEMS_A_TURN", 4)
+    monkeypatch.setattr(rows, "ITEMS_A_TURN", 4)
+    monkeypatch.setattr(rows, "time", SimpleNamespace(sleep=between_turns))
+    teacher.send("POST", f"/banks/{bank}/items", json=spread_items())
+    assert seen[0] == [1]
+    expected = {item["code"]: item["b"] for item in spread_items()}
+    found = {code: item["b"] for code, item in teacher.items(bank).items()}
+    assert found == ({"q0": 0} if meanwhile == "a failure" else expected)
+    with database.reading() as session:
+        assert not session.scalars(select(Bank).where(HIDDEN)).all()
 
 
 def test_options_are_counted_over_attempts_and_files(teacher):

@@ -83,6 +83,10 @@ class Plan:
     stamp: str
     changes: list[Change]
 
+    @property
+    def new(self) -> list[Change]:
+        return [change for change in self.changes if change.pk is None]
+
 
 def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAnswers) -> Plan:
     known = _held(session, bank, [draft.item.code for draft in upload.drafts])
@@ -124,7 +128,6 @@ class _Planner:
         prior = draft.item.prior or values
         columns = {
             "id": new_id(),
-            "bank_id": self.bank.id,
             "code": draft.item.code,
             "topic": draft.item.topic,
             "kind": draft.item.kind,

@@ -1,22 +1,24 @@
 """Adding and editing items. An edit makes a new revision, and the old ones stay."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, update
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.errors import ConflictError, InvalidError, Problem
 from app.irt.priors import PROVISIONAL_A
 from app.messages import Message
-from app.models import Bank, BankItem, Flag, ParameterSet, Revision, User, new_id
+from app.models import Bank, BankItem, Flag, ParameterSet, User, new_id
 from app.questions.images import extract_images, image_digests
 from app.questions.item import Content, Item
 from app.questions.rendering import plain_text
 from app.services import audit, banks, images, parameter_sets
-from app.services.items.planning import Change, Draft, EarlierAnswers, Plan, Upload, plan_saving
+from app.services.items.planning import Draft, EarlierAnswers, Plan, Upload, plan_saving
+from app.services.items.rows import ITEMS_A_TURN, Placed, add_items, add_revisions, staging
 
 _CONTENT = set(Content.model_fields)
 
@@ -58,7 +60,7 @@ def save_items(
     _check_images(session, upload)
     images.store(session, upload.images)
     plan = plan_saving(session, bank, upload, earlier_answers)
-    _carry_out(session, bank, plan, user, now)
+    _carry_out(session, bank, plan, add_items(session, bank.id, plan.new, user, now), user, now)
     return summarise(plan)
 
 
@@ -72,24 +74,29 @@ def save_many(
     user: User,
     now: datetime,
 ) -> Plan:
-    """As save_items, but examinees wait only for the rows to be written. That is one commit."""
+    """As save_items, but with most of the work done before the one commit that shows it all."""
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
         _check_images(session, upload)
         plan = plan_saving(session, bank, upload, earlier_answers)
     images.store_in_turns(db, upload.images)
-    with db.writing() as session:
+    many = staging(db, plan.new, user, now) if len(plan.new) > ITEMS_A_TURN else nullcontext()
+    with many as staged, db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, user)
         if bank.stamp != plan.stamp:
-            plan = plan_saving(session, bank, upload, earlier_answers)
+            plan, staged = plan_saving(session, bank, upload, earlier_answers), None
         if only_new:
             _check_all_new(plan)
-        _carry_out(session, bank, plan, user, now)
+        if staged:
+            added = staged.move_into(session, bank)
+        else:
+            added = add_items(session, bank.id, plan.new, user, now)
+        _carry_out(session, bank, plan, added, user, now)
     return plan
 
 
 def summarise(plan: Plan) -> Saved:
-    new = [change.draft.item for change in plan.changes if change.pk is None]
+    new = [change.draft.item for change in plan.new]
     warnings: list[str] = []
     if count := sum(item.b is None for item in new):
         warning = Message(
@@ -135,25 +142,22 @@ def _check_all_new(plan: Plan) -> None:
         raise ConflictError(why, problems=[Problem(code, why) for code in taken])
 
 
-def _carry_out(session: Session, bank: Bank, plan: Plan, user: User | None, now: datetime) -> None:
+def _carry_out(
+    session: Session, bank: Bank, plan: Plan, added: Placed, user: User | None, now: datetime
+) -> None:
+    """The rest of the plan, once its new items are in the bank."""
+
     def record(action: audit.Action, detail: Message) -> None:
         audit.record(session, action, detail, user=user, bank_id=bank.id, now=now)
 
     changed = [(one.pk, one) for one in plan.changes if one.pk and one.outcome == "changed"]
     if rows := [{"pk": pk, **change.columns} for pk, change in changed if change.columns]:
         session.execute(update(BankItem), rows)
-    changed += _insert(session, bank, [change for change in plan.changes if change.pk is None])
+    add_revisions(session, changed, user, now)
+    changed += added
     if not changed:
         return
     bank.stamp = new_id()
-    revisions = [
-        {"item_pk": pk, "number": change.columns["revision"], "content": change.draft.content}
-        for pk, change in changed
-        if "revision" in change.columns
-    ]
-    if revisions:
-        by_whom = insert(Revision).values(author_id=user.id if user else None, created_at=now)
-        session.connection().execute(by_whom, revisions)
     if afresh := [{"pk": pk} for pk, change in changed if change.afresh]:
         session.connection().execute(delete(Flag).filter_by(item_pk=bindparam("pk")), afresh)
     for code in (change.draft.item.code for _, change in changed if change.new_key):
@@ -165,15 +169,3 @@ def _carry_out(session: Session, bank: Bank, plan: Plan, user: User | None, now:
         record(
             "parameters", Message("Saved questions made set {number} live.", number=amended.number)
         )
-
-
-def _insert(session: Session, bank: Bank, new: list[Change]) -> list[tuple[int, Change]]:
-    """Each new item with the pk that it was given."""
-    if not new:
-        return []
-    connection, in_bank = session.connection(), BankItem.bank_id == bank.id
-    last = connection.scalar(select(func.max(BankItem.pk)).where(in_bank)) or 0
-    connection.execute(insert(BankItem), [change.columns for change in new])
-    added = select(BankItem.code, BankItem.pk).where(in_bank, BankItem.pk > last)
-    pks = dict(connection.execute(added).all())
-    return [(pks[change.draft.item.code], change) for change in new]
