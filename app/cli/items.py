@@ -57,9 +57,9 @@ def check(
         _print_json(read)
     else:
         _print_preview(read)
-        tell("Note", _placed(read.notes))
-        tell("Skipped", _placed(read.skipped))
-    tell("Error", _placed(read.errors))
+        tell("Note", placed(read.notes))
+        tell("Skipped", placed(read.skipped))
+    tell("Error", placed(read.errors))
     if read.errors:
         raise Exit(1)
 
@@ -108,7 +108,7 @@ def _row(item: "Item") -> list[str]:
     return [item.code, item.kind, f"{stem} → {excerpt(key)}"]
 
 
-def _placed(problems: Sequence[Problem]) -> list[str]:
+def placed(problems: Sequence[Problem]) -> list[str]:
     from app.formats.item_types import Ambiguity
 
     lines = []

@@ -50,6 +50,13 @@ def list_examinees(session: Session, class_id: str, window: Window) -> Page[Exam
     return window.page(list(session.scalars(window.over(query))))
 
 
+def names_in(session: Session, class_id: str | None) -> list[tuple[str, str]]:
+    """Everyone's id and name to choose from, with any student number to tell namesakes apart."""
+    query = select(Examinee.id, Examinee.name, Examinee.student_number).filter_by(class_id=class_id)
+    rows = session.execute(query.order_by(Examinee.name, Examinee.id))
+    return [(id_, f"{name} ({number})" if number else name) for id_, name, number in rows]
+
+
 def get_examinee(session: Session, class_id: str | None, examinee_id: str) -> Examinee:
     found = session.scalar(select(Examinee).filter_by(id=examinee_id, class_id=class_id))
     if found is None:

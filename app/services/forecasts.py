@@ -1,7 +1,7 @@
 """What a test will be like before anyone takes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from sqlalchemy.orm import Session
 
@@ -35,7 +35,7 @@ class Outlook:
         return dict(sorted((one for one in shares if one[1]), key=lambda one: -one[1]))
 
     def as_fields(self) -> dict[str, object]:
-        return vars(self.forecast) | {"exposure": self.exposure}
+        return asdict(self.forecast) | {"exposure": self.exposure}
 
 
 def simulate(stock: Stock, design: Design, *, size: int, seed: int = 0) -> Outlook:

@@ -108,7 +108,8 @@ def record_of(session: Session, subject: Subject, now: datetime) -> Record:
     )
 
 
-def as_file(record: Record) -> Export:
+def as_file(session: Session, subject: Subject, now: datetime) -> Export:
+    record = record_of(session, subject, now)
     return Export(record.model_dump_json(indent=2).encode(), "application/json", "json")
 
 

@@ -1,5 +1,6 @@
 """A bank as selection sees it: one parameter set, and the present state of its items."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,6 +64,30 @@ def get_stock(connection: Connection, bank_id: str, bank_stamp: str, set_id: str
     return _stocks.get((bank_stamp, set_id), lambda: _load(connection, bank_id, set_id))
 
 
+def unstored_stock(items: Sequence[tuple[str, str, Entry]]) -> Stock:
+    """Of items that are in no database, each with its code and its topic."""
+    pool, topics = _pool([entry for _, _, entry in items], [topic for _, topic, _ in items])
+    return Stock(
+        pool,
+        item_pks=[],
+        revisions=[],
+        available=np.ones(len(items), bool),
+        rested=np.zeros(len(items), bool),
+        index_of_pk={},
+        index_of_code={code: index for index, (code, _, _) in enumerate(items)},
+        index_of_topic=topics,
+    )
+
+
+def _pool(entries: Sequence[Entry], topics: Sequence[str]) -> tuple[Pool, dict[str, int]]:
+    """With the label that the pool knows each topic by."""
+    labels = {topic: index for index, topic in enumerate(sorted(set(topics)))}
+    table = np.array(entries, float).reshape(-1, len(Entry._fields))
+    _, a, b, c, b_sd, provisional, _ = table.T.copy()
+    topic = np.array([labels[topic] for topic in topics], int)
+    return Pool(Parameters(a, b, c), b_sd=b_sd, provisional=provisional > 0, topic=topic), labels
+
+
 def _load(connection: Connection, bank_id: str, set_id: str) -> Stock:
     entries = read_entries(connection, set_id)
     query = select(
@@ -77,19 +102,10 @@ def _load(connection: Connection, bank_id: str, set_id: str) -> Stock:
     items = [item for item in connection.execute(query.order_by(BankItem.pk)) if item.pk in entries]
     wrong_keys = open_flags(bank_id).where(Flag.kind == "wrong_key")
     suspect = set(connection.scalars(wrong_keys.with_only_columns(Flag.item_pk)))
-    topics = {topic: index for index, topic in enumerate(sorted({item.topic for item in items}))}
-
-    table = np.array([entries[item.pk] for item in items], float).reshape(-1, len(Entry._fields))
-    counts_from, a, b, c, b_sd, provisional, _ = table.T.copy()
-    pool = Pool(
-        Parameters(a, b, c),
-        b_sd=b_sd,
-        provisional=provisional > 0,
-        topic=np.array([topics[item.topic] for item in items], int),
-    )
+    pool, topics = _pool([entries[item.pk] for item in items], [item.topic for item in items])
     pool.weak &= ~np.array([item.serve_anyway for item in items], bool)
     # An older set's values say nothing about an item that has since started afresh.
-    outdated = counts_from != [item.counts_from for item in items]
+    outdated = np.array([entries[item.pk].counts_from != item.counts_from for item in items], bool)
     return Stock(
         pool,
         item_pks=[item.pk for item in items],

@@ -31,6 +31,15 @@ Moment = Annotated[AwareDatetime, AfterValidator(_check_moment)]
 time_zones = cache(available_timezones)
 
 
+def _check_zone(zone: str) -> str:
+    if zone not in time_zones():
+        raise ValueError(Message("Enter a time zone by its name, such as Asia/Tokyo."))
+    return zone
+
+
+TimeZone = Annotated[str, AfterValidator(_check_zone)]
+
+
 class RuleSettings(Input):
     """How questions are chosen, and when an attempt stops."""
 
@@ -93,7 +102,7 @@ class TestSettings(Design):
     time_limit_seconds: int | None = Field(default=None, ge=1, le=LONGEST_TIME_LIMIT)
     opens_at: Moment | None = None
     closes_at: Moment | None = None
-    time_zone: str = Field(
+    time_zone: TimeZone = Field(
         default="UTC", description="The zone in which pages show this test's times."
     )
     max_attempts: int = Field(
@@ -106,13 +115,6 @@ class TestSettings(Design):
     def implied(self) -> dict[str, Any]:
         given_to_class = self.class_id and "access" not in self.model_fields_set
         return super().implied() | ({"access": "roster"} if given_to_class else {})
-
-    @field_validator("time_zone")
-    @classmethod
-    def _check_zone(cls, zone: str) -> str:
-        if zone not in time_zones():
-            raise ValueError(Message("Enter a time zone by its name, such as Asia/Tokyo."))
-        return zone
 
 
 class NewTest(TestSettings):

@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, delete, exists, func, select, true
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError, NotFoundError, field_error
+from app.errors import ConflictError, InvalidError, NotFoundError, field_error
 from app.messages import Message
 from app.models import Allowance, Attempt, Bank, SchoolClass, Test, User, new_id
 from app.services import audit, banks, classes
@@ -83,6 +83,16 @@ def stock_of(session: Session, bank: Bank, set_id: str | None = None) -> Stock:
     return get_stock(session.connection(), bank.id, bank.stamp, set_id or bank.live_set_id)
 
 
+def why_unmet(session: Session, test: Test) -> Message | None:
+    """What its bank lacks, now that questions may have been retired since the test was saved."""
+    stock = stock_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
+    try:
+        stock.checked_rules(settings_of(test))
+    except InvalidError as error:
+        return error.message
+    return None
+
+
 def has_attempts(session: Session, test: Test) -> bool:
     """Previews aside."""
     taken = exists().where(Attempt.test_id == test.id, ~Attempt.preview)
@@ -123,7 +133,8 @@ def change_test(
     after = before.model_copy(update=changed)
     if changed.keys() & _RULES:
         stock_of(session, session.get_one(Bank, test.bank_id)).checked_rules(after)
-    _apply(session, test, after, user)
+    # Even an admin can give a test only to a class that its owner can reach.
+    _apply(session, test, after, session.get_one(User, test.owner_id) if test.owner_id else user)
     if changed.keys() & {"access", "class_id"}:
         session.execute(delete(Allowance).filter_by(test_id=test.id))
     if changed.keys() & {"time_limit_seconds", "closes_at"}:

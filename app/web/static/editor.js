@@ -1,4 +1,4 @@
-// Keeps the editor's preview up to date. The server renders it, as it does for examinees.
+// Keeps the preview beside a form up to date: a question, or a forecast. The server renders it.
 const form = document.querySelector("form.editor");
 const PAUSE_MS = 250;
 let timer;

@@ -1,0 +1,159 @@
+"""Making a test and changing its settings, with a forecast beside the form."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from app.errors import ConflictError, HakariError, InvalidError, Problem
+from app.messages import Message
+from app.models import Bank, Test, User
+from app.services import banks, classes, forecasts, tests
+from app.services.fields import Reference
+from app.services.paging import Window
+from app.services.test_settings import MOST_LEVELS, TestSettings, time_zones
+from app.web.deps import Db, Now
+from app.web.links import links_are_local
+from app.web.pages.staff import Sent, Shown, Staff, done, page
+from app.web.pages.test_form import NOBODY, SettingsForm
+from app.web.templating import render, say
+
+router = APIRouter(prefix="/tests")
+
+_TOPICS_OFFERED = 100
+
+
+@dataclass(frozen=True)
+class _Editing:
+    """The form of a test, or without one of a new test."""
+
+    request: Request
+    db: Db
+    me: User
+    bank: Bank
+    test: Test | None = None
+    taken: bool = False
+
+    def filled(self, settings: TestSettings) -> SettingsForm:
+        return SettingsForm.of(settings, partial(say, self.request))
+
+    def forecast(self, values: SettingsForm) -> dict[str, Any]:
+        set_id = self.test.pinned_set_id if self.test else None
+        try:
+            with self.db.reading() as session:
+                outlook = forecasts.for_bank(session, self.bank, values.design(), set_id=set_id)
+        except InvalidError as error:
+            return {"forecast": None, "unmet": error.problems[0].why}
+        return {"forecast": outlook.forecast, "unmet": None}
+
+    def instead_of_saving(self, form: Sent, values: SettingsForm) -> Response | None:
+        """The forecast, alone for the page's script, or in the whole page for its button."""
+        if "forecast" in self.request.query_params:
+            return render(self.request, "staff/tests/outlook.html", **self.forecast(values))
+        return self.page(values) if "forecast" in form else None
+
+    def page(self, values: SettingsForm, error: HakariError | None = None) -> Response:
+        if error:  # a fault in one level or one share is shown at the head of them all
+            error.problems = [Problem(p.where.partition(".")[0], p.why) for p in error.problems]
+        with self.db.reading() as session:
+            stock = tests.stock_of(session, self.bank)
+            own = [one for one, _ in classes.list_classes(session, self.me, Window()).rows]
+        topics = [*list(stock.index_of_topic)[:_TOPICS_OFFERED], *values.shares]
+        return page(
+            self.request,
+            "tests/form.html",
+            error=error,
+            bank=self.bank,
+            test=self.test,
+            taken=self.taken,
+            text=values.text,
+            shares={topic: values.shares.get(topic, "") for topic in topics},
+            levels=[*values.levels, ("", ""), ("", "")][:MOST_LEVELS],
+            classes=[(one.id, one.name) for one in own],
+            nobody=NOBODY,
+            zones=[(zone, zone.replace("_", " ")) for zone in sorted(time_zones() - {"localtime"})],
+            public_keys=tests.has_public_keys(self.bank),
+            is_local=links_are_local(self.request),
+            **self.forecast(values),
+        )
+
+
+@router.get("/new")
+def new(
+    request: Request,
+    db: Db,
+    me: Staff,
+    window: Shown,
+    bank_id: Reference = "",
+    class_id: Reference = "",
+) -> Response:
+    if not bank_id:
+        with db.reading() as session:
+            found = banks.list_banks(session, me, window)
+        return page(
+            request, "tests/choose_bank.html", banks=found, window=window, class_id=class_id
+        )
+    editing = _for_bank(request, db, me, bank_id)
+    blank = TestSettings(title=editing.bank.name, class_id=class_id or None).completed()
+    return editing.page(editing.filled(blank))
+
+
+@router.post("/new")
+def create(
+    request: Request, db: Db, me: Staff, form: Sent, now: Now, bank_id: Reference = ""
+) -> Response:
+    editing, values = (
+        _for_bank(request, db, me, bank_id),
+        SettingsForm.sent(form, partial(say, request)),
+    )
+    if shown := editing.instead_of_saving(form, values):
+        return shown
+    try:
+        settings = values.settings(TestSettings(), taken=False)
+        with db.writing() as session:
+            bank = banks.get_bank(session, bank_id, me)
+            test_id = tests.add_test(session, bank, settings, owner=me, now=now).id
+    except InvalidError as error:
+        return editing.page(values, error)
+    return done(request, f"/tests/{test_id}", Message("The test was created."))
+
+
+@router.get("/{test_id}/settings")
+def show(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    editing, before = _for_test(request, db, me, test_id)
+    return editing.page(editing.filled(before))
+
+
+@router.post("/{test_id}/settings")
+def change(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
+    editing, before = _for_test(request, db, me, test_id)
+    values = SettingsForm.sent(form, partial(say, request))
+    # A form that was opened before the first attempt still sends every field.
+    locked = editing.taken and "length" not in form
+    if locked:
+        values = values.keeping_fixed(before)
+    if shown := editing.instead_of_saving(form, values):
+        return shown
+    try:
+        wanted = values.settings(before, taken=locked)
+        with db.writing() as session:
+            test = tests.lock_test(session, test_id, me)
+            tests.change_test(session, test, wanted, user=me, now=now)
+    except InvalidError as error:
+        return editing.page(values, error)
+    except ConflictError as error:
+        return replace(editing, taken=True).page(values.keeping_fixed(before), error)
+    return done(request, f"/tests/{test_id}", Message("The settings were saved."))
+
+
+def _for_bank(request: Request, db: Db, me: User, bank_id: str) -> _Editing:
+    with db.reading() as session:
+        return _Editing(request, db, me, banks.get_bank(session, bank_id, me))
+
+
+def _for_test(request: Request, db: Db, me: User, test_id: str) -> tuple[_Editing, TestSettings]:
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        bank, taken = session.get_one(Bank, test.bank_id), tests.has_attempts(session, test)
+    return _Editing(request, db, me, bank, test, taken), tests.settings_of(test)

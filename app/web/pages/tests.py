@@ -1,0 +1,163 @@
+"""The list of tests, and a test's overview with what can be done from it."""
+
+from functools import partial
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from app.errors import HakariError, InvalidError
+from app.formats.roster import MAX_PEOPLE
+from app.messages import Message
+from app.models import Bank, SchoolClass, User
+from app.services import allowances, examinees, tests
+from app.services.attempts.starting import Entrant, start_attempt
+from app.services.fields import Input, Reference, parse
+from app.services.paging import Window
+from app.services.test_settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
+from app.web.deps import Db, Now, site_of
+from app.web.links import link_to, links_are_local, qr_reply
+from app.web.pages.entrance import enter
+from app.web.pages.staff import Sent, Shown, Staff, confirm, done, page, typed
+
+router = APIRouter(prefix="/tests")
+
+
+class _Allowing(Input):
+    examinee_id: Reference
+    extra_minutes: float = Field(default=0, ge=0, le=LONGEST_TIME_LIMIT // 60)
+    extra_attempts: int = Field(default=0, ge=0, le=MOST_ATTEMPTS)
+
+
+@router.get("")
+def list_tests(request: Request, db: Db, me: Staff, window: Shown, now: Now) -> Response:
+    with db.reading() as session:
+        found = tests.list_tests(session, me, window)
+    state_of = partial(tests.state_of, now=now)
+    return page(request, "tests/list.html", tests=found, window=window, state_of=state_of)
+
+
+@router.get("/{test_id}")
+def overview(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    return _overview(request, db, test_id, me)
+
+
+@router.get("/{test_id}/qr")
+def qr_code(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.reading() as session:
+        return qr_reply(request, tests.get_test(session, test_id, me))
+
+
+@router.post("/{test_id}/preview")
+async def preview(test_id: str, request: Request, me: Staff, now: Now) -> Response:
+    start = partial(start_attempt, test_id=test_id, entrant=Entrant(preview=True), user=me, now=now)
+    return enter(request, await site_of(request).writer.write(start))
+
+
+@router.post("/{test_id}/allowances")
+def allow(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
+    sent = typed(form, *_Allowing.model_fields)
+    try:
+        wanted = parse(_Allowing, sent)
+    except InvalidError as error:
+        return _overview(request, db, test_id, me, error, **sent)
+    extra = allowances.Extra(
+        extra_seconds=round(wanted.extra_minutes * 60), extra_attempts=wanted.extra_attempts
+    )
+    with db.writing() as session:
+        test = tests.lock_test(session, test_id, me)
+        allowances.allow(session, test, wanted.examinee_id, extra, now=now)
+    return done(request, f"/tests/{test_id}", Message("The change was saved."))
+
+
+@router.get("/{test_id}/close")
+def ask_to_close(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+    return confirm(
+        request,
+        Message('Close "{title}" now?', title=test.title),
+        Message(
+            "Nobody can start it any more. Attempts under way run out at once, but for any extra "
+            "time. To open it again, change its closing time in the settings."
+        ),
+        button=Message("Close the test"),
+        back=f"/tests/{test.id}",
+    )
+
+
+@router.post("/{test_id}/close")
+def close(test_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
+    with db.writing() as session:
+        tests.close_test(session, tests.lock_test(session, test_id, me), now=now)
+    return done(request, f"/tests/{test_id}", Message("The test was closed."))
+
+
+@router.get("/{test_id}/move-to-live-set")
+def ask_to_move(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+    return confirm(
+        request,
+        Message('Move "{title}" on to the live set?', title=test.title),
+        Message(
+            "Results so far stay as they are. Later attempts are scored on the newer difficulties, "
+            "so the same answers may give a different result than they gave a classmate."
+        ),
+        button=Message("Move on to the live set"),
+        back=f"/tests/{test.id}",
+    )
+
+
+@router.post("/{test_id}/move-to-live-set")
+def move(test_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
+    with db.writing() as session:
+        tests.move_to_live_set(session, tests.lock_test(session, test_id, me), user=me, now=now)
+    return done(request, f"/tests/{test_id}", Message("Later attempts will use the live set."))
+
+
+@router.get("/{test_id}/delete")
+def ask_to_delete(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        tests.check_untaken(session, test)
+    return confirm(
+        request,
+        Message('Delete the test "{title}"?', title=test.title),
+        Message("Its link stops working. Its bank and its class stay."),
+        button=Message("Delete the test"),
+        back=f"/tests/{test.id}",
+    )
+
+
+@router.post("/{test_id}/delete")
+def delete(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.writing() as session:
+        tests.delete_test(session, tests.lock_test(session, test_id, me))
+    return done(request, "/tests", Message("The test was deleted."))
+
+
+def _overview(
+    request: Request, db: Db, test_id: str, me: User, error: HakariError | None = None, **sent: str
+) -> Response:
+    everyone = Window(MAX_PEOPLE)
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        bank = session.get_one(Bank, test.bank_id)
+        return page(
+            request,
+            "tests/overview.html",
+            error=error,
+            test=test,
+            settings=tests.settings_of(test),
+            state=tests.state_of(test, site_of(request).clock()),
+            taken=tests.has_attempts(session, test),
+            unmet=tests.why_unmet(session, test),
+            bank=bank,
+            public_keys=tests.has_public_keys(bank),
+            school_class=test.class_id and session.get(SchoolClass, test.class_id),
+            people=examinees.names_in(session, test.class_id),
+            allowed=allowances.list_allowances(session, test, everyone).rows,
+            link=link_to(request, test),
+            is_local=links_are_local(request),
+            sent=sent,
+        )
