@@ -9,9 +9,10 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 
 import uvicorn
+from fastapi import FastAPI
 
 from app.cli.installed import read_settings
 from app.cli.supervisor import DRAIN_SECONDS, ending_children, keep_running
@@ -44,6 +45,7 @@ def serve(host: str, port: int, *, web_processes: int, with_worker: bool) -> Non
     with database.writing() as session:
         secret = invitations.invite_first_admin(session, datetime.now(UTC))
     database.engine.dispose()
+    _application()
 
     roles: dict[str, Callable[[], None]] = {}
     if with_worker:
@@ -64,9 +66,21 @@ def work() -> None:
         keep_running({"worker": partial(_run_worker, settings, None)})
 
 
+@cache
+def _application() -> FastAPI:
+    """Built before the children are forked, so that a replacement answers at once."""
+    settings = read_settings()
+    app = create_app(settings, Database.from_settings(settings))
+    app.url_path_for("metrics")  # FastAPI sets up its routes only as it looks through them
+    return app
+
+
 def _run_web(settings: Settings, listener: socket.socket, tally: Tally) -> None:
+    app = _application()
+    app.state.tally = tally
+    _settle_in(settings, app.state.site.database)
     config = uvicorn.Config(
-        create_app(settings, _settle_in(settings), tally=tally),
+        app,
         backlog=_BACKLOG,
         forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
@@ -90,14 +104,14 @@ def _run_worker(settings: Settings, inherited: socket.socket | None) -> None:
     stop = threading.Event()
     # In a thread, as the handler may interrupt stop.wait() while that holds the event's lock.
     signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
-    loop.work(settings, _settle_in(settings), stop)
-
-
-def _settle_in(settings: Settings) -> Database:
-    start_logging(settings.log_level)
     database = Database.from_settings(settings)
+    _settle_in(settings, database)
+    loop.work(settings, database, stop)
+
+
+def _settle_in(settings: Settings, database: Database) -> None:
+    start_logging(settings.log_level)  # only a forked child has it already
     mark_in_use(database)
-    return database
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -7,10 +7,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from sqlalchemy import event, func, select
-from sqlalchemy.exc import OperationalError
 
-from app.db.database import Database
-from app.db.files import PRIVATE, file_of
+from app.db.database import OUTAGES, Database
+from app.db.files import file_of
 from app.errors import ConflictError
 
 _IN_USE = 0x68616B617270
@@ -27,7 +26,7 @@ def mark_in_use(database: Database) -> None:
         connection.execute("SELECT pg_advisory_lock_shared(%s)", [_IN_USE])
         connection.commit()
 
-    with suppress(OperationalError):
+    with suppress(*OUTAGES):
         database.engine.connect().close()  # the pool keeps it open
 
 
@@ -55,7 +54,7 @@ def _sole_use_of_server(database: Database) -> Iterator[None]:
 
 def _open_lock_file(database: Database) -> int:
     """Not the database itself: closing that would drop SQLite's own locks on it."""
-    return os.open(f"{file_of(database)}-lock", os.O_RDONLY | os.O_CREAT, PRIVATE)
+    return os.open(f"{file_of(database)}-lock", os.O_RDONLY | os.O_CREAT, 0o644)
 
 
 def _in_use() -> ConflictError:

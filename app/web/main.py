@@ -34,7 +34,6 @@ def create_app(
     settings: Settings,
     database: Database,
     clock: Callable[[], datetime] = lambda: datetime.now(UTC),
-    tally: Tally | None = None,
 ) -> FastAPI:
     app = _Observed(
         title="hakari",
@@ -44,7 +43,7 @@ def create_app(
         redoc_url=None,
     )
     app.state.site = Site(settings, database, Writer(database), clock)
-    app.state.tally = tally or Tally.shared_by(1)[0]
+    app.state.tally = Tally.shared_by(1)[0]
     for router in (api.router, pages.router, health.router, metrics.router, assets.router):
         app.include_router(router)
     problems.install(app)

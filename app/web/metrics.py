@@ -10,9 +10,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
-from sqlalchemy.exc import OperationalError
 
-from app.db.database import Database
+from app.db.database import OUTAGES, Database
 from app.errors import ForbiddenError, UnavailableError
 from app.services import installation, jobs
 from app.services.secrets import digest
@@ -60,7 +59,7 @@ class _Figures(Collector):
             installation.check_ready(self.database)
             with self.database.reading() as session:
                 backlog = jobs.backlog(session)
-        except (OperationalError, UnavailableError):
+        except (*OUTAGES, UnavailableError):
             backlog = None
         yield GaugeMetricFamily("hakari_ready", "1 while answers can be stored.", bool(backlog))
         if backlog:

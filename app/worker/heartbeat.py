@@ -15,11 +15,11 @@ from multiprocessing.sharedctypes import RawValue
 
 from app.children import start_child
 from app.config import Settings
-from app.db.database import Database
+from app.db.database import OUTAGES, Database
 from app.logs import start_logging
 from app.messages import Message
 from app.services import jobs
-from app.worker.running import OUTAGES, carrying_on, log_outage, run_job
+from app.worker.running import carrying_on, log_outage, run_job
 
 log = logging.getLogger(__name__)
 

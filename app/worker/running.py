@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from sqlalchemy.exc import OperationalError
-
-from app.db.database import Database
-from app.errors import HakariError, UnavailableError
+from app.db.database import OUTAGES, Database
+from app.errors import HakariError
 from app.irt.fit import Progress
 from app.messages import Message
 from app.services import jobs
@@ -16,8 +14,6 @@ from app.worker.analysing import analyse_file
 from app.worker.calibrating import calibrate_bank
 
 log = logging.getLogger(__name__)
-
-OUTAGES = (OperationalError, UnavailableError)
 
 HANDLERS: dict[str, Callable[[Database, jobs.Lease, Progress], None]] = {
     "calibration": calibrate_bank,

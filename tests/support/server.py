@@ -63,6 +63,16 @@ def serving(settings, *options, command=HAKARI, **kwargs):
             process.terminate()
 
 
+@contextmanager
+def working(settings, **kwargs):
+    """A real `hakari worker`."""
+    with subprocess.Popen([*HAKARI, "worker"], env=environment(settings), **kwargs) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
 @pytest.fixture
 def server(settings):
     with serving(settings) as server:
