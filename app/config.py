@@ -24,6 +24,8 @@ class Settings(BaseSettings):
     public_url: str | None = Field(default=None, pattern=r"^https?://[^\s/]+/?$")
     trusted_proxies: Networks = Field(default_factory=lambda: _split("127.0.0.1,::1"))
     auto_calibrate_answers: int = Field(default=150, ge=1)
+    guest_starts: int = Field(default=20_000, ge=1)
+    open_test_questions: int = Field(default=1_000_000, ge=1)
     job_time_limit_seconds: int = Field(default=3600, ge=1)
     log_level: LogLevel = "info"
     metrics_token: str | None = Field(default=None, min_length=16)

@@ -1,37 +1,57 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from sqlite3 import Connection as SqliteConnection
 from typing import Self
 
-from sqlalchemy import URL, Connection, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 from sqlalchemy.orm import Session
 
 from app.config import Settings
-from app.errors import InvalidError
+from app.db.prepared import run_sql
+from app.db.write_lock import LOCK_WAIT_SECONDS, Contender
+from app.errors import InvalidError, UnavailableError
 
-LOCK_WAIT_SECONDS = 30
+# The database is down, locked, out of disk or out of connections.
+OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+
+_SQLITE_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "journal_size_limit=64000000",  # a log that grew behind a long read shrinks again
+)
+# Without these, a server that has vanished holds its callers for minutes. The URL may set others.
+_POSTGRES_PATIENCE = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "15000"}
+
+
+def busy_error() -> UnavailableError:
+    return UnavailableError("The service cannot take this just now. Try again in a moment.")
 
 
 class Database:
     def __init__(self, url: URL) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self._turn: AbstractContextManager[object] = nullcontext()
+        self._turn, self._contender = threading.Lock(), Contender()
         if self.is_sqlite:
             self.engine = create_engine(
                 url,
                 connect_args={"timeout": LOCK_WAIT_SECONDS},
                 max_overflow=-1,
+                pool_use_lifo=True,  # its cache of pages is the warmest
                 hide_parameters=True,
             )
             event.listen(self.engine, "connect", _configure_sqlite)
-            # SQLite polls for its write lock, so a busy thread could starve the others.
-            self._turn = threading.Lock()
         else:
-            self.engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
+            self.engine = create_engine(
+                url.set(query={**_POSTGRES_PATIENCE, **url.query}),
+                pool_pre_ping=True,
+                pool_timeout=10,
+                hide_parameters=True,
+            )
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
@@ -45,19 +65,27 @@ class Database:
         """One consistent view of the data, which takes no write lock."""
         with self.engine.connect() as connection:
             if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN")
+                connection.begin()
+                run_sql(connection, "BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ").begin()
             yield connection
 
-    @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self) -> AbstractContextManager[Connection]:
         """Changes that are durable once the block ends, and undone if it raises."""
-        with self._turn, self.engine.begin() as connection:
-            if self.is_sqlite:
-                # A transaction that reads first and asks for the lock later fails under load.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+        return self._holding_the_write_lock() if self.is_sqlite else self.engine.begin()
+
+    @contextmanager
+    def _holding_the_write_lock(self) -> Iterator[Connection]:
+        give_up = time.monotonic() + LOCK_WAIT_SECONDS
+        with self._turn:
+            try:
+                with self.engine.begin() as connection:
+                    for pause in self._contender.pauses(connection, give_up - time.monotonic()):
+                        time.sleep(pause)
+                    yield connection
+            finally:
+                self._contender.released()
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -75,7 +103,7 @@ class Database:
 def parse_url(text: str) -> URL:
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except (exc.ArgumentError, ValueError):
         url = URL.create("unknown")
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
@@ -88,5 +116,5 @@ def parse_url(text: str) -> URL:
 
 def _configure_sqlite(connection: SqliteConnection, _record: object) -> None:
     connection.isolation_level = None  # the driver's own BEGIN comes too late
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+    for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")

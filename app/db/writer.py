@@ -1,58 +1,57 @@
 """Many small writes in one commit: the wait for the disk is shared, and none is skipped."""
 
 import asyncio
+import time
 from collections.abc import Callable
-from typing import Any, TypeVar
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import OperationalError
 
-from app.db.database import Database
+from app.db.batching import GIVE_UP_SECONDS, Batch, Batcher, Outcomes, T, met_a_lock
+from app.db.database import Database, busy_error
+from app.db.prepared import run_sql
+from app.db.write_lock import Contender
 
-T = TypeVar("T")
-Work = Callable[[Connection], Any]
+# A batch locks rows in the order that requests came, so two could wait for each other. Work that
+# meets a lock therefore soon steps out of its batch, and joins a later one.
+_ROW_WAIT = "SET LOCAL lock_timeout = '20ms'"
+_REJOIN_SECONDS = 0.05
 
-BATCH_LIMIT = 64
 
-
-class Writer:
+class Writer(Batcher):
     def __init__(self, database: Database) -> None:
-        self._database = database
-        self._waiting: list[tuple[Work, asyncio.Future[Any]]] = []
-        self._draining: asyncio.Task[None] | None = None
+        super().__init__(database)
+        self._contender = Contender()
 
     async def write(self, work: Callable[[Connection], T]) -> T:
-        """Run work in a transaction, and give its result once that is committed."""
-        reply: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((work, reply))
-        if self._draining is None or self._draining.done():
-            self._draining = asyncio.create_task(self._drain())
-        return await reply
-
-    async def _drain(self) -> None:
-        while self._waiting:
-            batch, self._waiting = self._waiting[:BATCH_LIMIT], self._waiting[BATCH_LIMIT:]
+        """Run work in a transaction, and give its result once that is durable."""
+        began = time.monotonic()
+        while (waited := time.monotonic() - began) < GIVE_UP_SECONDS:
             try:
-                outcomes = await asyncio.to_thread(self._commit, [work for work, _ in batch])
-            except Exception as error:
-                outcomes = [error] * len(batch)
-            for (_, reply), outcome in zip(batch, outcomes, strict=True):
-                if reply.cancelled():
-                    continue
-                if isinstance(outcome, Exception):
-                    reply.set_exception(outcome)
-                else:
-                    reply.set_result(outcome)
+                return await self._submit(work)
+            except OperationalError as error:
+                if not met_a_lock(error):
+                    raise
+            await asyncio.sleep(_REJOIN_SECONDS + waited)
+        raise busy_error()
 
-    def _commit(self, batch: list[Work]) -> list[Any]:
-        outcomes = []
-        with self._database.transaction() as connection:
-            for work in batch:
-                savepoint = connection.begin_nested()
-                try:
-                    outcomes.append(work(connection))
-                except Exception as error:
-                    savepoint.rollback()
-                    outcomes.append(error)
-                else:
-                    savepoint.commit()
+    async def _transact(self, batch: Batch) -> Outcomes:
+        if self._database.is_sqlite:
+            return await self._on_sqlite(batch)
+        return await asyncio.to_thread(self._on_postgres, batch)
+
+    async def _on_sqlite(self, batch: Batch) -> Outcomes:
+        """Only the commit goes to a thread, which would queue for the GIL after each statement."""
+        with self._database.engine.connect() as connection:
+            connection.begin()
+            for pause in self._contender.pauses(connection, GIVE_UP_SECONDS):
+                await asyncio.sleep(pause)
+            outcomes = batch(connection)
+            await asyncio.to_thread(run_sql, connection, "COMMIT")
+            self._contender.released()
         return outcomes
+
+    def _on_postgres(self, batch: Batch) -> Outcomes:
+        with self._database.transaction() as connection:
+            run_sql(connection, _ROW_WAIT)
+            return batch(connection)

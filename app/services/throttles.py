@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, case, delete, literal, select, update
+from sqlalchemy import Connection, bindparam, case, delete, literal, select, update
 
+from app.db.prepared import Prepared
 from app.models import Throttle
 from app.models.base import UtcTime, insert_for
 from app.services.secrets import digest
@@ -27,9 +28,15 @@ class Limit:
         return digest(repr(self.of))
 
 
+_COUNT = Prepared(
+    select(Throttle.count).where(
+        Throttle.key == bindparam("key"), Throttle.expires_at > bindparam("now")
+    )
+)
+
+
 def is_reached(connection: Connection, limit: Limit, now: datetime) -> bool:
-    query = select(Throttle.count).where(Throttle.key == limit.key, Throttle.expires_at > now)
-    return (connection.scalar(query) or 0) >= limit.most
+    return any(so_far >= limit.most for [so_far] in _COUNT.run(connection, key=limit.key, now=now))
 
 
 def count(connection: Connection, limits: list[Limit], now: datetime) -> bool:

@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.orm import Session
 
+from app.db.prepared import Prepared
 from app.errors import NotFoundError, UnauthorizedError
 from app.messages import Message
 from app.models import ApiToken, User
@@ -59,9 +60,19 @@ def revoke_token(session: Session, token_id: str, *, user: User, now: datetime) 
     session.delete(token)
 
 
+_HOLDER = Prepared(
+    select(User.id, User.name, User.role)
+    .join(ApiToken)
+    .where(ApiToken.digest == bindparam("digest"), User.disabled_at.is_(None))
+)
+
+
+def holder_of(connection: Connection, secret: str) -> User:
+    """Only the id, the name and the role, and in no session."""
+    for user_id, name, role in _HOLDER.run(connection, digest=digest(secret)):
+        return User(id=user_id, name=name, role=role)
+    raise UnauthorizedError("This token is not valid.")
+
+
 def authenticate(session: Session, secret: str) -> User:
-    query = select(User).join(ApiToken).where(ApiToken.digest == digest(secret))
-    user = session.scalar(query)
-    if user is None or user.disabled_at is not None:
-        raise UnauthorizedError("This token is not valid.")
-    return user
+    return session.get_one(User, holder_of(session.connection(), secret).id)

@@ -7,12 +7,14 @@ lock is held while a request waits for a thread. What needs no thread is async.
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from app.config import Settings
 from app.db.database import Database
+from app.db.reader import Reader
 from app.db.writer import Writer
 
 
@@ -22,6 +24,10 @@ class Site:
     database: Database
     writer: Writer
     clock: Callable[[], datetime]
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.database)
 
 
 def site_of(request: Request) -> Site:

@@ -4,12 +4,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.errors import HakariError, InvalidError, TooLargeError
+from app.errors import HakariError, InvalidError
+from app.web import bodies
 from app.web.problems import reply_to
 
-BODY_LIMIT = 64 * 10**6
-
-# Style attributes are allowed for MathML alone: authors' own are dropped when text is rendered.
+# MathML and emphasis need style attributes. Authors' other styles are dropped in rendering.
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; "
     "img-src 'self' data:; font-src 'self'; connect-src 'self'; form-action 'self'; "
@@ -31,14 +30,14 @@ class Guards:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        received = 0
+        received, limit = 0, bodies.ANYONES_LIMIT
 
         async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > BODY_LIMIT:
-                raise HTTPException(413, _too_large().message)  # the only kind that FastAPI lets by
+            if received > limit:  # of all errors, FastAPI lets only this kind by
+                raise HTTPException(413, bodies.too_large(limit).message)
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -48,19 +47,16 @@ class Guards:
                 message["headers"] = [*message["headers"], *missing]
             await send(message)
 
-        refusal = _refusal(scope)
-        app = reply_to(Request(scope), refusal) if refusal else self.app
+        app = self.app
+        try:
+            _check_address(scope)
+            if bodies.may_be_large(scope):
+                limit = await bodies.limit_for(Request(scope))
+        except HakariError as refusal:
+            app = reply_to(Request(scope), refusal)
         await app(scope, receive_within_limit, send_with_headers)
 
 
-def _refusal(scope: Scope) -> HakariError | None:
+def _check_address(scope: Scope) -> None:
     if "\0" in scope["path"] or b"%00" in scope["query_string"]:  # PostgreSQL takes no NUL
-        return InvalidError("The address holds a character that cannot be used.")
-    for name, value in scope["headers"]:
-        if name == b"content-length" and int(value) > BODY_LIMIT:
-            return _too_large()
-    return None
-
-
-def _too_large() -> TooLargeError:
-    return TooLargeError("A request may hold at most {limit} MB.", limit=BODY_LIMIT // 10**6)
+        raise InvalidError("The address holds a character that cannot be used.")

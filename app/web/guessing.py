@@ -8,6 +8,7 @@ from fastapi import Request
 from app.errors import HakariError
 from app.services.attempts.admission import Candidate
 from app.services.attempts.code_guessing import try_code
+from app.services.attempts.guests import Guest
 from app.web.deps import site_of
 
 PAUSE_SECONDS = 0.5
@@ -15,6 +16,10 @@ PAUSE_SECONDS = 0.5
 
 def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
+
+
+def guest_of(request: Request) -> Guest:
+    return Guest(address_of(request), site_of(request).settings)
 
 
 async def check_code(request: Request, test_id: str, typed: str) -> Candidate | None:

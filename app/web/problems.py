@@ -1,6 +1,8 @@
 """Turns every error into its reply: problem details for a program, a page for a person."""
 
+import errno
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from http import HTTPStatus
@@ -11,12 +13,17 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from app import errors
-from app.errors import HakariError, Problem
+from app.db.database import OUTAGES, busy_error
+from app.errors import HakariError, InvalidError, Problem
 from app.messages import Message
+from app.services import throttles
 from app.services.fields import invalid, problem_from
 from app.web.templating import render
+
+log = logging.getLogger(__name__)
 
 STATUSES: dict[type[HakariError], int] = {
     errors.UnauthorizedError: 401,
@@ -28,6 +35,7 @@ STATUSES: dict[type[HakariError], int] = {
     errors.TooManyError: 429,
     errors.UnavailableError: 503,
 }
+_RETRY_SECONDS = {429: throttles.MINUTES * 60, 503: 2}
 
 
 class SignInFirst(Exception):
@@ -48,13 +56,31 @@ def status_of(error: HakariError) -> int:
     return next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
 
 
+def retry_after(status: int) -> dict[str, str]:
+    return {"Retry-After": str(_RETRY_SECONDS[status])} if status in _RETRY_SECONDS else {}
+
+
 def reply_to(request: Request, error: HakariError) -> Response:
     status = status_of(error)
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else retry_after(status)
     return _reply(request, status, error.message, error.problems, headers)
 
 
+async def _outage(request: Request, error: Exception) -> Response:
+    if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        raise error
+    log.warning("Storage failed: %s", getattr(error, "orig", error))
+    return reply_to(request, busy_error())
+
+
 def install(app: FastAPI) -> None:
+    for kind in (*OUTAGES, OSError):
+        app.add_exception_handler(kind, _outage)
+
+    @app.exception_handler(ClientDisconnect)
+    async def gone(_request: Request, _error: ClientDisconnect) -> Response:
+        return Response(status_code=400)
+
     @app.exception_handler(HakariError)
     async def ours(request: Request, error: HakariError) -> Response:
         return reply_to(request, error)
@@ -72,6 +98,11 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def frameworks(request: Request, error: HTTPException) -> Response:
+        # FastAPI calls whatever goes wrong in reading a body a 400.
+        if isinstance(error.__cause__, OSError):
+            return await _outage(request, error.__cause__)
+        if isinstance(error.__cause__, RecursionError):
+            return reply_to(request, InvalidError("This JSON is nested too deeply."))
         nowhere = Message("There is nothing at this address.")
         detail = nowhere if error.status_code == 404 else error.detail
         return _reply(request, error.status_code, detail, (), error.headers)
@@ -89,7 +120,7 @@ def _reply(
     problems: Sequence[Problem],
     headers: Mapping[str, str] | None,
 ) -> Response:
-    if request.scope["path"].startswith(("/api/", "/healthz")):
+    if request.scope["path"].startswith(("/api/", "/healthz", "/readyz", "/metrics")):
         body = {
             "type": "about:blank",
             "title": HTTPStatus(status).phrase,

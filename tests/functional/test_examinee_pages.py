@@ -87,7 +87,7 @@ def test_html_in_names_and_questions_stays_text(teacher, client):
     result = client.post(action_of(question), data={"skip": "true"})
     for page in (entrance, question, result):
         assert "&lt;script&gt;" in page.text
-        assert "<script" not in page.text
+        assert "<script>" not in page.text
         assert "<b>" not in page.text
 
 

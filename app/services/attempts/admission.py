@@ -5,11 +5,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection, and_, bindparam, select
 
+from app.db.prepared import Prepared
 from app.errors import NotFoundError, UnauthorizedError
 from app.messages import Message
 from app.models import Allowance, Attempt, Bank, Examinee, Test
 from app.services.attempts.delivery import Terms, get_terms
-from app.services.attempts.timing import Status, status_column
+from app.services.attempts.timing import Status, status_at
 from app.services.fields import fold
 
 
@@ -40,19 +41,21 @@ class Taken:
     status: Status
 
 
-_OFFER = (
+_FIND_OFFER = (
     select(Test.stamp, Bank.stamp, Test.pinned_set_id, Bank.live_set_id)
     .join_from(Test, Bank)
     .where(Test.id == bindparam("id"))
 )
+_OFFER = Prepared(_FIND_OFFER)
+_HELD_OFFER = Prepared(_FIND_OFFER.with_for_update(of=Test, read=True, key_share=True))
 
 
-def get_offer(connection: Connection, test_id: str) -> Offer:
-    """Anyone who has a test's link may learn this much."""
-    row = connection.execute(_OFFER, {"id": test_id}).first()
-    if row is None:
+def get_offer(connection: Connection, test_id: str, *, hold: bool = False) -> Offer:
+    """Anyone who has a test's link may learn this much. While it is held, it cannot be edited."""
+    found = (_HELD_OFFER if hold else _OFFER).run(connection, id=test_id)
+    if not found:
         raise NotFoundError("There is no such test.")
-    test_stamp, bank_stamp, pinned, live = row
+    test_stamp, bank_stamp, pinned, live = found[0]
     return Offer(
         get_terms(connection, test_id, test_stamp), bank_stamp, pinned or live, bool(pinned)
     )
@@ -72,7 +75,7 @@ def tidy_code(typed: str) -> str:
 
 
 def find(connection: Connection, terms: Terms, access_code: str) -> Candidate | None:
-    found = _on_roster(connection, terms, access_code=tidy_code(access_code))
+    found = _on_roster(connection, terms, _BY_CODE, tidy_code(access_code))
     return found[0] if found else None
 
 
@@ -83,40 +86,56 @@ def identify(connection: Connection, terms: Terms, access_code: str) -> Candidat
 
 
 def listed(connection: Connection, terms: Terms, examinee_id: str) -> Candidate:
-    if not (found := _on_roster(connection, terms, id=examinee_id)):
+    if not (found := _on_roster(connection, terms, _BY_ID, examinee_id)):
         raise NotFoundError("There is no such examinee on this test's roster.")
     return found[0]
 
 
 def named(connection: Connection, terms: Terms, name: str) -> Candidate:
     """The one person of that name on the test's roster, or else a guest."""
-    found = _on_roster(connection, terms, name=name) if terms.class_id else []
+    found = _on_roster(connection, terms, _BY_NAME, name) if terms.class_id else []
     return found[0] if len(found) == 1 else Candidate(name)
 
 
-def _on_roster(connection: Connection, terms: Terms, **match: str) -> list[Candidate]:
-    its_allowance = and_(Allowance.test_id == terms.id, Allowance.examinee_id == Examinee.id)
-    query = (
+_ITS_ALLOWANCE = and_(
+    Allowance.test_id == bindparam("test_id"), Allowance.examinee_id == Examinee.id
+)
+_BY_CODE, _BY_ID, _BY_NAME = (
+    Prepared(
         select(Examinee.name, Examinee.id, Allowance.extra_seconds, Allowance.extra_attempts)
-        .filter_by(class_id=terms.class_id, **match)
-        .outerjoin(Allowance, its_allowance)
+        .outerjoin(Allowance, _ITS_ALLOWANCE)
+        .where(Examinee.class_id == bindparam("class_id"), column == bindparam("wanted"))
     )
+    for column in (Examinee.access_code, Examinee.id, Examinee.name)
+)
+
+
+def _on_roster(connection: Connection, terms: Terms, by: Prepared, wanted: str) -> list[Candidate]:
+    found = by.run(connection, test_id=terms.id, class_id=terms.class_id, wanted=wanted)
     return [
         Candidate(name, examinee_id, seconds or 0, attempts or 0)
-        for name, examinee_id, seconds, attempts in connection.execute(query)
+        for name, examinee_id, seconds, attempts in found
     ]
+
+
+# The test is picked out afterwards: given it, SQLite would go through all of the test's attempts.
+_TAKEN = Prepared(
+    select(Attempt.test_id, Attempt.id, Attempt.started_at, Attempt.ended_at, Attempt.deadline)
+    .filter_by(examinee_id=bindparam("examinee_id"), voided_at=None)
+    .order_by(Attempt.pk)
+)
 
 
 def attempts_taken(
     connection: Connection, terms: Terms, candidate: Candidate, now: datetime
 ) -> list[Taken]:
     """A roster examinee's attempts at this test, oldest first. A voided one is given back."""
-    query = (
-        select(Attempt.id, Attempt.started_at, status_column(now))
-        .filter_by(examinee_id=candidate.examinee_id, test_id=terms.id, voided_at=None)
-        .order_by(Attempt.pk)
-    )
-    return [Taken(*row) for row in connection.execute(query)]
+    found = _TAKEN.run(connection, examinee_id=candidate.examinee_id)
+    return [
+        Taken(attempt_id, started_at, status_at(now, ended_at=ended_at, deadline=deadline))
+        for test_id, attempt_id, started_at, ended_at, deadline in found
+        if test_id == terms.id
+    ]
 
 
 def attempts_left(terms: Terms, candidate: Candidate, taken: list[Taken]) -> int:

@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import ConfigDict, Field
 from sqlalchemy import Connection, bindparam, update
 
+from app.db.prepared import Prepared
 from app.errors import ConflictError, field_error
 from app.messages import Message
 from app.models import Attempt, Step
@@ -23,7 +24,7 @@ class Reply(Input):
         json_schema_extra={"examples": [{"choice": ["OPTION_ID"]}, {"text": "3/4"}, {"skip": True}]}
     )
 
-    choice: list[str] = Field([], max_length=100)
+    choice: list[str] = Field(default_factory=list, max_length=100)
     text: str | None = None
     skip: bool = False
 
@@ -32,6 +33,7 @@ STORE_STEP = update(Step).where(
     Step.attempt_pk == bindparam("of_attempt"), Step.position == bindparam("at_position")
 )
 STORE_SCORE = update(Attempt).where(Attempt.pk == bindparam("of_attempt"))
+_STORE_STEP, _STORE_SCORE = Prepared(STORE_STEP), Prepared(STORE_SCORE)
 
 
 def answer_question(
@@ -79,29 +81,25 @@ def _store(
     step.theta, step.se = following.ability.theta, following.ability.se
     if following.stop:
         state.ended_at = now
-    connection.execute(
-        STORE_STEP,
-        {
-            "of_attempt": state.pk,
-            "at_position": step.position,
-            "answered_at": now,
-            "choice": step.choice,
-            "text": step.text,
-            "correct": step.correct,
-            "counted": not state.preview and state.voided_at is None,
-            "theta": step.theta,
-            "se": step.se,
-        },
+    _STORE_STEP.run(
+        connection,
+        of_attempt=state.pk,
+        at_position=step.position,
+        answered_at=now,
+        choice=step.choice,
+        text=step.text,
+        correct=step.correct,
+        counted=not state.preview and state.voided_at is None,
+        theta=step.theta,
+        se=step.se,
     )
-    connection.execute(
-        STORE_SCORE,
-        {
-            "of_attempt": state.pk,
-            "answered": len(scored),
-            "correct": sum(scored),
-            "theta": step.theta if scored else None,
-            "se": step.se if scored else None,
-            "ended_at": state.ended_at,
-            "stop_reason": following.stop,
-        },
+    _STORE_SCORE.run(
+        connection,
+        of_attempt=state.pk,
+        answered=len(scored),
+        correct=sum(scored),
+        theta=step.theta if scored else None,
+        se=step.se if scored else None,
+        ended_at=state.ended_at,
+        stop_reason=following.stop,
     )

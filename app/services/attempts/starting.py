@@ -5,12 +5,14 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
+from app.db.prepared import Prepared
 from app.errors import ConflictError, NotFoundError, UnauthorizedError, field_error
 from app.messages import Message
 from app.models import Attempt, Examinee, Step, Test, User, new_id
 from app.services.attempts import admission
 from app.services.attempts.admission import Candidate, Offer
 from app.services.attempts.delivery import get_delivery
+from app.services.attempts.guests import Guest, let_in
 from app.services.attempts.state import AttemptState, load
 from app.services.attempts.stepping import advance
 from app.services.attempts.timing import deadline_for
@@ -37,10 +39,19 @@ class Started:
 
 
 def start_attempt(
-    connection: Connection, test_id: str, entrant: Entrant, *, user: User | None, now: datetime
+    connection: Connection,
+    test_id: str,
+    entrant: Entrant,
+    *,
+    user: User | None,
+    now: datetime,
+    guest: Guest | None = None,
 ) -> Started:
-    """An access code with an attempt under way resumes that one, under a new token."""
-    offer = admission.get_offer(connection, test_id)
+    """An access code with an attempt under way resumes that one, under a new token.
+
+    guest says where a request came from, for the limits on those who give only a name.
+    """
+    offer = admission.get_offer(connection, test_id, hold=True)
     terms = offer.terms
     runs_it = user is not None and (user.is_admin or user.id == terms.owner_id)
     if terms.access == "roster" and entrant.access_code is not None and not entrant.preview:
@@ -64,14 +75,19 @@ def start_attempt(
         raise field_error("examinee", Message("Enter your name."))
     if runs_it:
         return _begin(connection, offer, admission.named(connection, terms, entrant.examinee), now)
+    if guest:
+        let_in(connection, terms, guest, now)
     return _begin(connection, offer, Candidate(entrant.examinee), now)
+
+
+_LOCK_EXAMINEE = Prepared(select(Examinee.id).filter_by(id=bindparam("id")).with_for_update())
 
 
 def _start_on_roster(
     connection: Connection, offer: Offer, candidate: Candidate, now: datetime
 ) -> Started:
     # Two clicks on Start must not both find an attempt left.
-    connection.execute(select(Examinee.id).filter_by(id=candidate.examinee_id).with_for_update())
+    _LOCK_EXAMINEE.run(connection, id=candidate.examinee_id)
     taken = admission.attempts_taken(connection, offer.terms, candidate, now)
     if under_way := next((one for one in taken if one.status == "active"), None):
         token = new_secret()
@@ -84,7 +100,7 @@ def _start_on_roster(
     return _begin(connection, offer, candidate, now)
 
 
-_ADD_ATTEMPT = insert(Attempt).returning(Attempt.pk)
+_ADD_ATTEMPT = Prepared(insert(Attempt).returning(Attempt.pk))
 
 
 def _begin(
@@ -123,13 +139,16 @@ def _begin(
             extra_seconds=candidate.extra_seconds,
         ),
     }
-    row = {
-        "test_id": terms.id,
-        "examinee_id": candidate.examinee_id,
-        "token_digest": digest(token),
-        "started_at": now,
-    }
-    pk = connection.execute(_ADD_ATTEMPT, own | row).scalar_one()
+    [[pk]] = _ADD_ATTEMPT.run(
+        connection,
+        test_id=terms.id,
+        examinee_id=candidate.examinee_id,
+        token_digest=digest(token),
+        started_at=now,
+        answered=0,
+        correct=0,
+        **own,
+    )
     state = AttemptState(terms, offer.bank_stamp, [], pk, **own)  # type: ignore[arg-type]
     advance(connection, state)
     return Started(view(connection, state, now), token)
@@ -144,17 +163,17 @@ def _pin(connection: Connection, offer: Offer) -> str:
 
 _LATEST = select(Attempt.pk).order_by(Attempt.pk.desc()).limit(_REMEMBERED_ATTEMPTS)
 _SEEN = select(Step.item_pk).distinct()
-_SEEN_BY_EXAMINEE = _SEEN.where(
-    Step.attempt_pk.in_(_LATEST.filter_by(examinee_id=bindparam("examinee_id")))
+_SEEN_BY_EXAMINEE = Prepared(
+    _SEEN.where(Step.attempt_pk.in_(_LATEST.filter_by(examinee_id=bindparam("examinee_id"))))
 )
-_SEEN_UNDER_NAME = _SEEN.where(
-    Step.attempt_pk.in_(_LATEST.filter_by(test_id=bindparam("test_id"), name=bindparam("name")))
-)
+_UNDER_NAME = _LATEST.filter_by(test_id=bindparam("test_id"), name=bindparam("name"))
+_SEEN_UNDER_NAME = Prepared(_SEEN.where(Step.attempt_pk.in_(_UNDER_NAME)))
 
 
 def _seen_before(connection: Connection, offer: Offer, candidate: Candidate) -> list[int]:
     """A guest is known only by their name, and only at this test."""
     if candidate.examinee_id:
-        return list(connection.scalars(_SEEN_BY_EXAMINEE, {"examinee_id": candidate.examinee_id}))
-    guest = {"test_id": offer.terms.id, "name": candidate.name}
-    return list(connection.scalars(_SEEN_UNDER_NAME, guest))
+        seen = _SEEN_BY_EXAMINEE.run(connection, examinee_id=candidate.examinee_id)
+    else:
+        seen = _SEEN_UNDER_NAME.run(connection, test_id=offer.terms.id, name=candidate.name)
+    return [item_pk for [item_pk] in seen]

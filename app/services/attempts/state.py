@@ -6,6 +6,7 @@ from hmac import compare_digest
 
 from sqlalchemy import Connection, bindparam, select
 
+from app.db.prepared import Prepared
 from app.errors import NotFoundError
 from app.models import Attempt, Bank, Examinee, Step, Test
 from app.questions.marking import Answer
@@ -62,7 +63,7 @@ def unpack_answer(choice: int | None, text: str | None) -> Answer:
 
 
 _attempts, _steps = Attempt.__table__.c, Step.__table__.c
-_ATTEMPT = (
+_FIND = (
     select(
         Attempt.token_digest,
         Examinee.access_code,
@@ -76,8 +77,8 @@ _ATTEMPT = (
     .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
     .where(Attempt.id == bindparam("id"))
 )
-_LOCKED_ATTEMPT = _ATTEMPT.with_for_update(of=Attempt)
-_STEPS = (
+_ATTEMPT, _LOCKED_ATTEMPT = Prepared(_FIND), Prepared(_FIND.with_for_update(of=Attempt))
+_STEPS = Prepared(
     select(*(_steps[field.name] for field in fields(StepState)))
     .where(_steps.attempt_pk == bindparam("pk"))
     .order_by(_steps.position)
@@ -101,10 +102,11 @@ def load(connection: Connection, attempt_id: str, *, lock: bool = False) -> Atte
 
 
 def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[AttemptState, list[str]]:
-    row = connection.execute(_LOCKED_ATTEMPT if lock else _ATTEMPT, {"id": attempt_id}).first()
-    if row is None:
+    found = (_LOCKED_ATTEMPT if lock else _ATTEMPT).run(connection, id=attempt_id)
+    if not found:
         raise NotFoundError("There is no such attempt.")
-    token_digest, access_code, test_id, test_stamp, bank_stamp, *own = row
-    steps = [StepState(*step) for step in connection.execute(_STEPS, {"pk": own[0]})]
+    token_digest, access_code, test_id, test_stamp, bank_stamp, *own = found[0]
+    # A statement of its own, so that it sees what the lock's last holder wrote.
+    steps = [StepState(*step) for step in _STEPS.run(connection, pk=own[0])]
     state = AttemptState(get_terms(connection, test_id, test_stamp), bank_stamp, steps, *own)
     return state, [token_digest, digest(access_code)] if access_code else [token_digest]

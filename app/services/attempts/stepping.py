@@ -5,13 +5,14 @@ import random
 import numpy as np
 from sqlalchemy import Connection, insert
 
+from app.db.prepared import Prepared
 from app.irt import selection
 from app.models import Step
 from app.services.attempts.delivery import get_delivery
 from app.services.attempts.state import AttemptState, StepState
 from app.services.attempts.wording import get_wording
 
-_ADD_STEP = insert(Step)
+_ADD_STEP = Prepared(insert(Step))
 _rng = np.random.default_rng()
 
 
@@ -40,16 +41,15 @@ def advance(connection: Connection, state: AttemptState) -> selection.Step:
     if content.shuffle:
         random.shuffle(order)
     step = StepState(len(state.steps) + 1, item_pk, revision, order, chosen.scored)
-    connection.execute(
-        _ADD_STEP,
-        {
-            "attempt_pk": state.pk,
-            "position": step.position,
-            "item_pk": item_pk,
-            "revision": revision,
-            "option_order": order,
-            "scored": step.scored,
-        },
+    _ADD_STEP.run(
+        connection,
+        attempt_pk=state.pk,
+        position=step.position,
+        item_pk=item_pk,
+        revision=revision,
+        option_order=order,
+        scored=step.scored,
+        counted=False,
     )
     state.steps.append(step)
     return chosen

@@ -1,23 +1,26 @@
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Request
-from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel
+from sqlalchemy import Connection
 
+from app.services import tokens
 from app.services.attempts import view
 from app.services.attempts.answering import Reply, answer_question
-from app.services.attempts.starting import Entrant, start_attempt
+from app.services.attempts.starting import Entrant, Started, start_attempt
 from app.services.attempts.timing import Status
-from app.web.api.auth import Bearer, secret_of, user_of
-from app.web.deps import Db, Now, site_of
-from app.web.guessing import check_code
+from app.web.api.auth import Bearer, secret_of
+from app.web.deps import site_of
+from app.web.direct import DirectRoute
+from app.web.guessing import check_code, guest_of
 
-router = APIRouter(tags=["attempts"])
+router = APIRouter(tags=["attempts"], route_class=DirectRoute)
 
 
-class AttemptOut(BaseModel):
+@dataclass
+class AttemptOut:
     """An attempt as its examinee sees it. result and review are null until they are due."""
 
     id: str
@@ -30,7 +33,10 @@ class AttemptOut(BaseModel):
     review: list[view.Reviewed] | None
 
 
+@dataclass
 class NewAttemptOut(AttemptOut):
+    """The token is given only here."""
+
     token: str
 
 
@@ -59,21 +65,26 @@ async def start(
     The owner's or an admin's token starts an attempt for anyone, or a preview.
     """
     site = site_of(request)
-    user = await run_in_threadpool(user_of, site.database, bearer) if bearer else None
     if entrant.access_code is not None:
         await check_code(request, test_id, entrant.access_code)
-    started = await site.writer.write(
-        partial(start_attempt, test_id=test_id, entrant=entrant, user=user, now=site.clock())
-    )
-    return NewAttemptOut(**dict(attempt_out(started.attempt)), token=started.token)
+    guest, now = guest_of(request), site.clock()
+
+    def begin(connection: Connection) -> Started:
+        user = tokens.holder_of(connection, bearer.credentials) if bearer else None
+        return start_attempt(connection, test_id, entrant, user=user, now=now, guest=guest)
+
+    started = await site.writer.write(begin)
+    return NewAttemptOut(**vars(attempt_out(started.attempt)), token=started.token)
 
 
 @router.get("/attempts/{attempt_id}")
-def get_attempt(attempt_id: str, db: Db, bearer: Bearer, now: Now) -> AttemptOut:
+async def get_attempt(attempt_id: str, request: Request, bearer: Bearer) -> AttemptOut:
     """Takes the attempt's own token."""
-    secret = secret_of(bearer)
-    with db.snapshot() as connection:
-        return attempt_out(view.get_attempt(connection, attempt_id, secret=secret, now=now))
+    site, secret = site_of(request), secret_of(bearer)
+    attempt = await site.reader.read(
+        partial(view.get_attempt, attempt_id=attempt_id, secret=secret, now=site.clock())
+    )
+    return attempt_out(attempt)
 
 
 @router.put("/attempts/{attempt_id}/answers/{position}")

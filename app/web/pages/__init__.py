@@ -31,13 +31,13 @@ from app.web.pages.origin import refuse_other_sites
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_other_sites)])
 for part in (
+    attempt,  # routes are tried in order, and an exam runs on these two
+    entrance,
     banks,
     editor,
     item,
     bank_files,
     uploads,
-    attempt,
-    entrance,
     home,
     signing_in,
     people,

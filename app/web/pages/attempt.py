@@ -1,44 +1,46 @@
 """An attempt's one address, which always shows where it stands: a question, or the result."""
 
-from typing import Annotated, Any
+from functools import partial
+from typing import Any
 
-from fastapi import APIRouter, Form, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Request, Response
+from markupsafe import Markup
 
 from app.errors import ConflictError, InvalidError, NotFoundError
 from app.services.attempts.answering import Reply, answer_question
 from app.services.attempts.view import AttemptView, get_attempt
+from app.services.cache import Cache
 from app.services.fields import parse
 from app.web.deps import site_of
+from app.web.pages.examinee import ExamineeRoute, sent_fields
 from app.web.pages.figures import level_scale, theta_path
 from app.web.pages.replies import see
 from app.web.problems import status_of
-from app.web.templating import render
+from app.web.templating import language_of, render
 
-router = APIRouter(prefix="/attempts/{attempt_id}")
+router = APIRouter(prefix="/attempts/{attempt_id}", route_class=ExamineeRoute)
 
 TOKEN_COOKIE = "hakari_attempt"
 CODE_COOKIE = "hakari_code"
 
+# A chart takes longer than the rest of its page, and short tests have few paths.
+_charts: Cache[Markup] = Cache(1024)
+
 
 @router.get("")
-def show(attempt_id: str, request: Request) -> Response:
-    return _page(request, _load(request, attempt_id))
+async def show(attempt_id: str, request: Request) -> Response:
+    return _page(request, await _load(request, attempt_id))
 
 
 @router.post("/answers/{position}")
-async def answer(
-    attempt_id: str,
-    position: int,
-    request: Request,
-    choice: Annotated[list[str] | None, Form()] = None,
-    text: Annotated[str, Form()] = "",
-    skip: Annotated[bool, Form()] = False,
-) -> Response:
+async def answer(attempt_id: str, position: int, request: Request) -> Response:
     site, secret = site_of(request), _secret(request)
-    now = site.clock()
+    now, fields = site.clock(), await sent_fields(request)
+    form, choice = dict(fields), [value for name, value in fields if name == "choice"]
+    text = form.get("text", "")
     try:
-        reply = parse(Reply, {"skip": True} if skip else {"choice": choice or [], "text": text})
+        sent = {"skip": form["skip"]} if "skip" in form else {"choice": choice, "text": text}
+        reply = parse(Reply, sent)
         attempt = await site.writer.write(
             lambda connection: answer_question(
                 connection, attempt_id, position, reply, secret=secret, now=now
@@ -47,20 +49,24 @@ async def answer(
     except NotFoundError:
         raise _not_yours() from None
     except (InvalidError, ConflictError) as error:
-        attempt = await run_in_threadpool(_load, request, attempt_id)
+        attempt = await _load(request, attempt_id)
         if isinstance(error, ConflictError):
             return _page(request, attempt, status=status_of(error), notice=error.message)
         return _page(request, attempt, status=status_of(error), error=error.message, typed=text)
-    here = f"/attempts/{attempt.id}"
-    return see(f"{here}/answers/{position}" if attempt.terms.feedback == "each" else here)
+    return see(_after_answer(attempt, position))
 
 
 @router.get("/answers/{position}")
-def feedback(attempt_id: str, position: int, request: Request) -> Response:
-    attempt = _load(request, attempt_id)
+async def feedback(attempt_id: str, position: int, request: Request) -> Response:
+    attempt = await _load(request, attempt_id)
     if attempt.terms.feedback != "each" or not 1 <= position <= len(attempt.review or ()):
         return see(f"/attempts/{attempt.id}")
     return _render(request, "feedback", attempt, step=(attempt.review or [])[position - 1])
+
+
+def _after_answer(attempt: AttemptView, position: int) -> str:
+    here = f"/attempts/{attempt.id}"
+    return f"{here}/answers/{position}" if attempt.terms.feedback == "each" else here
 
 
 def _secret(request: Request) -> str:
@@ -73,21 +79,26 @@ def _not_yours() -> NotFoundError:
     )
 
 
-def _load(request: Request, attempt_id: str) -> AttemptView:
+async def _load(request: Request, attempt_id: str) -> AttemptView:
     site = site_of(request)
     try:
-        with site.database.snapshot() as connection:
-            return get_attempt(connection, attempt_id, secret=_secret(request), now=site.clock())
+        return await site.reader.read(
+            partial(get_attempt, attempt_id=attempt_id, secret=_secret(request), now=site.clock())
+        )
     except NotFoundError:
         raise _not_yours() from None
 
 
 def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
     if attempt.question:
-        return _render(request, "question", attempt, **values)
-    result, levels = attempt.result, attempt.terms.levels
-    scale = level_scale(result, levels) if result and result.grade else None
-    path = theta_path(request, result.path) if result and result.grade else None
+        after = _after_answer(attempt, attempt.question.position)
+        return _render(request, "question", attempt, after=after, **values)
+    result, scale, path = attempt.result, None, None
+    if result and result.grade:
+        scale = level_scale(result, attempt.terms.levels)
+        path = _charts.get(
+            (language_of(request), *result.path), partial(theta_path, request, result.path)
+        )
     return _render(request, "result", attempt, scale=scale, path=path, **values)
 
 

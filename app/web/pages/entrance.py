@@ -1,66 +1,59 @@
 """A test's own page: a name or an access code, and then the start."""
 
-from functools import partial
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import Connection
 
 from app.errors import ConflictError, HakariError, InvalidError, TooManyError, UnauthorizedError
 from app.services.attempts import admission
-from app.services.attempts.admission import Candidate
+from app.services.attempts.admission import Candidate, Taken
+from app.services.attempts.delivery import Terms
 from app.services.attempts.starting import Entrant, Started, start_attempt
 from app.services.fields import parse
 from app.web.deps import site_of
-from app.web.guessing import check_code
+from app.web.guessing import check_code, guest_of
 from app.web.pages.attempt import CODE_COOKIE, TOKEN_COOKIE
+from app.web.pages.examinee import ExamineeRoute, sent_fields
 from app.web.pages.replies import see, set_cookie
 from app.web.problems import status_of
 from app.web.templating import render
 
-router = APIRouter(prefix="/t/{test_id}")
+router = APIRouter(prefix="/t/{test_id}", route_class=ExamineeRoute)
 
 _EXAMINEE_COOKIE = "hakari_examinee"
 _LONGEST_CODE = 100
 _TOKEN_KEPT_SECONDS = 30 * 24 * 3600
 
-Typed = Annotated[str, Form()]
-
 
 @router.get("")
-def entrance(test_id: str, request: Request) -> Response:
-    return _page(request, test_id)
+async def entrance(test_id: str, request: Request) -> Response:
+    return await _page(request, test_id)
 
 
 @router.post("")
-async def start(
-    test_id: str, request: Request, examinee: Typed = "", examinee_id: Typed = ""
-) -> Response:
-    site, code = site_of(request), request.cookies.get(CODE_COOKIE)
-    if code is not None and not await run_in_threadpool(_holder, request, test_id):
-        code = None
+async def start(test_id: str, request: Request) -> Response:
+    site, form = site_of(request), dict(await sent_fields(request))
+    guest, now = guest_of(request), site.clock()
+
+    def begin(connection: Connection) -> Started:
+        code = request.cookies.get(CODE_COOKIE) if _holder(connection, request, test_id) else None
+        proven = entrant.model_copy(update={"access_code": code}) if code else entrant
+        return start_attempt(connection, test_id, proven, user=None, now=now, guest=guest)
+
     try:
-        sent = {
-            "examinee": examinee or None,
-            "examinee_id": examinee_id or None,
-            "access_code": code,
-        }
-        entrant = parse(Entrant, sent)
-        started = await site.writer.write(
-            partial(start_attempt, test_id=test_id, entrant=entrant, user=None, now=site.clock())
-        )
-    except (InvalidError, ConflictError, UnauthorizedError) as error:
-        return await run_in_threadpool(_page, request, test_id, error, examinee)
+        entrant = parse(Entrant, {name: form.get(name) for name in ("examinee", "examinee_id")})
+        started = await site.writer.write(begin)
+    except (InvalidError, ConflictError, UnauthorizedError, TooManyError) as error:
+        return await _page(request, test_id, error, form.get("examinee", ""))
     return enter(request, started)
 
 
 @router.post("/code")
-async def give_code(test_id: str, request: Request, access_code: Typed = "") -> Response:
-    access_code = access_code[:_LONGEST_CODE]
+async def give_code(test_id: str, request: Request) -> Response:
+    access_code = dict(await sent_fields(request)).get("access_code", "")[:_LONGEST_CODE]
     try:
         candidate = await check_code(request, test_id, access_code)
     except (UnauthorizedError, TooManyError) as error:
-        return await run_in_threadpool(_page, request, test_id, error, access_code)
+        return await _page(request, test_id, error, access_code)
     reply = see(f"/t/{test_id}")
     if candidate:
         set_cookie(request, reply, CODE_COOKIE, admission.tidy_code(access_code))
@@ -69,7 +62,7 @@ async def give_code(test_id: str, request: Request, access_code: Typed = "") -> 
 
 
 @router.post("/leave")
-async def leave(test_id: str) -> Response:
+async def leave(test_id: str, request: Request) -> Response:
     reply = see(f"/t/{test_id}")
     reply.delete_cookie(CODE_COOKIE)
     reply.delete_cookie(_EXAMINEE_COOKIE, path="/t")
@@ -89,30 +82,33 @@ def enter(request: Request, started: Started) -> Response:
     return reply
 
 
-def _holder(request: Request, test_id: str) -> Candidate | None:
+def _holder(connection: Connection, request: Request, test_id: str) -> Candidate | None:
     """Who has given their code in this browser.
 
     The code counts only beside its examinee's random id, so a cookie is no way to try codes.
     """
     if (examinee_id := request.cookies.get(_EXAMINEE_COOKIE)) is None:
         return None
-    with site_of(request).database.snapshot() as connection:
-        terms = admission.get_offer(connection, test_id).terms
-        if terms.access != "roster":
-            return None
-        found = admission.find(connection, terms, request.cookies.get(CODE_COOKIE, ""))
+    terms = admission.get_offer(connection, test_id).terms
+    if terms.access != "roster":
+        return None
+    found = admission.find(connection, terms, request.cookies.get(CODE_COOKIE, ""))
     return found if found and found.examinee_id == examinee_id else None
 
 
-def _page(
+async def _page(
     request: Request, test_id: str, error: HakariError | None = None, typed: str = ""
 ) -> Response:
     site = site_of(request)
-    now, candidate, taken = site.clock(), _holder(request, test_id), []
-    with site.database.snapshot() as connection:
+    now = site.clock()
+
+    def look(connection: Connection) -> tuple[Terms, Candidate | None, list[Taken]]:
         terms = admission.get_offer(connection, test_id).terms
-        if candidate:
-            taken = admission.attempts_taken(connection, terms, candidate, now)
+        holder = _holder(connection, request, test_id)
+        taken = admission.attempts_taken(connection, terms, holder, now) if holder else []
+        return terms, holder, taken
+
+    terms, candidate, taken = await site.reader.read(look)
     return render(
         request,
         "examinee/entrance.html",

@@ -1,0 +1,112 @@
+"""Small pieces of work from the event loop, done many to a transaction."""
+
+import asyncio
+import logging
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import Connection
+
+from app.db.database import OUTAGES, Database, busy_error
+from app.db.prepared import run_sql
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Outcomes = dict[asyncio.Future[Any], Any]  # for each reply, a result or an error
+Batch = Callable[[Connection], Outcomes]
+
+BATCH_LIMIT = 128
+QUEUE_LIMIT = 5000
+# New work is refused once the oldest has waited this long, and any work is given up after that.
+BEHIND_SECONDS = 2.0
+GIVE_UP_SECONDS = 5.0
+
+
+class _Waiting(NamedTuple):
+    work: Callable[[Connection], Any]
+    reply: asyncio.Future[Any]
+    since: float
+
+
+class Batcher(ABC):
+    """Work may be run more than once, so it must change nothing that matters but the database."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._waiting: deque[_Waiting] = deque()
+        self._draining: asyncio.Task[None] | None = None
+
+    @abstractmethod
+    async def _transact(self, batch: Batch) -> Outcomes:
+        """Run the batch in one transaction, and give its outcomes once that has ended."""
+
+    async def _submit(self, work: Callable[[Connection], T]) -> T:
+        loop, waiting = asyncio.get_running_loop(), self._waiting
+        now = loop.time()
+        if len(waiting) >= QUEUE_LIMIT or (waiting and now - waiting[0].since > BEHIND_SECONDS):
+            raise busy_error()
+        reply: asyncio.Future[T] = loop.create_future()
+        waiting.append(_Waiting(work, reply, now))
+        if self._draining is None or self._draining.done():
+            self._draining = loop.create_task(self._drain())
+        giving_up = loop.call_later(GIVE_UP_SECONDS, lambda: _settle(reply, busy_error()))
+        try:
+            return await reply
+        finally:
+            giving_up.cancel()
+
+    async def _drain(self) -> None:
+        while waiting := self._waiting:
+            batch = [waiting.popleft() for _ in range(min(len(waiting), BATCH_LIMIT))]
+            try:
+                outcomes = await self._transact(partial(_run_all, batch))
+            except OUTAGES as error:
+                log.warning("The database failed: %s", getattr(error, "orig", error))
+                outcomes = {one.reply: busy_error() for one in batch}
+            except Exception as error:
+                outcomes = {one.reply: error for one in batch}
+            for reply, outcome in outcomes.items():
+                _settle(reply, outcome)
+
+
+def _settle(reply: asyncio.Future[Any], outcome: Any) -> None:
+    if reply.done():
+        return
+    if isinstance(outcome, Exception):
+        reply.set_exception(outcome)
+    else:
+        reply.set_result(outcome)
+
+
+def _run_all(batch: list[_Waiting], connection: Connection) -> Outcomes:
+    """Work that fails leaves no trace, and the rest stands."""
+    wanted = [one for one in batch if not one.reply.done()]
+    run_sql(connection, "SAVEPOINT batch")
+    try:
+        return {one.reply: one.work(connection) for one in wanted}
+    except Exception:
+        run_sql(connection, "ROLLBACK TO batch")
+    # Failures are rare, so only a batch that holds one pays for a savepoint each.
+    return {one.reply: _run_alone(one.work, connection) for one in wanted}
+
+
+def _run_alone(work: Callable[[Connection], Any], connection: Connection) -> Any:
+    run_sql(connection, "SAVEPOINT work")
+    try:
+        outcome = work(connection)
+    except Exception as error:
+        if isinstance(error, OUTAGES) and not met_a_lock(error):
+            raise
+        run_sql(connection, "ROLLBACK TO work")
+        outcome = error
+    run_sql(connection, "RELEASE work")
+    return outcome
+
+
+def met_a_lock(error: Exception) -> bool:
+    """On PostgreSQL: lock_not_available, or deadlock_detected."""
+    return getattr(getattr(error, "orig", None), "sqlstate", None) in ("55P03", "40P01")

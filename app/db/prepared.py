@@ -1,0 +1,74 @@
+"""Statements that are compiled once and then handed straight to the driver.
+
+On SQLite, SQLAlchemy's work around a small statement takes several times as long as the statement.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from sqlalchemy import Connection, Dialect, Insert, Select, Update
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.sql.compiler import SQLCompiler
+
+Statement = Select[*tuple[Any, ...]] | Insert | Update
+
+
+class Prepared:
+    """Every run must name the same values. An INSERT or UPDATE sets the columns that they name."""
+
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self._by_dialect: dict[str, _Compiled] = {}
+
+    def run(self, connection: Connection, /, **values: Any) -> list[list[Any]]:
+        """Gives the rows that the statement selects or returns."""
+        dialect = connection.dialect
+        if dialect.name not in self._by_dialect:
+            self._by_dialect[dialect.name] = _Compiled(self._statement, dialect, list(values))
+        return self._by_dialect[dialect.name].run(connection, values)
+
+
+def run_sql(connection: Connection, sql: str, values: Any = (), *, fetch: bool = False) -> Any:
+    """Gives the driver's cursor and its rows. Its errors are raised as SQLAlchemy would."""
+    driver: Any = connection.connection.driver_connection
+    try:
+        cursor = driver.execute(sql, values)
+        return cursor, cursor.fetchall() if fetch else []
+    except driver.Error as error:
+        raise DBAPIError.instance(sql, None, error, driver.Error) from error
+
+
+class _Compiled:
+    def __init__(self, statement: Statement, dialect: Dialect, names: list[str]) -> None:
+        compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=names))
+        binds = {name: bind for bind, name in compiled.bind_names.items()}
+        self._sql, self._order = compiled.string, compiled.positiontup
+        self._constants = {name: bind.value for name, bind in binds.items() if name not in names}
+        self._writers = [
+            (name, write)
+            for name, bind in binds.items()
+            if (write := bind.type.dialect_impl(dialect).bind_processor(dialect))
+        ]
+        self._types = [column.type.dialect_impl(dialect) for column in statement.exported_columns]
+        self._readers: list[tuple[int, Callable[[Any], Any]]] | None = None
+
+    def run(self, connection: Connection, values: dict[str, Any]) -> list[list[Any]]:
+        values.update(self._constants)
+        for name, write in self._writers:
+            values[name] = write(values[name])
+        ordered = [values[name] for name in self._order] if self._order else values
+        cursor, found = run_sql(connection, self._sql, ordered, fetch=bool(self._types))
+        if not found:
+            return []
+        if self._readers is None:  # they depend on the types that the database reports
+            self._readers = [
+                (place, read)
+                for place, kind in enumerate(self._types)
+                if (read := kind.result_processor(connection.dialect, cursor.description[place][1]))
+            ]
+        rows = [list(row) for row in found]
+        for row in rows:
+            for place, read in self._readers:
+                if row[place] is not None:
+                    row[place] = read(row[place])
+        return rows

@@ -1,0 +1,66 @@
+"""A short way from a request to its endpoint, for the few routes that an exam runs on.
+
+FastAPI's general handling of parameters and replies costs more than an answer itself. A request
+that is not plainly valid still goes that way, so errors and the OpenAPI document are FastAPI's.
+"""
+
+import inspect
+from collections.abc import Callable, Coroutine
+from typing import Any, get_type_hints
+
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from fastapi.security.base import SecurityBase
+from pydantic import TypeAdapter, ValidationError
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+
+class DirectRoute(APIRoute):
+    """Its endpoint is async, and takes only `request`, path parameters, a JSON body and a token.
+
+    The dependencies of routers that include it are not run: before() is the place for those.
+    """
+
+    async def before(self, request: Request) -> None:
+        pass
+
+    def get_route_handler(self) -> Handler:
+        in_full, hints = super().get_route_handler(), get_type_hints(self.endpoint)
+        in_path = {name: TypeAdapter(hints[name]).validator for name in self.param_convertors}
+        bodies = {
+            field.name: TypeAdapter(hints[field.name]).validator
+            for field in self.dependant.body_params
+        }
+        tokens: dict[str, Any] = {
+            str(one.name): one.call
+            for one in self.dependant.dependencies
+            if isinstance(one.call, SecurityBase)
+        }
+        taken = inspect.signature(self.endpoint).parameters.keys()
+        if taken != {"request", *in_path, *bodies, *tokens}:
+            raise TypeError(f"{self.name} takes what a DirectRoute cannot give: {list(taken)}")
+        replies = TypeAdapter(self.response_model).serializer if self.response_model else None
+
+        async def directly(request: Request) -> Response:
+            if bodies and request.headers.get("content-type") != "application/json":
+                return await in_full(request)
+            values, path = {}, request.path_params
+            try:
+                for name, validator in in_path.items():
+                    values[name] = validator.validate_python(path[name])
+                for name, validator in bodies.items():
+                    values[name] = validator.validate_json(await request.body())
+            except ValidationError:
+                return await in_full(request)
+            for name, scheme in tokens.items():
+                values[name] = await scheme(request)
+            await self.before(request)
+            reply: Response = await self.endpoint(request=request, **values)
+            if replies is None:
+                return reply
+            return Response(
+                replies.to_json(reply), self.status_code or 200, None, "application/json"
+            )
+
+        return directly

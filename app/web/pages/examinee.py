@@ -1,0 +1,36 @@
+"""What the examinee's pages share: a quick route, and a form that outlives an outage."""
+
+from urllib.parse import parse_qsl
+
+from fastapi import Request, Response
+
+from app.db.database import OUTAGES
+from app.errors import UnavailableError
+from app.web.direct import DirectRoute, Handler
+from app.web.pages.origin import refuse_other_sites
+from app.web.problems import retry_after
+from app.web.templating import render
+
+
+async def sent_fields(request: Request) -> list[tuple[str, str]]:
+    """Those of a plain form that are not empty."""
+    return parse_qsl((await request.body()).decode(errors="replace"))
+
+
+class ExamineeRoute(DirectRoute):
+    async def before(self, request: Request) -> None:
+        await refuse_other_sites(request)
+
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
+
+        async def or_offer_to_try_again(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except (UnavailableError, *OUTAGES):
+                fields = await sent_fields(request)
+                page = render(request, "examinee/try_again.html", status=503, fields=fields)
+                page.headers.update(retry_after(503))
+                return page
+
+        return or_offer_to_try_again
