@@ -16,7 +16,7 @@ from app.services.stock import Stock
 from app.services.test_settings import Design
 
 # The fewest attempts that tell anything would take too long beyond this.
-LONGEST_FORECAST = 200
+LONGEST_FORECAST = 100
 
 _forecasts: Cache["Outlook"] = Cache(64)
 

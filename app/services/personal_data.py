@@ -34,7 +34,7 @@ class GivenAnswer(BaseModel):
     text: str | None
     correct: bool
     scored: bool
-    answered_at: datetime
+    answered_at: datetime | None
 
 
 class AttemptRecord(BaseModel):

@@ -34,7 +34,7 @@ def show(test_id: str, request: Request, db: Db, me: Staff, thorough: bool = Fal
         except InvalidError as error:
             return shown(test=test, forecast=None, unmet=error.message)
     charts = _charts(outlook, partial(say, request))
-    return shown(test=test, forecast=outlook.forecast, unmet=None, charts=charts)
+    return shown(test=test, forecast=outlook.forecast, grading_rmse=GRADING_RMSE, charts=charts)
 
 
 def _charts(outlook: Outlook, words: Callable[[str], str]) -> dict[str, Markup]:

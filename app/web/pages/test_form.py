@@ -117,9 +117,10 @@ class SettingsForm:
         raw["class_id"] = None if class_id == NOBODY else class_id
         raw["access"] = "roster" if class_id and "by_name" not in self.text else "open"
         problems: list[Problem] = []
-        for part in (lambda: self.design().model_dump(), lambda: self._times(before)):
+        parts: list[Callable[[], Any]] = [self.design, lambda: self._times(before)]
+        for part in parts:
             try:
-                raw |= part()
+                raw |= dict(part())
             except InvalidError as error:
                 problems += error.problems
         free = {name: raw[name] for name in raw if not (taken and name in FIXED_ONCE_TAKEN)}

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from app.errors import ConflictError, HakariError, InvalidError, Problem
+from app.irt.forecast import GRADING_RMSE
 from app.messages import Message
 from app.models import Bank, Test, User
 from app.services import banks, classes, forecasts, tests
@@ -45,7 +46,7 @@ class _Editing:
                 outlook = forecasts.for_bank(session, self.bank, values.design(), set_id=set_id)
         except InvalidError as error:
             return {"forecast": None, "unmet": error.problems[0].why}
-        return {"forecast": outlook.forecast, "unmet": None}
+        return {"forecast": outlook.forecast, "grading_rmse": GRADING_RMSE}
 
     def instead_of_saving(self, form: Sent, values: SettingsForm) -> Response | None:
         """The forecast, alone for the page's script, or in the whole page for its button."""
