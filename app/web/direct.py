@@ -19,11 +19,8 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 class DirectRoute(APIRoute):
     """Its endpoint is async, and takes only `request`, path parameters, a JSON body and a token.
 
-    The dependencies of routers that include it are not run: before() is the place for those.
+    It has no other dependencies, so it goes on the application itself, in no included router.
     """
-
-    async def before(self, request: Request) -> None:
-        pass
 
     def get_route_handler(self) -> Handler:
         in_full, hints = super().get_route_handler(), get_type_hints(self.endpoint)
@@ -38,7 +35,7 @@ class DirectRoute(APIRoute):
             if isinstance(one.call, SecurityBase)
         }
         taken = inspect.signature(self.endpoint).parameters.keys()
-        if taken != {"request", *in_path, *bodies, *tokens}:
+        if self.dependencies or taken != {"request", *in_path, *bodies, *tokens}:
             raise TypeError(f"{self.name} takes what a DirectRoute cannot give: {list(taken)}")
         replies = TypeAdapter(self.response_model).serializer if self.response_model else None
 
@@ -55,7 +52,6 @@ class DirectRoute(APIRoute):
                 return await in_full(request)
             for name, scheme in tokens.items():
                 values[name] = await scheme(request)
-            await self.before(request)
             reply: Response = await self.endpoint(request=request, **values)
             if replies is None:
                 return reply

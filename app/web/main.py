@@ -11,9 +11,11 @@ from app.config import Settings
 from app.db.database import Database
 from app.db.writer import Writer
 from app.web import api, assets, health, metrics, pages, problems
+from app.web.api import attempts
 from app.web.deps import Site
 from app.web.guards import Guards
 from app.web.observing import Observer
+from app.web.pages import attempt, entrance
 from app.web.tally import Tally
 
 DESCRIPTION = """
@@ -41,9 +43,13 @@ def create_app(
         description=DESCRIPTION,
         docs_url=None,  # FastAPI's own pages load from a CDN
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.site = Site(settings, database, Writer(database), clock)
     app.state.tally = Tally.shared_by(1)[0]
+    # Routes are tried in order, and each level of included routers takes time. Exams run on these.
+    for router in (attempts.router, attempt.router, entrance.router):
+        app.routes.extend(router.routes)
     for router in (api.router, pages.router, health.router, metrics.router, assets.router):
         app.include_router(router)
     problems.install(app)

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
@@ -50,6 +51,19 @@ class ProblemDetails(BaseModel):
     status: int
     detail: str
     errors: list[Problem] = []
+
+
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {
+        "description": description,
+        "content": {"application/problem+json": {}},
+        "model": ProblemDetails,
+    }
+    for status, description in (
+        ("4XX", "Refused, with the cause"),
+        ("503", "Busy, or the database is away. Send it again after Retry-After seconds."),
+    )
+}
 
 
 def status_of(error: HakariError) -> int:

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from app.messages import Message, translate
 from app.services.languages import LANGUAGES, catalogue
 from app.web.assets import static_url
+from app.web.folding import FoldingEnvironment
 
 LANGUAGE_COOKIE = "hakari_language"
 
@@ -55,7 +56,7 @@ def _environment(language: str) -> Environment:
         pattern = "y年M月d日 H:mm z" if language == "ja" else "d MMM y, HH:mm z"
         return format_datetime(time, pattern, tzinfo=ZoneInfo(zone), locale=language)
 
-    environment = Environment(
+    environment = FoldingEnvironment(
         loader=PackageLoader("app.web"),
         extensions=["jinja2.ext.i18n"],
         autoescape=True,

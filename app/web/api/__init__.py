@@ -4,7 +4,6 @@ from fastapi import APIRouter
 
 from app.web.api import (
     analyses,
-    attempts,
     audit,
     banks,
     calibrations,
@@ -20,20 +19,10 @@ from app.web.api import (
     tests,
     users,
 )
-from app.web.problems import ProblemDetails
+from app.web.problems import REFUSALS
 
-router = APIRouter(
-    prefix="/api/v1",
-    responses={
-        "4XX": {
-            "description": "Refused, with the cause",
-            "content": {"application/problem+json": {}},
-            "model": ProblemDetails,
-        }
-    },
-)
+router = APIRouter(prefix="/api/v1", responses=REFUSALS)
 for part in (
-    attempts,
     banks,
     item_files,
     items,

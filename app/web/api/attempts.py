@@ -15,8 +15,9 @@ from app.web.api.auth import Bearer, secret_of
 from app.web.deps import site_of
 from app.web.direct import DirectRoute
 from app.web.guessing import check_code, guest_of
+from app.web.problems import REFUSALS
 
-router = APIRouter(tags=["attempts"], route_class=DirectRoute)
+router = APIRouter(prefix="/api/v1", tags=["attempts"], responses=REFUSALS, route_class=DirectRoute)
 
 
 @dataclass

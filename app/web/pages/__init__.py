@@ -5,7 +5,6 @@ from fastapi import APIRouter, Depends
 from app.web.pages import (
     account,
     analyses,
-    attempt,
     attempt_record,
     audit,
     bank_files,
@@ -13,7 +12,6 @@ from app.web.pages import (
     calibrations,
     classes,
     editor,
-    entrance,
     examinees,
     forecast,
     home,
@@ -31,8 +29,6 @@ from app.web.pages.origin import refuse_other_sites
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_other_sites)])
 for part in (
-    attempt,  # routes are tried in order, and an exam runs on these two
-    entrance,
     banks,
     editor,
     item,

@@ -18,7 +18,9 @@ from app.web.pages.replies import see
 from app.web.problems import status_of
 from app.web.templating import language_of, render
 
-router = APIRouter(prefix="/attempts/{attempt_id}", route_class=ExamineeRoute)
+router = APIRouter(
+    prefix="/attempts/{attempt_id}", route_class=ExamineeRoute, include_in_schema=False
+)
 
 TOKEN_COOKIE = "hakari_attempt"
 CODE_COOKIE = "hakari_code"

@@ -17,7 +17,7 @@ from app.web.pages.replies import see, set_cookie
 from app.web.problems import status_of
 from app.web.templating import render
 
-router = APIRouter(prefix="/t/{test_id}", route_class=ExamineeRoute)
+router = APIRouter(prefix="/t/{test_id}", route_class=ExamineeRoute, include_in_schema=False)
 
 _EXAMINEE_COOKIE = "hakari_examinee"
 _LONGEST_CODE = 100

@@ -18,13 +18,11 @@ async def sent_fields(request: Request) -> list[tuple[str, str]]:
 
 
 class ExamineeRoute(DirectRoute):
-    async def before(self, request: Request) -> None:
-        await refuse_other_sites(request)
-
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
 
         async def or_offer_to_try_again(request: Request) -> Response:
+            await refuse_other_sites(request)
             try:
                 return await handle(request)
             except (UnavailableError, *OUTAGES):
