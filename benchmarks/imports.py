@@ -9,7 +9,6 @@ processes, read from /proc, so this runs on Linux.
 import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
 import threading
@@ -30,8 +29,9 @@ from benchmarks.item_checks import variant
 from benchmarks.item_formats import WRITERS, exported
 from benchmarks.table_formats import long_responses, wide_responses
 from tests.support.api import Caller, add_user, spread_items
-from tests.support.server import serving
+from tests.support.server import HAKARI, serving
 
+QUIET_HAKARI = ["env", "HAKARI_LOG_LEVEL=error", *HAKARI]
 QUESTIONS = {**WRITERS, "csv": exported("csv"), "xlsx": exported("xlsx")}
 RESPONSES = {
     "wide-csv": (wide_responses, write_csv),
@@ -93,17 +93,17 @@ def usage(pid):
 def measure(case, count, settings, token):
     what, counted = ("items", "created") if case in QUESTIONS else ("responses", "answers")
     upload = {"file": ("upload", make_file(case, count))}
-    with serving(settings, "--no-worker", stderr=subprocess.DEVNULL) as server:
+    with serving(settings, "--no-worker", command=QUIET_HAKARI) as server:
         teacher = Caller(server.client, token)
         test_id = teacher.test()
         bank = teacher.bank([] if case in QUESTIONS else spread_items(96))
         teacher.start(test_id).finish()
         *_, quiet = beside_attempts(teacher, test_id, lambda: time.sleep(1))
-        before = usage(server.web_pid)
+        before = usage(server.process.pid)
         reply, seconds, waits = beside_attempts(
             teacher, test_id, lambda: teacher.post(f"/banks/{bank}/imports/{what}", files=upload)
         )
-        cpu, memory = usage(server.web_pid) - before
+        cpu, memory = usage(server.process.pid) - before
     assert reply[counted] == count, reply
     print(
         f"{case:11}{count:>10,}{seconds:8.2f}{cpu:8.2f}{memory:8.0f}{len(waits):10}"

@@ -1,5 +1,6 @@
 """Questions in and out of a bank, as files."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Depends, Query, Response, UploadFile
@@ -31,15 +32,10 @@ class Previewed(BaseModel):
     item: Item
 
 
-class ItemsImported(BaseModel):
-    """`updated` counts every known code, and `revised` those of them whose content changed."""
+@dataclass(frozen=True)
+class ItemsImported(saving.Saved):
+    """`preview` is given by a dry run, and `errors` are what a partial import left out."""
 
-    created: int
-    updated: int
-    revised: int
-    started_afresh: list[str]
-    still_retired: list[str]
-    warnings: list[str]
     format: str
     encoding: str | None
     skipped: list[Problem]
