@@ -2,20 +2,11 @@ import socket
 
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import select
 
-from app.db.database import Database
 from app.models import Base
 from tests.support.api import Caller
+from tests.support.databases import everything
 from tests.support.server import run_hakari, serving
-
-
-def everything(settings):
-    database = Database.from_settings(settings)
-    with database.snapshot() as connection:
-        rows = {t.name: connection.execute(select(t)).all() for t in Base.metadata.sorted_tables}
-    database.engine.dispose()
-    return rows
 
 
 def test_the_first_start_opens_the_demo_and_a_second_changes_nothing(empty_settings):

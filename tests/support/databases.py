@@ -4,12 +4,14 @@ import os
 import secrets
 import shutil
 from contextlib import contextmanager
+from operator import attrgetter
 
 import pytest
-from sqlalchemy import create_engine
+from sqlalchemy import create_engine, select
 
 from app.config import Settings
 from app.db.database import Database, parse_url
+from app.models import Base
 from app.services.installation import open_database
 from tests.support.needs import missing
 
@@ -43,6 +45,17 @@ def postgres_database(template_url=None):
         with engine.connect() as connection:
             connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
         engine.dispose()
+
+
+def everything(settings):
+    """The rows of each table, in the order of their keys."""
+    database, rows = Database.from_settings(settings), {}
+    with database.snapshot() as connection:
+        for name, table in Base.metadata.tables.items():
+            keys = table.primary_key.columns.keys()
+            rows[name] = sorted(connection.execute(select(table)), key=attrgetter(*keys))
+    database.engine.dispose()
+    return rows
 
 
 @contextmanager

@@ -35,6 +35,10 @@ class Server:
         self.client = httpx2.Client(base_url=self.url, timeout=60, trust_env=False)
 
     @property
+    def port(self):
+        return self.client.base_url.port
+
+    @property
     def web_pid(self):
         """The first web process. self.process only supervises."""
         return child_named(self.process.pid, "web-1")
@@ -46,11 +50,11 @@ class Server:
 
 
 @contextmanager
-def serving(settings, *options, command=HAKARI, **kwargs):
+def serving(settings, *options, command=HAKARI, variables=(), **kwargs):
     """Its socket listens before it prints its address, so a request may be sent at once."""
     with subprocess.Popen(
         [*command, "serve", "--port", "0", *options],
-        env=environment(settings),
+        env=environment(settings) | dict(variables),
         stdout=subprocess.PIPE,
         text=True,
         **kwargs,
@@ -64,9 +68,10 @@ def serving(settings, *options, command=HAKARI, **kwargs):
 
 
 @contextmanager
-def working(settings, **kwargs):
+def working(settings, *, command=HAKARI, variables=(), **kwargs):
     """A real `hakari worker`."""
-    with subprocess.Popen([*HAKARI, "worker"], env=environment(settings), **kwargs) as process:
+    env = environment(settings) | dict(variables)
+    with subprocess.Popen([*command, "worker"], env=env, **kwargs) as process:
         try:
             yield process
         finally:

@@ -1,0 +1,156 @@
+"""hakari backup, restore and move, on an installation with rows in every table."""
+
+import sqlite3
+import stat
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from app.config import Settings
+from app.db.database import Database
+from app.messages import Message
+from app.services import audit
+from app.services.installation import open_database
+from tests.support.databases import everything, postgres_database
+from tests.support.server import serving
+from tests.support.stored import load_dump
+
+
+@pytest.fixture
+def on(hakari, monkeypatch):
+    """Runs a command on the installation with these settings."""
+
+    def run(settings, *arguments):
+        monkeypatch.setenv("HAKARI_DATA_DIR", str(settings.data_dir))
+        monkeypatch.setenv("HAKARI_DATABASE_URL", settings.database_url or "")
+        return hakari(*arguments)
+
+    return run
+
+
+@pytest.fixture
+def full(empty_settings):
+    load_dump(empty_settings)
+    open_database(empty_settings).engine.dispose()
+    return empty_settings
+
+
+@pytest.fixture
+def file(on, full, tmp_path):
+    assert on(full, "backup", tmp_path / "my backup?").status == 0
+    return tmp_path / "my backup?"
+
+
+def change(file, statement):
+    with closing(sqlite3.connect(file, isolation_level=None)) as connection:
+        connection.execute(statement)
+
+
+def mode_of(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def takes_new_rows(settings):
+    """An audit event takes its key from a sequence, which must have moved on."""
+    database = Database.from_settings(settings)
+    with database.writing() as session:
+        audit.record(
+            session, "account", Message("New"), user=None, bank_id=None, now=datetime.now(UTC)
+        )
+    database.engine.dispose()
+
+
+def test_a_restore_brings_back_every_row_and_can_itself_be_undone(on, full, settings, file):
+    before = everything(settings)
+    restored = on(settings, "restore", file)
+    assert everything(settings) == everything(full)
+    takes_new_rows(settings)
+    kept = Path(restored.out.split()[-1])
+    assert (mode_of(file), mode_of(kept), mode_of(kept.parent)) == (0o600, 0o600, 0o700)
+    assert list(kept.parent.iterdir()) == [kept]
+    assert on(settings, "restore", kept).status == 0
+    assert everything(settings) == before
+
+
+def test_an_unusable_file_changes_nothing(on, settings, file, tmp_path):
+    whole, bad, before = file.read_bytes(), tmp_path / "bad", everything(settings)
+    middle = len(whole) // 8192 * 4096
+    for data, statement, why in [
+        (b"", None, "not made by hakari"),
+        (b"name,score\n", None, "not made by hakari"),
+        (whole[:middle], None, "damaged"),
+        (whole[:middle] + bytes(len(whole) - middle), None, "damaged"),
+        (whole[:16] + bytes(4000), None, "damaged"),
+        (whole, "DELETE FROM items", "damaged"),
+        (whole, "DROP TABLE alembic_version", "not made by hakari"),
+        (whole, "DROP TABLE throttles", "not those of hakari"),
+        (whole, "UPDATE alembic_version SET version_num = '9999'", "newer hakari"),
+    ]:
+        bad.write_bytes(data)
+        if statement:
+            change(bad, statement)
+        refused = on(settings, "restore", bad)
+        assert (refused.status, why in refused.err) == (1, True), (why, refused.err)
+    assert "no file" in on(settings, "restore", tmp_path / "absent").err
+    assert everything(settings) == before
+
+
+def test_nothing_is_restored_or_moved_under_a_running_server(on, settings, file, tmp_path):
+    with serving(settings, "--no-worker") as server:
+        server.client.get("/livez")
+        for command in (("restore", file), ("move", f"sqlite:///{tmp_path}/moved")):
+            assert "hakari is running" in on(settings, *command).err
+    assert on(settings, "restore", file).status == 0
+
+
+def test_a_backup_replaces_only_an_earlier_backup(on, full, file, tmp_path, on_postgres):
+    assert on(full, "backup", file).status == 0
+    (notes := tmp_path / "notes").write_text("mine")
+    live = [] if on_postgres else [full.data_dir / f"hakari.sqlite3{end}" for end in ("", "-wal")]
+    for target in (notes, tmp_path, tmp_path / "no/folder", *live):
+        assert on(full, "backup", target).status == 1
+    assert notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize("fault", ["damaged", "newer", "gone"])
+def test_a_sqlite_database_that_cannot_be_opened_can_be_restored(on, full, file, tmp_path, fault):
+    settings = Settings(data_dir=tmp_path / "broken", database_url=None)
+    settings.data_dir.mkdir()
+    live = settings.data_dir / "hakari.sqlite3"
+    if fault != "gone":
+        live.write_bytes(file.read_bytes()[: 10_000 if fault == "damaged" else None])
+    if fault == "newer":
+        change(live, "UPDATE alembic_version SET version_num = '9999'")
+    assert on(settings, "restore", file).status == 0
+    assert everything(settings) == everything(full)
+    assert len(list(settings.data_dir.glob("backups/*.sqlite3"))) == (fault != "gone")
+
+
+def test_one_command_moves_to_postgresql_and_will_not_do_so_twice(on, tmp_path):
+    source = Settings(data_dir=tmp_path / "source", database_url=None)
+    load_dump(source)
+    with postgres_database() as url:
+        # Times must arrive as they were, wherever the server is.
+        target = Settings(
+            database_url=f"{url}{'&' if '?' in url else '?'}options=-ctimezone%3DJapan"
+        )
+        assert on(source, "move", target.database_url).status == 0
+        assert everything(target) == everything(source)
+        takes_new_rows(target)
+        moved = everything(target)
+        assert "holds data" in on(source, "move", url).err
+        assert everything(target) == moved
+        assert on(target, "backup", tmp_path / "back").status == 0
+        assert on(source, "restore", tmp_path / "back").status == 0
+        assert everything(source) == moved
+
+
+def test_a_move_that_fails_halfway_leaves_the_target_empty(on, tmp_path):
+    source = Settings(data_dir=tmp_path / "source", database_url=None)
+    load_dump(source)
+    change(source.data_dir / "hakari.sqlite3", "UPDATE steps SET theta = 'not a number'")
+    with postgres_database() as url:
+        assert "Nothing was moved" in on(source, "move", url).err
+        assert not any(everything(Settings(database_url=url)).values())

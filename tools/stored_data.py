@@ -1,0 +1,120 @@
+"""Writes a dump with rows in every table, at the present schema: python -m tools.stored_data
+
+The tests upgrade each dump to the latest schema. So keep the old ones as they are, and add one
+when a migration adds a table.
+"""
+
+import json
+import sqlite3
+import tempfile
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from fastapi.testclient import TestClient
+
+from app.config import Settings
+from app.db.database import Database
+from app.db.files import file_of
+from app.db.migrate import known_revisions, migrate
+from app.models import Base
+from app.services import invitations, tokens, uploads, users
+from app.web.main import create_app
+from app.worker import loop
+from tests.support.answers import response_file
+from tests.support.api import Caller, add_user, choice_item, spread_items
+from tests.support.quizzes import png_address
+from tests.support.site import login_secret
+from tests.support.stored import FOLDER
+
+
+def fill(database, client, now):
+    """Gives what the tests will ask again."""
+    teacher = Caller(client, add_user(database, "teacher", "admin"))
+    add_user(database, "colleague")
+    bank = fill_bank(teacher, database)
+    class_id = teacher.post("/classes", {"name": "3年B組"})["id"]
+    added = teacher.post(f"/classes/{class_id}/examinees", [{"name": "Student 01"}])["added"][0]
+    exam = teacher.test(
+        bank, class_id=class_id, access="roster", form=["q0", "q1"], time_limit_seconds=600
+    )
+    teacher.call("PUT", f"/tests/{exam}/allowances/{added['id']}", {"extra_seconds": 300})
+    teacher.start(exam, added["name"], access_code=added["access_code"]).finish()
+
+    form = teacher.test(bank, form=["q0", "q1", "typed"], feedback="review")
+    finished = teacher.start(form, "生徒 02")
+    while question := finished.state["question"]:
+        finished.answer() if question["options"] else finished.reply({"text": "it's \\ 3/4"})
+    teacher.post(f"/banks/{bank}/items/{teacher.items(bank)['q1']['id']}/key", {"options": [2]})
+    practice = teacher.test(bank, form=["q2", "q4", "q5", "q6", "q7"])
+    halfway = teacher.start(practice, "Student 03")
+    halfway.answer()
+    halfway.answer(right=False)
+
+    teacher.post(f"/banks/{bank}/shares", {"name": "colleague"})
+    client.post("/sign-in", data={"name": "teacher", "password": "a wrong guess"})
+    login_secret(database, teacher.token, now)
+    with database.writing() as session:
+        user = tokens.authenticate(session, teacher.token)
+        invitations.invite(session, users.get_user_named(session, "colleague"), by=user, now=now)
+    uploads.keep(database, bank, uploads.File("waiting.csv", b"code\n"), user=user, now=now)
+
+    paths = [f"/tests/{test}/results" for test in (exam, form, practice)]
+    asked = [(teacher, path) for path in (*paths, f"/banks/{bank}/items")]
+    asked += [(sitting, f"/attempts/{sitting.id}") for sitting in (finished, halfway)]
+    return {
+        "now": now.isoformat(),
+        "replies": [
+            {"token": who.token, "path": path, "reply": who.get(path)} for who, path in asked
+        ],
+        "answered": dict(zip(halfway.codes, (True, False), strict=True)),
+    }
+
+
+def fill_bank(teacher, database):
+    """Calibrated once, with an image, and with a question that tells nothing and so is flagged."""
+    truth = spread_items(8)
+    truth[3]["a"] = -0.5
+    typed = {"code": "typed", "kind": "text", "stem": f"![Red]({png_address()})", "answers": ["x"]}
+    bank = teacher.bank([*(choice_item(item["code"]) for item in truth), typed])
+    teacher.import_responses(bank, response_file(truth, 200))
+    teacher.post(f"/banks/{bank}/calibrations", {})
+    loop.run_next(database)
+    return bank
+
+
+def inserts(file):
+    with closing(sqlite3.connect(file)) as connection:
+        for table in Base.metadata.sorted_tables:
+            names = [f'"{column.name}"' for column in table.columns]
+            rows = connection.execute(f"SELECT {', '.join(names)} FROM {table.name}")
+            values = ",\n".join(f"  ({', '.join(map(literal, row))})" for row in rows)
+            assert values, f"Add a row to {table.name} in fill()."
+            yield f"INSERT INTO {table.name} ({', '.join(names)}) VALUES\n{values};\n"
+
+
+def literal(value):
+    if isinstance(value, bytes):
+        return f"X'{value.hex()}'"
+    if isinstance(value, str):
+        return "'" + value.replace("'", "''") + "'"
+    return "NULL" if value is None else repr(value)
+
+
+def main():
+    now, revision = datetime.now(UTC), known_revisions()[0]
+    with tempfile.TemporaryDirectory() as folder:
+        settings = Settings(data_dir=Path(folder), database_url=None, public_url=None)
+        database = Database.from_settings(settings)
+        migrate(database)
+        with TestClient(create_app(settings, database, lambda: now)) as client:
+            said = fill(database, client, now)
+            dump = "\n".join(inserts(file_of(database)))
+    header = f"-- Made-up data at schema {revision}, written by python -m tools.stored_data.\n\n"
+    FOLDER.mkdir(exist_ok=True)
+    (FOLDER / f"{revision}.sql").write_text(header + dump)
+    (FOLDER / f"{revision}.json").write_text(json.dumps(said, indent=1, ensure_ascii=False) + "\n")
+
+
+if __name__ == "__main__":
+    main()
