@@ -38,7 +38,12 @@ def render(text: str, text_format: TextFormat, *, inline: bool = False) -> str:
 
 def plain_text(text: str, text_format: TextFormat) -> str:
     """The words on one line, for search and lists, with maths as in (x+1)/2. It is not HTML."""
-    html = _IMAGE_TAG.sub(lambda image: f" {image[1] or ''} ", linearise(render(text, text_format)))
+    return one_line(render(text, text_format))
+
+
+def one_line(rendered: str) -> str:
+    """The plain text of what `render` gave."""
+    html = _IMAGE_TAG.sub(lambda image: f" {image[1] or ''} ", linearise(rendered))
     return " ".join(unescape(_TAG.sub("", _BREAK_TAG.sub(" <", html))).split())
 
 

@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.messages import Message, translate
+from app.questions.rendering import one_line
 from app.services.languages import LANGUAGES, catalogue
 from app.web.assets import static_url
 from app.web.folding import FoldingEnvironment
@@ -70,5 +71,6 @@ def _environment(language: str) -> Environment:
     environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
     environment.policies["ext.i18n.trimmed"] = True
     environment.filters.update(t=translated, signed=signed, moment=moment)
+    environment.filters["one_line"] = lru_cache(8192)(one_line)
     environment.globals.update(language=language, languages=LANGUAGES, static_url=static_url)
     return environment
