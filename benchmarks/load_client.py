@@ -4,12 +4,15 @@ An examinee is a coroutine that takes one attempt through a Link: `over_rest` or
 """
 
 import asyncio
+import gc
 import json
 import random
 import re
+import resource
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -40,17 +43,15 @@ class Refused(Exception):
 
 @dataclass
 class Tally:
-    """When each request was sent and how long it took, in seconds, and what went wrong."""
+    """When each request was sent (by time.monotonic), its seconds, and what went wrong."""
 
     sent: list[float] = field(default_factory=list)
     took: list[float] = field(default_factory=list)
     errors: Counter = field(default_factory=Counter)
     attempts: int = 0
 
-    def percentile_ms(self, percent, between=(0, np.inf)):
-        sent = np.array(self.sent)
-        within = np.array(self.took)[(between[0] <= sent) & (sent < between[1])]
-        return 1000 * float(np.percentile(within, percent))
+    def percentile_ms(self, percent):
+        return 1000 * float(np.percentile(self.took, percent))
 
 
 class Link(asyncio.Protocol):
@@ -118,11 +119,18 @@ async def over_rest(link, test_id, *, token=None, think=None):
         attempt = json.loads(reply.body)
 
 
-async def through_pages(link, test_id, *, think=None):
-    """What a browser sends from the Start button to the result: each form, and its redirect."""
-    name = f"examinee=Student+{next(_numbers)}"
-    reply = await link.send("POST", f"/t/{test_id}", _FORM, name, expect=303)
-    cookie = f"cookie: {_COOKIE.search(reply.head)[1].decode()}\r\n"
+async def through_pages(link, test_id, *, access_code=None, think=None):
+    """What a browser sends up to the result: each form, and the page that it leads to."""
+    home = f"/t/{test_id}"
+    if access_code:
+        await link.send("GET", home)
+        code = f"access_code={access_code}"
+        cookie = _cookies(await link.send("POST", f"{home}/code", _FORM, code, expect=303))
+        await link.send("GET", home, cookie)
+        reply = await link.send("POST", home, _FORM + cookie, expect=303)
+    else:
+        reply = await link.send("POST", home, _FORM, f"examinee=No+{next(_numbers)}", expect=303)
+        cookie = _cookies(reply)
     while True:
         page = await link.send("GET", _LOCATION.search(reply.head)[1].decode(), cookie)
         if not (action := _ACTION.search(page.body)):
@@ -148,6 +156,23 @@ async def flat_out(port, examinee, *, connections=64, seconds=np.inf, attempts=n
     return tally, time.monotonic() - began
 
 
+async def at_a_pace(port, examinees, *, within=10, pause=(2, 4)):
+    """They arrive within some seconds, on a connection each, and think before each answer."""
+    tally, soft_and_hard = Tally(), resource.getrlimit(resource.RLIMIT_NOFILE)
+    files = max(soft_and_hard[0], len(examinees) + 100)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (files, soft_and_hard[1]))
+
+    async def sit(examinee):
+        await asyncio.sleep(random.uniform(0, within))
+        link = Link(port, tally)
+        await counted(partial(examinee, think=lambda: asyncio.sleep(random.uniform(*pause))), link)
+        link.close()
+
+    gc.freeze()  # or the collector's pauses here would count as the server's
+    await asyncio.gather(*map(sit, examinees))
+    return tally
+
+
 async def counted(examinee, link):
     """One attempt, entered in the link's tally as finished or as an error."""
     try:
@@ -156,6 +181,10 @@ async def counted(examinee, link):
         link.tally.errors[repr(error)] += 1
     else:
         link.tally.attempts += 1
+
+
+def _cookies(reply):
+    return f"cookie: {b'; '.join(_COOKIE.findall(reply.head)).decode()}\r\n"
 
 
 def _bearer(token):

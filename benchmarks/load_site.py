@@ -34,7 +34,7 @@ class Site:
 
     @property
     def port(self):
-        return self.server.client.base_url.port
+        return self.server.port
 
     def new_test(self, **settings):
         """An open test of five questions on the starter bank's items."""
@@ -54,10 +54,17 @@ def installed(*, postgres=False):
         yield settings, token
 
 
+def quietly_serving(settings, *options):
+    return serving(settings, *options, variables={"HAKARI_LOG_LEVEL": "warning"})
+
+
 @contextmanager
 def running(*options, postgres=False):
     """The options are those of `hakari serve`."""
-    with installed(postgres=postgres) as (settings, token), serving(settings, *options) as server:
+    with (
+        installed(postgres=postgres) as (settings, token),
+        quietly_serving(settings, *options) as server,
+    ):
         teacher = Caller(server.client, token)
         yield Site(settings, server, teacher, teacher.bank(STARTER_ITEMS))
 

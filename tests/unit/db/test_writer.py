@@ -1,0 +1,139 @@
+import asyncio
+import threading
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import bindparam, insert, select, update
+
+from app.db import batching
+from app.db.database import Database
+from app.db.prepared import Prepared
+from app.db.writer import Writer
+from app.errors import ConflictError, UnavailableError
+from app.models import Throttle
+
+NOW = datetime(2030, 1, 2, 3, 4, 5, 6, UTC)
+
+
+def add(key, *, then_fail=False):
+    def work(connection):
+        connection.execute(insert(Throttle).values(key=key, count=0, expires_at=NOW))
+        if then_fail:
+            raise ConflictError("No.")
+        return key
+
+    return work
+
+
+def count_up(key):
+    """A read and then a write, as an answer is: only the row's lock keeps it from being lost."""
+
+    def work(connection):
+        so_far = connection.scalar(select(Throttle.count).filter_by(key=key).with_for_update())
+        connection.execute(update(Throttle).filter_by(key=key).values(count=so_far + 1))
+
+    return work
+
+
+def together(writer, works):
+    async def write_all():
+        return await asyncio.gather(*map(writer.write, works), return_exceptions=True)
+
+    return asyncio.run(write_all())
+
+
+def counts(database):
+    with database.snapshot() as connection:
+        return dict(connection.execute(select(Throttle.key, Throttle.count)).all())
+
+
+def test_failed_work_leaves_no_trace_and_the_rest_of_its_batch_stands(database):
+    works = [add("a"), add("b", then_fail=True), add("a"), count_up("a"), add("c")]
+    outcomes = together(Writer(database), works)
+    assert [type(one).__name__ for one in outcomes] == [
+        "str",
+        "ConflictError",
+        "IntegrityError",
+        "NoneType",
+        "str",
+    ]
+    assert counts(database) == {"a": 1, "c": 0}
+
+
+def test_nothing_is_acknowledged_when_the_commit_fails(database):
+    def break_a_deferred_rule(connection):
+        for sql in (
+            "CREATE TABLE late (id int PRIMARY KEY, "
+            "other int REFERENCES late (id) DEFERRABLE INITIALLY DEFERRED)",
+            "INSERT INTO late VALUES (1, 2)",
+        ):
+            connection.exec_driver_sql(sql)
+
+    writer = Writer(database)
+    outcomes = together(writer, [add("a"), break_a_deferred_rule])
+    assert [type(one).__name__ for one in outcomes] == ["IntegrityError"] * 2
+    assert together(writer, [add("b")]) == ["b"]
+    assert counts(database) == {"b": 0}
+
+
+def test_two_writers_that_lock_in_opposite_orders_lose_nothing(settings, database):
+    keys = [f"key {n}" for n in range(10)]
+    together(Writer(database), map(add, keys))
+    outcomes, both_ready = [], threading.Barrier(2)
+
+    def process(order):
+        own = Database.from_settings(settings)
+        for _ in range(5):
+            both_ready.wait()
+            outcomes.extend(together(Writer(own), map(count_up, order)))
+        own.engine.dispose()
+
+    threads = [threading.Thread(target=process, args=[order]) for order in (keys, keys[::-1])]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert outcomes == [None] * 100
+    assert counts(database) == dict.fromkeys(keys, 10)
+
+
+def test_a_locked_row_holds_up_no_other(database):
+    if database.is_sqlite:
+        pytest.skip("SQLite has one lock")
+    writer = Writer(database)
+    together(writer, [add("held"), add("free")])
+
+    async def write_both():
+        with database.transaction() as connection:
+            count_up("held")(connection)
+            held = asyncio.ensure_future(writer.write(count_up("held")))
+            await writer.write(count_up("free"))
+            assert not held.done()
+        await held
+
+    asyncio.run(write_both())
+    assert counts(database) == {"held": 2, "free": 1}
+
+
+def test_work_past_the_queues_limit_is_refused_and_not_done(database, monkeypatch):
+    monkeypatch.setattr(batching, "QUEUE_LIMIT", 2)
+    outcomes = together(Writer(database), map(add, "abc"))
+    assert outcomes[:2] == ["a", "b"]
+    assert isinstance(outcomes[2], UnavailableError)
+    assert counts(database).keys() == {"a", "b"}
+
+
+def test_a_commit_waits_for_the_disk(database):
+    setting = "PRAGMA synchronous" if database.is_sqlite else "SHOW synchronous_commit"
+    [value] = together(Writer(database), [lambda c: c.exec_driver_sql(setting).scalar()])
+    assert value == (2 if database.is_sqlite else "on")  # 2 is FULL
+
+
+def test_a_prepared_statement_stores_and_reads_as_sqlalchemy_does(database):
+    query = select(Throttle.__table__).where(Throttle.expires_at == bindparam("at")).limit(5)
+    with database.transaction() as connection:
+        add("theirs")(connection)
+        Prepared(insert(Throttle)).run(connection, key="ours", count=3, expires_at=NOW.astimezone())
+        expected = [["ours", 3, NOW], ["theirs", 0, NOW]]
+        assert sorted(map(list, connection.execute(query, {"at": NOW}))) == expected
+        assert sorted(Prepared(query).run(connection, at=NOW)) == expected
