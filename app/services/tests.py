@@ -153,7 +153,7 @@ def close_test(session: Session, test: Test, *, now: datetime) -> None:
 def move_to_live_set(session: Session, test: Test, *, user: User, now: datetime) -> None:
     """Score a roster test's further attempts on the set that is live at the next one."""
     test.pinned_set_id = None
-    detail = Message('"{title}" was moved on to the live set.', title=test.title)
+    detail = Message('"{title}" was moved on to the set in use.', title=test.title)
     audit.record(session, "parameters", detail, user=user, bank_id=test.bank_id, now=now)
 
 

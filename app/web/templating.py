@@ -14,13 +14,14 @@ from app.messages import Message, translate
 from app.questions.rendering import one_line
 from app.services.languages import LANGUAGES, catalogue
 from app.web.assets import static_url
+from app.web.cookies import read_cookie
 from app.web.folding import FoldingEnvironment
 
 LANGUAGE_COOKIE = "hakari_language"
 
 
 def language_of(request: Request) -> str:
-    chosen = request.cookies.get(LANGUAGE_COOKIE, "")
+    chosen = read_cookie(request, LANGUAGE_COOKIE)
     return chosen if chosen in LANGUAGES else _preferred(request.headers.get("accept-language", ""))
 
 
@@ -53,7 +54,7 @@ def _environment(language: str) -> Environment:
     def translated(value: Any) -> Any:
         return translate(value, translations.gettext) if isinstance(value, Message) else value
 
-    def moment(time: datetime, zone: str = "UTC") -> str:
+    def moment(time: datetime, zone: str) -> str:
         pattern = "y年M月d日 H:mm z" if language == "ja" else "d MMM y, HH:mm z"
         return format_datetime(time, pattern, tzinfo=ZoneInfo(zone), locale=language)
 
@@ -70,7 +71,7 @@ def _environment(language: str) -> Environment:
     )
     environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
     environment.policies["ext.i18n.trimmed"] = True
-    environment.filters.update(t=translated, signed=signed, moment=moment)
+    environment.filters.update(t=translated, signed=signed, moment=moment, thousands="{:,}".format)
     environment.filters["one_line"] = lru_cache(8192)(one_line)
     environment.globals.update(language=language, languages=LANGUAGES, static_url=static_url)
     return environment

@@ -164,7 +164,7 @@ def test_a_class_stays_on_one_set_until_it_is_moved_on(given, teacher, stranger,
     before = theta_of(first)
     teacher.post(f"/banks/{bank_id}/items", [choice_item("q0", a=1.0, b=2.0)])
     assert theta_of(second) == before
-    assert "Move on to the live set" in pages.get(f"/tests/{test_id}").text
+    assert "Move on to the set in use" in pages.get(f"/tests/{test_id}").text
     pages.post(f"/tests/{test_id}/move-to-live-set")
     assert theta_of(second) > before + 0.5
 

@@ -36,7 +36,7 @@ def _overtaken(bank: Bank, saw: Snapshot) -> Message | None:
     if bank.marks_version != saw.marks_version:
         return Message("Marks changed while this run was under way, so its values were not used.")
     if bank.rolled_back and bank.live_set_id != saw.set_id:
-        return Message("The live set changed while this run was under way, so it stays.")
+        return Message("The set in use changed during this calibration, so it stays.")
     return None
 
 
@@ -58,7 +58,7 @@ def _propose(
         if bank.needs_approval:
             return Message("The new values passed the check, and wait for approval.")
         return Message(
-            "The new values passed the check. An earlier set was made live by hand, so they "
+            "The new values passed the check. An earlier set was put in use by hand, so they "
             "wait for approval."
         )
     asker = session.get(User, run.user_id) if run.user_id else None

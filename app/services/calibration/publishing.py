@@ -24,7 +24,7 @@ def publish_proposal(
     parameter_sets.publish(session, bank, merged, user=user, now=now)
     withdraw_proposals(session, bank)
     run.published, bank.rolled_back = True, False
-    detail = Message("A calibration made set {number} live.", number=merged.number)
+    detail = Message("A calibration put set {number} in use.", number=merged.number)
     audit.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
 
 
@@ -66,6 +66,6 @@ def roll_back(
     restored = amend_set(session, bank, earlier, since, origin="rollback", now=now)
     withdraw_proposals(session, bank)
     bank.rolled_back = True
-    detail = Message("Set {number} was made live again.", number=earlier.number)
+    detail = Message("Set {number} was put in use again.", number=earlier.number)
     audit.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
     return parameter_sets.publish(session, bank, restored, user=user, now=now), restored

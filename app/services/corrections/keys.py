@@ -144,7 +144,7 @@ def _return_to_use(
             session, bank, source, {item.pk: entry}, origin="items", now=now
         )
         parameter_sets.publish(session, bank, amended, user=user, now=now)
-        detail = Message("A corrected key made set {number} live.", number=amended.number)
+        detail = Message("A corrected key put set {number} in use.", number=amended.number)
         audit.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
     bank.marks_version, bank.stamp = bank.marks_version + 1, new_id()
     if bank.auto_calibrate:

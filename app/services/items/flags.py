@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import Select, delete, select
+from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from app.models import Bank, BankItem, Flag, new_id
@@ -13,6 +13,12 @@ def open_flags(bank_id: str) -> Select[Flag]:
     """Those on which the teacher has not yet decided."""
     undecided = select(Flag).where(Flag.dismissed_at.is_(None))
     return undecided.join(BankItem).where(BankItem.bank_id == bank_id)
+
+
+def count_doubtful_keys(session: Session, bank_id: str) -> int:
+    """Among the items in use."""
+    doubtful = open_flags(bank_id).where(Flag.kind == "wrong_key", BankItem.retired_at.is_(None))
+    return session.execute(select(func.count()).select_from(doubtful.subquery())).scalar_one()
 
 
 def replace(session: Session, bank: Bank, raised: Sequence[Flag]) -> None:

@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.errors import ConflictError, InvalidError, Problem
-from app.irt.priors import PROVISIONAL_A
 from app.messages import Message
 from app.models import Bank, BankItem, Flag, ParameterSet, User, new_id
 from app.questions.images import extract_images, image_digests
@@ -100,11 +99,9 @@ def summarise(plan: Plan) -> Saved:
     warnings: list[str] = []
     if count := sum(item.b is None for item in new):
         warning = Message(
-            "New questions that came with no measured difficulty: {count}. They can be served at "
-            "once, on a guess (a = {a} unless given, and b = 0, or −1 for easy and 1 for hard) "
-            "that their answers will correct.",
+            "New questions that came with no measured difficulty: {count}. Tests can use them at "
+            "once, on a guess that their answers will correct.",
             count=count,
-            a=PROVISIONAL_A,
         )
         warnings.append(warning)
     return Saved(
@@ -167,5 +164,6 @@ def _carry_out(
         amended = parameter_sets.amend_set(session, bank, live, entries, origin="items", now=now)
         parameter_sets.publish(session, bank, amended, user=user, now=now)
         record(
-            "parameters", Message("Saved questions made set {number} live.", number=amended.number)
+            "parameters",
+            Message("Saving questions put set {number} in use.", number=amended.number),
         )

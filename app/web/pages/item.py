@@ -12,7 +12,7 @@ from app.services import banks
 from app.services.attempts.wording import word
 from app.services.items import flags, reading, saving
 from app.services.items.history import item_history
-from app.services.items.usage import Group, item_usage
+from app.services.items.usage import AbilityGroup, item_usage
 from app.services.languages import catalogue
 from app.web.deps import Db, Now
 from app.web.pages.staff import Staff, done, page
@@ -62,7 +62,7 @@ def serve_again(
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, me)
         flags.serve_again(session, bank, reading.get_item(session, bank, item_id), now=now)
-    served = Message("The question is served as usual, and its warnings are dismissed.")
+    served = Message("The question is asked as usual, and its warnings are dismissed.")
     return done(request, f"/banks/{bank_id}/items/{item_id}", served)
 
 
@@ -72,7 +72,7 @@ def _set_retired(db: Db, bank_id: str, item_id: str, me: Staff, now: Now, *, ret
         saving.set_retired(bank, reading.get_item(session, bank, item_id), retired=retired, now=now)
 
 
-def _curve(request: Request, item: Item, groups: list[Group]) -> Markup:
+def _curve(request: Request, item: Item, groups: list[AbilityGroup]) -> Markup:
     return Figures(catalogue(language_of(request)).gettext).item_curve(
         item.code,
         Parameters(*np.array([[item.a], [item.b], [item.c]], float)),

@@ -7,6 +7,7 @@ from app.messages import Message
 from app.services import invitations, users
 from app.services.fields import parse
 from app.web.deps import Db, Now, public_url
+from app.web.links import links_are_local
 from app.web.pages.staff import Admin, Sent, Shown, confirm, done, page, typed
 
 router = APIRouter(prefix="/people")
@@ -120,4 +121,11 @@ def _person_page(
 def _link_page(request: Request, name: str, secret: str) -> Response:
     """Shown without a redirect, as the secret is kept nowhere."""
     link = public_url(request, invitations.path_of(secret))
-    return page(request, "accounts/link.html", name=name, link=link, days=invitations.DAYS)
+    return page(
+        request,
+        "accounts/link.html",
+        name=name,
+        link=link,
+        is_local=links_are_local(request),
+        days=invitations.DAYS,
+    )

@@ -7,6 +7,7 @@ from app.messages import Message
 from app.reports.figures import Figures
 from app.services import tests
 from app.services.fields import Reference
+from app.services.items.flags import count_doubtful_keys
 from app.services.languages import catalogue
 from app.services.levels import RANGE_Z
 from app.services.results import change, files, patterns, progress, rows
@@ -38,6 +39,7 @@ def class_table(
         )
         summary = progress.get_progress(session, test, now)
         live_set = rows.live_set_number(session, test)
+        doubtful_keys = count_doubtful_keys(session, test.bank_id)
     bars = [
         Bar(say(request, one.level), one.examinees, str(one.examinees)) for one in summary.levels
     ]
@@ -54,6 +56,7 @@ def class_table(
         search=search,
         rescore=rescore,
         live_set=live_set,
+        doubtful_keys=doubtful_keys,
         range_z=RANGE_Z,
     )
 

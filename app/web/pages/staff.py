@@ -12,13 +12,16 @@ from app.models import User
 from app.services import logins
 from app.services.paging import Window
 from app.services.secrets import digest
+from app.services.test_settings import time_zones
+from app.web.cookies import delete_cookie, read_cookie, set_cookie
 from app.web.deps import Db, Now
-from app.web.pages.replies import see, set_cookie
+from app.web.pages.replies import see
 from app.web.problems import SignInFirst, status_of
 from app.web.templating import render, say
 
 LOGIN_COOKIE = "hakari_login"
 _DONE_COOKIE = "hakari_done"
+_ZONE_COOKIE = "hakari_zone"  # set by time-zone.js
 _MOST_FIELDS = 10_000
 _ROWS_SHOWN = 50
 
@@ -28,10 +31,10 @@ def csrf_token(login_secret: str) -> str:
 
 
 def visitor(request: Request, db: Db, now: Now) -> User | None:
-    if LOGIN_COOKIE not in request.cookies:
+    if not (secret := read_cookie(request, LOGIN_COOKIE)):
         return None
     with db.reading() as session:
-        return logins.signed_in_user(session, request.cookies[LOGIN_COOKIE], now)
+        return logins.signed_in_user(session, secret, now)
 
 
 def _signed_in(request: Request, db: Db, now: Now) -> User:
@@ -45,7 +48,7 @@ async def _form(request: Request, _: Annotated[User, Depends(_signed_in)]) -> Fo
     if request.method == "GET":
         return FormData()
     form = await request.form(max_fields=_MOST_FIELDS)
-    expected = csrf_token(request.cookies[LOGIN_COOKIE])
+    expected = csrf_token(read_cookie(request, LOGIN_COOKIE))
     if not compare_digest(digest(str(form.get("csrf"))), digest(expected)):
         raise ForbiddenError(
             "This form is out of date. Go back, reload the page and send it again."
@@ -97,19 +100,21 @@ def faults(error: HakariError | None) -> dict[str, Any]:
 def page(
     request: Request, template: str, /, *, error: HakariError | None = None, **values: Any
 ) -> Response:
-    done = unquote(request.cookies.get(_DONE_COOKIE, ""))
+    done = unquote(read_cookie(request, _DONE_COOKIE))
+    zone = request.cookies.get(_ZONE_COOKIE, "")
     reply = render(
         request,
         f"staff/{template}",
         status=status_of(error) if error else 200,
         me=request.state.me,
-        csrf=csrf_token(request.cookies[LOGIN_COOKIE]),
+        csrf=csrf_token(read_cookie(request, LOGIN_COOKIE)),
         done=done,
+        my_zone=zone if zone in time_zones() else "UTC",
         **faults(error),
         **values,
     )
     if done:
-        reply.delete_cookie(_DONE_COOKIE)
+        delete_cookie(request, reply, _DONE_COOKIE)
     return reply
 
 

@@ -98,12 +98,12 @@ def ask_to_move(test_id: str, request: Request, db: Db, me: Staff) -> Response:
         test = tests.get_test(session, test_id, me)
     return confirm(
         request,
-        Message('Move "{title}" on to the live set?', title=test.title),
+        Message('Move "{title}" on to the set in use?', title=test.title),
         Message(
             "Results so far stay as they are. Later attempts are scored on the newer difficulties, "
             "so the same answers may give a different result than they gave a classmate."
         ),
-        button=Message("Move on to the live set"),
+        button=Message("Move on to the set in use"),
         back=f"/tests/{test.id}",
     )
 
@@ -112,7 +112,7 @@ def ask_to_move(test_id: str, request: Request, db: Db, me: Staff) -> Response:
 def move(test_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
     with db.writing() as session:
         tests.move_to_live_set(session, tests.lock_test(session, test_id, me), user=me, now=now)
-    return done(request, f"/tests/{test_id}", Message("Later attempts will use the live set."))
+    return done(request, f"/tests/{test_id}", Message("Later attempts get the set in use."))
 
 
 @router.get("/{test_id}/delete")

@@ -1,7 +1,7 @@
-// Keeps each [data-follow] part of the page up to date while the #follow box is ticked.
-const PAUSE = 5000;
+// Keeps each [data-follow] part of the page up to date: while the #follow box is ticked or, on a
+// page without one, until no background job is [data-unfinished].
 const box = document.getElementById("follow");
-box.closest("label").hidden = false;
+const isUnfinished = () => document.querySelector("[data-unfinished]");
 
 const isEdited = (field) =>
   field.type === "checkbox" ? field.checked !== field.defaultChecked
@@ -13,6 +13,7 @@ const isInUse = (part) =>
   part.contains(document.activeElement) || [...part.querySelectorAll("input, select")].some(isEdited);
 
 async function update() {
+  if (document.hidden) return;
   const reply = await fetch(location.href);
   if (!reply.ok || reply.redirected) return;
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
@@ -25,8 +26,17 @@ async function update() {
   }
 }
 
-for (;;) {
-  await new Promise((resolve) => setTimeout(resolve, PAUSE));
-  // A lost connection only skips this round.
-  if (box.checked && !document.hidden) await update().catch(() => {});
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const skipRound = () => {}; // after a lost connection
+
+if (box) {
+  box.closest("label").hidden = false;
+  for (;;) {
+    await pause(5000);
+    if (box.checked) await update().catch(skipRound);
+  }
+} else if (isUnfinished()) {
+  while (isUnfinished()) await pause(1000).then(update).catch(skipRound);
+  const status = document.getElementById("job-ended");
+  status.textContent = status.dataset.text;
 }
