@@ -9,7 +9,16 @@ x-hakari: &hakari
     HAKARI_DATABASE_URL: postgresql://hakari@db/hakari
     # Apart from the URL, so that the password may hold any character.
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?put a password of your own in .env}
-    HAKARI_PUBLIC_URL: ${HAKARI_PUBLIC_URL:-}
+    # Passed on from .env, if they are set there.
+    HAKARI_PUBLIC_URL:
+    HAKARI_TRUSTED_PROXIES:
+    HAKARI_AUTO_CALIBRATE_ANSWERS:
+    HAKARI_JOB_TIME_LIMIT_SECONDS:
+    HAKARI_LOG_LEVEL:
+    HAKARI_METRICS_TOKEN:
+  volumes:
+    - files:/data # for backups
+  stop_grace_period: 15s
   depends_on:
     db:
       condition: service_healthy
@@ -42,3 +51,4 @@ services:
 
 volumes:
   database:
+  files:

@@ -55,6 +55,7 @@ def trigger_until(teachers, bank_id, runs):
             assert time.monotonic() < deadline
             run_ids.update(pool.map(trigger, islice(cycle(teachers), AT_ONCE)))
             triggers += AT_ONCE
+            time.sleep(0.2)
     assert all(teachers[0].await_run(run_id)["status"] == "succeeded" for run_id in run_ids)
     return triggers
 

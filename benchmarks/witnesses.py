@@ -9,7 +9,7 @@ import random
 import threading
 import time
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -106,6 +106,7 @@ class Witness:
 def witnessed(ports, test_id, *, examinees=32, attempts=float("inf")):
     """Gives their Memory. As the block ends, each finishes the attempt in hand."""
     memory, enough, started = Memory(), threading.Event(), count()
+    abandoned = Future()
 
     async def keep_going(witness):
         try:
@@ -116,15 +117,22 @@ def witnessed(ports, test_id, *, examinees=32, attempts=float("inf")):
                 link.close()
 
     async def everyone():
-        await asyncio.gather(*(keep_going(Witness(ports, memory, n)) for n in range(examinees)))
+        going = asyncio.gather(*(keep_going(Witness(ports, memory, n)) for n in range(examinees)))
+        await asyncio.wait([going, asyncio.wrap_future(abandoned)], return_when="FIRST_COMPLETED")
+        going.result()
 
     with ThreadPoolExecutor(1) as pool:
         load = pool.submit(load_client.run, everyone())
         try:
             yield memory
-        finally:
-            enough.set()
-            load.result()
+        except BaseException:
+            if not load.done():
+                abandoned.set_result(None)
+                raise
+            load.result()  # what stopped the examinees is the cause
+            raise
+        enough.set()
+        load.result()
 
 
 def stored_answers(settings):

@@ -23,12 +23,12 @@ def add(
     password_stdin: PasswordStdin = False,
 ) -> None:
     """Add a user. Without --password-stdin, the password is asked for."""
-    from app.cli.installed import read_settings
-    from app.services import fields, installation, users
+    from app.cli.installed import installed_database
+    from app.services import fields, users
 
     new = fields.parse(users.NewUser, {"name": name, "role": role})
     password_hash = _new_password(new.name, password_stdin)
-    with installation.open_database(read_settings()).writing() as session:
+    with installed_database() as database, database.writing() as session:
         users.open_account(
             session, new, password_hash=password_hash, by=None, now=datetime.now(UTC)
         )
@@ -38,17 +38,17 @@ def add(
 @user_commands.command()
 def password(name: str, password_stdin: PasswordStdin = False) -> None:
     """Set a user's password and end their logins: the way back in for an admin."""
-    from app.cli.installed import read_settings
-    from app.services import installation, users
+    from app.cli.installed import installed_database
+    from app.services import users
 
-    database = installation.open_database(read_settings())
-    with database.reading() as session:
-        user = users.get_user_named(session, name)
-    users.refuse_disabled(user)
-    password_hash = _new_password(user.name, password_stdin)
-    with database.writing() as session:
-        locked = users.lock_user(session, user.id)
-        users.set_password(session, locked, password_hash, by=None, now=datetime.now(UTC))
+    with installed_database() as database:
+        with database.reading() as session:
+            user = users.get_user_named(session, name)
+        users.refuse_disabled(user)
+        password_hash = _new_password(user.name, password_stdin)
+        with database.writing() as session:
+            locked = users.lock_user(session, user.id)
+            users.set_password(session, locked, password_hash, by=None, now=datetime.now(UTC))
     print(f'Set a new password for "{user.name}".')
 
 
@@ -57,10 +57,10 @@ def create(
     name: Annotated[str, typer.Argument(help="The user whose token it will be.")],
 ) -> None:
     """Print a new API token. It cannot be shown again."""
-    from app.cli.installed import read_settings
-    from app.services import installation, tokens, users
+    from app.cli.installed import installed_database
+    from app.services import tokens, users
 
-    with installation.open_database(read_settings()).writing() as session:
+    with installed_database() as database, database.writing() as session:
         user = users.get_user_named(session, name)
         _, secret = tokens.issue_token(
             session, user, label="command line", by=None, now=datetime.now(UTC)

@@ -1,9 +1,15 @@
 """What the commands that need the database have in common. Import it only as they run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pydantic import ValidationError
 
 from app.config import Settings
+from app.db.database import Database
 from app.errors import InvalidError, Problem
+from app.messages import Message
+from app.services import installation
 
 
 def read_settings() -> Settings:
@@ -15,3 +21,12 @@ def read_settings() -> Settings:
             for fault in error.errors()
         ]
         raise InvalidError("A setting cannot be used.", problems=problems) from None
+
+
+@contextmanager
+def installed_database() -> Iterator[Database]:
+    """Ready for use. If it fails in the block, the command ends with the cause."""
+    database = installation.open_database(read_settings())
+    with installation.failing_as(Message("The database failed")):
+        yield database
+    database.engine.dispose()

@@ -14,7 +14,7 @@ from functools import cache, partial
 import uvicorn
 from fastapi import FastAPI
 
-from app.cli.installed import read_settings
+from app.cli.installed import installed_database, read_settings
 from app.cli.supervisor import DRAIN_SECONDS, ending_children, keep_running
 from app.config import Settings
 from app.db.database import Database
@@ -36,15 +36,13 @@ _WORKER_NICENESS = 10
 def serve(host: str, port: int, *, web_processes: int, with_worker: bool) -> None:
     settings = read_settings()
     start_logging(settings.log_level)
-    database = installation.open_database(settings)
     listener = _listen(host, port)
     shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
         host, f"[{host}]" if ":" in host else host
     )
     address = settings.public_url or f"http://{shown_host}:{listener.getsockname()[1]}"
-    with database.writing() as session:
+    with installed_database() as database, database.writing() as session:
         secret = invitations.invite_first_admin(session, datetime.now(UTC))
-    database.engine.dispose()
     _application()
 
     roles: dict[str, Callable[[], None]] = {}

@@ -56,7 +56,7 @@ def move(source: Database, target: Database) -> Counts:
     with sole_use(source):
         if not target.is_sqlite or files.file_of(target).exists():
             with target.snapshot() as connection:
-                _refuse_data(connection)
+                _refuse_data(connection)  # before a migration changes it
         migrate(target)
         with source.snapshot() as reading, target.transaction() as writing:
             lock_out_other_starts(writing)
