@@ -30,9 +30,12 @@ class Prepared:
 
 def run_sql(connection: Connection, sql: str, values: Any = (), *, fetch: bool = False) -> Any:
     """Gives the driver's cursor and its rows. Its errors are raised as SQLAlchemy would."""
-    driver: Any = connection.connection.driver_connection
+    pooled, driver = connection.connection, connection.dialect.loaded_dbapi
     try:
-        cursor = driver.execute(sql, values)
+        # A cursor for each statement, as psycopg then keeps the adapters that it has looked up.
+        if (cursor := pooled.info.get(sql)) is None:
+            cursor = pooled.info[sql] = pooled.cursor()
+        cursor.execute(sql, values)
         return cursor, cursor.fetchall() if fetch else []
     except driver.Error as error:
         raise DBAPIError.instance(sql, None, error, driver.Error) from error

@@ -44,7 +44,7 @@ class Contender:
 
 
 def _begin(connection: Connection, *, last_try: bool) -> bool:
-    run_sql(connection, "PRAGMA busy_timeout=0")
+    run_sql(connection, "PRAGMA busy_timeout=0", fetch=True)
     try:
         # A transaction that reads first and asks for the lock later fails under load.
         run_sql(connection, "BEGIN IMMEDIATE")
@@ -53,5 +53,5 @@ def _begin(connection: Connection, *, last_try: bool) -> bool:
             raise
         return False
     finally:
-        run_sql(connection, f"PRAGMA busy_timeout={LOCK_WAIT_SECONDS * 1000}")
+        run_sql(connection, f"PRAGMA busy_timeout={LOCK_WAIT_SECONDS * 1000}", fetch=True)
     return True

@@ -18,7 +18,7 @@ class Attempt(Base):
     __tablename__ = "attempts"
     __table_args__ = (
         Index(None, "test_id", "pk"),
-        Index(None, "test_id", "name"),
+        Index(None, "test_id", "name", "pk"),
         Index(None, "examinee_id", sqlite_where=_ON_A_ROSTER, postgresql_where=_ON_A_ROSTER),
         Index(
             "ix_attempts_new_to_calibration",

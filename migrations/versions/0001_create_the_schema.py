@@ -470,7 +470,7 @@ def upgrade() -> None:
             postgresql_where=sa.text("cohort IS NULL"),
         )
         batch_op.create_index(
-            batch_op.f("ix_attempts_test_id_name"), ["test_id", "name"], unique=False
+            batch_op.f("ix_attempts_test_id_name_pk"), ["test_id", "name", "pk"], unique=False
         )
         batch_op.create_index(batch_op.f("ix_attempts_test_id_pk"), ["test_id", "pk"], unique=False)
 
