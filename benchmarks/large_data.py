@@ -39,13 +39,13 @@ class Filled:
     class_test_ids: list[str]
 
 
-def fill(database, *, n_items=5000, n_attempts=100_000, class_size=500, seed=0):
+def fill(database, name="teacher", *, n_items=5000, n_attempts=100_000, class_size=500, seed=0):
     rng, now = np.random.default_rng(seed), datetime.now(UTC)
     truth, password = simulate_bank(n_items, rng), new_secret()
     upload = prepare(_items(perturb(truth, rng)))
     password_hash = passwords.hash_password(password)
     with database.writing() as session:
-        new_user = users.NewUser(name="teacher")
+        new_user = users.NewUser(name=name)
         teacher = users.add_user(session, new_user, password_hash=password_hash, now=now)
         _, token = tokens.create_token(session, teacher, label="benchmark", now=now)
         new_bank = banks.NewBank(name="Large bank", auto_calibrate=False)

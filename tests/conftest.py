@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.server",
     "tests.support.browser",
     "tests.support.command_line",
+    "tests.support.school",
 ]
 
 

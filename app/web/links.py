@@ -10,7 +10,7 @@ from fastapi import Request, Response
 from app.models import Test
 from app.web.deps import public_url
 
-SVG = "image/svg+xml"
+SVG = "image/svg+xml; charset=utf-8"
 
 
 def link_to(request: Request, test: Test) -> str:

@@ -29,9 +29,13 @@ class Visitor(TestClient):
         return self.get("/account").status_code == 200
 
 
+def hash_cheaply(monkeypatch):
+    monkeypatch.setattr(passwords, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST))
+
+
 @pytest.fixture
 def visit(client, monkeypatch):
-    monkeypatch.setattr(passwords, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST))
+    hash_cheaply(monkeypatch)
     return lambda address="192.0.2.1": Visitor(
         client.app, client=(address, 1), follow_redirects=False
     )

@@ -59,7 +59,7 @@ def everything(settings):
 
 
 @contextmanager
-def _settings(folder, on_postgres, template=None):
+def new_settings(folder, on_postgres, template=None):
     if on_postgres:
         with postgres_database(template and template.database_url) as url:
             yield Settings(data_dir=folder, database_url=url, public_url=None)
@@ -76,7 +76,7 @@ def on_postgres(request):
 
 @pytest.fixture(scope="session")
 def _installed(tmp_path_factory, on_postgres):
-    with _settings(tmp_path_factory.mktemp("installed"), on_postgres) as settings:
+    with new_settings(tmp_path_factory.mktemp("installed"), on_postgres) as settings:
         open_database(settings).engine.dispose()
         yield settings
 
@@ -84,14 +84,14 @@ def _installed(tmp_path_factory, on_postgres):
 @pytest.fixture
 def empty_settings(tmp_path, on_postgres):
     """Where hakari has never run."""
-    with _settings(tmp_path / "empty", on_postgres) as settings:
+    with new_settings(tmp_path / "empty", on_postgres) as settings:
         yield settings
 
 
 @pytest.fixture
 def settings(tmp_path, on_postgres, _installed):
     """A copy of a fresh install, built by the migrations."""
-    with _settings(tmp_path / "data", on_postgres, _installed) as settings:
+    with new_settings(tmp_path / "data", on_postgres, _installed) as settings:
         yield settings
 
 

@@ -1,0 +1,225 @@
+"""An installation with one of every kind of thing, and the five kinds of people who call it."""
+
+import io
+import sqlite3
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+from PIL import Image
+from sqlalchemy import delete, func, insert, select, update
+
+from app.db.database import Database
+from app.models import BankItem, Base, Step, User
+from app.services import passwords
+from app.web.main import create_app
+from app.web.pages.attempt import TOKEN_COOKIE
+from app.web.pages.staff import LOGIN_COOKIE, csrf_token
+from app.worker import loop
+from benchmarks.large_data import fill
+from tests.support.accounts import PASSWORD, hash_cheaply
+from tests.support.api import Caller, add_user
+from tests.support.databases import new_settings
+from tests.support.site import Clock, login_secret
+
+SMALL = {"n_items": 24, "n_attempts": 100, "class_size": 10}
+QUESTIONS = b"What is 2 + 2?\nA. 4\nB. 5\nANSWER: A\n"
+
+
+def responses(seed, n_persons=200, n_items=12):
+    """A wide file of answers to the first items of a filled bank."""
+    rng = np.random.default_rng(seed)
+    marks = rng.logistic(size=(n_persons, n_items)) < 1.7 * rng.normal(size=(n_persons, 1))
+    rows = [[f"q{index:05}" for index in range(n_items)], *marks.astype(int).astype(str)]
+    return "\n".join(map(",".join, rows)).encode()
+
+
+def picture():
+    drawn = io.BytesIO()
+    Image.new("RGB", (8, 8)).save(drawn, "PNG")
+    return drawn.getvalue()
+
+
+@dataclass(frozen=True)
+class Person:
+    """What they send to the API, what they send to a page, and what their forms carry."""
+
+    bearer: dict
+    cookie: dict
+    csrf: dict
+
+
+STRANGER = Person({}, {}, {})
+
+
+class School:
+    """things holds the ids of each teacher's things, by the names that the table of calls uses."""
+
+    def __init__(self, client, database, clock):
+        self.client, self.database, self.clock = client, database, clock
+        self.admin = Caller(client, add_user(database, "admin", "admin"))
+        self.people = {"stranger": STRANGER, "admin": self._staff(self.admin.token)}
+        self.things = {}
+
+    def add_teacher(self, name, **size):
+        filled = fill(self.database, name, **size)
+        self.clock.advance(minutes=1)
+        teacher, self.people[name] = Caller(self.client, filled.token), self._staff(filled.token)
+        self.things[name] = (
+            self._bank_things(name, teacher, filled.bank_id)
+            | self._test_things(teacher, filled)
+            | self._account_things(name, teacher, filled.bank_id)
+        )
+
+    def add_owner(self, **size):
+        """The teacher whose things are asked for, and someone in the middle of a test of theirs."""
+        self.add_teacher("owner", **size)
+        token = self.things["owner"]["attempt_token"]
+        self.people["examinee"] = Person(_bearer(token), {"Cookie": f"{TOKEN_COOKIE}={token}"}, {})
+        with self.database.writing() as session:
+            session.execute(update(User).values(password_hash=passwords.hash_password(PASSWORD)))
+        self.remember()
+
+    def send(self, call, who, things=None, **changes):
+        """One of the table's calls, about the owner's things unless others are given."""
+        request = call.request(self.people[who], things or self.things["owner"]) | changes
+        self.client.cookies.clear()
+        return self.client.request(**request)
+
+    def rows(self):
+        with self.database.snapshot() as connection:
+            return {
+                table: connection.execute(select(table).order_by(*table.primary_key)).all()
+                for table in Base.metadata.sorted_tables
+            }
+
+    def remember(self):
+        """The state that put_back returns to."""
+        if self.database.is_sqlite:
+            self._kept = sqlite3.connect(":memory:")
+            with self.database.engine.connect() as connection:
+                connection.connection.driver_connection.backup(self._kept)
+        else:
+            self._kept = self.rows()
+
+    def put_back(self):
+        if self.database.is_sqlite:
+            with self.database.engine.connect() as connection:
+                self._kept.backup(connection.connection.driver_connection)
+            return
+        with self.database.transaction() as connection:
+            for table in reversed(self._kept):
+                connection.execute(delete(table))
+            for table, rows in self._kept.items():
+                if rows:
+                    connection.execute(insert(table), [row._asdict() for row in rows])
+
+    def _staff(self, token):
+        secret = login_secret(self.database, token, self.clock())
+        cookie = {"Cookie": f"{LOGIN_COOKIE}={secret}"}
+        return Person(_bearer(token), cookie, {"csrf": csrf_token(secret)})
+
+    def _bank_things(self, name, teacher, bank):
+        here, person = f"/banks/{bank}", self.people[name]
+
+        def waiting(what, data):
+            reply = self.client.post(
+                f"{here}/uploads/{what}",
+                data=person.csrf,
+                files={what: ("upload.txt", data)},
+                headers=person.cookie,
+            )
+            return reply.headers["location"].rpartition("/")[2]
+
+        def done(job):
+            assert loop.run_next(self.database)
+            return job["id"]
+
+        with self.database.reading() as session:
+            served = select(BankItem.id).filter_by(bank_id=bank).join(Step).group_by(BankItem.id)
+            item = session.scalar(served.order_by(func.count().desc()).limit(1))
+        teacher.import_responses(bank, responses(seed=1))
+        read = teacher.send("GET", f"{here}/items/{item}")
+        image = teacher.post(f"{here}/images", files={"file": ("dot.png", picture())})
+        return {
+            "bank": bank,
+            "unused_bank": teacher.bank(),
+            "set": teacher.patch(here, {"needs_approval": True})["live_set_id"],
+            "item": item,
+            "item_code": read.json()["code"],
+            "item_version": read.headers["etag"].strip('"'),
+            "image": image["url"].rpartition("/")[2],
+            "import": teacher.get(f"{here}/imports/responses")["data"][0]["id"],
+            "items_file": waiting("items", QUESTIONS),
+            "responses_file": waiting("responses", responses(seed=2)),
+            "run": done(teacher.post(f"{here}/calibrations", {})),
+            "analysis": done(teacher.post("/analyses", files={"file": ("a.csv", responses(3))})),
+        }
+
+    def _test_things(self, teacher, filled):
+        timed_test = teacher.test(filled.bank_id, time_limit_seconds=60, feedback="each")
+        expired = teacher.start(timed_test)
+        self.clock.advance(minutes=2)
+        under_way = teacher.start(timed_test, "Student 02")
+        under_way.reply({"skip": True})
+        examinee = teacher.get(f"/classes/{filled.class_id}/examinees?limit=1")["data"][0]
+        return {
+            "test": filled.test_id,
+            "attempt": teacher.get(f"/tests/{filled.test_id}/results?limit=1")["data"][0][
+                "attempt_id"
+            ],
+            "entry_test": filled.class_test_ids[0],
+            "exit_test": filled.class_test_ids[1],
+            "untaken_test": teacher.test(filled.bank_id, class_id=filled.class_id),
+            "timed_test": timed_test,
+            "expired": expired.id,
+            "under_way": under_way.id,
+            "attempt_token": under_way.token,
+            "class": filled.class_id,
+            "unused_class": teacher.post("/classes", {"name": "Unused"})["id"],
+            "examinee": examinee["id"],
+            "access_code": examinee["access_code"],
+        }
+
+    def _account_things(self, name, teacher, bank):
+        friend = self.admin.post("/users", {"name": f"{name}'s friend"})
+        teacher.post(f"/banks/{bank}/shares", {"name": friend["name"]})
+        return {
+            "user": friend["id"],
+            "invitation": self.admin.post(f"/users/{friend['id']}/invitations")["secret"],
+            "token": teacher.post("/tokens", {"label": "spare"})["id"],
+        }
+
+
+def _bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+@contextmanager
+def empty_school(settings, database):
+    clock = Clock()
+    with TestClient(create_app(settings, database, clock), follow_redirects=False) as client:
+        yield School(client, database, clock)
+
+
+@pytest.fixture(scope="session")
+def _school(tmp_path_factory, on_postgres, _installed):
+    with new_settings(tmp_path_factory.mktemp("school") / "data", on_postgres, _installed) as made:
+        database = Database.from_settings(made)
+        with empty_school(made, database) as school:
+            with pytest.MonkeyPatch.context() as patch:
+                hash_cheaply(patch)
+                school.add_teacher("colleague", **SMALL)
+                school.add_owner(**SMALL)
+            school.as_built = school.rows()
+            yield school
+        database.engine.dispose()
+
+
+@pytest.fixture
+def school(_school, monkeypatch):
+    """Shared by all tests. One that changes it calls put_back()."""
+    hash_cheaply(monkeypatch)
+    return _school
