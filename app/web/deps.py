@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Request
+from starlette.types import Scope
 
 from app.config import Settings
 from app.db.database import Database
@@ -39,6 +40,12 @@ def public_url(request: Request, path: str) -> str:
     """An address to hand to someone else."""
     base = site_of(request).settings.public_url or str(request.base_url)
     return base.rstrip("/") + path
+
+
+def is_https(scope: Scope) -> bool:
+    """Whether people reach the service by HTTPS, whatever a proxy passes on."""
+    site: Site = scope["app"].state.site
+    return (site.settings.public_url or scope["scheme"]).startswith("https")
 
 
 async def _database(request: Request) -> Database:

@@ -6,6 +6,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import HakariError, InvalidError
 from app.web import bodies
+from app.web.deps import is_https
 from app.web.problems import reply_to
 
 # MathML and emphasis need style attributes. Authors' other styles are dropped in rendering.
@@ -20,6 +21,7 @@ _DEFAULT_HEADERS = (
     (b"referrer-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
 )
+_OVER_HTTPS = (*_DEFAULT_HEADERS, (b"strict-transport-security", b"max-age=31536000"))
 
 
 class Guards:
@@ -43,7 +45,8 @@ class Guards:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 present = {name for name, _ in message["headers"]}
-                missing = (header for header in _DEFAULT_HEADERS if header[0] not in present)
+                wanted = _OVER_HTTPS if is_https(scope) else _DEFAULT_HEADERS
+                missing = (header for header in wanted if header[0] not in present)
                 message["headers"] = [*message["headers"], *missing]
             await send(message)
 

@@ -5,8 +5,9 @@ from sqlalchemy import select
 
 from app.services import installation
 from app.web.deps import Db
+from app.web.problems import REFUSALS
 
-router = APIRouter(tags=["health"])
+router = APIRouter(tags=["health"], responses={"503": REFUSALS["503"]})
 
 
 @router.get("/livez")

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI
 from starlette.types import ASGIApp
@@ -10,7 +12,7 @@ from starlette.types import ASGIApp
 from app.config import Settings
 from app.db.database import Database
 from app.db.writer import Writer
-from app.web import api, assets, health, metrics, pages, problems
+from app.web import api, assets, health, metrics, openapi, pages, problems
 from app.web.api import attempts
 from app.web.deps import Site
 from app.web.guards import Guards
@@ -18,18 +20,18 @@ from app.web.observing import Observer
 from app.web.pages import attempt, entrance
 from app.web.tally import Tally
 
-DESCRIPTION = """
-Send `Authorization: Bearer TOKEN`. A teacher's or admin's token comes from
-`hakari token create NAME`; an attempt has a token of its own, given when it starts.
 
-Errors are RFC 9457 problem details. A list is `{"data": [...], "next": URL or null}`.
-"""
-
-
-class _Observed(FastAPI):
+class _Application(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
         """Outside all other middleware, to see the reply to an unforeseen error too."""
         return Observer(super().build_middleware_stack(), self.state.tally)
+
+    def openapi(self) -> dict[str, Any]:
+        return self._document
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        return openapi.tidied(super().openapi())
 
 
 def create_app(
@@ -37,10 +39,11 @@ def create_app(
     database: Database,
     clock: Callable[[], datetime] = lambda: datetime.now(UTC),
 ) -> FastAPI:
-    app = _Observed(
+    app = _Application(
         title="hakari",
         version=version("hakari"),
-        description=DESCRIPTION,
+        description=openapi.DESCRIPTION,
+        openapi_tags=openapi.TAGS,
         docs_url=None,  # FastAPI's own pages load from a CDN
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},

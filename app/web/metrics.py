@@ -6,6 +6,7 @@ from datetime import datetime
 from hmac import compare_digest
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
@@ -17,12 +18,13 @@ from app.services import installation, jobs
 from app.services.secrets import digest
 from app.web.api.auth import Bearer, secret_of, user_of
 from app.web.deps import Db, Now, site_of
+from app.web.problems import REFUSALS
 from app.web.tally import BOUNDS, Tally
 
-router = APIRouter(tags=["health"])
+router = APIRouter(tags=["health"], responses=REFUSALS)
 
 
-@router.get("/metrics", response_class=Response)
+@router.get("/metrics", response_class=PlainTextResponse)
 def metrics(request: Request, db: Db, bearer: Bearer, now: Now) -> Response:
     """Prometheus text. The bearer token is HAKARI_METRICS_TOKEN, or an admin's."""
     token = site_of(request).settings.metrics_token

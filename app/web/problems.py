@@ -54,11 +54,7 @@ class ProblemDetails(BaseModel):
 
 
 REFUSALS: dict[int | str, dict[str, Any]] = {
-    status: {
-        "description": description,
-        "content": {"application/problem+json": {}},
-        "model": ProblemDetails,
-    }
+    status: {"description": description, "model": ProblemDetails}
     for status, description in (
         ("4XX", "Refused, with the cause"),
         ("503", "Busy, or the database is away. Send it again after Retry-After seconds."),

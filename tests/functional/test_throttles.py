@@ -115,8 +115,8 @@ def test_a_cookie_is_no_way_to_try_codes(visit, roster_test):
     def replies(code):
         browser = visit()
         on_the_page(browser, roster_test, CODES[1])
-        browser.cookies.delete("hakari_code")
-        browser.cookies.set("hakari_code", code)
+        held = browser.cookies.pop("hakari_pass")
+        browser.cookies.set("hakari_pass", held.replace(CODES[1], code))
         sent = (browser.get(f"/t/{roster_test}"), browser.post(f"/t/{roster_test}"))
         return [(reply.status_code, reply.text) for reply in sent]
 

@@ -66,6 +66,7 @@ _attempts, _steps = Attempt.__table__.c, Step.__table__.c
 _FIND = (
     select(
         Attempt.token_digest,
+        Examinee.id,
         Examinee.access_code,
         Test.id,
         Test.stamp,
@@ -85,10 +86,18 @@ _STEPS = Prepared(
 )
 
 
+def roster_pass(examinee_id: str, access_code: str) -> str:
+    """What a browser holds once its code has been checked.
+
+    A code is short, so it counts only beside the random id: a pass is no way to try codes.
+    """
+    return f"{examinee_id}.{access_code}"
+
+
 def load_own(
     connection: Connection, attempt_id: str, secret: str, *, lock: bool = False
 ) -> AttemptState:
-    """The attempt, for whoever shows its token or its examinee's access code."""
+    """The attempt, for whoever shows its token or its examinee's pass."""
     state, digests = _load(connection, attempt_id, lock=lock)
     shown = digest(secret)
     if not any(compare_digest(shown, known) for known in digests):
@@ -105,8 +114,8 @@ def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[Attem
     found = (_LOCKED_ATTEMPT if lock else _ATTEMPT).run(connection, id=attempt_id)
     if not found:
         raise NotFoundError("There is no such attempt.")
-    token_digest, access_code, test_id, test_stamp, bank_stamp, *own = found[0]
+    token_digest, examinee_id, code, test_id, test_stamp, bank_stamp, *own = found[0]
     # A statement of its own, so that it sees what the lock's last holder wrote.
     steps = [StepState(*step) for step in _STEPS.run(connection, pk=own[0])]
     state = AttemptState(get_terms(connection, test_id, test_stamp), bank_stamp, steps, *own)
-    return state, [token_digest, digest(access_code)] if access_code else [token_digest]
+    return state, [token_digest, digest(roster_pass(examinee_id, code))] if code else [token_digest]

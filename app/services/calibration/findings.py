@@ -14,7 +14,7 @@ from app.services.parameter_sets import read_entries
 
 
 @dataclass(frozen=True)
-class Group:
+class CohortSummary:
     """A cohort in one run. name is its test's or its file's, unless that is gone or not yours."""
 
     name: str | None
@@ -34,7 +34,7 @@ class ItemValues:
     provisional: bool
 
 
-def list_groups(session: Session, run: Job, user: User, window: Window) -> Page[Group]:
+def list_groups(session: Session, run: Job, user: User, window: Window) -> Page[CohortSummary]:
     """Newest first."""
     summaries = run.report["cohorts"] if run.report else []
     query = (
@@ -45,7 +45,9 @@ def list_groups(session: Session, run: Job, user: User, window: Window) -> Page[
         .order_by(Cohort.number.desc())
     )
     rows = session.execute(window.over(query))
-    return window.page([Group(name, at, **summaries[number - 1]) for number, name, at in rows])
+    return window.page(
+        [CohortSummary(name, at, **summaries[number - 1]) for number, name, at in rows]
+    )
 
 
 def item_ids(session: Session, run: Job, codes: list[str]) -> dict[str, str]:

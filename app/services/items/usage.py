@@ -32,7 +32,7 @@ class Typed:
 
 
 @dataclass(frozen=True)
-class Group:
+class AbilityGroup:
     """Examinees of about one ability: their share of right answers, and the curve's."""
 
     theta: float
@@ -55,7 +55,7 @@ class Usage:
     skipped: int = 0
     unknown: int = 0
     typed: list[Typed] = field(default_factory=list)
-    groups: list[Group] = field(default_factory=list)
+    groups: list[AbilityGroup] = field(default_factory=list)
 
 
 def item_usage(session: Session, bank: Bank, row: BankItem) -> Usage:
@@ -136,7 +136,9 @@ def _sample_of_file(session: Session, own: ImportedAnswers) -> Ints:
     return cells[:, np.isin(cells[0], spread)]
 
 
-def _groups(samples: Sequence[Ints], item_pk: int, live: dict[int, Entry]) -> Iterator[Group]:
+def _groups(
+    samples: Sequence[Ints], item_pk: int, live: dict[int, Entry]
+) -> Iterator[AbilityGroup]:
     source = np.repeat(np.arange(len(samples)), [sample.shape[1] for sample in samples])
     people, pks, correct = np.concatenate(samples, axis=1)
     everyone, person = np.unique(source << 32 | people, return_inverse=True)
@@ -149,4 +151,4 @@ def _groups(samples: Sequence[Ints], item_pk: int, live: dict[int, Entry]) -> It
     own = np.searchsorted(met, item_pk)
     for group in np.array([fit.theta[own], fit.observed[own], fit.expected[own]]).T:
         if np.isfinite(group).all():
-            yield Group(*group.tolist())
+            yield AbilityGroup(*group.tolist())

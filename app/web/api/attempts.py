@@ -54,7 +54,7 @@ def attempt_out(attempt: view.AttemptView) -> AttemptOut:
     )
 
 
-@router.post("/tests/{test_id}/attempts", status_code=201)
+@router.post("/tests/{test_id}/attempts", status_code=201, summary="Start attempt")
 async def start(
     test_id: str,
     entrant: Annotated[Entrant, Body(examples=[{"examinee": "Student 01"}])],

@@ -72,7 +72,7 @@ def change_bank(bank_id: str, change: banks.BankChange, db: Db, me: Me) -> BankO
         return bank_out(bank, banks.count_items(session, bank))
 
 
-@router.post("/banks/{bank_id}/copies", status_code=201)
+@router.post("/banks/{bank_id}/copies", status_code=201, summary="Copy bank")
 def copy(bank_id: str, db: Db, me: Me, now: Now, wanted: CopyIn | None = None) -> BankOut:
     """A bank of your own with the same items and parameters, and none of the answers."""
     copy_id = copy_bank(db, bank_id, name=wanted.name if wanted else None, user=me, now=now)

@@ -92,7 +92,9 @@ def get_calibration(calibration_id: str, db: Db, me: Me) -> CalibrationOut:
 
 
 @router.get("/calibrations/{calibration_id}/cohorts")
-def list_cohorts(calibration_id: str, db: Db, me: Me, paging: Paging) -> Listing[findings.Group]:
+def list_cohorts(
+    calibration_id: str, db: Db, me: Me, paging: Paging
+) -> Listing[findings.CohortSummary]:
     """The groups of attempts that the run learnt from, newest first."""
     with db.reading() as session:
         run = runs.get_run(session, calibration_id, me)

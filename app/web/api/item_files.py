@@ -124,7 +124,7 @@ def export_losses(
 
 
 @router.get("/templates/{what}", response_class=Response, responses=A_FILE)
-def template(
+def download_template(
     bank_id: str, what: exporting.Template, db: Db, me: Me, format: exporting.SheetFormat = "csv"
 ) -> Response:
     """A table to fill in and import."""

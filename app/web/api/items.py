@@ -155,7 +155,7 @@ def item_statistics(bank_id: str, item_id: str, db: Db, me: Me) -> Usage:
         return item_usage(session, bank, reading.get_item(session, bank, item_id))
 
 
-@router.get("/{item_id}/history")
+@router.get("/{item_id}/history", summary="Item history")
 def history(bank_id: str, item_id: str, db: Db, me: Me) -> History:
     """The item's latest wordings, and the changes to its live parameters."""
     with db.reading() as session:

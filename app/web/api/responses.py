@@ -72,7 +72,9 @@ def remove_import(bank_id: str, import_id: str, db: Db, me: Me, now: Now) -> Non
         imports.remove(session, bank, import_id, user=me, now=now)
 
 
-@router.get("/exports/responses", response_class=Response, responses=A_FILE)
+@router.get(
+    "/exports/responses", response_class=Response, responses=A_FILE, summary="Export responses"
+)
 def export(bank_id: str, db: Db, me: Me, format: SheetFormat = "csv") -> Response:
     """The answers that calibration counts, as 1 and 0, for R or `hakari calibrate`."""
     with db.reading() as session:

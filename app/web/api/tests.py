@@ -114,7 +114,9 @@ def list_allowances(test_id: str, db: Db, me: Me, paging: Paging) -> Listing[All
 
 
 @router.put("/{test_id}/allowances/{examinee_id}")
-def allow(test_id: str, examinee_id: str, extra: Extra, db: Db, me: Me, now: Now) -> Allowed:
+def set_allowance(
+    test_id: str, examinee_id: str, extra: Extra, db: Db, me: Me, now: Now
+) -> Allowed:
     """Set one examinee's extra time and attempts. An attempt under way gets the time too."""
     with db.writing() as session:
         test = tests.lock_test(session, test_id, me)
@@ -122,7 +124,7 @@ def allow(test_id: str, examinee_id: str, extra: Extra, db: Db, me: Me, now: Now
 
 
 @router.get("/{test_id}/attempts/{attempt_id}/examinee/export")
-def export_examinee(
+def export_attempt_examinee(
     test_id: str, attempt_id: str, db: Db, me: Me, now: Now
 ) -> personal_data.Record:
     """All about whoever made this attempt. For a guest: this test's attempts under that name."""
@@ -132,7 +134,7 @@ def export_examinee(
 
 
 @router.delete("/{test_id}/attempts/{attempt_id}/examinee", status_code=204)
-def erase_examinee(test_id: str, attempt_id: str, db: Db, me: Me, now: Now) -> None:
+def erase_attempt_examinee(test_id: str, attempt_id: str, db: Db, me: Me, now: Now) -> None:
     """Erase whoever made this attempt, with all that their export holds."""
     with db.writing() as session:
         subject = personal_data.behind_attempt(session, test_id, attempt_id, me)

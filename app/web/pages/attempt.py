@@ -11,6 +11,7 @@ from app.services.attempts.answering import Reply, answer_question
 from app.services.attempts.view import AttemptView, get_attempt
 from app.services.cache import Cache
 from app.services.fields import parse
+from app.web.cookies import read_cookie
 from app.web.deps import site_of
 from app.web.pages.examinee import ExamineeRoute, sent_fields
 from app.web.pages.figures import level_scale, theta_path
@@ -23,7 +24,7 @@ router = APIRouter(
 )
 
 TOKEN_COOKIE = "hakari_attempt"
-CODE_COOKIE = "hakari_code"
+PASS_COOKIE = "hakari_pass"
 
 # A chart takes longer than the rest of its page, and short tests have few paths.
 _charts: Cache[Markup] = Cache(1024)
@@ -72,7 +73,7 @@ def _after_answer(attempt: AttemptView, position: int) -> str:
 
 
 def _secret(request: Request) -> str:
-    return request.cookies.get(TOKEN_COOKIE) or request.cookies.get(CODE_COOKIE, "")
+    return read_cookie(request, TOKEN_COOKIE) or read_cookie(request, PASS_COOKIE)
 
 
 def _not_yours() -> NotFoundError:

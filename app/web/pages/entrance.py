@@ -8,18 +8,19 @@ from app.services.attempts import admission
 from app.services.attempts.admission import Candidate, Taken
 from app.services.attempts.delivery import Terms
 from app.services.attempts.starting import Entrant, Started, start_attempt
+from app.services.attempts.state import roster_pass
 from app.services.fields import parse
+from app.web.cookies import delete_cookie, read_cookie, set_cookie
 from app.web.deps import site_of
 from app.web.guessing import check_code, guest_of
-from app.web.pages.attempt import CODE_COOKIE, TOKEN_COOKIE
+from app.web.pages.attempt import PASS_COOKIE, TOKEN_COOKIE
 from app.web.pages.examinee import ExamineeRoute, sent_fields
-from app.web.pages.replies import see, set_cookie
+from app.web.pages.replies import see
 from app.web.problems import status_of
 from app.web.templating import render
 
 router = APIRouter(prefix="/t/{test_id}", route_class=ExamineeRoute, include_in_schema=False)
 
-_EXAMINEE_COOKIE = "hakari_examinee"
 _LONGEST_CODE = 100
 _TOKEN_KEPT_SECONDS = 30 * 24 * 3600
 
@@ -35,7 +36,7 @@ async def start(test_id: str, request: Request) -> Response:
     guest, now = guest_of(request), site.clock()
 
     def begin(connection: Connection) -> Started:
-        code = request.cookies.get(CODE_COOKIE) if _holder(connection, request, test_id) else None
+        code = _pass_in(request)[1] if _holder(connection, request, test_id) else None
         proven = entrant.model_copy(update={"access_code": code}) if code else entrant
         return start_attempt(connection, test_id, proven, user=None, now=now, guest=guest)
 
@@ -56,16 +57,15 @@ async def give_code(test_id: str, request: Request) -> Response:
         return await _page(request, test_id, error, access_code)
     reply = see(f"/t/{test_id}")
     if candidate:
-        set_cookie(request, reply, CODE_COOKIE, admission.tidy_code(access_code))
-        set_cookie(request, reply, _EXAMINEE_COOKIE, str(candidate.examinee_id), path="/t")
+        held = roster_pass(str(candidate.examinee_id), admission.tidy_code(access_code))
+        set_cookie(request, reply, PASS_COOKIE, held)
     return reply
 
 
 @router.post("/leave")
 async def leave(test_id: str, request: Request) -> Response:
     reply = see(f"/t/{test_id}")
-    reply.delete_cookie(CODE_COOKIE)
-    reply.delete_cookie(_EXAMINEE_COOKIE, path="/t")
+    delete_cookie(request, reply, PASS_COOKIE)
     return reply
 
 
@@ -74,7 +74,7 @@ def enter(request: Request, started: Started) -> Response:
     attempt = started.attempt
     path = f"/attempts/{attempt.id}"
     reply = see(path)
-    # A roster attempt is held by the access code alone, so the next person's code shuts it.
+    # A roster attempt is held by the pass alone, so the next person's code shuts it.
     if attempt.terms.access == "open" or attempt.preview:
         set_cookie(
             request, reply, TOKEN_COOKIE, started.token, path=path, max_age=_TOKEN_KEPT_SECONDS
@@ -82,17 +82,21 @@ def enter(request: Request, started: Started) -> Response:
     return reply
 
 
-def _holder(connection: Connection, request: Request, test_id: str) -> Candidate | None:
-    """Who has given their code in this browser.
+def _pass_in(request: Request) -> tuple[str, str]:
+    """The examinee's id, and their access code."""
+    examinee_id, _, code = read_cookie(request, PASS_COOKIE).partition(".")
+    return examinee_id, code
 
-    The code counts only beside its examinee's random id, so a cookie is no way to try codes.
-    """
-    if (examinee_id := request.cookies.get(_EXAMINEE_COOKIE)) is None:
+
+def _holder(connection: Connection, request: Request, test_id: str) -> Candidate | None:
+    """Who has given their code in this browser."""
+    examinee_id, code = _pass_in(request)
+    if not code:
         return None
     terms = admission.get_offer(connection, test_id).terms
     if terms.access != "roster":
         return None
-    found = admission.find(connection, terms, request.cookies.get(CODE_COOKIE, ""))
+    found = admission.find(connection, terms, code)
     return found if found and found.examinee_id == examinee_id else None
 
 

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Form, Request, Response
 
 from app.services import starter
 from app.services.languages import LANGUAGES
+from app.web.cookies import set_cookie
 from app.web.deps import Db, Now
-from app.web.pages.replies import local_path, see, set_cookie
+from app.web.pages.replies import local_path, see
 from app.web.pages.staff import visitor
 from app.web.templating import LANGUAGE_COOKIE, language_of, render
 

@@ -16,9 +16,10 @@ from app.errors import (
 from app.messages import Message
 from app.models import User
 from app.services import invitations, logins, passwords, signing_in, users
+from app.web.cookies import delete_cookie, read_cookie, set_cookie
 from app.web.deps import Db, Now
 from app.web.guessing import address_of
-from app.web.pages.replies import local_path, see, set_cookie
+from app.web.pages.replies import local_path, see
 from app.web.pages.staff import LOGIN_COOKIE, Staff, faults, visitor
 from app.web.problems import status_of
 from app.web.templating import render
@@ -48,7 +49,7 @@ def sign_in(
     password: Typed = "",
     back: Typed = _FIRST_PAGE,
 ) -> Response:
-    reply, mark = see(local_path(back)), request.cookies.get(_MARK_COOKIE, "")
+    reply, mark = see(local_path(back)), read_cookie(request, _MARK_COOKIE)
     try:
         with signing_in.as_user(
             db, name, password, address=address_of(request), mark=mark, now=now
@@ -62,9 +63,9 @@ def sign_in(
 @router.post("/sign-out")
 def sign_out(request: Request, db: Db, _: Staff) -> Response:
     with db.writing() as session:
-        logins.close_login(session, request.cookies[LOGIN_COOKIE])
+        logins.close_login(session, read_cookie(request, LOGIN_COOKIE))
     reply = see("/sign-in")
-    reply.delete_cookie(LOGIN_COOKIE)
+    delete_cookie(request, reply, LOGIN_COOKIE)
     return reply
 
 
@@ -103,7 +104,7 @@ def check_repeated(password: str, again: str) -> None:
 def keep_signed_in(
     request: Request, reply: Response, session: Session, user: User, now: datetime
 ) -> None:
-    logins.close_login(session, request.cookies.get(LOGIN_COOKIE, ""))
+    logins.close_login(session, read_cookie(request, LOGIN_COOKIE))
     set_cookie(request, reply, LOGIN_COOKIE, logins.open_login(session, user, now))
     mark = signing_in.browser_mark(user)
     set_cookie(request, reply, _MARK_COOKIE, mark, path="/sign-in", max_age=_MARK_KEPT_SECONDS)
