@@ -81,10 +81,10 @@ def convert_row(
 
     if value("d2", "b2") is not None:
         raise UnusableRow(
-            Message("The item has more than two grades, and ours are right or wrong.")
+            Message("The question has more than two grades, and ours are right or wrong.")
         )
     if value("a2"):
-        raise UnusableRow(Message("The item measures more than one dimension."))
+        raise UnusableRow(Message("The question measures more than one dimension."))
     slope = "a" if "a" in columns else "a1"
     a = needed(slope) if slope in columns else 1.0
     if not a > 0:

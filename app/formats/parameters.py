@@ -140,14 +140,16 @@ def read_parameter_rows(
     """A bank takes only an a up to 10 and a b within ±10."""
     rows = ParameterRows(notes=scale_notes(scale))
     if found.code is None:
-        rows.notes.append(Message("The table has no codes, so its items are called item1, item2…"))
+        rows.notes.append(
+            Message("The table has no codes, so its questions are called item1, item2…")
+        )
     seen = set()
     for number, index in enumerate(range(found.header + 1, len(table)), 1):
         row = table.row(index)
         code = f"item{number}" if found.code is None else row[found.code].strip()
         try:
             if not code or code in seen:
-                raise UnusableRow(Message("Give the item a code of its own."), found.code)
+                raise UnusableRow(Message("Give the question a code of its own."), found.code)
             if fold(code) in SUMMARY_LABELS and index >= len(table) - 3:
                 raise UnusableRow(SUMS_UP)
             seen.add(code)

@@ -44,7 +44,7 @@ def read_long(table: Table, options: ResponseOptions) -> Layout | None:
     labels = label_columns(identity) or identity
     persons, person_of_row = find_people(table, people, identity, labels, merge=True)
     _check_filled(table, people, identity, Message("Type who gave this answer."))
-    _check_filled(table, people, [item_column], Message("Type the item that was answered."))
+    _check_filled(table, people, [item_column], Message("Type the question that was answered."))
     codes, item = distinct_texts(table, table.column(item_column.index)[rows], str.strip)
     first_rows = rows[first_places(item)].tolist()
     items = [
@@ -122,7 +122,7 @@ def _by_content(table: Table, options: ResponseOptions) -> Found | None:
         or item.labels == item.size == person.labels
     ):
         return None
-    note = Message("The three columns were read as person, item and mark.")
+    note = Message("The three columns were read as person, question and mark.")
     return people, [person], item, answer, [note]
 
 
@@ -130,4 +130,4 @@ def _check_filled(table: Table, people: Bools, columns: list[Column], why: Messa
     filled = np.any([table.column(column.index) for column in columns], axis=0)
     if empty := np.flatnonzero(people & ~filled)[:MAX_PROBLEMS].tolist():
         problems = [Problem(table.where(row, columns[0].index), why) for row in empty]
-        raise InvalidError("Every answer needs its person and its item.", problems=problems)
+        raise InvalidError("Every answer needs its person and its question.", problems=problems)

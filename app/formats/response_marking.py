@@ -81,7 +81,7 @@ def mark_cells(
 def _where(table: Table, layout: Layout, cell: int) -> Message:
     item = layout.items[layout.item[cell]]
     place = table.where(layout.row[cell], item.column)
-    return Message('{place}, item "{code}"', place=place, code=brief(item.code))
+    return Message('{place}, question "{code}"', place=place, code=brief(item.code))
 
 
 def _notes(remarks: dict[str, Counter[int]], items: list[FileItem]) -> list[Message]:

@@ -42,7 +42,9 @@ def read_wide(table: Table, options: ResponseOptions, in_bank: Callable[[str], o
     labels = label_columns(identity) or identity
     if left_out := [column for column in others if column not in labels]:
         names = ", ".join(brief(one.heading) or column_letter(one.index) for one in left_out[:20])
-        rows.notes.append(Message("These columns were not read as items: {names}.", names=names))
+        rows.notes.append(
+            Message("These columns were not read as questions: {names}.", names=names)
+        )
     merge = options.repeats != "all"
     persons, person_of_row = find_people(table, rows.people, identity, labels, merge=merge)
     cells = _cells(table, items, rows.people, options)
@@ -82,21 +84,23 @@ def _describe_items(
             "nothing for no answer, or use the three columns person, item and correct."
         )
     if rows.header is None:
-        rows.notes.append(Message("The file has no header, so its items are called item1, item2…"))
+        rows.notes.append(
+            Message("The file has no header, so its questions are called item1, item2…")
+        )
         columns = [replace(one, heading=f"item{number}") for number, one in enumerate(columns, 1)]
     maxima = table.row(rows.maximum) if rows.maximum is not None else [""] * table.width
     items, problems, seen = [], [], set()
     for column in columns:
         where = table.where(rows.header or 0, column.index)
         if not column.heading:
-            problems.append(Problem(where, Message("Type the item's code above its marks.")))
+            problems.append(Problem(where, Message("Type the question's code above its marks.")))
         elif column.heading in seen:
             why = Message('"{code}" heads another column too.', code=brief(column.heading))
             problems.append(Problem(where, why))
         seen.add(column.heading)
         items.append(FileItem(column.heading, where, column.index, keys[column.index]))
     if problems:
-        raise InvalidError("Each item's column needs a heading of its own.", problems=problems)
+        raise InvalidError("Each question's column needs a heading of its own.", problems=problems)
     # A row of points may stand above plain marks, too.
     if rows.key is None and any(
         one.marks < one.size and to_number(maxima[one.index]) for one in columns

@@ -49,7 +49,9 @@ def read_responses(
         notes.append(Message("People with no answer, who were left out: {count}.", count=count))
     if unanswered := sorted({one.code for one in layout.items} - set(items)):
         codes = ", ".join(map(brief, unanswered[:20]))
-        notes.append(Message("Items with no answer, which were left out: {codes}.", codes=codes))
+        notes.append(
+            Message("Questions with no answer, which were left out: {codes}.", codes=codes)
+        )
     responses = Responses(person, item, marks.mark[kept], len(persons), len(items))
     chosen = marks.chosen[kept]
     digest = _digest(persons, items, responses, chosen)
@@ -103,7 +105,7 @@ def _adopt_codes(layout: Layout, find_code: Callable[[str], str | None]) -> None
         code = find_code(item.code)
         if code is None and answered[index]:
             why = Message(
-                'The bank has no item "{code}". Type one of its codes, or leave the column out '
+                'The bank has no question "{code}". Type one of its codes, or leave the column out '
                 "with the ignore option.",
                 code=brief(item.code),
             )
@@ -114,7 +116,7 @@ def _adopt_codes(layout: Layout, find_code: Callable[[str], str | None]) -> None
             problems.append(Problem(item.where, why))
     if problems:
         raise InvalidError(
-            "Items that do not match the bank's: {count}.",
+            "Questions that do not match the bank's: {count}.",
             count=len(problems),
             problems=problems[:MAX_PROBLEMS],
         )

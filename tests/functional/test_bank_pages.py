@@ -200,7 +200,7 @@ def test_an_upload_waits_a_day_for_the_one_who_sent_it(pages, pages_of, teacher,
 def test_answers_are_uploaded_and_removed(pages, teacher):
     bank = teacher.bank()
     refused = upload(pages, bank, "responses", "id,q0,other\na,1,0\nb,0,1\n", "<b>.csv")
-    assert "The bank has no item" in refused.text
+    assert "The bank has no question" in refused.text
     listed = pages.post(f"{refused.url.path}?ignore=other").text
     assert "&lt;b&gt;.csv" in listed and teacher.items(bank)["q0"]["answer_count"] == 2
     pages.post(re.search(r'href="([^"]+/remove)"', listed)[1])

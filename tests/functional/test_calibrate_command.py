@@ -87,7 +87,7 @@ def test_mcmc_adds_intervals_and_diagnostics(hakari):
     [
         ("q1\n1\n0\n1\n", "fewer than 3 questions"),
         ("q1,q2,q3\n1,1,0\n1,1,0\n", "all right or all wrong"),
-        ("id,q1,q2,q3,q4\na,1,0,1,\nb,,,,\nc,0,1,1,\n", "Items with no answer.*q4"),
+        ("id,q1,q2,q3,q4\na,1,0,1,\nb,,,,\nc,0,1,1,\n", "Questions with no answer.*q4"),
         ("id,q1,q2,q3,q4\na,1,0,,\nb,0,1,,\nc,,,1,0\nd,,,0,1\n", "2 unlinked booklets.*q1, q3"),
     ],
 )

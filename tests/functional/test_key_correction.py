@@ -201,7 +201,9 @@ def test_imported_choices_are_marked_again_and_bare_marks_are_set_aside(scene, k
     assert sorted(scene.calibration_marks()) == sorted(marks)
 
 
-def test_a_flagged_item_returns_to_use_and_a_calibration_is_queued(teacher, database, calibrate):
+def test_a_flagged_item_returns_to_use_and_a_calibration_is_queued(
+    teacher, database, calibrate, pages_of
+):
     rng, codes = np.random.default_rng(0), [f"q{index}" for index in range(20)]
     items = [choice_item(code, a=1.0, b=0.0) for code in codes]
     scene = Scene(teacher, database, items, auto_calibrate=True)
@@ -211,8 +213,11 @@ def test_a_flagged_item_returns_to_use_and_a_calibration_is_queued(teacher, data
     teacher.import_responses(scene.bank_id, "\n".join(map(",".join, [codes, *picks])).encode())
     assert calibrate(scene.bank_id)["published"]
     assert scene.item()["resting"] and scene.item()["flags"][0]["kind"] == "wrong_key"
+    pages, results = pages_of(teacher), f"/tests/{teacher.test(scene.bank_id)}/results"
+    assert "key may be wrong: 1." in pages.get(results).text
 
     scene.correct()
+    assert "key may be wrong" not in pages.get(results).text
     item = scene.item()
     assert (item["resting"], item["flags"], item["a"], item["b"]) == (False, [], 1.0, 0.0)
     runs = teacher.get(f"/banks/{scene.bank_id}/calibrations")["data"]

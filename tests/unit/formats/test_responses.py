@@ -134,7 +134,10 @@ def test_the_sheet_of_answers_is_found_behind_a_cover():
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("id,q1,q2 // a,1,0 //  // b,2,1 // c,0,1", 'row 4, column B (cell B4), item "q1": "2"'),
+        (
+            "id,q1,q2 // a,1,0 //  // b,2,1 // c,0,1",
+            'row 4, column B (cell B4), question "q1": "2"',
+        ),
         ("q1,q2 // 1,maybe", "cell B2"),
         ("q1,q2 // 7,1 // 1,0", "cell A2"),
         ("q1,q2,q3 // 1,0,2 // 0,1,1", "cell C2"),
@@ -208,8 +211,8 @@ def test_a_key_row_that_differs_from_the_bank_is_reported():
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("q1,q9 // 1,0", 'cell B1): The bank has no item "q9"'),
-        ("q1,other // A,B // C,D", 'no item "other"'),
+        ("q1,q9 // 1,0", 'cell B1): The bank has no question "q9"'),
+        ("q1,other // A,B // C,D", 'no question "other"'),
         ("person,item,correct // a,q1,1 // a,zz,1", "cell B3"),
         ("q1,Q1 // 1,0", "another column"),
         ("q1,q2 // 1,0 // 2,1", "count_from"),
