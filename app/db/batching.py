@@ -25,6 +25,14 @@ QUEUE_LIMIT = 5000
 BEHIND_SECONDS = 2.0
 GIVE_UP_SECONDS = 5.0
 
+# A batch locks rows in the order that requests came, so two could wait for each other: work that
+# meets a lock must soon step out. And a plan that scans a table, made while that was small, would
+# be kept as an exam fills it.
+_ON_POSTGRES = (
+    "SELECT set_config('lock_timeout', '20ms', true), set_config('enable_seqscan', 'off', true), "
+    "set_config('jit', 'off', true)"
+)
+
 
 class _Waiting(NamedTuple):
     work: Callable[[Connection], Any]
@@ -85,6 +93,8 @@ def _settle(reply: asyncio.Future[Any], outcome: Any) -> None:
 def _run_all(batch: list[_Waiting], connection: Connection) -> Outcomes:
     """Work that fails leaves no trace, and the rest stands."""
     wanted = [one for one in batch if not one.reply.done()]
+    if connection.dialect.name == "postgresql":
+        run_sql(connection, _ON_POSTGRES)
     run_sql(connection, "SAVEPOINT batch")
     try:
         return {one.reply: one.work(connection) for one in wanted}

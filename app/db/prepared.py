@@ -3,12 +3,12 @@
 On SQLite, SQLAlchemy's work around a small statement takes several times as long as the statement.
 """
 
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
 from sqlalchemy import Connection, Dialect, Insert, Select, Update
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.sql.compiler import SQLCompiler
 
 Statement = Select[*tuple[Any, ...]] | Insert | Update
 
@@ -22,10 +22,40 @@ class Prepared:
 
     def run(self, connection: Connection, /, **values: Any) -> list[list[Any]]:
         """Gives the rows that the statement selects or returns."""
+        return self.compiled_for(connection, values).run(connection, values)
+
+    def given(self, **values: Any) -> "Change":
+        return self, values
+
+    def compiled_for(self, connection: Connection, values: dict[str, Any]) -> "_Compiled":
         dialect = connection.dialect
         if dialect.name not in self._by_dialect:
             self._by_dialect[dialect.name] = _Compiled(self._statement, dialect, list(values))
-        return self._by_dialect[dialect.name].run(connection, values)
+        return self._by_dialect[dialect.name]
+
+
+Change = tuple[Prepared, dict[str, Any]]
+
+
+def run_together(connection: Connection, changes: Sequence[Change]) -> None:
+    """Changes to different rows, in no set order. On PostgreSQL they take one round trip."""
+    if connection.dialect.name == "sqlite" or len(changes) < 2:
+        for statement, values in changes:
+            statement.compiled_for(connection, values).run(connection, values)
+        return
+    parts: list[str] = []
+    merged: dict[str, Any] = {}
+    for place, (statement, values) in enumerate(changes):
+        compiled = statement.compiled_for(connection, values)
+        parts.append(compiled.sql)
+        merged |= {f"{place}_{name}": value for name, value in compiled.bound(values).items()}
+    run_sql(connection, _as_one(*parts), merged)
+
+
+@cache
+def _as_one(*statements: str) -> str:
+    *others, last = (sql.replace("%(", f"%({place}_") for place, sql in enumerate(statements))
+    return f"WITH {', '.join(f'change_{n} AS ({sql})' for n, sql in enumerate(others))} {last}"
 
 
 def run_sql(connection: Connection, sql: str, values: Any = (), *, fetch: bool = False) -> Any:
@@ -43,9 +73,9 @@ def run_sql(connection: Connection, sql: str, values: Any = (), *, fetch: bool =
 
 class _Compiled:
     def __init__(self, statement: Statement, dialect: Dialect, names: list[str]) -> None:
-        compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=names))
+        compiled = statement.compile(dialect=dialect, column_keys=names)
         binds = {name: bind for bind, name in compiled.bind_names.items()}
-        self._sql, self._order = compiled.string, compiled.positiontup
+        self.sql, self._order = compiled.string, compiled.positiontup
         self._constants = {name: bind.value for name, bind in binds.items() if name not in names}
         self._writers = [
             (name, write)
@@ -55,12 +85,17 @@ class _Compiled:
         self._types = [column.type.dialect_impl(dialect) for column in statement.exported_columns]
         self._readers: list[tuple[int, Callable[[Any], Any]]] | None = None
 
-    def run(self, connection: Connection, values: dict[str, Any]) -> list[list[Any]]:
-        values.update(self._constants)
+    def bound(self, values: dict[str, Any]) -> dict[str, Any]:
+        """The values as the driver takes them."""
+        values = values | self._constants
         for name, write in self._writers:
             values[name] = write(values[name])
+        return values
+
+    def run(self, connection: Connection, values: dict[str, Any]) -> list[list[Any]]:
+        values = self.bound(values)
         ordered = [values[name] for name in self._order] if self._order else values
-        cursor, found = run_sql(connection, self._sql, ordered, fetch=bool(self._types))
+        cursor, found = run_sql(connection, self.sql, ordered, fetch=bool(self._types))
         if not found:
             return []
         if self._readers is None:  # they depend on the types that the database reports
@@ -71,7 +106,7 @@ class _Compiled:
             ]
         rows = [list(row) for row in found]
         for row in rows:
-            for place, read in self._readers:
+            for place, convert in self._readers:
                 if row[place] is not None:
-                    row[place] = read(row[place])
+                    row[place] = convert(row[place])
         return rows

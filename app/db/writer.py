@@ -12,9 +12,6 @@ from app.db.database import Database, busy_error
 from app.db.prepared import run_sql
 from app.db.write_lock import Contender
 
-# A batch locks rows in the order that requests came, so two could wait for each other. Work that
-# meets a lock therefore soon steps out of its batch, and joins a later one.
-_ROW_WAIT = "SET LOCAL lock_timeout = '20ms'"
 _REJOIN_SECONDS = 0.05
 
 
@@ -32,7 +29,7 @@ class Writer(Batcher):
             except OperationalError as error:
                 if not met_a_lock(error):
                     raise
-            await asyncio.sleep(_REJOIN_SECONDS + waited)
+            await asyncio.sleep(_REJOIN_SECONDS + waited)  # then it joins a later batch
         raise busy_error()
 
     async def _transact(self, batch: Batch) -> Outcomes:
@@ -53,5 +50,4 @@ class Writer(Batcher):
 
     def _on_postgres(self, batch: Batch) -> Outcomes:
         with self._database.transaction() as connection:
-            run_sql(connection, _ROW_WAIT)
             return batch(connection)

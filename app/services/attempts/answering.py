@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import ConfigDict, Field
 from sqlalchemy import Connection, bindparam, update
 
-from app.db.prepared import Prepared
+from app.db.prepared import Prepared, run_together
 from app.errors import ConflictError, field_error
 from app.messages import Message
 from app.models import Attempt, Step
@@ -77,12 +77,11 @@ def _store(
     check_answer(content, answer)
     step.choice, step.text, step.correct = pack_choice(answer), answer.text, mark(content, answer)
     scored = [bool(one.correct) for one in state.steps if one.scored]
-    following = advance(connection, state)
+    following, added = advance(connection, state)
     step.theta, step.se = following.ability.theta, following.ability.se
     if following.stop:
         state.ended_at = now
-    _STORE_STEP.run(
-        connection,
+    answered = _STORE_STEP.given(
         of_attempt=state.pk,
         at_position=step.position,
         answered_at=now,
@@ -93,8 +92,7 @@ def _store(
         theta=step.theta,
         se=step.se,
     )
-    _STORE_SCORE.run(
-        connection,
+    rescored = _STORE_SCORE.given(
         of_attempt=state.pk,
         answered=len(scored),
         correct=sum(scored),
@@ -103,3 +101,4 @@ def _store(
         ended_at=state.ended_at,
         stop_reason=following.stop,
     )
+    run_together(connection, [answered, rescored, *added])

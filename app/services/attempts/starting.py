@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from app.db.prepared import Prepared
+from app.db.prepared import Prepared, run_together
 from app.errors import ConflictError, NotFoundError, UnauthorizedError, field_error
 from app.messages import Message
 from app.models import Attempt, Examinee, Step, Test, User, new_id
@@ -150,7 +150,8 @@ def _begin(
         **own,
     )
     state = AttemptState(terms, offer.bank_stamp, [], pk, **own)  # type: ignore[arg-type]
-    advance(connection, state)
+    _, first_step = advance(connection, state)
+    run_together(connection, first_step)
     return Started(view(connection, state, now), token)
 
 

@@ -5,7 +5,7 @@ import random
 import numpy as np
 from sqlalchemy import Connection, insert
 
-from app.db.prepared import Prepared
+from app.db.prepared import Change, Prepared
 from app.irt import selection
 from app.models import Step
 from app.services.attempts.delivery import get_delivery
@@ -16,8 +16,8 @@ _ADD_STEP = Prepared(insert(Step))
 _rng = np.random.default_rng()
 
 
-def advance(connection: Connection, state: AttemptState) -> selection.Step:
-    """Choose what follows the attempt's steps, which are all answered, and store it."""
+def advance(connection: Connection, state: AttemptState) -> tuple[selection.Step, list[Change]]:
+    """Choose what follows the attempt's steps, which are all answered, and say how to store it."""
     delivery = get_delivery(connection, state.terms, state.bank_stamp, state.set_id)
     stock, index = delivery.stock, delivery.stock.index_of_pk
     chosen = selection.next_step(
@@ -31,7 +31,7 @@ def advance(connection: Connection, state: AttemptState) -> selection.Step:
         rng=_rng,
     )
     if chosen.item is None:
-        return chosen
+        return chosen, []
     if not state.preview:
         delivery.exposure.record(chosen.item, first=not state.steps)
 
@@ -41,8 +41,7 @@ def advance(connection: Connection, state: AttemptState) -> selection.Step:
     if content.shuffle:
         random.shuffle(order)
     step = StepState(len(state.steps) + 1, item_pk, revision, order, chosen.scored)
-    _ADD_STEP.run(
-        connection,
+    added = _ADD_STEP.given(
         attempt_pk=state.pk,
         position=step.position,
         item_pk=item_pk,
@@ -52,4 +51,4 @@ def advance(connection: Connection, state: AttemptState) -> selection.Step:
         counted=False,
     )
     state.steps.append(step)
-    return chosen
+    return chosen, [added]
