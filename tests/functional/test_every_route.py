@@ -117,11 +117,13 @@ def test_no_form_is_taken_from_another_site(school):
         assert school.send(call, who, headers=headers).status_code == 403, call
 
 
-def test_the_api_pays_no_heed_to_a_login_cookie(school):
+def test_the_api_takes_a_token_from_its_header_alone(school):
     for call in REST_CALLS:
         if call.allowed != ANYONE:
-            headers = school.people["admin"].cookie | call.headers
-            assert school.send(call, "admin", headers=headers).status_code == 401, call
+            admin = school.people["admin"]
+            in_query = {"access_token": admin.bearer["Authorization"].split()[1]}
+            reply = school.send(call, "admin", headers=admin.cookie, params=in_query)
+            assert reply.status_code == 401, call
 
 
 def test_a_get_changes_nothing_and_says_what_it_gives(school):

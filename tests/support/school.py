@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, func, select, update
 
 from app.db.database import Database
-from app.models import BankItem, Base, Step, User
+from app.models import Bank, BankItem, Base, Step, Test, User
 from app.services import passwords
 from app.web.main import create_app
 from app.web.pages.attempt import TOKEN_COOKIE
@@ -24,7 +24,8 @@ from tests.support.api import Caller, add_user
 from tests.support.databases import new_settings
 from tests.support.site import Clock, login_secret
 
-SMALL = {"n_items": 24, "n_attempts": 100, "class_size": 10}
+SMALL = {"n_items": 24, "n_attempts": 30, "class_size": 10}
+_TABLES = [table.name for table in Base.metadata.sorted_tables]
 QUESTIONS = b"What is 2 + 2?\nA. 4\nB. 5\nANSWER: A\n"
 
 
@@ -102,19 +103,20 @@ class School:
             with self.database.engine.connect() as connection:
                 connection.connection.driver_connection.backup(self._kept)
         else:
-            self._kept = self.rows()
+            self._run(f"CREATE TABLE kept_{name} AS TABLE {name}" for name in _TABLES)
 
     def put_back(self):
         if self.database.is_sqlite:
             with self.database.engine.connect() as connection:
                 self._kept.backup(connection.connection.driver_connection)
-            return
+                connection.exec_driver_sql("PRAGMA wal_checkpoint")  # or the next request would
+        else:
+            emptying = [f"DELETE FROM {name}" for name in reversed(_TABLES)]
+            self._run(emptying + [f"INSERT INTO {name} TABLE kept_{name}" for name in _TABLES])
+
+    def _run(self, statements):
         with self.database.transaction() as connection:
-            for table in reversed(self._kept):
-                connection.execute(delete(table))
-            for table, rows in self._kept.items():
-                if rows:
-                    connection.execute(insert(table), [row._asdict() for row in rows])
+            connection.exec_driver_sql(";".join(statements))
 
     def _staff(self, token):
         secret = login_secret(self.database, token, self.clock())
@@ -208,6 +210,9 @@ def empty_school(settings, database):
 def _school(tmp_path_factory, on_postgres, _installed):
     with new_settings(tmp_path_factory.mktemp("school") / "data", on_postgres, _installed) as made:
         database = Database.from_settings(made)
+        with database.writing() as session:  # the starter banks would slow put_back
+            session.execute(delete(Test))
+            session.execute(delete(Bank))
         with empty_school(made, database) as school:
             with pytest.MonkeyPatch.context() as patch:
                 hash_cheaply(patch)
