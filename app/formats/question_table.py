@@ -229,7 +229,7 @@ class _Reader:
         values = [row.text(column) for column in columns.values] + [""] * len(scores)
         if len(set(scores) - {0}) > 1:
             raise UnusableRow(
-                Message("The item has more than two grades, and ours are right or wrong.")
+                Message("The question has more than two grades, and ours are right or wrong.")
             )
         right = frozenset(place for place, score in enumerate(scores) if score > 0)
         labels = row.options + [""] * len(scores)

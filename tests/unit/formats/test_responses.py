@@ -226,7 +226,7 @@ def test_what_does_not_fit_the_bank_is_refused(text, said):
 
 
 def test_a_heading_that_resembles_two_codes_matches_neither():
-    assert "no item" in refusal("A B // 1", {"ab": ItemKey(), "AB": ItemKey()})
+    assert "no question" in refusal("A B // 1", {"ab": ItemKey(), "AB": ItemKey()})
 
 
 MOODLE = """\
