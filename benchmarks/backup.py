@@ -33,7 +33,7 @@ def run(settings, token, elsewhere, *, answers_first, examinees=32):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--answers", type=int, default=30_000, help="given before the backup")
+    parser.add_argument("--answers", type=int, default=10_000, help="given before the backup")
     load_site.add_database_option(parser)
     options = parser.parse_args()
     with (

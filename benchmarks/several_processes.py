@@ -84,7 +84,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     load_site.add_database_option(parser)
     with load_site.installed(postgres=parser.parse_args().postgres) as (settings, token):
-        worst, triggers, jobs = run(settings, token, attempts=200, runs=20)
+        worst, triggers, jobs = run(settings, token, attempts=200, runs=5)
     waited = sum(later.created_at < earlier.ended_at for earlier, later in pairwise(jobs))
     print(f"200 interleaved attempts: θ is within {worst:.0e} of a brute-force integral.")
     print(f"{triggers} triggers, {AT_ONCE} at once, made {len(jobs)} calibrations.")

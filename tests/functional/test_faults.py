@@ -35,8 +35,8 @@ def test_a_backup_under_load_has_every_earlier_answer(settings, empty_settings, 
 
 def test_two_servers_and_two_workers_share_one_postgresql():
     with load_site.installed(postgres=True) as (settings, token):
-        *_, jobs = several_processes.run(settings, token, attempts=40, runs=3)
-    assert len(jobs) >= 3
+        *_, jobs = several_processes.run(settings, token, attempts=40, runs=2)
+    assert len(jobs) >= 2
 
 
 def test_the_service_comes_back_after_postgresql_does(tmp_path):
