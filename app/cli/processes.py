@@ -29,6 +29,7 @@ from app.worker import loop
 # Longer than an examinee's usual pause, and than a proxy keeps its own idle connections.
 _KEEP_ALIVE_SECONDS = 75
 _BACKLOG = 4096
+_ACCEPTS_A_TURN = 32
 _OPEN_FILES = 65_536
 _WORKER_NICENESS = 10
 
@@ -92,7 +93,8 @@ def _run_web(settings: Settings, listener: socket.socket, tally: Tally) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
-    uvicorn.Server(config).run([listener])
+    # libuv accepts one connection a socket in each turn of its loop: too few when turns are long.
+    uvicorn.Server(config).run([listener, *(listener.dup() for _ in range(1, _ACCEPTS_A_TURN))])
 
 
 def _run_worker(settings: Settings, inherited: socket.socket | None) -> None:
