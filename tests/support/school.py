@@ -25,7 +25,7 @@ from tests.support.databases import new_settings
 from tests.support.site import Clock, login_secret
 
 SMALL = {"n_items": 24, "n_attempts": 30, "class_size": 10}
-_TABLES = [table.name for table in Base.metadata.sorted_tables]
+_TABLES = Base.metadata.sorted_tables
 QUESTIONS = b"What is 2 + 2?\nA. 4\nB. 5\nANSWER: A\n"
 
 
@@ -93,7 +93,7 @@ class School:
         with self.database.snapshot() as connection:
             return {
                 table: connection.execute(select(table).order_by(*table.primary_key)).all()
-                for table in Base.metadata.sorted_tables
+                for table in _TABLES
             }
 
     def remember(self):
@@ -103,7 +103,7 @@ class School:
             with self.database.engine.connect() as connection:
                 connection.connection.driver_connection.backup(self._kept)
         else:
-            self._run(f"CREATE TABLE kept_{name} AS TABLE {name}" for name in _TABLES)
+            self._run(f"CREATE TABLE kept_{table} AS TABLE {table}" for table in _TABLES)
 
     def put_back(self):
         if self.database.is_sqlite:
@@ -111,8 +111,7 @@ class School:
                 self._kept.backup(connection.connection.driver_connection)
                 connection.exec_driver_sql("PRAGMA wal_checkpoint")  # or the next request would
         else:
-            emptying = [f"DELETE FROM {name}" for name in reversed(_TABLES)]
-            self._run(emptying + [f"INSERT INTO {name} TABLE kept_{name}" for name in _TABLES])
+            self._run([*map(_rewriting, _TABLES), *map(_pruning, reversed(_TABLES))])
 
     def _run(self, statements):
         with self.database.transaction() as connection:
@@ -193,6 +192,22 @@ class School:
             "invitation": self.admin.post(f"/users/{friend['id']}/invitations")["secret"],
             "token": teacher.post("/tokens", {"label": "spare"})["id"],
         }
+
+
+def _rewriting(table):
+    """Only the rows that differ: emptying and refilling the tables soon bloats them."""
+    key = ", ".join(table.primary_key.columns.keys())
+    values = ", ".join(f'"{one.name}" = excluded."{one.name}"' for one in table.columns)
+    return (
+        f"INSERT INTO {table} SELECT * FROM kept_{table} kept "
+        f"WHERE kept::text NOT IN (SELECT live::text FROM {table} live) "
+        f"ON CONFLICT ({key}) DO UPDATE SET {values}"
+    )
+
+
+def _pruning(table):
+    key = ", ".join(table.primary_key.columns.keys())
+    return f"DELETE FROM {table} WHERE ({key}) NOT IN (SELECT {key} FROM kept_{table})"
 
 
 def _bearer(token):
