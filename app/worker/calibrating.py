@@ -1,5 +1,6 @@
 """One calibration, from its stored answers to its stored verdict."""
 
+import time
 from datetime import UTC, datetime
 
 from app.db.database import Database
@@ -10,6 +11,9 @@ from app.services import banks, jobs
 from app.services.calibration import cohorts
 from app.services.calibration.concluding import conclude
 from app.services.calibration.evidence import take_snapshot
+
+# Long enough for answers that wait for SQLite's write lock to take it.
+_PAUSE_SECONDS = 0.005
 
 
 def calibrate_bank(database: Database, lease: jobs.Lease, progress: Progress) -> None:
@@ -24,11 +28,13 @@ def calibrate_bank(database: Database, lease: jobs.Lease, progress: Progress) ->
         with database.writing() as session:
             jobs.hold(session, lease)
             number = cohorts.open_cohort(session, bank_id, source_id, began)
-        more = True
-        while more:
+        with database.reading() as session:
+            lots = cohorts.new_attempts(session, source_id, began)
+        for pks in lots:
+            time.sleep(_PAUSE_SECONDS)
             with database.writing() as session:
                 jobs.hold(session, lease)
-                more = cohorts.fill_cohort(session, source_id, number, began)
+                cohorts.fill_cohort(session, pks, number, began)
 
     with database.reading() as session:
         snapshot = take_snapshot(session, bank_id)

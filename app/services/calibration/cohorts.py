@@ -11,7 +11,7 @@ from app.services.attempts.timing import status_column
 # An attempt left open this long will hardly be finished, and its answers are as good as any.
 _ABANDONED = timedelta(days=1)
 # Marking more in one transaction would keep examinees waiting for SQLite's write lock.
-_AT_ONCE = 2000
+_AT_ONCE = 500
 
 
 def ripe(now: datetime) -> ColumnElement[bool]:
@@ -43,9 +43,15 @@ def open_cohort(session: Session, bank_id: str, source_id: str, now: datetime) -
     return number
 
 
-def fill_cohort(session: Session, source_id: str, number: int, now: datetime) -> bool:
-    """Put some of a test's new attempts in the cohort, and say whether more may be left."""
-    some = select(Attempt.pk).where(Attempt.test_id == source_id, ripe(now)).limit(_AT_ONCE)
-    pks = list(session.scalars(some.with_for_update(skip_locked=True)))
-    session.connection().execute(update(Attempt).where(Attempt.pk.in_(pks)).values(cohort=number))
-    return len(pks) == _AT_ONCE
+def new_attempts(session: Session, source_id: str, now: datetime) -> list[list[int]]:
+    """Their pks, in lots that are each small enough for one transaction."""
+    pks = sorted(session.scalars(select(Attempt.pk).where(Attempt.test_id == source_id, ripe(now))))
+    return [pks[start : start + _AT_ONCE] for start in range(0, len(pks), _AT_ONCE)]
+
+
+def fill_cohort(session: Session, pks: list[int], number: int, now: datetime) -> None:
+    """An attempt that is being changed, or was reopened, is left for the next run."""
+    free = (
+        select(Attempt.pk).where(Attempt.pk.in_(pks), ripe(now)).with_for_update(skip_locked=True)
+    )
+    session.connection().execute(update(Attempt).where(Attempt.pk.in_(free)).values(cohort=number))
