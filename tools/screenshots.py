@@ -14,7 +14,7 @@ from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from app.cli.demo_class import USER
-from tests.support.browser import follow, press
+from tests.support.browser import follow, go, press
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 ABSENTEE = "Student 39"
@@ -55,12 +55,11 @@ def new_page(browser: Browser, width: int, height: int, scale: float = 1) -> Pag
 def teachers_pages(page: Page) -> bytes:
     """Saves the guide's pictures, and gives that of the results."""
     follow(page, "Maths (simulated answers)")
-    page.get_by_role("link", name="Flagged").click()
-    with page.expect_navigation():
-        page.get_by_role("row", name="Check the key").get_by_role("link").click()
+    go(page.get_by_role("link", name="Flagged"))
+    go(page.get_by_role("row", name="Check the key").get_by_role("link"))
     save("flagged-question", page.screenshot())
 
-    page.get_by_role("link", name="Make option").click()
+    go(page.get_by_role("link", name="Make option"))
     press(page, "Preview who is affected")
     press(page, "Correct the key and mark again")
 

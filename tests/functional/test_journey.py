@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from python_calamine import load_workbook
+from python_calamine import CalamineWorkbook
 
 from app.config import Settings
 from app.irt.data import Parameters
@@ -182,9 +182,7 @@ def test_from_an_empty_install_to_an_export(new_device, complaints, tmp_path):
         for step in ("Tests", "Week 1", "Results"):
             follow(teacher, step)
         expect(row_of(teacher, "Student 01")).to_contain_text("Corrected")
-        book = load_workbook(
-            download(teacher, "Export to Excel", tmp_path), load_merged_cells=False
-        )
+        excel = download(teacher, "Export to Excel", tmp_path)
         text = download(teacher, "Export as CSV", tmp_path).read_text("utf-8-sig")
         rows = list(csv.DictReader(text.splitlines()))
         for name, row in zip(KNOWS, rows, strict=True):
@@ -197,7 +195,7 @@ def test_from_an_empty_install_to_an_export(new_device, complaints, tmp_path):
         ("<b>Student 03</b>", "1", "false"),
     ]
     assert float(rows[0]["theta"]) > float(rows[1]["theta"]) > float(rows[2]["theta"])
-    sheet = book.get_sheet_by_index(0).to_python()
-    columns = {heading: cells for heading, *cells in zip(*sheet, strict=True)}
+    sheet = CalamineWorkbook.from_path(excel).get_sheet_by_index(0, load_merged_cells=False)
+    columns = {heading: cells for heading, *cells in zip(*sheet.to_python(), strict=True)}
     assert (columns["examinee"], columns["correct"]) == (list(KNOWS), [6, 3, 1])
     assert complaints == []

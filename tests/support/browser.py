@@ -27,15 +27,18 @@ def page(browser):
         yield context.new_page()
 
 
+def go(target):
+    """Click, and wait until the next page has loaded, even if a script leads to it."""
+    with target.page.expect_event("load"):
+        target.first.click()
+
+
 def press(page, button):
-    """Send a form, and wait for the page that answers it."""
-    with page.expect_navigation():
-        page.get_by_role("button", name=button, exact=True).first.click()
+    go(page.get_by_role("button", name=button, exact=True))
 
 
 def follow(page, link):
-    with page.expect_navigation():
-        page.get_by_role("link", name=link, exact=True).first.click()
+    go(page.get_by_role("link", name=link, exact=True))
 
 
 def choose_file(page, label, name, content):
