@@ -2,11 +2,20 @@
 
 from collections.abc import Sequence
 from string import ascii_uppercase
-from typing import Any, Literal
+from typing import Any
 
 from app.errors import Problem
 from app.formats.item_types import Export
-from app.formats.sheets import CSV_TYPE, XLSX_MAX_CHARACTERS, XLSX_TYPE, write_csv, write_xlsx
+from app.formats.sheets import (
+    CSV_TYPE,
+    SHEET_TYPES,
+    XLSX_MAX_CHARACTERS,
+    XLSX_TYPE,
+    SheetFormat,
+    write_csv,
+    write_table,
+    write_xlsx,
+)
 from app.messages import Message
 from app.questions.item import Item
 
@@ -46,12 +55,10 @@ def write_question_xlsx(items: Sequence[Item], title: str) -> Export:
     return Export(data, XLSX_TYPE, "xlsx", losses)
 
 
-def question_template(format: Literal["csv", "xlsx"]) -> Export:
+def question_template(format: SheetFormat) -> Export:
     """A table with one example of each kind of question."""
-    if format == "csv":
-        return Export(write_csv(_TEMPLATE_HEADER, _TEMPLATE_ROWS), CSV_TYPE, "csv")
-    data = write_xlsx({"questions": (_TEMPLATE_HEADER, _TEMPLATE_ROWS)}, text_columns=True)
-    return Export(data, XLSX_TYPE, "xlsx")
+    data = write_table(format, "questions", _TEMPLATE_HEADER, _TEMPLATE_ROWS, text_columns=True)
+    return Export(data, SHEET_TYPES[format], format)
 
 
 def _as_table(items: Sequence[Item]) -> tuple[list[str], list[list[Any]]]:

@@ -1,13 +1,12 @@
 """Answers as a file that R and `hakari calibrate` read."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 
 from app.errors import InvalidError, TooLargeError
 from app.formats.responses import read_responses
-from app.formats.sheets import write_csv, write_xlsx
+from app.formats.sheets import SheetFormat, write_csv, write_table
 from app.formats.tables import TOP_ROWS
 from app.irt.data import Responses
 
@@ -15,10 +14,7 @@ _MAX_WIDE_CELLS = 5_000_000
 
 
 def write_responses(
-    persons: Sequence[str],
-    items: Sequence[str],
-    responses: Responses,
-    format: Literal["csv", "xlsx"],
+    persons: Sequence[str], items: Sequence[str], responses: Responses, format: SheetFormat
 ) -> bytes:
     """A wide file, or a long one where wide would be huge and mostly empty.
 
@@ -30,7 +26,7 @@ def write_responses(
         header, rows = ["person", "item", "correct"], _long_rows(persons, items, responses)
     else:
         header, rows = ["person", *items], _wide_rows(persons, len(items), responses)
-    return write_csv(header, rows) if format == "csv" else write_xlsx({"responses": (header, rows)})
+    return write_table(format, "responses", header, rows)
 
 
 def _wide_reads_back(persons: Sequence[str], items: Sequence[str]) -> bool:

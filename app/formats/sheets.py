@@ -7,13 +7,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal
 
 from app.errors import TooLargeError
 from app.formats.delimited import escape_formula
 
+SheetFormat = Literal["csv", "xlsx"]
+
 CSV_TYPE = "text/csv; charset=utf-8"
 XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+SHEET_TYPES = {"csv": CSV_TYPE, "xlsx": XLSX_TYPE}
 XLSX_MAX_ROWS = 1_048_576
 XLSX_MAX_COLUMNS = 16_384
 XLSX_MAX_CHARACTERS = 32_767
@@ -28,6 +31,15 @@ class _AllDigits(float):
 
     def __format__(self, spec: str) -> str:
         return repr(float(self)).removesuffix(".0")
+
+
+def write_table(
+    format: SheetFormat, name: str, header: Sequence[str], rows: Rows, *, text_columns: bool = False
+) -> bytes:
+    """One table in either format. The name and `text_columns` matter only to a workbook."""
+    if format == "csv":
+        return write_csv(header, rows)
+    return write_xlsx({name: (header, rows)}, text_columns=text_columns)
 
 
 def write_csv(header: Sequence[str], rows: Rows) -> bytes:

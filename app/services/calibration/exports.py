@@ -11,11 +11,11 @@ from app.formats.item_types import Export
 from app.formats.response_export import write_responses
 from app.formats.response_people import made_distinct
 from app.formats.responses import ResponseFile
+from app.formats.sheets import SHEET_TYPES, SheetFormat
 from app.irt.data import Bools, Ints, Responses
 from app.models import Attempt, Bank, BankItem, ResponseImport, Test
 from app.services.calibration.answers import imports_in_order, load_answers
 from app.services.calibration.packed import counting_columns, unpack
-from app.services.items.exporting import SHEET_TYPES, SheetFormat
 
 # An examinee's name stays at home. The id is the one in the test's results.
 _ATTEMPT = "attempt-"
@@ -50,9 +50,8 @@ def rows_held(session: Session, bank: Bank, file: ResponseFile, item_pks: Ints) 
     row_of = {name: row for row, name in enumerate(file.persons)}
     held = np.zeros(len(row_of), bool)
     if any(name.startswith(_ATTEMPT) for name in row_of):
-        held[[row_of[one] for one in _attempt_names(session, bank).values() if one in row_of]] = (
-            True
-        )
+        attempts = _attempt_names(session, bank).values()
+        held[[row_of[one] for one in attempts if one in row_of]] = True
     cells = file.responses
     for earlier, names in _earlier_files(session, bank):
         if row_of.keys().isdisjoint(names):

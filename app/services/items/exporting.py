@@ -10,7 +10,11 @@ from app.errors import Problem
 from app.formats.item_types import Export, ExportFormat
 from app.formats.items import write_items
 from app.formats.question_table_export import question_template
-from app.formats.sheets import CSV_TYPE, XLSX_TYPE, write_csv, write_xlsx
+from app.formats.sheets import (
+    SHEET_TYPES,
+    SheetFormat,
+    write_table,
+)
 from app.messages import Message
 from app.models import Bank, BankItem
 from app.questions.images import image_digests, inline_images
@@ -19,8 +23,6 @@ from app.services import images
 from app.services.items.reading import whole_items
 
 Template = Literal["items", "parameters", "responses"]
-SheetFormat = Literal["csv", "xlsx"]
-SHEET_TYPES = {"csv": CSV_TYPE, "xlsx": XLSX_TYPE}
 
 _BANK = Message("the bank")
 
@@ -58,8 +60,7 @@ def template(session: Session, bank: Bank, what: Template, format: SheetFormat) 
     header, rows = ["code", "a", "b"], [[code] for code in codes]
     if what == "responses":
         header, rows = ["person", *codes], []
-    data = write_csv(header, rows) if format == "csv" else write_xlsx({what: (header, rows)})
-    return Export(data, SHEET_TYPES[format], format)
+    return Export(write_table(format, what, header, rows), SHEET_TYPES[format], format)
 
 
 def _has_moved(item: Item) -> bool:

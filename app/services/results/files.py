@@ -11,7 +11,10 @@ from pydantic_core import to_json
 from sqlalchemy.orm import Session
 
 from app.formats.item_types import Export
-from app.formats.sheets import CSV_TYPE, XLSX_TYPE, write_csv, write_xlsx
+from app.formats.sheets import (
+    SHEET_TYPES,
+    write_table,
+)
 from app.messages import translate
 from app.models import Test
 from app.services.results.rows import ResultRow, all_results
@@ -41,6 +44,5 @@ def export_results(
         return translate(value, gettext)
 
     table = (list(map(cell, values(row))) for row in rows)
-    if file_format == "csv":
-        return Export(write_csv(header, table), CSV_TYPE, "csv")
-    return Export(write_xlsx({"Results": (header, table)}), XLSX_TYPE, "xlsx")
+    data = write_table(file_format, "Results", header, table)
+    return Export(data, SHEET_TYPES[file_format], file_format)

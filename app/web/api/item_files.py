@@ -8,6 +8,7 @@ from pydantic import BaseModel, SkipValidation
 
 from app.errors import Problem
 from app.formats.item_types import Ambiguity, ExportFormat, ItemOptions
+from app.formats.sheets import SheetFormat
 from app.questions.images import clean_image
 from app.questions.item import Item, parse_item
 from app.services import banks, images
@@ -125,7 +126,7 @@ def export_losses(
 
 @router.get("/templates/{what}", response_class=Response, responses=A_FILE)
 def download_template(
-    bank_id: str, what: exporting.Template, db: Db, me: Me, format: exporting.SheetFormat = "csv"
+    bank_id: str, what: exporting.Template, db: Db, me: Me, format: SheetFormat = "csv"
 ) -> Response:
     """A table to fill in and import."""
     with db.reading() as session:

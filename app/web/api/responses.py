@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, Response, UploadFile
 from pydantic import BaseModel
 
 from app.formats.responses import ResponseOptions
+from app.formats.sheets import SheetFormat
 from app.services import banks
 from app.services.calibration import imports
 from app.services.calibration.exports import export_responses
-from app.services.items.exporting import SheetFormat
 from app.web.api.auth import Me
 from app.web.api.item_files import A_FILE, DryRun
 from app.web.api.lists import Listing, Paging

@@ -4,13 +4,14 @@ from fastapi import APIRouter, Request, Response
 
 from app.errors import HakariError
 from app.formats.item_types import ExportFormat
+from app.formats.sheets import SheetFormat
 from app.messages import Message
 from app.models import User
 from app.services import banks
 from app.services.calibration import imports
 from app.services.calibration.exports import export_responses
 from app.services.items import exporting
-from app.services.items.exporting import SheetFormat, Template
+from app.services.items.exporting import Template
 from app.services.paging import Window
 from app.web.deps import Db, Now
 from app.web.pages.staff import Shown, Staff, confirm, done, page
