@@ -1,5 +1,6 @@
 """Rendering a page in its reader's language."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
@@ -32,9 +33,13 @@ def _preferred(accept_language: str) -> str:
     return next((language for language in wanted if language in LANGUAGES), "en")
 
 
+def gettext_of(request: Request) -> Callable[[str], str]:
+    return catalogue(language_of(request)).gettext
+
+
 def say(request: Request, text: str) -> str:
     """A Message in the reader's language, for text that is put together outside a template."""
-    return translate(text, catalogue(language_of(request)).gettext)
+    return translate(text, gettext_of(request))
 
 
 def render(request: Request, template: str, /, *, status: int = 200, **values: Any) -> HTMLResponse:

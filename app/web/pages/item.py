@@ -13,10 +13,9 @@ from app.services.attempts.wording import word
 from app.services.items import flags, reading, saving
 from app.services.items.history import item_history
 from app.services.items.usage import AbilityGroup, item_usage
-from app.services.languages import catalogue
 from app.web.deps import Db, Now
 from app.web.pages.staff import Staff, done, page
-from app.web.templating import language_of
+from app.web.templating import gettext_of
 
 router = APIRouter(prefix="/banks/{bank_id}/items/{item_id}")
 
@@ -73,7 +72,7 @@ def _set_retired(db: Db, bank_id: str, item_id: str, me: Staff, now: Now, *, ret
 
 
 def _curve(request: Request, item: Item, groups: list[AbilityGroup]) -> Markup:
-    return Figures(catalogue(language_of(request)).gettext).item_curve(
+    return Figures(gettext_of(request)).item_curve(
         item.code,
         Parameters(*np.array([[item.a], [item.b], [item.c]], float)),
         np.array([group.theta for group in groups]),

@@ -8,12 +8,11 @@ from app.reports.figures import Figures
 from app.services import tests
 from app.services.fields import Reference
 from app.services.items.flags import count_doubtful_keys
-from app.services.languages import catalogue
 from app.services.levels import RANGE_Z
 from app.services.results import change, files, patterns, progress, rows
 from app.web.deps import Db, Now
 from app.web.pages.staff import Shown, Staff, page
-from app.web.templating import language_of, say
+from app.web.templating import gettext_of, say
 from app.web.transfers import export_reply
 
 router = APIRouter(prefix="/tests/{test_id}")
@@ -71,7 +70,7 @@ def export(
     format: files.Format = "csv",
     rescore: bool = False,
 ) -> Response:
-    gettext = catalogue(language_of(request)).gettext
+    gettext = gettext_of(request)
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         file = files.export_results(session, test, format, now, rescore=rescore, gettext=gettext)
@@ -84,7 +83,7 @@ def figures(test_id: str, request: Request, db: Db, me: Staff) -> Response:
         test = tests.get_test(session, test_id, me)
         found = patterns.get_patterns(session, test)
         others = change.comparable_tests(session, test, me)
-    draw = Figures(catalogue(language_of(request)).gettext)
+    draw = Figures(gettext_of(request))
     return page(request, "results/figures.html", test=test, found=found, draw=draw, others=others)
 
 
