@@ -29,10 +29,7 @@ def attempts(
     ] = None,
     *,
     items: Annotated[int, Option(min=1, max=20_000, help="Items, when no file is given.")] = 96,
-    scale_constant: Annotated[
-        Literal["1", "1.7"] | None,
-        Option(help="The D that a table's slopes go with, if it does not say."),
-    ] = None,
+    scale_constant: options.ScaleConstant = None,
     length: Annotated[int | None, _setting("The most scored questions.", show_default="5")] = None,
     selection: Annotated[
         Literal["nearest", "informative", "up-down", "explore", "random", "fixed"] | None,

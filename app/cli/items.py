@@ -36,10 +36,7 @@ def check(
         Literal["letter", "from-1", "from-0", "text", "separate"] | None,
         Option(help="How a table's keys name the right option, if that is not clear."),
     ] = None,
-    scale_constant: Annotated[
-        Literal["1", "1.7"] | None,
-        Option(help="The D that a table's slopes go with, if it does not say."),
-    ] = None,
+    scale_constant: options.ScaleConstant = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show the questions and keys in a file, and what an import would skip or refuse."""

@@ -47,6 +47,10 @@ Prior = Annotated[
     Literal["default", "none"],
     Option(help="default keeps estimates finite; none is plain marginal maximum likelihood."),
 ]
+ScaleConstant = Annotated[
+    Literal["1", "1.7"] | None,
+    Option(help="The D that a table's slopes go with, if it does not say."),
+]
 
 _READING: list[tuple[str, Any, str | None, str]] = [
     ("sheet", str | None, None, "The sheet of a workbook to read."),
