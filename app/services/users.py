@@ -6,7 +6,7 @@ from typing import Literal
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError, NotFoundError, Problem
+from app.errors import ConflictError, ForbiddenError, NotFoundError, Problem
 from app.messages import Message
 from app.models import Invitation, Login, User
 from app.models.base import insert_for
@@ -25,6 +25,12 @@ class NewUser(Input):
 class UserChange(Input):
     role: Role | None = None
     disabled: bool | None = None
+
+
+def require_admin(user: User) -> User:
+    if not user.is_admin:
+        raise ForbiddenError("Only an admin can do this.")
+    return user
 
 
 def add_user(session: Session, new: NewUser, *, password_hash: str | None, now: datetime) -> User:

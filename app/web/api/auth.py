@@ -6,9 +6,10 @@ from fastapi import Depends
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from app.db.database import Database
-from app.errors import ForbiddenError, UnauthorizedError
+from app.errors import UnauthorizedError
 from app.models import User
 from app.services import tokens
+from app.services.users import require_admin
 from app.web.deps import Db
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
@@ -34,9 +35,7 @@ Me = Annotated[User, Depends(_me)]
 
 
 async def _admin(me: Me) -> User:
-    if not me.is_admin:
-        raise ForbiddenError("Only an admin can do this.")
-    return me
+    return require_admin(me)
 
 
 Admin = Annotated[User, Depends(_admin)]

@@ -13,6 +13,7 @@ from app.services import logins
 from app.services.paging import Window
 from app.services.secrets import digest
 from app.services.test_settings import time_zones
+from app.services.users import require_admin
 from app.web.cookies import delete_cookie, read_cookie, set_cookie
 from app.web.deps import Db, Now
 from app.web.pages.replies import see
@@ -68,9 +69,7 @@ Staff = Annotated[User, Depends(_staff)]
 
 
 async def _admin(me: Staff) -> User:
-    if not me.is_admin:
-        raise ForbiddenError("Only an admin can do this.")
-    return me
+    return require_admin(me)
 
 
 Admin = Annotated[User, Depends(_admin)]
