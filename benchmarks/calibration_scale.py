@@ -1,7 +1,5 @@
 """How calibration's time and memory grow: python -m benchmarks.calibration_scale."""
 
-import resource
-import sys
 from functools import partial
 from timeit import repeat
 
@@ -11,6 +9,7 @@ from app.irt.calibration import Cohorts, Method, calibrate
 from app.irt.priors import generic_prior
 from app.irt.simulate import simulate_bank, simulate_responses
 from app.irt.standard_errors import standard_errors
+from benchmarks import usage
 
 
 def attempts(n_persons, n_items, **design):
@@ -22,8 +21,7 @@ def attempts(n_persons, n_items, **design):
 
 def timed(name, job, runs=3):
     seconds = min(repeat(job, number=1, repeat=runs))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    megabytes = usage.peak_megabytes()
     print(
         f"{name:56} {seconds:7.3f} s   peak of the process so far {megabytes:4.0f} MB", flush=True
     )

@@ -6,17 +6,12 @@ their worst wait is the second before the import. CPU time and memory are those 
 processes, read from /proc, so this runs on Linux.
 """
 
-import json
-import os
-import re
 import sys
 import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from importlib.resources import files
-from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +20,9 @@ from app.config import Settings
 from app.formats.sheets import write_csv, write_xlsx
 from app.questions.item import parse_items
 from app.services.installation import open_database
-from benchmarks.item_checks import variant
+from benchmarks import usage
 from benchmarks.item_formats import WRITERS, exported
+from benchmarks.starter_items import STARTER_CHOICES, variants
 from benchmarks.table_formats import long_responses, wide_responses
 from tests.support.api import Caller, add_user, spread_items
 from tests.support.server import HAKARI, serving
@@ -42,9 +38,7 @@ RESPONSES = {
 
 @cache
 def questions(count):
-    starter = json.loads((files("app") / "starter/maths.en.json").read_bytes())
-    choices = islice(cycle(item for item in starter if item["kind"] == "choice"), count)
-    return parse_items(variant(item, number) for number, item in enumerate(choices))
+    return parse_items(variants(STARTER_CHOICES, count))
 
 
 def make_file(case, count):
@@ -80,14 +74,12 @@ def beside_attempts(teacher, test_id, work):
         return outcome, time.perf_counter() - start, waits.result()
 
 
-def usage(pid):
+def used(pid):
     """CPU seconds so far and the peak of resident megabytes, with those of living children."""
-    process = Path(f"/proc/{pid}")
-    ticks = (process / "stat").read_text().rpartition(")")[2].split()[11:15]
-    peak = re.search(r"VmHWM:\s*(\d+)", (process / "status").read_text())[1]
-    own = np.array([sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(peak) / 1024])
-    children = (pid for task in process.glob("task/*/children") for pid in task.read_text().split())
-    return own + sum(map(usage, children))
+    return sum(
+        np.array([usage.cpu_seconds(one, ended_children=True), usage.peak_resident_megabytes(one)])
+        for one in usage.family(pid)
+    )
 
 
 def measure(case, count, settings, token):
@@ -99,11 +91,11 @@ def measure(case, count, settings, token):
         bank = teacher.bank([] if case in QUESTIONS else spread_items(96))
         teacher.start(test_id).finish()
         *_, quiet = beside_attempts(teacher, test_id, lambda: time.sleep(1))
-        before = usage(server.process.pid)
+        before = used(server.process.pid)
         reply, seconds, waits = beside_attempts(
             teacher, test_id, lambda: teacher.post(f"/banks/{bank}/imports/{what}", files=upload)
         )
-        cpu, memory = usage(server.process.pid) - before
+        cpu, memory = used(server.process.pid) - before
     assert reply[counted] == count, reply
     print(
         f"{case:11}{count:>10,}{seconds:8.2f}{cpu:8.2f}{memory:8.0f}{len(waits):10}"

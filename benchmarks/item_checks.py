@@ -4,28 +4,15 @@ The items are the starter bank's, with every formula made different so that no c
 baseline is markdown-it with its maths plugin and the same LaTeX converter, on every text.
 """
 
-import json
-import re
-import time
-from importlib.resources import files
-from itertools import cycle, islice
-
 from markdown_it import MarkdownIt
 from math_core import LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from app.questions.item import parse_items
+from benchmarks import usage
+from benchmarks.starter_items import STARTER_ITEMS, variants
 
 COUNT = 10_000
-
-
-def variant(item, number):
-    def vary(text):
-        return re.sub(r"\$([^$]+)\$", rf"$\1 + {number}$", text)
-
-    options = [{**option, "text": vary(option["text"])} for option in item.get("options", [])]
-    texts = {"stem": vary(item["stem"]), "explanation": vary(item["explanation"])}
-    return {**item, **texts, "options": options, "code": str(number)}
 
 
 def render_everything(items):
@@ -38,16 +25,10 @@ def render_everything(items):
             markdown.render(text)
 
 
-def seconds(work, items):
-    start = time.process_time()
-    work(items)
-    return time.process_time() - start
-
-
 def main():
-    starter = json.loads((files("app") / "starter/maths.en.json").read_bytes())
-    items = [variant(item, n) for n, item in enumerate(islice(cycle(starter), COUNT))]
-    ours, baseline = seconds(parse_items, items), seconds(render_everything, items)
+    items = variants(STARTER_ITEMS, COUNT)
+    _, ours = usage.cpu_timed(parse_items, items)
+    _, baseline = usage.cpu_timed(render_everything, items)
     print(f"checked in {ours:.2f} s; baseline {baseline:.2f} s; ratio {baseline / ours:.1f}")
 
 

@@ -6,19 +6,16 @@ must do. Times are CPU seconds. Name formats on the command line to run only tho
 --memory for the peak of what Python allocates.
 """
 
-import json
 import sys
-import time
 import tracemalloc
 from html import escape
-from importlib.resources import files
-from itertools import cycle, islice
 
 from app.formats.items import read_items, write_items
 from app.formats.quiz.exporting import html_texts
 from app.questions.formulas import to_mathml
 from app.questions.item import parse_items
-from benchmarks.item_checks import variant
+from benchmarks import usage
+from benchmarks.starter_items import STARTER_CHOICES, variants
 
 COUNTS = (1_000, 10_000)
 
@@ -73,9 +70,7 @@ WRITERS = {
 
 def timed(work, *arguments):
     to_mathml.cache_clear()
-    start = time.process_time()
-    result = work(*arguments)
-    return result, time.process_time() - start
+    return usage.cpu_timed(work, *arguments)
 
 
 def peak_megabytes(data):
@@ -89,11 +84,8 @@ def peak_megabytes(data):
 
 def main():
     formats = [name for name in WRITERS if name in sys.argv] or WRITERS
-    starter = json.loads((files("app") / "starter/maths.en.json").read_bytes())
-    choices = [item for item in starter if item["kind"] == "choice"]  # all that Aiken holds
     for count in COUNTS:
-        raws = [variant(item, n) for n, item in enumerate(islice(cycle(choices), count))]
-        items, baseline = timed(parse_items, raws)
+        items, baseline = timed(parse_items, variants(STARTER_CHOICES, count))
         print(f"{count} questions, baseline {baseline:.2f} s")
         for name in formats:
             data = WRITERS[name](items)

@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 from fastapi import FastAPI
 
-from benchmarks import load_client, load_site
+from benchmarks import load_client, load_site, usage
 
 EMPTY = "empty endpoint"
 
@@ -44,11 +44,11 @@ def empty_server():
 
 
 def measure(port, pid, examinee, seconds):
-    cpu = load_site.cpu_seconds(pid)
+    cpu = usage.cpu_seconds(pid)
     tally, took = load_client.run(load_client.flat_out(port, examinee, seconds=seconds))
     if tally.errors:
         sys.exit(f"Requests failed: {dict(tally.errors)}")
-    requests, cpu = len(tally.took), load_site.cpu_seconds(pid) - cpu
+    requests, cpu = len(tally.took), usage.cpu_seconds(pid) - cpu
     return requests / took, tally.attempts / took, tally.percentile_ms(99), 1e6 * cpu / requests
 
 

@@ -7,7 +7,7 @@ import argparse
 import time
 from functools import partial
 
-from benchmarks import load_client, load_site
+from benchmarks import load_client, load_site, usage
 from tests.support.classes import make_class
 
 
@@ -31,15 +31,15 @@ def main():
     with load_site.running("--workers", options.workers, postgres=options.postgres) as site:
         pid = site.server.web_pid
         for name, examinees in halls(site, options.examinees):
-            cpu, began = load_site.cpu_seconds(pid), time.monotonic()
+            cpu, began = usage.cpu_seconds(pid), time.monotonic()
             tally = load_client.run(
                 load_client.at_a_pace(site.port, examinees, within=options.within)
             )
-            busy = (load_site.cpu_seconds(pid) - cpu) / (time.monotonic() - began)
+            busy = (usage.cpu_seconds(pid) - cpu) / (time.monotonic() - began)
             print(
                 f"| {name} | {tally.attempts:,} | {dict(tally.errors) or 0} | {len(tally.took):,} "
                 f"| {tally.percentile_ms(50):.1f} | {tally.percentile_ms(99):.1f} "
-                f"| {busy:.0%}, {load_site.resident_mb(pid):.0f} MB |"
+                f"| {busy:.0%}, {usage.resident_megabytes(pid):.0f} MB |"
             )
 
 

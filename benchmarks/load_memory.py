@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from benchmarks import load_client, load_site
+from benchmarks import load_client, load_site, usage
 
 STAGES = 10
 
@@ -35,7 +35,7 @@ def main():
                 tally, took = load_client.run(load)
                 finished += tally.attempts
                 errors, seconds = errors + tally.errors.total(), seconds + took
-            memory = load_site.resident_mb(site.server.web_pid)
+            memory = usage.resident_megabytes(site.server.web_pid)
             print(f"| {finished:,} | {errors} | {stage / seconds:.0f} | {memory:.1f} |", flush=True)
 
 

@@ -1,20 +1,16 @@
 """A throwaway installation behind a real `hakari serve`, for the load benchmarks."""
 
-import json
-import os
 import tempfile
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
 from app.config import Settings
 from app.services.installation import open_database
+from benchmarks.starter_items import STARTER_ITEMS
 from tests.support.api import Caller, add_user
 from tests.support.databases import postgres_database
 from tests.support.server import Server, serving
-
-STARTER_ITEMS = json.loads((files("app") / "starter" / "maths.en.json").read_bytes())
 
 
 def add_database_option(parser):
@@ -67,13 +63,3 @@ def running(*options, postgres=False):
     ):
         teacher = Caller(server.client, token)
         yield Site(settings, server, teacher, teacher.bank(STARTER_ITEMS))
-
-
-def cpu_seconds(pid):
-    """Of one process, without its children. Linux only, as is resident_mb."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def resident_mb(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6

@@ -4,12 +4,12 @@ Times are CPU seconds on one thread, as in the worker. It needs HAKARI_REFERENCE
 """
 
 import os
-import time
 from pathlib import Path
 
 from app.irt.calibration import calibrate
 from app.irt.fit import Method
 from app.irt.recalibration import recalibrate
+from benchmarks import usage
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.simulated_bank import SimulatedBank
 
@@ -24,11 +24,8 @@ def simulated(n_items, cohorts, attempts):
 
 
 def report(name, evidence):
-    start = time.process_time()
-    calibrate(evidence.responses, prior=evidence.prior, method=METHOD)
-    middle = time.process_time()
-    outcome = recalibrate(evidence, method=METHOD)
-    fit, run = middle - start, time.process_time() - middle
+    _, fit = usage.cpu_timed(calibrate, evidence.responses, prior=evidence.prior, method=METHOD)
+    outcome, run = usage.cpu_timed(recalibrate, evidence, method=METHOD)
     print(f"{name:44} {run:5.2f} s, {run / fit:4.0f} bare fits: {outcome.status}")
 
 

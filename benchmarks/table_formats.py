@@ -22,6 +22,7 @@ from python_calamine import CalamineWorkbook
 from app.formats.items import read_items
 from app.formats.responses import read_responses
 from app.formats.sheets import write_csv, write_xlsx
+from benchmarks import usage
 
 
 def long_responses(count, rng):
@@ -58,8 +59,7 @@ def cpu_seconds():
 
 
 def peak_megabytes():
-    own, child = (resource.getrusage(who).ru_maxrss for who in (0, resource.RUSAGE_CHILDREN))
-    return (own + child) / (2**20 if sys.platform == "darwin" else 2**10)
+    return usage.peak_megabytes() + usage.peak_megabytes(resource.RUSAGE_CHILDREN)
 
 
 def measure(make, count, path):
