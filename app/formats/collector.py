@@ -20,6 +20,14 @@ _ABOUT_OTHER_OPTIONS = re.compile(
 )
 
 
+def check_entry_count(count: int) -> None:
+    if count > MAX_ENTRIES:
+        raise TooLargeError(
+            "The file has more than {limit} entries. Split it into smaller files.",
+            limit=MAX_ENTRIES,
+        )
+
+
 class Collector:
     """Takes each entry with its place, such as "line 40". The outcome builds up in `read`."""
 
@@ -74,11 +82,7 @@ class Collector:
 
     def _check_size(self) -> None:
         read = self.read
-        if len(read.items) + len(read.skipped) + len(read.errors) >= MAX_ENTRIES:
-            raise TooLargeError(
-                "The file has more than {limit} entries. Split it into smaller files.",
-                limit=MAX_ENTRIES,
-            )
+        check_entry_count(len(read.items) + len(read.skipped) + len(read.errors) + 1)
 
     def _make_up_code(self, raw: Mapping[str, Any], title: str) -> str:
         """The title and a digest of what is asked, as titles like "Question 1" recur.

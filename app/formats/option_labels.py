@@ -13,11 +13,11 @@ _POSITIONS = {
 _WORDS = re.compile(r"\b(option|choice|answer|and)(?![a-z]{2})|選択肢|と")
 _GAPS = re.compile(r"[\s,;|/&+、・()\[\]_]+|\.(?![0-9])")
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,3})(\.0+)?")
-_CIRCLED = re.compile(r"[①-⑳]")
+CIRCLED = re.compile(r"[①-⑳]")
 
 
 def _parts(text: str) -> list[str]:
-    spaced = _CIRCLED.sub(r" \g<0> ", text)
+    spaced = CIRCLED.sub(r" \g<0> ", text)
     return _GAPS.sub(" ", _WORDS.sub(" ", plain(spaced))).split() if len(text) < 250 else []
 
 

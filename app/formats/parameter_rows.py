@@ -9,6 +9,7 @@ from app.formats.response_cells import is_no_answer
 from app.irt.data import D
 from app.messages import Message
 
+MANY_GRADES = Message("The question has more than two grades, and ours are right or wrong.")
 SUMS_UP = Message("The row sums up the others.")
 
 _NAMES = {
@@ -80,9 +81,7 @@ def convert_row(
         return number
 
     if value("d2", "b2") is not None:
-        raise UnusableRow(
-            Message("The question has more than two grades, and ours are right or wrong.")
-        )
+        raise UnusableRow(MANY_GRADES)
     if value("a2"):
         raise UnusableRow(Message("The question measures more than one dimension."))
     slope = "a" if "a" in columns else "a1"

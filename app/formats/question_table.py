@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from app.errors import InvalidError, TooLargeError
+from app.errors import InvalidError
 from app.formats.cells import SUMMARY_LABELS, brief, fold, plain, to_number
-from app.formats.collector import MAX_ENTRIES, Collector
+from app.formats.collector import Collector, check_entry_count
 from app.formats.item_types import Ambiguity, Choice, ItemOptions, ItemParameters, ReadItems
 from app.formats.option_labels import is_label, letter_positions
-from app.formats.parameter_rows import SUMS_UP, UnusableRow, scale_notes, scale_of
+from app.formats.parameter_rows import MANY_GRADES, SUMS_UP, UnusableRow, scale_notes, scale_of
 from app.formats.parameters import SCALE_QUESTION, find_parameter_columns, read_parameter_rows
 from app.formats.question_table_columns import (
     QuestionColumns,
@@ -55,11 +55,7 @@ def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadIte
         prefer=_is_headed,
         max_columns=MAX_COLUMNS,
     )
-    if len(table) > MAX_ENTRIES:
-        raise TooLargeError(
-            "The file has more than {limit} entries. Split it into smaller files.",
-            limit=MAX_ENTRIES,
-        )
+    check_entry_count(len(table))
     collector = Collector("table", table.encoding)
     for note in table.notes:
         collector.note(_FILE, note)
@@ -228,9 +224,7 @@ class _Reader:
         scores = [to_number(row.cells[column]) or 0 for column in columns.scores]
         values = [row.text(column) for column in columns.values] + [""] * len(scores)
         if len(set(scores) - {0}) > 1:
-            raise UnusableRow(
-                Message("The question has more than two grades, and ours are right or wrong.")
-            )
+            raise UnusableRow(MANY_GRADES)
         right = frozenset(place for place, score in enumerate(scores) if score > 0)
         labels = row.options + [""] * len(scores)
         texts = [labels[place] or values[place] for place in range(len(scores))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from app.formats.cells import brief, fold, plain, to_number
-from app.formats.option_labels import is_label, letter_positions, whole_numbers
+from app.formats.option_labels import CIRCLED, is_label, letter_positions, whole_numbers
 from app.messages import Message
 
 Picks = frozenset[int]
@@ -15,7 +15,6 @@ Doubt = Literal["base", "text", "separate"]
 _NONE: Picks = frozenset()
 _LABELLED = re.compile(r"\(?(\w)[.):] ?(.+)", re.DOTALL)
 _RAISED = re.compile("[²³¹⁰-₎]")
-_CIRCLED = re.compile(r"[①-⑳]")
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def read_key(key: str, options: Sequence[str], headings: Sequence[str]) -> Readi
     letters = letter_positions(key) or []
     if len(letters) > 1 and key.isalpha() and (letters != sorted(letters) or key.istitle()):
         letters = []  # a word, such as "bad"
-    if _CIRCLED.search(key):  # these never count from 0
+    if CIRCLED.search(key):  # these never count from 0
         letters, numbers = [number - 1 for number in numbers], []
     elif len(key) > 2 and not key.isdigit() and headings.count(fold(key)) == 1:  # "Option 2"
         letters, numbers = [headings.index(fold(key))], []

@@ -4,7 +4,7 @@ import re
 from html import escape, unescape
 
 from app.formats.quiz.qti2 import STAND_IN
-from app.formats.quiz.xml_tree import xml_text
+from app.formats.quiz.xml_tree import VOID_TAGS, xml_text
 
 _QTI_TAGS = """
     a abbr b big blockquote br caption cite code col colgroup dd dfn div dl dt em h1 h2 h3 h4 h5 h6
@@ -13,7 +13,6 @@ _QTI_TAGS = """
 """
 _KNOWN = frozenset(_QTI_TAGS.split())
 _BLOCKS = ("center", "figcaption", "figure")
-_VOID = ("br", "col", "hr", "img")
 _ATTRIBUTES = ("alt", "colspan", "height", "href", "rowspan", "scope", "src", "width")
 # The renderer quotes every attribute, and escapes every < in text.
 _TOKEN = re.compile(r'<(/?)(\w+)((?:"[^"]*+"|[^">])*+)>|([^<]++)')
@@ -43,7 +42,8 @@ def to_xhtml(html: str) -> tuple[str, bool]:
             parts.append(f"</{tag}>")
         else:
             pairs = "".join(f' {name}="{xml_text(value)}"' for name, value in attributes.items())
-            parts.append(f"<{tag}{pairs}{'/' if tag in _VOID or written.endswith('/') else ''}>")
+            slash = "/" if tag in VOID_TAGS or written.endswith("/") else ""
+            parts.append(f"<{tag}{pairs}{slash}>")
     return "".join(parts), is_whole
 
 

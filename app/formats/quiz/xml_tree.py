@@ -23,7 +23,7 @@ _DECLARED_ENCODING = re.compile(rb"""\s*+<\?xml\s[^<>]{0,100}?encoding\s*=\s*["'
 _ROOT = re.compile(
     r"(?:\s++|<\?[^<>]*+>|<!--.*?-->|<!DOCTYPE\s++(?=\w)|<(?=\w))*+([\w:.-]++)", re.S
 )
-_VOID = {"br", "col", "hr", "img"}
+VOID_TAGS = {"br", "col", "hr", "img"}
 _UNUSED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -169,7 +169,7 @@ def inner_html(element: Element, replace: Callable[[Element], str | None] | None
                 if not key.startswith(("xmlns", "xsi:"))
             )
             html = f"<{child.tag}{attributes}>"
-            if child.tag not in _VOID:
+            if child.tag not in VOID_TAGS:
                 html += f"{inner_html(child, replace)}</{child.tag}>"
         parts += [html, escape(child.tail or "", quote=False)]
     return "".join(parts)
