@@ -13,9 +13,10 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from app.db.database import OUTAGES, Database
-from app.errors import ForbiddenError, UnavailableError
+from app.errors import UnavailableError
 from app.services import installation, jobs
 from app.services.secrets import digest
+from app.services.users import require_admin
 from app.web.api.auth import Bearer, secret_of, user_of
 from app.web.deps import Db, Now, site_of
 from app.web.problems import REFUSALS
@@ -29,8 +30,8 @@ def metrics(request: Request, db: Db, bearer: Bearer, now: Now) -> Response:
     """Prometheus text. The bearer token is HAKARI_METRICS_TOKEN, or an admin's."""
     token = site_of(request).settings.metrics_token
     is_scraper = token and compare_digest(digest(token), digest(secret_of(bearer)))
-    if not is_scraper and not user_of(db, bearer).is_admin:
-        raise ForbiddenError("Only an admin can do this.")
+    if not is_scraper:
+        require_admin(user_of(db, bearer))
     figures = _Figures(request.app.state.tally, db, now)
     return Response(generate_latest(figures), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
