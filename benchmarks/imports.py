@@ -7,27 +7,23 @@ processes, read from /proc, so this runs on Linux.
 """
 
 import sys
-import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from app.config import Settings
 from app.formats.sheets import write_csv, write_xlsx
 from app.questions.item import parse_items
-from app.services.installation import open_database
 from benchmarks import usage
 from benchmarks.item_formats import WRITERS, exported
+from benchmarks.load_site import installed
 from benchmarks.starter_items import STARTER_CHOICES, variants
 from benchmarks.table_formats import long_responses, wide_responses
-from tests.support.api import Caller, add_user, spread_items
-from tests.support.server import HAKARI, serving
+from tests.support.api import Caller, spread_items
+from tests.support.server import serving
 
-QUIET_HAKARI = ["env", "HAKARI_LOG_LEVEL=error", *HAKARI]
 QUESTIONS = {**WRITERS, "csv": exported("csv"), "xlsx": exported("xlsx")}
 RESPONSES = {
     "wide-csv": (wide_responses, write_csv),
@@ -85,7 +81,7 @@ def used(pid):
 def measure(case, count, settings, token):
     what, counted = ("items", "created") if case in QUESTIONS else ("responses", "answers")
     upload = {"file": ("upload", make_file(case, count))}
-    with serving(settings, "--no-worker", command=QUIET_HAKARI) as server:
+    with serving(settings, "--no-worker", variables={"HAKARI_LOG_LEVEL": "error"}) as server:
         teacher = Caller(server.client, token)
         test_id = teacher.test()
         bank = teacher.bank([] if case in QUESTIONS else spread_items(96))
@@ -108,11 +104,7 @@ def main():
     print("case             count  wall s   CPU s     +MB  requests  median ms  worst ms  baseline")
     for case in sys.argv[1:] or [*QUESTIONS, *RESPONSES]:
         full = 10_000 if case in QUESTIONS else 1_000_000
-        with tempfile.TemporaryDirectory() as folder:
-            settings = Settings(data_dir=Path(folder), database_url=None)
-            database = open_database(settings)
-            token = add_user(database, "teacher")
-            database.engine.dispose()
+        with installed() as (settings, token):
             for count in (full // 10, full):
                 measure(case, count, settings, token)
 
