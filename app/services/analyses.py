@@ -72,7 +72,7 @@ def list_analyses(session: Session, user: User, window: Window) -> Page[Job]:
     """The user's own, newest first."""
     own = select(Job).filter_by(kind="analysis", user_id=user.id)
     newest = own.order_by(Job.created_at.desc(), Job.id)
-    return window.page(list(session.scalars(window.over(newest))))
+    return window.fetch(session, newest)
 
 
 def delete_analysis(session: Session, analysis_id: str, user: User) -> None:

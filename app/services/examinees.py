@@ -47,7 +47,7 @@ def in_groups(code: str) -> str:
 def list_examinees(session: Session, class_id: str, window: Window) -> Page[Examinee]:
     """By name."""
     query = select(Examinee).filter_by(class_id=class_id).order_by(Examinee.name, Examinee.id)
-    return window.page(list(session.scalars(window.over(query))))
+    return window.fetch(session, query)
 
 
 def names_in(session: Session, class_id: str | None) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from sqlalchemy import Select
+from sqlalchemy.orm import Session
 
 T = TypeVar("T")
 Query = TypeVar("Query", bound=Select[*tuple[Any, ...]])
@@ -32,3 +33,9 @@ class Window:
 
     def page(self, rows: list[T]) -> Page[T]:
         return Page(rows[: self.limit], has_more=len(rows) > self.limit)
+
+    def fetch(self, session: Session, query: Select[T]) -> Page[T]:
+        return self.page(list(session.scalars(self.over(query))))
+
+    def within(self, everything: list[T]) -> Page[T]:
+        return self.page(self.cut(everything))

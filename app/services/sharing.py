@@ -25,7 +25,7 @@ def may_share(bank: Bank, user: User) -> bool:
 
 def list_colleagues(session: Session, bank: Bank, window: Window) -> Page[User]:
     query = select(User).join(BankShare).where(BankShare.bank_id == bank.id)
-    return window.page(list(session.scalars(window.over(query.order_by(User.folded_name)))))
+    return window.fetch(session, query.order_by(User.folded_name))
 
 
 def share(session: Session, bank_id: str, new: NewShare, *, user: User, now: datetime) -> User:

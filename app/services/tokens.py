@@ -31,7 +31,7 @@ def create_token(
 
 def list_tokens(session: Session, user: User, window: Window) -> Page[ApiToken]:
     query = select(ApiToken).filter_by(user_id=user.id).order_by(ApiToken.created_at, ApiToken.id)
-    return window.page(list(session.scalars(window.over(query))))
+    return window.fetch(session, query)
 
 
 def issue_token(

@@ -87,7 +87,7 @@ def get_user_named(session: Session, name: str) -> User:
 
 
 def list_users(session: Session, window: Window) -> Page[User]:
-    return window.page(list(session.scalars(window.over(select(User).order_by(User.folded_name)))))
+    return window.fetch(session, select(User).order_by(User.folded_name))
 
 
 def has_admin(session: Session) -> bool:

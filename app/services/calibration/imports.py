@@ -115,7 +115,7 @@ def list_imports(session: Session, bank: Bank, window: Window) -> Page[ResponseI
     """Newest first."""
     query = select(ResponseImport).filter_by(bank_id=bank.id)
     newest = query.order_by(ResponseImport.created_at.desc(), ResponseImport.id)
-    return window.page(list(session.scalars(window.over(newest))))
+    return window.fetch(session, newest)
 
 
 def get_import(session: Session, bank: Bank, import_id: str) -> ResponseImport:

@@ -59,7 +59,7 @@ def get_run(session: Session, run_id: str, user: User) -> Job:
 def list_runs(session: Session, bank: Bank, window: Window) -> Page[Job]:
     """Newest first."""
     query = select(Job).filter_by(bank_id=bank.id).order_by(Job.created_at.desc(), Job.id)
-    return window.page(list(session.scalars(window.over(query))))
+    return window.fetch(session, query)
 
 
 def banks_with_news(session: Session, least_answers: int, now: datetime) -> dict[str, int]:

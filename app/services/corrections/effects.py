@@ -106,7 +106,7 @@ def effect_of(
         left_alone=plan.left_alone,
         imported_changed=imported_changed,
         imported_set_aside=sum(column.count for column in plan.set_aside),
-        affected=_affected(session, item, window.cut(named)[: window.limit], now),
+        affected=_affected(session, item, window.within(named).rows, now),
     )
 
 

@@ -106,7 +106,7 @@ def change_since(
         test=test,
         earlier=before,
         comparison=comparison,
-        pairs=window.page(window.cut(comparison.pairs)),
+        pairs=window.within(comparison.pairs),
         window=window,
         rescore=rescore,
     )

@@ -77,7 +77,7 @@ def preview_items(
         may_take_the_rest=importing.may_take_the_rest(found.read),
         outcomes=Counter(change.outcome for change in changes),
         summary=saving.summarise(found.plan),
-        changes=window.page(window.cut(changes)),
+        changes=window.within(changes),
         window=window,
         word=lambda item: word(inline_images(item, unsaved_images)),
         **values,
@@ -120,7 +120,7 @@ def preview_responses(
         "banks/upload_responses.html",
         refusal=None,
         found=found,
-        columns=window.page(window.cut(found.items)),
+        columns=window.within(found.items),
         window=window,
         **values,
     )
