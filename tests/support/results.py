@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tests.support.answers import chance
 from tests.support.api import choice_item, code_of, option_id
 
 FORM = ["q0", "q1", "q2", "q3"]
@@ -30,7 +31,6 @@ def eap(items, marks):
     theta = np.linspace(-8, 8, 3201)
     weight = np.exp(-(theta**2) / 2)
     for item, right in zip(items, marks, strict=True):
-        chance = 1 / (1 + np.exp(-1.7 * item["a"] * (theta - item["b"])))
-        weight *= chance if right else 1 - chance
+        weight *= chance(item, theta) if right else 1 - chance(item, theta)
     mean = np.average(theta, weights=weight)
     return mean, np.sqrt(np.average((theta - mean) ** 2, weights=weight))
