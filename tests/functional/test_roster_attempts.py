@@ -182,3 +182,27 @@ def test_a_bank_too_small_is_told_to_the_teacher(given, teacher, client, pages_o
     assert "than the bank has in use (4)" in pages_of(teacher).get(f"/tests/{test_id}").text
     refused = Device(client, test_id).start(first)
     assert (refused.status_code, "tell its teacher" in refused.text) == (409, True)
+
+
+def test_a_voided_attempt_shows_no_keys_before_its_retake(given, client, teacher):
+    test_id, first, _ = given(feedback="review")
+    device = Device(client, test_id)
+    page = device.answer(device.start(first), "w1")
+    path = f"/tests/{test_id}/attempts/{teacher.results(test_id)[0]['attempt_id']}"
+    teacher.post(path + "/void")
+    voided = device.client.get(page.url).text
+    assert "cancelled" in voided and "right answer" not in voided.lower()
+    teacher.post(path + "/restore")
+    assert "Right answer<" in device.client.get(page.url).text
+
+
+def test_the_review_waits_for_a_classmate_who_was_reopened(given, teacher, stranger, clock):
+    test_id, *people = given(feedback="review", length=1)
+    done, late = (start_by_code(stranger, test_id, person) for person in people)
+    done.finish()
+    teacher.post(f"/tests/{test_id}/close")
+    clock.advance(minutes=1)
+    teacher.post(f"/tests/{test_id}/attempts/{late.id}/reopen", {"minutes": 5})
+    assert done.reload()["review"] is None
+    late.finish()
+    assert done.reload()["review"]

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import blake2b
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
-from app.models import Allowance
+from app.models import Allowance, Attempt
 from app.services.attempts.delivery import Terms
 from app.services.attempts.state import AttemptState, StepState, load_own
-from app.services.attempts.timing import GRACE, Status
+from app.services.attempts.timing import GRACE, Status, status_column
 from app.services.attempts.wording import get_wording
 from app.services.levels import Grade, grade
 
@@ -131,7 +131,8 @@ def _keys_due(connection: Connection, state: AttemptState, over: bool, now: date
     terms = state.terms
     if terms.feedback == "each":
         return True
-    if terms.feedback != "review" or not over:
+    # A voided attempt is given back, so its examinee may meet the same questions again.
+    if terms.feedback != "review" or not over or state.voided_at is not None:
         return False
     if terms.closes_at is None or state.preview:
         return True
@@ -139,7 +140,13 @@ def _keys_due(connection: Connection, state: AttemptState, over: bool, now: date
         return False
     # A classmate with extra time may still be answering.
     longest = select(func.max(Allowance.extra_seconds)).filter_by(test_id=terms.id)
-    return now > terms.closes_at + timedelta(seconds=connection.scalar(longest) or 0) + GRACE
+    if now <= terms.closes_at + timedelta(seconds=connection.scalar(longest) or 0) + GRACE:
+        return False
+    # So may one whose attempt was reopened. An open test has too many attempts to look through.
+    under_way = exists().where(
+        Attempt.test_id == terms.id, ~Attempt.preview, status_column(now) == "active"
+    )
+    return terms.access != "roster" or not connection.scalar(select(under_way))
 
 
 def _question(connection: Connection, state: AttemptState, step: StepState) -> Question:
