@@ -138,7 +138,9 @@ def change_test(
     if changed.keys() & {"access", "class_id"}:
         session.execute(delete(Allowance).filter_by(test_id=test.id))
     if changed.keys() & {"time_limit_seconds", "closes_at"}:
-        move_deadlines(session, test, now=now)
+        was, will_be = before.closes_at, after.closes_at
+        sooner = will_be is not None and (was is None or will_be < was)
+        move_deadlines(session, test, now=now, closes_sooner=sooner)
 
 
 def close_test(session: Session, test: Test, *, now: datetime) -> None:
@@ -147,7 +149,7 @@ def close_test(session: Session, test: Test, *, now: datetime) -> None:
         raise ConflictError('"{title}" is already closed.', title=test.title)
     test.opens_at = test.opens_at if test.opens_at and test.opens_at < now else None
     test.closes_at, test.stamp = now, new_id()
-    move_deadlines(session, test, now=now)
+    move_deadlines(session, test, now=now, closes_sooner=True)
 
 
 def move_to_live_set(session: Session, test: Test, *, user: User, now: datetime) -> None:

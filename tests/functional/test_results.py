@@ -1,6 +1,7 @@
 import csv
 import io
 import math
+from datetime import timedelta
 
 import pytest
 from pytest import approx
@@ -10,6 +11,7 @@ from sqlalchemy import select
 from app.models import AuditEvent, Bank
 from app.services.results import counting, patterns
 from tests.support.api import choice_item
+from tests.support.classes import make_class
 from tests.support.results import FORM, eap, form_items, sit
 
 ALL_WRONG = dict.fromkeys(FORM, "w1")
@@ -231,6 +233,20 @@ def test_a_reopened_attempt_goes_on_for_its_minutes_even_after_the_test_closed(
     sitting.reload()
     assert sitting.finish()["result"]["correct"] == 4
     teacher.post(reopen, {"minutes": 5}, status=409)
+
+
+def test_a_reopened_attempt_is_not_cut_short_by_more_time_for_others(teacher, bank_id, clock):
+    class_id, [_, other] = make_class(teacher, "Late", "Other")
+    closing = clock() + timedelta(minutes=10)
+    times = {"time_limit_seconds": 60, "closes_at": closing.isoformat()}
+    test_id = teacher.test(bank_id, form=FORM, class_id=class_id, **times)
+    sitting = sit(teacher, test_id, "Late", stop_at="q2")
+    clock.advance(minutes=5)
+    teacher.post(f"/tests/{test_id}/attempts/{sitting.id}/reopen", {"minutes": 30})
+    teacher.call("PUT", f"/tests/{test_id}/allowances/{other['id']}", {"extra_attempts": 1})
+    teacher.patch(f"/tests/{test_id}", {"closes_at": (closing + timedelta(minutes=1)).isoformat()})
+    clock.advance(minutes=20)
+    assert sitting.reload()["status"] == "active"
 
 
 def test_closing_the_test_ends_a_reopened_attempt(teacher, test_id, clock):

@@ -43,7 +43,9 @@ def status_column(now: datetime) -> ColumnElement[Status]:
     )
 
 
-def move_deadlines(session: Session, test: Test, *, now: datetime) -> None:
+def move_deadlines(
+    session: Session, test: Test, *, now: datetime, closes_sooner: bool = False
+) -> None:
     """After a change to the test's times or to an allowance, for the attempts under way."""
     its_allowance = and_(Allowance.test_id == test.id, Allowance.examinee_id == Attempt.examinee_id)
     under_way = (
@@ -53,9 +55,10 @@ def move_deadlines(session: Session, test: Test, *, now: datetime) -> None:
     )
     for attempt, extra_seconds in session.execute(under_way):
         if attempt.reopened_at and attempt.deadline:
-            # It keeps the time that it was given, unless the test closes in the meantime.
-            if test.closes_at and test.closes_at >= attempt.reopened_at:
-                attempt.deadline = min(attempt.deadline, test.closes_at)
+            # It keeps the time that it was given, unless the closing is brought forward into it.
+            if closes_sooner and test.closes_at and test.closes_at >= attempt.reopened_at:
+                extra = timedelta(seconds=extra_seconds or 0)
+                attempt.deadline = min(attempt.deadline, test.closes_at + extra)
             continue
         attempt.deadline = deadline_for(
             attempt.started_at,
