@@ -201,3 +201,16 @@ def test_a_class_is_its_owners_and_an_admins(teacher, colleague, admin, pages_of
     for caller in (colleague, admin):
         caller.patch(f"/tests/{test_id}", {"class_id": class_id}, status=404)
     assert roster(admin, class_id) == [("Student A", "")]
+
+
+def test_at_an_open_test_a_class_is_known_by_the_names_it_types(teacher, stranger):
+    class_id, [came, _] = make_class(teacher, "Came", "Away")
+    bank_id = teacher.bank()
+    earlier = teacher.test(bank_id, class_id=class_id, length=1)
+    later = teacher.test(bank_id, class_id=class_id, length=1, access="open")
+    start_by_code(stranger, earlier, came).finish()
+    stranger.start(later, "Came").finish()
+    absent = teacher.get(f"/tests/{later}/progress")["not_taken"]
+    assert [one["examinee"] for one in absent] == ["Away"]
+    pairs = teacher.get(f"/tests/{later}/change?earlier={earlier}")["pairs"]
+    assert [pair["examinee"] for pair in pairs] == ["Came"]

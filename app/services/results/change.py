@@ -78,11 +78,12 @@ def comparable_tests(session: Session, test: Test, user: User) -> list[tuple[str
 
 
 def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Comparison:
-    """Within one class people are matched by the roster, and otherwise by name."""
+    """People are matched by name, unless both tests know them from one roster."""
     if earlier.id == test.id:
         raise field_error("earlier", Message("Choose another test to compare this one with."))
     same_class = test.class_id is not None and test.class_id == earlier.class_id
-    person = func.coalesce(Attempt.examinee_id, Attempt.name) if same_class else Attempt.name
+    one_roster = same_class and test.access == earlier.access == "roster"
+    person = func.coalesce(Attempt.examinee_id, Attempt.name) if one_roster else Attempt.name
     scores = select(
         person, Attempt.pk, Attempt.id, Attempt.name, Attempt.set_id, Attempt.theta, Attempt.se
     )

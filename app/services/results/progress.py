@@ -31,7 +31,8 @@ class Progress:
     """The first four count attempts. levels, lowest first, has each examinee's one that counts.
 
     If levels_sampled, it covers only the people behind an open test's latest 5,000 attempts.
-    not_taken is those of the test's class who have no attempt, or only voided ones.
+    not_taken is those of the test's class who have no attempt, or only voided ones. At an
+    open test they are known by the name that they typed.
     """
 
     active: int
@@ -72,12 +73,14 @@ def get_progress(session: Session, test: Test, now: datetime) -> Progress:
 def _absentees(session: Session, test: Test) -> list[Absentee]:
     if test.class_id is None:
         return []
-    came = select(Attempt.examinee_id).where(
-        made_at(test), Attempt.voided_at.is_(None), Attempt.examinee_id.is_not(None)
-    )
+    standing = made_at(test), Attempt.voided_at.is_(None)
+    came = select(Attempt.examinee_id).where(*standing, Attempt.examinee_id.is_not(None))
     query = (
         select(Examinee.id, Examinee.name, Examinee.student_number)
         .where(Examinee.class_id == test.class_id, Examinee.id.not_in(came))
         .order_by(Examinee.name, Examinee.id)
     )
+    if test.access == "open":
+        guests = select(Attempt.name).where(*standing, Attempt.examinee_id.is_(None))
+        query = query.where(Examinee.name.not_in(guests))
     return [Absentee(*row) for row in session.execute(query)]
