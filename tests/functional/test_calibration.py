@@ -132,6 +132,22 @@ def test_a_copy_keeps_what_was_learned_until_it_knows_as_much(teacher, bank, cal
     assert live_b(teacher, copy) == live_b(teacher, bank)
 
 
+def test_values_sent_over_known_codes_outlast_a_small_calibration(teacher, bank, calibrate):
+    calibrate(bank)
+    other = teacher.bank([choice_item(code, a=0.9, b=0.1) for code in teacher.items(bank)])
+    teacher.post(f"/banks/{other}/items", teacher.get(f"/banks/{bank}/exports/items"))
+    teacher.import_responses(other, response_file(TRUTH, 30, seed=1))
+    assert calibrate(other)["published"]
+    assert live_b(teacher, other) == live_b(teacher, bank)
+
+
+def test_an_edited_value_that_is_sent_twice_stays_the_prior(teacher, bank):
+    edited = {**teacher.items(bank)["q0"], "b": 2.5}
+    for _ in range(2):
+        teacher.post(f"/banks/{bank}/items", [edited])
+        assert teacher.items(bank)["q0"]["prior"]["b"] == 2.5
+
+
 def test_the_same_file_is_not_counted_twice(teacher, bank):
     again = teacher.import_responses(bank, response_file(TRUTH).replace(b",", b";"))
     assert (again["already_imported"], again["answers"]) == (True, 0)

@@ -119,6 +119,11 @@ def _held(session: Session, bank: Bank, codes: list[str]) -> dict[str, _Held]:
     return {row.code: _Held(*row) for row in session.execute(with_content(query))}
 
 
+def _given_entry(values: ItemPrior, prior: ItemPrior, counts_from: int) -> Entry:
+    inherited = (prior.a, prior.b) != (values.a, values.b)
+    return entry_from(values, counts_from)._replace(inherited=inherited)
+
+
 class _Planner:
     def __init__(self, session: Session, bank: Bank) -> None:
         self.session, self.bank = session, bank
@@ -136,19 +141,18 @@ class _Planner:
             "counts_from": 1,
             "prior": prior.model_dump(),
         }
-        inherited = (prior.a, prior.b) != (values.a, values.b)
-        return Change(draft, None, columns, entry_from(values, 1)._replace(inherited=inherited))
+        return Change(draft, None, columns, _given_entry(values, prior, 1))
 
     def update(self, draft: Draft, held: _Held, earlier: EarlierAnswers) -> Change:
         item, change = draft.item, Change(draft, held.pk, retired=held.retired)
         if item.topic != held.topic:
             change.columns["topic"] = item.topic
-        carried = item.prior if item.prior and item.prior.model_dump() != held.prior else None
-        values = stated_values(item) if says_something_new(item, self._given_before(held)) else None
-        if prior := carried or values:
+        # A prior comes only with new values, or sending an edit twice would restore the old one.
+        if says_something_new(item, self._given_before(held)):
+            values = stated_values(item)
+            prior = item.prior if item.prior and item.prior.model_dump() != held.prior else values
             change.columns["prior"] = prior.model_dump()
-        if values:
-            change.entry = entry_from(values, held.counts_from)
+            change.entry = _given_entry(values, prior, held.counts_from)
         if draft.content == held.content:
             return change
 
@@ -157,7 +161,8 @@ class _Planner:
         change.new_key = key_differs(Content.model_validate(held.content), item)
         if earlier == "afresh" or (earlier == "auto" and change.new_key):
             change.columns.update(counts_from=revision, serve_anyway=False)
-            change.entry = entry_from(values or carried or ItemPrior(**held.prior), revision)
+            entry = change.entry or entry_from(ItemPrior(**held.prior), revision)
+            change.entry = entry._replace(counts_from=revision)
         return change
 
     def _given_before(self, held: _Held) -> Iterator[Entry]:
