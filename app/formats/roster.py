@@ -1,7 +1,6 @@
 """A class list, from a file or from pasted text."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 
 from app.errors import InvalidError, Problem, TooLargeError
@@ -31,13 +30,7 @@ class RosterEntry:
 
 @dataclass(frozen=True)
 class Roster:
-    """`repeated` groups the entries that share a name and have no ids to tell them apart.
-
-    They may be one person listed twice or namesakes, which only the teacher knows.
-    """
-
     entries: list[RosterEntry]
-    repeated: list[list[RosterEntry]]
     notes: list[Message]
 
 
@@ -78,7 +71,7 @@ def read_roster(
         raise InvalidError("Some rows of the roster cannot be used.", problems=problems)
     if not entries:
         raise InvalidError("The roster has no names. Give each person a line.")
-    return Roster(entries, _repeated(entries), table.notes + _unread(table, columns))
+    return Roster(entries, table.notes + _unread(table, columns))
 
 
 def _by_headings(table: Table) -> _Columns | None:
@@ -158,17 +151,6 @@ def _fault(
             row=first.row,
         )
     return None
-
-
-def _repeated(entries: list[RosterEntry]) -> list[list[RosterEntry]]:
-    by_name = defaultdict(list)
-    for entry in entries:
-        by_name[plain(entry.name).replace(" ", "")].append(entry)
-    return [
-        group
-        for group in by_name.values()
-        if 1 < len(group) > len({entry.student_id for entry in group} - {None})
-    ]
 
 
 def _unread(table: Table, columns: _Columns) -> list[Message]:

@@ -37,9 +37,9 @@ def test_how_it_was_saved_makes_no_difference(save, width):
     assert people(read_roster(SAVINGS[save](rows), "r")) == people(read_roster(as_csv(rows), "r"))
 
 
-def test_names_that_no_id_tells_apart_are_reported():
+def test_names_that_no_id_tells_apart_are_all_kept():
     roster = read_pasted_roster("name,id\nPupil A,1\nPupil A,2\nPupil B,\npupil  b,3\nC,4\nC,4")
-    assert [[entry.row for entry in group] for group in roster.repeated] == [[4, 5], [6, 7]]
+    assert [entry.row for entry in roster.entries] == [2, 3, 4, 5, 6, 7]
 
 
 @pytest.mark.parametrize(
