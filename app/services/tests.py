@@ -135,6 +135,8 @@ def change_test(
         stock_of(session, session.get_one(Bank, test.bank_id)).checked_rules(after)
     # Even an admin can give a test only to a class that its owner can reach.
     _apply(session, test, after, session.get_one(User, test.owner_id) if test.owner_id else user)
+    if changed.keys() & FIXED_ONCE_TAKEN:
+        test.pinned_set_id = None  # the attempts that pinned it have been erased
     if changed.keys() & {"access", "class_id"}:
         session.execute(delete(Allowance).filter_by(test_id=test.id))
     if changed.keys() & {"time_limit_seconds", "closes_at"}:

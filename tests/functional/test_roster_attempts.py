@@ -206,3 +206,15 @@ def test_the_review_waits_for_a_classmate_who_was_reopened(given, teacher, stran
     assert done.reload()["review"] is None
     late.finish()
     assert done.reload()["review"]
+
+
+def test_a_test_remade_after_its_attempts_were_erased_has_the_new_questions(teacher, stranger):
+    bank_id, (class_id, [trial, pupil]) = teacher.bank(), make_class(teacher, "Trial", "Pupil")
+    test_id = teacher.test(bank_id, class_id=class_id, form=["q0"])
+    start_by_code(stranger, test_id, trial)
+    teacher.call("DELETE", f"/classes/{class_id}/examinees/{trial['id']}")
+    teacher.post(f"/banks/{bank_id}/items", [choice_item("new")])
+    teacher.patch(f"/tests/{test_id}", {"form": ["q0", "new"]})
+    sitting = start_by_code(stranger, test_id, pupil)
+    sitting.finish()
+    assert sitting.codes == ["q0", "new"]
