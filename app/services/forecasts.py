@@ -17,6 +17,7 @@ from app.services.test_settings import Design
 
 # The fewest attempts that tell anything would take too long beyond this.
 LONGEST_FORECAST = 100
+_LARGE_BANK = 2000
 
 _forecasts: Cache["Outlook"] = Cache(64)
 
@@ -57,6 +58,11 @@ def simulate(stock: Stock, design: Design, *, size: int, seed: int = 0) -> Outlo
     return Outlook(found, list(stock.index_of_code))
 
 
+def quick_size(n_items: int) -> int:
+    """Each simulated answer looks through the whole bank, and a page waits for them all."""
+    return QUICK if n_items <= _LARGE_BANK else QUICK * _LARGE_BANK // n_items
+
+
 def for_bank(
     session: Session,
     bank: Bank,
@@ -66,12 +72,14 @@ def for_bank(
     set_id: str | None = None,
 ) -> Outlook:
     """On the live set, unless another is named."""
-    size = THOROUGH if thorough else QUICK
     asked = design.completed().model_dump_json(include=set(Design.model_fields))
-    return _forecasts.get(
-        (bank.stamp, set_id or bank.live_set_id, asked, size),
-        lambda: simulate(tests.stock_of(session, bank, set_id), design, size=size),
-    )
+
+    def make() -> Outlook:
+        stock = tests.stock_of(session, bank, set_id)
+        size = THOROUGH if thorough else quick_size(stock.pool.n_items)
+        return simulate(stock, design, size=size)
+
+    return _forecasts.get((bank.stamp, set_id or bank.live_set_id, asked, thorough), make)
 
 
 def for_test(session: Session, test: Test, *, thorough: bool = False) -> Outlook:

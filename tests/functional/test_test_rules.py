@@ -188,3 +188,12 @@ def test_the_command_refuses_bad_input(hakari, given, said):
     run = hakari("simulate", "attempts", *given.split())
     assert (run.status, run.out) == (1, "")
     assert said in run.err
+
+
+def test_a_quick_forecast_on_a_large_bank_simulates_less_and_says_the_same(teacher, monkeypatch):
+    path = f"/banks/{teacher.bank(spread_items(40))}/forecasts"
+    whole = teacher.post(path, {"length": 5})
+    monkeypatch.setattr("app.services.forecasts._LARGE_BANK", 16)
+    less = teacher.post(path, {"length": 5, "min_length": 5})  # not the one that is cached
+    assert less["attempts"] < whole["attempts"] / 2
+    assert less["rmse"] == pytest.approx(whole["rmse"], abs=0.02)

@@ -11,7 +11,7 @@ from app.web.deps import Db
 
 router = APIRouter(tags=["tests"])
 
-Thorough = Annotated[bool, Query(description="Simulate 15 times as much, which takes seconds.")]
+Thorough = Annotated[bool, Query(description="Simulate 60,000 answers, which takes seconds.")]
 
 
 class ForecastOut(BaseModel):
