@@ -10,6 +10,7 @@ from app.formats.responses import ResponseFile
 from app.irt.data import Parameters
 from app.irt.fit import Method, Progress
 from app.irt.model import probability
+from app.irt.scores import RANGE_Z
 from app.messages import Message
 from app.reports.analysis import Analysis, analyse
 from app.reports.page import render
@@ -59,7 +60,8 @@ def calibration_report(
         share_filled=analysis.answers.sum() / (responses.n_persons * responses.n_items),
         share_asked=analysis.answers / responses.n_persons,
         verdict=next(words for least, words in _RELIABILITY if analysis.reliability >= least),
-        margin=1.96 * float(np.median(analysis.abilities.se)),
+        range_z=RANGE_Z,
+        margin=RANGE_Z * float(np.median(analysis.abilities.se)),
         middle=np.quantile(theta, [0.1, 0.9]).tolist(),
         easiest=items[by_difficulty[0]],
         hardest=items[by_difficulty[-1]],

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from app.irt.scores import RANGE_Z
 from app.messages import Message
-
-# A range of this many standard errors each way holds the true ability 95 times in 100.
-RANGE_Z = 1.96
 
 
 @dataclass(frozen=True)

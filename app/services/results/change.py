@@ -12,10 +12,10 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.errors import field_error
+from app.irt.scores import RANGE_Z
 from app.messages import Message
 from app.models import Attempt, Bank, Test, User
 from app.services import tests
-from app.services.levels import RANGE_Z
 from app.services.results.counting import summarised, that_count
 from app.services.results.scoring import under_live_set
 

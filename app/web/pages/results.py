@@ -3,12 +3,12 @@
 from fastapi import APIRouter, Request, Response
 
 from app.charts.bars import Bar, bar_chart
+from app.irt.scores import RANGE_Z
 from app.messages import Message
 from app.reports.figures import Figures
 from app.services import tests
 from app.services.fields import Reference
 from app.services.items.flags import count_doubtful_keys
-from app.services.levels import RANGE_Z
 from app.services.results import change, files, patterns, progress, rows
 from app.web.deps import Db, Now
 from app.web.pages.staff import Shown, Staff, page
