@@ -8,6 +8,7 @@ from app.formats.cells import DateCell, ErrorCell, brief, fold, is_rounded_id, p
 from app.formats.person_headings import Role, role_of
 from app.formats.tables import Table, column_letter, read_table
 from app.messages import Message
+from app.questions.characters import CONTROL
 
 MAX_PEOPLE = 10_000
 MAX_COLUMNS = 1000
@@ -15,7 +16,6 @@ MAX_NAME_LENGTH = 200
 
 _JAPANESE_OR_CHINESE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _SAYS_NAME = re.compile("name|名")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _ID = re.compile(r"\S*[0-9]\S*")
 _NAMING: tuple[Role, ...] = ("name", "last", "first", "email", "id")
 _NOT_PEOPLE = words("points possible")  # the second row of a Canvas gradebook
@@ -139,7 +139,7 @@ def _fault(
     if any(isinstance(cell, DateCell | ErrorCell) or is_rounded_id(cell) for cell in used):
         return Message("The spreadsheet has changed a cell. Format it as text and type it again.")
     for text in (entry.name, entry.student_id or ""):
-        if len(text) > MAX_NAME_LENGTH or _CONTROL.search(text):
+        if len(text) > MAX_NAME_LENGTH or CONTROL.search(text):
             return Message(
                 "Keep a name or an id to one line of at most {limit} characters.",
                 limit=MAX_NAME_LENGTH,

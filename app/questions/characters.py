@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Literal
 
+CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 # PostgreSQL refuses NUL, and UTF-8 has no form for half of a surrogate pair.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # No script stacks this many marks on one letter.

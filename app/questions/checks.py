@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from app.errors import InvalidError, Problem
 from app.messages import Message
-from app.questions.characters import UNSTORABLE, excerpt
+from app.questions.characters import CONTROL, UNSTORABLE, excerpt
 from app.questions.numbers import parse_key
 from app.questions.rendering import TextFormat, plain_text
 from app.questions.text_checks import text_faults, too_long
@@ -45,7 +45,6 @@ _ONLY_FOR_KINDS = {
     "case_sensitive": ("text",),
     "wildcards": ("text",),
 }
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _VISIBLE = re.compile(r"[^\s\u00ad\u200b-\u200f\u2060\ufeff]")
 _STARTS_WITH_WORDS = re.compile(r"(?:<(?:p|div|span)\b[^<>]*>)*[\w\\$]")
 
@@ -131,7 +130,7 @@ def _line_fault(value: Any, limit: int, *, required: bool) -> Message | None:
         return why
     if len(value) > limit:
         return too_long(limit)
-    if _CONTROL.search(value.strip()):
+    if CONTROL.search(value.strip()):
         return Message("Write this on one line, with no tabs or control characters.")
     return None
 
