@@ -40,7 +40,7 @@ def find_flags(
 ) -> list[Flag]:
     """The gravest fault that the answers show in each item. in_use is the set that will be live."""
     sample = screened.sample
-    log_odds = np.log(max(_LEAST_ODDS, np.count_nonzero(sample.answers)))
+    log_odds = np.log(max(_LEAST_ODDS, int(np.count_nonzero(sample.answers))))
     flat = flat_log_odds(sample, left_out) > log_odds
     # The odds come from binned abilities, so the exact fit has to lean the same way.
     flat &= screened.fit.parameters.a < _FLATTENED * evidence.prior.a

@@ -132,7 +132,8 @@ def change_test(
         )
     after = before.model_copy(update=changed)
     if changed.keys() & _RULES:
-        stock_of(session, session.get_one(Bank, test.bank_id)).checked_rules(after)
+        # Choosing questions anew would open a bank that is no longer shared with this user.
+        stock_of(session, banks.get_bank(session, test.bank_id, user)).checked_rules(after)
     # Even an admin can give a test only to a class that its owner can reach.
     _apply(session, test, after, session.get_one(User, test.owner_id) if test.owner_id else user)
     if changed.keys() & FIXED_ONCE_TAKEN:

@@ -22,6 +22,7 @@ def test_only_the_owner_or_an_admin_shares(teacher, colleague, admin):
     colleague.call("DELETE", f"{shares}/{share['user_id']}", status=403)
     teacher.call("DELETE", f"{shares}/{share['user_id']}", status=204)
     colleague.get(f"/banks/{bank}/items", status=404)
+    colleague.patch(f"/tests/{test}", {"form": ["q0"]}, status=404)
     colleague.start(test).finish()
 
 
