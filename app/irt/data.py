@@ -10,6 +10,8 @@ Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
 
 D = 1.7
+# A range of this many standard errors each way holds the true ability 95 times in 100.
+RANGE_Z = 1.96
 
 
 @dataclass(frozen=True, eq=False)

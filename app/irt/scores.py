@@ -11,9 +11,6 @@ from app.irt.data import D, Floats, Parameters, Responses
 from app.irt.model import log_curves, probability
 from app.irt.patterns import indicator
 
-# A range of this many standard errors each way holds the true ability 95 times in 100.
-RANGE_Z = 1.96
-
 REACH = 7.0
 MOST_NODES = 801
 BLOCK_CELLS = 100_000

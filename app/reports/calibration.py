@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from app.formats.responses import ResponseFile
-from app.irt.data import Parameters
+from app.irt.data import RANGE_Z, Parameters
 from app.irt.fit import Method, Progress
 from app.irt.model import probability
-from app.irt.scores import RANGE_Z
 from app.messages import Message
 from app.reports.analysis import Analysis, analyse
 from app.reports.page import render

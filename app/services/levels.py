@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from app.irt.scores import RANGE_Z
+from app.irt.data import RANGE_Z
 from app.messages import Message
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.errors import field_error
-from app.irt.scores import RANGE_Z
+from app.irt.data import RANGE_Z
 from app.messages import Message
 from app.models import Attempt, Bank, Test, User
 from app.services import tests

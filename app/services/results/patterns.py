@@ -7,8 +7,8 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.irt.data import Floats, Parameters, Responses
-from app.irt.scores import RANGE_Z, cell_probability
+from app.irt.data import RANGE_Z, Floats, Parameters, Responses
+from app.irt.scores import cell_probability
 from app.models import Attempt, Bank, BankItem, Test
 from app.services.results.counting import summarised
 from app.services.results.scoring import load_marks, values_in

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from app.charts.axes import Axis
 from app.charts.marks import Band, Line, Points
 from app.charts.plots import plot
-from app.irt.scores import RANGE_Z
+from app.irt.data import RANGE_Z
 from app.messages import Message
 from app.services.attempts.view import Estimate, Result
 from app.services.levels import Levels

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from app.charts.bars import Bar, bar_chart
-from app.irt.scores import RANGE_Z
+from app.irt.data import RANGE_Z
 from app.messages import Message
 from app.reports.figures import Figures
 from app.services import tests
