@@ -53,7 +53,7 @@ FIND_FAULTS = """async (runOnly) => {
         :nth-child(n+3) > .opblock-tag-section`;
     for (const one of document.querySelectorAll(rest)) one.remove();
     const {violations} = await axe.run({runOnly, resultTypes: ["violations"], preload: false});
-    const faults = violations.map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 200)}`);
+    const faults = violations.flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html}`));
     if (scrollWidth > clientWidth) faults.push(`${scrollWidth} px wide`);
     for (const one of folded) one.open = false;
     return faults;
