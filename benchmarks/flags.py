@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.irt.evidence import Sample
-from app.irt.recalibration import recalibrate
+from app.irt.recalibration.evidence import Sample
+from app.irt.recalibration.run import recalibrate
 from benchmarks.seeded import main
 from benchmarks.simulated_bank import SimulatedBank
 

@@ -14,7 +14,7 @@ from functools import cache
 
 import numpy as np
 
-from app.formats.sheets import write_csv, write_xlsx
+from app.formats.tables.writing import write_csv, write_xlsx
 from app.questions.item import parse_items
 from benchmarks import usage
 from benchmarks.item_formats import WRITERS, exported

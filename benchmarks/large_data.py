@@ -14,11 +14,12 @@ from sqlalchemy import insert
 
 from app.cli.demo_class import add_numbered_class
 from app.config import Settings
-from app.irt.paths import score_paths
+from app.irt.adaptive.paths import score_paths
 from app.irt.simulate import perturb, simulate_bank, simulate_responses
 from app.models import Attempt, Bank, Step, new_id
 from app.questions.item import Item, Option
-from app.services import banks, installation, passwords, tests, tokens, users
+from app.services import banks, installation, tests
+from app.services.accounts import passwords, tokens, users
 from app.services.items.saving import prepare, save_items
 from app.services.secrets import digest, new_secret
 from app.services.test_settings import TestSettings

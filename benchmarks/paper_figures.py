@@ -9,8 +9,8 @@ from app.charts.marks import Paths
 from app.charts.matrix import MatrixLabels, response_matrix
 from app.charts.plots import plot
 from app.irt.calibration import Method
-from app.irt.evaluate import fit_with_abilities
-from app.irt.holdout import split
+from app.irt.experiments.evaluate import fit_with_abilities
+from app.irt.experiments.holdout import split
 from app.reports.figures import Figures
 from benchmarks import paper_data as data
 from benchmarks.paper_tables import markdown

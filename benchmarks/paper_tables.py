@@ -7,11 +7,11 @@ import numpy as np
 
 from app.irt import priors
 from app.irt.calibration import Method, calibrate
-from app.irt.decomposition import Settings
 from app.irt.equate import Booklet, equate
 from app.irt.equate_link import Criterion
-from app.irt.evaluate import evaluate, fit_with_abilities
-from app.irt.recovery import Truth, recover, simulate_truth
+from app.irt.experiments.decomposition import Settings
+from app.irt.experiments.evaluate import evaluate, fit_with_abilities
+from app.irt.experiments.recovery import Truth, recover, simulate_truth
 from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 from benchmarks import paper_data as data
 from benchmarks.simulated_bank import rmse

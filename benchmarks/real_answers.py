@@ -6,7 +6,7 @@ import numpy as np
 
 from app.irt import priors
 from app.irt.data import Parameters, Responses
-from app.irt.recalibration import Evidence
+from app.irt.recalibration.run import Evidence
 
 
 def read_table(folder, name):

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from app.irt.calibration import calibrate
-from app.irt.clickers import screen
 from app.irt.data import Cohorts, Parameters
-from app.irt.evidence import Sample
-from app.irt.gate import judge
+from app.irt.recalibration.clickers import screen
+from app.irt.recalibration.evidence import Sample
+from app.irt.recalibration.gate import judge
 from app.irt.scores import score_persons
 from app.irt.simulate import simulate_form, simulate_responses
 from benchmarks.seeded import main

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from app.irt.calibration import calibrate
 from app.irt.fit import Method
-from app.irt.recalibration import recalibrate
+from app.irt.recalibration.run import recalibrate
 from benchmarks import usage
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.simulated_bank import SimulatedBank

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from app.irt.adaptive.pool import Pool
+from app.irt.adaptive.selection import Exposure, Rules
 from app.irt.calibration import calibrate
-from app.irt.pool import Pool
-from app.irt.selection import Exposure, Rules
 from app.irt.simulate import run_attempts, simulate_bank, take_attempt
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.seeded import main

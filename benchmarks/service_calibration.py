@@ -15,7 +15,7 @@ import numpy as np
 
 from app.db.database import Database
 from app.irt.simulate import perturb, simulate_bank
-from app.services import tokens
+from app.services.accounts import tokens
 from app.services.attempts.answering import Reply, answer_question
 from app.services.attempts.starting import Entrant, start_attempt
 from benchmarks.load_site import running

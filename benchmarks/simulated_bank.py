@@ -3,10 +3,10 @@
 import numpy as np
 
 from app.irt import priors
+from app.irt.adaptive.pool import Pool
+from app.irt.adaptive.selection import Exposure, Rules
 from app.irt.data import Parameters, Prior, Responses
-from app.irt.pool import Pool
-from app.irt.recalibration import Evidence, recalibrate
-from app.irt.selection import Exposure, Rules
+from app.irt.recalibration.run import Evidence, recalibrate
 from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses, take_attempt
 
 OPTIONS = 4

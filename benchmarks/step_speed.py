@@ -11,9 +11,9 @@ from catsim.estimation import NumericalSearchEstimator
 from catsim.item_bank import ItemBank
 from catsim.selection import MaxInfoSelector, UrrySelector
 
+from app.irt.adaptive.pool import Pool
+from app.irt.adaptive.selection import Exposure, Rules, next_step
 from app.irt.data import D
-from app.irt.pool import Pool
-from app.irt.selection import Exposure, Rules, next_step
 from app.irt.simulate import simulate_bank, simulate_responses
 
 PEERS = {"nearest": UrrySelector(), "informative": MaxInfoSelector()}

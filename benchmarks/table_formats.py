@@ -20,8 +20,8 @@ import numpy as np
 from python_calamine import CalamineWorkbook
 
 from app.formats.items import read_items
-from app.formats.responses import read_responses
-from app.formats.sheets import write_csv, write_xlsx
+from app.formats.responses.reading import read_responses
+from app.formats.tables.writing import write_csv, write_xlsx
 from benchmarks import usage
 
 

@@ -18,7 +18,8 @@ from app.db.database import Database
 from app.db.files import file_of
 from app.db.migrate import known_revisions, migrate
 from app.models import Base
-from app.services import invitations, tokens, uploads, users
+from app.services import uploads
+from app.services.accounts import invitations, tokens, users
 from app.web.main import create_app
 from app.worker import loop
 from tests.support.answers import response_file

@@ -24,7 +24,8 @@ def add(
 ) -> None:
     """Add a user. Without --password-stdin, the password is asked for."""
     from app.cli.installed import installed_database
-    from app.services import fields, users
+    from app.services import fields
+    from app.services.accounts import users
 
     new = fields.parse(users.NewUser, {"name": name, "role": role})
     password_hash = _new_password(new.name, password_stdin)
@@ -39,7 +40,7 @@ def add(
 def password(name: str, password_stdin: PasswordStdin = False) -> None:
     """Set a user's password and end their logins: the way back in for an admin."""
     from app.cli.installed import installed_database
-    from app.services import users
+    from app.services.accounts import users
 
     with installed_database() as database:
         with database.reading() as session:
@@ -58,7 +59,7 @@ def create(
 ) -> None:
     """Print a new API token. It cannot be shown again."""
     from app.cli.installed import installed_database
-    from app.services import tokens, users
+    from app.services.accounts import tokens, users
 
     with installed_database() as database, database.writing() as session:
         user = users.get_user_named(session, name)
@@ -70,7 +71,7 @@ def create(
 
 def _new_password(name: str, from_stdin: bool) -> str:
     """Gives its hash."""
-    from app.services import passwords
+    from app.services.accounts import passwords
 
     if from_stdin:
         typed = sys.stdin.readline().rstrip("\r\n")

@@ -8,14 +8,15 @@ from sqlalchemy import Connection, select
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
-from app.formats.responses import ResponseOptions
-from app.formats.sheets import write_csv
+from app.formats.responses.reading import ResponseOptions
+from app.formats.tables.writing import write_csv
 from app.irt.data import Floats, Parameters
 from app.irt.model import probability
 from app.irt.simulate import simulate_form
 from app.models import Bank, BankItem, Examinee, User
 from app.questions.item import Item
-from app.services import banks, classes, examinees, tests, users
+from app.services import banks, classes, examinees, tests
+from app.services.accounts import users
 from app.services.attempts.answering import Reply, answer_question
 from app.services.attempts.starting import Entrant, start_attempt
 from app.services.attempts.state import load

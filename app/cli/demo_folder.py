@@ -12,7 +12,7 @@ from app.cli import demo_class
 from app.config import Settings
 from app.db.database import Database
 from app.errors import InvalidError, UnavailableError
-from app.services import passwords, users
+from app.services.accounts import passwords, users
 from app.services.installation import open_database
 
 _MARKER = "SIMULATED.txt"

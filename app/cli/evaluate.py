@@ -24,7 +24,7 @@ def evaluate(
     reading: options.Reading,
 ) -> None:
     """Compare EM-type IRT with matrix decomposition on answers hidden from the fit."""
-    from app.irt import evaluate as evaluation
+    from app.irt.experiments import evaluate as evaluation
 
     names = evaluation.METHODS if methods is None else [x.strip() for x in methods.split(",")]
     if unknown := [name for name in names if name not in evaluation.METHODS]:

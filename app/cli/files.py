@@ -10,7 +10,7 @@ from app.cli.terminal import tell
 from app.errors import InvalidError
 
 if TYPE_CHECKING:
-    from app.formats.responses import ResponseFile
+    from app.formats.responses.reading import ResponseFile
     from app.reports.tables import Table
 
 SHEETS = (".csv", ".xlsx")
@@ -27,7 +27,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def parse_responses(data: bytes, name: str, reading: Reading) -> "ResponseFile":
-    from app.formats.responses import ResponseOptions, read_responses
+    from app.formats.responses.reading import ResponseOptions, read_responses
 
     file = read_responses(data, name, options=ResponseOptions(**reading))
     tell("Note", file.notes, name)
@@ -67,7 +67,7 @@ def check_outputs(
 
 def as_spreadsheet(path: Path, tables: Mapping[str, "Table"]) -> bytes:
     """A workbook gets a sheet for each table, and a CSV file the first table alone."""
-    from app.formats.sheets import write_csv, write_xlsx
+    from app.formats.tables.writing import write_csv, write_xlsx
 
     if path.suffix.lower() == ".xlsx":
         return write_xlsx({name: (table.header, table.rows()) for name, table in tables.items()})

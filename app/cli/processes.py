@@ -21,7 +21,8 @@ from app.db.database import Database
 from app.db.occupancy import mark_in_use
 from app.errors import UnavailableError
 from app.logs import start_logging
-from app.services import installation, invitations
+from app.services import installation
+from app.services.accounts import invitations
 from app.web.main import create_app
 from app.web.tally import Tally
 from app.worker import loop

@@ -33,9 +33,9 @@ def recovery(
     """Simulate answers from known values, hide some, and see how well a fit recovers them."""
     import numpy as np
 
-    from app.irt.evaluate import fit_with_abilities
+    from app.irt.experiments.evaluate import fit_with_abilities
+    from app.irt.experiments.recovery import Truth, recover, simulate_truth
     from app.irt.fit import Method
-    from app.irt.recovery import Truth, recover, simulate_truth
 
     source = files.load_responses(file, reading).responses if file else None
     if source:

@@ -6,8 +6,8 @@ from app.errors import InvalidError, TooLargeError
 from app.formats.item_detection import detect_format
 from app.formats.item_json import read_json, write_json
 from app.formats.item_types import Export, ExportFormat, ImportFormat, ItemOptions, ReadItems
-from app.formats.question_table import read_question_table
-from app.formats.question_table_export import write_question_csv, write_question_xlsx
+from app.formats.question_table.export import write_question_csv, write_question_xlsx
+from app.formats.question_table.reading import read_question_table
 from app.formats.quiz.aiken import read_aiken
 from app.formats.quiz.gift import read_gift
 from app.formats.quiz.gift_export import write_gift

@@ -2,7 +2,7 @@
 
 import re
 
-from app.formats.cells import plain
+from app.formats.tables.cells import plain
 
 _KANA = "アイウエオカキクケコ"
 _POSITIONS = {

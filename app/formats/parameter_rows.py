@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Mapping
 
-from app.formats.cells import brief, fold, plain, to_number, words
-from app.formats.response_cells import is_no_answer
+from app.formats.responses.cells import is_no_answer
+from app.formats.tables.cells import brief, fold, plain, to_number, words
 from app.irt.data import D
 from app.messages import Message
 

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from app.errors import InvalidError, Problem
-from app.formats.cells import SUMMARY_LABELS, fold, to_number, words
 from app.formats.parameter_rows import (
     SUMS_UP,
     UnusableRow,
@@ -16,7 +15,8 @@ from app.formats.parameter_rows import (
     scale_notes,
     scale_of,
 )
-from app.formats.tables import Table, read_table
+from app.formats.tables.cells import SUMMARY_LABELS, fold, to_number, words
+from app.formats.tables.reading import Table, read_table
 from app.irt.data import Parameters
 from app.messages import Message
 

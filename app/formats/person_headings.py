@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from app.formats.cells import fold, words
+from app.formats.tables.cells import fold, words
 
 Role = Literal["id", "serial", "name", "first", "last", "email", "group", "other"]
 

@@ -4,9 +4,18 @@ import re
 from dataclasses import dataclass
 
 from app.errors import InvalidError, Problem, TooLargeError
-from app.formats.cells import DateCell, ErrorCell, brief, fold, is_rounded_id, plain, tidy_id, words
 from app.formats.person_headings import Role, role_of
-from app.formats.tables import Table, column_letter, read_table
+from app.formats.tables.cells import (
+    DateCell,
+    ErrorCell,
+    brief,
+    fold,
+    is_rounded_id,
+    plain,
+    tidy_id,
+    words,
+)
+from app.formats.tables.reading import Table, column_letter, read_table
 from app.messages import Message
 from app.questions.characters import CONTROL
 

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
+from app.irt.adaptive.pool import Ability, Pool
+from app.irt.adaptive.selection import Answer, Exposure, Rules, first_candidates, next_step
 from app.irt.data import Bools, D, Floats, Ints, Parameters, Responses
 from app.irt.model import probability
-from app.irt.pool import Ability, Pool
-from app.irt.selection import Answer, Exposure, Rules, first_candidates, next_step
 
 _BLOCK = 4096
 

@@ -5,7 +5,7 @@ from time import perf_counter
 
 import numpy as np
 
-from app.formats.responses import ResponseFile
+from app.formats.responses.reading import ResponseFile
 from app.irt.calibration import calibrate
 from app.irt.data import Ints
 from app.irt.fit import Fit, Method, Progress

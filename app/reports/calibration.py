@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from app.formats.responses import ResponseFile
+from app.formats.responses.reading import ResponseFile
 from app.irt.data import RANGE_Z, Parameters
 from app.irt.fit import Method, Progress
 from app.irt.model import probability

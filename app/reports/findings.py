@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from app.formats.responses import ResponseFile
+from app.formats.responses.reading import ResponseFile
+from app.irt.adaptive.pool import WEAK_A
 from app.irt.data import Ints
 from app.irt.fit import Fit
 from app.irt.item_fit import ItemFit
-from app.irt.pool import WEAK_A
 from app.messages import Message
 
 FEWEST_TO_JUDGE = 20

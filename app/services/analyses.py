@@ -17,10 +17,11 @@ from app.errors import (
     TooManyError,
 )
 from app.formats.item_types import Export
-from app.formats.responses import ResponseOptions
+from app.formats.responses.reading import ResponseOptions
 from app.messages import Message
 from app.models import Job, User
-from app.services import jobs, users
+from app.services import jobs
+from app.services.accounts import users
 from app.services.paging import Page, Window
 from app.services.uploads import File
 

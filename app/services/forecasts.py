@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy.orm import Session
 
 from app.errors import field_error
-from app.irt.forecast import QUICK, THOROUGH, Forecast, forecast
+from app.irt.adaptive.forecast import QUICK, THOROUGH, Forecast, forecast
 from app.messages import Message
 from app.models import Bank, Test
 from app.services import tests

@@ -12,8 +12,8 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from app.errors import InvalidError, Problem, TooLargeError
-from app.formats.cells import plain
 from app.formats.roster import MAX_PEOPLE, Roster
+from app.formats.tables.cells import plain
 from app.messages import Message
 from app.models import Examinee, SchoolClass, new_id
 from app.services.examinees import StudentNumber, new_code, number_is_taken

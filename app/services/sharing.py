@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 from app.errors import ConflictError, ForbiddenError, NotFoundError, field_error
 from app.messages import Message
 from app.models import Bank, BankShare, User
-from app.services import audit, banks, users
+from app.services import audit, banks
+from app.services.accounts import users
 from app.services.fields import Input, Name
 from app.services.paging import Page, Window
 

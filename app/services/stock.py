@@ -7,9 +7,9 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from app.errors import field_error
+from app.irt.adaptive.pool import Pool
+from app.irt.adaptive.rules import Rules, check_rules
 from app.irt.data import Bools, Parameters
-from app.irt.pool import Pool
-from app.irt.rules import Rules, check_rules
 from app.messages import Message
 from app.models import BankItem, Flag
 from app.services.cache import Cache

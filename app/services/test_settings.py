@@ -8,7 +8,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, field_validator
 
-from app.irt.rules import Selection
+from app.irt.adaptive.rules import Selection
 from app.messages import Message
 from app.services.fields import Input, Name, Reference
 

@@ -15,8 +15,8 @@ from prometheus_client.utils import floatToGoString
 from app.db.database import OUTAGES, Database
 from app.errors import UnavailableError
 from app.services import installation, jobs
+from app.services.accounts.users import require_admin
 from app.services.secrets import digest
-from app.services.users import require_admin
 from app.web.api.auth import Bearer, secret_of, user_of
 from app.web.deps import Db, Now, site_of
 from app.web.problems import REFUSALS

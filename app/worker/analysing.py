@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from app.db.database import Database
 from app.errors import HakariError
-from app.formats.responses import ResponseOptions, read_responses
+from app.formats.responses.reading import ResponseOptions, read_responses
 from app.irt.fit import Progress
 from app.models import Job
 from app.reports.calibration import report_on_file

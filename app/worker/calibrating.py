@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from app.db.database import Database
 from app.irt.fit import Method, Progress
-from app.irt.recalibration import recalibrate
+from app.irt.recalibration.run import recalibrate
 from app.models import Job
 from app.services import banks, jobs
 from app.services.calibration import cohorts

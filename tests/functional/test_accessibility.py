@@ -16,7 +16,7 @@ from app.cli import demo_class
 from app.config import Settings
 from app.db.writer import Writer
 from app.errors import UnavailableError
-from app.services import tokens, users
+from app.services.accounts import tokens, users
 from app.services.installation import open_database
 from app.web.folding import FoldingEnvironment
 from app.web.main import create_app

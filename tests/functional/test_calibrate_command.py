@@ -10,7 +10,7 @@ from python_calamine import CalamineWorkbook
 
 from app.cli import terminal
 from app.irt.engine import point_fill
-from app.irt.holdout import split
+from app.irt.experiments.holdout import split
 from tests.support.command_line import as_csv, simulated_form
 
 

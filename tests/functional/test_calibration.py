@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from app.irt.adaptive.pool import Pool
 from app.irt.data import Parameters
-from app.irt.pool import Pool
 from app.services import jobs
 from app.worker import calibrating, loop
 from tests.support.answers import response_file, take_test

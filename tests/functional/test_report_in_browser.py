@@ -1,7 +1,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from app.formats.responses import read_responses
+from app.formats.responses.reading import read_responses
 from app.reports.calibration import report_on_file
 from tests.support.browser import PHONE
 from tests.support.command_line import as_csv, simulated_form

@@ -21,7 +21,7 @@ from app.models import (
     User,
     WaitingFile,
 )
-from app.services import passwords
+from app.services.accounts import passwords
 from app.web.pages.attempt import PASS_COOKIE, TOKEN_COOKIE
 from app.web.pages.staff import LOGIN_COOKIE
 from tests.support.accounts import PASSWORD, Visitor

@@ -1,7 +1,8 @@
 """Sharing a bank, and who reads what in the audit log."""
 
 from app.messages import Message
-from app.services import audit, tokens
+from app.services import audit
+from app.services.accounts import tokens
 
 
 def details(caller, query=""):

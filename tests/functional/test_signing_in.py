@@ -3,7 +3,7 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from app.services import invitations, passwords
+from app.services.accounts import invitations, passwords
 from app.web.pages.staff import LOGIN_COOKIE
 from tests.support.accounts import OTHER_PASSWORD, PASSWORD
 from tests.support.api import Caller

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from app.irt.adaptive.pool import Pool
+from app.irt.adaptive.selection import Exposure, next_step
 from app.irt.data import Parameters
-from app.irt.pool import Pool
-from app.irt.selection import Exposure, next_step
 
 
 def make_pool(b, *, a=1.0, provisional=False, topic=0):

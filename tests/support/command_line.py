@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from app.cli import main
-from app.formats.response_export import write_responses
+from app.formats.responses.export import write_responses
 from app.irt.simulate import simulate_bank, simulate_form
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import delete, func, select, update
 
 from app.db.database import Database
 from app.models import Bank, BankItem, Base, Step, Test, User
-from app.services import passwords
+from app.services.accounts import passwords
 from app.web.main import create_app
 from app.web.pages.attempt import TOKEN_COOKIE
 from app.web.pages.staff import LOGIN_COOKIE, csrf_token

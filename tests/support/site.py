@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from fastapi.testclient import TestClient
 
-from app.services import logins, tokens
+from app.services.accounts import logins, tokens
 from app.web.main import create_app
 from app.web.pages.staff import LOGIN_COOKIE, csrf_token
 from app.worker import loop

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
-from app.irt.rules import Rules
-from app.irt.selection import Exposure
+from app.irt.adaptive.rules import Rules
+from app.irt.adaptive.selection import Exposure
 from app.models import Attempt, Step, Test
 from app.services.cache import Cache
 from app.services.levels import Levels, levels_of

@@ -6,7 +6,7 @@ import numpy as np
 from sqlalchemy import Connection, insert
 
 from app.db.prepared import Change, Prepared
-from app.irt import selection
+from app.irt.adaptive import selection
 from app.models import Step
 from app.services.attempts.delivery import get_delivery
 from app.services.attempts.state import AttemptState, StepState

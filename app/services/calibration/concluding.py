@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.irt.recalibration import Outcome
+from app.irt.recalibration.run import Outcome
 from app.messages import Message
 from app.models import Bank, BankItem, Flag, Job, User
 from app.services import jobs, parameter_sets

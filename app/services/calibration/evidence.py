@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.irt.data import Ints, Parameters, Prior, Responses
-from app.irt.evidence import Evidence
+from app.irt.recalibration.evidence import Evidence
 from app.models import Bank, BankItem, Cohort, ParameterSet, Revision
 from app.questions.item import Content
 from app.questions.keys import options_line_up, right_options

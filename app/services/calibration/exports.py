@@ -8,10 +8,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.formats.item_types import Export
-from app.formats.response_export import write_responses
-from app.formats.response_people import made_distinct
-from app.formats.responses import ResponseFile
-from app.formats.sheets import SHEET_TYPES, SheetFormat
+from app.formats.responses.export import write_responses
+from app.formats.responses.people import made_distinct
+from app.formats.responses.reading import ResponseFile
+from app.formats.tables.writing import SHEET_TYPES, SheetFormat
 from app.irt.data import Bools, Ints, Responses
 from app.models import Attempt, Bank, BankItem, ResponseImport, Test
 from app.services.calibration.answers import imports_in_order, load_answers

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.errors import ConflictError, NotFoundError
-from app.formats.responses import ItemKey, ResponseFile, ResponseOptions, read_responses
+from app.formats.responses.reading import ItemKey, ResponseFile, ResponseOptions, read_responses
 from app.irt.data import Bools
 from app.messages import Message
 from app.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, User, new_id

@@ -6,7 +6,7 @@ from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
-from app.irt.pool import WEAK_A
+from app.irt.adaptive.pool import WEAK_A
 from app.messages import Message
 from app.models import Attempt, Bank, BankItem, ParameterSet, Step, User, new_id
 from app.questions.item import ItemPrior

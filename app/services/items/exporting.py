@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from app.errors import Problem
 from app.formats.item_types import Export, ExportFormat
 from app.formats.items import write_items
-from app.formats.question_table_export import question_template
-from app.formats.sheets import SHEET_TYPES, SheetFormat, write_table
+from app.formats.question_table.export import question_template
+from app.formats.tables.writing import SHEET_TYPES, SheetFormat, write_table
 from app.messages import Message
 from app.models import Bank, BankItem
 from app.questions.images import image_digests, inline_images

@@ -9,7 +9,7 @@ from sqlalchemy import Select, and_, func, select
 from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError
-from app.irt.pool import WEAK_A
+from app.irt.adaptive.pool import WEAK_A
 from app.models import Bank, BankItem, Flag, ImportedAnswers, Revision, Step
 from app.questions.item import Item
 from app.services.items.flags import open_flags

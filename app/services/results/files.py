@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from sqlalchemy.orm import Session
 
 from app.formats.item_types import Export
-from app.formats.sheets import SHEET_TYPES, write_table
+from app.formats.tables.writing import SHEET_TYPES, write_table
 from app.messages import translate
 from app.models import Test
 from app.services.results.rows import ResultRow, all_results

@@ -8,8 +8,8 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.irt.adaptive.paths import score_paths
 from app.irt.data import Bools, Floats, Ints, Parameters, Responses
-from app.irt.paths import score_paths
 from app.irt.scores import Abilities
 from app.models import Step
 from app.services.cache import Cache

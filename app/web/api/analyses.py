@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends, Request, Response, UploadFile
 from pydantic import BaseModel
 
 from app.errors import Problem
-from app.formats.responses import ResponseOptions
+from app.formats.responses.reading import ResponseOptions
 from app.models import Job
 from app.services import analyses
 from app.web.api.auth import Me

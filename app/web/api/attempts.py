@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Request
 from sqlalchemy import Connection
 
-from app.services import tokens
+from app.services.accounts import tokens
 from app.services.attempts import view
 from app.services.attempts.answering import Reply, answer_question
 from app.services.attempts.starting import Entrant, Started, start_attempt

@@ -8,8 +8,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from app.db.database import Database
 from app.errors import UnauthorizedError
 from app.models import User
-from app.services import tokens
-from app.services.users import require_admin
+from app.services.accounts import tokens
+from app.services.accounts.users import require_admin
 from app.web.deps import Db
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]

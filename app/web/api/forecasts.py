@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query
 from pydantic import BaseModel, Field
 
-from app.irt.forecast import AtAbility, Gap, Suggestion
+from app.irt.adaptive.forecast import AtAbility, Gap, Suggestion
 from app.services import banks, forecasts, tests
 from app.services.test_settings import Design
 from app.web.api.auth import Me

@@ -8,7 +8,7 @@ from pydantic import BaseModel, SkipValidation
 
 from app.errors import Problem
 from app.formats.item_types import Ambiguity, ExportFormat, ItemOptions
-from app.formats.sheets import SheetFormat
+from app.formats.tables.writing import SheetFormat
 from app.questions.images import clean_image
 from app.questions.item import Item, parse_item
 from app.services import banks, images

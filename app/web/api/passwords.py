@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from app.services import invitations, signing_in, tokens, users
+from app.services.accounts import invitations, signing_in, tokens, users
 from app.services.fields import Input
 from app.web.api.auth import Admin, Me
 from app.web.api.users import NewTokenOut, UserOut, new_token_out, user_out

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Response, UploadFile
 from pydantic import BaseModel
 
-from app.formats.responses import ResponseOptions
-from app.formats.sheets import SheetFormat
+from app.formats.responses.reading import ResponseOptions
+from app.formats.tables.writing import SheetFormat
 from app.services import banks
 from app.services.calibration import imports
 from app.services.calibration.exports import export_responses

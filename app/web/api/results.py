@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from app.formats.sheets import XLSX_TYPE
+from app.formats.tables.writing import XLSX_TYPE
 from app.services import tests
 from app.services.corrections import attempts
 from app.services.fields import Reference

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict
 
 from app.errors import NotFoundError
 from app.models import ApiToken, User
-from app.services import passwords, tokens, users
+from app.services.accounts import passwords, tokens, users
 from app.services.fields import Reference
 from app.web.api.auth import Admin, Me
 from app.web.api.lists import Listing, Paging

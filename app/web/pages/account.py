@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from app.errors import InvalidError, TooManyError, UnavailableError
 from app.messages import Message
-from app.services import passwords, signing_in, tokens
+from app.services.accounts import passwords, signing_in, tokens
 from app.services.fields import parse
 from app.web.deps import Db, Now
 from app.web.pages.signing_in import check_repeated, keep_signed_in

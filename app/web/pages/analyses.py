@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from app.errors import HakariError, InvalidError, TooLargeError, TooManyError
-from app.formats.responses import ResponseOptions
+from app.formats.responses.reading import ResponseOptions
 from app.messages import Message
 from app.services import analyses
 from app.services.fields import Input, parse

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from app.errors import HakariError
 from app.formats.item_types import ExportFormat
-from app.formats.sheets import SheetFormat
+from app.formats.tables.writing import SheetFormat
 from app.messages import Message
 from app.models import User
 from app.services import banks

@@ -11,7 +11,7 @@ from app.charts.bars import Bar, bar_chart
 from app.charts.marks import Line, Points
 from app.charts.plots import plot
 from app.errors import InvalidError
-from app.irt.forecast import GRADING_RMSE
+from app.irt.adaptive.forecast import GRADING_RMSE
 from app.messages import Message
 from app.services import forecasts, tests
 from app.services.forecasts import Outlook

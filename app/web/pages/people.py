@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from app.errors import ConflictError, HakariError, InvalidError
 from app.messages import Message
-from app.services import invitations, users
+from app.services.accounts import invitations, users
 from app.services.fields import parse
 from app.web.deps import Db, Now, public_url
 from app.web.links import links_are_local

@@ -4,7 +4,8 @@ from fastapi import APIRouter, Request, Response
 
 from app.errors import HakariError, InvalidError
 from app.messages import Message
-from app.services import banks, sharing, users
+from app.services import banks, sharing
+from app.services.accounts import users
 from app.services.fields import parse
 from app.services.paging import Window
 from app.web.deps import Db, Now

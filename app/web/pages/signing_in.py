@@ -15,7 +15,7 @@ from app.errors import (
 )
 from app.messages import Message
 from app.models import User
-from app.services import invitations, logins, passwords, signing_in, users
+from app.services.accounts import invitations, logins, passwords, signing_in, users
 from app.web.cookies import delete_cookie, read_cookie, set_cookie
 from app.web.deps import Db, Now
 from app.web.guessing import address_of

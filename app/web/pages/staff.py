@@ -9,11 +9,11 @@ from starlette.datastructures import FormData
 
 from app.errors import ForbiddenError, HakariError
 from app.models import User
-from app.services import logins
+from app.services.accounts import logins
+from app.services.accounts.users import require_admin
 from app.services.paging import Window
 from app.services.secrets import digest
 from app.services.test_settings import time_zones
-from app.services.users import require_admin
 from app.web.cookies import delete_cookie, read_cookie, set_cookie
 from app.web.deps import Db, Now
 from app.web.pages.replies import see

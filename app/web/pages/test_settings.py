@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from app.errors import ConflictError, HakariError, InvalidError, Problem
-from app.irt.forecast import GRADING_RMSE
+from app.irt.adaptive.forecast import GRADING_RMSE
 from app.messages import Message
 from app.models import Bank, Test, User
 from app.services import banks, classes, forecasts, tests

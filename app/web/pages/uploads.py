@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 
 from app.errors import InvalidError, TooLargeError
 from app.formats.item_types import Ambiguity, ItemOptions
-from app.formats.responses import ResponseOptions
+from app.formats.responses.reading import ResponseOptions
 from app.messages import Message
 from app.models import Bank, User
 from app.questions.images import inline_images

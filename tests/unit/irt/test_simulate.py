@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from app.irt.adaptive.pool import Pool
+from app.irt.adaptive.selection import Rules
 from app.irt.data import Parameters
 from app.irt.model import probability
-from app.irt.pool import Pool
-from app.irt.selection import Rules
 from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 from tests.support.adaptive import step
 

@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from app.formats.responses import read_responses
+from app.formats.responses.reading import read_responses
 from app.irt.fit import Method
 from app.irt.scores import score_persons
 from app.irt.simulate import simulate_bank, simulate_form

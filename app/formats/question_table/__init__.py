@@ -1,0 +1,1 @@
+"""Questions in a spreadsheet, a row each."""

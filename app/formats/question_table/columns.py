@@ -1,0 +1,263 @@
+"""What each column of a question table holds."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from app.errors import InvalidError
+from app.formats.option_labels import is_label, letter_positions, whole_numbers
+from app.formats.parameter_rows import name_columns
+from app.formats.question_table.headings import (
+    FIELDS,
+    KINDS,
+    Member,
+    bare,
+    meaning,
+    series_member,
+)
+from app.formats.tables.cells import brief, plain, to_number
+from app.formats.tables.reading import Table, column_letter
+from app.messages import Message
+
+_SAMPLE_ROWS = 300
+
+Sample = list[list[str]]
+
+
+@dataclass
+class QuestionColumns:
+    first_row: int
+    headings: list[str]  # none if the table has no header
+    fields: dict[str, int]
+    keys: list[int] = field(default_factory=list)
+    options: list[int] = field(default_factory=list)
+    only_wrong: bool = False  # the options are distractors, and the key is the right one's text
+    values: list[int] = field(default_factory=list)  # Concerto's, with a score for each
+    scores: list[int] = field(default_factory=list)
+    parameters: dict[str, int] = field(default_factory=dict)
+    notes: list[Message] = field(default_factory=list)
+
+    @property
+    def is_ours(self) -> bool:
+        return {"kind", "text_format"} <= self.fields.keys()
+
+    def unread(self, sample: Sample) -> list[int]:
+        read = {*self.fields.values(), *self.keys, *self.options, *self.values, *self.scores}
+        read |= set(self.parameters.values())
+        width = len(sample[0]) if sample else 0
+        return [one for one in range(width) if one not in read and any(row[one] for row in sample)]
+
+
+def find_header(table: Table) -> int | None:
+    """The first row that names two of a stem, a key and options."""
+    for index, row in enumerate(table.top):
+        folded = set(map(bare, row))
+        holds = [member.holds for cell in row if (member := series_member(cell))]
+        has_stem, has_key = (any(folded & one for one in FIELDS[name]) for name in ("stem", "key"))
+        has_options = holds.count("option") + holds.count("wrong") > 1
+        if has_stem + (has_key or "score" in holds or "key" in holds) + has_options > 1:
+            return index
+    return None
+
+
+def read_header(table: Table, header: int) -> QuestionColumns:
+    headings = [heading.strip() for heading in table.top[header]]
+    sample = _sample(table, header + 1)
+    columns = QuestionColumns(header + 1, headings, _find_fields(headings, sample))
+    series = _find_series(headings, columns.fields)
+    columns.keys = series["key"] or [columns.fields[n] for n in ["key"] if n in columns.fields]
+    columns.values, columns.scores = series["value"], series["score"]
+    columns.only_wrong = bool(series["wrong"])
+    columns.options = series["wrong"] or series["option"] or _spread(columns)
+    if not (columns.options or "packed" in columns.fields):
+        lettered = [] if _are_parameters(series[""], columns, sample) else series[""]
+        columns.options = lettered or series["unknown"]
+    taken = {*columns.options, *columns.keys, columns.fields.get("difficulty")}
+    columns.parameters = name_columns(["" if i in taken else one for i, one in enumerate(headings)])
+    _settle_difficulty(columns, sample)
+    if "stem" not in columns.fields and (unread := columns.unread(sample)):
+        columns.fields["stem"] = max(unread, key=lambda column: _length(sample, column))
+        heading = brief(headings[columns.fields["stem"]])
+        columns.notes.append(Message('"{name}" was read as the question.', name=heading))
+    _check(columns, sample)
+    if unread := columns.unread(sample):
+        names = ", ".join(brief(headings[one]) or column_letter(one) for one in unread[:20])
+        columns.notes.append(Message("These columns were not read: {names}.", names=names))
+    return columns
+
+
+def _sample(table: Table, first: int) -> Sample:
+    return [table.row(index) for index in range(first, min(first + _SAMPLE_ROWS, len(table)))]
+
+
+def _length(sample: Sample, column: int) -> int:
+    return sum(len(row[column]) for row in sample if to_number(row[column]) is None)
+
+
+def _find_fields(headings: list[str], sample: Sample) -> dict[str, int]:
+    folded = [bare(heading) for heading in headings]
+    fields: dict[str, int] = {}
+    for name, ranks in FIELDS.items():
+        found = [i for rank in ranks for i, one in enumerate(folded) if one in rank]
+        found = [column for column in found if column not in fields.values()]
+        if name == "stem":  # "Question" may head the questions' numbers
+            found.sort(key=lambda column: not _length(sample, column))
+        if name == "kind":  # and "Type" anything at all
+            found = [i for i in found if any(meaning(row[i], KINDS) for row in sample)]
+        if found:
+            fields[name] = found[0]
+    return fields
+
+
+def _find_series(headings: list[str], fields: dict[str, int]) -> dict[str, list[int]]:
+    """For each kind of series, the columns of the first one, in the order of their labels."""
+    members: dict[tuple[str, str, bool], list[tuple[Member, int]]] = defaultdict(list)
+    for column, heading in enumerate(headings):
+        if column not in fields.values() and (member := series_member(heading)):
+            members[member.holds, member.name, member.numbered].append((member, column))
+    series: dict[str, list[int]] = defaultdict(list)
+    for (holds, _, numbered), found in members.items():
+        if holds in ("", "unknown"):
+            found = _unbroken_run(found, int(numbered), headings)
+        found.sort(key=lambda one: one[0].place or 0)
+        if holds == "option":
+            _check_no_gaps([member.place for member, _ in found], int(numbered))
+        if holds == "wrong":
+            series[holds] += [column for _, column in found]
+        elif len(found) > len(series[holds]):
+            series[holds] = [column for _, column in found]
+    return series
+
+
+def _check_no_gaps(places: list[int | None], start: int) -> None:
+    """With a column missing, a key would name the option after the one that was meant."""
+    whole = [list(range(first, first + len(places))) for first in (0, start)]
+    if len(places) > 1 and None not in places and places not in whole:
+        raise InvalidError(
+            "The options' headings must run A, B, C or 1, 2, 3 with none missing or repeated. If "
+            'the columns hold only wrong options, head them "distractor 1", "distractor 2".'
+        )
+
+
+def _unbroken_run(
+    found: list[tuple[Member, int]], start: int, headings: list[str]
+) -> list[tuple[Member, int]]:
+    """A, B, C and so on. Where a and b come again, the capitals are the options."""
+    by_place: dict[int | None, tuple[Member, int]] = {}
+    for one in sorted(found, key=lambda one: headings[one[1]].islower()):
+        by_place.setdefault(one[0].place, one)
+    run = []
+    for place in range(0 if 0 in by_place else start, 100):
+        if place not in by_place:
+            break
+        run.append(by_place[place])
+    return run if len(run) > 1 else []
+
+
+def _spread(columns: QuestionColumns) -> list[int]:
+    """The columns under one merged heading "Options", or under several that are the same."""
+    if (first := columns.fields.get("packed")) is None:
+        return []
+    last = first
+    while columns.headings[last + 1 : last + 2] in ([""], [columns.headings[first]]):
+        last += 1
+    if last > first:
+        del columns.fields["packed"]
+    return list(range(first, last + 1)) if last > first else []
+
+
+def _are_parameters(lettered: list[int], columns: QuestionColumns, sample: Sample) -> bool:
+    """Whether A, B, C and D are the parameters of questions whose answers are typed."""
+    if not 0 < len(lettered) <= 4 or not columns.keys or columns.headings[lettered[0]].isdigit():
+        return False
+    rows = [row for row in sample if any(row[column] for column in lettered)]
+    limits = zip(lettered, (10, 10, 1, 1), strict=False)
+    for column, limit in limits:
+        numbers = [to_number(row[column]) for row in rows if row[column]]
+        if any(number is None or abs(number) > limit for number in numbers):
+            return False
+    if (kind := columns.fields.get("kind")) is not None:
+        return not any(meaning(row[kind], KINDS) in ("choice", "multi", "options") for row in rows)
+    return 2 * sum(_points_at(row[columns.keys[0]], row, lettered) for row in rows) <= len(rows)
+
+
+def _points_at(key: str, row: list[str], options: list[int]) -> bool:
+    """Whether the key could name one of the options, in any way."""
+    places = letter_positions(key) or [number - 1 for number in whole_numbers(key) or ()]
+    by_text = bool(key) and plain(key) in (plain(row[column]) for column in options)
+    return by_text or (bool(places) and max(places) < len(options))
+
+
+def _settle_difficulty(columns: QuestionColumns, sample: Sample) -> None:
+    """Numbers there are a b only if they show it, and not levels 1 to 5 or shares right."""
+    if (column := columns.fields.get("difficulty")) is None:
+        return
+    numbers = [to_number(row[column]) for row in sample if row[column]]
+    known = [number for number in numbers if number is not None]
+    if 2 * len(known) > len(numbers):
+        del columns.fields["difficulty"]
+        if min(known) < 0 or "a" in columns.parameters:
+            columns.parameters.setdefault("b", column)
+
+
+def _check(columns: QuestionColumns, sample: Sample) -> None:
+    if "stem" not in columns.fields:
+        raise InvalidError('No column holds the questions. Head theirs "question".')
+    if not (columns.keys or columns.scores):
+        raise InvalidError('No column holds the keys. Add one that is headed "answer".')
+    if not columns.is_ours and any("<|>" in cell for row in sample for cell in row):
+        raise InvalidError(
+            'Cells that are joined by "<|>" are the layout of the R package moodef, which does not '
+            "state each question's kind. Export Moodle XML from it, and import that."
+        )
+    unread = columns.unread(sample)
+    if columns.options or columns.scores or "packed" in columns.fields or not unread:
+        return
+    stems = [row[columns.fields["stem"]] for row in sample]
+    keys = {plain(row[columns.keys[0]]) for row in sample}
+    if 2 * len(set(stems)) <= len(stems) and len(keys) == 2:
+        raise InvalidError(
+            "Each option seems to have a row of its own. Give each question one row, with its "
+            'options in columns headed "option A", "option B" and so on.'
+        )
+    pointing = sum(_points_at(row[columns.keys[0]], row, unread) for row in sample)
+    if "kind" not in columns.fields and len(unread) > 1 and pointing > 0.8 * len(sample):
+        raise InvalidError(
+            "The keys seem to name options, but no column is headed as one. Head them "
+            '"option A", "option B" and so on.'
+        )
+
+
+def guess_columns(table: Table) -> QuestionColumns | None:
+    """With no heading that we know: perhaps a number, the question, its options and its key."""
+    first = next((i for i, row in enumerate(table.top) if sum(map(bool, row)) > 3), len(table))
+    if not (sample := _sample(table, first)):
+        return None
+    key = max(column for row in sample for column, cell in enumerate(row) if cell)
+    stem = next((one for one in range(key) if _is_prose(sample[-20:], one)), key)
+    options = list(range(stem + 1, key))
+    keyed = [_points_at(row[key], row, options) for row in sample]
+    # A header in another language has no key, and no numbers for options.
+    has_header = not keyed[0] and len(sample) > 1 and not is_label(sample[0][key])
+    if len(options) < 2 or sum(keyed) <= 0.6 * (len(sample) - has_header):
+        return None
+    note = Message(
+        "No heading was known, so column {stem} was read as the question, the next {count} as its "
+        "options and column {key} as its key.",
+        stem=column_letter(stem),
+        count=len(options),
+        key=column_letter(key),
+    )
+    headings = sample[0] if has_header else []
+    return QuestionColumns(
+        first + has_header, headings, {"stem": stem}, [key], options, notes=[note]
+    )
+
+
+def _is_prose(sample: Sample, column: int) -> bool:
+    """Not numbers, codes like Q12, or a topic that many rows share."""
+    cells = [row[column].strip() for row in sample]
+    coded = all(
+        len(cell) < 12 and cell.replace("-", "").replace("_", "").encode().isalnum()
+        for cell in cells
+    )
+    return not coded and 2 * len(set(cells)) > len(cells) and any(cells)

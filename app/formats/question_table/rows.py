@@ -1,0 +1,226 @@
+"""One row of a question table as an ITEM, apart from which of its options are right."""
+
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+from app.errors import InvalidError
+from app.formats.parameter_rows import UnusableRow, convert_row, read_number
+from app.formats.question_table.columns import QuestionColumns
+from app.formats.question_table.headings import DIFFICULTIES, KINDS, meaning
+from app.formats.tables.cells import (
+    DateCell,
+    ErrorCell,
+    NumberCell,
+    PercentCell,
+    brief,
+    plain,
+    to_number,
+)
+from app.formats.tables.reading import Table
+from app.irt.data import D
+from app.messages import Message
+from app.questions.numbers import parse_key
+
+_SWITCHES = ("shuffle", "case_sensitive", "wildcards", "provisional")
+_YES_OR_NO = dict.fromkeys(["true", "yes", "y", "1", "はい", "○"], True)
+_YES_OR_NO |= dict.fromkeys(["false", "no", "n", "0", "いいえ", "×"], False)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+# How Excel writes 3/4 to a CSV once it has taken it for a date.
+_SAVED_DATE = re.compile(
+    rf"\d\d?-{_MONTH}|{_MONTH}-\d\d|\d\d?月\d\d?日|\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.]\d{{4}}"
+)
+_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_FRACTION = re.compile(r"-?\d+/\d+")
+_HTML = re.compile(r"<(p|div)[ >].*</(p|div)>", re.DOTALL | re.IGNORECASE)
+_ASKS_FOR_PERCENT = re.compile(r"[%％]|per ?cent|パーセント|百分率", re.IGNORECASE)
+_QUOTED = re.compile(r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' """, re.VERBOSE)
+_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)++\]", re.VERBOSE)
+_ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\[\\"'/]|\\n(?![a-z])""")
+_PACKED_BY = ("\n", "|", ";", "；")
+
+
+class QuestionRow:
+    """Reading a faulty cell raises UnusableRow. What was assumed builds up in `notes`."""
+
+    def __init__(self, table: Table, index: int, columns: QuestionColumns) -> None:
+        self.table, self.index, self.columns = table, index, columns
+        self.cells = table.row(index)
+        self.notes: list[tuple[int | None, Message]] = []
+        self.kind = self._read_kind()
+        self.options = self._read_options()
+        self.key = "\n".join(filter(None, map(self.text, columns.keys)))
+        self._check_saved_dates()
+
+    def text(self, column: int | None) -> str:
+        """A cell as its author saw it."""
+        cell = "" if column is None else self.cells[column]
+        if isinstance(cell, ErrorCell):
+            raise UnusableRow(
+                Message("The cell holds the error {error}. Type its text.", error=cell), column
+            )
+        if isinstance(cell, DateCell):
+            raise _date_error(cell, column)
+        if isinstance(cell, PercentCell):
+            self.notes.append((column, Message("The percent cell was read as {text}.", text=cell)))
+        if isinstance(cell, NumberCell) and 1e-12 < abs(float(cell)) < 1e20:
+            return format(Decimal(f"{float(cell):.15g}"), "f")
+        return cell.strip().replace("\r\n", "\n")
+
+    def field(self, name: str) -> str:
+        return self.text(self.columns.fields.get(name))
+
+    def _read_kind(self) -> str | None:
+        written = self.field("kind")
+        kind = "truth" if plain(written) in ("○×", "〇×") else meaning(written, KINDS)
+        if written and kind in (None, "other"):
+            why = Message(
+                'Questions of the kind "{kind}" cannot be marked here. The kinds are choice, '
+                "multi, true/false, number and text.",
+                kind=brief(written),
+            )
+            raise UnusableRow(why)
+        if plain(media := self.field("media")) not in (
+            "",
+            "-",
+            "na",
+            "n/a",
+            "none",
+            "null",
+            "なし",
+        ):
+            why = Message(
+                'The question needs "{name}", which is not in the file.', name=brief(media)
+            )
+            raise UnusableRow(why)
+        return kind
+
+    def _read_options(self) -> list[str]:
+        if packed := self.field("packed"):
+            return [option.strip() for option in _unpack(packed)]
+        return [self.text(column) for column in self.columns.options]
+
+    def _check_saved_dates(self) -> None:
+        if self.columns.is_ours or self.table.sheet:
+            return
+        columns = [*self.columns.options, *self.columns.keys]
+        dates = [one for one in columns if _SAVED_DATE.fullmatch(plain(self.cells[one][:20]))]
+        if not dates:
+            return
+        numeric = any(
+            _FRACTION.fullmatch(one) or to_number(one) is not None for one in self.options
+        )
+        # 3月4日 is how a real date is written too, but nobody types 4-Mar.
+        if numeric or self.kind == "number" or re.search(_MONTH, plain(self.cells[dates[0]])):
+            raise _date_error(self.cells[dates[0]], dates[0])
+
+    def common_fields(self) -> dict[str, Any]:
+        stem = "\n\n".join(filter(None, [self.field("passage"), self.field("stem")]))
+        if not self.field("stem"):
+            raise UnusableRow(Message("Type the question."), self.columns.fields["stem"])
+        raw: dict[str, Any] = {name: self.field(name) for name in ("code", "topic", "explanation")}
+        raw |= {"stem": stem, "text_format": plain(self.field("text_format")) or self._format(stem)}
+        raw |= {name: self._switch(name) for name in _SWITCHES}
+        raw |= {name: self.number(name) for name in ("se_a", "se_b")}
+        if written := self.field("difficulty"):
+            raw["difficulty"] = meaning(written, DIFFICULTIES)
+            if not raw["difficulty"]:
+                why = Message(
+                    '"{text}" is not easy, medium or hard, and was left out.', text=brief(written)
+                )
+                self.notes.append((self.columns.fields["difficulty"], why))
+        return raw
+
+    def _format(self, stem: str) -> str:
+        if self.columns.scores or _HTML.fullmatch(stem):
+            return "html"
+        return "markdown" if "](data:" in stem or "```" in stem else "plain"
+
+    def _switch(self, name: str) -> bool | None:
+        if (written := plain(self.field(name))) and written not in _YES_OR_NO:
+            raise UnusableRow(Message("Type true or false, or nothing."), self.columns.fields[name])
+        return _YES_OR_NO.get(written)
+
+    def number(self, name: str) -> float | None:
+        return read_number(self.cells, self.columns.fields.get(name))
+
+    def parameters(self, scale: float | None) -> dict[str, float | None]:
+        """With no `scale` the slope is left out, since b and c are the same on either."""
+        columns = self.columns.parameters
+        if not columns.keys() & {"p1", "a1", "d", "u", "g"}:
+            raw = {name: read_number(self.cells, columns.get(name)) for name in "abc"}
+            return raw | {"a": raw["a"] and scale and raw["a"] * (scale / D)}
+        if not any(self.cells[column] for column in columns.values()):
+            return {}
+        a, b, c = convert_row(self.cells, columns, scale or 1)
+        return {"a": a if scale else None, "b": b, "c": c}
+
+    def typed_answer(self) -> dict[str, Any]:
+        """The kind and key of a question that has no options."""
+        answers = [line.strip() for line in self.key.split("\n") if line.strip()]
+        if self.kind == "text" or (self.kind != "number" and not all(map(_is_number, answers))):
+            return {"kind": "text", "answers": answers}
+        tolerance = self.number("tolerance") or 0.0
+        percents = [answer for answer in answers if plain(answer).endswith("%")]
+        if plain(self.field("tolerance")).endswith("%") and not percents:
+            why = Message("Type how far an answer may be from the key, as a number without %.")
+            raise UnusableRow(why, self.columns.fields["tolerance"])
+        keys = []
+        for answer in answers:
+            if answer in percents and (share := to_number(answer)) is not None:
+                keys += self._percent_keys(answer, share, tolerance)
+            else:
+                keys.append(answer if self.columns.is_ours else self._with_point(answer))
+        return {"kind": "number", "answers": keys, "tolerance": tolerance}
+
+    def _with_point(self, answer: str) -> str:
+        """1,5 as 1.5. What 1,500 and 1.500 are shows only in how the file was saved."""
+        if unsure := _THOUSANDS_OR_DECIMAL.fullmatch(answer):
+            if unsure[1] == "." and self.table.has_decimal_commas:
+                why = Message(
+                    '"{key}" could be in thousands, as the file has decimal commas. Type it with '
+                    "a decimal comma, or with no separator.",
+                    key=answer,
+                )
+                raise UnusableRow(why, (self.columns.keys or self.columns.scores)[0])
+            if not self.table.has_decimal_commas:
+                return answer
+        return answer if to_number(answer) is None else answer.replace(",", ".")
+
+    def _percent_keys(self, answer: str, share: float, tolerance: float) -> list[str]:
+        keys = [f"{share:.15g}"]
+        # Examinees are told to leave out the sign, and to type 25 if asked for a percentage.
+        if _ASKS_FOR_PERCENT.search(self.field("stem")):
+            keys.append(f"{share * 100:.15g}" + (f" ± {tolerance * 100:.15g}" if tolerance else ""))
+        note = Message('The key "{key}" was read as: {keys}.', key=answer, keys=", ".join(keys))
+        self.notes.append((None, note))
+        return keys
+
+
+def _unpack(packed: str) -> list[str]:
+    """Options that share a cell: a list as JSON or Python writes one, or parted by a mark."""
+    if _LIST.fullmatch(packed):
+        return [_ESCAPE.sub(_unescaped, quoted[1:-1]) for quoted in _QUOTED.findall(packed)]
+    return packed.split(next((one for one in _PACKED_BY if one in packed), "\n"))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return str(json.loads(f'"{escape[0]}"')) if escape[0] != "\\'" else "'"
+
+
+def _is_number(text: str) -> bool:
+    try:
+        parse_key(text)
+    except InvalidError:
+        return to_number(text) is not None
+    return True
+
+
+def _date_error(text: str, column: int | None) -> UnusableRow:
+    why = Message(
+        'The cell holds the date or time "{text}", which may be how the spreadsheet read a '
+        "fraction or ratio. Format the cell as text and type it again, as in '3/4.",
+        text=brief(text),
+    )
+    return UnusableRow(why, column)

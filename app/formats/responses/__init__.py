@@ -1,0 +1,1 @@
+"""Response files: who answered which item, and how."""

@@ -1,0 +1,112 @@
+"""Who each row of a response file belongs to."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from app.errors import InvalidError
+from app.formats.responses.cells import is_no_answer
+from app.formats.responses.columns import Column
+from app.formats.tables.cells import is_rounded_id, tidy_id
+from app.formats.tables.reading import Table
+from app.irt.data import Bools, Ints
+
+_MAX_IDENTIFYING = 12
+_IDENTIFYING = ("id", "serial", "name", "first", "last", "email")
+
+
+def distinct_texts(table: Table, cells: Ints, tidy: Callable[[str], str]) -> tuple[list[str], Ints]:
+    """The texts in the order in which they first come, and each cell's index among them."""
+    values, inverse = _in_order_of_coming(cells)
+    indices: dict[str, int] = {}
+    merged = [indices.setdefault(tidy(table.texts[one]), len(indices)) for one in values.tolist()]
+    return list(indices), np.array(merged, np.int32)[inverse]
+
+
+def first_places(values: Ints) -> Ints:
+    """Where each of the small numbers 0, 1, 2… first comes, or the length if it never does."""
+    first = np.full(int(values.max(initial=-1)) + 1, len(values), np.int32)
+    np.minimum.at(first, values, np.arange(len(values), dtype=np.int32))
+    return first
+
+
+def _in_order_of_coming(values: Ints) -> tuple[Ints, Ints]:
+    """The distinct values, and each one's index among them. Sorting would take far more memory."""
+    first = first_places(values)
+    distinct = values[np.sort(first[first < len(values)])]
+    first[distinct] = np.arange(len(distinct))
+    return distinct, first[values]
+
+
+def identifying(columns: Sequence[Column]) -> list[Column]:
+    """Rows are one person's only if all of these agree: two classes both have a number 1."""
+    found = [column for column in columns if column.size and column.role in _IDENTIFYING]
+    groups = [column for column in columns if column.role == "group"]
+    return found and (found + groups)[:_MAX_IDENTIFYING]
+
+
+def label_columns(columns: Sequence[Column]) -> list[Column]:
+    """The best name for a person: an id, or else a name in one column or two."""
+    for roles in (("id",), ("name",), ("first", "last"), ("email",), ("serial",)):
+        if found := [column for column in columns if column.role in roles]:
+            return found[: len(roles)]
+    return []
+
+
+def find_people(
+    table: Table,
+    people: Bools,
+    identity: Sequence[Column],
+    labels: Sequence[Column],
+    *,
+    merge: bool,
+) -> tuple[list[str], Ints]:
+    """Each person's label, and each row's person or −1. Without labels they count from 1."""
+    count = int(people.sum())
+    person: Ints = np.zeros(count, np.int32)
+    unknown = np.ones(count, bool)
+    read = {
+        one: distinct_texts(table, table.column(one.index)[people], tidy_id) for one in identity
+    }
+    for column, (texts, cells) in read.items():
+        if rounded := next(filter(is_rounded_id, texts), None):
+            raise InvalidError(
+                'The id "{id}" has lost its last digits. Format the ids as text, and save again.',
+                id=rounded,
+            )
+        person = _paired(person, cells) if person.any() else cells.copy()
+        if column.role != "group":
+            unknown &= np.array([_is_blank(text) for text in texts], bool)[cells]
+    alone = np.flatnonzero(unknown | (not merge))
+    person[alone] = count + np.arange(len(alone))
+    person = _in_order_of_coming(person)[1]
+    first_rows = first_places(person)
+    parts = [[read[one][0][cell] for cell in read[one][1][first_rows].tolist()] for one in labels]
+    names = map(" ".join, zip(*parts, strict=True)) if parts else [""] * len(first_rows)
+    person_of_row = np.full(len(table), -1, np.int32)
+    person_of_row[people] = person
+    return made_distinct([name.strip() or str(n) for n, name in enumerate(names, 1)]), person_of_row
+
+
+def _paired(left: Ints, right: Ints) -> Ints:
+    return np.unique(left.astype(np.int64) << 32 | right, return_inverse=True)[1]
+
+
+def _is_blank(text: str) -> bool:
+    return text in ("", "NA") or (not text[-1].isalnum() and is_no_answer(text))
+
+
+def made_distinct(names: list[str]) -> list[str]:
+    """The second Ann becomes Ann (2)."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return names
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct

@@ -1,0 +1,94 @@
+"""The columns of Moodle's and Google Forms' quiz exports, known by shape in any language."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.formats.responses.cells import is_no_answer
+from app.formats.responses.columns import Column
+from app.formats.responses.people import identifying, made_distinct
+from app.formats.tables.cells import to_number
+from app.formats.tables.reading import Table
+from app.irt.data import Bools
+from app.messages import Message
+from app.questions.characters import normal
+
+_OUT_OF = re.compile(r"(\D.{0,80}?)( ?)/ ?([0-9]+([.,][0-9]+)?)")
+_FORMS_CELL = re.compile(r"(?:--|-?[0-9.,]+) / ([0-9.,]+)")
+
+
+@dataclass(eq=False)
+class Platform:
+    """Each item's column with its code and maximum, and the columns that tell people apart."""
+
+    items: dict[Column, tuple[str, float]]
+    identity: list[Column]
+    unfinished: Bools | None = None
+    notes: list[Message] = field(default_factory=list)
+
+
+def find_platform(table: Table, columns: list[Column], people: Bools) -> Platform | None:
+    """None for any other file. Rows of averages are taken out of `people`."""
+    return _google_forms(columns) or _moodle(table, columns, people)
+
+
+def _identity(others: list[Column]) -> list[Column]:
+    for column in others:
+        if not column.role and column.size and all("@" in text for text in column.cells):
+            column.role = "email"
+    return identifying(others)
+
+
+def _google_forms(columns: list[Column]) -> Platform | None:
+    """A question has the columns "X", "X [Score]" with cells like "1.00 / 1", "X [Feedback]"."""
+    maxima = {}
+    for column in columns:
+        cells = [_FORMS_CELL.fullmatch(text.strip()) for text in column.cells]
+        if column.heading.endswith("]") and cells and all(cells):
+            maxima[column] = max(to_number(cell[1]) or 0 for cell in cells if cell)
+    if not maxima:
+        return None
+    titles = {column: " ".join(column.heading.rpartition("[")[0].split()) for column in maxima}
+    scored = [column for column, maximum in maxima.items() if maximum]
+    codes = made_distinct([titles[column] for column in scored])
+    items = {column: (code, maxima[column]) for column, code in zip(scored, codes, strict=True)}
+    # A scored question may be called "Name" too.
+    others = [one for one in columns if one not in maxima and one.heading not in codes]
+    note = Message("This is a Google Forms quiz. Only the scores of its questions were read.")
+    return Platform(items, _identity(others), notes=[note])
+
+
+def _moodle(table: Table, columns: list[Column], people: Bools) -> Platform | None:
+    """Headings are "Grade/9.00" and then "Q. 1 /1.00", each with its maximum."""
+    scored = {}
+    for column in columns:
+        heading = " ".join(normal("NFKC", column.heading).split())
+        if (match := _OUT_OF.fullmatch(heading)) and (match[2] or match[4]):
+            scored[column] = (match[1], to_number(match[3]) or 0)
+    numbered = {column: found for column, found in scored.items() if found[0][-1].isdigit()}
+    if not numbered:
+        return None
+    first = min(column.index for column in scored)
+    others = [column for column in columns if column.index < first]
+    if any(one.size == one.marks > 0 for one in columns if one not in scored and not one.role):
+        return None  # marks under other headings would be lost
+    notes = [Message("This is a Moodle grades report. Names and e-mail addresses were not kept.")]
+    total = next((column for column in scored if column not in numbered), None)
+    if total and len(others) > 3:
+        # An attempt has a state and a start. A row of averages has only its label.
+        described = np.sum([_has_value(table, column) for column in others[1:20]], axis=0) > 0
+        if (people & described).any() and (people & ~described).any():
+            people &= described
+            notes.append(Message("The rows of averages were left out."))
+    return Platform(
+        {column: found for column, found in numbered.items() if found[1]},
+        _identity(others) or others[:2],
+        ~_has_value(table, total) if total else None,
+        notes,
+    )
+
+
+def _has_value(table: Table, column: Column) -> Bools:
+    values, inverse = np.unique(table.column(column.index), return_inverse=True)
+    return np.array([not is_no_answer(table.texts[value]) for value in values.tolist()])[inverse]

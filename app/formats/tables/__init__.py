@@ -1,0 +1,1 @@
+"""Tables of any kind: CSV and its kin, XLSX, XLS and ODS."""

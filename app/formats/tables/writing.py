@@ -1,0 +1,110 @@
+"""CSV and XLSX files in which text stays text and numbers keep every digit."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from app.errors import TooLargeError
+from app.formats.tables.delimited import escape_formula
+
+SheetFormat = Literal["csv", "xlsx"]
+
+CSV_TYPE = "text/csv; charset=utf-8"
+XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+SHEET_TYPES = {"csv": CSV_TYPE, "xlsx": XLSX_TYPE}
+XLSX_MAX_ROWS = 1_048_576
+XLSX_MAX_COLUMNS = 16_384
+XLSX_MAX_CHARACTERS = 32_767
+
+Rows = Iterable[Sequence[Any]]
+
+_NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\'\x00-\x1f]")
+
+
+class _AllDigits(float):
+    """xlsxwriter formats to 16 digits, and a float needs up to 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(float(self)).removesuffix(".0")
+
+
+def write_table(
+    format: SheetFormat, name: str, header: Sequence[str], rows: Rows, *, text_columns: bool = False
+) -> bytes:
+    """One table in either format. The name and `text_columns` matter only to a workbook."""
+    if format == "csv":
+        return write_csv(header, rows)
+    return write_xlsx({name: (header, rows)}, text_columns=text_columns)
+
+
+def write_csv(header: Sequence[str], rows: Rows) -> bytes:
+    """UTF-8. None and NaN are empty cells."""
+    out = io.StringIO(newline="")
+    csv.writer(out).writerows(
+        [escape_formula(value) if isinstance(value, str) else _value(value) for value in row]
+        for row in chain([header], rows)
+    )
+    text = out.getvalue()
+    # Excel needs the mark to see UTF-8, but some scripts take it for part of the first heading.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def write_xlsx(
+    sheets: Mapping[str, tuple[Sequence[str], Rows]], *, text_columns: bool = False
+) -> bytes:
+    """A sheet for each name. With `text_columns`, Excel leaves a 3/4 typed in later as it is."""
+    import xlsxwriter
+
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out, {"constant_memory": True}) as workbook:
+        bold = workbook.add_format({"bold": True})
+        text = workbook.add_format({"num_format": "@"}) if text_columns else None
+        for name, (header, rows) in sheets.items():
+            sheet = workbook.add_worksheet(_NOT_IN_SHEET_NAMES.sub(" ", name)[:31])
+            sheet.freeze_panes(1, 0)
+            for column, heading in enumerate(header):
+                sheet.set_column(column, column, min(max(len(heading) + 2, 12), 40), text)
+                _write_cell(sheet, 0, column, heading, bold)
+            for index, row in enumerate(rows, 1):
+                for column, value in enumerate(row):
+                    if value is not None:
+                        _write_cell(sheet, index, column, value)
+    return out.getvalue()
+
+
+def _value(value: Any) -> str | int | float | None:
+    if value is None or type(value) in (int, str):
+        return value  # type: ignore[no-any-return]
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        return float(value) if math.isfinite(value) else None
+    return str(value)
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any, *style: Any) -> None:
+    value = _value(value)
+    if value is None or value == "":
+        return
+    if not isinstance(value, str):
+        refused = sheet.write_number(row, column, _AllDigits(value))
+    elif value.startswith("<r>") and value.endswith("</r>"):
+        # xlsxwriter would take this for its own markup, and write it into the file unescaped.
+        refused = sheet.write_rich_string(row, column, value[0], value[1], value[2:])
+    else:
+        refused = sheet.write_string(row, column, value, *style)
+    if refused:
+        raise TooLargeError(
+            "An Excel sheet holds at most {rows} rows, {columns} columns and {characters} "
+            "characters in a cell. Choose CSV instead.",
+            rows=XLSX_MAX_ROWS,
+            columns=XLSX_MAX_COLUMNS,
+            characters=XLSX_MAX_CHARACTERS,
+        )

@@ -1,0 +1,176 @@
+"""What a test will be like before anyone takes it, from simulated attempts by the live rules."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from app.irt.adaptive.pool import Pool
+from app.irt.adaptive.selection import Exposure, Rules, check_rules
+from app.irt.data import Bools, Floats
+from app.irt.simulate import Attempts, run_attempts
+
+LEVEL_CUTS = (-1.5, -0.5, 0.5, 1.5)
+# Sizes, in simulated answers: for a form that someone is waiting on, and for a report.
+QUICK, THOROUGH = 4_000, 60_000
+# The error at which a test's reliability is 0.9, the usual bar for grading individuals.
+GRADING_RMSE = math.sqrt(1 - 0.9)
+LONGEST_SUGGESTED = 40
+
+_ABILITIES = np.linspace(-3, 3, 7)
+_DIFFICULTIES = (-2.0, -1.0, 0.0, 1.0, 2.0)
+_FEWEST_ATTEMPTS = 12
+_ENOUGH_NEARBY = 8
+
+
+@dataclass(frozen=True)
+class AtAbility:
+    """How examinees of one true ability fare: their error, mean se and mean length."""
+
+    theta: float
+    rmse: float
+    bias: float
+    se: float
+    length: float
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The bank has this many useful items with b within 0.5 of here, and needs more."""
+
+    b: float
+    items: int
+    needed: int
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """The least length that is precise enough for grading, and its wrong levels in 100."""
+
+    length: int
+    wrong_level: int
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """For examinees drawn from N(0, 1), of whom attempts were simulated.
+
+    wrong_level is how many in 100 get the wrong level. exposure is the share of attempts that see
+    each item, and unused counts the available items that none saw. suggestion is None when no
+    length up to LONGEST_SUGGESTED will do. The parameters are taken as true, so the more items
+    are provisional, the more the forecast flatters.
+    """
+
+    attempts: int
+    rmse: float
+    wrong_level: int
+    mean_length: float
+    shortest: int
+    longest: int
+    by_ability: list[AtAbility]
+    exposure: list[float]
+    unused: int
+    provisional: int
+    gaps: list[Gap]
+    suggestion: Suggestion | None
+
+
+def forecast(
+    pool: Pool,
+    rules: Rules,
+    *,
+    available: Bools,
+    rested: Bools,
+    cuts: Sequence[float] = LEVEL_CUTS,
+    size: int = QUICK,
+    seed: int = 0,
+) -> Forecast:
+    """Simulate about size answers. Settings that cannot be met are refused, as on saving."""
+    check_rules(pool, rules, available)
+    rng = np.random.default_rng(seed)
+
+    def run(rules: Rules, theta: Floats, exposure: Exposure | None = None) -> Attempts:
+        truth = pool.parameters
+        return run_attempts(
+            pool, rules, truth, theta, rng, available=available, rested=rested, exposure=exposure
+        )
+
+    attempts = size // (rules.length + rules.pretest_count + 1)
+    typical = run(rules, _population(0.4 * attempts, rng))
+    tally = typical.exposure
+
+    by_ability = []
+    for theta in _ABILITIES.tolist():
+        alike = np.full(max(int(0.35 * attempts / len(_ABILITIES)), 3), theta)
+        # They sit among typical examinees, whose tally their own attempts must not outweigh.
+        among = run(rules, alike, Exposure(10 * tally.attempts, 10 * tally.served))
+        error = among.theta - theta
+        means = (float(values.mean()) for values in (error, among.se, among.length))
+        by_ability.append(AtAbility(theta, _root_mean_square(error), *means))
+
+    longest = min(LONGEST_SUGGESTED, int(np.count_nonzero(available)))
+    open_ended = Rules(
+        selection="random" if rules.selection == "fixed" else rules.selection,
+        length=longest,
+        topic_shares=rules.topic_shares,
+        top_k=rules.top_k,
+    )
+    if rules.exposure_limit and rules.exposure_limit * np.count_nonzero(available) >= longest:
+        open_ended = replace(open_ended, exposure_limit=rules.exposure_limit)
+    return Forecast(
+        attempts=tally.attempts,
+        # The mean posterior variance is the mean squared error, with far less noise.
+        rmse=_root_mean_square(typical.se),
+        wrong_level=_wrong_level(typical.theta, typical.se, cuts),
+        mean_length=float(typical.length.mean()),
+        shortest=int(typical.length.min()),
+        longest=int(typical.length.max()),
+        by_ability=by_ability,
+        exposure=(tally.served / tally.attempts).tolist(),
+        unused=int(np.count_nonzero(available & (tally.served == 0))),
+        provisional=int(np.count_nonzero(available & pool.provisional)),
+        gaps=_gaps(pool.parameters.b[available & ~rested & ~pool.weak], rules, typical),
+        suggestion=_suggest(run(open_ended, _population(0.25 * size / longest, rng)), cuts),
+    )
+
+
+def _population(count: float, rng: np.random.Generator) -> Floats:
+    """Evenly spaced quantiles of N(0, 1), in random order."""
+    n = max(int(count), _FEWEST_ATTEMPTS)
+    return rng.permutation(ndtri((np.arange(n) + 0.5) / n))
+
+
+def _root_mean_square(values: Floats) -> float:
+    return math.sqrt(np.square(values).mean())
+
+
+def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
+    """The posterior mass outside the level that each examinee is given, in 100."""
+    edges = np.array([-np.inf, *sorted(cuts), np.inf])
+    level = edges.searchsorted(theta, side="right")
+    inside = ndtr((edges[level] - theta) / se) - ndtr((edges[level - 1] - theta) / se)
+    return round(100 * float(1 - inside.mean()))
+
+
+def _suggest(long: Attempts, cuts: Sequence[float]) -> Suggestion | None:
+    for length, abilities in enumerate(zip(*long.paths, strict=True), start=1):
+        theta, se = np.array([(ability.theta, ability.se) for ability in abilities]).T
+        if _root_mean_square(se) <= GRADING_RMSE:
+            return Suggestion(length, _wrong_level(theta, se, cuts))
+    return None
+
+
+def _gaps(b: Floats, rules: Rules, typical: Attempts) -> list[Gap]:
+    """Anyone should find half an attempt's items near their ability, within the exposure limit."""
+    length, gaps = float(typical.length.mean()), []
+    for centre in _DIFFICULTIES:
+        needed = math.ceil(min(length / 2, _ENOUGH_NEARBY))
+        if rules.exposure_limit:
+            crowd = ndtr(centre + 0.5) - ndtr(centre - 0.5)
+            needed = max(needed, math.ceil(length * crowd / rules.exposure_limit))
+        items = int(np.count_nonzero((centre - 0.5 <= b) & (b < centre + 0.5)))
+        if items < needed:
+            gaps.append(Gap(centre, items, needed))
+    return gaps

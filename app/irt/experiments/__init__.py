@@ -1,0 +1,1 @@
+"""The paper's experiments: recovering known values, and predicting hidden answers."""

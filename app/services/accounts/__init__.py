@@ -1,0 +1,1 @@
+"""Teachers and admins, and how they show who they are."""

@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.irt.recalibration.run import recalibrate
+from app.irt.scores import log_likelihood
+from benchmarks import recalibration as scenarios
+from benchmarks.seeded import over_seeds
+from benchmarks.simulated_bank import SimulatedBank
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_honest_candidates_pass_and_spoilt_ones_do_not(size):
+    figures = over_seeds(scenarios.gate, range(2), sizes=[size])
+    assert figures.pop(f"{size} attempts: honest").mean() >= 0.95
+    assert not np.any(list(figures.values()))
+
+
+@pytest.mark.parametrize("spoilt", [np.nan, np.inf])
+def test_a_candidate_that_is_not_finite_is_refused(spoilt):
+    bank = SimulatedBank(0)
+    bank.add(bank.bulk_attempts(100))
+    assert not scenarios.passes_gate(bank, lambda p: replace(p, b=p.b + spoilt))
+
+
+def test_an_abler_class_does_not_let_a_worse_candidate_through():
+    bank = SimulatedBank(0)
+    bank.live = bank.truth
+    bank.add(bank.bulk_attempts(1000, mean=1.5))
+    noise = bank.rng.normal(-1.5, 0.5, 96)
+    assert not scenarios.passes_gate(bank, lambda p: replace(p, b=p.b + noise))
+
+
+def test_answers_imported_with_their_marks_reversed_are_refused():
+    bank = SimulatedBank(0, "measured", 30)
+    given = bank.forms(1000)
+    bank.add(replace(given, correct=1 - given.correct))
+    outcome = bank.recalibrate()
+    assert outcome.status == "refused"
+    assert "upside down" in outcome.reason
+
+
+def test_the_live_score_is_the_log_likelihood_an_answer():
+    bank = SimulatedBank(0, "measured", 20)
+    bank.live = bank.truth
+    bank.add(bank.forms(1000))
+    evidence = bank.evidence()
+    expected = log_likelihood(evidence.responses, bank.truth) / 20_000
+    assert recalibrate(evidence).scores.live == pytest.approx(expected, abs=3e-4)
