@@ -137,9 +137,12 @@ def forecast(
 
 
 def _population(count: float, rng: np.random.Generator) -> Floats:
-    """Evenly spaced quantiles of N(0, 1), in random order."""
-    n = max(int(count), _FEWEST_ATTEMPTS)
-    return rng.permutation(ndtri((np.arange(n) + 0.5) / n))
+    return rng.permutation(_quantiles(max(int(count), _FEWEST_ATTEMPTS)))
+
+
+def _quantiles(n: int) -> Floats:
+    """Evenly spaced quantiles of N(0, 1)."""
+    return np.asarray(ndtri((np.arange(n) + 0.5) / n))
 
 
 def _root_mean_square(values: Floats) -> float:
@@ -156,9 +159,11 @@ def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
 
 def _suggest(long: Attempts, cuts: Sequence[float]) -> Suggestion | None:
     for length, abilities in enumerate(zip(*long.paths, strict=True), start=1):
-        theta, se = np.array([(ability.theta, ability.se) for ability in abilities]).T
-        if _root_mean_square(se) <= GRADING_RMSE:
-            return Suggestion(length, _wrong_level(theta, se, cuts))
+        se = _root_mean_square(np.array([ability.se for ability in abilities]))
+        if se <= GRADING_RMSE:
+            # So few attempts would fall near the cuts by luck: spread the estimates as theory does.
+            theta = math.sqrt(1 - se**2) * _quantiles(1000)
+            return Suggestion(length, _wrong_level(theta, np.full_like(theta, se), cuts))
     return None
 
 

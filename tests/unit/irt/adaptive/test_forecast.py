@@ -36,6 +36,9 @@ def test_the_forecast_matches_what_many_examinees_get():
 
     errors = [np.std(observed(theta, expected.suggestion.length + n) - theta) for n in (-2, 1)]
     assert errors[0] > GRADING_RMSE > errors[1]
+    cuts, graded = [-1.5, -0.5, 0.5, 1.5], observed(theta, expected.suggestion.length)
+    wrong = 100 * np.mean(np.digitize(graded, cuts) != np.digitize(theta, cuts))
+    assert expected.suggestion.wrong_level == pytest.approx(wrong, abs=3)
 
 
 def test_a_single_pass_mark_is_missed_as_often_as_normal_theory_says():
