@@ -12,6 +12,7 @@ from tests.support.server import run_hakari, serving
 
 def run(settings, token, elsewhere, *, answers_first, examinees=32):
     """Gives the answers due in the backup and those given during it, and the seconds taken."""
+    settings.data_dir.mkdir(exist_ok=True)  # on PostgreSQL nothing else has made it
     file = settings.data_dir / "backup"
     with serving(settings, "--no-worker", stderr=subprocess.DEVNULL) as server:
         test_id = Caller(server.client, token).test()

@@ -32,6 +32,7 @@ _KEEP_ALIVE_SECONDS = 75
 _BACKLOG = 4096
 _ACCEPTS_A_TURN = 32
 _OPEN_FILES = 65_536
+_GIL_TURN_SECONDS = 0.0005
 _WORKER_NICENESS = 10
 
 
@@ -90,6 +91,8 @@ def _run_web(settings: Settings, listener: socket.socket, tally: Tally) -> None:
         log_config=None,
         access_log=False,  # it would hold query strings and invitation links
     )
+    # Beside a busy thread, such as an import, each SQLite statement waits this long for the GIL.
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
     # Each examinee holds a connection, and the usual limit is 1,024.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):

@@ -15,7 +15,7 @@ from app.services.test_settings import TestSettings
 
 _NAMES = {
     "en": ("Starter bank: high-school maths", "High-school maths in five questions"),
-    "ja": ("スターターバンク：高校数学", "5問でわかる高校数学"),
+    "ja": ("サンプルバンク：高校数学", "5問でわかる高校数学"),
 }
 
 

@@ -12,8 +12,8 @@ from app.services.calibration import cohorts
 from app.services.calibration.concluding import conclude
 from app.services.calibration.evidence import take_snapshot
 
-# Long enough for answers that wait for SQLite's write lock to take it.
-_PAUSE_SECONDS = 0.005
+# Rest this many times as long as each write took, so that examinees have the lock and the disk.
+_REST = 3
 
 
 def calibrate_bank(database: Database, lease: jobs.Lease, progress: Progress) -> None:
@@ -31,10 +31,11 @@ def calibrate_bank(database: Database, lease: jobs.Lease, progress: Progress) ->
         with database.reading() as session:
             lots = cohorts.new_attempts(session, source_id, began)
         for pks in lots:
-            time.sleep(_PAUSE_SECONDS)
+            asked = time.monotonic()
             with database.writing() as session:
                 jobs.hold(session, lease)
                 cohorts.fill_cohort(session, pks, number, began)
+            time.sleep(_REST * (time.monotonic() - asked))
 
     with database.reading() as session:
         snapshot = take_snapshot(session, bank_id)

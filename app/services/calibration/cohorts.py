@@ -11,13 +11,16 @@ from app.services.attempts.timing import status_column
 # An attempt left open this long will hardly be finished, and its answers are as good as any.
 _ABANDONED = timedelta(days=1)
 # Marking more in one transaction would keep examinees waiting for SQLite's write lock.
-_AT_ONCE = 500
+_AT_ONCE = 200
 
 
 def ripe(now: datetime) -> ColumnElement[bool]:
     """The attempts that the next calibration will take in."""
-    over = or_(status_column(now) != "active", Attempt.started_at < now - _ABANDONED)
-    return and_(Attempt.cohort.is_(None), over)
+    return and_(Attempt.cohort.is_(None), _over(now))
+
+
+def _over(now: datetime) -> ColumnElement[bool]:
+    return or_(status_column(now) != "active", Attempt.started_at < now - _ABANDONED)
 
 
 def new_sources(session: Session, bank_id: str, now: datetime) -> list[str]:
@@ -52,6 +55,6 @@ def new_attempts(session: Session, source_id: str, now: datetime) -> list[list[i
 def fill_cohort(session: Session, pks: list[int], number: int, now: datetime) -> None:
     """An attempt that is being changed, or was reopened, is left for the next run."""
     free = (
-        select(Attempt.pk).where(Attempt.pk.in_(pks), ripe(now)).with_for_update(skip_locked=True)
+        select(Attempt.pk).where(Attempt.pk.in_(pks), _over(now)).with_for_update(skip_locked=True)
     )
     session.connection().execute(update(Attempt).where(Attempt.pk.in_(free)).values(cohort=number))
