@@ -1,0 +1,1 @@
+"""Feed the file readers damaged files, and report each crash or hang."""

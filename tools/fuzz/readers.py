@@ -1,0 +1,90 @@
+"""Each reader, called with random options, and what must hold of whatever it accepts."""
+
+from collections.abc import Callable
+from functools import partial
+from random import Random
+from typing import Any, get_args
+
+import numpy as np
+
+from app.formats.item_types import ExportFormat, ImportFormat, ItemOptions
+from app.formats.items import read_items, write_items
+from app.formats.parameters import read_parameters
+from app.formats.responses.reading import read_responses
+from app.formats.responses.shapes import ItemKey, ResponseOptions
+from app.formats.roster import read_roster
+from app.messages import Message
+from tools.fuzz import mutations
+
+Reader = Callable[[Random, bytes], list[Message]]
+
+_KEYS = {"q1": ItemKey(4, (1,)), "q2": ItemKey(3, (0, 2), True), "q3": ItemKey()}
+
+
+def _seldom(rng: Random, **choices: list[Any]) -> dict[str, Any]:
+    return {name: rng.choice(values) for name, values in choices.items() if rng.random() < 0.25}
+
+
+def _questions(format: ImportFormat, rng: Random, data: bytes) -> list[Message]:
+    options = _seldom(
+        rng,
+        format=[None],
+        key_style=["letter", "from-0", "from-1", "text", "separate"],
+        scale_constant=["1", "1.7"],
+    )
+    read = read_items(data, "file", ItemOptions(**{"format": format, **options}))
+    problems = read.errors + read.notes + read.skipped
+    if rng.random() < 0.1:
+        problems += write_items(read.items, rng.choice(get_args(ExportFormat)), title="t").losses
+    return [message for problem in problems for message in (problem.where, problem.why)]
+
+
+def _responses(rng: Random, data: bytes) -> list[Message]:
+    options = _seldom(
+        rng,
+        no_answer=["wrong"],
+        repeats=["last", "all"],
+        count_from=["0", "1"],
+        ignore=["B"],
+        missing=["9"],
+    )
+    keys = rng.choice([None, _KEYS])
+    read = read_responses(data, "file", keys=keys, options=ResponseOptions(**options))
+    answers = read.responses
+    assert set(answers.correct.tolist()) <= {0, 1}
+    assert len(set(zip(answers.person, answers.item, strict=True))) == len(answers.correct)
+    assert len(set(read.persons)) == answers.n_persons == answers.person.max() + 1
+    assert len(set(read.items)) == answers.n_items == answers.item.max() + 1
+    return read.notes
+
+
+def _parameters(rng: Random, data: bytes) -> list[Message]:
+    read = read_parameters(data, "file", scale_constant=rng.choice([None, "1", "1.7"]))
+    values = read.parameters
+    assert np.isfinite([values.a, values.b, values.c]).all() and (values.a > 0).all()
+    return read.notes + [problem.why for problem in read.skipped]
+
+
+def _roster(rng: Random, data: bytes) -> list[Message]:
+    read = read_roster(data, "file")
+    assert all(entry.name.strip() for entry in read.entries)
+    return read.notes
+
+
+def _any_table(rng: Random, data: bytes) -> list[Message]:
+    return rng.choice([partial(_questions, "table"), _responses, _parameters, _roster])(rng, data)
+
+
+READERS: dict[str, tuple[Reader, mutations.Mutation]] = {
+    "gift": (partial(_questions, "gift"), mutations.mutate_text),
+    "aiken": (partial(_questions, "aiken"), mutations.mutate_text),
+    "moodle-xml": (partial(_questions, "moodle-xml"), mutations.mutate_xml),
+    "qti1": (partial(_questions, "qti"), mutations.mutate_xml),
+    "qti2": (partial(_questions, "qti"), mutations.mutate_xml),
+    "json": (partial(_questions, "json"), mutations.mutate_json),
+    "question-table": (partial(_questions, "table"), mutations.mutate_table),
+    "responses": (_responses, mutations.mutate_table),
+    "parameters": (_parameters, mutations.mutate_table),
+    "roster": (_roster, mutations.mutate_table),
+    "workbook": (_any_table, mutations.mutate_workbook),
+}
