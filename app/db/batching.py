@@ -28,8 +28,8 @@ GIVE_UP_SECONDS = 5.0
 # A batch locks rows in the order that requests came, so two could wait for each other: work that
 # meets a lock must soon step out. And a plan that scans a table, made while that was small, would
 # be kept as an exam fills it.
-_ON_POSTGRES = (
-    "SELECT set_config('lock_timeout', '20ms', true), set_config('enable_seqscan', 'off', true), "
+POSTGRES_SETTINGS = (
+    "set_config('lock_timeout', '20ms', true), set_config('enable_seqscan', 'off', true), "
     "set_config('jit', 'off', true)"
 )
 
@@ -42,6 +42,8 @@ class _Waiting(NamedTuple):
 
 class Batcher(ABC):
     """Work may be run more than once, so it must change nothing that matters but the database."""
+
+    _opening = f"SELECT {POSTGRES_SETTINGS}"  # each batch's first statement on PostgreSQL
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -71,7 +73,7 @@ class Batcher(ABC):
         while waiting := self._waiting:
             batch = [waiting.popleft() for _ in range(min(len(waiting), BATCH_LIMIT))]
             try:
-                outcomes = await self._transact(partial(_run_all, batch))
+                outcomes = await self._transact(partial(_run_all, batch, self._opening))
             except OUTAGES as error:
                 log.warning("The database failed: %s", getattr(error, "orig", error))
                 outcomes = {one.reply: busy_error() for one in batch}
@@ -90,11 +92,11 @@ def _settle(reply: asyncio.Future[Any], outcome: Any) -> None:
         reply.set_result(outcome)
 
 
-def _run_all(batch: list[_Waiting], connection: Connection) -> Outcomes:
+def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Outcomes:
     """Work that fails leaves no trace, and the rest stands."""
     wanted = [one for one in batch if not one.reply.done()]
     if connection.dialect.name == "postgresql":
-        run_sql(connection, _ON_POSTGRES)
+        run_sql(connection, opening)
     run_sql(connection, "SAVEPOINT batch")
     try:
         return {one.reply: one.work(connection) for one in wanted}

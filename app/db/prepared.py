@@ -24,6 +24,10 @@ class Prepared:
         """Gives the rows that the statement selects or returns."""
         return self.compiled_for(connection, values).run(connection, values)
 
+    def run_many(self, connection: Connection, /, **columns: Sequence[Any]) -> None:
+        """A change for each row of these columns, which give all of the statement's values."""
+        self.compiled_for(connection, columns).run_many(connection, columns)
+
     def given(self, **values: Any) -> "Change":
         return self, values
 
@@ -91,6 +95,14 @@ class _Compiled:
         for name, write in self._writers:
             values[name] = write(values[name])
         return values
+
+    def run_many(self, connection: Connection, columns: dict[str, Sequence[Any]]) -> None:
+        written = columns | {name: map(write, columns[name]) for name, write in self._writers}
+        rows: list[Any] = list(zip(*map(written.__getitem__, self._order or written), strict=True))
+        if not self._order:
+            rows = [dict(zip(written, row, strict=True)) for row in rows]
+        if rows:
+            connection.exec_driver_sql(self.sql, rows)
 
     def run(self, connection: Connection, values: dict[str, Any]) -> list[list[Any]]:
         values = self.bound(values)

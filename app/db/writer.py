@@ -4,18 +4,39 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import OperationalError
 
-from app.db.batching import GIVE_UP_SECONDS, Batch, Batcher, Outcomes, T, met_a_lock
+from app.db.batching import (
+    GIVE_UP_SECONDS,
+    POSTGRES_SETTINGS,
+    Batch,
+    Batcher,
+    Outcomes,
+    T,
+    met_a_lock,
+)
 from app.db.database import Database, busy_error
 from app.db.prepared import run_sql
 from app.db.write_lock import Contender
 
 _REJOIN_SECONDS = 0.05
+_GATE = 0x68616B617271
+
+
+def pause_writers(connection: Connection) -> None:
+    """Wait for the batches under way, in every process, and start none until this transaction ends.
+
+    On SQLite its write lock does this already.
+    """
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(_GATE)))
 
 
 class Writer(Batcher):
+    # The gate comes first, so that the wait for it is not cut short by lock_timeout.
+    _opening = f"SELECT pg_advisory_xact_lock_shared({_GATE}), {POSTGRES_SETTINGS}"
+
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self._contender = Contender()

@@ -1,5 +1,6 @@
 import html
 import re
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sqlalchemy import select
 from app.models import AuditEvent, Bank
 from app.services.calibration.answers import load_answers
 from app.services.corrections import keys, remarking
+from app.services.items import flags
 from tests.support.api import choice_item
 from tests.support.results import FORM, eap, form_items, pick, sit
 
@@ -54,14 +56,10 @@ def scene(teacher, database):
     return Scene(teacher, database)
 
 
-@pytest.mark.parametrize("minutes_later", [0, 60])
-def test_a_correction_previews_rescores_keeps_the_old_result_and_feeds_calibration(
-    scene, teacher, clock, minutes_later
-):
+def test_a_correction_previews_rescores_keeps_the_old_result_and_feeds_calibration(scene, teacher):
     gains, loses = scene.sit("Gains", q1="w1", q3="w2"), scene.sit("Loses")
     scene.sit("Still wrong", q1="w2")
     scene.sit("Skipped", q1=None)
-    clock.advance(minutes=minutes_later)
     issued = teacher.results(scene.test_id)
 
     effect = scene.preview()
@@ -116,6 +114,31 @@ def test_attempts_under_way_are_marked_by_the_corrected_key(scene):
     for sitting in (looking, past):
         assert sitting.finish()["result"]["theta"] == approx(eap(form_items(), [1] * 4)[0])
         assert scene.record(sitting)["former_results"] == []
+
+
+@pytest.mark.parametrize("replies_meanwhile", [1, 2])
+@pytest.mark.parametrize("moment", [(remarking, "store"), (flags, "clear")], ids=["early", "late"])
+def test_a_question_served_during_the_corrections_transaction_gets_the_new_key(
+    scene, monkeypatch, moment, replies_meanwhile
+):
+    sitting, replies = scene.sit(stop_at="q0"), ["right", "w1", "right", "right"]
+    original, sent = getattr(*moment), []
+
+    def meanwhile(*args, **kwargs):
+        monkeypatch.setattr(*moment, original)
+        sent.extend(examinee.submit(pick, sitting, one) for one in replies[:replies_meanwhile])
+        wait(sent, timeout=0.2)  # they may have to wait for the commit
+        return original(*args, **kwargs)
+
+    monkeypatch.setattr(*moment, meanwhile)
+    with ThreadPoolExecutor(1) as examinee:
+        scene.correct()
+    assert [one.exception() for one in sent] == [None] * replies_meanwhile
+    for reply in replies[replies_meanwhile:]:
+        pick(sitting, reply)
+    assert sitting.reload()["result"]["theta"] == approx(eap(form_items(), [1] * 4)[0], abs=1e-6)
+    review = sitting.state["review"][1]
+    assert review["correct"] and review["right_choice"] == review["choice"]
 
 
 @pytest.mark.parametrize(
@@ -280,7 +303,7 @@ def test_a_correction_that_fails_midway_leaves_nothing(scene, teacher, monkeypat
 
     def store_and_fail(session, rescored, **kwargs):
         store(session, rescored, **kwargs)
-        if rescored.attempts:
+        if rescored.scores():
             raise OSError
 
     monkeypatch.setattr(remarking, "store", store_and_fail)
@@ -289,9 +312,8 @@ def test_a_correction_that_fails_midway_leaves_nothing(scene, teacher, monkeypat
     assert teacher.results(scene.test_id) == issued and scene.item()["revision"] == 1
 
 
-def test_another_correction_between_scoring_and_storing_is_not_lost(scene, clock, monkeypatch):
+def test_another_correction_between_scoring_and_storing_is_not_lost(scene, monkeypatch):
     sitting, prepare = scene.sit(), keys.prepare
-    clock.advance(hours=1)
     q3 = scene.teacher.items(scene.bank_id)["q3"]["id"]
 
     def meanwhile(items):

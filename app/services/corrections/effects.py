@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -85,7 +84,7 @@ def effect_of(
     user: User,
     now: datetime,
 ) -> Effect:
-    """Before anything is stored. A correction that would do nothing is refused."""
+    """Before the plan itself is carried out. A correction that would do nothing is refused."""
     real = [given for given in answers if not given.preview]
     changed, imported_changed = changing(real), plan.imported_changes()
     moves = plan.set_aside or plan.counts_from != item.counts_from
@@ -95,10 +94,10 @@ def effect_of(
 
     of_bank = select(Test.id).where(Test.bank_id == item.bank_id, tests.visible_to(user))
     visible = set(session.scalars(of_bank))
-    named = [given for given in changed if given.test_id in visible]
+    named = sorted((given for given in changed if given.test_id in visible), reverse=True)
     now_right = sum(given.is_right for given in changed)
     return Effect(
-        revision=item.revision,
+        revision=plan.revision,
         answers=len(real),
         now_right=now_right,
         now_wrong=len(changed) - now_right,
@@ -113,30 +112,18 @@ def effect_of(
 def _affected(
     session: Session, item: BankItem, changed: list[Given], now: datetime
 ) -> list[Affected]:
-    rescored = {row["of_attempt"]: row for row in rescore(session, item.pk, changed).attempts}
-    is_right = {given.attempt_pk: given.is_right for given in changed}
+    rescored = rescore(session, item.pk, changed).scores()
     query = select(Attempt, Test.title, Test.levels, status_column(now)).join_from(Attempt, Test)
-    found = session.execute(query.where(Attempt.pk.in_(is_right)).order_by(Attempt.pk.desc()))
+    chosen = Attempt.pk.in_([given.attempt_pk for given in changed])
+    found = session.execute(query.where(chosen).order_by(Attempt.pk.desc()))
     affected = []
-    for attempt, title, stored_levels, status in found:
+    for given, (attempt, title, stored_levels, status) in zip(changed, found, strict=True):
         levels, voided = levels_of(stored_levels), attempt.voided_at is not None
-        old: dict[str, Any] = {"correct": attempt.correct, "theta": attempt.theta}
-        graded = status == "finished" and not voided and attempt.theta is not None
+        graded, old = status == "finished" and not voided, (given.correct, given.theta)
         before, after = (
-            Score(one["correct"], one["theta"], levels.at(one["theta"]) if graded else None)
-            for one in (old, rescored.get(attempt.pk, old))
+            Score(correct, theta, levels.at(theta) if graded and theta is not None else None)
+            for correct, theta in (old, rescored.get(attempt.pk, old))
         )
-        affected.append(
-            Affected(
-                attempt.id,
-                attempt.name,
-                attempt.test_id,
-                title,
-                status,
-                voided,
-                is_right[attempt.pk],
-                before,
-                after,
-            )
-        )
+        who = (attempt.id, attempt.name, attempt.test_id, title)
+        affected.append(Affected(*who, status, voided, given.is_right, before, after))
     return affected

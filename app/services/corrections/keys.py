@@ -1,11 +1,12 @@
 """Correcting a key: a new revision, new marks and new scores, all in one commit."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from sqlalchemy import or_, select, update
+from sqlalchemy import ColumnElement, and_, select, update
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
+from app.db.writer import pause_writers
 from app.irt.adaptive.pool import WEAK_A
 from app.messages import Message
 from app.models import Attempt, Bank, BankItem, ParameterSet, Step, User, new_id
@@ -21,15 +22,16 @@ from app.services.corrections.planning import (
     keyed_item,
     plan_correction,
 )
-from app.services.corrections.remarking import Given, changing, mark_again, rescore
+from app.services.corrections.remarking import Given, Rescored, changing, mark_again, rescore
 from app.services.items import flags
 from app.services.items.priors import entry_from, stated_values
 from app.services.items.reading import answer_counts, get_item
 from app.services.items.saving import prepare, save_items
 from app.services.paging import Window
+from app.services.results.scoring import in_batches
 
-# An attempt that ended longer ago than this has no request left that waits to be committed.
-_SETTLED = timedelta(minutes=2)
+# A preview may be deleted with its test, of which the bank's marks_version would not tell.
+_FINISHED = and_(Attempt.ended_at.is_not(None), ~Attempt.preview)
 # Live values outlast a correction that touches less than this share of their answers.
 _SLIGHT = 0.05
 
@@ -44,39 +46,40 @@ def correct_key(
     user: User,
     now: datetime,
 ) -> Effect:
-    """Attempts that are long over are scored before the lock is taken, and the rest under it."""
-    unsettled = or_(Attempt.ended_at.is_(None), Attempt.ended_at >= now - _SETTLED)
+    """Finished attempts cannot change, so they are scored before any lock is taken."""
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
         item = get_item(session, bank, item_id)
         check_revision(item, new.revision)
-        revision, marks_version = item.revision, bank.marks_version
-        key = keyed_item(session, item, new)
-        revisions = plan_correction(session, item, key, new).revisions
-        answers = mark_again(session, item.pk, revisions, key, ~unsettled)
-        ready = [rescore(session, item.pk, changing(answers))]
+        key, marks_version = keyed_item(session, item, new), bank.marks_version
+        plan = plan_correction(session, item, key, new)
+        answers, rescored = _score(session, item, plan, _FINISHED)
     upload = prepare([key])
+    reason = Message('The key of "{code}" was corrected.', code=item.code)
 
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, user)
         item = get_item(session, bank, item_id)
-        check_revision(item, revision)
-        plan, remaining = plan_correction(session, item, key, new), [unsettled]
+        check_revision(item, plan.revision)
+        plan = plan_correction(session, item, key, new)
         if bank.marks_version != marks_version:
-            answers, ready, remaining = [], [], []
-        _hold_attempts_under_way(session, item)
-        recent = mark_again(session, item.pk, plan.revisions, key, *remaining)
-        answers = recent + answers
-        effect = effect_of(session, item, plan, answers, window, user=user, now=now)
-        ready.append(rescore(session, item.pk, changing(recent)))
-        outdated = _outdates_live_values(session, item, plan, answers)
-
+            answers, rescored = _score(session, item, plan, _FINISHED)
         save_items(session, bank, upload, earlier_answers="keep", user=user, now=now)
         session.refresh(item)
-        reason = Message('The key of "{code}" was corrected.', code=item.code)
-        for rescored in ready:
+        remarking.store(session, rescored, reason=reason, now=now)
+        _point_to_new_key(session, item, plan, Step.correct.is_not(None))
+
+        # From here on, nobody is served the old key or marked by it behind our back.
+        pause_writers(session.connection())
+        for pks in in_batches(_other_attempts(session, item, plan, answers)):
+            recent, rescored = _score(session, item, plan, Attempt.pk.in_(pks))
             remarking.store(session, rescored, reason=reason, now=now)
-        _mark_the_rest(session, item, plan)
+            _point_to_new_key(session, item, plan, Step.attempt_pk.in_(pks))
+            answers += recent
+
+        effect = effect_of(session, item, plan, answers, window, user=user, now=now)
+        outdated = _outdates_live_values(session, item, plan, answers)
+        _mark_imported(plan)
         _return_to_use(session, bank, item, plan, outdated, user=user, now=now)
         detail = Message(
             'The key of "{code}" was corrected. Marks that became right: {right}. '
@@ -89,10 +92,28 @@ def correct_key(
         return effect
 
 
-def _hold_attempts_under_way(session: Session, item: BankItem) -> None:
-    """So that none of them is given another answer between the reading and the writing."""
-    met_it = select(Attempt.pk).join(Step).where(Step.item_pk == item.pk)
-    session.execute(met_it.where(Attempt.ended_at.is_(None)).with_for_update(of=Attempt)).all()
+def _score(
+    session: Session, item: BankItem, plan: Plan, among: ColumnElement[bool]
+) -> tuple[list[Given], Rescored]:
+    answers = mark_again(session, item.pk, plan.revisions, plan.key, among)
+    return answers, rescore(session, item.pk, answers)
+
+
+def _other_attempts(session: Session, item: BankItem, plan: Plan, done: list[Given]) -> list[int]:
+    met_it = select(Step.attempt_pk).where(
+        Step.item_pk == item.pk, Step.revision.in_(plan.revisions)
+    )
+    pks = session.connection().scalars(met_it).all()
+    return list({*pks} - {given.attempt_pk for given in done})
+
+
+def _point_to_new_key(
+    session: Session, item: BankItem, plan: Plan, among: ColumnElement[bool]
+) -> None:
+    """Reviews show the new key, and a question that is on a screen now will be marked by it."""
+    earlier = [number for number in plan.revisions if number != item.revision]
+    steps = update(Step).where(Step.item_pk == item.pk, Step.revision.in_(earlier), among)
+    session.connection().execute(steps.values(key_revision=item.revision))
 
 
 def _outdates_live_values(
@@ -108,11 +129,7 @@ def _outdates_live_values(
     return touched >= _SLIGHT * answer_counts(session, [item.pk])[item.pk]
 
 
-def _mark_the_rest(session: Session, item: BankItem, plan: Plan) -> None:
-    """Reviews show the new key, and a question that is on a screen now will be marked by it."""
-    earlier = [number for number in plan.revisions if number != item.revision]
-    steps = update(Step).where(Step.item_pk == item.pk, Step.revision.in_(earlier))
-    session.connection().execute(steps.values(key_revision=item.revision))
+def _mark_imported(plan: Plan) -> None:
     for column, marks in plan.imported_marks.items():
         column.marks = marks
     for column in plan.set_aside:

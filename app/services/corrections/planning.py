@@ -49,9 +49,10 @@ class NewKey(Input):
 
 @dataclass(frozen=True)
 class Plan:
-    """revisions are those whose answers are marked again."""
+    """revision is the item's, before the correction. The answers to revisions are marked again."""
 
     key: Item
+    revision: int
     is_new: bool
     revisions: list[int]
     counts_from: int
@@ -109,6 +110,7 @@ def plan_correction(session: Session, item: BankItem, key: Item, new: NewKey) ->
     left_alone, latest = session.execute(beyond_reach).one()
     return Plan(
         key,
+        revision=item.revision,
         is_new=key.model_dump(include=set(Content.model_fields))
         != history.contents[item.revision].model_dump(),
         revisions=revisions,

@@ -1,7 +1,7 @@
 """Marking an item's stored raw answers by another key, and the scores that follow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, insert, literal, select
 from sqlalchemy.orm import Session
 
+from app.db.prepared import Prepared
 from app.messages import Message
 from app.models import Attempt, FormerResult, ImportedAnswers, Step
 from app.questions.item import Content
@@ -19,14 +20,18 @@ from app.services.attempts.state import unpack_answer
 from app.services.attempts.timing import status_column
 from app.services.results.scoring import in_batches, load_marks, score_marks
 
+_STORE_STEP, _STORE_SCORE = Prepared(STORE_STEP), Prepared(STORE_SCORE)
+
 
 class Given(NamedTuple):
-    """One attempt's answer to the item."""
+    """One attempt's answer to the item. correct and theta are the attempt's, by the old key."""
 
     attempt_pk: int
     set_id: str
     test_id: str
     preview: bool
+    correct: int
+    theta: float | None
     revision: int
     counted: bool
     was_right: bool
@@ -35,10 +40,15 @@ class Given(NamedTuple):
 
 @dataclass(frozen=True)
 class Rescored:
-    """The new values of the steps and attempts that change, as rows for their statements."""
+    """The new values of the steps and attempts that change, as columns for their statements."""
 
-    steps: list[dict[str, Any]]
-    attempts: list[dict[str, Any]]
+    steps: dict[str, list[Any]]
+    attempts: dict[str, list[Any]]
+
+    def scores(self) -> dict[int, tuple[int, float]]:
+        """The number right and θ, by attempt pk."""
+        pks, correct, theta = (self.attempts[name] for name in ("of_attempt", "correct", "theta"))
+        return dict(zip(pks, zip(correct, theta, strict=True), strict=True))
 
 
 def mark_again(
@@ -48,7 +58,7 @@ def mark_again(
     key: Content,
     *where: ColumnElement[bool],
 ) -> list[Given]:
-    """The answers to these revisions, newest first. Nothing is stored."""
+    """The answers to these revisions. Nothing is stored."""
 
     @cache
     def is_right(choice: int | None, text: str | None) -> bool:
@@ -60,6 +70,8 @@ def mark_again(
             Attempt.set_id,
             Attempt.test_id,
             Attempt.preview,
+            Attempt.correct,
+            Attempt.theta,
             Step.revision,
             Step.counted,
             Step.correct,
@@ -70,39 +82,42 @@ def mark_again(
         .where(Step.item_pk == item_pk, Step.revision.in_(revisions), Step.correct.is_not(None))
     )
     rows = session.connection().execute(query.where(*where)).all()
-    return sorted((Given._make((*row[:7], is_right(*row[7:]))) for row in rows), reverse=True)
+    return [Given._make((*row[:-2], is_right(*row[-2:]))) for row in rows]
 
 
 def changing(answers: Sequence[Given]) -> list[Given]:
     return [given for given in answers if given.is_right != given.was_right]
 
 
-def rescore(session: Session, item_pk: int, changed: Sequence[Given]) -> Rescored:
+def rescore(session: Session, item_pk: int, answers: Sequence[Given]) -> Rescored:
     """Each attempt stays on its own parameter set, and keeps the questions that it was asked."""
+    changed = sorted(changing(answers))
     own_sets = {given.attempt_pk: given.set_id for given in changed}
     marks = load_marks(session, list(own_sets))
     flipped = marks.item_pk == item_pk
-    marks = replace(marks, correct=marks.correct ^ flipped)
+    marks.correct[flipped] = [given.is_right for given in changed]
     path = score_marks(session, marks, own_sets)
 
-    place = np.zeros(len(own_sets), int)
-    place[marks.person[flipped]] = marks.position[flipped]
-    moved = marks.count(flipped) > 0  # not by an unscored question
-    stale = flipped | (moved[marks.person] & (marks.position > place[marks.person]))
-    pks = np.array(marks.attempt_pks, int)
-    columns = (pks[marks.person], marks.position, marks.correct, path.theta, path.se)
-    steps = [
-        {"of_attempt": pk, "at_position": position, "correct": right, "theta": theta, "se": se}
-        for pk, position, right, theta, se in zip(
-            *(c[stale].tolist() for c in columns), strict=True
-        )
-    ]
-    final, correct = marks.final(path), marks.count(marks.correct)
-    attempts = [
-        {"of_attempt": pk, "correct": right, "theta": final[pk][0], "se": final[pk][1]}
-        for pk, right in zip(pks[moved].tolist(), correct[moved].tolist(), strict=True)
-    ]
-    return Rescored(steps, attempts)
+    moved = marks.scored[flipped]  # an unscored question moves no score
+    later = marks.position > marks.position[flipped][marks.person]
+    stale = flipped | (moved[marks.person] & later)
+    pks, final = np.array(marks.attempt_pks, int), marks.final(path)
+    rescored = pks[moved].tolist()
+    return Rescored(
+        steps={
+            "of_attempt": pks[marks.person[stale]].tolist(),
+            "at_position": marks.position[stale].tolist(),
+            "correct": marks.correct[stale].tolist(),
+            "theta": path.theta[stale].tolist(),
+            "se": path.se[stale].tolist(),
+        },
+        attempts={
+            "of_attempt": rescored,
+            "correct": marks.count(marks.correct)[moved].tolist(),
+            "theta": [final[pk][0] for pk in rescored],
+            "se": [final[pk][1] for pk in rescored],
+        },
+    )
 
 
 def store(session: Session, rescored: Rescored, *, reason: Message, now: datetime) -> None:
@@ -117,13 +132,12 @@ def store(session: Session, rescored: Rescored, *, reason: Message, now: datetim
         literal(now, former.replaced_at.type),
     ).where(status_column(now) != "active")
     names = ["attempt_pk", "correct", "theta", "se", "reason", "replaced_at"]
-    for batch in in_batches([row["of_attempt"] for row in rescored.attempts]):
+    for batch in in_batches(rescored.attempts["of_attempt"]):
         connection.execute(
             insert(FormerResult).from_select(names, issued.where(Attempt.pk.in_(batch)))
         )
-    for statement, rows in ((STORE_STEP, rescored.steps), (STORE_SCORE, rescored.attempts)):
-        if rows:
-            connection.execute(statement, rows)
+    _STORE_STEP.run_many(connection, **rescored.steps)
+    _STORE_SCORE.run_many(connection, **rescored.attempts)
 
 
 def mark_imported(column: ImportedAnswers, key: Content) -> bytes | None:
