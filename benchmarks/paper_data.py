@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.irt.data import Parameters, Responses
+from app.irt.data import Responses
 from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 from benchmarks.real_answers import read_table
 
@@ -37,10 +37,6 @@ def booklet_items():
     return [np.r_[:COMMON, new] for new in np.split(np.arange(OLD, BANK), BOOKLETS)]
 
 
-def some_items(bank, items):
-    return Parameters(bank.a[items], bank.b[items], bank.c[items])
-
-
 def data_b1(rng, bank=None):
     """Five adaptive answers each, chosen by parameters as rough as a pretest leaves them."""
     bank = bank or simulate_bank(BANK, rng)
@@ -55,7 +51,7 @@ def data_b2(rng):
     cells, n_persons = [(adaptive.person, adaptive.item, adaptive.correct)], adaptive.n_persons
     for items in booklet_items():
         theta = rng.normal(size=PRETEST_EXAMINEES // BOOKLETS)
-        form = simulate_form(some_items(bank, items), theta, rng)
+        form = simulate_form(bank[items], theta, rng)
         cells.append((form.person + n_persons, items[form.item], form.correct))
         n_persons += form.n_persons
     return Responses(*map(np.concatenate, zip(*cells, strict=True)), n_persons, BANK)

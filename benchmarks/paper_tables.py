@@ -195,11 +195,11 @@ def pretest(rng, examinees):
     bank = simulate_bank(data.BANK, rng)
     booklets = []
     for items, (mean, sd) in zip(data.booklet_items(), GROUPS, strict=True):
-        form = simulate_form(data.some_items(bank, items), rng.normal(mean, sd, examinees), rng)
+        form = simulate_form(bank[items], rng.normal(mean, sd, examinees), rng)
         fit = calibrate(form, prior=priors.generic_prior(len(items)))
         booklets.append(Booklet("booklet", list(map(str, items)), fit.parameters))
     old = np.arange(data.OLD)
-    return bank, Booklet("old", list(map(str, old)), data.some_items(bank, old)), booklets
+    return bank, Booklet("old", list(map(str, old)), bank[old]), booklets
 
 
 def equating():

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from app.irt.adaptive.attempts import run_attempts, take_attempt
 from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.selection import Exposure, Rules
+from app.irt.adaptive.rules import Rules
+from app.irt.adaptive.selection import Exposure, Selector
 from app.irt.calibration import calibrate
-from app.irt.simulate import run_attempts, simulate_bank, take_attempt
+from app.irt.simulate import simulate_bank
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.seeded import main
 from benchmarks.simulated_bank import rmse
@@ -20,9 +22,9 @@ from benchmarks.simulated_bank import rmse
 def rules(seed, attempts=3000, selections=("nearest", "informative", "up-down")):
     """θ RMSE after five questions on 96 measured items, and its ratio to random choice's."""
     rng = np.random.default_rng(seed)
-    truth, theta = simulate_bank(96, rng), rng.normal(size=attempts)
+    pool, theta = Pool.measured(simulate_bank(96, rng)), rng.normal(size=attempts)
     errors = {
-        name: rmse(run_attempts(Pool.measured(truth), Rules(name), truth, theta, rng).theta, theta)
+        name: rmse(run_attempts(Selector(pool, Rules(name)), theta, rng).theta, theta)
         for name in ("random", *selections)
     }
     return errors | {f"{name} to random": errors[name] / errors["random"] for name in selections}
@@ -40,10 +42,9 @@ def replay_split(marks, rng):
     later = marks[half:] > 0
     correlations = []
     for selection in ("nearest", "random"):
-        exposure = Exposure.empty(pool.n_items)
+        selector, exposure = Selector(pool, Rules(selection)), Exposure.empty(pool.n_items)
         theta = [
-            take_attempt(pool, Rules(selection), row.item, rng, exposure=exposure)[1][-1].theta
-            for row in later[:, third:]
+            take_attempt(selector, row.item, exposure, rng)[1][-1].theta for row in later[:, third:]
         ]
         correlations.append(np.corrcoef(theta, later[:, :third].sum(axis=1))[0, 1])
     return correlations

@@ -3,11 +3,13 @@
 import numpy as np
 
 from app.irt import priors
+from app.irt.adaptive.attempts import take_attempt
 from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.selection import Exposure, Rules
+from app.irt.adaptive.rules import Rules
+from app.irt.adaptive.selection import Exposure, Selector
 from app.irt.data import Parameters, Prior, Responses
 from app.irt.recalibration.run import Evidence, recalibrate
-from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses, take_attempt
+from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 
 OPTIONS = 4
 
@@ -52,10 +54,11 @@ class SimulatedBank:
         """Store a cohort of five-question attempts through the live step, marked by the key."""
         topic = np.zeros(len(self.key), int)
         pool = Pool(self.live, b_sd=self.b_sd, provisional=~self.settled, topic=topic)
+        selector = Selector(pool, Rules(selection))
         knows = simulate_form(self.truth, self.rng.normal(mean, 1, n), self.rng)
         would_choose = self.choices(knows).reshape(n, -1)
         asked = [
-            take_attempt(pool, Rules(selection), marks.item, self.rng, exposure=self.exposure)[0]
+            take_attempt(selector, marks.item, self.exposure, self.rng)[0]
             for marks in would_choose == self.key
         ]
         item, correct, _ = np.array(asked).reshape(-1, 3).T

@@ -12,7 +12,8 @@ from catsim.item_bank import ItemBank
 from catsim.selection import MaxInfoSelector, UrrySelector
 
 from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.selection import Exposure, Rules, next_step
+from app.irt.adaptive.rules import Rules
+from app.irt.adaptive.selection import Exposure, Selector
 from app.irt.data import D
 from app.irt.simulate import simulate_bank, simulate_responses
 
@@ -44,16 +45,8 @@ def compare(seed, n_items, selection):
     given = simulate_responses(truth, rng.normal(size=25), rng)
     answers = [(int(i), bool(x), True) for i, x in zip(given.item, given.correct, strict=True)]
     histories = [answers[first : first + n] for first in range(0, 125, 5) for n in range(1, 5)]
-    ours = partial(
-        next_step,
-        Pool.measured(truth),
-        Rules(selection),
-        available=np.ones(n_items, bool),
-        rested=np.zeros(n_items, bool),
-        avoid=(),
-        exposure=Exposure.empty(n_items),
-        rng=rng,
-    )
+    selector = Selector(Pool.measured(truth), Rules(selection))
+    ours = partial(selector.next_step, exposure=Exposure.empty(n_items), rng=rng)
     bank = ItemBank(np.column_stack([D * truth.a, truth.b, truth.c, np.ones(n_items)]))
     theirs = partial(catsim_step, bank, PEERS[selection])
     return microseconds(ours, histories), microseconds(theirs, histories)

@@ -120,7 +120,8 @@ class _School:
             bank = session.get_one(Bank, self.bank_id)
             test = tests.add_test(session, bank, settings, owner=self.teacher, now=when)
             connection, length = session.connection(), test.rules["length"]
-            for examinee_id, chances in zip(roster, probability(self.truth, theta).T, strict=True):
+            for examinee_id, ability in zip(roster, theta, strict=True):
+                chances = probability(self.truth, ability)
                 entrant = Entrant(examinee_id=examinee_id)
                 started = start_attempt(connection, test.id, entrant, user=self.teacher, now=when)
                 attempt_id = started.attempt.id

@@ -1,6 +1,7 @@
 """The arrays that every method takes and gives."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,10 @@ class Parameters:
     a: Floats
     b: Floats
     c: Floats
+
+    def __getitem__(self, index: Any) -> "Parameters":
+        """All three, indexed as an array is."""
+        return Parameters(self.a[index], self.b[index], self.c[index])
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,8 +25,7 @@ class Booklet:
 
     def select(self, codes: Sequence[str]) -> Parameters:
         place = {code: index for index, code in enumerate(self.codes)}
-        rows = [place[code] for code in codes]
-        return Parameters(self.parameters.a[rows], self.parameters.b[rows], self.parameters.c[rows])
+        return self.parameters[[place[code] for code in codes]]
 
 
 @dataclass(frozen=True, eq=False)

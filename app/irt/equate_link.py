@@ -86,7 +86,7 @@ def disagreements(base: Parameters, new: Parameters) -> dict[int, float]:
 
 
 def _curve_gaps(base: Parameters, new: Parameters, line: Line) -> Floats:
-    return probability(line.apply(new), THETA) - probability(base, THETA)
+    return probability(line.apply(new)[:, None], THETA) - probability(base[:, None], THETA)
 
 
 def _through_means(base: Parameters, new: Parameters, slope: float) -> Line:

@@ -48,7 +48,7 @@ def item_fit(responses: Responses, parameters: Parameters) -> ItemFit:
     cell = (group + MOST_GROUPS * np.arange(responses.n_items)[:, None]).ravel()
     size, *sums = (
         np.bincount(cell, values.ravel(), MOST_GROUPS * responses.n_items).reshape(-1, MOST_GROUPS)
-        for values in (mass, mass * nodes, right, mass * probability(parameters, nodes))
+        for values in (mass, mass * nodes, right, mass * probability(parameters[:, None], nodes))
     )
     theta, observed, expected = (values / np.where(size > 0.1, size, np.nan) for values in sums)
     squares = size * (observed - expected) ** 2

@@ -1,32 +1,36 @@
-"""The item response curves. Each function takes θ as (n_theta,) and gives a row an item."""
+"""The item response curves.
+
+Parameters and θ broadcast against each other, entry by entry. For a table with a row an item and a
+column an ability, pass parameters[:, None].
+"""
 
 import numpy as np
 from scipy.special import expit
 
 from app.irt.data import D, Floats, Parameters
 
+# Further out, the odds or their square would overflow or vanish.
+_FARTHEST_LOGIT = 200.0
 
-def probability(parameters: Parameters, theta: Floats) -> Floats:
-    """The chance of a right answer, (n_items, n_theta)."""
-    c = parameters.c[:, None]
-    chance: Floats = c + (1 - c) * expit(_logits(parameters, theta))
+
+def probability(parameters: Parameters, theta: Floats | float) -> Floats:
+    """The chance of a right answer."""
+    chance: Floats = parameters.c + (1 - parameters.c) * expit(_logits(parameters, theta))
     return chance
 
 
-def information(parameters: Parameters, theta: Floats) -> Floats:
-    """Fisher information about θ, (n_items, n_theta)."""
-    logits = _logits(parameters, theta)
-    c = parameters.c[:, None]
-    knows = expit(logits)
-    right = c + (1 - c) * knows
-    earned = np.divide((1 - c) * knows, right, out=np.ones_like(right), where=right > 0)
-    result: Floats = (D * parameters.a[:, None]) ** 2 * knows * expit(-logits) * earned
+def information(parameters: Parameters, theta: Floats | float) -> Floats:
+    """Fisher information about θ."""
+    odds = np.exp(_logits(parameters, theta).clip(-_FARTHEST_LOGIT, _FARTHEST_LOGIT))
+    steepness = D * parameters.a * odds / (1 + odds)
+    result: Floats = steepness**2 * (1 - parameters.c) / (parameters.c + odds)
     return result
 
 
 def log_curves(parameters: Parameters, theta: Floats) -> Floats:
-    """The log chance of a wrong and of a right answer, (n_items, 2, n_theta)."""
-    return np.stack(log_chances(_logits(parameters, theta), parameters.c[:, None]), axis=1)
+    """The log chance of a wrong and of a right answer at each θ, (n_items, 2, n_theta)."""
+    column = parameters[:, None]
+    return np.stack(log_chances(_logits(column, theta), column.c), axis=1)
 
 
 def log_chances(logits: Floats, c: Floats) -> tuple[Floats, Floats]:
@@ -41,5 +45,5 @@ def log_chances(logits: Floats, c: Floats) -> tuple[Floats, Floats]:
     return wrong, right
 
 
-def _logits(parameters: Parameters, theta: Floats) -> Floats:
-    return D * parameters.a[:, None] * (theta - parameters.b[:, None])
+def _logits(parameters: Parameters, theta: Floats | float) -> Floats:
+    return D * parameters.a * (theta - parameters.b)

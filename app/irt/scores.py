@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from app.irt.data import D, Floats, Parameters, Responses
 from app.irt.model import log_curves, probability
@@ -56,9 +55,7 @@ def log_likelihood(responses: Responses, parameters: Parameters) -> float:
 
 def cell_probability(responses: Responses, parameters: Parameters, theta: Floats) -> Floats:
     """The chance of a right answer in each observed cell, (n_answers,)."""
-    a, b, c = (values[responses.item] for values in (parameters.a, parameters.b, parameters.c))
-    chance: Floats = c + (1 - c) * expit(D * a * (theta[responses.person] - b))
-    return chance
+    return probability(parameters[responses.item], theta[responses.person])
 
 
 def observed_rmse(responses: Responses, parameters: Parameters, theta: Floats) -> float:
@@ -69,7 +66,7 @@ def observed_rmse(responses: Responses, parameters: Parameters, theta: Floats) -
 
 def completed_matrix(responses: Responses, parameters: Parameters, theta: Floats) -> Floats:
     """The answers, with P_j(θ_i) in each empty cell, (n_persons, n_items)."""
-    matrix = probability(parameters, theta).T
+    matrix = probability(parameters, theta[:, None])
     matrix[responses.person, responses.item] = responses.correct
     return matrix
 

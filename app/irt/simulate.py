@@ -1,16 +1,9 @@
-"""Simulated banks, answers and attempts, for forecasts, benchmarks and tests."""
-
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+"""Simulated banks and answers, in bulk. adaptive/attempts.py follows a test's live rules."""
 
 import numpy as np
-from scipy.special import expit
 
-from app.irt.adaptive.pool import Ability, Pool
-from app.irt.adaptive.selection import Answer, Exposure, Rules, first_candidates, next_step
-from app.irt.data import Bools, D, Floats, Ints, Parameters, Responses
+from app.irt.adaptive.selection import first_candidates
+from app.irt.data import Bools, Floats, Ints, Parameters, Responses
 from app.irt.model import probability
 
 _BLOCK = 4096
@@ -63,105 +56,8 @@ def simulate_responses(
     return _as_responses(asked, right, len(truth.b))
 
 
-@dataclass(frozen=True, eq=False)
-class Attempts:
-    """responses holds pretest answers too. theta, se and length (scored items) are (n_persons,).
-
-    paths holds each attempt's ability after each of its scored answers.
-    """
-
-    responses: Responses
-    theta: Floats
-    se: Floats
-    length: Ints
-    paths: list[list[Ability]]
-    exposure: Exposure
-
-
-def run_attempts(
-    pool: Pool,
-    rules: Rules,
-    truth: Parameters,
-    theta: Floats,
-    rng: np.random.Generator,
-    *,
-    available: Bools | None = None,
-    rested: Bools | None = None,
-    exposure: Exposure | None = None,
-) -> Attempts:
-    """One attempt for each true ability, one after another, through the step of live attempts."""
-    exposure = exposure or Exposure.empty(pool.n_items)
-    a, b, c = truth.a.tolist(), truth.b.tolist(), truth.c.tolist()
-
-    def respond(true_theta: float, item: int) -> bool:
-        knows = (1 + math.tanh(D * a[item] * (true_theta - b[item]) / 2)) / 2
-        return bool(rng.random() < c[item] + (1 - c[item]) * knows)
-
-    cells: list[tuple[int, int, bool]] = []
-    paths = []
-    for person, true_theta in enumerate(theta.tolist()):
-        history, path = take_attempt(
-            pool,
-            rules,
-            partial(respond, true_theta),
-            rng,
-            available=available,
-            rested=rested,
-            exposure=exposure,
-        )
-        cells += [(person, item, right) for item, right, _ in history]
-        paths.append(path)
-    results = [path[-1] if path else pool.ability([], []) for path in paths]
-    persons, items, correct = np.array(cells, np.int32).reshape(-1, 3).T.copy()
-    return Attempts(
-        responses=Responses(persons, items, correct, len(theta), pool.n_items),
-        theta=np.array([ability.theta for ability in results]),
-        se=np.array([ability.se for ability in results]),
-        length=np.array([len(path) for path in paths], int),
-        paths=paths,
-        exposure=exposure,
-    )
-
-
-def take_attempt(
-    pool: Pool,
-    rules: Rules,
-    respond: Callable[[int], bool],
-    rng: np.random.Generator,
-    *,
-    exposure: Exposure,
-    available: Bools | None = None,
-    rested: Bools | None = None,
-) -> tuple[list[Answer], list[Ability]]:
-    """One attempt, marked by respond: its answers, and the ability after each scored one."""
-    available = np.ones(pool.n_items, bool) if available is None else available
-    rested = np.zeros(pool.n_items, bool) if rested is None else rested
-    history: list[Answer] = []
-    path = []
-    while True:
-        step = next_step(
-            pool,
-            rules,
-            history,
-            available=available,
-            rested=rested,
-            avoid=(),
-            exposure=exposure,
-            rng=rng,
-        )
-        if history and history[-1][2]:
-            path.append(step.ability)
-        if step.item is None:
-            return history, path
-        exposure.record(step.item, first=not history)
-        history.append((step.item, respond(step.item), step.scored))
-
-
 def _answer(truth: Parameters, items: Ints, theta: Floats, rng: np.random.Generator) -> Bools:
-    c = truth.c[items]
-    chance = c + (1 - c) * expit(D * truth.a[items] * (theta - truth.b[items]))
-    right: Bools = rng.random(items.shape) < chance
-    return right
+    return rng.random(items.shape) < probability(truth[items], theta)
 
 
 def _as_responses(asked: Ints, right: Bools, n_items: int) -> Responses:
@@ -187,7 +83,7 @@ def _fill_nearest(
 ) -> None:
     n_persons, length = asked.shape
     nodes = np.linspace(-5, 5, 41 if length <= 20 else 81)
-    chance = probability(believed, nodes)
+    chance = probability(believed[:, None], nodes)
     curves = np.stack([1 - chance, chance], axis=1).reshape(-1, len(nodes))
     posterior = np.tile(np.exp(-(nodes**2) / 2), (n_persons, 1))
     order = np.argsort(believed.b)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.formats.responses.reading import ResponseFile
-from app.irt.data import RANGE_Z, Parameters
+from app.irt.data import RANGE_Z
 from app.irt.fit import Method, Progress
 from app.irt.model import probability
 from app.messages import Message
@@ -48,7 +48,9 @@ def calibration_report(
     items = _items(analysis)
     # Not by b, which for a flat curve can contradict the share of right answers shown beside it.
     everyone = np.quantile(theta, np.linspace(0.01, 0.99, 50))
-    by_difficulty = np.argsort(-probability(analysis.fit.parameters, everyone).mean(axis=1))
+    by_difficulty = np.argsort(
+        -probability(analysis.fit.parameters, everyone[:, None]).mean(axis=0)
+    )
     return render(
         "calibration.html",
         gettext,
@@ -81,11 +83,7 @@ def _items(analysis: Analysis) -> list[dict[str, Any]]:
         record
         | {
             "concern": analysis.concerns.get(index),
-            "curve": (
-                Parameters(*(values[index : index + 1] for values in (found.a, found.b, found.c))),
-                curves.theta[index],
-                curves.observed[index],
-            ),
+            "curve": (found[index], curves.theta[index], curves.observed[index]),
         }
         for index, record in enumerate(item_table(analysis).records())
     ]

@@ -46,7 +46,7 @@ class Figures:
         return plot(
             self.say(Message("Chance of a right answer to {code}, by ability", code=code)),
             [
-                Line(THETA, probability(item, THETA)[0], curve_label),
+                Line(THETA, probability(item, THETA), curve_label),
                 Points(theta, observed, points_label, "ink"),
             ],
             x=self._ability_axis(),
@@ -56,7 +56,7 @@ class Figures:
 
     def information(self, parameters: Parameters, share_asked: Floats) -> Markup:
         """Test information, with each item counted by the share of examinees who met it."""
-        total = share_asked @ information(parameters, THETA)
+        total = share_asked @ information(parameters[:, None], THETA)
         return plot(
             self.say(Message("Test information at each level of ability")),
             [Band(THETA, total), Line(THETA, total)],

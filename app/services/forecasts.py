@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy.orm import Session
 
 from app.errors import field_error
-from app.irt.adaptive.forecast import QUICK, THOROUGH, Forecast, forecast
+from app.irt.adaptive.forecast import ABILITIES, QUICK, THOROUGH, Forecast, forecast
 from app.messages import Message
 from app.models import Bank, Test
 from app.services import tests
@@ -39,7 +39,9 @@ class Outlook:
         return asdict(self.forecast) | {"exposure": self.exposure}
 
 
-def simulate(stock: Stock, design: Design, *, size: int, seed: int = 0) -> Outlook:
+def simulate(
+    stock: Stock, design: Design, *, size: int, seed: int = 0, by_ability: bool = True
+) -> Outlook:
     """Settings that cannot be met are refused, as on saving."""
     design = design.completed()
     rules = stock.checked_rules(design)
@@ -52,6 +54,7 @@ def simulate(stock: Stock, design: Design, *, size: int, seed: int = 0) -> Outlo
         available=stock.available,
         rested=stock.rested,
         cuts=levels_of(design.model_dump()["levels"]).cuts,
+        abilities=ABILITIES if by_ability else (),
         size=size,
         seed=seed,
     )
@@ -69,17 +72,19 @@ def for_bank(
     design: Design,
     *,
     thorough: bool = False,
+    by_ability: bool = True,
     set_id: str | None = None,
 ) -> Outlook:
-    """On the live set, unless another is named."""
+    """On the live set, unless another is named. by_ability is a third of the work, or more."""
     asked = design.completed().model_dump_json(include=set(Design.model_fields))
 
     def make() -> Outlook:
         stock = tests.stock_of(session, bank, set_id)
         size = THOROUGH if thorough else quick_size(stock.pool.n_items)
-        return simulate(stock, design, size=size)
+        return simulate(stock, design, size=size, by_ability=by_ability)
 
-    return _forecasts.get((bank.stamp, set_id or bank.live_set_id, asked, thorough), make)
+    key = (bank.stamp, set_id or bank.live_set_id, asked, thorough, by_ability)
+    return _forecasts.get(key, make)
 
 
 def for_test(session: Session, test: Test, *, thorough: bool = False) -> Outlook:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.selection import Exposure, next_step
+from app.irt.adaptive.selection import Exposure, Selector
 from app.irt.data import Parameters
 
 
@@ -17,12 +17,6 @@ def make_pool(b, *, a=1.0, provisional=False, topic=0):
     )
 
 
-def step(pool, rules, history=(), *, seed=0, **given):
-    defaults = {
-        "available": np.ones(pool.n_items, bool),
-        "rested": np.zeros(pool.n_items, bool),
-        "avoid": (),
-        "exposure": Exposure.empty(pool.n_items),
-        "rng": np.random.default_rng(seed),
-    }
-    return next_step(pool, rules, history, **defaults | given)
+def step(pool, rules, history=(), *, seed=0, rng=None, exposure=None, avoid=(), **masks):
+    exposure, rng = exposure or Exposure.empty(pool.n_items), rng or np.random.default_rng(seed)
+    return Selector(pool, rules, **masks).next_step(history, exposure, rng, avoid=avoid)

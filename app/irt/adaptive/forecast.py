@@ -2,24 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from app.irt.adaptive.attempts import Attempts, run_attempts
 from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.selection import Exposure, Rules, check_rules
+from app.irt.adaptive.rules import Rules, check_rules
+from app.irt.adaptive.selection import Exposure, Selector
 from app.irt.data import Bools, Floats
-from app.irt.simulate import Attempts, run_attempts
 
 LEVEL_CUTS = (-1.5, -0.5, 0.5, 1.5)
+ABILITIES = (-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
 # Sizes, in simulated answers: for a form that someone is waiting on, and for a report.
 QUICK, THOROUGH = 4_000, 60_000
 # The error at which a test's reliability is 0.9, the usual bar for grading individuals.
 GRADING_RMSE = math.sqrt(1 - 0.9)
 LONGEST_SUGGESTED = 40
 
-_ABILITIES = np.linspace(-3, 3, 7)
 _DIFFICULTIES = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _FEWEST_ATTEMPTS = 12
 _ENOUGH_NEARBY = 8
@@ -84,41 +85,24 @@ def forecast(
     available: Bools,
     rested: Bools,
     cuts: Sequence[float] = LEVEL_CUTS,
+    abilities: Sequence[float] = ABILITIES,
     size: int = QUICK,
     seed: int = 0,
 ) -> Forecast:
-    """Simulate about size answers. Settings that cannot be met are refused, as on saving."""
+    """Simulate about size answers. Settings that cannot be met are refused, as on saving.
+
+    abilities are those of by_ability. The other figures do not depend on them.
+    """
     check_rules(pool, rules, available)
-    rng = np.random.default_rng(seed)
-
-    def run(rules: Rules, theta: Floats, exposure: Exposure | None = None) -> Attempts:
-        truth = pool.parameters
-        return run_attempts(
-            pool, rules, truth, theta, rng, available=available, rested=rested, exposure=exposure
-        )
-
+    selector, rng = Selector(pool, rules, available, rested), np.random.default_rng(seed)
     attempts = size // (rules.length + rules.pretest_count + 1)
-    typical = run(rules, _population(0.4 * attempts, rng))
-    tally = typical.exposure
-
-    by_ability = []
-    for theta in _ABILITIES.tolist():
-        alike = np.full(max(int(0.35 * attempts / len(_ABILITIES)), 3), theta)
-        # They sit among typical examinees, whose tally their own attempts must not outweigh.
-        among = run(rules, alike, Exposure(10 * tally.attempts, 10 * tally.served))
-        error = among.theta - theta
-        means = (float(values.mean()) for values in (error, among.se, among.length))
-        by_ability.append(AtAbility(theta, _root_mean_square(error), *means))
-
-    longest = min(LONGEST_SUGGESTED, int(np.count_nonzero(available)))
-    open_ended = Rules(
-        selection="random" if rules.selection == "fixed" else rules.selection,
-        length=longest,
-        topic_shares=rules.topic_shares,
-        top_k=rules.top_k,
-    )
-    if rules.exposure_limit and rules.exposure_limit * np.count_nonzero(available) >= longest:
-        open_ended = replace(open_ended, exposure_limit=rules.exposure_limit)
+    typical = run_attempts(selector, _population(0.4 * attempts, rng), rng)
+    suggestion = _suggest(typical, cuts)
+    if suggestion is None:
+        longer = Selector(pool, _open_ended(rules, selector.n_available), available, rested)
+        theta = _population(0.25 * size / longer.rules.length, rng)
+        suggestion = _suggest(run_attempts(longer, theta, rng), cuts)
+    tally, each = typical.exposure, max(int(0.35 * attempts / len(ABILITIES)), 3)
     return Forecast(
         attempts=tally.attempts,
         # The mean posterior variance is the mean squared error, with far less noise.
@@ -127,12 +111,35 @@ def forecast(
         mean_length=float(typical.length.mean()),
         shortest=int(typical.length.min()),
         longest=int(typical.length.max()),
-        by_ability=by_ability,
+        by_ability=[_at_ability(selector, theta, each, tally, rng) for theta in abilities],
         exposure=(tally.served / tally.attempts).tolist(),
         unused=int(np.count_nonzero(available & (tally.served == 0))),
         provisional=int(np.count_nonzero(available & pool.provisional)),
         gaps=_gaps(pool.parameters.b[available & ~rested & ~pool.weak], rules, typical),
-        suggestion=_suggest(run(open_ended, _population(0.25 * size / longest, rng)), cuts),
+        suggestion=suggestion,
+    )
+
+
+def _at_ability(
+    selector: Selector, theta: float, count: int, tally: Exposure, rng: np.random.Generator
+) -> AtAbility:
+    # They sit among typical examinees, whose tally their own attempts must not outweigh.
+    crowd = Exposure(10 * tally.attempts, 10 * tally.served)
+    alike = run_attempts(selector, np.full(count, theta), rng, crowd)
+    error = alike.theta - theta
+    means = (float(values.mean()) for values in (error, alike.se, alike.length))
+    return AtAbility(theta, _root_mean_square(error), *means)
+
+
+def _open_ended(rules: Rules, n_available: int) -> Rules:
+    """The same way of choosing, for as long as may be suggested."""
+    length, limit = min(LONGEST_SUGGESTED, n_available), rules.exposure_limit
+    return Rules(
+        selection="random" if rules.selection == "fixed" else rules.selection,
+        length=length,
+        topic_shares=rules.topic_shares,
+        exposure_limit=limit if limit and limit * n_available >= length else None,
+        top_k=rules.top_k,
     )
 
 
@@ -157,9 +164,10 @@ def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
     return round(100 * float(1 - inside.mean()))
 
 
-def _suggest(long: Attempts, cuts: Sequence[float]) -> Suggestion | None:
-    for length, abilities in enumerate(zip(*long.paths, strict=True), start=1):
-        se = _root_mean_square(np.array([ability.se for ability in abilities]))
+def _suggest(attempts: Attempts, cuts: Sequence[float]) -> Suggestion | None:
+    """Among the lengths that all of these attempts reached."""
+    for length in range(1, min(attempts.length.min(), LONGEST_SUGGESTED) + 1):
+        se = _root_mean_square(np.array([path[length - 1].se for path in attempts.paths]))
         if se <= GRADING_RMSE:
             # So few attempts would fall near the cuts by luck: spread the estimates as theory does.
             theta = math.sqrt(1 - se**2) * _quantiles(1000)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.irt.adaptive.pool import exact_spacing
 from app.irt.data import D, Floats, Ints, Parameters, Responses
 from app.irt.model import log_curves
 from app.irt.scores import BLOCK_CELLS, REACH, Abilities
@@ -16,7 +17,7 @@ def score_paths(responses: Responses, parameters: Parameters) -> Abilities:
     if not len(theta):
         return Abilities(theta, se)
     used, item = np.unique(responses.item, return_inverse=True)
-    asked = Parameters(parameters.a[used], parameters.b[used], parameters.c[used])
+    asked = parameters[used]
     nodes = _nodes(asked, responses.person, item)
     curves = log_curves(asked, nodes).reshape(-1, len(nodes))
     curve_of = 2 * item + responses.correct
@@ -43,6 +44,6 @@ def score_paths(responses: Responses, parameters: Parameters) -> Abilities:
 def _nodes(asked: Parameters, person: Ints, item: Ints) -> Floats:
     """Close enough for the narrowest posterior and the steepest curve, and past every item."""
     most_information = np.bincount(person, (D * asked.a[item]) ** 2 / 4).max()
-    spacing = min((most_information + 1) ** -0.5, 0.5 / max(asked.a.max(), 1))
+    spacing = exact_spacing(most_information, asked.a.max())
     reach = max(REACH, np.abs(asked.b).max() + REACH / 2)
     return np.linspace(-reach, reach, int(2 * reach / spacing) + 2)

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
-from app.irt.data import Bools, Floats, Ints, Parameters
+from app.irt.data import Bools, D, Floats, Ints, Parameters
 from app.irt.model import log_curves
 
 # An item with a lower a says next to nothing about ability.
@@ -22,8 +21,7 @@ _STEEP_A = 5.0
 _WIDE_NODES = np.linspace(-16, 16, 321)
 
 
-@dataclass(frozen=True, slots=True)
-class Ability:
+class Ability(NamedTuple):
     theta: float
     se: float
 
@@ -44,7 +42,6 @@ class Pool:
         self.n_items = len(parameters.b)
         self.weak: Bools = parameters.a < WEAK_A
         self.has_provisional = bool(self.provisional.any())
-        self.has_guessing = bool(parameters.c.any())
         self._steep = frozenset(np.flatnonzero(parameters.a > _STEEP_A).tolist())
         self._curves = log_curves(parameters, _NODES).reshape(-1, len(_NODES))
 
@@ -62,25 +59,35 @@ class Pool:
         log_posterior = np.add.reduce(self._curves.take(rows, axis=0))
         log_posterior += _LOG_PRIOR
         log_posterior -= log_posterior[log_posterior.argmax()]
-        mass, first, second, at_ends = _MOMENTS.dot(np.exp(log_posterior)).tolist()
+        weights = np.exp(log_posterior)
+        mass, first, second, at_ends = _MOMENTS.dot(weights).tolist()
         theta = first / mass
         variance = second / mass - theta**2
-        if variance > _SPACING**2 and at_ends < 1e-7 * mass and self._steep.isdisjoint(items):
+        is_inside = at_ends < 1e-7 * mass
+        if variance > _SPACING**2 and is_inside and self._steep.isdisjoint(items):
             return Ability(theta, math.sqrt(variance))
-        return self._ability_on_own_nodes(np.asarray(items), np.asarray(correct, int))
 
-    def _ability_on_own_nodes(self, items: Ints, correct: Ints) -> Ability:
-        """For a posterior too narrow, too sharp or too far out for the stored curves."""
-        whole = self.parameters
-        asked = Parameters(whole.a[items], whole.b[items], whole.c[items])
+        # The posterior is too narrow, too sharp or too far out for the stored curves.
+        asked, nodes = self.parameters[np.array(items)], _NODES
+        if not is_inside:
+            nodes, weights = _WIDE_NODES, _weights(asked, correct, _WIDE_NODES)
+        held = nodes[weights > 1e-9]
+        spacing = exact_spacing(D**2 / 4 * float(asked.a @ asked.a), asked.a.max())
+        nodes = np.arange(held[0] - _SPACING, held[-1] + _SPACING + spacing, spacing)
+        weights = _weights(asked, correct, nodes)
+        weights /= weights.sum()
+        theta = float(weights @ nodes)
+        return Ability(theta, math.sqrt(weights @ (nodes - theta) ** 2))
 
-        def weights(nodes: Floats) -> Floats:
-            curves = log_curves(asked, nodes)[np.arange(len(items)), correct]
-            posterior: Floats = softmax(curves.sum(axis=0) - nodes**2 / 2)
-            return posterior
 
-        held = _WIDE_NODES[weights(_WIDE_NODES) > 1e-12]
-        nodes = np.linspace(held[0] - 0.1, held[-1] + 0.1, 301)
-        posterior = weights(nodes)
-        theta = float(posterior @ nodes)
-        return Ability(theta, math.sqrt(posterior @ (nodes - theta) ** 2))
+def exact_spacing(most_information: float, greatest_a: float) -> float:
+    """Of nodes close enough for the narrowest posterior and for the steepest curve."""
+    return min(1 / math.sqrt(most_information + 1), 0.5 / max(greatest_a, 1))
+
+
+def _weights(asked: Parameters, correct: Sequence[bool], nodes: Floats) -> Floats:
+    """The posterior at each node, over that at its peak."""
+    curves = log_curves(asked, nodes)[np.arange(len(correct)), np.array(correct, int)]
+    log_posterior = curves.sum(axis=0) - nodes**2 / 2
+    weights: Floats = np.exp(log_posterior - log_posterior.max())
+    return weights

@@ -1,18 +1,17 @@
 """One step of an attempt: estimate the ability, then stop or choose the next item."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from app.irt.adaptive.pool import Ability, Pool
-from app.irt.adaptive.rules import Rules, check_rules
-from app.irt.adaptive.topics import due_items, within_shares
-from app.irt.data import Bools, D, Floats, Ints
+from app.irt.adaptive.rules import Rules
+from app.irt.adaptive.topics import Topics
+from app.irt.data import Bools, Floats, Ints
 from app.irt.model import information
-
-__all__ = ["Answer", "Exposure", "Rules", "Step", "Stop", "check_rules", "next_step"]
 
 # The item, whether it was answered rightly, and whether it counts towards the score.
 Answer = tuple[int, bool, bool]
@@ -45,8 +44,7 @@ class Exposure:
         self.served[item] += 1
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """The ability so far, and either the next item or the reason to stop."""
 
     ability: Ability
@@ -55,73 +53,119 @@ class Step:
     stop: Stop | None = None
 
 
-def next_step(
-    pool: Pool,
-    rules: Rules,
-    history: Sequence[Answer],
-    *,
-    available: Bools,
-    rested: Bools,
-    avoid: Sequence[int],
-    exposure: Exposure,
-    rng: np.random.Generator,
-) -> Step:
-    """What follows the answers so far. It changes nothing: the caller records the exposure.
+class Selector:
+    """One test's rules on one pool, with what all of its attempts share worked out once.
 
     An item that is not available, or is in the history, is never served. Other wishes give way
-    when no item meets them, the last first: not rested, not weak, not to be avoided, of the
-    topic that is due, under the exposure limit, not kept for pretesting.
+    when no item meets them, the last first: of a topic with a share, not rested, not weak, not to
+    be avoided, of the topic that is due, under the exposure limit, not kept for pretesting.
     """
-    items = [item for item, _, scored in history if scored]
-    marks = [right for _, right, scored in history if scored]
-    ability = pool.ability(items, marks)
-    stop = _reason_to_stop(rules, len(items), ability)
-    pretests = rules.pretest_count - (len(history) - len(items))
-    if stop and pretests <= 0:
-        return Step(ability, stop=stop)
 
-    unseen = available.copy()
-    for item, _, _ in history:
-        unseen[item] = False
-    attempts = max(exposure.attempts + (not history), 1)
-    wishes = _wishes(pool, rules, rested, avoid)
-    under_limit = []
-    if rules.exposure_limit is not None:
-        under_limit.append(exposure.served < rules.exposure_limit * attempts)
+    def __init__(
+        self, pool: Pool, rules: Rules, available: Bools | None = None, rested: Bools | None = None
+    ) -> None:
+        self.pool, self.rules = pool, rules
+        self.available = np.ones(pool.n_items, bool) if available is None else available
+        self.n_available = int(np.count_nonzero(self.available))
+        shares = rules.topic_shares
+        self._topics = Topics(shares, pool.topic, rules.length) if shares else None
+        wishes = [self._topics.within_shares()] if self._topics else []
+        wishes += [~pool.weak] if rested is None else [~rested, ~pool.weak]
+        self._standing_wishes = [wish for wish in wishes if not wish.all()]
 
-    # Every order of the pretest items among the scored ones is equally likely.
-    if pretests > 0 and rng.random() * (pretests + max(rules.shortest - len(items), 0)) < pretests:
-        spare = stop or np.count_nonzero(unseen) > rules.length - len(items)
-        trial = np.logical_and.reduce([unseen, pool.provisional, *wishes, *under_limit])
-        trial[list(rules.form)] = False
-        if spare and trial.any():
-            untried = trial.nonzero()[0]
-            return Step(ability, _one_of_best(untried, exposure.served[untried], 1, rng), False)
-    if stop:
-        return Step(ability, stop=stop)
+    def next_step(
+        self,
+        history: Sequence[Answer],
+        exposure: Exposure,
+        rng: np.random.Generator,
+        *,
+        avoid: Sequence[int] = (),
+    ) -> Step:
+        """What follows the answers so far. It changes nothing: the caller records the exposure."""
+        pool, rules = self.pool, self.rules
+        items = [item for item, _, scored in history if scored]
+        marks = [right for _, right, scored in history if scored]
+        ability = pool.ability(items, marks)
+        stop = _reason_to_stop(rules, len(items), ability)
+        pretests = rules.pretest_count - (len(history) - len(items))
+        if stop and pretests <= 0:
+            return Step(ability, stop=stop)
 
-    if rules.selection == "fixed":
-        listed = next((int(item) for item in rules.form if unseen[item]), None)
-        return Step(ability, listed, stop="exhausted" if listed is None else None)
-    if not np.count_nonzero(unseen):
-        return Step(ability, stop="exhausted")
+        unseen = _without(self.available, [item for item, _, _ in history])
+        wishes = [*self._standing_wishes]
+        if len(avoid):
+            wishes.append(_without(self.available, avoid))
+        under_limit = []
+        if rules.exposure_limit is not None:
+            attempts = max(exposure.attempts + (not history), 1)
+            under_limit.append(exposure.served < math.ceil(rules.exposure_limit * attempts))
 
-    if rules.topic_shares:
-        wishes.append(due_items(rules.topic_shares, pool.topic, items, rules.length, rng))
-    wishes += under_limit
-    if rules.pretest_count:
-        wishes.append(~pool.provisional)
-    elif pool.has_provisional and items and (rules.length - len(items)) % 2:
+        # Every order of the pretest items among the scored ones is equally likely.
+        scored_to_come = max(rules.shortest - len(items), 0)
+        if pretests > 0 and rng.random() * (pretests + scored_to_come) < pretests:
+            spare = stop or np.count_nonzero(unseen) > rules.length - len(items)
+            trial = np.logical_and.reduce([unseen, pool.provisional, *wishes, *under_limit])
+            untried = _without(trial, rules.form).nonzero()[0]
+            if spare and len(untried):
+                return Step(ability, _one_of_best(untried, exposure.served[untried], 1, rng), False)
+        if stop:
+            return Step(ability, stop=stop)
+        if rules.selection == "fixed":
+            listed = next((int(item) for item in rules.form if unseen[item]), None)
+            return Step(ability, listed, stop="exhausted" if listed is None else None)
+
+        if self._topics:
+            wishes.append(self._topics.due_items(items, rng))
+        wishes += under_limit
+        if rules.pretest_count:
+            wishes.append(~pool.provisional)
+        candidates: Ints = _narrow(unseen, wishes).nonzero()[0]
+        if not len(candidates):
+            return Step(ability, stop="exhausted")
         # Only at every other question, so that many new items do not take over an attempt.
-        wishes.append(_owed(pool, rules, exposure, ability.theta, available))
-    candidates = _narrow(unseen, wishes).nonzero()[0]
+        is_their_turn = items and (rules.length - len(items)) % 2
+        if pool.has_provisional and not rules.pretest_count and is_their_turn:
+            candidates = self._owed_first(candidates, exposure, ability.theta)
 
-    if rules.selection == "random":
-        return Step(ability, _one_of(candidates, rng))
-    if not items:
-        return Step(ability, _first_item(pool, candidates, exposure, rng))
-    cost = _cost(pool, rules.selection, ability.theta, items[-1], marks[-1], rng)
-    return Step(ability, _one_of_best(candidates, cost[candidates], rules.top_k, rng))
+        if rules.selection == "random":
+            return Step(ability, _one_of(candidates, rng))
+        if not items:
+            return Step(ability, _first_item(pool, candidates, exposure, rng))
+        cost = self._cost(candidates, ability.theta, items[-1], marks[-1], rng)
+        return Step(ability, _one_of_best(candidates, cost, rules.top_k, rng))
+
+    def _owed_first(self, candidates: Ints, exposure: Exposure, theta: float) -> Ints:
+        """The provisional items short of their share, if any is within reach; else all.
+
+        The longer one waits, the further it reaches.
+        """
+        pool = self.pool
+        share = _OWED_SHARE * exposure.attempts * self.rules.shortest / self.n_available
+        if share <= 1:
+            return candidates
+        new = candidates[pool.provisional[candidates]]
+        reach = (share - 1 - exposure.served[new]) * _REACH_PER_DEBT * pool.b_sd[new]
+        owed: Ints = new[np.abs(pool.parameters.b[new] - theta) < reach]
+        return owed if len(owed) else candidates
+
+    def _cost(
+        self, candidates: Ints, theta: float, last: int, right: bool, rng: np.random.Generator
+    ) -> Floats:
+        """How badly each candidate suits as the next item, by the rule's own measure."""
+        pool, selection = self.pool, self.rules.selection
+        if selection == "informative":
+            return -information(pool.parameters[candidates], theta)
+        b = pool.parameters.b[candidates]
+        if selection == "up-down":
+            rise = (b - pool.parameters.b[last]) * (1 if right else -1)
+            # A step the wrong way comes after every step the right way.
+            miss: Floats = np.where(rise > 0, np.abs(rise - _STAIR), 100 - rise)
+            return miss
+        if selection == "explore" and pool.has_provisional:
+            new = pool.provisional[candidates].nonzero()[0]
+            b[new] += pool.b_sd[candidates[new]] * rng.standard_normal(len(new))
+        distance: Floats = np.abs(b - theta)
+        return distance
 
 
 def _reason_to_stop(rules: Rules, answered: int, ability: Ability) -> Stop | None:
@@ -132,15 +176,11 @@ def _reason_to_stop(rules: Rules, answered: int, ability: Ability) -> Stop | Non
     return None
 
 
-def _wishes(pool: Pool, rules: Rules, rested: Bools, avoid: Sequence[int]) -> list[Bools]:
-    """What scored and pretest items alike should be, the strongest wish first."""
-    wishes = [within_shares(rules.topic_shares, pool.topic)] if rules.topic_shares else []
-    wishes += [~rested, ~pool.weak]
-    if len(avoid):
-        fresh = np.ones(pool.n_items, bool)
-        fresh[list(avoid)] = False
-        wishes.append(fresh)
-    return wishes
+def _without(mask: Bools, items: Sequence[int]) -> Bools:
+    mask = mask.copy()
+    for item in items:  # quicker than indexing by a list, which NumPy must first convert
+        mask[item] = False
+    return mask
 
 
 def _narrow(candidates: Bools, wishes: Sequence[Bools]) -> Bools:
@@ -149,14 +189,6 @@ def _narrow(candidates: Bools, wishes: Sequence[Bools]) -> Bools:
         if np.count_nonzero(narrower):
             candidates = narrower
     return candidates
-
-
-def _owed(pool: Pool, rules: Rules, exposure: Exposure, theta: float, available: Bools) -> Bools:
-    """Provisional items short of their share. The longer one waits, the further it reaches."""
-    share = _OWED_SHARE * exposure.attempts * rules.shortest / np.count_nonzero(available)
-    reach = (share - 1 - exposure.served) * _REACH_PER_DEBT * pool.b_sd
-    owed: Bools = pool.provisional & (np.abs(pool.parameters.b - theta) < reach)
-    return owed
 
 
 def first_candidates(b: Floats) -> Ints:
@@ -174,29 +206,6 @@ def _first_item(pool: Pool, candidates: Ints, exposure: Exposure, rng: np.random
     candidates = candidates[first_candidates(pool.parameters.b[candidates])]
     weights = (1 / (1.0 + exposure.served[candidates]) ** 2).cumsum()
     return int(candidates[weights.searchsorted(rng.random() * weights[-1])])
-
-
-def _cost(
-    pool: Pool, selection: str, theta: float, last: int, right: bool, rng: np.random.Generator
-) -> Floats:
-    """How badly each item suits as the next one, by the rule's own measure."""
-    b = pool.parameters.b
-    if selection == "informative" and pool.has_guessing:
-        return np.negative(information(pool.parameters, np.array([theta]))[:, 0])
-    if selection == "informative":
-        # Without guessing, information falls with the square of this, which is quicker to find.
-        growth = np.exp(D / 2 * pool.parameters.a * (theta - b))
-        spread: Floats = (growth + 1 / growth) / pool.parameters.a
-        return spread
-    if selection == "up-down":
-        rise = b - b[last] if right else b[last] - b
-        # A step the wrong way comes after every step the right way.
-        miss: Floats = np.where(rise > 0, np.abs(rise - _STAIR), 100 - rise)
-        return miss
-    if selection == "explore" and pool.has_provisional:
-        b = b + pool.provisional * pool.b_sd * rng.standard_normal(pool.n_items)
-    distance: Floats = np.abs(b - theta)
-    return distance
 
 
 def _one_of_best(candidates: Ints, cost: Floats | Ints, k: int, rng: np.random.Generator) -> int:

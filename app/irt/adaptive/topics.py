@@ -1,7 +1,6 @@
 """Topic shares: each attempt gets every topic's quota, rounded up or down without bias."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,6 +11,52 @@ from app.messages import Message
 
 # Shares typed as 0.33, 0.33 and 0.33 are meant to be the whole test.
 _ROUNDING = 0.021
+
+
+class Topics:
+    """A test's groups of items: each topic with a share, then all other topics if any is left.
+
+    group_of is (n_items,). An item with no place in the test is in one more group, with no quota.
+    """
+
+    def __init__(self, shares: Mapping[int, float], topic: Ints, length: int) -> None:
+        quotas = _quotas(shares, length)
+        self.labels, self.quotas, self.length = list(quotas), list(quotas.values()), length
+        place = {label: group for group, label in enumerate(quotas)}
+        self.group_of = np.full(len(topic), place.get(None, len(place)))
+        for label in shares:
+            self.group_of[topic == label] = place.get(label, len(place))
+
+    def within_shares(self) -> Bools:
+        return self.group_of < len(self.quotas)
+
+    def count(self, items: Sequence[int] | Ints) -> list[int]:
+        """How many of these items each group has."""
+        counts = np.bincount(self.group_of.take(items), minlength=len(self.quotas))
+        return list(counts[: len(self.quotas)].tolist())
+
+    def due_items(self, asked: Sequence[int], rng: np.random.Generator) -> Bools:
+        """The items whose topic the next question should have, given those already asked."""
+        is_due = np.zeros(len(self.quotas) + 1, bool)
+        for group in self._due_groups(asked, rng):
+            is_due[group] = True
+        return is_due.take(self.group_of)
+
+    def _due_groups(self, asked: Sequence[int], rng: np.random.Generator) -> list[int]:
+        tally = list(enumerate(zip(self.quotas, self.count(asked), strict=True)))
+        # Whole questions first, furthest behind first, so that an early stop is balanced too.
+        done = (len(asked) + 1) / self.length
+        behind = {group: quota * done - had for group, (quota, had) in tally if had + 1 <= quota}
+        if behind:
+            most = max(behind.values())
+            return [group for group, gap in behind.items() if gap > most - 1e-6]
+
+        # Brewer's (1975) draws give a topic one more with just the chance that its fraction asks.
+        fractions = {group: quota - had for group, (quota, had) in tally if quota > had}
+        left, total = self.length - len(asked), sum(fractions.values())
+        weights = [f * (total - f + 1e-9) / max(total - f * left, 1e-9) for f in fractions.values()]
+        place = np.searchsorted(np.cumsum(weights), rng.random() * sum(weights))
+        return list(fractions)[place : place + 1]
 
 
 def check_shares(shares: Mapping[int, float], topic: Ints, length: int) -> list[tuple[float, int]]:
@@ -29,22 +74,22 @@ def check_shares(shares: Mapping[int, float], topic: Ints, length: int) -> list[
                 percent=round(100 * sum(shares.values())),
             ),
         )
-    demands = []
-    for group, quota in _quotas(shares, length).items():
+    groups, demands = Topics(shares, topic, length), []
+    sizes = groups.count(np.arange(len(topic)))
+    for label, quota, items in zip(groups.labels, groups.quotas, sizes, strict=True):
         percent = round(100 * quota / length)
-        items = int(np.count_nonzero(_members(group, shares, topic)))
-        if group is not None and quota < 1:
+        if label is not None and quota < 1:
             why = Message(
                 "A share of {percent}% is less than one question at a length of {length}. "
                 "Make the length {needed} or more, or use fewer topics.",
                 percent=percent,
                 length=length,
-                needed=math.ceil(1 / shares[group] - 1e-6) if shares[group] > 1e-6 else 10**6,
+                needed=math.ceil(1 / shares[label] - 1e-6) if shares[label] > 1e-6 else 10**6,
             )
         elif items >= quota:
             demands.append((quota, items))
             continue
-        elif group is None:
+        elif label is None:
             why = Message(
                 "The shares leave {percent}% of the test to other topics, which have too few "
                 "questions in use ({items}). Make the shares add up to 100%.",
@@ -63,39 +108,6 @@ def check_shares(shares: Mapping[int, float], topic: Ints, length: int) -> list[
     return demands
 
 
-def within_shares(shares: Mapping[int, float], topic: Ints) -> Bools:
-    """The items whose topic has a place in the test."""
-    return _any_of(list(_quotas(shares, 1)), shares, topic)
-
-
-def due_items(
-    shares: Mapping[int, float],
-    topic: Ints,
-    asked: Sequence[int],
-    length: int,
-    rng: np.random.Generator,
-) -> Bools:
-    """The items whose topic the next question should have, given those already asked."""
-    quotas = _quotas(shares, length)
-    counts = Counter(label if label in shares else None for label in topic.take(asked).tolist())
-    # Whole questions first, furthest behind first, so that an early stop is balanced too.
-    behind = {
-        group: round(quota * (len(asked) + 1) / length - counts[group], 6)
-        for group, quota in quotas.items()
-        if counts[group] + 1 <= quota
-    }
-    if behind:
-        most = max(behind.values())
-        return _any_of([group for group, gap in behind.items() if gap == most], shares, topic)
-
-    # Brewer's (1975) draws give a topic one more with just the chance that its fraction asks for.
-    fractions = {group: q - counts[group] for group, q in quotas.items() if q > counts[group]}
-    left, total = length - len(asked), sum(fractions.values())
-    weights = [f * (total - f + 1e-9) / max(total - f * left, 1e-9) for f in fractions.values()]
-    place = np.searchsorted(np.cumsum(weights), rng.random() * sum(weights))
-    return _any_of(list(fractions)[place : place + 1], shares, topic)
-
-
 def _quotas(shares: Mapping[int, float], length: int) -> dict[int | None, float]:
     """Questions an attempt for each topic with a share, and under None for all other topics."""
     groups: dict[int | None, float] = {label: share for label, share in shares.items() if share}
@@ -107,15 +119,3 @@ def _quotas(shares: Mapping[int, float], length: int) -> dict[int | None, float]
         group: round(quota) if quota > 0.5 and abs(quota - round(quota)) < 0.04 else quota
         for group, quota in quotas.items()
     }
-
-
-def _members(group: int | None, shares: Mapping[int, float], topic: Ints) -> Bools:
-    members: Bools = ~_any_of(list(shares), shares, topic) if group is None else topic == group
-    return members
-
-
-def _any_of(groups: Sequence[int | None], shares: Mapping[int, float], topic: Ints) -> Bools:
-    members = np.zeros(len(topic), bool)
-    for group in groups:
-        members |= _members(group, shares, topic)
-    return members

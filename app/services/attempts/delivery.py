@@ -5,8 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
-from app.irt.adaptive.rules import Rules
-from app.irt.adaptive.selection import Exposure
+from app.irt.adaptive.selection import Exposure, Selector
 from app.models import Attempt, Step, Test
 from app.services.cache import Cache
 from app.services.levels import Levels, levels_of
@@ -55,7 +54,7 @@ class Delivery:
     """
 
     stock: Stock
-    rules: Rules
+    selector: Selector
     exposure: Exposure
 
 
@@ -76,7 +75,8 @@ def get_terms(connection: Connection, test_id: str, test_stamp: str) -> Terms:
 def get_delivery(connection: Connection, terms: Terms, bank_stamp: str, set_id: str) -> Delivery:
     def load() -> Delivery:
         stock = get_stock(connection, terms.bank_id, bank_stamp, set_id)
-        return Delivery(stock, stock.rules(terms.rules), _tally(connection, terms.id, stock))
+        selector = Selector(stock.pool, stock.rules(terms.rules), stock.available, stock.rested)
+        return Delivery(stock, selector, _tally(connection, terms.id, stock))
 
     return _deliveries.get((terms.stamp, bank_stamp, set_id), load)
 

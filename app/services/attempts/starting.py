@@ -118,11 +118,11 @@ def _begin(
         if terms.access == "roster" and not offer.pinned:
             set_id = _pin(connection, offer)
     delivery = get_delivery(connection, terms, offer.bank_stamp, set_id)
-    usable = delivery.stock.available
+    usable, rules = delivery.stock.available, delivery.selector.rules
     if terms.rules.form:
-        usable = usable[list(delivery.rules.form)]
+        usable = usable[list(rules.form)]
     # A fixed test goes on without a question that was retired from it.
-    if usable.sum() < (1 if terms.rules.form else delivery.rules.shortest):
+    if usable.sum() < (1 if terms.rules.form else rules.shortest):
         raise ConflictError("This test has too few questions in use. Please tell its teacher.")
 
     token = new_secret()

@@ -20,15 +20,11 @@ def advance(connection: Connection, state: AttemptState) -> tuple[selection.Step
     """Choose what follows the attempt's steps, which are all answered, and say how to store it."""
     delivery = get_delivery(connection, state.terms, state.bank_stamp, state.set_id)
     stock, index = delivery.stock, delivery.stock.index_of_pk
-    chosen = selection.next_step(
-        stock.pool,
-        delivery.rules,
+    chosen = delivery.selector.next_step(
         [(index[step.item_pk], bool(step.correct), step.scored) for step in state.steps],
-        available=stock.available,
-        rested=stock.rested,
+        delivery.exposure,
+        _rng,
         avoid=[index[item_pk] for item_pk in state.avoid or () if item_pk in index],
-        exposure=delivery.exposure,
-        rng=_rng,
     )
     if chosen.item is None:
         return chosen, []

@@ -43,7 +43,9 @@ class _Editing:
         set_id = self.test.pinned_set_id if self.test else None
         try:
             with self.db.reading() as session:
-                outlook = forecasts.for_bank(session, self.bank, values.design(), set_id=set_id)
+                outlook = forecasts.for_bank(
+                    session, self.bank, values.design(), by_ability=False, set_id=set_id
+                )
         except InvalidError as error:
             return {"forecast": None, "unmet": error.problems[0].why}
         return {"forecast": outlook.forecast, "grading_rmse": GRADING_RMSE}

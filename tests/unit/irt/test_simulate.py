@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.selection import Rules
+from app.irt.adaptive.rules import Rules
 from app.irt.data import Parameters
 from app.irt.model import probability
 from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
@@ -14,7 +14,7 @@ def test_answers_follow_the_curves():
     bank = simulate_bank(10, rng)
     truth = Parameters(bank.a, bank.b, np.full(10, 0.2))
     marks = simulate_form(truth, np.full(20_000, 0.5), rng).correct.reshape(-1, 10)
-    assert marks.mean(axis=0) == pytest.approx(probability(truth, np.array([0.5]))[:, 0], abs=0.015)
+    assert marks.mean(axis=0) == pytest.approx(probability(truth, 0.5), abs=0.015)
 
 
 def test_bulk_attempts_choose_as_live_ones_do():

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from app.errors import InvalidError
 from app.irt.adaptive.forecast import GRADING_RMSE, LEVEL_CUTS, forecast
 from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.selection import Rules
+from app.irt.adaptive.rules import Rules
 from app.irt.scores import score_persons
 from app.irt.simulate import simulate_bank, simulate_responses
 from tests.support.adaptive import make_pool
@@ -64,6 +66,16 @@ def test_lengths_and_exposure_follow_the_rules():
     result = run(POOL, rules)
     assert 6 <= result.shortest < result.mean_length < result.longest <= 12
     assert max(result.exposure) <= 0.3 + 1 / result.attempts
+
+
+def test_leaving_out_the_errors_by_ability_changes_nothing_else():
+    whole = run(POOL, Rules(), size=500)
+    assert run(POOL, Rules(), size=500, abilities=()) == replace(whole, by_ability=[])
+
+
+def test_a_long_test_is_told_how_short_it_could_be():
+    from_short, from_long = (run(POOL, Rules(length=n), size=2000).suggestion for n in (5, 30))
+    assert from_long.length == pytest.approx(from_short.length, abs=1)
 
 
 def test_settings_that_cannot_be_met_are_refused():

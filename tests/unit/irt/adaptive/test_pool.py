@@ -5,7 +5,7 @@ import pytest
 from scipy.special import log_expit, softmax
 
 from app.irt.adaptive.pool import Ability, Pool
-from app.irt.adaptive.selection import Rules
+from app.irt.adaptive.rules import Rules
 from app.irt.data import Parameters
 from tests.support.adaptive import step
 

@@ -3,10 +3,11 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
+from app.irt.adaptive.attempts import run_attempts
 from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.rules import SELECTIONS
-from app.irt.adaptive.selection import Exposure, Rules, check_rules
-from app.irt.simulate import run_attempts, simulate_bank
+from app.irt.adaptive.rules import SELECTIONS, Rules, check_rules
+from app.irt.adaptive.selection import Exposure, Selector
+from app.irt.simulate import simulate_bank
 from benchmarks import selection as scenarios
 from benchmarks.real_answers import read_table
 from benchmarks.seeded import over_seeds
@@ -15,10 +16,14 @@ from tests.support.adaptive import make_pool, step
 ADAPTIVE = [name for name in SELECTIONS if name != "fixed"]
 
 
-def attempts(pool, rules, n, seed=0, **given):
+def attempts(pool, rules, n, seed=0):
     rng = np.random.default_rng(seed)
     check_rules(pool, rules, np.ones(pool.n_items, bool))
-    return run_attempts(pool, rules, pool.parameters, rng.normal(size=n), rng, **given)
+    return run_attempts(Selector(pool, rules), rng.normal(size=n), rng)
+
+
+def items_asked(run):
+    return np.array(run.histories)[:, :, 0]
 
 
 def walk(pool, rules, marks, **given):
@@ -47,8 +52,8 @@ def test_theta_follows_the_answers_on_all_32_paths(span, selection):
 
 
 @pytest.mark.parametrize("b", [np.zeros(5), np.repeat([-1.0, 0, 1], 4)], ids=["five", "tied"])
-def test_ten_thousand_attempts_repeat_no_item(b):
-    asked = attempts(make_pool(b), Rules(), 5000).responses.item.reshape(5000, 5)
+def test_five_thousand_attempts_repeat_no_item(b):
+    asked = items_asked(attempts(make_pool(b), Rules(), 5000))
     assert (np.diff(np.sort(asked), axis=1) > 0).all()
 
 
@@ -119,8 +124,7 @@ def test_precision_stops_between_the_least_and_the_greatest_length():
 )
 def test_topic_shares_hold_in_each_attempt_and_on_average(shares):
     pool = make_pool(np.linspace(-2, 2, 40), topic=np.arange(40) % 4)
-    asked = attempts(pool, Rules(topic_shares=shares), 1000).responses.item
-    topics = pool.topic[asked].reshape(1000, 5)
+    topics = pool.topic[items_asked(attempts(pool, Rules(topic_shares=shares), 1000))]
     for topic, share in shares.items():
         counts = (topics == topic).sum(axis=1)
         assert np.abs(counts - 5 * share).max() < 1
