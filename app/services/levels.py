@@ -49,6 +49,10 @@ class Grade:
     high_level: str
 
 
+def likely_range(theta: float, se: float) -> tuple[float, float]:
+    return theta - RANGE_Z * se, theta + RANGE_Z * se
+
+
 def grade(theta: float, se: float, levels: Levels) -> Grade:
-    low, high = theta - RANGE_Z * se, theta + RANGE_Z * se
+    low, high = likely_range(theta, se)
     return Grade(levels.at(theta), low, high, levels.at(low), levels.at(high))

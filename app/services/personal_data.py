@@ -1,5 +1,6 @@
 """Exporting or erasing all that is kept about one examinee."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,11 +10,14 @@ from sqlalchemy.orm import Session
 
 from app.formats.item_types import Export
 from app.messages import Message
-from app.models import Allowance, Attempt, Examinee, SchoolClass, Test, User
+from app.models import Allowance, Attempt, Examinee, Revision, SchoolClass, Step, Test, User
+from app.questions.item import Content
 from app.services import audit, banks, classes, examinees, tests
+from app.services.attempts.state import unpack_answer
+from app.services.attempts.wording import word
 from app.services.results.counting import made_at
-from app.services.results.detail import Replaced, describe_attempt, get_attempt
-from app.services.results.rows import ResultRow
+from app.services.results.detail import Replaced, former_results, get_attempt
+from app.services.results.rows import ResultRow, results_among
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +93,7 @@ def count_attempts(session: Session, subject: Subject) -> int:
 
 
 def record_of(session: Session, subject: Subject, now: datetime) -> Record:
-    made = select(Attempt.id, Test).join_from(Attempt, Test).where(subject.attempts)
-    attempts = [
-        _attempt_record(session, test, attempt_id, now)
-        for attempt_id, test in session.execute(made.order_by(Attempt.pk)).all()
-    ]
+    attempts = _attempt_records(session, subject, now)
     if (examinee := subject.examinee) is None:
         return Record(name=subject.name, attempts=attempts)
     allowed = select(Test.title.label("test"), Allowance.extra_seconds, Allowance.extra_attempts)
@@ -129,25 +129,46 @@ def _guest(name: str) -> ColumnElement[bool]:
     return and_(Attempt.name == name, Attempt.examinee_id.is_(None), ~Attempt.preview)
 
 
-def _attempt_record(session: Session, test: Test, attempt_id: str, now: datetime) -> AttemptRecord:
-    detail = describe_attempt(session, test, attempt_id, now)
-    answers = []
-    for step in detail.steps:
-        review, question = step.review, step.review.question
-        answers.append(
+def _attempt_records(session: Session, subject: Subject, now: datetime) -> list[AttemptRecord]:
+    """In the order of starting."""
+    answers, former = _answers(session, subject), former_results(session, subject.attempts)
+    taken = select(Test).where(Test.id.in_(select(Attempt.test_id).where(subject.attempts)))
+    records = [
+        AttemptRecord(
+            test=test.title,
+            result=row,
+            answers=answers[row.attempt_id],
+            former_results=former[row.attempt_id],
+        )
+        for test in session.scalars(taken).all()
+        for row in results_among(session, test, subject.attempts, now, rescore=True)
+    ]
+    return sorted(records, key=lambda record: record.result.started_at)
+
+
+def _answers(session: Session, subject: Subject) -> defaultdict[str, list[GivenAnswer]]:
+    """By attempt id."""
+    as_shown = and_(Revision.item_pk == Step.item_pk, Revision.number == Step.revision)
+    query = (
+        select(Attempt.id, Step, Revision.content)
+        .join_from(Attempt, Step)
+        .join(Revision, as_shown)
+        .where(subject.attempts, Step.correct.is_not(None))
+    )
+    wordings, found = {}, defaultdict(list)
+    for attempt_id, step, content in session.execute(query.order_by(Step.position)):
+        if (revision := (step.item_pk, step.revision)) not in wordings:
+            wordings[revision] = word(Content.model_validate(content))
+        wording, chosen = wordings[revision], unpack_answer(step.choice, step.text).choice
+        found[attempt_id].append(
             GivenAnswer(
-                position=question.position,
-                question_html=question.stem_html,
-                chosen_html=[one.html for one in question.options if one.id in review.choice],
-                text=review.text,
-                correct=review.correct,
-                scored=review.scored,
+                position=step.position,
+                question_html=wording.stem_html,
+                chosen_html=[wording.options_html[i] for i in step.option_order if i in chosen],
+                text=step.text,
+                correct=bool(step.correct),
+                scored=step.scored,
                 answered_at=step.answered_at,
             )
         )
-    return AttemptRecord(
-        test=test.title,
-        result=detail.summary,
-        answers=answers,
-        former_results=detail.former_results,
-    )
+    return found

@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from app.models import Bank, Base
 from tests.support.classes import make_class, start_by_code
+from tests.support.results import pick
 
 
 def roster(teacher, class_id):
@@ -140,6 +141,27 @@ def test_an_export_holds_one_persons_answers_and_no_code(teacher, stranger, page
     assert file.json() == record
     assert "Student B" not in file.text
     assert people[0]["access_code"] not in file.text
+
+
+def test_an_export_gives_each_attempt_its_own_answers_and_former_results(teacher, stranger, clock):
+    class_id, [person] = make_class(teacher, "Student A")
+    bank_id = teacher.bank()
+    first, second = (
+        teacher.test(bank_id, title=code, class_id=class_id, form=[code], max_attempts=2)
+        for code in ("q0", "q1")
+    )
+    for test_id, text in ((first, "w1"), (second, "w2"), (first, "w3")):
+        pick(start_by_code(stranger, test_id, person), text)
+        clock.advance(minutes=1)
+    teacher.post(
+        f"/banks/{bank_id}/items/{teacher.items(bank_id)['q0']['id']}/key", {"options": [2]}
+    )
+    record = teacher.get(f"/classes/{class_id}/examinees/{person['id']}/export")
+    assert [
+        (one["test"], answer["chosen_html"], answer["correct"], len(one["former_results"]))
+        for one in record["attempts"]
+        for answer in one["answers"]
+    ] == [("q0", ["w1"], True, 1), ("q1", ["w2"], False, 0), ("q0", ["w3"], False, 0)]
 
 
 def test_erasing_leaves_nothing_of_a_person(teacher, stranger, database):

@@ -47,9 +47,12 @@ def _long_rows(
     persons: Sequence[str], items: Sequence[str], responses: Responses
 ) -> Iterator[Sequence[object]]:
     order = np.argsort(responses.person, kind="stable")
-    columns = (responses.person, responses.item, responses.correct)
-    for person, item, correct in zip(*(one[order].tolist() for one in columns), strict=True):
-        yield persons[person], items[item], int(correct)
+    return zip(
+        map(persons.__getitem__, responses.person[order].tolist()),
+        map(items.__getitem__, responses.item[order].tolist()),
+        responses.correct[order].astype(int).tolist(),
+        strict=True,
+    )
 
 
 def _wide_rows(

@@ -1,11 +1,10 @@
 """CSV and XLSX files in which text stays text and numbers keep every digit."""
 
-import csv
 import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import islice, zip_longest
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -24,6 +23,8 @@ XLSX_MAX_CHARACTERS = 32_767
 Rows = Iterable[Sequence[Any]]
 
 _NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\'\x00-\x1f]")
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_CELLS_AT_ONCE = 2**18
 
 
 class _AllDigits(float):
@@ -44,12 +45,11 @@ def write_table(
 
 def write_csv(header: Sequence[str], rows: Rows) -> bytes:
     """UTF-8. None and NaN are empty cells."""
-    out = io.StringIO(newline="")
-    csv.writer(out).writerows(
-        [escape_formula(value) if isinstance(value, str) else _value(value) for value in row]
-        for row in chain([header], rows)
-    )
-    text = out.getvalue()
+    lines, rest = [",".join(map(_csv_cell, header))], iter(rows)
+    # A column at a time takes half as long as csv.writer, since most columns repeat themselves.
+    while some := list(islice(rest, _CELLS_AT_ONCE // (len(header) + 1) + 1)):
+        lines += map(",".join, zip(*map(_csv_column, zip_longest(*some)), strict=True))
+    text = "".join([(line or '""') + "\r\n" for line in lines])
     # Excel needs the mark to see UTF-8, but some scripts take it for part of the first heading.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
@@ -77,15 +77,32 @@ def write_xlsx(
     return out.getvalue()
 
 
+def _csv_column(values: Sequence[Any]) -> Iterable[str]:
+    kinds = set(map(type, values))
+    if kinds == {bool} or kinds <= {str, int, type(None)}:  # in a set, 1 is also True and 1.0
+        return map({value: _csv_cell(value) for value in set(values)}.__getitem__, values)
+    return map(_csv_cell, values)
+
+
+def _csv_cell(value: Any) -> str:
+    value = _value(value)
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    text = escape_formula(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
 def _value(value: Any) -> str | int | float | None:
     if value is None or type(value) in (int, str):
         return value  # type: ignore[no-any-return]
+    if isinstance(value, float):  # before the abstract types, which are slow to test for
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     if isinstance(value, Integral):
         return int(value)
     if isinstance(value, Real):
-        return float(value) if math.isfinite(value) else None
+        return _value(float(value))
     return str(value)
 
 

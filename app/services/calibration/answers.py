@@ -59,7 +59,7 @@ def _from_attempts(session: Session, bank_id: str) -> Ints:
         .where(Test.bank_id == bank_id, Step.counted, Step.revision >= BankItem.counts_from)
         .execution_options(yield_per=_ROWS_AT_ONCE)
     )
-    rows = session.connection().execute(query)
+    rows = chain.from_iterable(session.connection().execute(query).partitions())
     table = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 6).T
     choice = table[4]
     table[4] = np.where(np.bitwise_count(choice) == 1, np.frexp(choice)[1] - 1, -1)

@@ -71,7 +71,8 @@ def _imported_names(files: Sequence[ResponseImport]) -> list[str]:
 
 def _attempt_names(session: Session, bank: Bank) -> dict[int, str]:
     query = select(Attempt.pk, Attempt.id).join(Test).where(Test.bank_id == bank.id)
-    return {pk: _ATTEMPT + attempt_id for pk, attempt_id in session.execute(query)}
+    rows = session.connection().execute(query).all()
+    return {pk: _ATTEMPT + attempt_id for pk, attempt_id in rows}
 
 
 def _earlier_files(session: Session, bank: Bank) -> Iterator[tuple[ResponseImport, list[str]]]:

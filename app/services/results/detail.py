@@ -1,10 +1,11 @@
 """One attempt, step by step."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError
@@ -94,15 +95,24 @@ def describe_attempt(session: Session, test: Test, attempt_id: str, now: datetim
             review_of(connection, state), rows, values.T.tolist(), strict=True
         )
     ]
-    former = select(FormerResult).filter_by(attempt_pk=attempt.pk).order_by(FormerResult.pk)
     return AttemptDetail(
         summary=result_row(session, test, attempt, now),
         deadline=attempt.deadline,
         reopened_at=attempt.reopened_at,
         result=result_of(state),
         steps=steps,
-        former_results=[
-            Replaced(one.correct, one.theta, one.se, one.reason, one.replaced_at)
-            for one in session.scalars(former)
-        ],
+        former_results=former_results(session, Attempt.pk == attempt.pk)[attempt.id],
     )
+
+
+def former_results(
+    session: Session, among: ColumnElement[bool]
+) -> defaultdict[str, list[Replaced]]:
+    """By attempt id, oldest first."""
+    query = select(Attempt.id, FormerResult).join(FormerResult).where(among)
+    found = defaultdict(list)
+    for attempt_id, one in session.execute(query.order_by(FormerResult.pk)):
+        found[attempt_id].append(
+            Replaced(one.correct, one.theta, one.se, one.reason, one.replaced_at)
+        )
+    return found

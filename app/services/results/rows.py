@@ -1,15 +1,16 @@
 """A row an attempt, for the class table and for its exports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Row, Select, exists, select, true
+from sqlalchemy import ColumnElement, Row, Select, exists, select
 from sqlalchemy.orm import Session
 
 from app.models import Attempt, Bank, Examinee, FormerResult, ParameterSet, Test
 from app.services.attempts.timing import Status, status_column
-from app.services.levels import grade, levels_of
+from app.services.levels import levels_of, likely_range
 from app.services.paging import Page, Window
 from app.services.results.counting import made_at, that_count
 from app.services.results.scoring import under_live_set
@@ -73,19 +74,20 @@ def list_results(
     query = _stored(now).where(Attempt.pk.in_(window.over(chosen).correlate(None)))
     found = session.connection().execute(query.order_by(*_ORDERS[order])).all()
     listed = Attempt.pk.in_([row.pk for row in found])
-    return window.page(_rows(session, test, list(found), listed, rescore))
+    return window.page(_rows(session, test, found, listed, rescore))
 
 
-def all_results(session: Session, test: Test, now: datetime, *, rescore: bool) -> list[ResultRow]:
-    """In the order of starting."""
-    found = session.connection().execute(_stored(now).where(made_at(test)).order_by(Attempt.pk))
-    return _rows(session, test, list(found), true(), rescore)
+def results_among(
+    session: Session, test: Test, among: ColumnElement[bool], now: datetime, *, rescore: bool
+) -> list[ResultRow]:
+    """Of the test's attempts that meet a condition, in the order of starting."""
+    query = _stored(now).where(made_at(test), among).order_by(Attempt.pk)
+    return _rows(session, test, session.connection().execute(query).all(), among, rescore)
 
 
 def result_row(session: Session, test: Test, attempt: Attempt, now: datetime) -> ResultRow:
     session.flush()
-    found = session.connection().execute(_stored(now).where(Attempt.pk == attempt.pk)).one()
-    return _rows(session, test, [found], Attempt.pk == attempt.pk, rescore=True)[0]
+    return results_among(session, test, Attempt.pk == attempt.pk, now, rescore=True)[0]
 
 
 def live_set_number(session: Session, test: Test) -> int:
@@ -121,16 +123,16 @@ def _stored(now: datetime) -> Select[*tuple[Any, ...]]:
 def _rows(
     session: Session,
     test: Test,
-    found: list[Row[*tuple[Any, ...]]],
+    found: Sequence[Row[*tuple[Any, ...]]],
     among: ColumnElement[bool],
     rescore: bool,
 ) -> list[ResultRow]:
-    levels, counting = levels_of(test.levels), set(session.scalars(that_count(test, among)))
+    levels = levels_of(test.levels)
+    counting = set(session.connection().scalars(that_count(test, among)).all())
     rows, own_sets = {}, {}
     for pk, set_id, id_, name, examinee_id, number, status, voided, theta, se, *rest in found:
         complete = status == "finished" and not voided and theta is not None
-        graded = grade(theta, se, levels) if complete else None
-        placed = (graded.low, graded.high, graded.level) if graded else (None, None, None)
+        placed = (*likely_range(theta, se), levels.at(theta)) if complete else (None, None, None)
         who = (id_, name, examinee_id, number or None)
         rows[pk] = ResultRow(*who, status, voided, pk in counting, theta, se, *placed, *rest)
         if complete:

@@ -35,6 +35,13 @@ def test_no_xlsx_cell_is_a_formula_or_markup():
     assert b"<t>x</t>" not in sheet
 
 
+def test_equal_values_of_different_kinds_are_each_written_as_their_own():
+    rows = [[1, "a,b"], [True, 'say "b"'], [1.0, "a\rb"], [float("nan"), None]]
+    written = b'n,text\r\n1,"a,b"\r\nTRUE,"say ""b"""\r\n1.0,"a\rb"\r\n,\r\n'
+    assert write_csv(["n", "text"], rows) == written
+    assert write_csv(["n"], [[1], [True], [None]]) == b'n\r\n1\r\nTRUE\r\n""\r\n'
+
+
 def test_only_a_csv_that_needs_it_has_a_byte_order_mark():
     assert write_csv(["a"], [[-0.5]]) == b"a\r\n-0.5\r\n"
     assert write_csv(["é"], []).startswith(b"\xef\xbb\xbf")
