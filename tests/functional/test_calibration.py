@@ -111,6 +111,33 @@ def test_an_upload_during_a_run_is_not_undone(teacher, bank, calibrate, monkeypa
     assert b[1] < -1
 
 
+@pytest.mark.parametrize("change", ["void", "erase", "remove an import"])
+def test_a_run_whose_marks_changed_is_made_again_as_it_was_asked_for(
+    teacher, bank, calibrate, database, monkeypatch, change
+):
+    sitting = teacher.start(test_id := teacher.test(bank))
+    sitting.finish()
+    file = teacher.import_responses(bank, response_file(TRUTH, seed=1))
+    request = {
+        "void": ("POST", f"/tests/{test_id}/attempts/{sitting.id}/void"),
+        "erase": ("DELETE", f"/tests/{test_id}/attempts/{sitting.id}/examinee"),
+        "remove an import": ("DELETE", f"/banks/{bank}/imports/responses/{file['id']}"),
+    }[change]
+
+    def with_the_change(*args, **kwargs):
+        monkeypatch.undo()
+        assert teacher.send(*request).is_success
+        return calibrating.recalibrate(*args, **kwargs)
+
+    monkeypatch.setattr(calibrating, "recalibrate", with_the_change)
+    first = calibrate(bank, model="1pl")
+    assert not first["published"] and "Marks changed" in first["reason"]
+    assert loop.run_next(database) and not loop.run_next(database)
+    runs = teacher.get(f"/banks/{bank}/calibrations")["data"]
+    [again] = [run for run in runs if run["id"] != first["id"]]
+    assert again["published"] and again["options"] == first["options"]
+
+
 def test_sending_back_what_was_read_changes_nothing(teacher, bank, calibrate):
     calibrate(bank)
     earlier = teacher.items(bank)

@@ -11,7 +11,7 @@ from app.irt.recalibration.run import Outcome
 from app.messages import Message
 from app.models import Bank, BankItem, Flag, Job, User
 from app.services import jobs, parameter_sets
-from app.services.calibration import publishing
+from app.services.calibration import publishing, runs
 from app.services.calibration.evidence import Snapshot
 from app.services.items import flags
 from app.services.parameter_sets import Entry
@@ -30,6 +30,8 @@ def conclude(
     if outcome.passed:
         reason = _overtaken(bank, saw) or _propose(session, bank, run, saw, outcome, now)
     jobs.end(run, succeeded=True, reason=reason, now=now)
+    if bank.marks_version != saw.marks_version:
+        runs.repeat_run(session, bank, run, now)
 
 
 def _overtaken(bank: Bank, saw: Snapshot) -> Message | None:

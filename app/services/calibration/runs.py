@@ -48,6 +48,15 @@ def request_run(
     return job
 
 
+def repeat_run(session: Session, bank: Bank, run: Job, now: datetime) -> None:
+    """Queue the same again, for whoever asked. A waiting request of someone's goes first."""
+    if run.user_id is None and not bank.auto_calibrate:
+        return
+    successor = request_run(session, bank, Choices(), user=None, now=now)
+    if run.user_id is not None and successor.user_id is None:
+        successor.user_id, successor.options = run.user_id, run.options
+
+
 def get_run(session: Session, run_id: str, user: User) -> Job:
     query = select(Job, Bank).join_from(Job, Bank).where(Job.id == run_id, banks.visible_to(user))
     found = session.execute(query).first()
