@@ -1,14 +1,14 @@
 """Extra time and extra attempts for individuals."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError
-from app.models import Allowance, Examinee, Test
-from app.services.attempts.timing import move_deadlines
+from app.models import Allowance, Attempt, Examinee, Test
+from app.services.attempts.timing import status_column
 from app.services.examinees import get_examinee
 from app.services.fields import Input
 from app.services.paging import Page, Window
@@ -46,11 +46,19 @@ def allow(
     if test.access != "roster":
         raise ConflictError("An open test does not know who takes it. Give it to a class first.")
     examinee = get_examinee(session, test.class_id, examinee_id)
-    session.execute(delete(Allowance).filter_by(test_id=test.id, examinee_id=examinee.id))
+    theirs = delete(Allowance).filter_by(test_id=test.id, examinee_id=examinee.id)
+    seconds_before = session.scalar(theirs.returning(Allowance.extra_seconds)) or 0
     if extra.extra_seconds or extra.extra_attempts:
         session.add(Allowance(test_id=test.id, examinee_id=examinee.id, **extra.model_dump()))
-    session.flush()
-    move_deadlines(session, test, now=now)
+    # A deadline moves by the difference, which also suits one that was set by reopening.
+    under_way = select(Attempt).where(
+        Attempt.examinee_id == examinee.id, Attempt.test_id == test.id
+    )
+    for attempt in session.scalars(
+        under_way.where(status_column(now) == "active").with_for_update()
+    ):
+        if attempt.deadline:
+            attempt.deadline += timedelta(seconds=extra.extra_seconds - seconds_before)
     return _allowed(examinee, extra)
 
 

@@ -208,6 +208,22 @@ def test_the_review_waits_for_a_classmate_who_was_reopened(given, teacher, stran
     assert done.reload()["review"]
 
 
+def test_extra_time_moves_the_end_of_a_reopened_attempt(given, teacher, stranger, clock):
+    test_id, *people = given(time_limit_seconds=60)
+    allowance = f"/tests/{test_id}/allowances/{people[0]['id']}"
+    teacher.call("PUT", allowance, {"extra_seconds": 60})
+    sittings = [start_by_code(stranger, test_id, person) for person in people]
+    clock.advance(minutes=10)
+    for sitting in sittings:
+        teacher.post(f"/tests/{test_id}/attempts/{sitting.id}/reopen", {"minutes": 5})
+    for seconds in (6000, 180, 180):
+        teacher.call("PUT", allowance, {"extra_seconds": seconds})
+    clock.advance(minutes=7)
+    assert [sitting.reload()["status"] for sitting in sittings] == ["active", "expired"]
+    clock.advance(seconds=5)
+    assert sittings[0].reload()["status"] == "expired"
+
+
 def test_a_test_remade_after_its_attempts_were_erased_has_the_new_questions(teacher, stranger):
     bank_id, (class_id, [trial, pupil]) = teacher.bank(), make_class(teacher, "Trial", "Pupil")
     test_id = teacher.test(bank_id, class_id=class_id, form=["q0"])

@@ -46,7 +46,7 @@ def status_column(now: datetime) -> ColumnElement[Status]:
 def move_deadlines(
     session: Session, test: Test, *, now: datetime, closes_sooner: bool = False
 ) -> None:
-    """After a change to the test's times or to an allowance, for the attempts under way."""
+    """After a change to the test's times, for the attempts under way."""
     its_allowance = and_(Allowance.test_id == test.id, Allowance.examinee_id == Attempt.examinee_id)
     under_way = (
         select(Attempt, Allowance.extra_seconds)

@@ -48,7 +48,7 @@ def class_table(
         test=test,
         progress=summary,
         level_chart=bar_chart(say(request, Message("Examinees at each level")), bars[::-1]),
-        is_running=bool(summary.active) or test.closes_at is None or now < test.closes_at,
+        is_running=bool(summary.active) or tests.state_of(test, now) != "closed",
         results=found,
         window=window,
         order=order,
