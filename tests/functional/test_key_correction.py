@@ -257,6 +257,8 @@ def test_a_prior_that_was_measured_with_the_wrong_key_is_given_up(teacher, datab
     items = form_items()
     items[1]["a"] = 0.1
     scene = Scene(teacher, database, items)
+    teacher.post(scene.path, {"explanation": "The key is as it was."})
+    assert scene.item()["a"] == 0.1
     scene.correct()
     assert (scene.item()["resting"], scene.item()["provisional"]) == (False, True)
 

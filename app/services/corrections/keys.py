@@ -119,6 +119,8 @@ def _point_to_new_key(
 def _outdates_live_values(
     session: Session, item: BankItem, plan: Plan, answers: list[Given]
 ) -> bool:
+    if not plan.marks_otherwise:
+        return False
     since = item.counts_from
     touched = (
         sum(given.counted and given.revision >= since for given in changing(answers))

@@ -54,6 +54,7 @@ class Plan:
     key: Item
     revision: int
     is_new: bool
+    marks_otherwise: bool  # than some revision did: a new explanation alone does not
     revisions: list[int]
     counts_from: int
     imported_marks: dict[ImportedAnswers, bytes]
@@ -113,6 +114,7 @@ def plan_correction(session: Session, item: BankItem, key: Item, new: NewKey) ->
         revision=item.revision,
         is_new=key.model_dump(include=set(Content.model_fields))
         != history.contents[item.revision].model_dump(),
+        marks_otherwise=bool(otherwise),
         revisions=revisions,
         counts_from=max(history.counts_from, (latest or 0) + 1),
         imported_marks=imported_marks,
