@@ -12,7 +12,7 @@ import numpy as np
 from app.irt import priors
 from app.irt.calibration import Method, calibrate
 from app.irt.data import Prior
-from app.irt.scores import log_likelihood
+from app.irt.scores import score_persons
 from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 from app.irt.standard_errors import standard_errors
 from benchmarks import seeded
@@ -33,7 +33,7 @@ def gaps_to_r(folder, name):
     ratios = np.array([errors.a, errors.b], float) / [se_a, se_b]
     in_r = log_likelihoods_in_r(folder)[name]
     return {
-        "log-likelihood": abs(log_likelihood(responses, found) - in_r),
+        "log-likelihood": abs(score_persons(responses, found).log_likelihood.sum() - in_r),
         "a": np.abs(found.a - a)[a >= 0.3].max(),
         "b": np.abs(found.b - b)[a >= 0.3].max(),
         "standard errors": np.abs(ratios - 1)[:, a >= 0.3].max(),

@@ -34,10 +34,7 @@ def equate(
         list[str] | None, Option(metavar="CODE", help="Leave an item out of the links. Repeatable.")
     ] = None,
     model: options.Model = "2pl",
-    scale_constant: Annotated[
-        Literal["1", "1.7"] | None,
-        Option(help="The D that a parameter table's slopes go with, if it does not say."),
-    ] = None,
+    scale_constant: options.ScaleConstant = None,
     as_json: options.AsJson = False,
     out: Annotated[
         Path | None, options.output_option("Write every item on the base scale: .csv or .xlsx.")

@@ -88,4 +88,6 @@ def progress(label: str) -> Iterator["Progress"]:
 
 
 def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     return len(text) + sum(east_asian_width(letter) in "WF" for letter in text)

@@ -23,34 +23,28 @@ class Abilities:
     se: Floats
 
 
-def score_persons(responses: Responses, parameters: Parameters) -> Abilities:
-    """EAP under N(0, 1) (Bock and Mislevy, 1982). Someone with no answers gets 0 ± 1."""
-    theta, se = np.empty((2, responses.n_persons))
-    for rows, nodes, posterior, _ in posteriors(indicator(responses), parameters):
-        theta[rows] = posterior @ nodes
-        se[rows] = np.sqrt(np.maximum(posterior @ nodes**2 - theta[rows] ** 2, 0))
-    return Abilities(theta, se)
+@dataclass(frozen=True, eq=False)
+class Scored(Abilities):
+    """With the marginal log chance of each examinee's answers, (n_persons,)."""
+
+    log_likelihood: Floats
 
 
-def person_log_likelihood(
+def score_persons(
     responses: Responses,
     parameters: Parameters,
     mean: Floats | float = 0.0,
     sd: Floats | float = 1.0,
-) -> Floats:
-    """The log chance of each examinee's answers when θ ~ N(mean, sd²), (n_persons,).
+) -> Scored:
+    """EAP (Bock and Mislevy, 1982) under θ ~ N(mean, sd²), each a scalar or (n_persons,).
 
-    mean and sd are scalars or (n_persons,).
+    Someone with no answers keeps that mean and SD.
     """
-    result = np.empty(responses.n_persons)
-    for rows, _, _, log_total in posteriors(indicator(responses), parameters, mean, sd):
-        result[rows] = log_total
-    return result
-
-
-def log_likelihood(responses: Responses, parameters: Parameters) -> float:
-    """The marginal log-likelihood of the observed cells under N(0, 1), without item priors."""
-    return float(person_log_likelihood(responses, parameters).sum())
+    theta, square, log_likelihood = np.empty((3, responses.n_persons))
+    for rows, nodes, posterior, log_total in posteriors(indicator(responses), parameters, mean, sd):
+        theta[rows], square[rows] = posterior @ nodes, posterior @ nodes**2
+        log_likelihood[rows] = log_total
+    return Scored(theta, np.sqrt(np.maximum(square - theta**2, 0)), log_likelihood)
 
 
 def cell_probability(responses: Responses, parameters: Parameters, theta: Floats) -> Floats:
@@ -92,8 +86,8 @@ def posteriors(
         peak = posterior.max(axis=1)
         posterior -= peak[:, None]
         np.exp(posterior, out=posterior)
-        total = posterior.sum(axis=1)
-        posterior /= total[:, None]
+        total = posterior @ np.ones(len(nodes))  # several times as fast as a sum along short rows
+        posterior *= 1 / total[:, None]
         yield rows, nodes, posterior, peak + np.log(total)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from app.irt.data import Bools, Cohorts, D, Floats, Ints, Prior, Responses
+from app.irt.data import Bools, D, Floats, Prior, Responses
 from app.irt.engine.design import Design, make_design
 from app.irt.engine.expectation import expect, split
 from app.irt.engine.observed_information import column_scores, complete_information, score_factors
@@ -17,7 +17,7 @@ from app.irt.patterns import distinct_rows, indicator, longest_row
 
 # A larger bank is taken in groups of neighbouring difficulty, while the items outside a group
 # only shift and stretch together. The cost then grows with the items, and not with their cube.
-LARGEST_GROUP = 1000
+LARGEST_WHOLE_BANK, GROUP_SIZE = 1000, 400
 # With no prior, a variance this large is that of the pull which keeps estimates finite.
 UNDETERMINED_VARIANCE = 0.01 / VAGUE_PRECISION
 DENSE_FROM = 0.05
@@ -32,15 +32,8 @@ class StandardErrors:
     c: list[float | None]
 
 
-def standard_errors(
-    responses: Responses,
-    fit: Fit,
-    prior: Prior | None,
-    *,
-    cohorts: Cohorts | None = None,
-    guessing: Floats | None = None,
-) -> StandardErrors:
-    """Takes the same prior, cohorts and guessing as the fit did. A prior adds its curvature.
+def standard_errors(responses: Responses, fit: Fit, prior: Prior | None) -> StandardErrors:
+    """Of a fit to one N(0, 1) cohort with no guessers, and with this prior, whose curvature counts.
 
     After MCMC on the observed cells these are the posterior SDs. They never come from a completed
     matrix, whose filled cells would count as answers.
@@ -51,7 +44,7 @@ def standard_errors(
         variances = np.array([a.sd, b.sd, c.sd if c else 0 * a.sd]) ** 2
         return _report(variances, known | (prior is not None))
     penalty = Penalty(prior, fit.method.model, responses.n_items)
-    design = make_design(responses, penalty, cohorts, guessing)
+    design = make_design(responses, penalty)
     state = State.of(fit.parameters, fit.cohort_mean, fit.cohort_sd, fit.guesser_share)
     covariance = _item_covariances(design, state)
     slope, intercept, c_variance = covariance.diagonal(axis1=1, axis2=2).T
@@ -80,46 +73,49 @@ def _item_covariances(design: Design, state: State) -> Floats:
         return covariances
     matrix, weight = distinct_rows(indicator(design.responses, design.cohorts))
     nodes = choose_nodes(design, state, longest_row(matrix))
-    table, scores = state.log_table(nodes, design.guessing), column_scores(design, state, nodes)
+    table, scores = state.log_table(nodes, None), column_scores(design, state, nodes)
     counts, _ = expect(split(matrix, weight), table, map)
     complete = complete_information(design, state, nodes, counts, scores)
 
     size = scores.shape[1]
-    by_difficulty = np.argsort(state.parameters().b)
-    groups = np.array_split(by_difficulty, -(-n_items // LARGEST_GROUP))
-    bases = [_free_directions(design, state, group, size) for group in groups]
-    informations = [(basis.T @ complete @ basis).toarray() for basis in bases]
-    for factor in score_factors(matrix, weight, table, nodes, scores, n_items):
-        for basis, information in zip(bases, informations, strict=True):
-            _subtract_square(information, factor @ basis)
-    for group, basis, information in zip(groups, bases, informations, strict=True):
-        # Each of the group's own slots lies along exactly one direction.
-        slots = (size * group[:, None] + np.arange(size)).ravel()
-        place = basis[slots].indices.reshape(-1, size)
-        inverse = np.linalg.inv(information)
-        covariances[group, :size, :size] = inverse[place[:, :, None], place[:, None]]
+    n_groups = 1 if n_items <= LARGEST_WHOLE_BANK else -(-n_items // GROUP_SIZE)
+    groups = np.array_split(np.argsort(state.parameters().b), n_groups)
+    slots = np.arange(n_items * size).reshape(n_items, size)
+    is_1pl = design.penalty.model == "1pl"
+    own_slots = [slots[group, int(is_1pl) :].ravel() for group in groups]
+    shared = _shared_directions(state, size, stretch=is_1pl or n_groups > 1, shift=n_groups > 1)
+
+    # The information is needed only within each group, and along the shared directions.
+    within, along = [complete[own][:, own].toarray() for own in own_slots], complete @ shared
+    for factor in score_factors(matrix, weight, table, nodes, scores):
+        along -= factor.T @ (factor @ shared)
+        by_slot = factor.tocsc()
+        for own, information in zip(own_slots, within, strict=True):
+            _subtract_square(information, by_slot[:, own])
+
+    for group, own, information in zip(groups, own_slots, within, strict=True):
+        inverse = np.linalg.inv(
+            np.block([[information, along[own]], [along[own].T, shared.T @ along]])
+        )
+        # How far each of the group's slots moves along each direction.
+        wanted = slots[group].ravel()
+        moves = sparse.csr_array(np.hstack([wanted[:, None] == own, shared[wanted]]))
+        of_slots = (moves @ (moves @ inverse).T).reshape(len(group), size, len(group), size)
+        covariances[group, :size, :size] = np.einsum("iaib->iab", of_slots)
     return covariances
 
 
-def _free_directions(design: Design, state: State, group: Ints, size: int) -> sparse.csr_array:
-    """The ways in which the slots may move, (n_slots, n_directions), for one group of items."""
-    n_items = len(state.slope)
-    n_slots = size * (n_items + len(state.mean))
-    slot = np.arange(n_slots).reshape(-1, size)
-    direction, length = np.full_like(slot, -1), np.ones(slot.shape)
-    outside = np.setdiff1d(np.arange(n_items), group)
-    direction[outside, :2], length[outside, :2] = [n_slots, n_slots + 1], state.slope[outside, None]
-    direction[group] = slot[group]
-    free_cohorts = n_items + np.flatnonzero(~design.cohorts.fixed)
-    direction[free_cohorts, :2] = slot[free_cohorts, :2]
-    if design.penalty.model == "1pl":
-        direction[:n_items, 0], length[:n_items, 0] = n_slots, 1
-    moves = direction >= 0
-    _, column = np.unique(direction[moves], return_inverse=True)
-    return sparse.csr_array((length[moves], (slot[moves], column)), (n_slots, column.max() + 1))
+def _shared_directions(state: State, size: int, *, stretch: bool, shift: bool) -> Floats:
+    """The ways in which all items may move together, (n_slots, n_directions).
+
+    A stretch is also how the 1PL's one slope moves.
+    """
+    directions = np.zeros((len(state.slope), size, 2))
+    directions[:, 0, 0] = directions[:, 1, 1] = state.slope
+    return directions.reshape(-1, 2)[:, [stretch, shift]]
 
 
-def _subtract_square(information: Floats, factor: sparse.csr_array) -> None:
+def _subtract_square(information: Floats, factor: sparse.csc_array) -> None:
     if factor.nnz >= DENSE_FROM * factor.shape[0] * factor.shape[1]:
         dense = factor.toarray()
         information -= dense.T @ dense

@@ -66,15 +66,14 @@ class Design:
 def make_design(
     responses: Responses,
     penalty: Penalty,
-    cohorts: Cohorts | None,
-    guessing: Floats | None,
+    cohorts: Cohorts | None = None,
+    guessing: Floats | None = None,
     mapper: Mapper = map,
     start: Parameters | None = None,
 ) -> Design:
     """Without cohorts, everyone is in one that is N(0, 1)."""
-    wrong, right = np.bincount(answer_columns(responses), minlength=2 * responses.n_items).reshape(
-        2, -1
-    )
+    counts = np.bincount(answer_columns(responses), minlength=2 * responses.n_items)
+    wrong, right = counts.reshape(2, -1)
     return Design(
         responses=responses,
         answers=wrong + right,

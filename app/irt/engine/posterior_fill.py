@@ -19,7 +19,7 @@ from app.irt.engine.mcmc import Sampler
 from app.irt.engine.state import State
 from app.irt.fit import Method
 from app.irt.patterns import distinct_rows, indicator, longest_row
-from app.irt.scores import log_likelihood, observed_rmse, score_persons
+from app.irt.scores import observed_rmse, score_persons
 
 # A large fit starts from a rough one to every so many blocks, where iterations are cheap.
 SAMPLE_FROM_BLOCKS = 8
@@ -35,8 +35,9 @@ def fit_posterior(design: Design, method: Method, first: State, meter: Meter) ->
     def record(state: State) -> None:
         if method.trace:
             parameters = state.parameters()
-            rmse = observed_rmse(responses, parameters, score_persons(responses, parameters).theta)
-            trace.append((rmse, log_likelihood(responses, parameters)))
+            scored = score_persons(responses, parameters)
+            rmse = observed_rmse(responses, parameters, scored.theta)
+            trace.append((rmse, scored.log_likelihood.sum()))
 
     def watch(state: State, remaining: float) -> None:
         record(state)

@@ -10,7 +10,7 @@ from app.irt.data import Bools, Cohorts, Floats, Ints, Prior
 from app.irt.fit import Fit
 from app.irt.recalibration.evidence import Evidence, Sample, sums
 from app.irt.recalibration.scale import arrange_cohorts
-from app.irt.scores import person_log_likelihood
+from app.irt.scores import score_persons
 
 Fitter = Callable[[Sample, Cohorts, Floats | None], Fit]
 
@@ -99,9 +99,10 @@ def _scores(sample: Sample, cohorts: Cohorts, fit: Fit, blind: Floats) -> tuple[
     """Each person's log-likelihood under the fit, and their chance of having tried."""
     own = cohorts.of_person
     share = fit.guesser_share[own].clip(1e-12, 1 - 1e-12)
-    trying = np.log1p(-share) + person_log_likelihood(
+    scored = score_persons(
         sample.responses, fit.parameters, fit.cohort_mean[own], fit.cohort_sd[own]
     )
+    trying = np.log1p(-share) + scored.log_likelihood
     total = np.logaddexp(trying, np.log(share) + blind)
     return total, np.exp(trying - total)
 

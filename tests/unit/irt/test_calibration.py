@@ -9,7 +9,7 @@ from app.irt.calibration import Method, calibrate
 from app.irt.data import Parameters, Responses
 from app.irt.engine import marginal
 from app.irt.priors import generic_prior
-from app.irt.scores import log_likelihood, observed_rmse, score_persons
+from app.irt.scores import observed_rmse, score_persons
 from app.irt.simulate import perturb
 from app.irt.standard_errors import standard_errors
 from benchmarks.calibration_accuracy import gaps_to_r, measured_prior, recovery
@@ -56,7 +56,9 @@ def test_very_sparse_real_answers_converge(reference_dir, prior):
     fit = calibrate(responses, prior=prior)
     assert fit.converged
     assert np.abs(fit.parameters.a).max() < (3 if prior else 7)
-    assert log_likelihood(responses, fit.parameters) > 0.9 * len(item) * np.log(0.5)
+    assert score_persons(responses, fit.parameters).log_likelihood.sum() > 0.9 * len(item) * np.log(
+        0.5
+    )
 
 
 @pytest.mark.parametrize(
@@ -88,10 +90,10 @@ def test_the_fit_and_its_errors_are_those_of_the_plain_posterior(
 def test_a_long_test_gets_enough_nodes():
     truth, responses = simulated(500, 400)
     found = calibrate(responses, prior=None).parameters
-    best = log_likelihood(responses, found)
+    best = score_persons(responses, found).log_likelihood.sum()
     for stretch, shift in [(1.01, 0), (0.99, 0), (1, 0.01), (1, -0.01)]:
         moved = Parameters(found.a / stretch, found.b * stretch + shift, found.c)
-        assert log_likelihood(responses, moved) < best
+        assert score_persons(responses, moved).log_likelihood.sum() < best
     assert rmse(found.b, truth.b) < 0.2
 
 
@@ -171,7 +173,9 @@ def test_traces_are_kept_on_request_and_end_at_the_fit():
     fit = calibrate(responses, prior=None, method=Method(trace=True))
     theta = score_persons(responses, fit.parameters).theta
     assert fit.log_likelihood_trace[0] < fit.log_likelihood_trace[-1]
-    assert fit.log_likelihood_trace[-1] == pytest.approx(log_likelihood(responses, fit.parameters))
+    assert fit.log_likelihood_trace[-1] == pytest.approx(
+        score_persons(responses, fit.parameters).log_likelihood.sum()
+    )
     assert fit.rmse_trace[-1] == pytest.approx(
         observed_rmse(responses, fit.parameters, theta), 1e-4
     )

@@ -21,21 +21,27 @@ def test_each_person_can_have_their_own_ability_distribution():
     bank, responses = simulated(3000, 20, 8)
     mean, sd = np.linspace(-1, 1.5, 3000), np.linspace(1.2, 0.3, 3000)
     expected = np.log(joint(to_table(responses), bank.a, bank.b, bank.c, mean, sd).sum(axis=1))
-    assert_allclose(scores.person_log_likelihood(responses, bank, mean, sd), expected, atol=1e-5)
+    assert_allclose(
+        scores.score_persons(responses, bank, mean, sd).log_likelihood, expected, atol=1e-5
+    )
 
 
 def test_a_very_long_test_does_not_underflow():
     bank, responses = simulated(5, 3000)
     precision = scores.score_persons(responses, bank).se ** -2
     assert ((precision > 200) & (precision < 2000)).all()
-    assert -3000 * 5 * np.log(2) < scores.log_likelihood(responses, bank) < -1000
+    assert (
+        -3000 * 5 * np.log(2) < scores.score_persons(responses, bank).log_likelihood.sum() < -1000
+    )
 
 
 def test_someone_with_no_answers_keeps_the_prior():
     bank, responses = Parameters(*np.array([[1.0], [0.0], [0.0]])), from_table([[None], [1]])
     abilities = scores.score_persons(responses, bank)
     assert_allclose([abilities.theta[0], abilities.se[0]], [0, 1], atol=1e-8)
-    assert_allclose(scores.person_log_likelihood(responses, bank), [0, np.log(0.5)], atol=1e-8)
+    assert_allclose(
+        scores.score_persons(responses, bank).log_likelihood, [0, np.log(0.5)], atol=1e-8
+    )
 
 
 def test_the_completed_matrix_keeps_the_answers_and_s_sees_only_them():

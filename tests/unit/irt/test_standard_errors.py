@@ -5,36 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from app.irt import standard_errors as module
-from app.irt.calibration import Cohorts, Method, calibrate
+from app.irt.calibration import Method, calibrate
 from app.irt.priors import generic_prior
 from app.irt.standard_errors import standard_errors
-from tests.support import naive_irt
-from tests.support.naive_irt import from_table, simulated, to_table, with_clickers
-
-
-def test_a_free_cohort_and_guessers_are_allowed_for():
-    responses = with_clickers(simulated(600, 10)[1], np.arange(600) < 200)
-    prior, marks = generic_prior(10), to_table(responses)
-    given = {
-        "cohorts": Cohorts(np.zeros(600, int), np.array([False])),
-        "guessing": np.full(10, 0.25),
-    }
-    fit = calibrate(responses, prior=prior, **given)
-    found, share = fit.parameters, fit.guesser_share[0]
-    blind = np.where(marks == 1, 0.25, 0.75).prod(axis=1)
-
-    def log_posterior(values):
-        a, b, (mean, sd) = np.split(values, [10, 20])
-        honest = naive_irt.joint(marks, a, b, 0, mean, sd).sum(axis=1)
-        items = naive_irt.log_posterior(marks[:0], prior, "2pl", a, b, 0)
-        cohort = -np.log(sd) - (1 + mean**2) / (2 * sd**2)
-        return np.log((1 - share) * honest + share * blind).sum() + items + cohort
-
-    point = np.concatenate([found.a, found.b, fit.cohort_mean, fit.cohort_sd])
-    expected = np.sqrt(np.diag(np.linalg.inv(-naive_irt.derivatives(log_posterior, point)[1])))
-    errors = standard_errors(responses, fit, prior, **given)
-    assert share > 0.2
-    assert_allclose(errors.a + errors.b, expected[:20], rtol=0.02)
+from tests.support.naive_irt import from_table, simulated, to_table
 
 
 @pytest.mark.parametrize(("model", "adaptive"), [("2pl", False), ("2pl", True), ("1pl", False)])
@@ -43,7 +17,8 @@ def test_groups_of_items_give_nearly_the_errors_of_the_whole_bank(monkeypatch, m
     prior = generic_prior(200)
     fit = calibrate(responses, prior=prior, method=Method(model=model))
     whole = standard_errors(responses, fit, prior)
-    monkeypatch.setattr(module, "LARGEST_GROUP", 50)
+    monkeypatch.setattr(module, "LARGEST_WHOLE_BANK", 50)
+    monkeypatch.setattr(module, "GROUP_SIZE", 50)
     grouped = standard_errors(responses, fit, prior)
     assert_allclose(grouped.a + grouped.b, whole.a + whole.b, rtol=0.1)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.irt.recalibration.run import recalibrate
-from app.irt.scores import log_likelihood
+from app.irt.scores import score_persons
 from benchmarks import recalibration as scenarios
 from benchmarks.seeded import over_seeds
 from benchmarks.simulated_bank import SimulatedBank
@@ -46,5 +46,5 @@ def test_the_live_score_is_the_log_likelihood_an_answer():
     bank.live = bank.truth
     bank.add(bank.forms(1000))
     evidence = bank.evidence()
-    expected = log_likelihood(evidence.responses, bank.truth) / 20_000
+    expected = score_persons(evidence.responses, bank.truth).log_likelihood.sum() / 20_000
     assert recalibrate(evidence).scores.live == pytest.approx(expected, abs=3e-4)
