@@ -10,7 +10,7 @@ _POSITIONS = {
     for alphabet in ("abcdefghijklmnopqrstuvwxyz", _KANA, "あいうえおかきくけこ")
     for position, letter in enumerate(alphabet)
 }
-_WORDS = re.compile(r"\b(option|choice|answer|and)(?![a-z]{2})|選択肢|と")
+_WORDS = re.compile(r"\b(option|choice|answer|and)(?![a-z]{2})|選択肢|番目?|と")
 _GAPS = re.compile(r"[\s,;|/&+、・()\[\]_]+|\.(?![0-9])")
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,3})(\.0+)?")
 CIRCLED = re.compile(r"[①-⑳]")

@@ -27,6 +27,7 @@ SCALE_QUESTION = Message(
     "scale_constant option to the D that was used: catR and Concerto use 1 unless told otherwise."
 )
 
+_MODEL_COLUMNS = ("a b", "a d", "a b1", "a1 d", "a1 d1", "p1 p2", "model p1")
 _CODE = (
     words("code, item code, コード, 問題コード"),
     words("item id, item, item name, items, question id, task, 問題ID, 項目ID, 項目, 問題番号"),
@@ -120,8 +121,7 @@ def find_parameter_columns(table: Table) -> ParameterColumns | None:
 
 
 def _names_a_model(columns: Mapping[str, int]) -> bool:
-    pairs = [("a", "b"), ("a1", "d"), ("a1", "d1"), ("a", "b1"), ("p1", "p2"), ("model", "p1")]
-    return any(first in columns and second in columns for first, second in pairs)
+    return any(columns.keys() >= set(pair.split()) for pair in _MODEL_COLUMNS)
 
 
 def _code_column(headings: list[str], rows: list[list[str]]) -> int | None:

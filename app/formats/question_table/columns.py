@@ -1,50 +1,16 @@
-"""What each column of a question table holds."""
+"""What each column of a question table holds, going by its header."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 
 from app.errors import InvalidError
-from app.formats.option_labels import is_label, letter_positions, whole_numbers
 from app.formats.parameter_rows import name_columns
-from app.formats.question_table.headings import (
-    FIELDS,
-    KINDS,
-    Member,
-    bare,
-    meaning,
-    series_member,
-)
+from app.formats.parameters import find_parameter_columns
+from app.formats.question_table.headings import FIELDS, Member, bare, kind_of, series_member
+from app.formats.question_table.key_columns import settle_keys
+from app.formats.question_table.layout import QuestionColumns, Sample, points_at, sample_rows
 from app.formats.tables.cells import brief, plain, to_number
 from app.formats.tables.reading import Table, column_letter
 from app.messages import Message
-
-_SAMPLE_ROWS = 300
-
-Sample = list[list[str]]
-
-
-@dataclass
-class QuestionColumns:
-    first_row: int
-    headings: list[str]  # none if the table has no header
-    fields: dict[str, int]
-    keys: list[int] = field(default_factory=list)
-    options: list[int] = field(default_factory=list)
-    only_wrong: bool = False  # the options are distractors, and the key is the right one's text
-    values: list[int] = field(default_factory=list)  # Concerto's, with a score for each
-    scores: list[int] = field(default_factory=list)
-    parameters: dict[str, int] = field(default_factory=dict)
-    notes: list[Message] = field(default_factory=list)
-
-    @property
-    def is_ours(self) -> bool:
-        return {"kind", "text_format"} <= self.fields.keys()
-
-    def unread(self, sample: Sample) -> list[int]:
-        read = {*self.fields.values(), *self.keys, *self.options, *self.values, *self.scores}
-        read |= set(self.parameters.values())
-        width = len(sample[0]) if sample else 0
-        return [one for one in range(width) if one not in read and any(row[one] for row in sample)]
 
 
 def find_header(table: Table) -> int | None:
@@ -54,6 +20,13 @@ def find_header(table: Table) -> int | None:
         holds = [member.holds for cell in row if (member := series_member(cell))]
         has_stem, has_key = (any(folded & one for one in FIELDS[name]) for name in ("stem", "key"))
         has_options = holds.count("option") + holds.count("wrong") > 1
+        if row[0] in ("MC", "MA") and "correct" in folded:
+            raise InvalidError(
+                'Rows such as "MC, question, option, correct" are made for Blackboard to upload. '
+                "Export the test or pool from Blackboard as a zip, and import that."
+            )
+        if folded & FIELDS["stem"][1] and holds.count("") > 1:  # "question, A, B" or else "question, a, b"
+            has_options |= find_parameter_columns(table) is None
         if has_stem + (has_key or "score" in holds or "key" in holds) + has_options > 1:
             return index
     return None
@@ -61,16 +34,19 @@ def find_header(table: Table) -> int | None:
 
 def read_header(table: Table, header: int) -> QuestionColumns:
     headings = [heading.strip() for heading in table.top[header]]
-    sample = _sample(table, header + 1)
+    sample = sample_rows(table, header + 1)
     columns = QuestionColumns(header + 1, headings, _find_fields(headings, sample))
     series = _find_series(headings, columns.fields)
     columns.keys = series["key"] or [columns.fields[n] for n in ["key"] if n in columns.fields]
     columns.values, columns.scores = series["value"], series["score"]
     columns.only_wrong = bool(series["wrong"])
+    if len(series["wrong"]) == 1 and bare(headings[series["wrong"][0]]).endswith("s"):
+        columns.fields["packed"] = series["wrong"].pop()  # "distractors"
     columns.options = series["wrong"] or series["option"] or _spread(columns)
     if not (columns.options or "packed" in columns.fields):
         lettered = [] if _are_parameters(series[""], columns, sample) else series[""]
         columns.options = lettered or series["unknown"]
+    settle_keys(columns, series[""], sample)
     taken = {*columns.options, *columns.keys, columns.fields.get("difficulty")}
     columns.parameters = name_columns(["" if i in taken else one for i, one in enumerate(headings)])
     _settle_difficulty(columns, sample)
@@ -83,10 +59,6 @@ def read_header(table: Table, header: int) -> QuestionColumns:
         names = ", ".join(brief(headings[one]) or column_letter(one) for one in unread[:20])
         columns.notes.append(Message("These columns were not read: {names}.", names=names))
     return columns
-
-
-def _sample(table: Table, first: int) -> Sample:
-    return [table.row(index) for index in range(first, min(first + _SAMPLE_ROWS, len(table)))]
 
 
 def _length(sample: Sample, column: int) -> int:
@@ -102,7 +74,7 @@ def _find_fields(headings: list[str], sample: Sample) -> dict[str, int]:
         if name == "stem":  # "Question" may head the questions' numbers
             found.sort(key=lambda column: not _length(sample, column))
         if name == "kind":  # and "Type" anything at all
-            found = [i for i in found if any(meaning(row[i], KINDS) for row in sample)]
+            found = [i for i in found if any(kind_of(row[i]) for row in sample)]
         if found:
             fields[name] = found[0]
     return fields
@@ -176,15 +148,8 @@ def _are_parameters(lettered: list[int], columns: QuestionColumns, sample: Sampl
         if any(number is None or abs(number) > limit for number in numbers):
             return False
     if (kind := columns.fields.get("kind")) is not None:
-        return not any(meaning(row[kind], KINDS) in ("choice", "multi", "options") for row in rows)
-    return 2 * sum(_points_at(row[columns.keys[0]], row, lettered) for row in rows) <= len(rows)
-
-
-def _points_at(key: str, row: list[str], options: list[int]) -> bool:
-    """Whether the key could name one of the options, in any way."""
-    places = letter_positions(key) or [number - 1 for number in whole_numbers(key) or ()]
-    by_text = bool(key) and plain(key) in (plain(row[column]) for column in options)
-    return by_text or (bool(places) and max(places) < len(options))
+        return not any(kind_of(row[kind]) in ("choice", "multi", "options") for row in rows)
+    return 2 * sum(points_at(row[columns.keys[0]], row, lettered) for row in rows) <= len(rows)
 
 
 def _settle_difficulty(columns: QuestionColumns, sample: Sample) -> None:
@@ -219,45 +184,9 @@ def _check(columns: QuestionColumns, sample: Sample) -> None:
             "Each option seems to have a row of its own. Give each question one row, with its "
             'options in columns headed "option A", "option B" and so on.'
         )
-    pointing = sum(_points_at(row[columns.keys[0]], row, unread) for row in sample)
+    pointing = sum(points_at(row[columns.keys[0]], row, unread) for row in sample)
     if "kind" not in columns.fields and len(unread) > 1 and pointing > 0.8 * len(sample):
         raise InvalidError(
             "The keys seem to name options, but no column is headed as one. Head them "
             '"option A", "option B" and so on.'
         )
-
-
-def guess_columns(table: Table) -> QuestionColumns | None:
-    """With no heading that we know: perhaps a number, the question, its options and its key."""
-    first = next((i for i, row in enumerate(table.top) if sum(map(bool, row)) > 3), len(table))
-    if not (sample := _sample(table, first)):
-        return None
-    key = max(column for row in sample for column, cell in enumerate(row) if cell)
-    stem = next((one for one in range(key) if _is_prose(sample[-20:], one)), key)
-    options = list(range(stem + 1, key))
-    keyed = [_points_at(row[key], row, options) for row in sample]
-    # A header in another language has no key, and no numbers for options.
-    has_header = not keyed[0] and len(sample) > 1 and not is_label(sample[0][key])
-    if len(options) < 2 or sum(keyed) <= 0.6 * (len(sample) - has_header):
-        return None
-    note = Message(
-        "No heading was known, so column {stem} was read as the question, the next {count} as its "
-        "options and column {key} as its key.",
-        stem=column_letter(stem),
-        count=len(options),
-        key=column_letter(key),
-    )
-    headings = sample[0] if has_header else []
-    return QuestionColumns(
-        first + has_header, headings, {"stem": stem}, [key], options, notes=[note]
-    )
-
-
-def _is_prose(sample: Sample, column: int) -> bool:
-    """Not numbers, codes like Q12, or a topic that many rows share."""
-    cells = [row[column].strip() for row in sample]
-    coded = all(
-        len(cell) < 12 and cell.replace("-", "").replace("_", "").encode().isalnum()
-        for cell in cells
-    )
-    return not coded and 2 * len(set(cells)) > len(cells) and any(cells)

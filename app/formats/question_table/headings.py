@@ -1,6 +1,7 @@
 """The usual headings and words of question tables. Each list has the surest words first."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from app.formats.option_labels import letter_positions
@@ -9,8 +10,8 @@ from app.formats.tables.cells import fold, plain, words
 FIELDS = {
     "stem": (
         words(
-            "stem, question text, question stem, item text, question body, prompt,"
-            "問題文, 設問文, 题干"
+            "stem, question text, question stem, question wording, item text, question body,"
+            "prompt, 問題文, 設問文, 题干"
         ),
         words(
             "question, questions, problem, statement, pergunta, perguntas, questão, enunciado,"
@@ -55,7 +56,10 @@ FIELDS = {
         words("subject, unit, chapter, section, domain, skill, tag, tags, 科目, 教科"),
     ),
     "explanation": (
-        words("explanation, answer explanation, rationale, explicação, explicación, 解説, 解析"),
+        words(
+            "explanation, answer explanation, overall explanation, rationale, explicação,"
+            "explicación, explication, Erklärung, 解説, 解説文, 解析"
+        ),
         words("feedback, general feedback, solution, 説明, フィードバック"),
     ),
     "difficulty": (words("difficulty, difficulty level, level, 難易度, 難度, レベル"),),
@@ -73,23 +77,24 @@ FIELDS = {
 }
 
 # "options" stands for a choice or a multi, as the number of keys has it.
-KINDS = {
+_KINDS = {
     "choice": words(
-        "choice, single, single choice, single answer, radio, 単一選択, 択一, 単選, 单选题"
+        "choice, single, single choice, single answer, single select, single response, sc, scq,"
+        "radio, 単一選択, 択一, 単選, 单选题"
     ),
     "multi": words(
         "multi, multiple answer, multiple answers, multiple response, multiple select, multi"
         "select, checkbox, checkboxes, ma, mr, ms, msq, 複数選択, 多选题"
     ),
     "options": words(
-        "options, mc, mcq, multiple, multichoice, multiple choice, multiple choice question,"
-        "dropdown, 選択, 選択式, 選択問題, 多肢選択, 四択, 4択, 三択, 3択"
+        "options, mc, mcq, multiple, multichoice, multiple choice, dropdown,"
+        "選択, 選択式, 多肢選択, 四択, 4択, 三択, 3択"
     ),
-    "truth": words("tf, true false, true or false, boolean, 正誤, 正誤問題, まるばつ, 判断题"),
+    "truth": words("tf, true false, true or false, boolean, yes no, 正誤, まるばつ, 判断题"),
     "number": words("number, numeric, numerical, num, integer, 数値, 数値入力"),
     "text": words("text, short text, テキスト"),
     "typed": words(
-        "short, short answer, sa, open, fib, fill in the blank, fill in,"
+        "short, short answer, sa, open, fib, fill in the blank, fill in the blanks, fill in,"
         "短答, 記述, 記述式, 入力, 穴埋め"
     ),
     "other": words(
@@ -98,6 +103,9 @@ KINDS = {
         "likert, drag and drop, 作文, 論述, 自由記述, 組み合わせ, 並べ替え, 並び替え"
     ),
 }
+_KIND_ENDING = re.compile(r"[ _-]*(questions?|問題)$")
+TICKS = dict.fromkeys(["true", "t", "yes", "y", "1", "correct", "はい", "○", "〇", "✓"], True)
+TICKS |= dict.fromkeys(["false", "f", "no", "n", "0", "incorrect", "いいえ", "×"], False)
 DIFFICULTIES = {
     "easy": words("easy, very easy, low, basic, beginner, 易, 易しい, やさしい, 簡単, 低, 初級"),
     "medium": words(
@@ -149,6 +157,13 @@ def is_field(folded: str) -> bool:
 def meaning(text: str, meanings: dict[str, frozenset[str]]) -> str | None:
     folded = fold(text)
     return next((name for name, listed in meanings.items() if folded in listed), None)
+
+
+@lru_cache(maxsize=256)
+def kind_of(text: str) -> str | None:
+    """The kind that a cell such as "Multiple choice question (one answer)" names."""
+    name = _KIND_ENDING.sub("", plain(text[:100]).partition("(")[0].rstrip())
+    return "truth" if name in ("○×", "〇×") else meaning(name, _KINDS)
 
 
 def series_member(heading: str) -> Member | None:

@@ -14,6 +14,7 @@ Doubt = Literal["base", "text", "separate"]
 
 _NONE: Picks = frozenset()
 _LABELLED = re.compile(r"\(?(\w)[.):] ?(.+)", re.DOTALL)
+_INITIALS = {"T": "true", "F": "false"}
 _RAISED = re.compile("[²³¹⁰-₎]")
 
 
@@ -77,11 +78,22 @@ def _by_text(key: str, options: Sequence[str]) -> Picks:
         places = letter_positions(labelled[1]) or [n - 1 for n in whole_numbers(labelled[1]) or ()]
         if picks := _matching(labelled[2], options) & set(places):
             return picks
+    if len(key) > 2 and (picks := _matching(key, _without_labels(options))):
+        return picks
+    if (word := _INITIALS.get(key)) and {*map(plain, filter(None, options))} == {"true", "false"}:
+        return _matching(word, options)
     for separator in (one for one in "\n|;、," if one in key):
         parts = [_matching(part.strip(), options) for part in key.split(separator, len(options))]
         if all(parts):
             return _NONE.union(*parts)
     return _NONE
+
+
+def _without_labels(options: Sequence[str]) -> list[str]:
+    """Paris for "B) Paris". There are none unless all are lettered in turn, as "E. coli" is not."""
+    found = [_LABELLED.fullmatch(option) for option in filter(None, options)]
+    texts = [one[2] for at, one in enumerate(found) if one and letter_positions(one[1]) == [at]]
+    return texts if len(texts) == len(found) and all(options[: len(found)]) else []
 
 
 def _matching(text: str, options: Sequence[str]) -> Picks:
@@ -110,7 +122,7 @@ def rule_on_keys(rows: Sequence[Readings], style: str | None, *, ours: bool) -> 
     if unmatched > max(1, len(rows) / 2) and not any(row.text for row in rows):
         return [Ruling(doubt="separate")] * len(rows)
     # True-or-false questions have their words for keys in any column.
-    worded = [row for row in rows if row.text and plain(row.key) not in ("true", "false")]
+    worded = [row for row in rows if row.text and plain(row.key) not in ("true", "false", "t", "f")]
     texts = sum(not (row.letter or row.number) for row in worded)
     letters = sum(bool(row.letter) and not row.text for row in rows)
     numbers = sum(bool(row.number) and not row.text for row in rows)

@@ -11,14 +11,11 @@ from app.formats.item_types import Ambiguity, Choice, ItemOptions, ItemParameter
 from app.formats.option_labels import is_label, letter_positions
 from app.formats.parameter_rows import MANY_GRADES, SUMS_UP, UnusableRow, scale_notes, scale_of
 from app.formats.parameters import SCALE_QUESTION, find_parameter_columns, read_parameter_rows
-from app.formats.question_table.columns import (
-    QuestionColumns,
-    find_header,
-    guess_columns,
-    read_header,
-)
+from app.formats.question_table.columns import find_header, read_header
 from app.formats.question_table.keys import Doubt, Picks, Ruling, read_key, rule_on_keys
+from app.formats.question_table.layout import QuestionColumns
 from app.formats.question_table.rows import QuestionRow
+from app.formats.question_table.unheaded import guess_columns
 from app.formats.tables.cells import SUMMARY_LABELS, brief, fold, plain, to_number
 from app.formats.tables.reading import Table, read_table
 from app.irt.data import D
@@ -55,6 +52,9 @@ def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadIte
         prefer=_is_headed,
         max_columns=MAX_COLUMNS,
     )
+    if table.width == 1:  # R parts parameters by spaces
+        spaced = read_table(data, name, encoding=table.encoding, spaces=True)
+        table = spaced if find_parameter_columns(spaced) else table
     check_entry_count(len(table))
     collector = Collector("table", table.encoding)
     for note in table.notes:
@@ -97,7 +97,9 @@ class _Reader:
         self, table: Table, columns: QuestionColumns, options: ItemOptions, collector: Collector
     ) -> None:
         self._table, self._columns, self._collector = table, columns, collector
-        self._style = "separate" if columns.only_wrong else options.key_style
+        self._style = options.key_style
+        if columns.only_wrong or columns.ticked:
+            self._style = "separate" if columns.only_wrong else "from-1"
         self._scale = float(options.scale_constant or 0) or scale_of(columns.parameters, ours=True)
         self._all_true_or_false = False
 
@@ -139,7 +141,8 @@ class _Reader:
                         "text that has a comma in it, or give this column a heading."
                     )
                     raise UnusableRow(why, end)
-                yield QuestionRow(table, index, self._columns)
+                if not (row := QuestionRow(table, index, self._columns)).is_vacant():
+                    yield row
 
     @contextmanager
     def _reporting(self, index: int) -> Iterator[None]:
@@ -153,7 +156,8 @@ class _Reader:
         if self._style == "separate":
             return {}
         columns = self._columns
-        headings = [fold(columns.headings[one]) for one in columns.options if columns.headings]
+        named = columns.headings and not columns.ticked  # whether a key may go by the headings
+        headings = [fold(columns.headings[one]) for one in columns.options if named]
         readings = [read_key(row.key, row.options, headings) for row in rows]
         rulings = rule_on_keys(readings, self._style, ours=columns.is_ours)
         return {row.index: ruling for row, ruling in zip(rows, rulings, strict=True)}
@@ -172,6 +176,8 @@ class _Reader:
 
     def _keyed(self, row: QuestionRow, ruling: Ruling | None) -> dict[str, Any]:
         key_column = self._columns.keys[0]
+        if not row.key and row.kind == "typed":  # Quizizz lists what may be typed as the options
+            row.key, row.options = "\n".join(filter(None, row.options)), []
         if not row.key and not (row.kind or any(row.options)):
             raise UnusableRow(Message("The row has no options and no key, so it cannot be marked."))
         if not row.key:

@@ -1,14 +1,15 @@
 """One row of a question table as an ITEM, apart from which of its options are right."""
 
-import json
 import re
 from decimal import Decimal
 from typing import Any
 
 from app.errors import InvalidError
+from app.formats.option_labels import is_label
 from app.formats.parameter_rows import UnusableRow, convert_row, read_number
-from app.formats.question_table.columns import QuestionColumns
-from app.formats.question_table.headings import DIFFICULTIES, KINDS, meaning
+from app.formats.question_table.headings import DIFFICULTIES, TICKS, kind_of, meaning
+from app.formats.question_table.layout import QuestionColumns
+from app.formats.question_table.packed import split_at_commas, unpack
 from app.formats.tables.cells import (
     DateCell,
     ErrorCell,
@@ -24,8 +25,7 @@ from app.messages import Message
 from app.questions.numbers import parse_key
 
 _SWITCHES = ("shuffle", "case_sensitive", "wildcards", "provisional")
-_YES_OR_NO = dict.fromkeys(["true", "yes", "y", "1", "はい", "○"], True)
-_YES_OR_NO |= dict.fromkeys(["false", "no", "n", "0", "いいえ", "×"], False)
+_NO_MEDIA = ("", "-", "na", "n/a", "none", "null", "なし")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # How Excel writes 3/4 to a CSV once it has taken it for a date.
 _SAVED_DATE = re.compile(
@@ -35,10 +35,6 @@ _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _FRACTION = re.compile(r"-?\d+/\d+")
 _HTML = re.compile(r"<(p|div)[ >].*</(p|div)>", re.DOTALL | re.IGNORECASE)
 _ASKS_FOR_PERCENT = re.compile(r"[%％]|per ?cent|パーセント|百分率", re.IGNORECASE)
-_QUOTED = re.compile(r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' """, re.VERBOSE)
-_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)++\]", re.VERBOSE)
-_ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\[\\"'/]|\\n(?![a-z])""")
-_PACKED_BY = ("\n", "|", ";", "；")
 
 
 class QuestionRow:
@@ -49,8 +45,8 @@ class QuestionRow:
         self.cells = table.row(index)
         self.notes: list[tuple[int | None, Message]] = []
         self.kind = self._read_kind()
+        self.key = self._read_key()
         self.options = self._read_options()
-        self.key = "\n".join(filter(None, map(self.text, columns.keys)))
         self._check_saved_dates()
 
     def text(self, column: int | None) -> str:
@@ -71,9 +67,15 @@ class QuestionRow:
     def field(self, name: str) -> str:
         return self.text(self.columns.fields.get(name))
 
+    def is_vacant(self) -> bool:
+        """Templates come with their rows numbered, and a time limit filled in."""
+        if self.key or any(self.options) or self.field("stem"):
+            return False
+        return all(to_number(cell) is not None for cell in self.cells if cell)
+
     def _read_kind(self) -> str | None:
         written = self.field("kind")
-        kind = "truth" if plain(written) in ("○×", "〇×") else meaning(written, KINDS)
+        kind = kind_of(written)
         if written and kind in (None, "other"):
             why = Message(
                 'Questions of the kind "{kind}" cannot be marked here. The kinds are choice, '
@@ -81,25 +83,31 @@ class QuestionRow:
                 kind=brief(written),
             )
             raise UnusableRow(why)
-        if plain(media := self.field("media")) not in (
-            "",
-            "-",
-            "na",
-            "n/a",
-            "none",
-            "null",
-            "なし",
-        ):
+        if plain(media := self.field("media")) not in _NO_MEDIA:
             why = Message(
                 'The question needs "{name}", which is not in the file.', name=brief(media)
             )
             raise UnusableRow(why)
         return kind
 
+    def _read_key(self) -> str:
+        keys = self.columns.keys
+        if self.columns.ticked:
+            return ", ".join(str(at) for at, one in enumerate(keys, 1) if self._switch(one))
+        return "\n".join(filter(None, map(self.text, keys)))
+
     def _read_options(self) -> list[str]:
-        if packed := self.field("packed"):
-            return [option.strip() for option in _unpack(packed)]
-        return [self.text(column) for column in self.columns.options]
+        if not (packed := self.field("packed")):
+            return [self.text(column) for column in self.columns.options]
+        options = unpack(packed)
+        if len(options) > 1 or len(parts := split_at_commas(options[0])) == 1:
+            return options
+        # A key that is a position would name another option if the commas are misread.
+        if not self.columns.only_wrong and (self.key not in parts or is_label(self.key)):
+            why = Message("The options may have commas of their own. Put | between them.")
+            raise UnusableRow(why, self.columns.fields["packed"])
+        self.notes.append((None, Message("The options were parted at their commas.")))
+        return parts
 
     def _check_saved_dates(self) -> None:
         if self.columns.is_ours or self.table.sheet:
@@ -121,7 +129,7 @@ class QuestionRow:
             raise UnusableRow(Message("Type the question."), self.columns.fields["stem"])
         raw: dict[str, Any] = {name: self.field(name) for name in ("code", "topic", "explanation")}
         raw |= {"stem": stem, "text_format": plain(self.field("text_format")) or self._format(stem)}
-        raw |= {name: self._switch(name) for name in _SWITCHES}
+        raw |= {name: self._switch(self.columns.fields.get(name)) for name in _SWITCHES}
         raw |= {name: self.number(name) for name in ("se_a", "se_b")}
         if written := self.field("difficulty"):
             raw["difficulty"] = meaning(written, DIFFICULTIES)
@@ -137,10 +145,10 @@ class QuestionRow:
             return "html"
         return "markdown" if "](data:" in stem or "```" in stem else "plain"
 
-    def _switch(self, name: str) -> bool | None:
-        if (written := plain(self.field(name))) and written not in _YES_OR_NO:
-            raise UnusableRow(Message("Type true or false, or nothing."), self.columns.fields[name])
-        return _YES_OR_NO.get(written)
+    def _switch(self, column: int | None) -> bool | None:
+        if (written := plain(self.text(column))) and written not in TICKS:
+            raise UnusableRow(Message("Type true or false, or nothing."), column)
+        return TICKS.get(written)
 
     def number(self, name: str) -> float | None:
         return read_number(self.cells, self.columns.fields.get(name))
@@ -196,17 +204,6 @@ class QuestionRow:
         note = Message('The key "{key}" was read as: {keys}.', key=answer, keys=", ".join(keys))
         self.notes.append((None, note))
         return keys
-
-
-def _unpack(packed: str) -> list[str]:
-    """Options that share a cell: a list as JSON or Python writes one, or parted by a mark."""
-    if _LIST.fullmatch(packed):
-        return [_ESCAPE.sub(_unescaped, quoted[1:-1]) for quoted in _QUOTED.findall(packed)]
-    return packed.split(next((one for one in _PACKED_BY if one in packed), "\n"))
-
-
-def _unescaped(escape: re.Match[str]) -> str:
-    return str(json.loads(f'"{escape[0]}"')) if escape[0] != "\\'" else "'"
 
 
 def _is_number(text: str) -> bool:

@@ -23,6 +23,7 @@ def read(text, **options):
         ('"","a1","d","g","u" // "i1",1.7,0.85,0.2,1', None),
         (",items.a1,items.d,items.g,items.u,means,F1 // i1,1.7,0.85,0.2,1,0,1", None),
         ("$items //      a1    d   g u // i1 1.70 0.85 0.2 1", None),
+        ("item,a,d,c // i1,1.7,0.85,0.2", "1"),
         ("item,a1,a2,d,g,u // i1,1.7,0,0.85,0.2,1", None),
         (",a,b,g,u // i1,1.7,-0.5,0.2,1", None),
         ("item,a,b,c,d // i1,1.7,-0.5,0.2,1", "1"),
@@ -108,3 +109,8 @@ def test_samples(reference_dir, name, count, skipped, first):
     one = file.parameters[0]
     assert one.code == first[0]
     assert_allclose([one.a * 1.7, one.b, one.c], first[1:], atol=1e-4)
+
+
+def test_a_bank_takes_parameters_that_r_parted_by_spaces():
+    file = read_items(b'"a1" "d" "g" "u"\n"i1" 1.7 1.7 0 1\n', "coef.txt")
+    assert file.parameters == [ItemParameters("i1", 1, -1, 0)]

@@ -45,6 +45,17 @@ def keys(file):
         "kysymys,yksi,kaksi,kolme,oikea // Why?,x1,x2,x3,B",
         "Why?,x1,x2,x3,B",
         "A title // q-1,Why?,x1,x2,x3,B",
+        "Multiple choice,Why?,x1,x2,x3,B",
+        "question,answer 1,correct,answer 2,correct,answer 3,correct // Why?,x1,0,x2,1,x3,0",
+        "question,A,B,C,is correct A,is correct B,is correct C // Why?,x1,x2,x3,,TRUE,",
+        "question,A,B,C,answer,correct // Why?,x1,x2,x3,B,0",
+        "question,A,B,C,answer 1,answer 2 // Why?,x1,x2,x3,B,",
+        "問題,選択肢1,選択肢2,選択肢3,正答率,正解の番号 // Why?,x1,x2,x3,1,②番",
+        'question,options,answer // Why?,"A) x1, B) x2, C) x3",B',
+        'question,options,answer // Why?,"x1, x2, x3",x2',
+        "no,question,A,B,C,seconds,answer // 1,Why?,x1,x2,x3,20,B // 2,,,,,20,",
+        "type,question,A,B,C,answer // single_choice_question,Why?,x1,x2,x3,B",
+        "type,question,A,B,C,answer // Multiple Choice (one answer),Why?,x1,x2,x3,B",
     ],
 )
 def test_every_layout_gives_the_same_question(text):
@@ -87,6 +98,8 @@ def test_how_it_was_saved_makes_no_difference(save):
         ("p,Co,CO,co,CO // q,22,2²,4,2²", ["CO", "2²"]),
         ("p,cab,dab,ab,ab // q,x,y,zed,zed", ["ab", "zed"]),
         ("p,True,False,,TRUE // q,x,y,z,3", ["True", "z"]),
+        ("p,True,False,,F // q,x,y,z,C", ["False", "z"]),
+        ("p,A) red,B) blue,C) pink,blue", ["B) blue"]),
     ],
 )
 def test_keys_are_read_as_their_column_shows(rows, expected):
@@ -127,9 +140,40 @@ def test_a_key_with_a_second_reading_is_pointed_out():
     assert (note.where, "key_style" in note.why) == ("row 2", True)
 
 
-def test_distractors_stand_apart_from_the_right_answer():
-    file = read("question,correct answer,wrong 1,wrong 2 // 1+1?,2,1,3")
-    assert (keys(file), len(file.items[0].options)) == (["2"], 3)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,correct answer,wrong 1,wrong 2 // 1+1?,2,1,3",
+        "question,correct_answer,incorrect_answers // 1+1?,2,\"['1', '3']\"",
+        "question,answer,distractors // 1+1?,2,1|3",
+        "question,option 1 (correct),option 2,option 3 // 1+1?,2,1,3",
+    ],
+)
+def test_distractors_stand_apart_from_the_right_answer(text):
+    file = read(text)
+    assert (keys(file), [one.text for one in file.items[0].options]) == (["2"], ["2", "1", "3"])
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('question,options,answer // p,"Oslo, Norway, Lima, Peru",B', "Put | between"),
+        ("question,A,correct,B,correct // p,x,0,y,100", "true or false"),
+    ],
+)
+def test_a_key_that_could_name_the_wrong_option_is_an_error(text, said):
+    file = read(text)
+    assert (file.items, said in file.errors[0].why) == ([], True)
+
+
+def test_typed_answers_may_stand_in_the_columns_of_options():
+    file = read("type,question,A,B,answer // Fill-in-the-Blank,p,Sun,the sun,")
+    assert (file.items[0].kind, keys(file)) == ("text", ["Sun+the sun"])
+
+
+def test_a_first_row_that_is_taken_for_a_header_is_pointed_out():
+    file = read("Why?,x,y,z,none // How?,x,y,z,B")
+    assert "Row 1 was taken for a header" in file.notes[-1].why
 
 
 def test_a_number_among_separate_keys_is_not_taken_for_a_position():
@@ -236,6 +280,8 @@ def test_a_date_that_was_saved_to_csv_is_an_error_too():
         ("question,answer,correct // p,x,TRUE // p,y,FALSE", "a row of its own"),
         ("question,option A,option B // p,x,y", "No column holds the keys"),
         ("question,first,second,answer // p,x,y,2", "no column is headed as one"),
+        ("question,option A,option B,points if correct // p,x,y,1", "No column holds the keys"),
+        ("MC,Why?,x,incorrect,y,correct,z,incorrect", "Blackboard"),
     ],
 )
 def test_a_table_that_cannot_be_understood_is_refused(text, said):
