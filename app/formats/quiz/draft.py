@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from app.errors import HakariError
+from app.errors import HakariError, InvalidError
 from app.messages import Message
 from app.questions.characters import excerpt
 from app.questions.item import Kind, TextFormat
@@ -40,6 +40,25 @@ def unknown_rules() -> UnusableError:
     return UnusableError(
         "The question is marked by rules that cannot be followed here. "
         "Give it a plain list of right answers."
+    )
+
+
+def no_key() -> UnusableError:
+    return UnusableError("The question has no key, as in a survey, so it cannot be marked.")
+
+
+def several_keys() -> UnusableError:
+    return UnusableError("Several different sets of options get full credit.")
+
+
+def no_passage() -> UnusableError:
+    return UnusableError("It is about a passage that is not in the file.")
+
+
+def unknown_option(name: str) -> InvalidError:
+    return InvalidError(
+        'The key names "{option}", which is none of the options. Give the identifier of one.',
+        option=excerpt(name),
     )
 
 

@@ -54,7 +54,7 @@ class Embedder:
         """
         if text.format == "markdown":
             return self._embed_markdown(text, left_out)
-        if text.format == "plain" or "<" not in text.text:
+        if text.format == "plain" or not _MEDIA_TAG.search(text.text):
             return text
 
         def replace(tag: re.Match[str]) -> str:

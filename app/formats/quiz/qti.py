@@ -6,7 +6,7 @@ from app.errors import InvalidError
 from app.formats.archive import is_zip
 from app.formats.item_types import ItemOptions, ReadItems
 from app.formats.quiz import qti1, qti2
-from app.formats.quiz.draft import Draft, Files, Text, UnusableError, no_files
+from app.formats.quiz.draft import Draft, Files, Text, UnusableError, no_files, no_passage
 from app.formats.quiz.gathering import Quiz
 from app.formats.quiz.qti_package import Package
 from app.formats.quiz.xml_tree import Entry, decode_xml, entries, root_name, text_of
@@ -87,7 +87,7 @@ class _Reader:
     def _stimulus(self, beside: str, address: str) -> Text:
         path = self.package.find(address, beside) if self.package else None
         if not self.package or not path:
-            raise UnusableError("It is about a passage that is not in the file.")
+            raise no_passage()
         if path not in self.stimuli:
             text = decode_xml(self.package.document(path), None).text
             self.quiz.embedder.count(len(text))

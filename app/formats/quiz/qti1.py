@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from app.formats.quiz import draft as kinds
 from app.formats.quiz import qti1_material as material
 from app.formats.quiz import qti1_rules
-from app.formats.quiz.draft import Answer, Draft, Files, Text, UnusableError, unsupported
+from app.formats.quiz.draft import Answer, Draft, Files, Text, unsupported
 from app.formats.quiz.keys import scale_credits
 from app.formats.quiz.limits import check_count
 from app.formats.quiz.markup import words
@@ -21,6 +21,7 @@ _UNSUPPORTED = {
     "short response": kinds.ESSAY,
     "text_only_question": kinds.DESCRIPTION,
     "hot_spot_question": "hot spot",
+    "opinion scale": "opinion scale",
 }
 _KIND_FIELDS = ("question_type", "qmd_questiontype", "cc_profile", "qmd_itemtype")
 _SEVERAL = ("multiple_answers_question", "cc.multiple_response.v0p1", "multiple answer")
@@ -46,7 +47,9 @@ class Surroundings:
     def of(self, entry: Entry, files: Files) -> tuple[list[Text], str]:
         for holder in entry.ancestors:
             if holder not in self._holders:
-                self._holders[holder] = _shared_texts(holder, files), _title(holder)
+                # A whole quiz's rubric is its instructions, such as its time limit.
+                shared = [] if holder.tag == "assessment" else _shared_texts(holder, files)
+                self._holders[holder] = shared, _title(holder)
         found = [self._holders[holder] for holder in entry.ancestors]
         texts = [text for shared, _ in found for text in shared]
         check_count(texts)
@@ -82,7 +85,7 @@ def read_item(entry: Entry, files: Files, surroundings: Surroundings) -> Draft:
     shared, draft.topic = surroundings.of(entry, files)
     if passage := fields.get("parent_stimulus_item_ident"):
         if passage not in surroundings.passages:
-            raise UnusableError("It is about a passage that is not in the file.")
+            raise kinds.no_passage()
         shared += surroundings.passages[passage]
     draft.stem = [*shared, *_shared_texts(item, files), *material.with_gap(shown)]
     draft.feedback, draft.title = material.general_feedback(item, files), item.get("title", "")
@@ -115,7 +118,7 @@ def _choice(item: Element, response: Element, files: Files, *, several: bool) ->
     labels = list(choices.iter("response_label"))
     check_count(labels)
     idents = [label.get("ident", "").strip() for label in labels]
-    credits = qti1_rules.option_credits(_rules(item), idents, several=several)
+    credits = qti1_rules.option_credits(_rules(item, response, idents), idents, several=several)
     feedback = material.option_feedback(item, files)
     options = [
         Answer(material.option_text(label, files), credit, feedback.get(ident, []))
@@ -127,9 +130,14 @@ def _choice(item: Element, response: Element, files: Files, *, several: bool) ->
     return Draft("multi" if several else "choice", options, shuffle=shuffle)
 
 
-def _rules(item: Element) -> list[qti1_rules.Rule]:
+def _rules(item: Element, response: Element, idents: list[str]) -> list[qti1_rules.Rule]:
     if item.find("resprocessing/respcondition") is None:
-        raise UnusableError("The question has no key, as in a survey, so it cannot be marked.")
+        raise kinds.no_key()
+    options = set(idents) - {response.get("ident")}
+    for test in item.iter("varequal"):
+        # ILIAS's Kprim asks whether each statement is 0 or 1, and those are options' idents too.
+        if test.get("respident") in options and text_of(test) not in ("", test.get("respident")):
+            raise unsupported(kinds.CLOZE)
     return qti1_rules.scoring_rules(item)
 
 

@@ -1,5 +1,6 @@
 """What a QTI 1.2 item shows: its texts, images, gaps and feedback."""
 
+import re
 from collections.abc import Iterator
 from html import escape
 from xml.etree.ElementTree import Element
@@ -13,12 +14,16 @@ from app.formats.quiz.xml_tree import embedded_markup, text_of
 
 _MEDIA = ("mataudio", "matvideo", "matapplet", "matapplication")
 _NOT_SHOWN = ("altmaterial", "render_choice", "qticomment")
+# Blackboard writes the options Yes and No as yes_no.true and yes_no.false.
+_EITHER_OR = re.compile(r"(yes|agree|right|true)_(no|disagree|wrong|false)\.(true|false)")
 _GAP = Text(kinds.GAP)
 
 
 def shown(element: Element, files: Files) -> Iterator[Text]:
     """What the element shows, in order, with a gap for each box to type in."""
     for part in element:
+        if part.get("label") == "suggested_solution":  # ILIAS's link to a page of its own
+            continue
         if part.tag in ("mattext", "matemtext", "mat_formattedtext"):
             written = part.get("texttype", part.get("type", "")).lower()
             format = "plain" if "plain" in written else ""
@@ -67,6 +72,8 @@ def _in_a_row(texts: list[Text]) -> Text:
 
 def option_text(label: Element, files: Files) -> Text:
     texts = [text for text in shown(label, files) if text.text]
+    if len(texts) == 1 and (words := _EITHER_OR.fullmatch(texts[0].text)):
+        return Text(words[1 if words[3] == "true" else 2].title())
     return _in_a_row(texts or [Text((label.text or "").strip())])
 
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from app.errors import InvalidError
-from app.formats.quiz.draft import Answer, Text, UnusableError, unknown_rules
+from app.formats.quiz.draft import Answer, Text, several_keys, unknown_option, unknown_rules
 from app.formats.quiz.keys import bounded_answer, number_answer
 from app.formats.quiz.limits import check_count
 from app.formats.quiz.xml_tree import text_of
-from app.questions.characters import excerpt
 from app.questions.numbers import parse_number
 
 # Brightspace counts mistakes in D2L_Incorrect.
@@ -84,15 +83,8 @@ def option_credits(rules: list[Rule], idents: list[str], *, several: bool) -> li
     top = max(scores.values(), default=0)
     best = [chosen for chosen, score in scores.items() if score == top and top > 0]
     if len(best) > 1:
-        raise UnusableError("Several different sets of options get full credit.")
+        raise several_keys()
     return [bool(best) and ident in best[0] for ident in idents]
-
-
-def unknown_option(ident: str) -> InvalidError:
-    return InvalidError(
-        'The key names "{option}", which is none of the options. Give the identifier of one.',
-        option=excerpt(ident),
-    )
 
 
 def _named(test: Element) -> set[str]:

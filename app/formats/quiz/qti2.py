@@ -11,7 +11,6 @@ from app.formats.quiz.draft import Answer, Draft, Files, Text, UnusableError, un
 from app.formats.quiz.keys import scale_credits
 from app.formats.quiz.limits import check_count
 from app.formats.quiz.markup import without_verdicts
-from app.formats.quiz.qti1_rules import unknown_option
 from app.formats.quiz.qti2_rules import Rules
 from app.formats.quiz.xml_tree import inner_html, text_of
 
@@ -99,10 +98,10 @@ def _choice(item: Element, interaction: Element, files: Files) -> Draft:
     credits: dict[str, float] = {}
     for answer in key.answers:
         if answer.credit > 0 and answer.text.text not in identifiers:
-            raise unknown_option(answer.text.text)
+            raise kinds.unknown_option(answer.text.text)
         credits.setdefault(answer.text.text, answer.credit)
     if several and limit in map(str, range(2, sum(credit > 0 for credit in credits.values()))):
-        raise UnusableError("Several different sets of options get full credit.")
+        raise kinds.several_keys()
     options = [
         Answer(
             content(choice, files),

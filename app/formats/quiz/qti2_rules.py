@@ -8,7 +8,7 @@ from fractions import Fraction
 from xml.etree.ElementTree import Element
 
 from app.errors import InvalidError
-from app.formats.quiz.draft import Answer, Text, UnusableError, unknown_rules
+from app.formats.quiz.draft import Answer, Text, UnusableError, no_key, unknown_rules
 from app.formats.quiz.keys import bounded_answer, number_answer, range_answer
 from app.formats.quiz.limits import check_count
 from app.formats.quiz.xml_tree import text_of
@@ -67,7 +67,7 @@ class Rules:
         if ruled.answers:
             return self._agreeing(ruled)
         if not self.correct:
-            raise UnusableError("The question has no key, as in a survey, so it cannot be marked.")
+            raise no_key()
         return self._declared()
 
     def _declared(self) -> Key:

@@ -16,6 +16,9 @@ MAX_DOCUMENT_BYTES = 100 * 2**20
 
 _DOCUMENTS = (".xml", ".qti", ".dat")
 _FILE_BASE = re.compile(r"^\$IMS[-_]CC[-_]FILE_?BASE\$/?", re.I)
+# Blackboard links to a file by an id, which it adds to the file's name in the package.
+_BLACKBOARD_LINK = re.compile(r"bbcswebdav/(xid-[0-9_]+)")
+_BLACKBOARD_FILE = re.compile(r"__(xid-[0-9_]+)\.\w+$")
 _ELSEWHERE = re.compile(r"[a-z]+:|//", re.I)
 
 
@@ -25,8 +28,11 @@ class Package:
         self._paths = [path for path in self.archive.paths if "__MACOSX/" not in path]
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._by_ending: dict[str, str | None] = {}
+        self._by_file_id: dict[str, str] = {}
         for path in self._paths:
             self._by_name[posixpath.basename(path).casefold()].append(path)
+            if file_id := _BLACKBOARD_FILE.search(path):
+                self._by_file_id[file_id[1]] = path
 
     def documents(self) -> Iterator[str]:
         """The files that may hold questions, in the manifest's order. Some may be missing."""
@@ -69,6 +75,8 @@ class Package:
 
     def find(self, address: str, beside: str) -> str | None:
         """The file that an address names: from its document, from the root, or by its ending."""
+        if file_id := _BLACKBOARD_LINK.search(address):
+            return self._by_file_id.get(file_id[1])
         if _ELSEWHERE.match(address):
             return None
         for written in (address, unquote(address.partition("?")[0])):

@@ -7,10 +7,12 @@ from tests.support.quizzes import (
     notes,
     only,
     options,
+    png,
     read,
     stem,
     why_refused,
     why_skipped,
+    zipped,
 )
 
 
@@ -36,8 +38,8 @@ def qti(*items):
     return read(f"<questestinterop>{''.join(items)}</questestinterop>")
 
 
-def choices(cardinality="Single"):
-    labels = "".join(f'<response_label ident="{x}">{material(x)}</response_label>' for x in "abc")
+def choices(cardinality="Single", idents="abc"):
+    labels = "".join(f'<response_label ident="{x}">{material(x)}</response_label>' for x in idents)
     return (
         f'<response_lid ident="r" rcardinality="{cardinality}">'
         f"<render_choice>{labels}</render_choice></response_lid>"
@@ -194,3 +196,29 @@ def test_what_cannot_be_marked_or_shown_is_skipped(entry, cause):
 def test_a_key_that_names_no_option_is_an_error():
     result = qti(item(ASK + choices("Multiple"), rule(equal("a", "z"))))
     assert '"z", which is none of the options' in why_refused(result)
+
+
+def test_statements_that_are_each_0_or_1_do_not_name_options_0_and_1():
+    tests = [tag(f'varequal respident="{at}"', value) for at, value in enumerate("0011")]
+    entry = item(ASK + choices("Multiple", "0123"), rule(tag("and", *tests), 1, "Add"))
+    assert "several parts" in why_skipped(qti(entry))
+
+
+def test_blackboards_either_or_shows_its_two_words():
+    shown = ASK + choices(idents=["yes_no.true", "yes_no.false"])
+    assert options(only(qti(item(shown, rule(equal("yes_no.false")))))) == ["Yes", "*No"]
+
+
+def test_blackboards_images_are_found_by_their_id():
+    image = '<img src="@X@EmbeddedFile.requestUrlStub@X@bbcswebdav/xid-12_1">'
+    entry = item(material(image, "text/html") + choices(), rule(equal("a")))
+    files = {"csfiles/map__xid-12_1.png": png(), "csfiles/map__xid-12_1.png.xml": "<lom/>"}
+    package = zipped({"res00001.dat": tag("questestinterop", entry), **files})
+    assert "data:image/png" in only(read(package)).stem
+
+
+def test_a_sections_text_is_a_passage_but_a_quizs_instructions_are_not():
+    entry = item(ASK + choices(), rule(equal("a")))
+    section = tag("section", tag("presentation_material", material("Read this.")), entry)
+    quiz = tag("assessment", tag("rubric", material("You have an hour.")), section)
+    assert stem(only(qti(quiz))) == "Read this. Which?"
