@@ -21,13 +21,13 @@ from app.messages import Message
 
 _ITEM = words(
     "item, item id, item code, item name, item no, item number, question, question id, qid, code,"
-    "question code, question no, question number, problem, problem id, task, variable, 問題,"
-    "問題ID, 問題番号, 問題コード, 設問, 設問番号, 項目, 項目ID"
+    "question code, question no, question number, problem, problem id, task, variable,"
+    "content id, exercise id, 問題, 問題ID, 問題番号, 問題コード, 設問, 設問番号, 項目, 項目ID"
 )
 # In order of preference: beside marks, a column of responses says what was typed or chosen.
 _ANSWER = (
-    words("correct, is correct, correctness, right, mark, outcome, 正誤, 正否"),
-    words("score, scored, points, result, 得点, 結果, 採点"),
+    words("correct, is correct, correctness, answered correctly, right, mark, outcome, 正誤, 正否"),
+    words("score, scored, auto score, points, result, 得点, 結果, 採点"),
     words(
         "response, resp, answer, chosen, choice, option, selected, value, 解答, 回答, 選択, 正解"
     ),

@@ -1,14 +1,16 @@
-"""The columns of Moodle's and Google Forms' quiz exports, known by shape in any language."""
+"""The quiz reports of Moodle, Canvas, and Google's and Microsoft's Forms, known by their shape."""
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
+from app.errors import InvalidError
 from app.formats.responses.cells import is_no_answer
 from app.formats.responses.columns import Column
 from app.formats.responses.people import identifying, made_distinct
-from app.formats.tables.cells import to_number
+from app.formats.tables.cells import fold, to_number, words
 from app.formats.tables.reading import Table
 from app.irt.data import Bools
 from app.messages import Message
@@ -16,6 +18,9 @@ from app.questions.characters import normal
 
 _OUT_OF = re.compile(r"(\D.{0,80}?)( ?)/ ?([0-9]+([.,][0-9]+)?)")
 _FORMS_CELL = re.compile(r"(?:--|-?[0-9.,]+) / ([0-9.,]+)")
+_CANVAS_QUESTION = re.compile(r"[0-9]+: (.+)", re.S)
+_TIMESTAMP = words("timestamp, タイムスタンプ")
+_FIRST_RESPONSE = words("response 1, 解答 1")
 
 
 @dataclass(eq=False)
@@ -30,7 +35,29 @@ class Platform:
 
 def find_platform(table: Table, columns: list[Column], people: Bools) -> Platform | None:
     """None for any other file. Rows of averages are taken out of `people`."""
-    return _google_forms(columns) or _moodle(table, columns, people)
+    platform = (
+        _google_forms(columns)
+        or _microsoft_forms(columns)
+        or _canvas(columns)
+        or _moodle(table, columns, people)
+    )
+    if not platform and _lacks_marks(columns):
+        raise InvalidError(
+            "The file has what each person answered, but not which answers were right. In Moodle, "
+            "download the Grades report. In Google Forms, choose Download responses (.csv)."
+        )
+    return platform
+
+
+def _lacks_marks(columns: list[Column]) -> bool:
+    """There, an answer of TRUE or 1 would pass for a mark."""
+    if any(fold(column.heading) in _FIRST_RESPONSE for column in columns):  # Moodle's responses
+        return any(_OUT_OF.fullmatch(column.heading) for column in columns)
+    is_linked_sheet = bool(columns) and fold(columns[0].heading) in _TIMESTAMP
+    totals = (
+        one for one in columns[1:3] if one.size and all(map(_FORMS_CELL.fullmatch, one.cells))
+    )
+    return is_linked_sheet and any(totals)
 
 
 def _identity(others: list[Column]) -> list[Column]:
@@ -47,15 +74,45 @@ def _google_forms(columns: list[Column]) -> Platform | None:
         cells = [_FORMS_CELL.fullmatch(text.strip()) for text in column.cells]
         if column.heading.endswith("]") and cells and all(cells):
             maxima[column] = max(to_number(cell[1]) or 0 for cell in cells if cell)
-    if not maxima:
+    found = {one: (one.heading.rpartition("[")[0], most) for one, most in maxima.items()}
+    return _titled("Google Forms", found, columns)
+
+
+def _microsoft_forms(columns: list[Column]) -> Platform | None:
+    """A question has the columns "X", "Points - X" and "Feedback - X", and no stated maximum."""
+    headings = {column.heading for column in columns}
+    found = {}
+    for column in columns:
+        title, points = column.heading.partition(" - ")[2], list(map(to_number, column.cells))
+        if title and title in headings and points and None not in points:
+            found[column] = (title, max(filter(None, points), default=1))
+    return _titled("Microsoft Forms", found, columns)
+
+
+def _canvas(columns: list[Column]) -> Platform | None:
+    """A question has a column headed "123: X", and then one that is headed by its points."""
+    found = {}
+    for asked, scored in pairwise(columns):
+        question = _CANVAS_QUESTION.fullmatch(asked.heading)
+        if question and (maximum := to_number(scored.heading)) is not None:
+            found[scored] = (question[1], maximum)
+    return _titled("Canvas", found, columns)
+
+
+def _titled(
+    system: str, found: dict[Column, tuple[str, float]], columns: list[Column]
+) -> Platform | None:
+    """`found` has each column of scores, with its question's title and maximum."""
+    if not found:
         return None
-    titles = {column: " ".join(column.heading.rpartition("[")[0].split()) for column in maxima}
-    scored = [column for column, maximum in maxima.items() if maximum]
-    codes = made_distinct([titles[column] for column in scored])
-    items = {column: (code, maxima[column]) for column, code in zip(scored, codes, strict=True)}
+    scored = [column for column, (_, maximum) in found.items() if maximum > 0]
+    codes = made_distinct([" ".join(found[column][0].split()) for column in scored])
+    items = {column: (code, found[column][1]) for column, code in zip(scored, codes, strict=True)}
     # A scored question may be called "Name" too.
-    others = [one for one in columns if one not in maxima and one.heading not in codes]
-    note = Message("This is a Google Forms quiz. Only the scores of its questions were read.")
+    others = [one for one in columns if one not in found and one.heading not in codes]
+    note = Message(
+        "This is a {system} quiz. Only the scores of its questions were read.", system=system
+    )
     return Platform(items, _identity(others), notes=[note])
 
 

@@ -265,6 +265,33 @@ def test_google_forms():
     assert (file.items, marks(file)) == (["2+2?", "Pick"], {"1": "11", "2": "00", "3": "1."})
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ID,Name,Total points,Sum?,Points - Sum?,Feedback - Sum?,Odd?,Points - Odd?"
+        " // 1,a,3,4,1,,True,2 // 2,b,1,1,0,,True,1",
+        "name,id,attempt,101: Sum?,1.0,102: Odd?,2.0,n correct,score"
+        " // a,1,1,4,1.0,True,2.0,2,3.0 // b,2,1,1,0.0,True,1.0,0,1.0",
+    ],
+    ids=["microsoft-forms", "canvas"],
+)
+def test_only_the_scores_beside_the_answers_are_read(text):
+    file = read(text)
+    assert (file.items, marks(file)) == (["Sum?", "Odd?"], {"1": "11", "2": "00"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Surname,State,Grade/2.00,Response 1,Response 2 // a,Finished,1.00,True,False",
+        "Timestamp,Score,Odd?,Even? // t1,2 / 2,TRUE,FALSE // t2,1 / 2,TRUE,TRUE",
+    ],
+)
+def test_answers_of_true_and_false_are_not_taken_for_marks(text):
+    with pytest.raises(InvalidError, match="not which answers were right"):
+        read(text)
+
+
 @pytest.mark.parametrize("format", ["csv", "xlsx"])
 @pytest.mark.parametrize(
     ("n_persons", "items", "first_line"),
