@@ -7,7 +7,9 @@ from html import escape
 from math_core import LatexError, LatexToMathML
 
 from app.errors import InvalidError
+from app.messages import Message
 from app.questions.characters import excerpt
+from app.questions.dialects import MACROS, rewritten
 
 MAX_DEPTH = 100
 MAX_COMMANDS = 400
@@ -25,15 +27,9 @@ DOLLAR_FORMULA = (
     r"(?P<dollar>(?!\s)(?:[^\\$\n`]|\\[\s\S]|\n(?!\s*\n))++)(?<!\s)\$(?(latex)|(?![0-9]))"
 )
 
-_CONVERTER = LatexToMathML(
-    fancy_error=False,
-    allow_unreliable_rendering=True,
-    # Commands that teachers use and the converter lacks, and a hat that Chromium would not draw.
-    macros={"mbox": r"\text{#1}", "hbox": r"\text{#1}", "degree": "°", "widehat": r"\hat{#1}"}
-    | {"dotsb": r"\cdots", "dotsm": r"\cdots", "dotsc": r"\ldots", "dotso": r"\ldots"},
-)
-_ESCAPE_OR_PERCENT = re.compile(r"(\\[\s\S])|%")
-_DEGREES = re.compile(r"(?<=\d)\s?\^(?:\\circ(?![a-zA-Z])|\{\\circ\})")
+_CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True, macros=MACROS)
+_UNKNOWN = re.compile(r'Unknown (?:command|environment) "(.+)"')
+_UNCLOSED = re.compile(r'Expected closing token "(.+?)"')
 # Marked for math.css: Chromium does not stretch the line of \overline, and shrinks a prime.
 _LINE, _DRAWN_LINE = '<mo stretchy="true">\u0332', '<mo class="line">\u0332'
 _PRIME = re.compile("<mo>(?=[′″‴])")
@@ -71,21 +67,26 @@ def to_mathml(latex: str, display: bool) -> str:
         )
     if len(latex) > MAX_DEPTH:
         _check_depth(latex)
-    # To LaTeX a bare % starts a comment, but a teacher means per cent.
-    source = _ESCAPE_OR_PERCENT.sub(lambda m: m[1] or r"\%", latex) if "%" in latex else latex
-    if r"\circ" in source:
-        source = _DEGREES.sub("°", source)  # or a screen reader says "to the power of ring"
     try:
-        mathml = _CONVERTER.convert_with_local_state(source, displaystyle=display)
+        mathml = _CONVERTER.convert_with_local_state(rewritten(latex), displaystyle=display)
     except LatexError as error:
         raise InvalidError(
             'The formula "{formula}" is not valid LaTeX: {reason} Correct it, or write \\$ for '
             "a dollar sign.",
             formula=excerpt(latex),
-            reason=excerpt(str(error).partition(": ")[2], 200),
+            reason=_reason(excerpt(str(error).partition(": ")[2], 200)),
         ) from None
     mathml = mathml.replace("&ApplyFunction;", "\u2061")  # XML exports know no such entity
     return _PRIME.sub('<mo class="prime">', mathml.replace(_LINE, _DRAWN_LINE))
+
+
+def _reason(said: str) -> str:
+    """The converter speaks only English, so its commonest complaints are put in our words."""
+    if unknown := _UNKNOWN.match(said):
+        return Message('"{name}" is not known.', name=unknown[1])
+    if unclosed := _UNCLOSED.match(said):
+        return Message('A closing "{mark}" is missing.', mark=unclosed[1])
+    return said
 
 
 def formula_html(latex: str, display: bool) -> str:

@@ -99,6 +99,8 @@ def extract_images(content: ContentT) -> tuple[ContentT, list[Image]]:
         images[image.digest] = image
         return f"/images/{image.digest}"
 
+    if "data:" not in "".join(_texts(content)).lower():
+        return content, []
     return _replace_everywhere(content, store), list(images.values())
 
 
@@ -107,6 +109,7 @@ def image_digests(content: "Content") -> set[str]:
     return {
         stored["digest"]
         for text in _texts(content)
+        if "images" in text
         for source in find_images(text, content.text_format)
         if (stored := STORED_IMAGE.fullmatch(source))
     }

@@ -18,6 +18,8 @@ _ATTRIBUTES = """
 MATHML_ATTRIBUTES = {tag: set(_ATTRIBUTES.split()) for tag in _TAGS.split()}
 
 _TAG = re.compile(r'<(/?)(\w+)((?:"[^"]*+"|[^">])*+)>')
+# Most elements are a letter, a number or a sign, and those are taken in one step.
+_PIECE = re.compile(rf'<m[ino](?: \w++="[^"]*+")*+>([^<]*+)</m[ino]>|{_TAG.pattern}|([^<]++)')
 _ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
 _MATH = re.compile(r"<math[ >].*?</math>", re.S)
 _SIMPLE = re.compile(r"[\w.′°∘]*|\([^()]*\)")
@@ -78,19 +80,20 @@ def linearise(html: str) -> str:
 
 def _linear_formula(mathml: str) -> str:
     children: list[list[str]] = [[]]  # of each open element
-    position = 0
-    for tag in _TAG.finditer(mathml):
-        if text := mathml[position : tag.start()].strip():
-            children[-1].append(text)
-        position = tag.end()
-        if tag[2] not in MATHML_ATTRIBUTES or tag[3].endswith("/"):
+    for leaf, closing, name, attributes, text in _PIECE.findall(mathml):
+        if not name:
+            if not text.isspace():
+                children[-1].append((leaf or text).strip())
+        elif name not in MATHML_ATTRIBUTES or attributes.endswith("/"):
             continue
-        if not tag[1]:
+        elif not closing:
             children.append([])
         elif len(children) > 1:
             parts = children.pop()
-            children[-1].append(_linear_element(tag[2], parts))
+            children[-1].append(_linear_element(name, parts))
     line = "".join(part for parts in children for part in parts)
+    if line.isascii():
+        return line
     line = _STYLED_LETTER.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), line)
     return re.sub("[\u2061-\u2064]", "", line.replace("^∘", "°").replace("^′", "′"))
 
