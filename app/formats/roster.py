@@ -51,6 +51,11 @@ class _Columns:
     joiner: str | None = None  # None joins a first and a last name in their language's order
 
 
+def check_roster_size(people: int) -> None:
+    if people > MAX_PEOPLE:
+        raise TooLargeError("A roster holds at most {limit} people.", limit=MAX_PEOPLE)
+
+
 def read_pasted_roster(text: str) -> Roster:
     """Names a line each, or cells that were copied from a spreadsheet."""
     return read_roster(text.encode(errors="replace"), "roster", encoding="utf-8")
@@ -62,9 +67,9 @@ def read_roster(
     table = read_table(
         data, name, encoding=encoding, sheet=sheet, prefer=_by_headings, max_columns=MAX_COLUMNS
     )
-    if len(table) > MAX_PEOPLE + 1:
-        raise TooLargeError("A roster holds at most {limit} people.", limit=MAX_PEOPLE)
-    columns = _by_headings(table) or _by_content(table)
+    headed = _by_headings(table)
+    check_roster_size(len(table) - (headed.first_row if headed else 0))
+    columns = headed or _by_content(table)
     entries, problems = [], []
     ids: dict[str, RosterEntry] = {}
     for index in range(columns.first_row, len(table)):

@@ -11,8 +11,8 @@ from pydantic import Field
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from app.errors import InvalidError, Problem, TooLargeError
-from app.formats.roster import MAX_PEOPLE, Roster
+from app.errors import InvalidError, Problem
+from app.formats.roster import Roster, check_roster_size
 from app.formats.tables.cells import plain
 from app.messages import Message
 from app.models import Examinee, SchoolClass, new_id
@@ -101,8 +101,7 @@ def plan_for(session: Session, school_class: SchoolClass, listed: Sequence[NewEx
         by_name[_key(name)][bool(number)].append(person)
         if number:
             by_number[number] = person
-    if len(plan.people) > MAX_PEOPLE:
-        raise TooLargeError("A roster holds at most {limit} people.", limit=MAX_PEOPLE)
+    check_roster_size(len(plan.people))
     return plan
 
 
