@@ -8,7 +8,7 @@ from app.formats.collector import Collector
 from app.formats.item_types import Export, ItemOptions, ReadItems
 from app.formats.text import decode
 from app.messages import Message
-from app.questions.item import Item
+from app.questions.item import Item, RetiredItem
 
 MAX_VALUES = 10_000_000
 
@@ -37,13 +37,14 @@ def read_json(data: bytes, name: str, options: ItemOptions) -> ReadItems:
     if not isinstance(entries, list):
         raise InvalidError("The JSON must be a list of questions, between [ and ].")
     collector = Collector("json", encoding)
+    items = collector.read.items
     for number, entry in enumerate(entries, 1):
         where = Message("question {number}", number=number)
-        if isinstance(entry, dict):
-            collector.add(where, entry)
-        else:
+        if not isinstance(entry, dict):
             why = Message("A question must be an object with a kind, a stem and a key.")
             collector.error(where, why)
+        elif collector.add(where, entry) and entry.get("retired") is True:
+            items[-1] = RetiredItem(**dict(items[-1]), retired=True)
     return collector.read
 
 

@@ -6,7 +6,7 @@ from app.errors import InvalidError, TooLargeError
 from app.formats.item_detection import detect_format
 from app.formats.item_json import read_json, write_json
 from app.formats.item_types import Export, ExportFormat, ImportFormat, ItemOptions, ReadItems
-from app.formats.question_table.export import write_question_csv, write_question_xlsx
+from app.formats.question_table.export import write_question_table
 from app.formats.question_table.reading import read_question_table
 from app.formats.quiz.aiken import read_aiken
 from app.formats.quiz.gift import read_gift
@@ -29,8 +29,6 @@ _READERS: dict[ImportFormat, Callable[[bytes, str, ItemOptions], ReadItems]] = {
 }
 _WRITERS: dict[ExportFormat, Callable[[Sequence[Item], str], Export]] = {
     "json": write_json,
-    "csv": write_question_csv,
-    "xlsx": write_question_xlsx,
     "gift": write_gift,
     "moodle-xml": write_moodle_xml,
     "qti": write_qti,
@@ -54,6 +52,10 @@ def read_items(data: bytes, name: str, options: ItemOptions = _NO_OPTIONS) -> Re
     return read
 
 
-def write_items(items: Sequence[Item], format: ExportFormat, *, title: str) -> Export:
-    """A file of the items, whose images must be data: URIs."""
+def write_items(
+    items: Sequence[Item], format: ExportFormat, *, title: str, language: str = "en"
+) -> Export:
+    """A file of the items, whose images must be data: URIs. `language` is that of the headings."""
+    if format in ("csv", "xlsx"):
+        return write_question_table(items, format, language)
     return _WRITERS[format](items, title)

@@ -1,7 +1,7 @@
 """An item as it is uploaded, stored and exported."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -18,6 +18,7 @@ __all__ = [
     "ItemPrior",
     "Kind",
     "Option",
+    "RetiredItem",
     "TextFormat",
     "parse_item",
     "parse_items",
@@ -122,6 +123,12 @@ class Item(Content):
     prior: ItemPrior | None = Field(
         default=None, description="Written by hakari, so that an export loses nothing."
     )
+
+
+class RetiredItem(Item):
+    """As a JSON file has an item that is no longer served. It stays so in a bank that lacks it."""
+
+    retired: Literal[True]
 
 
 _FIELDS = dict.fromkeys(Item.model_fields)

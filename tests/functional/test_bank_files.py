@@ -123,7 +123,26 @@ def test_an_export_says_what_it_could_not_hold(teacher, format):
     assert "Retired questions, which were left out: 1" in losses[-1]["why"]
     name = re.search(r'filename="(.+)"', file.headers["content-disposition"])[1]
     assert import_items(teacher, teacher.bank([]), file.content, name)["created"] == 11
-    assert len(export(teacher, bank, retired=True).json()) == 12
+    losses = teacher.get(f"/banks/{bank}/exports/items/losses?format={format}&retired=true")["data"]
+    assert "cannot mark a question as retired" in losses[-1]["why"]
+
+
+def test_json_keeps_a_question_retired_but_retires_none_that_a_bank_has(teacher):
+    bank, empty, alike = teacher.bank(), teacher.bank([]), teacher.bank()
+    teacher.patch(f"/banks/{bank}/items/{teacher.items(bank)['q0']['id']}", {"retired": True})
+    file = export(teacher, bank, retired=True).content
+    assert import_items(teacher, empty, file, "bank.json")["still_retired"] == ["q0"]
+    assert export(teacher, empty, retired=True).content == file
+    assert len(export(teacher, empty).json()) == 11
+    import_items(teacher, alike, file, "bank.json")
+    assert len(export(teacher, alike).json()) == 12
+
+
+def test_an_import_says_how_many_questions_will_rest(teacher):
+    bank = teacher.bank([choice_item("x"), choice_item("y")])
+    (warning,) = import_items(teacher, bank, "code,a,b\nx,0.2,0\ny,0.3,0\n")["warnings"]
+    assert "below 0.3: 1" in warning
+    assert [item["resting"] for item in teacher.items(bank).values()] == [True, False]
 
 
 def test_the_templates_can_be_filled_in_and_imported(teacher):

@@ -25,7 +25,7 @@ def find_header(table: Table) -> int | None:
                 'Rows such as "MC, question, option, correct" are made for Blackboard to upload. '
                 "Export the test or pool from Blackboard as a zip, and import that."
             )
-        if folded & FIELDS["stem"][1] and holds.count("") > 1:  # "question, A, B" or else "question, a, b"
+        if folded & FIELDS["stem"][1] and holds.count("") > 1:  # A and B may be parameters too
             has_options |= find_parameter_columns(table) is None
         if has_stem + (has_key or "score" in holds or "key" in holds) + has_options > 1:
             return index

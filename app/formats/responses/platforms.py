@@ -80,12 +80,12 @@ def _google_forms(columns: list[Column]) -> Platform | None:
 
 def _microsoft_forms(columns: list[Column]) -> Platform | None:
     """A question has the columns "X", "Points - X" and "Feedback - X", and no stated maximum."""
-    headings = {column.heading for column in columns}
     found = {}
-    for column in columns:
-        title, points = column.heading.partition(" - ")[2], list(map(to_number, column.cells))
-        if title and title in headings and points and None not in points:
-            found[column] = (title, max(filter(None, points), default=1))
+    for asked, scored in pairwise(columns):
+        if scored.size and scored.heading.endswith(f" - {asked.heading}"):
+            points = list(map(to_number, scored.cells))
+            if None not in points:
+                found[scored] = (asked.heading, max(filter(None, points), default=1))
     return _titled("Microsoft Forms", found, columns)
 
 

@@ -14,7 +14,7 @@ from app.formats.tables.writing import SHEET_TYPES, SheetFormat, write_table
 from app.messages import Message
 from app.models import Bank, BankItem
 from app.questions.images import image_digests, inline_images
-from app.questions.item import Item
+from app.questions.item import Item, RetiredItem
 from app.services import images
 from app.services.items.reading import whole_items
 
@@ -23,8 +23,10 @@ Template = Literal["items", "parameters", "responses"]
 _BANK = Message("the bank")
 
 
-def export_items(session: Session, bank: Bank, format: ExportFormat, *, retired: bool) -> Export:
-    """With `retired`, those go in too. No format marks them, so they would come back in use."""
+def export_items(
+    session: Session, bank: Bank, format: ExportFormat, *, retired: bool, language: str = "en"
+) -> Export:
+    """With `retired`, those go in too."""
     items = whole_items(session, bank, retired=retired)
     digests = [image_digests(item) for item in items]
     stored = images.get_images(session, set().union(*digests))
@@ -32,13 +34,16 @@ def export_items(session: Session, bank: Bank, format: ExportFormat, *, retired:
         inline_images(item, stored) if shown else item
         for item, shown in zip(items, digests, strict=True)
     ]
-    export = write_items(inlined, format, title=bank.name)
+    export = write_items(inlined, format, title=bank.name, language=language)
     losses = list(export.losses)
     if format in SHEET_TYPES and any(map(_has_moved, items)):
         why = Message(
             "A spreadsheet holds the present a and b, but not the values that calibration started "
             "from. The JSON export keeps both."
         )
+        losses.append(Problem(_BANK, why))
+    if format != "json" and any(isinstance(item, RetiredItem) for item in items):
+        why = Message("This format cannot mark a question as retired. The JSON export does.")
         losses.append(Problem(_BANK, why))
     in_bank = select(func.count()).where(BankItem.bank_id == bank.id)
     if left_out := session.execute(in_bank).scalar_one() - len(items):
@@ -47,10 +52,12 @@ def export_items(session: Session, bank: Bank, format: ExportFormat, *, retired:
     return replace(export, losses=losses)
 
 
-def template(session: Session, bank: Bank, what: Template, format: SheetFormat) -> Export:
+def template(
+    session: Session, bank: Bank, what: Template, format: SheetFormat, language: str = "en"
+) -> Export:
     """Those for parameters and responses name the bank's codes, and hold no values."""
     if what == "items":
-        return question_template(format)
+        return question_template(format, language)
     in_use = select(BankItem.code).filter_by(bank_id=bank.id, retired_at=None)
     codes = list(session.scalars(in_use.order_by(BankItem.pk)))
     header, rows = ["code", "a", "b"], [[code] for code in codes]

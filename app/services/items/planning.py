@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.errors import TooLargeError
 from app.models import Bank, BankItem, ParameterSet, Revision, new_id
 from app.questions.images import Image
-from app.questions.item import Content, Item, ItemPrior
+from app.questions.item import Content, Item, ItemPrior, RetiredItem
 from app.questions.keys import key_differs
 from app.services.items.priors import entry_from, says_something_new, stated_values
 from app.services.items.reading import with_content
@@ -141,7 +141,8 @@ class _Planner:
             "counts_from": 1,
             "prior": prior.model_dump(),
         }
-        return Change(draft, None, columns, _given_entry(values, prior, 1))
+        retired = isinstance(draft.item, RetiredItem)
+        return Change(draft, None, columns, _given_entry(values, prior, 1), retired=retired)
 
     def update(self, draft: Draft, held: _Held, earlier: EarlierAnswers) -> Change:
         item, change = draft.item, Change(draft, held.pk, retired=held.retired)

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.errors import NotFoundError
 from app.irt.adaptive.pool import WEAK_A
 from app.models import Bank, BankItem, Flag, ImportedAnswers, Revision, Step
-from app.questions.item import Item
+from app.questions.item import Item, RetiredItem
 from app.services.items.flags import open_flags
 from app.services.paging import Query
 from app.services.parameter_sets import Entry, read_entries
@@ -56,7 +56,11 @@ def whole_items(session: Session, bank: Bank, *, retired: bool) -> list[Item]:
     if not retired:
         query = query.where(BankItem.retired_at.is_(None))
     rows = session.execute(with_content(query).order_by(BankItem.pk))
-    return [as_item(row, content, live[row.pk], se_b=live[row.pk].b_sd) for row, content in rows]
+    items = []
+    for row, content in rows:
+        item = as_item(row, content, live[row.pk], se_b=live[row.pk].b_sd)
+        items.append(RetiredItem(**dict(item), retired=True) if row.retired_at else item)
+    return items
 
 
 def get_item(session: Session, bank: Bank, item_id: str) -> BankItem:

@@ -60,7 +60,8 @@ def add_items(
         return []
     connection, in_bank = session.connection(), BankItem.bank_id == bank_id
     last = connection.scalar(select(func.max(BankItem.pk)).where(in_bank)) or 0
-    connection.execute(insert(BankItem).values(bank_id=bank_id), [one.columns for one in new])
+    rows = [{**one.columns, "retired_at": now if one.retired else None} for one in new]
+    connection.execute(insert(BankItem).values(bank_id=bank_id), rows)
     added = select(BankItem.code, BankItem.pk).where(in_bank, BankItem.pk > last)
     pks = dict(connection.execute(added).all())
     placed = [(pks[change.draft.item.code], change) for change in new]

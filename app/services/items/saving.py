@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.errors import ConflictError, InvalidError, Problem
+from app.irt.adaptive.pool import WEAK_A
 from app.messages import Message
 from app.models import Bank, BankItem, Flag, ParameterSet, User, new_id
 from app.questions.images import extract_images, image_digests
@@ -101,6 +102,14 @@ def summarise(plan: Plan) -> Saved:
         warning = Message(
             "New questions that came with no measured difficulty: {count}. Tests can use them at "
             "once, on a guess that their answers will correct.",
+            count=count,
+        )
+        warnings.append(warning)
+    if count := sum(one.entry is not None and one.entry.a < WEAK_A for one in plan.changes):
+        warning = Message(
+            "Questions with a discrimination a below {least}: {count}. They tell so little about "
+            "ability that they rest, unless you put them back in use on their pages.",
+            least=WEAK_A,
             count=count,
         )
         warnings.append(warning)

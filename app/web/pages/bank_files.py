@@ -15,6 +15,7 @@ from app.services.items.exporting import Template
 from app.services.paging import Window
 from app.web.deps import Db, Now
 from app.web.pages.staff import Shown, Staff, confirm, done, page
+from app.web.templating import language_of
 from app.web.transfers import export_reply
 
 router = APIRouter(prefix="/banks/{bank_id}/files")
@@ -27,11 +28,12 @@ def files(bank_id: str, request: Request, db: Db, me: Staff, window: Shown) -> R
 
 @router.get("/templates/{what}")
 def template(
-    bank_id: str, what: Template, db: Db, me: Staff, format: SheetFormat = "csv"
+    bank_id: str, what: Template, request: Request, db: Db, me: Staff, format: SheetFormat = "csv"
 ) -> Response:
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
-        return export_reply(exporting.template(session, bank, what, format), f"{what} template")
+        export = exporting.template(session, bank, what, format, language_of(request))
+    return export_reply(export, f"{what} template")
 
 
 @router.get("/export/items")
@@ -47,7 +49,9 @@ def export_items(
     """The file, unless there is first something to say about what it lacks."""
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
-        export = exporting.export_items(session, bank, format, retired=retired)
+        export = exporting.export_items(
+            session, bank, format, retired=retired, language=language_of(request)
+        )
     if anyway or not export.losses:
         return export_reply(export, bank.name)
     manages = banks.may_manage(bank, me)

@@ -40,7 +40,7 @@ def random_item(rng, number, most_options):
 def test_export_then_import_gives_the_same_items(format, seed, count, most_options):
     rng = random.Random(seed)
     items = [random_item(rng, number, most_options) for number in range(count)]
-    export = write_items(items, format, title="Bank")
+    export = write_items(items, format, title="Bank", language="ja" if seed % 2 else "en")
     file = read_items(export.data, f"bank.{export.extension}")
     assert (export.losses, file.errors, file.skipped) == ([], [], [])
     assert file.items == items
@@ -52,8 +52,10 @@ def test_xlsx_says_what_it_could_not_hold():
     assert read_items(write_items([item], "csv", title="Bank").data, "b.csv").items == [item]
 
 
+@pytest.mark.parametrize("language", ["en", "ja"])
 @pytest.mark.parametrize("format", ["csv", "xlsx"])
-def test_the_template_imports_as_it_is(format):
-    file = read_items(question_template(format).data, f"template.{format}")
+def test_the_template_imports_as_it_is(format, language):
+    file = read_items(question_template(format, language).data, f"template.{format}")
     assert [item.kind for item in file.items] == ["choice", "multi", "number", "choice", "text"]
-    assert (file.errors, file.notes) == ([], [])
+    assert (file.errors, file.notes, file.items[0].difficulty) == ([], [], "easy")
+    assert file.items[0].stem.isascii() == (language == "en")
