@@ -97,6 +97,19 @@ def test_levels_can_be_changed_after_the_test_was_taken(teacher, pages_of):
     assert pages.post(path, sent | {"length": "4"}).status_code == 409
 
 
+def test_the_form_offers_the_tests_class_and_those_that_it_could_be_given_to(
+    teacher, colleague, admin, pages_of
+):
+    [own, theirs, other] = (make_class(one)[0] for one in (teacher, colleague, colleague))
+    account = f"/users/{teacher.get('/me')['id']}"
+    admin.patch(account, {"role": "admin"})
+    path = f"/tests/{teacher.test(class_id=theirs)}/settings"
+    admin.patch(account, {"role": "teacher"})
+    for caller in (teacher, admin):
+        form = pages_of(caller).get(path).text
+        assert f'value="{theirs}" selected' in form and own in form and other not in form
+
+
 def test_the_forecast_follows_the_form_and_saves_nothing(teacher, pages_of):
     pages, bank_id = pages_of(teacher), teacher.bank(topical_items())
     for length in (2, 12):

@@ -5,11 +5,12 @@ from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, HakariError, InvalidError, Problem
 from app.irt.adaptive.forecast import GRADING_RMSE
 from app.messages import Message
-from app.models import Bank, Test, User
+from app.models import Bank, SchoolClass, Test, User
 from app.services import banks, classes, forecasts, tests
 from app.services.fields import Reference
 from app.services.paging import Window
@@ -61,7 +62,7 @@ class _Editing:
             error.problems = [Problem(p.where.partition(".")[0], p.why) for p in error.problems]
         with self.db.reading() as session:
             stock = tests.stock_of(session, self.bank)
-            own = [one for one, _ in classes.list_classes(session, self.me, Window()).rows]
+            offered = self._classes(session)
         topics = [*list(stock.index_of_topic)[:_TOPICS_OFFERED], *values.shares]
         return page(
             self.request,
@@ -73,13 +74,22 @@ class _Editing:
             text=values.text,
             shares={topic: values.shares.get(topic, "") for topic in topics},
             levels=[*values.levels, ("", ""), ("", "")][:MOST_LEVELS],
-            classes=[(one.id, one.name) for one in own],
+            classes=offered,
             nobody=NOBODY,
             zones=[(zone, zone.replace("_", " ")) for zone in sorted(time_zones() - {"localtime"})],
             public_keys=tests.has_public_keys(self.bank),
             is_local=links_are_local(self.request),
             **self.forecast(values),
         )
+
+    def _classes(self, session: Session) -> list[tuple[str, str]]:
+        """The owner's, and always the test's own: without it, saving would open the test to all."""
+        test = self.test
+        owner = session.get_one(User, test.owner_id) if test and test.owner_id else self.me
+        offered = [one for one, _ in classes.list_classes(session, owner, Window()).rows]
+        if test and test.class_id:
+            offered.append(session.get_one(SchoolClass, test.class_id))
+        return list({one.id: one.name for one in offered}.items())
 
 
 @router.get("/new")
@@ -106,10 +116,8 @@ def new(
 def create(
     request: Request, db: Db, me: Staff, form: Sent, now: Now, bank_id: Reference = ""
 ) -> Response:
-    editing, values = (
-        _for_bank(request, db, me, bank_id),
-        SettingsForm.sent(form, partial(say, request)),
-    )
+    editing = _for_bank(request, db, me, bank_id)
+    values = SettingsForm.sent(form, partial(say, request))
     if shown := editing.instead_of_saving(form, values):
         return shown
     try:
