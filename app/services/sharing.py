@@ -1,4 +1,4 @@
-"""Sharing a bank. A colleague may then do to it what its owner may, except share it further."""
+"""Sharing a bank. A colleague may then do all that its owner may, except share or delete it."""
 
 from datetime import datetime
 

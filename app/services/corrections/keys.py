@@ -69,7 +69,7 @@ def correct_key(
         remarking.store(session, rescored, reason=reason, now=now)
         _point_to_new_key(session, item, plan, Step.correct.is_not(None))
 
-        # From here on, nobody is served the old key or marked by it behind our back.
+        # From here to the commit, nobody else is served the old key or marked by it.
         pause_writers(session.connection())
         for pks in in_batches(_other_attempts(session, item, plan, answers)):
             recent, rescored = _score(session, item, plan, Attempt.pk.in_(pks))
