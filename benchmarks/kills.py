@@ -25,7 +25,7 @@ def run(settings, token, *, kills, examinees=32):
     with ExitStack() as stack:
 
         def start(port):
-            options = ("--port", str(port))
+            options = ("--port", str(port), "--workers", "1")
             return stack.enter_context(serving(settings, *options, stderr=subprocess.DEVNULL))
 
         server = start(0)

@@ -60,7 +60,8 @@ def main():
     options = parser.parse_args()
 
     rounds = defaultdict(list)
-    with load_site.running(postgres=options.postgres) as site, empty_server() as empty:
+    one_process = load_site.running("--workers", "1", postgres=options.postgres)
+    with one_process as site, empty_server() as empty:
         ours, test_id = (site.port, site.server.web_pid), site.new_test()
         rest = partial(load_client.over_rest, test_id=test_id)
         cases = {

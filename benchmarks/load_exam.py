@@ -22,13 +22,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examinees", type=int, default=2000)
     parser.add_argument("--within", type=float, default=10, help="seconds, for the starts")
-    parser.add_argument("--workers", default="1", help="web processes")
+    parser.add_argument("--workers", help="web processes, if not the default")
     load_site.add_database_option(parser)
     options = parser.parse_args()
 
     print("| case | finished | errors | requests | median, ms | p99, ms | web-1: CPU, memory |")
     print("| --- | --- | --- | --- | --- | --- | --- |")
-    with load_site.running("--workers", options.workers, postgres=options.postgres) as site:
+    workers = ("--workers", options.workers) if options.workers else ()
+    with load_site.running(*workers, postgres=options.postgres) as site:
         pid = site.server.web_pid
         for name, examinees in halls(site, options.examinees):
             cpu, began = usage.cpu_seconds(pid), time.monotonic()

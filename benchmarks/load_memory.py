@@ -17,7 +17,7 @@ def main():
 
     print("| attempts | errors | attempts/s | resident, MB |")
     print("| --- | --- | --- | --- |")
-    with load_site.running(postgres=options.postgres) as site:
+    with load_site.running("--workers", "1", postgres=options.postgres) as site:
         test_id, stage, finished = (
             site.new_test(length=options.length),
             options.attempts // STAGES,

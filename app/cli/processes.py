@@ -36,7 +36,7 @@ _GIL_TURN_SECONDS = 0.0005
 _WORKER_NICENESS = 10
 
 
-def serve(host: str, port: int, *, web_processes: int, with_worker: bool) -> None:
+def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool) -> None:
     settings = read_settings()
     start_logging(settings.log_level)
     listener = _listen(host, port)
@@ -47,6 +47,8 @@ def serve(host: str, port: int, *, web_processes: int, with_worker: bool) -> Non
     with installed_database() as database, database.writing() as session:
         secret = invitations.invite_first_admin(session, datetime.now(UTC))
     _application()
+    # With PostgreSQL each request takes more CPU, and processes have no write lock to queue for.
+    web_processes = web_processes or (1 if database.is_sqlite else 2)
 
     roles: dict[str, Callable[[], None]] = {}
     if with_worker:

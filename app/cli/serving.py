@@ -8,7 +8,10 @@ import typer
 def serve(
     host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    workers: Annotated[int, typer.Option(min=1, max=64, help="Web processes.")] = 1,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, max=64, help="Web processes.", show_default="1, or 2 on PostgreSQL"),
+    ] = None,
     no_worker: Annotated[
         bool, typer.Option("--no-worker", help="Leave background jobs to `hakari worker`.")
     ] = False,

@@ -4,14 +4,14 @@ import asyncio
 import logging
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
 from app.db.database import OUTAGES, Database, busy_error
-from app.db.prepared import run_sql
+from app.db.prepared import Call, reading_ahead, run_sql
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,8 @@ QUEUE_LIMIT = 5000
 # New work is refused once the oldest has waited this long, and any work is given up after that.
 BEHIND_SECONDS = 2.0
 GIVE_UP_SECONDS = 5.0
+# On PostgreSQL a transaction costs as much as several answers, so a crowd is given time to gather.
+_SMALL_BATCH, _GATHER_SECONDS = 16, 0.004
 
 # A batch locks rows in the order that requests came, so two could wait for each other: work that
 # meets a lock must soon step out. And a plan that scans a table, made while that was small, would
@@ -36,12 +38,16 @@ POSTGRES_SETTINGS = (
 
 class _Waiting(NamedTuple):
     work: Callable[[Connection], Any]
+    reads: Sequence[Call]
     reply: asyncio.Future[Any]
     since: float
 
 
 class Batcher(ABC):
-    """Work may be run more than once, so it must change nothing that matters but the database."""
+    """Work may be run more than once, so it must change nothing that matters but the database.
+
+    It may name the reads that it begins with, and a batch then makes all of those together.
+    """
 
     _opening = f"SELECT {POSTGRES_SETTINGS}"  # each batch's first statement on PostgreSQL
 
@@ -54,13 +60,13 @@ class Batcher(ABC):
     async def _transact(self, batch: Batch) -> Outcomes:
         """Run the batch in one transaction, and give its outcomes once that has ended."""
 
-    async def _submit(self, work: Callable[[Connection], T]) -> T:
+    async def _submit(self, work: Callable[[Connection], T], reads: Sequence[Call]) -> T:
         loop, waiting = asyncio.get_running_loop(), self._waiting
         now = loop.time()
         if len(waiting) >= QUEUE_LIMIT or (waiting and now - waiting[0].since > BEHIND_SECONDS):
             raise busy_error()
         reply: asyncio.Future[T] = loop.create_future()
-        waiting.append(_Waiting(work, reply, now))
+        waiting.append(_Waiting(work, reads, reply, now))
         if self._draining is None or self._draining.done():
             self._draining = loop.create_task(self._drain())
         giving_up = loop.call_later(GIVE_UP_SECONDS, lambda: _settle(reply, busy_error()))
@@ -81,6 +87,8 @@ class Batcher(ABC):
                 outcomes = {one.reply: error for one in batch}
             for reply, outcome in outcomes.items():
                 _settle(reply, outcome)
+            if not self._database.is_sqlite and 0 < len(waiting) < _SMALL_BATCH:
+                await asyncio.sleep(_GATHER_SECONDS)
 
 
 def _settle(reply: asyncio.Future[Any], outcome: Any) -> None:
@@ -95,11 +103,11 @@ def _settle(reply: asyncio.Future[Any], outcome: Any) -> None:
 def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Outcomes:
     """Work that fails leaves no trace, and the rest stands."""
     wanted = [one for one in batch if not one.reply.done()]
-    if connection.dialect.name == "postgresql":
-        run_sql(connection, opening)
-    run_sql(connection, "SAVEPOINT batch")
+    on_postgres = connection.dialect.name == "postgresql"
+    run_sql(connection, f"{opening}; SAVEPOINT batch" if on_postgres else "SAVEPOINT batch")
     try:
-        return {one.reply: one.work(connection) for one in wanted}
+        with reading_ahead(connection, (call for one in wanted for call in one.reads)):
+            return {one.reply: one.work(connection) for one in wanted}
     except Exception:
         run_sql(connection, "ROLLBACK TO batch")
     # Failures are rare, so only a batch that holds one pays for a savepoint each.

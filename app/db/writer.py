@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import OperationalError
@@ -17,7 +17,7 @@ from app.db.batching import (
     met_a_lock,
 )
 from app.db.database import Database, busy_error
-from app.db.prepared import run_sql
+from app.db.prepared import Call, run_sql
 from app.db.write_lock import Contender
 
 _REJOIN_SECONDS = 0.05
@@ -41,12 +41,12 @@ class Writer(Batcher):
         super().__init__(database)
         self._contender = Contender()
 
-    async def write(self, work: Callable[[Connection], T]) -> T:
+    async def write(self, work: Callable[[Connection], T], reads: Sequence[Call] = ()) -> T:
         """Run work in a transaction, and give its result once that is durable."""
         began = time.monotonic()
         while (waited := time.monotonic() - began) < GIVE_UP_SECONDS:
             try:
-                return await self._submit(work)
+                return await self._submit(work, reads)
             except OperationalError as error:
                 if not met_a_lock(error):
                     raise

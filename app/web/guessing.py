@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import Request
 
 from app.errors import HakariError
-from app.services.attempts.admission import Candidate
+from app.services.attempts.admission import Candidate, code_read, offer_read
 from app.services.attempts.code_guessing import try_code
 from app.services.attempts.guests import Guest
 from app.web.deps import site_of
@@ -28,7 +28,8 @@ async def check_code(request: Request, test_id: str, typed: str) -> Candidate | 
     tried = await site.writer.write(
         partial(
             try_code, test_id=test_id, typed=typed, address=address_of(request), now=site.clock()
-        )
+        ),
+        [offer_read(test_id), code_read(test_id, typed)],
     )
     if tried.slowed:
         await asyncio.sleep(PAUSE_SECONDS)  # right or wrong, or the wait would give the answer

@@ -1,7 +1,9 @@
 """A class takes a test with its access codes."""
 
+import asyncio
 import re
 
+import httpx2
 import pytest
 from fastapi.testclient import TestClient
 
@@ -67,6 +69,51 @@ def test_another_process_finds_the_same_question_and_estimate(given, teacher, st
             assert elsewhere.get(f"/attempts/{sitting.id}") == sitting.reload()
             assert owner.results(test_id) == teacher.results(test_id)
             sitting.answer(right=position % 2)
+
+
+def test_a_class_that_clicks_everything_twice_at_once_gets_one_attempt_each(teacher, client):
+    """All of each round share a batch, and with it what was read ahead."""
+    class_id, people = make_class(teacher, *(f"Student {number}" for number in range(6)))
+    home = f"/t/{teacher.test(class_id=class_id, max_attempts=2)}"
+
+    async def click_twice(browser, path, form):
+        pages = await asyncio.gather(*(browser.post(path, data=form) for _ in range(2)))
+        assert [page.status_code for page in pages] == [200, 200]
+        assert pages[0].text == pages[1].text
+        return pages[0]
+
+    async def sit(person, right_answers):
+        async with httpx2.AsyncClient(
+            transport=httpx2.ASGITransport(client.app), base_url="http://x", follow_redirects=True
+        ) as browser:
+            await click_twice(browser, f"{home}/code", {"access_code": person["access_code"]})
+            page = await click_twice(browser, home, {})
+            for position in range(1, 6):
+                assert person["name"] in page.text
+                choice = dict(options_on(page))["right" if position <= right_answers else "w1"]
+                path = f"{page.url}/answers/{position}"
+                page = await click_twice(browser, path, {"choice": choice})
+
+    async def all_sit():
+        await asyncio.gather(*map(sit, people, range(6)))
+
+    client.portal.call(all_sit)
+    results = teacher.results(home.removeprefix("/t/"))
+    assert sorted((row["examinee"], row["answered"], row["correct"]) for row in results) == [
+        (f"Student {number}", 5, number) for number in range(6)
+    ]
+
+
+def test_an_answer_is_timed_when_its_form_has_arrived_whole(given, client, clock):
+    test_id, first, _ = given(time_limit_seconds=60)
+    device = Device(client, test_id)
+    page = device.start(first)
+
+    def held_back():
+        clock.advance(seconds=600)
+        yield f"choice={dict(options_on(page))['right']}".encode()
+
+    assert device.client.post(f"{page.url}/answers/1", content=held_back()).status_code == 409
 
 
 def test_a_form_left_open_by_the_last_person_is_refused(given, client, teacher):

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, and_, bindparam, select
 
-from app.db.prepared import Prepared
+from app.db.prepared import Call, Prepared
 from app.errors import NotFoundError, UnauthorizedError
 from app.messages import Message
 from app.models import Allowance, Attempt, Bank, Examinee, Test
@@ -46,13 +46,17 @@ _FIND_OFFER = (
     .join_from(Test, Bank)
     .where(Test.id == bindparam("id"))
 )
-_OFFER = Prepared(_FIND_OFFER)
-_HELD_OFFER = Prepared(_FIND_OFFER.with_for_update(of=Test, read=True, key_share=True))
+_OFFER = Prepared(_FIND_OFFER, steady=True)
+_HELD_OFFER = Prepared(_FIND_OFFER.with_for_update(of=Test, read=True, key_share=True), steady=True)
+
+
+def offer_read(test_id: str, *, hold: bool = False) -> Call:
+    return (_HELD_OFFER if hold else _OFFER).given(id=test_id)
 
 
 def get_offer(connection: Connection, test_id: str, *, hold: bool = False) -> Offer:
     """Anyone who has a test's link may learn this much. While it is held, it cannot be edited."""
-    found = (_HELD_OFFER if hold else _OFFER).run(connection, id=test_id)
+    found = offer_read(test_id, hold=hold).run(connection)
     if not found:
         raise NotFoundError("There is no such test.")
     test_stamp, bank_stamp, pinned, live = found[0]
@@ -74,8 +78,12 @@ def tidy_code(typed: str) -> str:
     return "".join(filter(str.isalnum, fold(typed))).upper()
 
 
+def code_read(test_id: str, access_code: str) -> Call:
+    return _BY_CODE.given(test_id=test_id, wanted=tidy_code(access_code))
+
+
 def find(connection: Connection, terms: Terms, access_code: str) -> Candidate | None:
-    found = _on_roster(connection, terms, _BY_CODE, tidy_code(access_code))
+    found = _on_roster(connection, code_read(terms.id, access_code))
     return found[0] if found else None
 
 
@@ -86,35 +94,35 @@ def identify(connection: Connection, terms: Terms, access_code: str) -> Candidat
 
 
 def listed(connection: Connection, terms: Terms, examinee_id: str) -> Candidate:
-    if not (found := _on_roster(connection, terms, _BY_ID, examinee_id)):
+    if not (found := _on_roster(connection, _BY_ID.given(test_id=terms.id, wanted=examinee_id))):
         raise NotFoundError("There is no such examinee on this test's roster.")
     return found[0]
 
 
 def named(connection: Connection, terms: Terms, name: str) -> Candidate:
     """The one person of that name on the test's roster, or else a guest."""
-    found = _on_roster(connection, terms, _BY_NAME, name) if terms.class_id else []
+    by_name = _BY_NAME.given(test_id=terms.id, wanted=name)
+    found = _on_roster(connection, by_name) if terms.class_id else []
     return found[0] if len(found) == 1 else Candidate(name)
 
 
-_ITS_ALLOWANCE = and_(
-    Allowance.test_id == bindparam("test_id"), Allowance.examinee_id == Examinee.id
-)
+_ITS_ALLOWANCE = and_(Allowance.test_id == Test.id, Allowance.examinee_id == Examinee.id)
 _BY_CODE, _BY_ID, _BY_NAME = (
     Prepared(
         select(Examinee.name, Examinee.id, Allowance.extra_seconds, Allowance.extra_attempts)
+        .join_from(Test, Examinee, Examinee.class_id == Test.class_id)
         .outerjoin(Allowance, _ITS_ALLOWANCE)
-        .where(Examinee.class_id == bindparam("class_id"), column == bindparam("wanted"))
+        .where(Test.id == bindparam("test_id"), column == bindparam("wanted")),
+        steady=True,
     )
     for column in (Examinee.access_code, Examinee.id, Examinee.name)
 )
 
 
-def _on_roster(connection: Connection, terms: Terms, by: Prepared, wanted: str) -> list[Candidate]:
-    found = by.run(connection, test_id=terms.id, class_id=terms.class_id, wanted=wanted)
+def _on_roster(connection: Connection, read: Call) -> list[Candidate]:
     return [
         Candidate(name, examinee_id, seconds or 0, attempts or 0)
-        for name, examinee_id, seconds, attempts in found
+        for name, examinee_id, seconds, attempts in read.run(connection)
     ]
 
 
@@ -126,11 +134,15 @@ _TAKEN = Prepared(
 )
 
 
+def taken_read(examinee_id: str | None) -> Call:
+    return _TAKEN.given(examinee_id=examinee_id)
+
+
 def attempts_taken(
     connection: Connection, terms: Terms, candidate: Candidate, now: datetime
 ) -> list[Taken]:
     """A roster examinee's attempts at this test, oldest first. A voided one is given back."""
-    found = _TAKEN.run(connection, examinee_id=candidate.examinee_id)
+    found = taken_read(candidate.examinee_id).run(connection)
     return [
         Taken(attempt_id, started_at, status_at(now, ended_at=ended_at, deadline=deadline))
         for test_id, attempt_id, started_at, ended_at, deadline in found

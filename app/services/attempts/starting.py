@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from app.db.prepared import Prepared, run_together
+from app.db.prepared import Call, Prepared, run_together
 from app.errors import ConflictError, NotFoundError, UnauthorizedError, field_error
 from app.messages import Message
 from app.models import Attempt, Examinee, Step, Test, User, new_id
@@ -81,6 +81,15 @@ def start_attempt(
 
 
 _LOCK_EXAMINEE = Prepared(select(Examinee.id).filter_by(id=bindparam("id")).with_for_update())
+
+
+def roster_reads(examinee_id: str) -> list[Call]:
+    """What a start reads about someone on a roster, with the lock first."""
+    return [
+        _LOCK_EXAMINEE.given(id=examinee_id),
+        admission.taken_read(examinee_id),
+        _SEEN_BY_EXAMINEE.given(examinee_id=examinee_id),
+    ]
 
 
 def _start_on_roster(

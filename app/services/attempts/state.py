@@ -6,7 +6,7 @@ from hmac import compare_digest
 
 from sqlalchemy import Connection, bindparam, select
 
-from app.db.prepared import Prepared
+from app.db.prepared import Call, Prepared
 from app.errors import NotFoundError
 from app.models import Attempt, Bank, Examinee, Step, Test
 from app.questions.marking import Answer
@@ -81,7 +81,8 @@ _FIND = (
 _ATTEMPT, _LOCKED_ATTEMPT = Prepared(_FIND), Prepared(_FIND.with_for_update(of=Attempt))
 _STEPS = Prepared(
     select(*(_steps[field.name] for field in fields(StepState)))
-    .where(_steps.attempt_pk == bindparam("pk"))
+    .join(Attempt)
+    .where(Attempt.id == bindparam("id"))
     .order_by(_steps.position)
 )
 
@@ -110,12 +111,19 @@ def load(connection: Connection, attempt_id: str, *, lock: bool = False) -> Atte
     return _load(connection, attempt_id, lock=lock)[0]
 
 
+def reads_of(attempt_id: str, *, lock: bool = False) -> list[Call]:
+    """The steps have a statement of their own, which sees what the lock's last holder wrote."""
+    return [
+        (_LOCKED_ATTEMPT if lock else _ATTEMPT).given(id=attempt_id),
+        _STEPS.given(id=attempt_id),
+    ]
+
+
 def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[AttemptState, list[str]]:
-    found = (_LOCKED_ATTEMPT if lock else _ATTEMPT).run(connection, id=attempt_id)
+    found, step_rows = (read.run(connection) for read in reads_of(attempt_id, lock=lock))
     if not found:
         raise NotFoundError("There is no such attempt.")
     token_digest, examinee_id, code, test_id, test_stamp, bank_stamp, *own = found[0]
-    # A statement of its own, so that it sees what the lock's last holder wrote.
-    steps = [StepState(*step) for step in _STEPS.run(connection, pk=own[0])]
+    steps = [StepState(*row) for row in step_rows]
     state = AttemptState(get_terms(connection, test_id, test_stamp), bank_stamp, steps, *own)
     return state, [token_digest, digest(roster_pass(examinee_id, code))] if code else [token_digest]

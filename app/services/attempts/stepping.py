@@ -5,7 +5,7 @@ import random
 import numpy as np
 from sqlalchemy import Connection, insert
 
-from app.db.prepared import Change, Prepared
+from app.db.prepared import Call, Prepared
 from app.irt.adaptive import selection
 from app.models import Step
 from app.services.attempts.delivery import get_delivery
@@ -16,7 +16,7 @@ _ADD_STEP = Prepared(insert(Step))
 _rng = np.random.default_rng()
 
 
-def advance(connection: Connection, state: AttemptState) -> tuple[selection.Step, list[Change]]:
+def advance(connection: Connection, state: AttemptState) -> tuple[selection.Step, list[Call]]:
     """Choose what follows the attempt's steps, which are all answered, and say how to store it."""
     delivery = get_delivery(connection, state.terms, state.bank_stamp, state.set_id)
     stock, index = delivery.stock, delivery.stock.index_of_pk

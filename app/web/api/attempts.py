@@ -1,6 +1,5 @@
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Request
@@ -8,7 +7,8 @@ from sqlalchemy import Connection
 
 from app.services.accounts import tokens
 from app.services.attempts import view
-from app.services.attempts.answering import Reply, answer_question
+from app.services.attempts.admission import offer_read
+from app.services.attempts.answering import Reply
 from app.services.attempts.starting import Entrant, Started, start_attempt
 from app.services.attempts.timing import Status
 from app.web.api.auth import Bearer, secret_of
@@ -16,6 +16,7 @@ from app.web.deps import site_of
 from app.web.direct import DirectRoute
 from app.web.guessing import check_code, guest_of
 from app.web.problems import REFUSALS
+from app.web.sitting import read_attempt, send_answer
 
 router = APIRouter(prefix="/api/v1", tags=["attempts"], responses=REFUSALS, route_class=DirectRoute)
 
@@ -74,18 +75,14 @@ async def start(
         user = tokens.holder_of(connection, bearer.credentials) if bearer else None
         return start_attempt(connection, test_id, entrant, user=user, now=now, guest=guest)
 
-    started = await site.writer.write(begin)
+    started = await site.writer.write(begin, [offer_read(test_id, hold=True)])
     return NewAttemptOut(**vars(attempt_out(started.attempt)), token=started.token)
 
 
 @router.get("/attempts/{attempt_id}")
 async def get_attempt(attempt_id: str, request: Request, bearer: Bearer) -> AttemptOut:
     """Takes the attempt's own token."""
-    site, secret = site_of(request), secret_of(bearer)
-    attempt = await site.reader.read(
-        partial(view.get_attempt, attempt_id=attempt_id, secret=secret, now=site.clock())
-    )
-    return attempt_out(attempt)
+    return attempt_out(await read_attempt(request, attempt_id, secret_of(bearer)))
 
 
 @router.put("/attempts/{attempt_id}/answers/{position}")
@@ -93,11 +90,4 @@ async def answer(
     attempt_id: str, position: int, reply: Reply, request: Request, bearer: Bearer
 ) -> AttemptOut:
     """The first answer is final. The same again is 200; another, an early or a late one is 409."""
-    site, secret = site_of(request), secret_of(bearer)
-    now = site.clock()
-    attempt = await site.writer.write(
-        lambda connection: answer_question(
-            connection, attempt_id, position, reply, secret=secret, now=now
-        )
-    )
-    return attempt_out(attempt)
+    return attempt_out(await send_answer(request, attempt_id, position, reply, secret_of(bearer)))

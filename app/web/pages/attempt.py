@@ -7,8 +7,8 @@ from fastapi import APIRouter, Request, Response
 from markupsafe import Markup
 
 from app.errors import ConflictError, InvalidError, NotFoundError
-from app.services.attempts.answering import Reply, answer_question
-from app.services.attempts.view import AttemptView, get_attempt
+from app.services.attempts.answering import Reply
+from app.services.attempts.view import AttemptView
 from app.services.cache import Cache
 from app.services.fields import parse
 from app.web.cookies import read_cookie
@@ -17,6 +17,7 @@ from app.web.pages.examinee import ExamineeRoute, sent_fields
 from app.web.pages.figures import level_scale, theta_path
 from app.web.pages.replies import see
 from app.web.problems import status_of
+from app.web.sitting import read_attempt, send_answer
 from app.web.templating import language_of, render
 
 router = APIRouter(
@@ -37,18 +38,13 @@ async def show(attempt_id: str, request: Request) -> Response:
 
 @router.post("/answers/{position}")
 async def answer(attempt_id: str, position: int, request: Request) -> Response:
-    site, secret = site_of(request), _secret(request)
-    now, fields = site.clock(), await sent_fields(request)
+    fields = await sent_fields(request)
     form, choice = dict(fields), [value for name, value in fields if name == "choice"]
     text = form.get("text", "")
     try:
         sent = {"skip": form["skip"]} if "skip" in form else {"choice": choice, "text": text}
         reply = parse(Reply, sent)
-        attempt = await site.writer.write(
-            lambda connection: answer_question(
-                connection, attempt_id, position, reply, secret=secret, now=now
-            )
-        )
+        attempt = await send_answer(request, attempt_id, position, reply, _secret(request))
     except NotFoundError:
         raise _not_yours() from None
     except (InvalidError, ConflictError) as error:
@@ -83,11 +79,8 @@ def _not_yours() -> NotFoundError:
 
 
 async def _load(request: Request, attempt_id: str) -> AttemptView:
-    site = site_of(request)
     try:
-        return await site.reader.read(
-            partial(get_attempt, attempt_id=attempt_id, secret=_secret(request), now=site.clock())
-        )
+        return await read_attempt(request, attempt_id, _secret(request))
     except NotFoundError:
         raise _not_yours() from None
 

@@ -7,7 +7,7 @@ from app.errors import ConflictError, HakariError, InvalidError, TooManyError, U
 from app.services.attempts import admission
 from app.services.attempts.admission import Candidate, Taken
 from app.services.attempts.delivery import Terms
-from app.services.attempts.starting import Entrant, Started, start_attempt
+from app.services.attempts.starting import Entrant, Started, roster_reads, start_attempt
 from app.services.attempts.state import roster_pass
 from app.services.fields import parse
 from app.web.cookies import delete_cookie, read_cookie, set_cookie
@@ -34,15 +34,20 @@ async def entrance(test_id: str, request: Request) -> Response:
 async def start(test_id: str, request: Request) -> Response:
     site, form = site_of(request), dict(await sent_fields(request))
     guest, now = guest_of(request), site.clock()
+    examinee_id, code = _pass_in(request)
+    reads = [admission.offer_read(test_id, hold=True)]
+    if code:
+        reads += [admission.code_read(test_id, code), *roster_reads(examinee_id)]
 
     def begin(connection: Connection) -> Started:
-        code = _pass_in(request)[1] if _holder(connection, request, test_id) else None
-        proven = entrant.model_copy(update={"access_code": code}) if code else entrant
+        terms = admission.get_offer(connection, test_id, hold=True).terms
+        holder = _holder(connection, terms, examinee_id, code)
+        proven = entrant.model_copy(update={"access_code": code}) if holder else entrant
         return start_attempt(connection, test_id, proven, user=None, now=now, guest=guest)
 
     try:
         entrant = parse(Entrant, {name: form.get(name) for name in ("examinee", "examinee_id")})
-        started = await site.writer.write(begin)
+        started = await site.writer.write(begin, reads)
     except (InvalidError, ConflictError, UnauthorizedError, TooManyError) as error:
         return await _page(request, test_id, error, form.get("examinee", ""))
     return enter(request, started)
@@ -88,13 +93,9 @@ def _pass_in(request: Request) -> tuple[str, str]:
     return examinee_id, code
 
 
-def _holder(connection: Connection, request: Request, test_id: str) -> Candidate | None:
+def _holder(connection: Connection, terms: Terms, examinee_id: str, code: str) -> Candidate | None:
     """Who has given their code in this browser."""
-    examinee_id, code = _pass_in(request)
-    if not code:
-        return None
-    terms = admission.get_offer(connection, test_id).terms
-    if terms.access != "roster":
+    if not code or terms.access != "roster":
         return None
     found = admission.find(connection, terms, code)
     return found if found and found.examinee_id == examinee_id else None
@@ -104,15 +105,18 @@ async def _page(
     request: Request, test_id: str, error: HakariError | None = None, typed: str = ""
 ) -> Response:
     site = site_of(request)
-    now = site.clock()
+    now, (examinee_id, code) = site.clock(), _pass_in(request)
+    reads = [admission.offer_read(test_id)]
+    if code:
+        reads += [admission.code_read(test_id, code), admission.taken_read(examinee_id)]
 
     def look(connection: Connection) -> tuple[Terms, Candidate | None, list[Taken]]:
         terms = admission.get_offer(connection, test_id).terms
-        holder = _holder(connection, request, test_id)
+        holder = _holder(connection, terms, examinee_id, code)
         taken = admission.attempts_taken(connection, terms, holder, now) if holder else []
         return terms, holder, taken
 
-    terms, candidate, taken = await site.reader.read(look)
+    terms, candidate, taken = await site.reader.read(look, reads)
     return render(
         request,
         "examinee/entrance.html",

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, insert, select, update
 
 from app.db import batching
 from app.db.database import Database
-from app.db.prepared import Prepared
+from app.db.prepared import Prepared, reading_ahead
 from app.db.writer import Writer
 from app.errors import ConflictError, UnavailableError
 from app.models import Throttle
@@ -127,6 +127,21 @@ def test_a_commit_waits_for_the_disk(database):
     setting = "PRAGMA synchronous" if database.is_sqlite else "SHOW synchronous_commit"
     [value] = together(Writer(database), [lambda c: c.exec_driver_sql(setting).scalar()])
     assert value == (2 if database.is_sqlite else "on")  # 2 is FULL
+
+
+def test_rows_that_were_read_ahead_go_to_the_first_who_asks_and_never_outlive_the_block(database):
+    read = Prepared(select(Throttle.count, Throttle.expires_at).filter_by(key=bindparam("key")))
+    calls = [read.given(key=key) for key in ("a", 'b "%s', "a", "none")]
+    with database.transaction() as connection:
+        for key in ("a", 'b "%s'):
+            add(key)(connection)
+        with reading_ahead(connection, calls):
+            assert calls[0].run(connection) == [[0, NOW]]
+            count_up("a")(connection)
+            assert calls[2].run(connection) == [[1, NOW]]
+            assert calls[3].run(connection) == []
+        count_up('b "%s')(connection)
+        assert calls[1].run(connection) == [[1, NOW]]
 
 
 def test_a_prepared_statement_stores_and_reads_as_sqlalchemy_does(database):
