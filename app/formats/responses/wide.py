@@ -89,18 +89,11 @@ def _describe_items(
         )
         columns = [replace(one, heading=f"item{number}") for number, one in enumerate(columns, 1)]
     maxima = table.row(rows.maximum) if rows.maximum is not None else [""] * table.width
-    items, problems, seen = [], [], set()
-    for column in columns:
-        where = table.where(rows.header or 0, column.index)
-        if not column.heading:
-            problems.append(Problem(where, Message("Type the question's code above its marks.")))
-        elif column.heading in seen:
-            why = Message('"{code}" heads another column too.', code=brief(column.heading))
-            problems.append(Problem(where, why))
-        seen.add(column.heading)
-        items.append(FileItem(column.heading, where, column.index, keys[column.index]))
-    if problems:
-        raise InvalidError("Each question's column needs a heading of its own.", problems=problems)
+    items = [
+        FileItem(one.heading, table.where(rows.header or 0, one.index), one.index, keys[one.index])
+        for one in columns
+    ]
+    _check_codes(items)
     # A row of points may stand above plain marks, too.
     if rows.key is None and any(
         one.marks < one.size and to_number(maxima[one.index]) for one in columns
@@ -108,6 +101,20 @@ def _describe_items(
         for item in items:
             item.maximum = to_number(maxima[item.column])
     return items
+
+
+def _check_codes(items: list[FileItem]) -> None:
+    problems, seen = [], set()
+    for item in items:
+        if not item.code:
+            why = Message("Type the question's code above its marks.")
+            problems.append(Problem(item.where, why))
+        elif item.code in seen:
+            why = Message('"{code}" heads another column too.', code=brief(item.code))
+            problems.append(Problem(item.where, why))
+        seen.add(item.code)
+    if problems:
+        raise InvalidError("Each question's column needs a heading of its own.", problems=problems)
 
 
 def _unnamed_ids(others: list[Column]) -> list[Column]:
@@ -126,6 +133,7 @@ def _read_platform(
     ]
     if not items:
         raise InvalidError("None of the quiz's questions has a score.")
+    _check_codes(items)
     cells = _cells(table, items, rows.people, options)
     labels = [column for column in platform.identity if column.role == "id"][:1]
     persons, person_of_row = find_people(

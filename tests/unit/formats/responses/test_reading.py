@@ -148,6 +148,7 @@ def test_the_sheet_of_answers_is_found_behind_a_cover():
         ("q1,q2 // 1,0.5 // 0,1", "cell B2"),
         ("q1,q2,q3 // a,b,c // b,b,d", "add a row of the right ones"),
         ("q1,q1 // 1,0", "another column"),
+        ("Name,Q. 1 /1.00,Q. 1 /2.00 // A,1.00,0.00", "another column"),
         ("q1,,q3 // 1,0,1 // 0,0,1", "cell B1"),
         ("q1,q2 // 1,0 // 1,0,1 // 0,1", "cell C1"),
         ("person,item,correct // a,q1,yes please", "cell C2"),
