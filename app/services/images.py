@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
+from app.db.prepared import Call, Prepared
 from app.errors import NotFoundError
 from app.models import StoredImage
 from app.models.base import insert_for
@@ -14,6 +15,10 @@ from app.questions.images import Image
 
 _BYTES_A_TURN = 2_000_000
 _DIGESTS_A_QUERY = 5000
+_IMAGE = Prepared(
+    select(StoredImage.data, StoredImage.media_type).filter_by(digest=bindparam("digest")),
+    steady=True,
+)
 
 
 def store(session: Session, images: Iterable[Image]) -> None:
@@ -47,10 +52,15 @@ def get_images(session: Session, digests: Collection[str]) -> dict[str, Image]:
     }
 
 
-def get_image(session: Session, digest: str) -> Image:
-    if (image := get_images(session, [digest]).get(digest)) is None:
+def image_read(digest: str) -> Call:
+    return _IMAGE.given(digest=digest)
+
+
+def get_image(connection: Connection, digest: str) -> Image:
+    if not (found := image_read(digest).run(connection)):
         raise NotFoundError("There is no such image.")
-    return image
+    [[data, media_type]] = found
+    return Image(data, media_type, digest)
 
 
 def _among(digests: Collection[str]) -> Iterator[ColumnElement[bool]]:

@@ -1,18 +1,19 @@
 """Style sheets, scripts and images. Everything that a page loads comes from here."""
 
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib.resources import files
 from mimetypes import guess_type
 from pathlib import Path
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from app.errors import NotFoundError
 from app.services import images
-from app.web.deps import Db
+from app.web.deps import site_of
+from app.web.direct import DirectRoute
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter(route_class=DirectRoute, include_in_schema=False)
 
 _APP = Path(__file__).parents[1]
 _SWAGGER = Path(str(files("fastapi_offline"))) / "static"
@@ -38,7 +39,7 @@ def static_url(name: str) -> str:
 
 
 @router.get("/static/{name:path}")
-async def static_file(name: str) -> Response:
+async def static_file(name: str, request: Request) -> Response:
     if name not in _FILES:
         raise NotFoundError("There is no such file.")
     headers = {"Cache-Control": f"public, {_FOREVER}"}
@@ -46,9 +47,9 @@ async def static_file(name: str) -> Response:
 
 
 @router.get("/images/{digest}")
-def question_image(digest: str, db: Db) -> Response:
+async def question_image(digest: str, request: Request) -> Response:
     """Only someone who has seen the question, or the image, can know its digest."""
-    with db.reading() as session:
-        image = images.get_image(session, digest)
+    work = partial(images.get_image, digest=digest)
+    image = await site_of(request).reader.read(work, [images.image_read(digest)])
     headers = {"Cache-Control": f"private, {_FOREVER}"}
     return Response(image.data, media_type=image.media_type, headers=headers)

@@ -51,9 +51,9 @@ def create_app(
     app.state.site = Site(settings, database, Writer(database), clock)
     app.state.tally = Tally.shared_by(1)[0]
     # Routes are tried in order, and each level of included routers takes time. Exams run on these.
-    for router in (attempts.router, attempt.router, entrance.router):
+    for router in (attempts.router, attempt.router, entrance.router, assets.router):
         app.routes.extend(router.routes)
-    for router in (api.router, pages.router, health.router, metrics.router, assets.router):
+    for router in (api.router, pages.router, health.router, metrics.router):
         app.include_router(router)
     problems.install(app)
     app.add_middleware(Guards)
