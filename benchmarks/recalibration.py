@@ -1,4 +1,4 @@
-"""How well a bank calibrates itself: python -m benchmarks.recalibration [SCENARIO ...].
+"""How well a bank calibrates itself: python -m benchmarks.recalibration [--only SCENARIO ...].
 
 Each scenario takes a seed and gives its figures, which are averaged over the seeds.
 """

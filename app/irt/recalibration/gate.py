@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.irt.data import Bools, Floats, Ints, Parameters
+from app.irt.data import Bools, Floats, Ints, Parameters, Prior
 from app.irt.patterns import indicator
 from app.irt.recalibration.clickers import Screened, blind_log_likelihood
 from app.irt.recalibration.evidence import Evidence, Sample, sums
-from app.irt.scores import posteriors
+from app.irt.scores import posteriors, score_persons
 from app.messages import Message
 
 _FOLDS = 5
@@ -20,6 +20,7 @@ _ENOUGH, _LARGEST_FOLD = 1500, 5000
 # for a small class, whose standard error is itself a rough guess.
 _STANDARD_ERRORS, _PER_ANSWER, _IN_ALL = 2.0, 0.005, math.log(100)
 _WIDE_SD = 1.5
+_EM_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,12 @@ def judge(
             attempts=scores.attempts,
         )
         return Verdict(False, reason, scores if scores.worse else itself)
+    if _strays(evidence.prior, screened, evidence.live, candidate):
+        reason = Message(
+            "The new values are further from what the questions came with than the answers can "
+            "account for, so the values in use stay."
+        )
+        return Verdict(False, reason, scores)
     if scores.candidate - scores.live > _STANDARD_ERRORS * scores.se:
         reason = Message(
             "The new values predicted {attempts} new attempts better than the values in use.",
@@ -121,6 +128,29 @@ def _fault(evidence: Evidence, sample: Sample, candidate: Parameters) -> Message
     return None
 
 
+def _strays(prior: Prior, screened: Screened, live: Parameters, candidate: Parameters) -> bool:
+    """Whether the difficulties lose more log prior than all the answers gain in log-likelihood.
+
+    A few attempts cannot tell a wild set from a sound one, but the priors can. A posterior mode
+    never loses on balance. Other estimates may lose what a draw from the posterior does: 1 for each
+    answered item.
+    """
+    before, after = (
+        np.square((one.b - prior.b) / prior.b_sd).sum() / 2 for one in (live, candidate)
+    )
+    sample, fit, own = screened.sample, screened.fit, screened.cohorts.of_person
+    owed = after - before - np.count_nonzero(sample.answers) - _IN_ALL
+    if owed <= 0:
+        return False
+    old, new = (
+        score_persons(
+            sample.responses, one, fit.cohort_mean[own], fit.cohort_sd[own]
+        ).log_likelihood
+        for one in (live, candidate)
+    )
+    return bool(screened.honest @ (new - old) < owed)
+
+
 def _compare(live: Floats, candidate: Floats, lengths: Ints, inflation: float) -> Scores:
     answers, gap = lengths.sum(), candidate - live
     spread = np.sqrt(inflation * np.square(gap - lengths * gap.sum() / answers).sum())
@@ -150,7 +180,7 @@ def _log_likelihood(screened: Screened, parts: list[tuple[Bools, Parameters]]) -
         blind = blind_log_likelihood(screened.sample.keep(scored), screened.guessing)
     mean, sd = np.zeros(len(count)), np.ones(len(count))
     trying, moments = np.empty(len(cohort)), np.empty((len(cohort), 2))
-    for _ in range(12):
+    for _ in range(_EM_STEPS):
         for places, nodes, likelihood, total in blocks:
             joint = likelihood * _normal(nodes, mean[:, None], sd[:, None])[cohort[places]]
             weighted = joint @ np.stack([nodes**0, nodes, nodes**2], axis=1)

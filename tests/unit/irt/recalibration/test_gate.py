@@ -24,6 +24,21 @@ def test_a_candidate_that_is_not_finite_is_refused(spoilt):
     assert not scenarios.passes_gate(bank, lambda p: replace(p, b=p.b + spoilt))
 
 
+def test_moves_that_no_answer_accounts_for_are_refused():
+    bank = SimulatedBank(0)
+    bank.add(given := bank.bulk_attempts(30))
+    unasked = np.bincount(given.item, minlength=96) == 0
+    assert scenarios.passes_gate(bank, lambda p: p)
+    assert not scenarios.passes_gate(bank, lambda p: replace(p, b=p.b + 2 * unasked))
+
+
+def test_enough_answers_overrule_measured_values_that_are_far_off():
+    bank = SimulatedBank(0, "measured", 20)
+    bank.truth = replace(bank.truth, b=bank.rng.normal(bank.truth.b, 1.5))
+    bank.add(bank.forms(200))
+    assert bank.recalibrate().passed
+
+
 def test_an_abler_class_does_not_let_a_worse_candidate_through():
     bank = SimulatedBank(0)
     bank.live = bank.truth
