@@ -33,6 +33,11 @@ def translate(text: str, gettext: Callable[[str], str]) -> str:
     return gettext(text.template).format(**values)
 
 
+def signed(value: float | None, decimals: int = 2) -> str:
+    """A number as a page shows it: with a true minus sign, never −0.00, and a dash for none."""
+    return "–" if value is None else f"{value:z,.{decimals}f}".replace("-", "−")
+
+
 def to_stored(value: Any) -> Any:
     """JSON-ready data in which every Message keeps its template."""
     if isinstance(value, Message):

@@ -19,6 +19,7 @@ import numpy as np
 from app.irt.calibration import calibrate
 from app.irt.data import D
 from app.irt.priors import generic_prior
+from app.irt.scores import rmse
 from app.irt.simulate import simulate_bank, simulate_responses
 
 # Examinees, items, and answers from each examinee.
@@ -89,9 +90,8 @@ def compare(kind, shape, seed):
 
 
 def describe(name, run, truth, answered):
-    a_error, b_error = np.sqrt(
-        np.mean(np.square([run.a - truth.a, run.b - truth.b])[:, answered], 1)
-    )
+    a_error = rmse(run.a[answered], truth.a[answered])
+    b_error = rmse(run.b[answered], truth.b[answered])
     note = "" if run.converged else "  not converged"
     times = f"{run.seconds * 1000:9.1f} ms ({run.cpu_seconds * 1000:9.1f} of CPU)"
     print(f"  {name:7}{times}  RMSE of a {a_error:.4f}, of b {b_error:.4f}{note}", flush=True)

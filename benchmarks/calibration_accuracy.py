@@ -12,7 +12,7 @@ import numpy as np
 from app.irt import priors
 from app.irt.calibration import Method, calibrate
 from app.irt.data import Prior
-from app.irt.scores import score_persons
+from app.irt.scores import rmse, score_persons
 from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 from app.irt.standard_errors import standard_errors
 from benchmarks import seeded
@@ -52,11 +52,11 @@ def recovery(seed):
     truth = simulate_bank(96, rng)
     believed = perturb(truth, rng)
     responses = simulate_responses(truth, rng.normal(size=5000), rng, believed=believed)
-    squares = (calibrate(responses, prior=measured_prior(believed)).parameters.b - truth.b) ** 2
+    errors = calibrate(responses, prior=measured_prior(believed)).parameters.b - truth.b
     is_known = np.bincount(responses.item, minlength=96) >= 100
     return {
-        "b RMSE": np.sqrt(squares.mean()),
-        "b RMSE with 100 answers or more": np.sqrt(squares[is_known].mean()),
+        "b RMSE": rmse(errors),
+        "b RMSE with 100 answers or more": rmse(errors[is_known]),
     }
 
 
@@ -64,10 +64,8 @@ def mcmc(seed, n_persons=300, n_items=30):
     """MCMC on 300 x 30 answers, beside the two-stage fit and the truth."""
     rng = np.random.default_rng(seed)
     truth = simulate_bank(n_items, rng)
-    responses, prior = (
-        simulate_form(truth, rng.normal(size=n_persons), rng),
-        priors.generic_prior(n_items),
-    )
+    responses = simulate_form(truth, rng.normal(size=n_persons), rng)
+    prior = priors.generic_prior(n_items)
     mode = calibrate(responses, prior=prior).parameters
     fit = calibrate(responses, prior=prior, method=Method(estimator="mcmc", seed=seed))
     gaps, covered = [], []

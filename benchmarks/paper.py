@@ -9,7 +9,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from app.charts.svg import standalone
+from app.charts.svg import LEFT_MARGIN, ROW, stylesheet
 from benchmarks import paper_figures, paper_tables
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -36,9 +36,21 @@ def write_table(name, table):
     page.write_text(text, encoding="utf-8")
 
 
+def standalone(chart, width=420):
+    """A chart as an .svg file, which has no page to take the stylesheet from."""
+    height = int(chart.split('height="', 1)[1].split('"', 1)[0]) + ROW
+    placed = f'<svg x="{LEFT_MARGIN + 10}" y="10" width="{width - LEFT_MARGIN - 34}"'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="system-ui, sans-serif">'
+        f'<style>{stylesheet()}</style><rect width="100%" height="100%" fill="#fff"/>'
+        f"{placed}{str(chart).removeprefix('<svg')}</svg>\n"
+    )
+
+
 def write_figures(charts):
     for name, chart in charts.items():
-        (DOCS / "figures" / f"{name}.svg").write_text(standalone(chart, width=420), "utf-8")
+        (DOCS / "figures" / f"{name}.svg").write_text(standalone(chart), "utf-8")
 
 
 def main():

@@ -1,6 +1,5 @@
 """Our counterparts of the paper's tables, each as Markdown. Rows marked "paper" are its own."""
 
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -12,9 +11,10 @@ from app.irt.equate_link import Criterion
 from app.irt.experiments.decomposition import Settings
 from app.irt.experiments.evaluate import evaluate, fit_with_abilities
 from app.irt.experiments.recovery import Truth, recover, simulate_truth
+from app.irt.scores import rmse
 from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 from benchmarks import paper_data as data
-from benchmarks.simulated_bank import rmse
+from benchmarks.calibration_accuracy import measured_prior
 
 BANKS = 20
 FILLS = ("posterior", "point")
@@ -87,7 +87,7 @@ def _cells(accuracies, methods, measure):
     """The mean over all splits, and the SD between the splits of one matrix."""
     spreads = ([getattr(one, measure) for one in accuracies[method]] for method in methods)
     return [
-        f"{np.mean([x.mean for x in row]):.3f} ({rmse(np.array([x.sd for x in row]), 0):.3f})"
+        f"{np.mean([x.mean for x in row]):.3f} ({rmse(np.array([x.sd for x in row])):.3f})"
         for row in spreads
     ]
 
@@ -162,13 +162,7 @@ def fills():
         rng = np.random.default_rng(seed)
         truth = simulate_bank(data.BANK, rng)
         rough, generic = perturb(truth, rng), priors.generic_prior(data.BANK)
-        own = replace(
-            generic,
-            a=rough.a,
-            b=rough.b,
-            log_a_sd=np.full(data.BANK, priors.MEASURED_LOG_A_SD),
-            b_sd=np.full(data.BANK, priors.MEASURED_B_SD),
-        )
+        own = measured_prior(rough)
         for size in sizes:
             responses = simulate_responses(truth, rng.normal(size=size), rng, believed=rough)
             found = {("none: the bank as it came", ""): rough}

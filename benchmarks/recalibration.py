@@ -12,10 +12,10 @@ from app.irt.data import Cohorts, Parameters
 from app.irt.recalibration.clickers import screen
 from app.irt.recalibration.evidence import Sample
 from app.irt.recalibration.gate import judge
-from app.irt.scores import score_persons
+from app.irt.scores import rmse, score_persons
 from app.irt.simulate import simulate_form, simulate_responses
 from benchmarks.seeded import main
-from benchmarks.simulated_bank import SimulatedBank, rmse
+from benchmarks.simulated_bank import SimulatedBank
 
 
 def one_run(seed, attempts=5000):
@@ -43,7 +43,7 @@ def difficulty_errors(bank, outcome):
         "of its start": rmse(b, truth) / start,
         "of its start, with 100 answers": rmse(b[busy], truth[busy]) / start,
         "bias": float((b - truth).mean()),
-        "error in reported SDs": rmse((b - truth) / outcome.b_sd, 0),
+        "error in reported SDs": rmse((b - truth) / outcome.b_sd),
     }
 
 

@@ -13,10 +13,10 @@ from app.irt.adaptive.pool import Pool
 from app.irt.adaptive.rules import Rules
 from app.irt.adaptive.selection import Exposure, Selector
 from app.irt.calibration import calibrate
+from app.irt.scores import rmse
 from app.irt.simulate import simulate_bank
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.seeded import main
-from benchmarks.simulated_bank import rmse
 
 
 def rules(seed, attempts=3000, selections=("nearest", "informative", "up-down")):

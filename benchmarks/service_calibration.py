@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from app.db.database import Database
+from app.irt.scores import rmse
 from app.irt.simulate import perturb, simulate_bank
 from app.services.accounts import tokens
 from app.services.attempts.answering import Reply, answer_question
 from app.services.attempts.starting import Entrant, start_attempt
 from benchmarks.load_site import running
 from benchmarks.seeded import main
-from benchmarks.simulated_bank import rmse
 from tests.support.answers import chance
 from tests.support.api import choice_item
 

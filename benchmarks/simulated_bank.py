@@ -14,10 +14,6 @@ from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_res
 OPTIONS = 4
 
 
-def rmse(found, truth):
-    return float(np.sqrt(np.mean((found - truth) ** 2)))
-
-
 class SimulatedBank:
     """Four-option items whose right option is the first, and whose distractors draw unevenly.
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from app.messages import signed
+
 # Six short labels still fit side by side on a phone.
 MOST_INTERVALS = 6
 
@@ -68,4 +70,4 @@ def _tick_label(value: float, step: float, axis: Axis) -> str:
     elif value and step >= 1e3:
         value, step, unit = value / 1e3, step / 1e3, "k"
     decimals = max(0, -math.floor(math.log10(step) + 1e-9))
-    return f"{value:.{decimals}f}{unit}".replace("-", "−")
+    return signed(value, decimals) + unit

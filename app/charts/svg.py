@@ -17,8 +17,8 @@ Tone = Literal["accent", "ink", "muted", "good", "bad", "warn"]
 ROW = 20
 # What a line of text may take on a 360 px screen.
 NARROW = 290
-# These two match the padding in charts.css.
-LEFT_MARGIN, RIGHT_MARGIN = 44, 14
+# As the padding in charts.css.
+LEFT_MARGIN = 44
 
 
 @dataclass(frozen=True)
@@ -57,18 +57,6 @@ def frame(title: str, body: str, height: float, keys: Sequence[Key] = (), kind: 
     return Markup(
         f'<svg class="{f"chart {kind}".strip()}" role="img" aria-label="{escape(title)}" '
         f'height="{height + legend_height:.0f}">{body}{legend}</svg>'
-    )
-
-
-def standalone(chart: str, *, width: int = 560) -> str:
-    """A chart as an .svg file, which has no page to take the stylesheet from."""
-    height = int(chart.split('height="', 1)[1].split('"', 1)[0]) + ROW
-    placed = f'<svg x="{LEFT_MARGIN + 10}" y="10" width="{width - LEFT_MARGIN - RIGHT_MARGIN - 20}"'
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="system-ui, sans-serif">'
-        f'<style>{stylesheet()}</style><rect width="100%" height="100%" fill="#fff"/>'
-        f"{placed}{str(chart).removeprefix('<svg')}</svg>\n"
     )
 
 

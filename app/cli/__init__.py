@@ -35,15 +35,15 @@ cli.command()(backups.restore)
 cli.command()(backups.move)
 cli.add_typer(accounts.user_commands, name="user")
 cli.add_typer(accounts.token_commands, name="token")
-simulate = typer.Typer(help="Try the methods on simulated answers.", no_args_is_help=True)
-
 cli.command()(calibrate.calibrate)
 cli.command()(evaluate.evaluate)
 cli.command()(equate.equate)
 cli.add_typer(items.commands, name="items")
-cli.add_typer(simulate, name="simulate")
+
+simulate = typer.Typer(help="Try the methods on simulated answers.", no_args_is_help=True)
 simulate.command()(recovery.recovery)
 simulate.command()(attempts.attempts)
+cli.add_typer(simulate, name="simulate")
 
 
 def main() -> None:

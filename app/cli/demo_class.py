@@ -126,10 +126,8 @@ class _School:
                 started = start_attempt(connection, test.id, entrant, user=self.teacher, now=when)
                 attempt_id = started.attempt.id
                 for position in range(1, (length // 2 if examinee_id == too_slow else length) + 1):
-                    reply, at = (
-                        self._reply(connection, attempt_id, chances),
-                        when + position * _PACE,
-                    )
+                    reply = self._reply(connection, attempt_id, chances)
+                    at = when + position * _PACE
                     answer_question(
                         connection, attempt_id, position, reply, secret=started.token, now=at
                     )

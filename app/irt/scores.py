@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from app.irt.data import D, Floats, Parameters, Responses
+from app.irt.data import D, Floats, Ints, Parameters, Responses
 from app.irt.model import log_curves, probability
 from app.irt.patterns import indicator
 
@@ -54,8 +54,12 @@ def cell_probability(responses: Responses, parameters: Parameters, theta: Floats
 
 def observed_rmse(responses: Responses, parameters: Parameters, theta: Floats) -> float:
     """The paper's S (equation 3): the RMSE of P_j(θ_i) over the observed cells."""
-    errors = cell_probability(responses, parameters, theta) - responses.correct
-    return float(np.sqrt(np.square(errors).sum() / max(len(errors), 1)))
+    return rmse(cell_probability(responses, parameters, theta), responses.correct)
+
+
+def rmse(found: Floats, truth: Floats | Ints | float = 0.0) -> float:
+    """The root mean square error. That of nothing is 0."""
+    return float(np.sqrt(np.square(found - truth).sum() / max(found.size, 1)))
 
 
 def completed_matrix(responses: Responses, parameters: Parameters, theta: Floats) -> Floats:

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from app.charts.svg import stylesheet
+from app.messages import signed
 from app.reports.figures import Figures
 
 
@@ -23,13 +24,9 @@ def render(template: str, gettext: Callable[[str], str], language: str, **values
     # Every sentence is worded to suit any count, so there are no plural forms.
     environment.install_gettext_callables(gettext, None, newstyle=True)
     figures = Figures(gettext)
-    environment.filters |= {"say": figures.say, "number": _number, "percent": "{:.0%}".format}
+    environment.filters |= {"say": figures.say, "signed": signed, "percent": "{:.0%}".format}
     own = files("app.reports").joinpath("templates/report.css").read_text(encoding="utf-8")
     page: str = environment.get_template(template).render(
         values, figures=figures, language=language, styles=Markup(own + stylesheet())
     )
     return page
-
-
-def _number(value: float | None, decimals: int = 2) -> str:
-    return "–" if value is None else f"{value:z,.{decimals}f}".replace("-", "−")

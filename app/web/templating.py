@@ -11,7 +11,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app.messages import Message, translate
+from app.messages import Message, signed, translate
 from app.questions.rendering import one_line
 from app.services.languages import LANGUAGES, catalogue
 from app.web.assets import static_url
@@ -45,11 +45,6 @@ def say(request: Request, text: str) -> str:
 def render(request: Request, template: str, /, *, status: int = 200, **values: Any) -> HTMLResponse:
     page = _environment(language_of(request)).get_template(template)
     return HTMLResponse(page.render(values, request=request, status=status), status)
-
-
-def signed(value: float, digits: int = 2) -> str:
-    """With a true minus sign, and never −0.00."""
-    return f"{value:z.{digits}f}".replace("-", "−")
 
 
 @cache

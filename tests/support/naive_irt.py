@@ -13,10 +13,6 @@ from app.irt.simulate import simulate_bank, simulate_responses
 THETA = np.linspace(-8, 8, 101)
 
 
-def rmse(found, true):
-    return np.sqrt(np.mean(np.square(found - true)))
-
-
 def simulated(n_persons, n_items, length=None, *, seed=0, c=0.0, adaptive=False):
     """A true bank, and the answers of N(0, 1) examinees: to every item unless length is given."""
     rng = np.random.default_rng(seed)

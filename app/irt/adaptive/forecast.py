@@ -12,6 +12,7 @@ from app.irt.adaptive.pool import Pool
 from app.irt.adaptive.rules import Rules, check_rules
 from app.irt.adaptive.selection import Exposure, Selector
 from app.irt.data import Bools, Floats
+from app.irt.scores import rmse
 
 LEVEL_CUTS = (-1.5, -0.5, 0.5, 1.5)
 ABILITIES = (-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
@@ -106,7 +107,7 @@ def forecast(
     return Forecast(
         attempts=tally.attempts,
         # The mean posterior variance is the mean squared error, with far less noise.
-        rmse=_root_mean_square(typical.se),
+        rmse=rmse(typical.se),
         wrong_level=_wrong_level(typical.theta, typical.se, cuts),
         mean_length=float(typical.length.mean()),
         shortest=int(typical.length.min()),
@@ -128,7 +129,7 @@ def _at_ability(
     alike = run_attempts(selector, np.full(count, theta), rng, crowd)
     error = alike.theta - theta
     means = (float(values.mean()) for values in (error, alike.se, alike.length))
-    return AtAbility(theta, _root_mean_square(error), *means)
+    return AtAbility(theta, rmse(error), *means)
 
 
 def _open_ended(rules: Rules, n_available: int) -> Rules:
@@ -152,10 +153,6 @@ def _quantiles(n: int) -> Floats:
     return np.asarray(ndtri((np.arange(n) + 0.5) / n))
 
 
-def _root_mean_square(values: Floats) -> float:
-    return math.sqrt(np.square(values).mean())
-
-
 def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
     """The posterior mass outside the level that each examinee is given, in 100."""
     edges = np.array([-np.inf, *sorted(cuts), np.inf])
@@ -167,7 +164,7 @@ def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
 def _suggest(attempts: Attempts, cuts: Sequence[float]) -> Suggestion | None:
     """Among the lengths that all of these attempts reached."""
     for length in range(1, min(attempts.length.min(), LONGEST_SUGGESTED) + 1):
-        se = _root_mean_square(np.array([path[length - 1].se for path in attempts.paths]))
+        se = rmse(np.array([path[length - 1].se for path in attempts.paths]))
         if se <= GRADING_RMSE:
             # So few attempts would fall near the cuts by luck: spread the estimates as theory does.
             theta = math.sqrt(1 - se**2) * _quantiles(1000)

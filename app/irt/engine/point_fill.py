@@ -1,6 +1,5 @@
 """EM-type IRT as printed (§4.1): each empty cell is filled with P_j at one θ for its examinee."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +16,7 @@ from app.irt.engine.state import State
 from app.irt.fit import Method
 from app.irt.model import log_chances
 from app.irt.patterns import indicator
+from app.irt.scores import rmse
 
 RMSE_TOLERANCE = 1e-8
 MOST_ROUNDS = 3000
@@ -59,10 +59,9 @@ class CompletedMatrix:
         per_cell = self.wrong * wrong + self.right * right
         log_likelihood = per_cell.sum(axis=1, where=~self.is_empty)
         chance = np.exp(right)
-        errors = chance[self.responses.person, self.responses.item] - self.responses.correct
+        error = rmse(chance[self.responses.person, self.responses.item], self.responses.correct)
         self.fill(chance)
-        rmse = math.sqrt(errors @ errors / len(errors))
-        return theta, (rmse, float(log_likelihood @ self.block.weight))
+        return theta, (error, float(log_likelihood @ self.block.weight))
 
 
 def fit_point(design: Design, method: Method, first: State, meter: Meter) -> Estimate:
@@ -115,7 +114,7 @@ def _mcmc_rounds(
         state = sampler.mean(sampler.draw(SWEEPS_PER_ROUND, tune=True))
         trace.append(matrix.refill(state, em.nodes)[1])
         if len(trace) % ROUNDS_COMPARED == 0:
-            is_level = _is_level([rmse for rmse, _ in trace])
+            is_level = _is_level([error for error, _ in trace])
             mode = em.run(state, em.design.accuracy.tolerance).state
             sampler = Sampler(em.design, em.blocks, em.nodes, mode, seed + len(trace))
         meter.report(0.5 * len(trace) / (len(trace) + 2 * ROUNDS_COMPARED))

@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from app.irt.data import Floats, Responses
-from app.irt.experiments.holdout import rmse, split
+from app.irt.experiments.holdout import split
+from app.irt.scores import rmse
 
 RANKS = (1, 2, 4, 8)
 # As shares of the singular value that coin tosses in the same cells would reach.
@@ -92,7 +93,7 @@ def _errors_along(
         error = 0.0
         for index, (table, hidden) in enumerate(folds):
             fits[index] = table.descend(_shaken(fits[index], rng), penalty)
-            error += rmse(fits[index].predict(hidden).clip(0, 1), hidden) / len(folds)
+            error += rmse(fits[index].predict(hidden).clip(0, 1), hidden.correct) / len(folds)
         yield Settings(rank, penalty, centred), error
         if error > best + 1e-3:
             return

@@ -10,10 +10,10 @@ from app.errors import InvalidError
 from app.irt.calibration import Fit, Method, calibrate
 from app.irt.data import Floats, Responses
 from app.irt.experiments.decomposition import Settings, choose_settings, decompose
-from app.irt.experiments.holdout import rmse, split
+from app.irt.experiments.holdout import split
 from app.irt.fit import Progress
 from app.irt.priors import generic_prior
-from app.irt.scores import cell_probability, score_persons
+from app.irt.scores import cell_probability, rmse, score_persons
 from app.messages import Message
 
 MethodName = Literal["em-posterior", "em-point", "md", "md-unclipped", "item-mean", "random"]
@@ -79,7 +79,8 @@ def evaluate(
         for name, predict, converged in _fit_each(train, methods, md_settings, rng):
             guesses = predict(test)
             missed = float(np.mean((guesses >= 0.5) != test.correct))
-            scores[name].append((rmse(predict(train), train), rmse(guesses, test), missed))
+            seen_error = rmse(predict(train), train.correct)
+            scores[name].append((seen_error, rmse(guesses, test.correct), missed))
             unconverged[name] += not converged
         progress(done / splits)
     accuracies = {

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.irt.data import Bools, Floats, Ints, Responses
+from app.irt.data import Bools, Ints, Responses
 
 
 def split(
@@ -25,10 +25,6 @@ def split(
     hidden = np.zeros(total, bool)
     hidden[spare[: max(round(test_share * total), 1)]] = True
     return _cells(responses, ~hidden), _cells(responses, hidden)
-
-
-def rmse(predicted: Floats, cells: Responses) -> float:
-    return float(np.sqrt(np.mean(np.square(predicted - cells.correct))))
 
 
 def _one_each(group: Ints, cells: Ints, n_groups: int) -> Ints:

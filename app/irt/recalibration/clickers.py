@@ -63,9 +63,8 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
             mixed_score, honest = _scores(sample, cohorts, mixed, blind)
             mixed_score -= _optimism(evidence.prior, sample, honest)
             shares = np.count_nonzero(mixed.guesser_share >= notable)
-            if (mixed_score - plain_score).sum() > _CLEAR_GAIN + shares * np.log1p(
-                len(cohorts.fixed)
-            ):
+            cost = shares * np.log1p(len(cohorts.fixed))
+            if (mixed_score - plain_score).sum() > _CLEAR_GAIN + cost:
                 best, score = Screened(sample, cohorts, mixed, chance, honest), mixed_score
 
         aside = _clearly_above(_constant_log_likelihood(sample, cohorts), score, cohorts)

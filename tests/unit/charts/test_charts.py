@@ -9,7 +9,7 @@ from app.charts.bars import Bar, bar_chart
 from app.charts.marks import Band, Line, Paths, Points
 from app.charts.matrix import MatrixLabels, response_matrix
 from app.charts.plots import density, histogram, plot, scatter
-from app.charts.svg import standalone, stylesheet
+from app.charts.svg import stylesheet
 
 AXES = {"x": Axis("x"), "y": Axis("y")}
 LABELS = MatrixLabels("rows", "columns", "right", "wrong", "empty")
@@ -63,7 +63,7 @@ def test_every_class_is_in_the_stylesheet():
 def test_awkward_data_still_draws(values):
     for chart in every_chart("words", values, values):
         assert not re.search("nan|inf", chart)
-        ElementTree.fromstring(standalone(chart))
+        ElementTree.fromstring(chart)
 
 
 def test_big_data_makes_a_small_chart():

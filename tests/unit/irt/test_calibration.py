@@ -9,14 +9,14 @@ from app.irt.calibration import Method, calibrate
 from app.irt.data import Parameters, Responses
 from app.irt.engine import marginal
 from app.irt.priors import generic_prior
-from app.irt.scores import observed_rmse, score_persons
+from app.irt.scores import observed_rmse, rmse, score_persons
 from app.irt.simulate import perturb
 from app.irt.standard_errors import standard_errors
 from benchmarks.calibration_accuracy import gaps_to_r, measured_prior, recovery
 from benchmarks.real_answers import agreement_with_r, first_import, read_table
 from benchmarks.seeded import over_seeds
 from tests.support import naive_irt
-from tests.support.naive_irt import from_table, rmse, simulated, to_table
+from tests.support.naive_irt import from_table, simulated, to_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 
 from app.irt.calibration import Cohorts, Method, calibrate
 from app.irt.priors import generic_prior
-from app.irt.scores import score_persons
+from app.irt.scores import rmse, score_persons
 from app.irt.simulate import perturb, simulate_bank, simulate_responses
 from benchmarks.calibration_accuracy import measured_prior
-from tests.support.naive_irt import from_table, rmse, simulated, with_clickers
+from tests.support.naive_irt import from_table, simulated, with_clickers
 
 ONE_IN_FOUR = np.full(96, 0.25)
 

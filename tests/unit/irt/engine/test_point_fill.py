@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 from app.errors import TooLargeError
 from app.irt.calibration import Method, calibrate
 from app.irt.priors import generic_prior
-from app.irt.scores import completed_matrix, observed_rmse
+from app.irt.scores import completed_matrix, observed_rmse, rmse
 from tests.support import naive_irt
-from tests.support.naive_irt import THETA, from_table, rmse, simulated, to_table
+from tests.support.naive_irt import THETA, from_table, simulated, to_table
 
 POINT = Method(fill="point")
 

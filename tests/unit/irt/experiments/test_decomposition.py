@@ -3,7 +3,8 @@ import pytest
 
 from app.irt.experiments import decomposition
 from app.irt.experiments.decomposition import Settings, choose_settings, decompose
-from app.irt.experiments.holdout import rmse, split
+from app.irt.experiments.holdout import split
+from app.irt.scores import rmse
 from benchmarks.paper_data import data_a, data_b1
 from benchmarks.paper_tables import UNTUNED
 
@@ -37,7 +38,7 @@ def test_chosen_settings_beat_an_overfitted_decomposition(make):
     rng = np.random.default_rng(0)
     train, test = split(make(rng), 0.2, rng)
     tuned, untuned = (
-        rmse(decompose(train, settings, rng).predict(test).clip(0, 1), test)
+        rmse(decompose(train, settings, rng).predict(test).clip(0, 1), test.correct)
         for settings in (choose_settings(train, rng), UNTUNED)
     )
     assert tuned < untuned - 0.03

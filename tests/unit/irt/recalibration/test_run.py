@@ -7,10 +7,11 @@ from app.irt.data import Responses
 from app.irt.engine import marginal
 from app.irt.fit import Method
 from app.irt.recalibration.run import recalibrate
+from app.irt.scores import rmse
 from benchmarks import recalibration as scenarios
 from benchmarks.real_answers import agreement_with_r, first_import, read_table
 from benchmarks.seeded import over_seeds
-from benchmarks.simulated_bank import SimulatedBank, rmse
+from benchmarks.simulated_bank import SimulatedBank
 
 
 def test_one_run_sharpens_a_measured_bank():
