@@ -104,8 +104,9 @@ _KINDS = {
     ),
 }
 _KIND_ENDING = re.compile(r"[ _-]*(questions?|問題)$")
-TICKS = dict.fromkeys(["true", "t", "yes", "y", "1", "correct", "はい", "○", "〇", "✓"], True)
-TICKS |= dict.fromkeys(["false", "f", "no", "n", "0", "incorrect", "いいえ", "×"], False)
+_YES = ("true", "t", "yes", "y", "1", "1.0", "correct", "はい", "○", "〇", "✓")
+_NO = ("false", "f", "no", "n", "0", "0.0", "incorrect", "いいえ", "×")
+TICKS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 DIFFICULTIES = {
     "easy": words("easy, very easy, low, basic, beginner, 易, 易しい, やさしい, 簡単, 低, 初級"),
     "medium": words(

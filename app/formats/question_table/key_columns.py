@@ -32,11 +32,17 @@ def settle_keys(columns: QuestionColumns, lettered: list[int], sample: Sample) -
 
 
 def _tick_columns(columns: QuestionColumns, sample: Sample) -> list[int]:
+    """A column for each option that says whether it is right, in the order of the options."""
     headed = [at for at, one in enumerate(columns.headings) if _HEADS_TICKS.fullmatch(bare(one))]
     if len(headed) != len(columns.options):
         return []
-    alternate = headed[0] < columns.options[-1] and columns.options[0] < headed[-1]
-    return headed if alternate or _holds_ticks(headed, sample) else []
+    in_place = sorted(columns.options)
+    alternate = headed[0] < in_place[-1] and in_place[0] < headed[-1]
+    if not (alternate or _holds_ticks(headed, sample)):
+        return []
+    if len({bare(columns.headings[one]) for one in headed}) == len(headed):
+        return sorted(headed, key=lambda one: bare(columns.headings[one]))  # by letter or number
+    return [headed[in_place.index(option)] for option in columns.options]
 
 
 def _holds_ticks(columns: list[int], sample: Sample) -> bool:

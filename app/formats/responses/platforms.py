@@ -18,16 +18,19 @@ from app.questions.characters import normal
 
 _OUT_OF = re.compile(r"(\D.{0,80}?)( ?)/ ?([0-9]+([.,][0-9]+)?)")
 _FORMS_CELL = re.compile(r"(?:--|-?[0-9.,]+) / ([0-9.,]+)")
-_CANVAS_QUESTION = re.compile(r"[0-9]+: (.+)", re.S)
+_CANVAS_QUESTION = re.compile(r"[0-9]+:\s(.+)", re.S)
+_POINTS = words("points, puntos, pontos, punti, Punkte, punten, 点数")
 _TIMESTAMP = words("timestamp, タイムスタンプ")
 _FIRST_RESPONSE = words("response 1, 解答 1")
+
+Scores = dict[Column, tuple[str, float]]  # each column of scores, its question and its maximum
 
 
 @dataclass(eq=False)
 class Platform:
-    """Each item's column with its code and maximum, and the columns that tell people apart."""
+    """The items' columns, and the columns that tell people apart."""
 
-    items: dict[Column, tuple[str, float]]
+    items: Scores
     identity: list[Column]
     unfinished: Bools | None = None
     notes: list[Message] = field(default_factory=list)
@@ -80,12 +83,12 @@ def _google_forms(columns: list[Column]) -> Platform | None:
 
 def _microsoft_forms(columns: list[Column]) -> Platform | None:
     """A question has the columns "X", "Points - X" and "Feedback - X", and no stated maximum."""
+    headings = {fold(column.heading) for column in columns}
     found = {}
-    for asked, scored in pairwise(columns):
-        if scored.size and scored.heading.endswith(f" - {asked.heading}"):
-            points = list(map(to_number, scored.cells))
-            if None not in points:
-                found[scored] = (asked.heading, max(filter(None, points), default=1))
+    for column in columns:
+        word, _, title = column.heading.partition(" - ")
+        if column.size and title and fold(word) in _POINTS and fold(title) in headings:
+            found[column] = (title, max(filter(None, map(to_number, column.cells)), default=1))
     return _titled("Microsoft Forms", found, columns)
 
 
@@ -99,15 +102,18 @@ def _canvas(columns: list[Column]) -> Platform | None:
     return _titled("Canvas", found, columns)
 
 
-def _titled(
-    system: str, found: dict[Column, tuple[str, float]], columns: list[Column]
-) -> Platform | None:
-    """`found` has each column of scores, with its question's title and maximum."""
-    if not found:
-        return None
+def _as_items(found: Scores) -> Scores:
+    """Those that carry points, each with a code of its own."""
     scored = [column for column, (_, maximum) in found.items() if maximum > 0]
     codes = made_distinct([" ".join(found[column][0].split()) for column in scored])
-    items = {column: (code, found[column][1]) for column, code in zip(scored, codes, strict=True)}
+    return {column: (code, found[column][1]) for column, code in zip(scored, codes, strict=True)}
+
+
+def _titled(system: str, found: Scores, columns: list[Column]) -> Platform | None:
+    if not found:
+        return None
+    items = _as_items(found)
+    codes = {code for code, _ in items.values()}
     # A scored question may be called "Name" too.
     others = [one for one in columns if one not in found and one.heading not in codes]
     note = Message(
@@ -138,12 +144,8 @@ def _moodle(table: Table, columns: list[Column], people: Bools) -> Platform | No
         if (people & described).any() and (people & ~described).any():
             people &= described
             notes.append(Message("The rows of averages were left out."))
-    return Platform(
-        {column: found for column, found in numbered.items() if found[1]},
-        _identity(others) or others[:2],
-        ~_has_value(table, total) if total else None,
-        notes,
-    )
+    unfinished = ~_has_value(table, total) if total else None
+    return Platform(_as_items(numbered), _identity(others) or others[:2], unfinished, notes)
 
 
 def _has_value(table: Table, column: Column) -> Bools:

@@ -48,6 +48,8 @@ def keys(file):
         "Multiple choice,Why?,x1,x2,x3,B",
         "question,answer 1,correct,answer 2,correct,answer 3,correct // Why?,x1,0,x2,1,x3,0",
         "question,A,B,C,is correct A,is correct B,is correct C // Why?,x1,x2,x3,,TRUE,",
+        "question,B,correct,A,correct,C,correct // Why?,x2,1.0,x1,0.0,x3,0.0",
+        "question,A,B,C,correct B,correct A,correct C // Why?,x1,x2,x3,yes,no,no",
         "question,A,B,C,answer,correct // Why?,x1,x2,x3,B,0",
         "question,A,B,C,answer 1,answer 2 // Why?,x1,x2,x3,B,",
         "問題,選択肢1,選択肢2,選択肢3,正答率,正解の番号 // Why?,x1,x2,x3,1,②番",
