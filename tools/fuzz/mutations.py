@@ -115,7 +115,7 @@ def _swap_number(rng: Random, xml: bytes) -> bytes:
 
 def _find_part(rng: Random, data: bytes, pattern: bytes | None) -> tuple[int, int]:
     """The span of a match of the pattern or, without one, of a whole XML element."""
-    matches: Sequence[re.Match[bytes]] = list(re.finditer(pattern or rb"<([\w-]+)[^<>]*>", data))
+    matches: Sequence[re.Match[bytes]] = list(re.finditer(pattern or rb"<([\w-]++)[^<>]*+>", data))
     if not matches:
         return 0, 0
     match = rng.choice(matches)
