@@ -69,7 +69,7 @@ def is_parameter_table(
     data: bytes, name: str, *, encoding: str | None = None, sheet: str | None = None
 ) -> bool:
     """Whether a file holds parameters rather than responses."""
-    return find_parameter_columns(_read(data, name, encoding, sheet)) is not None
+    return find_parameter_columns(_read(data, name, encoding, sheet, top_only=True)) is not None
 
 
 def read_parameters(
@@ -95,9 +95,17 @@ def read_parameters(
     return ParameterFile(list(codes), parameters, rows.skipped, table.notes + rows.notes)
 
 
-def _read(data: bytes, name: str, encoding: str | None, sheet: str | None) -> Table:
+def _read(
+    data: bytes, name: str, encoding: str | None, sheet: str | None, *, top_only: bool = False
+) -> Table:
     return read_table(
-        data, name, encoding=encoding, sheet=sheet, prefer=find_parameter_columns, spaces=True
+        data,
+        name,
+        encoding=encoding,
+        sheet=sheet,
+        prefer=find_parameter_columns,
+        spaces=True,
+        top_only=top_only,
     )
 
 

@@ -128,10 +128,12 @@ def read_table(
     prefer: Callable[[Table], object] = bool,
     spaces: bool = False,
     max_columns: int = MAX_COLUMNS,
+    top_only: bool = False,
 ) -> Table:
     """A file's table: the sheet named, or else the first that `prefer` takes, or else the first.
 
-    `spaces` is for tables of numbers, whose cells may have only spaces between them.
+    `spaces` is for tables of numbers, whose cells may have only spaces between them. With
+    `top_only`, a text file is read little further than its header could be.
     """
     if data.startswith(_WORKBOOK_STARTS):
         tables = _read_sheets(data, sheet)
@@ -143,7 +145,7 @@ def read_table(
                 "XLSX or CSV.",
                 name=name,
             )
-        tables = [_read_text(text, encoding, find_delimiter(text, spaces=spaces))]
+        tables = [_read_text(text, encoding, find_delimiter(text, spaces=spaces), top_only)]
     if not (tables := [table for table in tables if len(table)]):
         raise InvalidError('"{name}" is empty.', name=name)
     table = next(filter(prefer, tables), tables[0]) if len(tables) > 1 else tables[0]
@@ -164,10 +166,12 @@ def read_table(
     return table
 
 
-def _read_text(text: str, encoding: str, delimiter: str) -> Table:
+def _read_text(text: str, encoding: str, delimiter: str, top_only: bool) -> Table:
     builder = _Builder()
     for batch in split_rows(text, delimiter):
         builder.add(batch)
+        if top_only and sum(map(any, batch)) >= TOP_ROWS:
+            break
     return replace(builder.finish(unescape_formula), encoding=encoding, delimiter=delimiter)
 
 

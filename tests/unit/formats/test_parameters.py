@@ -88,6 +88,7 @@ def test_every_faulty_cell_is_named():
         ("id,a,b,c\n1,1,0,1\n2,0,0,1", False),
         ("p1,p2\n1,0", False),
         ("person,item,correct\n1,a,1", False),
+        pytest.param("\n" * 2000 + "code,a,b\nq,1,0", True, id="after many empty rows"),
     ],
 )
 def test_parameters_are_told_from_responses(text, expected):
