@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from app.errors import ConflictError, ForbiddenError, HakariError, NotFoundError
 from app.messages import Message
 from app.models import Bank, BankItem, BankShare, Job, Test, User
-from app.services import audit, parameter_sets
+from app.services import audit, images, parameter_sets
 from app.services.fields import Input, Name
 from app.services.paging import Page, Window
 
@@ -101,13 +101,15 @@ def refusal_to_delete(session: Session, bank: Bank, user: User) -> HakariError |
 
 
 def delete_bank(session: Session, bank_id: str, *, user: User, now: datetime) -> None:
-    """With its items, parameters and imported answers."""
+    """With its items, parameters, imported answers and the images that no other bank shows."""
     bank = get_managed_bank(session, bank_id, user)
     session.refresh(bank, with_for_update=True)  # a full lock, which keeps new tests out too
     if refusal := refusal_to_delete(session, bank, user):
         raise refusal
     session.execute(delete(Job).filter_by(bank_id=bank.id))
+    shown = images.shown_in(session, bank.id)
     session.execute(delete(Bank).filter_by(id=bank.id))
+    images.delete_unused(session, shown)
     detail = Message('The bank "{name}" was deleted.', name=bank.name)
     audit.record(session, "parameters", detail, user=user, bank_id=None, now=now)
 

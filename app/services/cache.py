@@ -27,3 +27,7 @@ class Cache(Generic[T]):
             if len(self._values) > self._size:
                 self._values.popitem(last=False)
         return value
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()

@@ -3,15 +3,16 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, cast, delete, select
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.db.prepared import Call, Prepared
 from app.errors import NotFoundError
-from app.models import StoredImage
+from app.models import BankItem, Revision, StoredImage
 from app.models.base import insert_for
 from app.questions.images import Image
+from app.questions.sources import STORED_IMAGE
 
 _BYTES_A_TURN = 2_000_000
 _DIGESTS_A_QUERY = 5000
@@ -39,9 +40,33 @@ def store_in_turns(db: Database, images: Sequence[Image]) -> None:
             store(session, [image for _, image in turn])
 
 
-def absent(session: Session, digests: Collection[str]) -> set[str]:
-    found = (session.scalars(select(StoredImage.digest).where(one)) for one in _among(digests))
-    return set(digests).difference(*found)
+def absent(session: Session, digests: Collection[str], *, hold: bool = False) -> set[str]:
+    """With `hold`, those that are stored cannot be deleted until the transaction ends."""
+    query = select(StoredImage.digest)
+    if hold:
+        query = query.with_for_update(read=True, key_share=True)
+    return set(digests).difference(*(session.scalars(query.where(one)) for one in _among(digests)))
+
+
+def shown_in(session: Session, bank_id: str) -> set[str]:
+    """By any revision of any of the bank's items."""
+    return _named(session, Revision.item_pk.in_(select(BankItem.pk).filter_by(bank_id=bank_id)))
+
+
+def delete_unused(session: Session, digests: Collection[str]) -> None:
+    """Those of the images that no revision in any bank shows."""
+    if not digests:
+        return
+    for one in _among(digests):  # wait for whoever is saving a question with one of them
+        session.execute(select(StoredImage.digest).where(one).with_for_update())
+    for one in _among(set(digests) - _named(session)):
+        session.execute(delete(StoredImage).where(one))
+
+
+def _named(session: Session, *conditions: ColumnElement[bool]) -> set[str]:
+    content = cast(Revision.content, Text)
+    texts = session.scalars(select(content).where(content.contains("/images/"), *conditions))
+    return {digest for text in texts for digest in STORED_IMAGE.findall(text)}
 
 
 def get_images(session: Session, digests: Collection[str]) -> dict[str, Image]:
@@ -65,6 +90,6 @@ def get_image(connection: Connection, digest: str) -> Image:
 
 def _among(digests: Collection[str]) -> Iterator[ColumnElement[bool]]:
     """In parts, as a statement takes only so many values."""
-    listed = list(digests)
+    listed = sorted(digests)
     for start in range(0, len(listed), _DIGESTS_A_QUERY):
         yield StoredImage.digest.in_(listed[start : start + _DIGESTS_A_QUERY])

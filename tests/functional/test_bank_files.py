@@ -5,12 +5,15 @@ import csv
 import io
 import json
 import re
+from unittest.mock import Mock
 
 import pytest
 
+from app.services import images
+from app.services.items import importing
 from tests.support.api import choice_item, spread_items
 from tests.support.banks import export, import_items
-from tests.support.quizzes import png
+from tests.support.quizzes import png, png_address
 
 HEADER = "question,option A,option B,answer\n"
 GOOD = HEADER + "One?,x,y,A\nTwo?,x,y,B\n"
@@ -203,6 +206,45 @@ def test_only_a_safe_image_is_stored(teacher, client):
     url = teacher.post(path, files={"file": ("dot.png", png())}, status=201)["url"]
     assert client.get(url).content == png()
     teacher.post(path, files={"file": ("dot.png", b"<svg xmlns='x'/>")}, status=422)
+
+
+def test_a_deleted_bank_takes_only_the_images_that_nothing_else_shows(teacher, client):
+    def showing(*colours):
+        return [choice_item("x", stem=" ".join(f"![dot]({png_address(one)})" for one in colours))]
+
+    going, staying = teacher.bank(showing("red", "green", "blue")), teacher.bank(showing("red"))
+    urls = re.findall(r"/images/\w+", teacher.items(going)["x"]["stem"])
+    teacher.post(f"/banks/{staying}/items", showing("green"))  # red is now in an old revision
+    teacher.post(f"/banks/{going}/items", showing("green"))
+    teacher.send("DELETE", f"/banks/{going}")
+    assert [client.get(url).status_code for url in urls] == [200, 200, 404]
+
+
+def test_an_image_that_goes_with_another_bank_during_an_import_is_stored_again(
+    teacher, client, monkeypatch
+):
+    items = [choice_item("x", stem=f"![dot]({png_address()})")]
+    going = teacher.bank(items)
+    monkeypatch.setattr(
+        images, "store_in_turns", lambda *_: teacher.send("DELETE", f"/banks/{going}")
+    )
+    stem = teacher.items(teacher.bank(items))["x"]["stem"]
+    assert client.get(re.search(r"/images/\w+", stem)[0]).content == png()
+
+
+def test_a_previewed_file_is_read_once(teacher, monkeypatch):
+    bank, reading = teacher.bank([]), Mock(wraps=importing.read_items)
+    monkeypatch.setattr(importing, "read_items", reading)
+    for dry_run in (True, True, False):
+        assert import_items(teacher, bank, GOOD, dry_run=dry_run)["created"] == 2
+    assert reading.call_count == 1
+
+
+def test_an_export_follows_every_change_to_the_bank(teacher):
+    bank = teacher.bank([choice_item("x")])
+    for change in ({}, {"topic": "t"}, {"topic": "t", "b": 2.5}):
+        teacher.post(f"/banks/{bank}/items", [choice_item("x", **change)])
+        assert export(teacher, bank).json()[0].items() >= change.items()
 
 
 def test_files_are_for_those_who_manage_the_bank(teacher, colleague):

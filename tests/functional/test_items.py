@@ -9,8 +9,9 @@ from sqlalchemy import select
 from app.errors import UnavailableError
 from app.models import Bank
 from app.services.banks import HIDDEN
-from app.services.items import rows, saving
+from app.services.items import rows
 from tests.support.api import choice_item, option_id, spread_items
+from tests.support.banks import export
 
 
 def test_search_filter_and_sort(teacher):
@@ -80,7 +81,6 @@ def test_a_large_upload_is_hidden_until_it_is_whole(
         elif meanwhile == "a failure":
             raise UnavailableError("The disk is full.")
 
-    monkeypatch.setattr(saving, "ITEMS_A_TURN", 4)
     monkeypatch.setattr(rows, "ITEMS_A_TURN", 4)
     monkeypatch.setattr(rows, "time", SimpleNamespace(sleep=between_turns))
     teacher.send("POST", f"/banks/{bank}/items", json=spread_items())
@@ -177,3 +177,14 @@ def test_only_a_bank_that_no_test_uses_is_deleted(teacher, colleague, admin, cal
     ):
         caller.call("DELETE", f"/banks/{bank}", status=status)
     assert len(teacher.items(used)) == 12
+
+
+def test_a_large_bank_is_copied_out_of_sight(teacher, admin, monkeypatch):
+    bank, seen = teacher.bank(), []
+    pause = SimpleNamespace(sleep=lambda _: seen.append(len(admin.get("/banks")["data"])))
+    before = len(admin.get("/banks")["data"])
+    monkeypatch.setattr(rows, "ITEMS_A_TURN", 5)
+    monkeypatch.setattr(rows, "time", pause)
+    copy = teacher.post(f"/banks/{bank}/copies", {})["id"]
+    assert seen == [before] * 3
+    assert export(teacher, copy).content == export(teacher, bank).content

@@ -2,11 +2,13 @@
 
 from datetime import datetime
 
+from sqlalchemy.orm import Session
+
 from app.db.database import Database
-from app.models import User
+from app.models import Bank, User
 from app.services import banks
 from app.services.items.reading import whole_items
-from app.services.items.saving import prepare, save_items
+from app.services.items.saving import fill_new_bank, prepare
 
 
 def copy_bank(db: Database, bank_id: str, *, name: str | None, user: User, now: datetime) -> str:
@@ -14,10 +16,11 @@ def copy_bank(db: Database, bank_id: str, *, name: str | None, user: User, now: 
     with db.reading() as session:
         source = banks.get_bank(session, bank_id, user)
         items = whole_items(session, source, retired=False)
-    upload = prepare(items)
     new = banks.NewBank(name=name or source.name)
-    with db.writing() as session:
+
+    def create(session: Session) -> Bank:
         copy = banks.create_bank(session, new, owner=user, now=now)
         copy.copied_from_starter = source.copied_from_starter or source.starter_language is not None
-        save_items(session, copy, upload, user=user, now=now)
-        return copy.id
+        return copy
+
+    return fill_new_bank(db, prepare(items), create, user=user, now=now)

@@ -16,17 +16,28 @@ from app.models import Bank, BankItem
 from app.questions.images import image_digests, inline_images
 from app.questions.item import Item, RetiredItem
 from app.services import images
+from app.services.cache import Cache
 from app.services.items.reading import whole_items
 
 Template = Literal["items", "parameters", "responses"]
 
 _BANK = Message("the bank")
 
+# What a file cannot hold is asked for first, and then the file.
+_last_export: Cache[Export] = Cache(1)
+
 
 def export_items(
     session: Session, bank: Bank, format: ExportFormat, *, retired: bool, language: str = "en"
 ) -> Export:
     """With `retired`, those go in too."""
+    key = (bank.stamp, bank.name, format, retired, language)
+    return _last_export.get(key, lambda: _export(session, bank, format, retired, language))
+
+
+def _export(
+    session: Session, bank: Bank, format: ExportFormat, retired: bool, language: str
+) -> Export:
     items = whole_items(session, bank, retired=retired)
     digests = [image_digests(item) for item in items]
     stored = images.get_images(session, set().union(*digests))

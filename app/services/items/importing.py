@@ -1,5 +1,6 @@
 """A file of questions or of parameters, previewed or taken into a bank."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -15,12 +16,16 @@ from app.models import Bank, BankItem, Revision, User
 from app.questions.images import Image
 from app.questions.item import Item
 from app.services import banks
+from app.services.cache import Cache
 from app.services.items.planning import EarlierAnswers, Plan, Upload, plan_saving
 from app.services.items.reading import with_content
 from app.services.items.saving import absent_images, prepare, save_many
 from app.services.uploads import File
 
 _MOST_ERRORS = 1000
+
+# Each page of a preview, and then the import, is of the same file.
+_last_read: Cache[tuple[ReadItems, Upload]] = Cache(1)
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ def take(
     now: datetime,
 ) -> ItemImport:
     read, upload = _read(db, bank_id, file, options, user)
+    _last_read.clear()
     check(read, partial=partial)
     saved = save_many(db, bank_id, upload, earlier_answers=earlier_answers, user=user, now=now)
     return ItemImport(read, saved, upload.images)
@@ -85,11 +91,13 @@ def _read(
 ) -> tuple[ReadItems, Upload]:
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
-    read = read_items(file.data, file.name, options)
+    key = (bank.id, hashlib.sha256(file.data).digest(), file.name, options)
+    read, upload = _last_read.get(key, lambda: _read_file(file, options))
+    read = replace(read, items=[], errors=[*read.errors])  # the remembered one stays as it is
     if read.parameters:
         with db.reading() as session:
             _give_parameters(session, bank, read)
-    upload = prepare(read.items)
+        upload = prepare(read.items)
     with db.reading() as session:
         lacking = absent_images(session, upload)
     codes = {problem.where for problem in lacking}
@@ -97,6 +105,11 @@ def _read(
     read.items = [draft.item for draft in drafts]
     read.errors += lacking
     return read, replace(upload, drafts=drafts)
+
+
+def _read_file(file: File, options: ItemOptions) -> tuple[ReadItems, Upload]:
+    read = read_items(file.data, file.name, options)
+    return read, prepare(read.items)
 
 
 def _give_parameters(session: Session, bank: Bank, read: ReadItems) -> None:

@@ -36,7 +36,11 @@ class Draft:
 @dataclass(frozen=True)
 class Upload:
     drafts: list[Draft]
-    images: list[Image]
+    images: list[Image]  # those that came with it
+
+    @cached_property
+    def image_digests(self) -> set[str]:
+        return {digest for draft in self.drafts for digest in draft.image_digests}
 
 
 class _Held(NamedTuple):
@@ -94,7 +98,7 @@ def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAn
     changes = [
         planner.update(draft, held, earlier)
         if (held := known.get(draft.item.code))
-        else planner.create(draft)
+        else new_item(draft)
         for draft in upload.drafts
     ]
     present = session.execute(select(func.count()).where(BankItem.bank_id == bank.id)).scalar_one()
@@ -124,25 +128,26 @@ def _given_entry(values: ItemPrior, prior: ItemPrior, counts_from: int) -> Entry
     return entry_from(values, counts_from)._replace(inherited=inherited)
 
 
+def new_item(draft: Draft) -> Change:
+    values = stated_values(draft.item)
+    prior = draft.item.prior or values
+    columns = {
+        "id": new_id(),
+        "code": draft.item.code,
+        "topic": draft.item.topic,
+        "kind": draft.item.kind,
+        "summary": draft.summary,
+        "revision": 1,
+        "counts_from": 1,
+        "prior": prior.model_dump(),
+    }
+    retired = isinstance(draft.item, RetiredItem)
+    return Change(draft, None, columns, _given_entry(values, prior, 1), retired=retired)
+
+
 class _Planner:
     def __init__(self, session: Session, bank: Bank) -> None:
         self.session, self.bank = session, bank
-
-    def create(self, draft: Draft) -> Change:
-        values = stated_values(draft.item)
-        prior = draft.item.prior or values
-        columns = {
-            "id": new_id(),
-            "code": draft.item.code,
-            "topic": draft.item.topic,
-            "kind": draft.item.kind,
-            "summary": draft.summary,
-            "revision": 1,
-            "counts_from": 1,
-            "prior": prior.model_dump(),
-        }
-        retired = isinstance(draft.item, RetiredItem)
-        return Change(draft, None, columns, _given_entry(values, prior, 1), retired=retired)
 
     def update(self, draft: Draft, held: _Held, earlier: EarlierAnswers) -> Change:
         item, change = draft.item, Change(draft, held.pk, retired=held.retired)

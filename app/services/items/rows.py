@@ -35,8 +35,13 @@ class Staged:
 
 
 @contextmanager
-def staging(db: Database, new: Sequence[Change], user: User, now: datetime) -> Iterator[Staged]:
-    """What has not been moved by the end is deleted, as is whatever a crash left behind."""
+def staging(
+    db: Database, new: Sequence[Change], user: User, now: datetime
+) -> Iterator[Staged | None]:
+    """None for few items. What is not moved by the end is deleted, as is what a crash left."""
+    if len(new) <= ITEMS_A_TURN:
+        yield None
+        return
     staged = Staged(new_id(), [])
     with db.writing() as session:
         session.execute(delete(Bank).where(HIDDEN, Bank.created_at < now - _ABANDONED))

@@ -1,7 +1,6 @@
 """Adding and editing items. An edit makes a new revision, and the old ones stay."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -17,8 +16,8 @@ from app.questions.images import extract_images, image_digests
 from app.questions.item import Content, Item
 from app.questions.rendering import plain_text
 from app.services import audit, banks, images, parameter_sets
-from app.services.items.planning import Draft, EarlierAnswers, Plan, Upload, plan_saving
-from app.services.items.rows import ITEMS_A_TURN, Placed, add_items, add_revisions, staging
+from app.services.items.planning import Draft, EarlierAnswers, Plan, Upload, new_item, plan_saving
+from app.services.items.rows import Staged, add_items, add_revisions, staging
 
 _CONTENT = set(Content.model_fields)
 
@@ -57,10 +56,9 @@ def save_items(
     now: datetime,
 ) -> Saved:
     """Create the items with new codes and update the rest. The caller holds the bank's lock."""
-    _check_images(session, upload)
-    images.store(session, upload.images)
+    _hold_images(session, upload)
     plan = plan_saving(session, bank, upload, earlier_answers)
-    _carry_out(session, bank, plan, add_items(session, bank.id, plan.new, user, now), user, now)
+    _carry_out(session, bank, plan, None, user, now)
     return summarise(plan)
 
 
@@ -77,22 +75,29 @@ def save_many(
     """As save_items, but with most of the work done before the one commit that shows it all."""
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
-        _check_images(session, upload)
         plan = plan_saving(session, bank, upload, earlier_answers)
     images.store_in_turns(db, upload.images)
-    many = staging(db, plan.new, user, now) if len(plan.new) > ITEMS_A_TURN else nullcontext()
-    with many as staged, db.writing() as session:
+    with staging(db, plan.new, user, now) as staged, db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, user)
+        _hold_images(session, upload)
         if bank.stamp != plan.stamp:
             plan, staged = plan_saving(session, bank, upload, earlier_answers), None
         if only_new:
             _check_all_new(plan)
-        if staged:
-            added = staged.move_into(session, bank)
-        else:
-            added = add_items(session, bank.id, plan.new, user, now)
-        _carry_out(session, bank, plan, added, user, now)
+        _carry_out(session, bank, plan, staged, user, now)
     return plan
+
+
+def fill_new_bank(
+    db: Database, upload: Upload, create: Callable[[Session], Bank], *, user: User, now: datetime
+) -> str:
+    """The id of a bank that is created, with these items in it, by one short commit."""
+    new = list(map(new_item, upload.drafts))
+    with staging(db, new, user, now) as staged, db.writing() as session:
+        bank = create(session)
+        _hold_images(session, upload)
+        _carry_out(session, bank, Plan(bank.stamp, new), staged, user, now)
+        return bank.id
 
 
 def summarise(plan: Plan) -> Saved:
@@ -125,8 +130,7 @@ def summarise(plan: Plan) -> Saved:
 
 def absent_images(session: Session, upload: Upload) -> list[Problem]:
     """A problem, by code, for each item that names an image which is neither sent nor stored."""
-    named = {digest for draft in upload.drafts for digest in draft.image_digests}
-    absent = images.absent(session, named - {image.digest for image in upload.images})
+    absent = images.absent(session, upload.image_digests - {one.digest for one in upload.images})
     why = Message("An image in this question is not stored here. Add the image again.")
     return [Problem(one.item.code, why) for one in upload.drafts if one.image_digests & absent]
 
@@ -137,8 +141,11 @@ def set_retired(bank: Bank, row: BankItem, *, retired: bool, now: datetime) -> N
     bank.stamp = new_id()
 
 
-def _check_images(session: Session, upload: Upload) -> None:
-    if problems := absent_images(session, upload):
+def _hold_images(session: Session, upload: Upload) -> None:
+    """Store what is missing, as an image may have gone with a bank that was deleted meanwhile."""
+    missing = images.absent(session, upload.image_digests, hold=True)
+    images.store(session, (image for image in upload.images if image.digest in missing))
+    if missing and (problems := absent_images(session, upload)):
         raise InvalidError(problems[0].why, problems=problems)
 
 
@@ -149,13 +156,18 @@ def _check_all_new(plan: Plan) -> None:
 
 
 def _carry_out(
-    session: Session, bank: Bank, plan: Plan, added: Placed, user: User | None, now: datetime
+    session: Session,
+    bank: Bank,
+    plan: Plan,
+    staged: Staged | None,
+    user: User | None,
+    now: datetime,
 ) -> None:
-    """The rest of the plan, once its new items are in the bank."""
-
-    def record(action: audit.Action, detail: Message) -> None:
-        audit.record(session, action, detail, user=user, bank_id=bank.id, now=now)
-
+    """`staged` has the plan's new items, if they have been written already."""
+    if staged:
+        added = staged.move_into(session, bank)
+    else:
+        added = add_items(session, bank.id, plan.new, user, now)
     changed = [(one.pk, one) for one in plan.changes if one.pk and one.outcome == "changed"]
     if rows := [{"pk": pk, **change.columns} for pk, change in changed if change.columns]:
         session.execute(update(BankItem), rows)
@@ -166,13 +178,12 @@ def _carry_out(
     bank.stamp = new_id()
     if afresh := [{"pk": pk} for pk, change in changed if change.afresh]:
         session.connection().execute(delete(Flag).filter_by(item_pk=bindparam("pk")), afresh)
-    for code in (change.draft.item.code for _, change in changed if change.new_key):
-        record("key", Message('The key of "{code}" was edited.', code=code))
+    codes = [change.draft.item.code for _, change in changed if change.new_key]
+    edits = [Message('The key of "{code}" was edited.', code=code) for code in codes]
+    audit.record_all(session, "key", edits, user=user, bank_id=bank.id, now=now)
     if entries := {pk: change.entry for pk, change in changed if change.entry}:
         live = session.get_one(ParameterSet, bank.live_set_id)
         amended = parameter_sets.amend_set(session, bank, live, entries, origin="items", now=now)
         parameter_sets.publish(session, bank, amended, user=user, now=now)
-        record(
-            "parameters",
-            Message("Saving questions put set {number} in use.", number=amended.number),
-        )
+        detail = Message("Saving questions put set {number} in use.", number=amended.number)
+        audit.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)

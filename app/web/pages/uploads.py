@@ -1,4 +1,4 @@
-"""Uploading a file: it waits in the database, and is read anew for each preview and to be saved."""
+"""Uploading a file: it waits in the database between its preview and its confirmation."""
 
 from collections import Counter
 from dataclasses import dataclass
