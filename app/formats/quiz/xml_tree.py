@@ -137,7 +137,7 @@ def entries(text: str, tags: Collection[str]) -> Iterator[Entry]:
     reader = _Reader(tags)
     try:
         for start in range(0, len(text) + 1, _CHUNK):
-            chunk = _UNUSED.sub(" ", text[start : start + _CHUNK])
+            chunk = without_controls(text[start : start + _CHUNK])
             reader.parser.Parse(chunk.encode(errors="replace"), start + _CHUNK > len(text))
             yield from reader.ready
             reader.ready.clear()
@@ -182,6 +182,11 @@ def embedded_markup(element: Element | None) -> str:
     return inner_html(element) if len(element) else element.text or ""
 
 
+def without_controls(text: str) -> str:
+    """XML has no way to write them."""
+    return _UNUSED.sub(" ", text)
+
+
 def xml_text(text: str) -> str:
     """Fit for an element or a quoted attribute."""
-    return escape(_UNUSED.sub(" ", text), quote=False).replace('"', "&quot;")
+    return escape(without_controls(text), quote=False).replace('"', "&quot;")

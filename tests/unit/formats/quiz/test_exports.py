@@ -149,3 +149,15 @@ def test_a_qti_package_lists_every_file_and_is_well_formed():
     listed = {file.get("href") for file in trees["imsmanifest.xml"].iterfind(".//{*}file")}
     assert listed == paths - {"imsmanifest.xml"}
     assert any(path.startswith("images/") for path in listed)
+
+
+def test_qti_has_only_what_its_schema_allows():
+    image = f'<img src="{png_address()}" width="20px" height="auto">'
+    stem = rf"<blockquote>\(\dfrac{{1}}{{\text{{\textbf{{a}}~b}}}}\)</blockquote>{image}"
+    item = make(stem=stem, text_format="html")
+    export, result = sent_round([item], "qti")
+    root = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(export.data)).read("item-1.xml"))
+    assert root.find(".//{*}blockquote/{*}div/{*}math//{*}mfrac").attrib == {}
+    assert root.find(".//{*}mtext/*") is None
+    assert [root.find(".//{*}img").get(name) for name in ("width", "height")] == ["20", None]
+    assert only(result).stem.partition("<img")[0] == stem.partition("<img")[0]
