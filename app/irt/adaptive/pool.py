@@ -42,6 +42,7 @@ class Pool:
         self.n_items = len(parameters.b)
         self.weak: Bools = parameters.a < WEAK_A
         self.has_provisional = bool(self.provisional.any())
+        self.has_guessing = bool(parameters.c.any())
         self._steep = frozenset(np.flatnonzero(parameters.a > _STEEP_A).tolist())
         self._curves = log_curves(parameters, _NODES).reshape(-1, len(_NODES))
 

@@ -10,7 +10,7 @@ import numpy as np
 from app.irt.adaptive.pool import Ability, Pool
 from app.irt.adaptive.rules import Rules
 from app.irt.adaptive.topics import Topics
-from app.irt.data import Bools, Floats, Ints
+from app.irt.data import Bools, D, Floats, Ints
 from app.irt.model import information
 
 # The item, whether it was answered rightly, and whether it counts towards the score.
@@ -153,9 +153,15 @@ class Selector:
     ) -> Floats:
         """How badly each candidate suits as the next item, by the rule's own measure."""
         pool, selection = self.pool, self.rules.selection
-        if selection == "informative":
+        if selection == "informative" and pool.has_guessing:
             return -information(pool.parameters[candidates], theta)
         b = pool.parameters.b[candidates]
+        if selection == "informative":
+            # Without guessing, information falls with the square of this, which is quicker to find.
+            a = pool.parameters.a[candidates]
+            growth = np.exp(D / 2 * a * (theta - b))
+            spread: Floats = (growth + 1 / growth) / a
+            return spread
         if selection == "up-down":
             rise = (b - pool.parameters.b[last]) * (1 if right else -1)
             # A step the wrong way comes after every step the right way.
