@@ -28,6 +28,8 @@ def test_from_the_button_to_approval_and_back(teacher, colleague, pages_of, data
 
     run, shown = teacher.get(here), pages.get(here).text
     assert run["options"]["model"] == "1pl"
+    assert "1PL, posterior fill, two-stage." in shown
+    assert "1PL、事後分布で補完、2段階法" in pages.get(here, headers={"Accept-Language": "ja"}).text
     assert "Waiting for approval" in pages.get(history).text
     for score in ("live", "candidate"):
         assert f"{math.exp(run['report']['scores'][score]):.1%}" in shown
