@@ -70,4 +70,4 @@ def _tick_label(value: float, step: float, axis: Axis) -> str:
     elif value and step >= 1e3:
         value, step, unit = value / 1e3, step / 1e3, "k"
     decimals = max(0, -math.floor(math.log10(step) + 1e-9))
-    return signed(value, decimals) + unit
+    return signed(value, decimals).replace(",", "") + unit  # the margin has no room for commas
