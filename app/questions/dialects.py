@@ -36,12 +36,13 @@ _REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"(?<=\\begin\{array\}\{)\*\{(\d\d?)\}\{([lcr])\}": lambda match: match[2] * int(match[1]),
     r"(?<!\\)_{3,}+": r"\\underline{\\qquad}",  # a gap to fill
 }
+_COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES.items()]
 # Most formulas need none of them.
 _MAY_NEED_REWRITING = re.compile(rf"%|___|\\(?:circ|{_SIZES}|require|cr|left<|right>|begin)")
 
 
 def rewritten(latex: str) -> str:
     if _MAY_NEED_REWRITING.search(latex):
-        for pattern, replacement in _REWRITES.items():
-            latex = re.sub(pattern, replacement, latex)
+        for pattern, replacement in _COMPILED:
+            latex = pattern.sub(replacement, latex)
     return latex

@@ -54,17 +54,8 @@ def matched_formula(match: re.Match[str]) -> tuple[str, bool]:
 @lru_cache(maxsize=4096)
 def to_mathml(latex: str, display: bool) -> str:
     """The formula's MathML, or an InvalidError that quotes it."""
-    if refused := _REFUSED.search(latex):
-        raise InvalidError(
-            'The formula "{formula}" uses {command}, which is not supported. Write it without.',
-            formula=excerpt(latex),
-            command=refused[0],
-        )
-    if _ODD_OPERATOR_NAME.search(latex):
-        raise InvalidError(
-            'In the formula "{formula}", \\operatorname needs a plain word in braces after it.',
-            formula=excerpt(latex),
-        )
+    if "\\" in latex:
+        _check_commands(latex)
     if len(latex) > MAX_DEPTH:
         _check_depth(latex)
     try:
@@ -76,6 +67,8 @@ def to_mathml(latex: str, display: bool) -> str:
             formula=excerpt(latex),
             reason=_reason(excerpt(str(error).partition(": ")[2], 200)),
         ) from None
+    if mathml.isascii() and "&" not in mathml:
+        return mathml
     mathml = mathml.replace("&ApplyFunction;", "\u2061")  # XML exports know no such entity
     return _PRIME.sub('<mo class="prime">', mathml.replace(_LINE, _DRAWN_LINE))
 
@@ -95,6 +88,20 @@ def formula_html(latex: str, display: bool) -> str:
         return to_mathml(latex, display)
     except InvalidError:
         return f'<code class="broken-formula">{escape(latex)}</code>'
+
+
+def _check_commands(latex: str) -> None:
+    if refused := _REFUSED.search(latex):
+        raise InvalidError(
+            'The formula "{formula}" uses {command}, which is not supported. Write it without.',
+            formula=excerpt(latex),
+            command=refused[0],
+        )
+    if _ODD_OPERATOR_NAME.search(latex):
+        raise InvalidError(
+            'In the formula "{formula}", \\operatorname needs a plain word in braces after it.',
+            formula=excerpt(latex),
+        )
 
 
 def _check_depth(latex: str) -> None:

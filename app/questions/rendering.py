@@ -33,7 +33,9 @@ def render(text: str, text_format: TextFormat, *, inline: bool = False) -> str:
         html = markdown_text.render_markdown(text, inline=inline)
     else:
         html = markdown_text.render_plain(text, inline=inline)
-    return _FORMULA_AND_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', html)
+    return _FORMULA_AND_PUNCTUATION.sub(
+        lambda kept: f'<span class="unbroken">{kept[0]}</span>', html
+    )
 
 
 def plain_text(text: str, text_format: TextFormat) -> str:

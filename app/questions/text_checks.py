@@ -1,5 +1,6 @@
 """What would keep a stem, an option or an explanation from being shown as it was meant."""
 
+import re
 from collections.abc import Iterator
 
 from app.errors import InvalidError
@@ -14,6 +15,8 @@ from app.questions.sources import EMBEDDED_IMAGE, STORED_IMAGE
 MAX_TEXT_LENGTH = 50_000  # without the images' addresses
 MAX_IMAGES = 50
 
+_MAY_HAVE_IMAGE = re.compile(r"!\[|<[iI]")
+
 
 def text_faults(text: str, text_format: TextFormat) -> list[Message]:
     if len(text) > MAX_TEXT_LENGTH and _is_too_long(text, text_format):
@@ -27,7 +30,7 @@ def text_faults(text: str, text_format: TextFormat) -> list[Message]:
         return [why]
     if text_format == "markdown" and markdown_text.is_too_deep(text):
         return [Message("Lists or quotes are nested too deeply here. Use fewer levels.")]
-    faults = list(_image_faults(text, text_format)) if "![" in text or "<" in text else []
+    faults = list(_image_faults(text, text_format)) if _MAY_HAVE_IMAGE.search(text) else []
     for latex, display in find_formulas(text, text_format):
         try:
             to_mathml(latex, display)

@@ -38,6 +38,11 @@ def read_qti(data: bytes, name: str, options: ItemOptions) -> ReadItems:
     return reader.finish()
 
 
+def _where(entry: Entry, path: str) -> Message:
+    place = Message("line {line}", line=entry.line)
+    return Message("{file}, {place}", file=excerpt(path, 200), place=place) if path else place
+
+
 class _Reader:
     def __init__(self, quiz: Quiz, package: Package | None) -> None:
         self.quiz, self.package = quiz, package
@@ -49,17 +54,15 @@ class _Reader:
     def read_document(self, text: str, path: str) -> None:
         for entry in entries(qti2.with_own_latex(text), {"item", "assessmentItem", *_LINKS}):
             element = entry.element
-            where = Message("line {line}", line=entry.line)
-            if path:
-                where = Message("{file}, {place}", file=excerpt(path, 200), place=where)
             if element.tag not in _LINKS:
                 self.present.update((element.get("ident"), element.get("label")))
                 self.present.update(holder.get("ident") for holder in entry.ancestors)
-                self.quiz.take(where, partial(self._draft, entry, path))
+                self.quiz.take(_where(entry, path), partial(self._draft, entry, path))
             elif not (self.package and self.package.find(element.get("href", ""), path)):
                 names = [element.get(key) for key in ("linkrefid", "sourcebank_ref", "href")]
                 if len(self.links) < 1000:
-                    self.links.setdefault(next(filter(None, names), text_of(element)), where)
+                    name = next(filter(None, names), text_of(element))
+                    self.links.setdefault(name, _where(entry, path))
 
     def finish(self) -> ReadItems:
         for name, where in self.links.items():
