@@ -1,6 +1,5 @@
 """One calibration, from its stored answers to its stored verdict."""
 
-import time
 from datetime import UTC, datetime
 
 from app.db.database import Database
@@ -11,9 +10,6 @@ from app.services import banks, jobs
 from app.services.calibration import cohorts
 from app.services.calibration.concluding import conclude
 from app.services.calibration.evidence import take_snapshot
-
-# Rest this many times as long as each write took, so that examinees have the lock and the disk.
-_REST = 3
 
 
 def calibrate_bank(database: Database, lease: jobs.Lease, progress: Progress) -> None:
@@ -31,14 +27,11 @@ def calibrate_bank(database: Database, lease: jobs.Lease, progress: Progress) ->
         with database.reading() as session:
             lots = cohorts.new_attempts(session, source_id, began)
         for pks in lots:
-            asked = time.monotonic()
             with database.writing() as session:
                 jobs.hold(session, lease)
                 cohorts.fill_cohort(session, pks, number, began)
-            time.sleep(_REST * (time.monotonic() - asked))
 
-    with database.reading() as session:
-        snapshot = take_snapshot(session, bank_id)
+    snapshot = take_snapshot(database, bank_id)
     outcome = recalibrate(snapshot.evidence, method=method, progress=progress)
     with database.writing() as session:
         bank = banks.lock(session, bank_id)

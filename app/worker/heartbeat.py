@@ -7,7 +7,8 @@ import logging
 import signal
 import threading
 import time
-from ctypes import c_double
+from contextlib import suppress
+from ctypes import c_bool, c_double
 from datetime import UTC, datetime
 from functools import partial
 from multiprocessing.process import BaseProcess
@@ -19,6 +20,8 @@ from app.db.database import OUTAGES, Database
 from app.logs import start_logging
 from app.messages import Message
 from app.services import jobs
+from app.services.attempts.crowds import crowd_is_sitting
+from app.worker.pacing import Pacer
 from app.worker.running import carrying_on, log_outage, run_job
 
 log = logging.getLogger(__name__)
@@ -33,14 +36,16 @@ def run_watched(
     log.info("Took a job: %s, try %s.", lease.kind, lease.try_number)
     began, progress = time.monotonic(), RawValue(c_double)
     deadline = began + settings.job_time_limit_seconds
+    crowded = RawValue(c_bool, _is_crowded(database))
     database.engine.dispose()
-    child = start_child("job", partial(_run, settings, lease, progress))
+    child = start_child("job", partial(_run, settings, lease, progress, crowded))
     try:
         while _still_runs(child, _BEAT_SECONDS) and time.monotonic() < deadline:
             if stop.is_set():
                 child.join(_LAST_CHANCE_SECONDS)
                 break
             _beat(database, lease, progress.value, child)
+            crowded.value = _is_crowded(database)
         status = child.exitcode
     finally:
         child.kill()
@@ -66,6 +71,12 @@ def run_watched(
             jobs.interrupt(session, lease, cause, now)
 
 
+def _is_crowded(database: Database) -> bool:
+    with suppress(*OUTAGES), database.reading() as session:
+        return crowd_is_sitting(session, datetime.now(UTC))
+    return False
+
+
 def _still_runs(child: BaseProcess, after_seconds: float) -> bool:
     child.join(after_seconds)
     return child.is_alive()
@@ -82,8 +93,10 @@ def _beat(database: Database, lease: jobs.Lease, progress: float, child: BasePro
             raise
 
 
-def _run(settings: Settings, lease: jobs.Lease, progress: c_double) -> None:
+def _run(settings: Settings, lease: jobs.Lease, progress: c_double, crowded: c_bool) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the worker decides
     start_logging(settings.log_level)
     with carrying_on():
-        run_job(Database.from_settings(settings), lease, partial(setattr, progress, "value"))
+        database = Database.from_settings(settings)
+        Pacer(lambda: crowded.value).start(database.engine)
+        run_job(database, lease, partial(setattr, progress, "value"))

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +11,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import OperationalError
 
 from app.services import jobs
+from app.services.attempts.crowds import crowd_is_sitting
 from app.worker import calibrating, loop, running
 from tests.support.answers import response_file
 from tests.support.api import choice_item, spread_items
@@ -20,6 +22,7 @@ from tests.support.server import working
 _HANGING = """
 import time
 from app.cli import main
+from app.services.attempts.crowds import crowd_is_sitting
 from app.worker import calibrating
 
 real = calibrating.recalibrate
@@ -141,3 +144,48 @@ def test_a_stopped_worker_hands_its_job_back_and_a_killed_one_takes_it_along(
         assert top.wait(60) == 0
     assert all_ended(worker, job)
     assert claim(database).try_number == 2
+
+
+def test_a_crowd_is_many_examinees_who_are_at_work_just_now(teacher, database, clock):
+    def crowded():
+        with database.reading() as session:
+            return crowd_is_sitting(session, clock())
+
+    test = teacher.test(length=2)
+    sittings = [teacher.start(test) for _ in range(19)]
+    assert not crowded()
+    sittings.append(teacher.start(test))
+    assert crowded()
+    clock.advance(minutes=1)
+    assert not crowded()
+    for still_answering in (True, False):
+        for sitting in sittings:
+            sitting.answer()
+        assert crowded() == still_answering
+
+
+_PACED = """
+import signal, time
+from sqlalchemy import create_engine
+from app.worker.pacing import Pacer
+
+def work(what):
+    print(what)
+    signal.raise_signal(signal.SIGALRM)
+
+signal.setitimer = lambda *_: None
+time.sleep = lambda _: print("rest")
+engine, crowded = create_engine("sqlite://"), False
+Pacer(lambda: crowded).start(engine)
+work("alone")
+crowded = True
+work("crowded")
+with engine.connect():
+    work("transaction")
+    work("commit")
+"""
+
+
+def test_a_job_rests_for_a_crowd_but_never_inside_a_transaction():
+    said = subprocess.check_output([sys.executable, "-c", _PACED], text=True).split()
+    assert said == ["alone", "crowded", "rest", "transaction", "commit", "rest"]

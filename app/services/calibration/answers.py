@@ -1,17 +1,40 @@
 """All the answers that count in a bank, as arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
-from sqlalchemy import Integer, cast, func, select
+from sqlalchemy import Integer, Text, bindparam, cast, func, select
 from sqlalchemy.orm import Session
 
 from app.irt.data import Ints
 from app.models import Attempt, BankItem, ImportedAnswers, ResponseImport, Step, Test
 
-_ROWS_AT_ONCE = 20_000
+_ATTEMPTS_AT_ONCE = 1000
+_lot = (
+    select(Attempt.pk, Attempt.cohort)
+    .where(Attempt.test_id == bindparam("test_id"), Attempt.pk > bindparam("after"))
+    .order_by(Attempt.pk)
+    .limit(_ATTEMPTS_AT_ONCE)
+    .subquery()
+)
+_COLUMNS = (
+    Step.attempt_pk,
+    Step.item_pk,
+    Step.revision,
+    cast(Step.correct, Integer),
+    func.coalesce(Step.choice, 0),
+    func.coalesce(_lot.c.cohort, 0),
+)
+_END_OF_LOT = select(func.max(_lot.c.pk))
+# Each column comes as one text: making a Python row of each answer takes as long as the fit.
+_ANSWERS_OF_LOT = (
+    select(*(func.aggregate_strings(cast(column, Text), " ") for column in _COLUMNS))
+    .join_from(_lot, Step, Step.attempt_pk == _lot.c.pk)
+    # Without the range, PostgreSQL may read all the steps for each lot.
+    .where(Step.counted, Step.attempt_pk.between(bindparam("after"), bindparam("last")))
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +54,32 @@ class Answers:
     cohort: Ints
 
 
-def load_answers(session: Session, bank_id: str) -> Answers:
+def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: str) -> Ints:
+    """The bank's counted steps, with a row for each of _COLUMNS.
+
+    Each lot has a session of its own. SQLite cannot empty its log during a read, and examinees
+    would soon feel the size of it.
+    """
+    with reading() as session:
+        test_ids = session.scalars(
+            select(Test.id).filter_by(bank_id=bank_id).order_by(Test.id)
+        ).all()
+    lots = [np.empty((len(_COLUMNS), 0), np.int64)]
+    for test_id in test_ids:
+        lot = {"test_id": test_id, "after": 0}
+        while True:
+            with reading() as session:
+                if (last := session.scalar(_END_OF_LOT, lot)) is None:
+                    break
+                texts = session.execute(_ANSWERS_OF_LOT, {**lot, "last": last}).one()
+            lots.append(np.array([np.fromstring(text or "", np.int64, sep=" ") for text in texts]))
+            lot["after"] = last
+    return np.concatenate(lots, axis=1)
+
+
+def load_answers(session: Session, bank_id: str, steps: Ints) -> Answers:
     """Not previews, voided attempts, questions that timed out, or an item's former self."""
-    parts = [_from_attempts(session, bank_id), *_from_imports(session, bank_id)]
+    parts = [_from_steps(session, bank_id, steps), *_from_imports(session, bank_id)]
     return Answers(*np.concatenate(parts, axis=1))
 
 
@@ -42,25 +88,11 @@ def imports_in_order(session: Session, bank_id: str) -> list[ResponseImport]:
     return list(session.scalars(query.order_by(ResponseImport.created_at, ResponseImport.id)))
 
 
-def _from_attempts(session: Session, bank_id: str) -> Ints:
-    query = (
-        select(
-            Attempt.pk,
-            Step.item_pk,
-            Step.revision,
-            cast(Step.correct, Integer),
-            func.coalesce(Step.choice, 0),
-            func.coalesce(Attempt.cohort, 0),
-        )
-        .select_from(Test)
-        .join(Attempt)
-        .join(Step)
-        .join(BankItem)
-        .where(Test.bank_id == bank_id, Step.counted, Step.revision >= BankItem.counts_from)
-        .execution_options(yield_per=_ROWS_AT_ONCE)
-    )
-    rows = chain.from_iterable(session.connection().execute(query).partitions())
-    table = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 6).T
+def _from_steps(session: Session, bank_id: str, steps: Ints) -> Ints:
+    items = select(BankItem.pk, BankItem.counts_from).filter_by(bank_id=bank_id)
+    rows = session.execute(items.order_by(BankItem.pk)).all()
+    item_pks, counts_from = np.array(rows, np.int64).reshape(-1, 2).T
+    table = steps[:, steps[2] >= counts_from[np.searchsorted(item_pks, steps[1])]]
     choice = table[4]
     table[4] = np.where(np.bitwise_count(choice) == 1, np.frexp(choice)[1] - 1, -1)
     return table[:, _first_sightings(session, bank_id, table[0], table[1])].astype(np.int32)

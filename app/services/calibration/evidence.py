@@ -6,13 +6,14 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.db.database import Database
 from app.irt.data import Ints, Parameters, Prior, Responses
 from app.irt.recalibration.evidence import Evidence
 from app.models import Bank, BankItem, Cohort, ParameterSet, Revision
 from app.questions.item import Content
 from app.questions.keys import options_line_up, right_options
 from app.questions.marking import guess_chance
-from app.services.calibration.answers import Answers, load_answers
+from app.services.calibration.answers import Answers, load_answers, read_steps
 from app.services.items.reading import with_content
 from app.services.parameter_sets import Entry, read_entries
 
@@ -31,7 +32,16 @@ class Snapshot:
     live: list[Entry]
 
 
-def take_snapshot(session: Session, bank_id: str) -> Snapshot:
+def take_snapshot(database: Database, bank_id: str) -> Snapshot:
+    """The version of the marks is read first, so that a change among the reads discards the run."""
+    with database.reading() as session:
+        marks_version = session.get_one(Bank, bank_id).marks_version
+    steps = read_steps(database.reading, bank_id)
+    with database.reading() as session:
+        return _snapshot_of(session, bank_id, steps, marks_version)
+
+
+def _snapshot_of(session: Session, bank_id: str, steps: Ints, marks_version: int) -> Snapshot:
     bank = session.get_one(Bank, bank_id)
     live_set = session.get_one(ParameterSet, bank.live_set_id)
     query = with_content(select(BankItem, Revision.content)).where(BankItem.bank_id == bank_id)
@@ -43,7 +53,7 @@ def take_snapshot(session: Session, bank_id: str) -> Snapshot:
     in_order = select(Cohort.source_id).filter_by(bank_id=bank_id).order_by(Cohort.number)
     sources = list(session.scalars(in_order))
 
-    answers = load_answers(session, bank_id)
+    answers = load_answers(session, bank_id, steps)
     item = np.searchsorted([item.pk for item in items], answers.item_pk).astype(np.int32)
     chosen = _present_options(session, items, contents, answers, item)
     taken_in = answers.cohort > 0
@@ -54,7 +64,7 @@ def take_snapshot(session: Session, bank_id: str) -> Snapshot:
         return np.array([item.prior[name] for item in items], float)
 
     # After a corrected key or a void, the live set has seen none of the marks as they are now.
-    last_seen = live_set.last_cohort if live_set.marks_version == bank.marks_version else 0
+    last_seen = live_set.last_cohort if live_set.marks_version == marks_version else 0
     evidence = Evidence(
         responses=Responses(
             person.astype(np.int32), item[taken_in], correct, len(first), len(items)
@@ -73,7 +83,7 @@ def take_snapshot(session: Session, bank_id: str) -> Snapshot:
     return Snapshot(
         evidence,
         set_id=live_set.id,
-        marks_version=bank.marks_version,
+        marks_version=marks_version,
         last_cohort=len(sources),
         item_pks=[item.pk for item in items],
         codes=[item.code for item in items],
