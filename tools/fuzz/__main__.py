@@ -5,7 +5,6 @@ file that takes it too long. Each finding's file is saved, and the exit status i
 """
 
 import argparse
-import faulthandler
 import os
 import signal
 import sys
@@ -36,20 +35,20 @@ def fuzz(
 ) -> Outcome:
     """Go on for this much CPU time. A file that draws a new sentence becomes a sample."""
     rng, outcome, end = Random(seed), Outcome(), _cpu_time() + seconds
-    signal.signal(signal.SIGPROF, _hung)
     while _cpu_time() < end:
         data = rng.choice(samples)
         for _ in range(rng.choice([1, 1, 2, 3, 6])):
             data = mutate(rng, data, rng.choice(samples))
-        said = _try(read, rng, data, outcome)
+        said = try_file(read, rng, data, outcome)
         if not said <= outcome.sentences and len(data) < _MAX_KEPT_BYTES:
             samples = [*samples, data]
         outcome.sentences |= said
     return outcome
 
 
-def _try(read: Reader, rng: Random, data: bytes, outcome: Outcome) -> set[str]:
+def try_file(read: Reader, rng: Random, data: bytes, outcome: Outcome) -> set[str]:
     outcome.tried += 1
+    signal.signal(signal.SIGPROF, _hung)
     signal.setitimer(signal.ITIMER_PROF, HANG_SECONDS)
     try:
         try:
@@ -84,7 +83,6 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--findings", type=Path, default=Path("findings"), help="a folder")
     args = parser.parse_args()
-    faulthandler.enable()
     samples = own_samples(args.reader)
     samples += [piece for path in args.samples for piece in pieces(args.reader, path.read_bytes())]
     outcome = fuzz(*READERS[args.reader], samples, args.seconds, args.seed)
