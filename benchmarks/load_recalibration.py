@@ -1,13 +1,15 @@
 """The exam hall, with and without a recalibration: python -m benchmarks.load_recalibration
 
-The examinees' own bank holds a million answers that no calibration has seen. It is recalibrated
-again and again, and only the requests sent while a run was under way count as "with".
+The examinees' own bank holds a million answers that no calibration has seen. In one hall the first
+run takes them in, and in the next, later runs read and fit them again. Only the requests that were
+sent while a run was under way count.
 """
 
 import argparse
 import asyncio
 import sys
 import time
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -42,6 +44,12 @@ def span(run):
     return [end.timestamp() - time.time() + time.monotonic() for end in ends]
 
 
+def only_during(runs, tally):
+    sent = np.array(tally.sent)
+    during = np.any([(began <= sent) & (sent <= ended) for began, ended in map(span, runs)], axis=0)
+    return replace(tally, sent=sent[during], took=np.array(tally.took)[during])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examinees", type=int, default=2000)
@@ -59,21 +67,20 @@ def main():
             hall = partial(load_client.at_a_pace, server.port, [examinee] * options.examinees)
             load_client.run(load_client.flat_out(server.port, examinee, attempts=500))
             alone = load_client.run(hall())
-            beside, runs = load_client.run(hall_with_runs(hall(), teacher, filled.bank_id))
+            cases = {"none": (alone, [])}
+            for name in ("the first", "later ones"):
+                tally, runs = load_client.run(hall_with_runs(hall(), teacher, filled.bank_id))
+                cases[name] = only_during(runs, tally), runs
 
-    sent = np.array(beside.sent)
-    during = np.any([(began <= sent) & (sent <= ended) for began, ended in map(span, runs)], axis=0)
-    beside.took = np.array(beside.took)[during]
-    print("| recalibration | requests | errors | median, ms | p99, ms |")
-    print("| --- | --- | --- | --- | --- |")
-    for name, tally in (("without", alone), ("with", beside)):
+    print("| runs | their seconds | requests | errors | median, ms | p99, ms | p99, to none's |")
+    print("| --- | --- | --- | --- | --- | --- | --- |")
+    for name, (tally, runs) in cases.items():
+        seconds = ", ".join(f"{ended - began:.0f}" for began, ended in map(span, runs))
+        median, p99 = tally.percentile_ms(50), tally.percentile_ms(99)
         print(
-            f"| {name} | {len(tally.took):,} | {dict(tally.errors) or 0} "
-            f"| {tally.percentile_ms(50):.1f} | {tally.percentile_ms(99):.1f} |"
+            f"| {name} | {seconds} | {len(tally.took):,} | {dict(tally.errors) or 0} "
+            f"| {median:.1f} | {p99:.1f} | {p99 / alone.percentile_ms(99):.2f} |"
         )
-    seconds = ", ".join(f"{ended - began:.1f}" for began, ended in map(span, runs))
-    ratio = beside.percentile_ms(99) / alone.percentile_ms(99)
-    print(f"\np99 with, to p99 without: {ratio:.2f}. The runs took {seconds} s.")
 
 
 if __name__ == "__main__":
