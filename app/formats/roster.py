@@ -15,7 +15,7 @@ from app.formats.tables.cells import (
     tidy_id,
     words,
 )
-from app.formats.tables.reading import Table, column_letter, read_table
+from app.formats.tables.reading import Table, read_table, unread_notes
 from app.messages import Message
 from app.questions.characters import CONTROL
 
@@ -169,10 +169,9 @@ def _fault(
 
 def _unread(table: Table, columns: _Columns) -> list[Message]:
     headings = table.top[columns.first_row - 1] if columns.first_row else [""] * table.width
-    unread = [
-        brief(heading) or column_letter(column)
+    unread = {
+        column: heading
         for column, heading in enumerate(headings)
         if column not in (*columns.names, columns.student_id) and len(table.filled(column)[0])
-    ]
-    note = Message("These columns were not read: {names}.", names=", ".join(unread[:20]))
-    return [note] if unread else []
+    }
+    return unread_notes(unread)

@@ -227,3 +227,9 @@ def test_the_starter_bank_is_read_only_and_anothers_is_missing(pages_of, teacher
         assert {pages.get(path).status_code for path in (*forms, f"{home}/files")} == {changed}
         acts = (*forms, f"{item}/retire", f"{home}/editor", f"{home}/uploads/items")
         assert {pages.post(path).status_code for path in acts} == {changed}
+
+
+@pytest.mark.parametrize("path", ["templates/items?format=csv", "export/items?format=csv"])
+def test_a_japanese_page_gives_japanese_headings(pages, teacher, path):
+    address = f"/banks/{teacher.bank()}/files/{path}"
+    assert "問題文,選択肢 A" in pages.get(address, headers={"Accept-Language": "ja"}).text

@@ -9,7 +9,7 @@ from app.formats.question_table.headings import FIELDS, Member, bare, kind_of, s
 from app.formats.question_table.key_columns import settle_keys
 from app.formats.question_table.layout import QuestionColumns, Sample, points_at, sample_rows
 from app.formats.tables.cells import brief, plain, to_number
-from app.formats.tables.reading import Table, column_letter
+from app.formats.tables.reading import Table, unread_notes
 from app.messages import Message
 
 
@@ -55,9 +55,7 @@ def read_header(table: Table, header: int) -> QuestionColumns:
         heading = brief(headings[columns.fields["stem"]])
         columns.notes.append(Message('"{name}" was read as the question.', name=heading))
     _check(columns, sample)
-    if unread := columns.unread(sample):
-        names = ", ".join(brief(headings[one]) or column_letter(one) for one in unread[:20])
-        columns.notes.append(Message("These columns were not read: {names}.", names=names))
+    columns.notes += unread_notes({one: headings[one] for one in columns.unread(sample)})
     return columns
 
 

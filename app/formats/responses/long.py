@@ -14,8 +14,8 @@ from app.formats.responses.people import (
     label_columns,
 )
 from app.formats.responses.shapes import MAX_PROBLEMS, FileItem, Layout, ResponseOptions
-from app.formats.tables.cells import brief, fold, words
-from app.formats.tables.reading import Table
+from app.formats.tables.cells import fold, words
+from app.formats.tables.reading import Table, unread_notes
 from app.irt.data import Bools
 from app.messages import Message
 
@@ -81,8 +81,7 @@ def _by_headings(table: Table, options: ResponseOptions) -> Found | None:
         # "Correct" may head the right answer, beside a column of marks.
         answer = next((one for one in answers if 2 * one.marks > one.size), answers[-1])
         unread = [one for one in others + answers if one not in identity and one is not answer]
-        names = ", ".join(brief(column.heading) for column in unread[:20])
-        notes = [Message("These columns were not read: {names}.", names=names)] if unread else []
+        notes = unread_notes({column.index: column.heading for column in unread})
         return people, identity, item, answer, notes
     return None
 

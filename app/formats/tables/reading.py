@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, count
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from app.errors import InvalidError, TooLargeError
-from app.formats.tables.cells import NumberCell
+from app.formats.tables.cells import NumberCell, brief
 from app.formats.tables.delimited import find_delimiter, split_rows, unescape_formula
 from app.formats.text import decode
 from app.irt.data import Bools, Ints
@@ -117,6 +117,13 @@ class Table:
 
 def column_letter(column: int) -> str:
     return (column_letter(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
+
+
+def unread_notes(headings: Mapping[int, str]) -> list[Message]:
+    """A note that names these columns, if there are any."""
+    names = [brief(heading) or column_letter(column) for column, heading in headings.items()]
+    note = Message("These columns were not read: {names}.", names=", ".join(names[:20]))
+    return [note] if names else []
 
 
 def read_table(
