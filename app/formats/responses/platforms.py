@@ -102,18 +102,12 @@ def _canvas(columns: list[Column]) -> Platform | None:
     return _titled("Canvas", found, columns)
 
 
-def _as_items(found: Scores) -> Scores:
-    """Those that carry points, each with a code of its own."""
-    scored = [column for column, (_, maximum) in found.items() if maximum > 0]
-    codes = made_distinct([" ".join(found[column][0].split()) for column in scored])
-    return {column: (code, found[column][1]) for column, code in zip(scored, codes, strict=True)}
-
-
 def _titled(system: str, found: Scores, columns: list[Column]) -> Platform | None:
     if not found:
         return None
-    items = _as_items(found)
-    codes = {code for code, _ in items.values()}
+    scored = [column for column, (_, maximum) in found.items() if maximum > 0]
+    codes = made_distinct([" ".join(found[column][0].split()) for column in scored])
+    items = {column: (code, found[column][1]) for column, code in zip(scored, codes, strict=True)}
     # A scored question may be called "Name" too.
     others = [one for one in columns if one not in found and one.heading not in codes]
     note = Message(
@@ -145,7 +139,8 @@ def _moodle(table: Table, columns: list[Column], people: Bools) -> Platform | No
             people &= described
             notes.append(Message("The rows of averages were left out."))
     unfinished = ~_has_value(table, total) if total else None
-    return Platform(_as_items(numbered), _identity(others) or others[:2], unfinished, notes)
+    items = {column: found for column, found in numbered.items() if found[1]}
+    return Platform(items, _identity(others) or others[:2], unfinished, notes)
 
 
 def _has_value(table: Table, column: Column) -> Bools:

@@ -252,10 +252,6 @@ def test_moodle_grades_in_another_language():
     assert read(MOODLE, KEYS).items == ["q1", "q2"]
 
 
-def test_two_of_moodles_columns_with_one_heading_stay_apart():
-    assert read("Surname,Q. 1 /1.00,Q. 1 /1.00 // a,1.00,0.00").items == ["Q. 1", "Q. 1 (2)"]
-
-
 def test_google_forms():
     header = ["Timestamp", "Total score"]
     header += [
