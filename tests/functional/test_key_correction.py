@@ -8,9 +8,11 @@ from pytest import approx
 from sqlalchemy import select
 
 from app.models import AuditEvent, Bank
+from app.services.calibration import evidence
 from app.services.calibration.answers import load_answers
 from app.services.corrections import keys, remarking
 from app.services.items import flags
+from app.worker import calibrating
 from tests.support.api import choice_item
 from tests.support.results import FORM, eap, form_items, pick, sit
 
@@ -251,6 +253,27 @@ def test_a_flagged_item_returns_to_use_and_a_calibration_is_queued(
 
     scene.teacher.post(scene.path, {"explanation": "It is the second."})
     assert scene.item()["a"] == item["a"]
+
+
+def test_a_run_never_sets_the_old_marks_beside_the_new_key(scene, calibrate, monkeypatch):
+    """It would flag the question that has just been put right."""
+    scene.sit(q1="w1")
+    read_steps, recalibrate, seen = evidence.read_steps, calibrating.recalibrate, []
+
+    def overtaken(*args):
+        monkeypatch.setattr(evidence, "read_steps", read_steps)
+        steps = read_steps(*args)
+        scene.correct()
+        return steps
+
+    def watched(given, **options):
+        seen.append((given.keys[1], given.responses.correct.tolist()))
+        return recalibrate(given, **options)
+
+    monkeypatch.setattr(evidence, "read_steps", overtaken)
+    monkeypatch.setattr(calibrating, "recalibrate", watched)
+    calibrate(scene.bank_id)
+    assert seen == [([1], [1, 1, 1, 1])]
 
 
 def test_a_prior_that_was_measured_with_the_wrong_key_is_given_up(teacher, database):

@@ -1,7 +1,7 @@
 """All the answers that count in a bank, as arrays."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,8 +77,13 @@ def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: 
     return np.concatenate(lots, axis=1)
 
 
-def load_answers(session: Session, bank_id: str, steps: Ints) -> Answers:
-    """Not previews, voided attempts, questions that timed out, or an item's former self."""
+def load_answers(session: Session, bank_id: str, steps: Ints | None = None) -> Answers:
+    """Not previews, voided attempts, questions that timed out, or an item's former self.
+
+    steps are those of read_steps, if the caller has read them already.
+    """
+    if steps is None:
+        steps = read_steps(lambda: nullcontext(session), bank_id)
     parts = [_from_steps(session, bank_id, steps), *_from_imports(session, bank_id)]
     return Answers(*np.concatenate(parts, axis=1))
 

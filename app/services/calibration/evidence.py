@@ -33,15 +33,20 @@ class Snapshot:
 
 
 def take_snapshot(database: Database, bank_id: str) -> Snapshot:
-    """The version of the marks is read first, so that a change among the reads discards the run."""
-    with database.reading() as session:
-        marks_version = session.get_one(Bank, bank_id).marks_version
-    steps = read_steps(database.reading, bank_id)
-    with database.reading() as session:
-        return _snapshot_of(session, bank_id, steps, marks_version)
+    """It takes several reads, and starts again if marks change among them.
+
+    Old marks beside a corrected key would flag the very item that was put right.
+    """
+    while True:
+        with database.reading() as session:
+            marks_version = session.get_one(Bank, bank_id).marks_version
+        steps = read_steps(database.reading, bank_id)
+        with database.reading() as session:
+            if session.get_one(Bank, bank_id).marks_version == marks_version:
+                return _snapshot_of(session, bank_id, steps)
 
 
-def _snapshot_of(session: Session, bank_id: str, steps: Ints, marks_version: int) -> Snapshot:
+def _snapshot_of(session: Session, bank_id: str, steps: Ints) -> Snapshot:
     bank = session.get_one(Bank, bank_id)
     live_set = session.get_one(ParameterSet, bank.live_set_id)
     query = with_content(select(BankItem, Revision.content)).where(BankItem.bank_id == bank_id)
@@ -64,7 +69,7 @@ def _snapshot_of(session: Session, bank_id: str, steps: Ints, marks_version: int
         return np.array([item.prior[name] for item in items], float)
 
     # After a corrected key or a void, the live set has seen none of the marks as they are now.
-    last_seen = live_set.last_cohort if live_set.marks_version == marks_version else 0
+    last_seen = live_set.last_cohort if live_set.marks_version == bank.marks_version else 0
     evidence = Evidence(
         responses=Responses(
             person.astype(np.int32), item[taken_in], correct, len(first), len(items)
@@ -83,7 +88,7 @@ def _snapshot_of(session: Session, bank_id: str, steps: Ints, marks_version: int
     return Snapshot(
         evidence,
         set_id=live_set.id,
-        marks_version=marks_version,
+        marks_version=bank.marks_version,
         last_cohort=len(sources),
         item_pks=[item.pk for item in items],
         codes=[item.code for item in items],

@@ -1,7 +1,6 @@
 """A bank's answers as a response file, and knowing such a file's rows when they come back."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from itertools import chain, islice
 
 import numpy as np
@@ -15,7 +14,7 @@ from app.formats.responses.reading import ResponseFile
 from app.formats.tables.writing import SHEET_TYPES, SheetFormat
 from app.irt.data import Bools, Ints, Responses
 from app.models import Attempt, Bank, BankItem, ResponseImport, Test
-from app.services.calibration.answers import imports_in_order, load_answers, read_steps
+from app.services.calibration.answers import imports_in_order, load_answers
 from app.services.calibration.packed import counting_columns, unpack
 
 # An examinee's name stays at home. The id is the one in the test's results.
@@ -24,7 +23,7 @@ _ATTEMPT = "attempt-"
 
 def export_responses(session: Session, bank: Bank, format: SheetFormat) -> Export:
     """The answers that calibration counts: the imported rows first, and then the attempts."""
-    answers = load_answers(session, bank.id, read_steps(lambda: nullcontext(session), bank.id))
+    answers = load_answers(session, bank.id)
     imported = _imported_names(imports_in_order(session, bank.id))
     attempts = _attempt_names(session, bank)
     place = np.where(answers.person < 0, -1 - answers.person, len(imported) + answers.person)
