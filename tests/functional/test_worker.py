@@ -165,8 +165,8 @@ def test_a_crowd_is_many_examinees_who_are_at_work_just_now(teacher, database, c
 
 
 _PACED = """
-import signal, time
-from sqlalchemy import create_engine
+import contextlib, signal, time
+from sqlalchemy import QueuePool, create_engine, event
 from app.worker.pacing import Pacer
 
 def work(what):
@@ -175,8 +175,13 @@ def work(what):
 
 signal.setitimer = lambda *_: None
 time.sleep = lambda _: print("rest")
-engine, crowded = create_engine("sqlite://"), False
+engine, crowded = create_engine("sqlite://", poolclass=QueuePool), False
 Pacer(lambda: crowded).start(engine)
+with engine.connect() as lost:
+    lost.invalidate()
+event.listen(engine, "do_connect", lambda *_: 1 / 0, once=True)
+with contextlib.suppress(ZeroDivisionError):
+    engine.connect()
 work("alone")
 crowded = True
 work("crowded")
@@ -189,3 +194,15 @@ with engine.connect():
 def test_a_job_rests_for_a_crowd_but_never_inside_a_transaction():
     said = subprocess.check_output([sys.executable, "-c", _PACED], text=True).split()
     assert said == ["alone", "crowded", "rest", "transaction", "commit", "rest"]
+
+
+_PACED_TO_THE_END = """
+from sqlalchemy import create_engine
+from app.worker.pacing import Pacer
+
+Pacer(lambda: False).start(create_engine("sqlite://"))
+"""
+
+
+def test_a_paced_process_is_not_killed_by_its_own_timer_as_it_exits():
+    assert subprocess.call([sys.executable, "-c", _PACED_TO_THE_END]) == 0
