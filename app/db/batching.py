@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection
 
 from app.db.database import OUTAGES, Database, busy_error
-from app.db.prepared import Call, reading_ahead, run_sql
+from app.db.driver import run_sql
+from app.db.prepared import Call
+from app.db.round_trips import reading_ahead
 
 log = logging.getLogger(__name__)
 
@@ -102,11 +104,12 @@ def _settle(reply: asyncio.Future[Any], outcome: Any) -> None:
 
 def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Outcomes:
     """Work that fails leaves no trace, and the rest stands."""
-    wanted = [one for one in batch if not one.reply.done()]
     on_postgres = connection.dialect.name == "postgresql"
     run_sql(connection, f"{opening}; SAVEPOINT batch" if on_postgres else "SAVEPOINT batch")
+    # The opening may have waited, and work whose caller was refused meanwhile must not be done.
+    wanted = [one for one in batch if not one.reply.done()]
     try:
-        with reading_ahead(connection, (call for one in wanted for call in one.reads)):
+        with reading_ahead(connection, [one.reads for one in wanted]):
             return {one.reply: one.work(connection) for one in wanted}
     except Exception:
         run_sql(connection, "ROLLBACK TO batch")

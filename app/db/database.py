@@ -11,7 +11,7 @@ from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 from sqlalchemy.orm import Session
 
 from app.config import Settings
-from app.db.prepared import run_sql
+from app.db.driver import run_sql
 from app.db.write_lock import LOCK_WAIT_SECONDS, Contender
 from app.errors import InvalidError, UnavailableError
 

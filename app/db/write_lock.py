@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
-from app.db.prepared import run_sql
+from app.db.driver import run_sql
 
 LOCK_WAIT_SECONDS = 30
 

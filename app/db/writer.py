@@ -17,7 +17,8 @@ from app.db.batching import (
     met_a_lock,
 )
 from app.db.database import Database, busy_error
-from app.db.prepared import Call, run_sql
+from app.db.driver import run_sql
+from app.db.prepared import Call
 from app.db.write_lock import Contender
 
 _REJOIN_SECONDS = 0.05

@@ -5,7 +5,8 @@ from datetime import datetime
 from pydantic import ConfigDict, Field
 from sqlalchemy import Connection, bindparam, update
 
-from app.db.prepared import Prepared, run_together
+from app.db.prepared import Prepared
+from app.db.round_trips import run_together
 from app.errors import ConflictError, field_error
 from app.messages import Message
 from app.models import Attempt, Step

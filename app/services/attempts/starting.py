@@ -5,7 +5,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from app.db.prepared import Call, Prepared, run_together
+from app.db.prepared import Call, Prepared
+from app.db.round_trips import run_together
 from app.errors import ConflictError, NotFoundError, UnauthorizedError, field_error
 from app.messages import Message
 from app.models import Attempt, Examinee, Step, Test, User, new_id

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -7,12 +8,15 @@ from sqlalchemy import bindparam, insert, select, update
 
 from app.db import batching
 from app.db.database import Database
-from app.db.prepared import Prepared, reading_ahead
-from app.db.writer import Writer
+from app.db.prepared import Prepared
+from app.db.round_trips import reading_ahead
+from app.db.writer import Writer, pause_writers
 from app.errors import ConflictError, UnavailableError
 from app.models import Throttle
+from tests.support.processes import eventually
 
 NOW = datetime(2030, 1, 2, 3, 4, 5, 6, UTC)
+_WAITING_FOR_ME = "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
 
 
 def add(key, *, then_fail=False):
@@ -123,6 +127,40 @@ def test_work_past_the_queues_limit_is_refused_and_not_done(database, monkeypatc
     assert counts(database).keys() == {"a", "b"}
 
 
+def test_work_that_was_given_up_during_a_pause_is_not_done_after_it(database, monkeypatch):
+    writer = Writer(database)
+
+    async def write_both():
+        with monkeypatch.context() as patch, database.transaction() as connection:
+            patch.setattr(batching, "GIVE_UP_SECONDS", 0.1)
+            pause_writers(connection)
+            with pytest.raises(UnavailableError):
+                await writer.write(add("given up"))
+        await writer.write(add("later"))
+
+    asyncio.run(write_both())
+    assert counts(database).keys() == {"later"}
+
+
+def test_a_read_that_follows_a_lock_sees_what_its_holder_wrote_whatever_shares_the_batch(database):
+    if database.is_sqlite:
+        pytest.skip("SQLite reads nothing ahead")
+    query = select(Throttle.count).filter_by(key=bindparam("key"))
+    read, lock = (Prepared(one).given(key="a") for one in (query, query.with_for_update()))
+
+    def batch():
+        reads = [[read], [lock, read]]
+        with database.transaction() as connection, reading_ahead(connection, reads):
+            return read.run(connection)
+
+    together(Writer(database), [add("a")])
+    with ThreadPoolExecutor(1) as pool, database.transaction() as holder:
+        count_up("a")(holder)
+        found = pool.submit(batch)
+        eventually(lambda: holder.exec_driver_sql(_WAITING_FOR_ME).scalar())
+    assert found.result() == [[1]]
+
+
 def test_a_commit_waits_for_the_disk(database):
     setting = "PRAGMA synchronous" if database.is_sqlite else "SHOW synchronous_commit"
     [value] = together(Writer(database), [lambda c: c.exec_driver_sql(setting).scalar()])
@@ -135,7 +173,7 @@ def test_rows_that_were_read_ahead_go_to_the_first_who_asks_and_never_outlive_th
     with database.transaction() as connection:
         for key in ("a", 'b "%s'):
             add(key)(connection)
-        with reading_ahead(connection, calls):
+        with reading_ahead(connection, [[call] for call in calls]):
             assert calls[0].run(connection) == [[0, NOW]]
             count_up("a")(connection)
             assert calls[2].run(connection) == [[1, NOW]]
