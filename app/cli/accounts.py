@@ -23,7 +23,7 @@ def add(
     password_stdin: PasswordStdin = False,
 ) -> None:
     """Add a user. Without --password-stdin, the password is asked for."""
-    from app.cli.installed import installed_database
+    from app.cli.installed import installed_database, place_of
     from app.services import fields
     from app.services.accounts import users
 
@@ -33,7 +33,7 @@ def add(
         users.open_account(
             session, new, password_hash=password_hash, by=None, now=datetime.now(UTC)
         )
-    print(f'Added the {role} "{new.name}".')
+    print(f'Added the {role} "{new.name}" to {place_of(database)}.')
 
 
 @user_commands.command()

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from app.cli.terminal import tell
+from app.errors import InvalidError
 from app.messages import Message
 
 
@@ -12,27 +14,29 @@ def backup(
     file: Annotated[Path, typer.Argument(help="An earlier backup of this name is replaced.")],
 ) -> None:
     """Write all the data to one file. The service may keep running."""
-    from app.cli.installed import read_settings
+    from app.cli.installed import place_of, read_settings
     from app.services import backups, installation
 
     database = installation.open_database(read_settings())
     with installation.failing_as(Message("No backup was written")):
         counts = backups.back_up(database, file)
-    print(f"Backed up to {file}: {_summary(counts)}.")
+    print(f"Backed up {place_of(database)} to {file}: {_summary(counts)}.")
+    _warn_if_unused(counts)
 
 
 def restore(file: Annotated[Path, typer.Argument(help="A file from hakari backup.")]) -> None:
     """Replace all the data with a backup, after backing up what is there. Stop hakari first."""
-    from app.cli.installed import read_settings
+    from app.cli.installed import place_of, read_settings
     from app.db.database import Database
     from app.services import backups, installation
 
     settings = read_settings()
     with installation.failing_as(Message("Nothing was restored")):
+        database = Database.from_settings(settings)
         counts, kept = backups.restore(
-            Database.from_settings(settings), file, backups=installation.backups_folder(settings)
+            database, file, backups=installation.backups_folder(settings)
         )
-    print(f"Restored {file}: {_summary(counts)}.")
+    print(f"Restored {file} into {place_of(database)}: {_summary(counts)}.")
     if kept:
         print(f"What it replaced is in {kept}")
 
@@ -41,16 +45,31 @@ def move(
     url: Annotated[str, typer.Argument(help="An empty database: postgresql://USER@HOST/NAME.")],
 ) -> None:
     """Copy this installation into another database, such as PostgreSQL. Stop hakari first."""
-    from app.cli.installed import read_settings
+    from app.cli.installed import place_of, read_settings
     from app.db.database import Database, parse_url
     from app.services import backups, installation
 
-    target = Database(parse_url(url))
-    source = installation.open_database(read_settings())
+    settings, target_url = read_settings(), parse_url(url)
+    # Opening it as the source would put the starter bank in it, and it would be empty no more.
+    if settings.database_url and parse_url(settings.database_url) == target_url:
+        raise InvalidError(
+            "HAKARI_DATABASE_URL names the target already. Set it only after the move."
+        )
+    source, target = installation.open_database(settings), Database(target_url)
     with installation.failing_as(Message("Nothing was moved")):
         counts = backups.move(source, target)
-    print(f"Copied {_summary(counts)}. The old database is as it was.")
-    print("Set HAKARI_DATABASE_URL to the new one, and start hakari.")
+    print(f"Copied {_summary(counts)} from {place_of(source)}, which is as it was.")
+    print("Set HAKARI_DATABASE_URL to the new database, and start hakari.")
+    _warn_if_unused(counts)
+
+
+def _warn_if_unused(counts: dict[str, int]) -> None:
+    if not counts["users"]:
+        doubt = Message(
+            "That database has no accounts. Are HAKARI_DATA_DIR and HAKARI_DATABASE_URL set as "
+            "they are for the service?"
+        )
+        tell("Warning", [doubt])
 
 
 def _summary(counts: dict[str, int]) -> str:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from app.config import Settings
 from app.db.database import Database
+from app.db.files import file_of
 from app.errors import InvalidError, Problem
 from app.messages import Message
 from app.services import installation
@@ -17,7 +19,7 @@ def read_settings() -> Settings:
         return Settings()
     except ValidationError as error:
         problems = [
-            Problem(f"HAKARI_{str(fault['loc'][0]).upper()}", fault["msg"])
+            Problem(f"HAKARI_{str(fault['loc'][0]).upper()}", _cause(fault))
             for fault in error.errors()
         ]
         raise InvalidError("A setting cannot be used.", problems=problems) from None
@@ -30,3 +32,24 @@ def installed_database() -> Iterator[Database]:
     with installation.failing_as(Message("The database failed")):
         yield database
     database.engine.dispose()
+
+
+def place_of(database: Database) -> str:
+    """Commands name it, since a forgotten setting silently means another database."""
+    if database.is_sqlite:
+        return str(file_of(database))
+    url = database.engine.url  # not to be shown whole, as it may hold a password
+    return f"postgresql://{url.host or ''}/{url.database or ''}"
+
+
+def _cause(fault: ErrorDetails) -> str:
+    match fault["loc"][0]:
+        case "public_url":
+            return Message("Give an address such as https://tests.example.org, with no path.")
+        case "trusted_proxies":
+            return Message(
+                '"{value}" is neither an address such as 10.0.0.5 nor a network such as '
+                "10.0.1.0/24.",
+                value=fault["input"],
+            )
+    return fault["msg"]

@@ -1,5 +1,6 @@
 """The web server and the worker as processes: what each runs, under one supervisor."""
 
+import logging
 import os
 import resource
 import signal
@@ -14,14 +15,13 @@ from functools import cache, partial
 import uvicorn
 from fastapi import FastAPI
 
-from app.cli.installed import installed_database, read_settings
+from app.cli.installed import installed_database, place_of, read_settings
 from app.cli.supervisor import DRAIN_SECONDS, ending_children, keep_running
 from app.config import Settings
 from app.db.database import Database
 from app.db.occupancy import mark_in_use
 from app.errors import UnavailableError
 from app.logs import start_logging
-from app.services import installation
 from app.services.accounts import invitations
 from app.web.main import create_app
 from app.web.tally import Tally
@@ -35,6 +35,8 @@ _OPEN_FILES = 65_536
 _GIL_TURN_SECONDS = 0.0005
 _WORKER_NICENESS = 10
 
+log = logging.getLogger(__name__)
+
 
 def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool) -> None:
     settings = read_settings()
@@ -46,6 +48,7 @@ def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool)
     address = settings.public_url or f"http://{shown_host}:{listener.getsockname()[1]}"
     with installed_database() as database, database.writing() as session:
         secret = invitations.invite_first_admin(session, datetime.now(UTC))
+    log.info("The data is in %s", place_of(database))
     _application()
     # With PostgreSQL each request takes more CPU, and processes have no write lock to queue for.
     web_processes = web_processes or (1 if database.is_sqlite else 2)
@@ -64,7 +67,8 @@ def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool)
 def work() -> None:
     settings = read_settings()
     start_logging(settings.log_level)
-    installation.open_database(settings).engine.dispose()
+    with installed_database() as database:
+        log.info("The data is in %s", place_of(database))
     with ending_children():
         keep_running({"worker": partial(_run_worker, settings, None)})
 

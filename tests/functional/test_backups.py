@@ -147,6 +147,19 @@ def test_one_command_moves_to_postgresql_and_will_not_do_so_twice(on, tmp_path):
         assert everything(source) == moved
 
 
+def test_setting_the_new_address_too_soon_leaves_the_target_empty(on, tmp_path):
+    target = Settings(data_dir=tmp_path, database_url=f"sqlite:///{tmp_path}/new")
+    assert "only after the move" in on(target, "move", target.database_url).err
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_backup_of_the_wrong_folder_says_so(on, full, tmp_path):
+    made = on(Settings(data_dir=tmp_path / "typo", database_url=None), "backup", tmp_path / "copy")
+    assert str(tmp_path / "typo") in made.out
+    assert "no accounts" in made.err
+    assert not on(full, "backup", tmp_path / "copy").err
+
+
 def test_a_move_that_fails_halfway_leaves_the_target_empty(on, tmp_path):
     source = Settings(data_dir=tmp_path / "source", database_url=None)
     load_dump(source)
