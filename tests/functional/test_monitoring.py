@@ -150,6 +150,12 @@ def test_every_setting_is_documented():
     assert documented == {name.upper() for name in Settings.model_fields}
 
 
+def test_every_setting_reaches_the_containers():
+    compose = (Path(__file__).parents[2] / "docker-compose.yml").read_text()
+    passed_on = {name.lower() for name in re.findall(r"^ +HAKARI_(\w+):", compose, re.MULTILINE)}
+    assert passed_on == Settings.model_fields.keys() - {"data_dir"}  # that one is the image's
+
+
 def test_a_bad_setting_is_named(hakari, monkeypatch):
     monkeypatch.setenv("HAKARI_TRUSTED_PROXIES", "the proxy")
     refused = hakari("backup", "file")
