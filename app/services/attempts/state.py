@@ -106,9 +106,9 @@ def load_own(
     return state
 
 
-def load(connection: Connection, attempt_id: str, *, lock: bool = False) -> AttemptState:
+def load(connection: Connection, attempt_id: str) -> AttemptState:
     """The attempt, for a caller who has checked that it may be seen."""
-    return _load(connection, attempt_id, lock=lock)[0]
+    return _load(connection, attempt_id, lock=False)[0]
 
 
 def reads_of(attempt_id: str, *, lock: bool = False) -> list[Call]:
