@@ -8,6 +8,7 @@ import argparse
 import os
 import random
 import signal
+import statistics
 import subprocess
 import time
 from contextlib import ExitStack
@@ -29,24 +30,24 @@ def run(settings, token, *, kills, examinees=32):
             return stack.enter_context(serving(settings, *options, stderr=subprocess.DEVNULL))
 
         server = start(0)
-        port, bank = server.port, Caller(server.client, token).bank()
-        with witnessed(
-            [port], Caller(server.client, token).test(bank), examinees=examinees
-        ) as seen:
+        teacher, port = Caller(server.client, token), server.port
+        bank = teacher.bank()
+        with witnessed([port], teacher.test(bank), examinees=examinees) as seen:
             for number in range(1, kills + 1):
-                seen.await_answers(chance.randint(1, 3 * examinees))
-                if number % 2:
-                    Caller(server.client, token).post(
-                        f"/banks/{bank}/calibrations", {}, headers={"Connection": "close"}
-                    )
-                time.sleep(chance.uniform(0.4, 0.8))
-                if number % 2:
-                    os.kill(child_named(server.process.pid, "worker"), signal.SIGKILL)
+                worker_too = number % 2 == 1
                 victim = "web process" if number % 5 else "supervisor"
-                web, killed_at = server.web_pid, time.monotonic()
-                os.kill(web if number % 5 else server.process.pid, signal.SIGKILL)
+                seen.await_answers(chance.randint(1, 3 * examinees))
+                if worker_too:
+                    teacher.post(f"/banks/{bank}/calibrations", {}, headers={"Connection": "close"})
+                time.sleep(chance.uniform(0.4, 0.8))
+                if worker_too:
+                    os.kill(child_named(server.process.pid, "worker"), signal.SIGKILL)
+                pids = {"web process": server.web_pid, "supervisor": server.process.pid}
+                killed_at = time.monotonic()
+                os.kill(pids[victim], signal.SIGKILL)
                 if victim == "supervisor":
                     server = start(port)
+                    teacher = Caller(server.client, token)
                 seen.await_answers(examinees + 1)  # more than can have been on their way
                 pauses[victim].append(time.monotonic() - killed_at)
     assert_stored_once(seen, settings)
@@ -65,7 +66,7 @@ def main():
     print(f"{seen.resumed:,} attempts were cut off, and each resumed on its question.")
     for victim, seconds in pauses.items():
         if seconds:
-            median = sorted(seconds)[len(seconds) // 2]
+            median = statistics.median(seconds)
             print(
                 f"{len(seconds)} kills of the {victim}: answering again in a median {median:.2f} s."
             )

@@ -106,10 +106,8 @@ async def over_rest(link, test_id, *, token=None, think=None):
     headers = _JSON + _bearer(token)
     reply = await link.send("POST", f"/api/v1/tests/{test_id}/attempts", headers, name, expect=201)
     attempt = json.loads(reply.body)
-    answers, headers = (
-        f"/api/v1/attempts/{attempt['id']}/answers",
-        _JSON + _bearer(attempt["token"]),
-    )
+    answers = f"/api/v1/attempts/{attempt['id']}/answers"
+    headers = _JSON + _bearer(attempt["token"])
     while question := attempt["question"]:
         if think:
             await think()
@@ -158,9 +156,8 @@ async def flat_out(port, examinee, *, connections=64, seconds=np.inf, attempts=n
 
 async def at_a_pace(port, examinees, *, within=10, pause=(2, 4)):
     """They arrive within some seconds, on a connection each, and think before each answer."""
-    tally, soft_and_hard = Tally(), resource.getrlimit(resource.RLIMIT_NOFILE)
-    files = max(soft_and_hard[0], len(examinees) + 100)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (files, soft_and_hard[1]))
+    tally, (soft, hard) = Tally(), resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, len(examinees) + 100), hard))
 
     async def sit(examinee):
         await asyncio.sleep(random.uniform(0, within))

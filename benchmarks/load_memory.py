@@ -18,11 +18,8 @@ def main():
     print("| attempts | errors | attempts/s | resident, MB |")
     print("| --- | --- | --- | --- |")
     with load_site.running("--workers", "1", postgres=options.postgres) as site:
-        test_id, stage, finished = (
-            site.new_test(length=options.length),
-            options.attempts // STAGES,
-            0,
-        )
+        test_id = site.new_test(length=options.length)
+        stage, finished = options.attempts // STAGES, 0
         # One attempt in ten is anonymous and goes through the pages.
         mix = (
             (partial(load_client.over_rest, test_id=test_id, token=site.teacher.token), 0.9),

@@ -14,12 +14,12 @@ from itertools import cycle, islice, pairwise
 
 from sqlalchemy import select
 
-from app.db.database import Database
 from app.models import Job
 from benchmarks import load_site
 from benchmarks.witnesses import assert_stored_once, witnessed
 from tests.support.answers import response_file
 from tests.support.api import Caller, spread_items
+from tests.support.databases import connected
 from tests.support.processes import eventually
 from tests.support.results import eap
 from tests.support.server import serving, working
@@ -71,10 +71,8 @@ def worst_theta_error(seen):
 
 
 def calibrations_in_turn(settings):
-    database = Database.from_settings(settings)
-    with database.reading() as session:
+    with connected(settings) as database, database.reading() as session:
         jobs = session.scalars(select(Job).order_by(Job.started_at)).all()
-    database.engine.dispose()
     assert all(job.tries == 1 for job in jobs)
     assert all(earlier.ended_at <= later.started_at for earlier, later in pairwise(jobs))
     return jobs

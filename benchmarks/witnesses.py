@@ -17,11 +17,11 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from app.db.database import Database
 from app.models import Attempt, BankItem, Step
 from benchmarks import load_client
 from benchmarks.load_client import Link, Refused, Tally
 from tests.support.api import code_of, option_id
+from tests.support.databases import connected
 from tests.support.processes import eventually
 
 _PATIENCE_SECONDS = 120
@@ -137,13 +137,12 @@ def witnessed(ports, test_id, *, examinees=32, attempts=float("inf")):
 
 def stored_answers(settings):
     """Each attempt's answers as (code, right), once they are seen to agree with its own row."""
-    database, steps = Database.from_settings(settings), defaultdict(list)
+    steps = defaultdict(list)
     shown = select(Step.attempt_pk, BankItem.code, Step.correct).join_from(Step, BankItem)
-    with database.snapshot() as connection:
+    with connected(settings) as database, database.snapshot() as connection:
         for pk, code, right in connection.execute(shown.order_by(Step.position)):
             steps[pk].append((code, right))
         attempts = connection.execute(select(Attempt)).all()
-    database.engine.dispose()
     stored = {}
     for attempt in attempts:
         given = stored[attempt.id] = [step for step in steps[attempt.pk] if step[1] is not None]

@@ -9,11 +9,10 @@ from pathlib import Path
 import pytest
 
 from app.config import Settings
-from app.db.database import Database
 from app.messages import Message
 from app.services import audit
 from app.services.installation import open_database
-from tests.support.databases import everything, postgres_database
+from tests.support.databases import connected, everything, postgres_database
 from tests.support.server import serving
 from tests.support.stored import load_dump
 
@@ -54,12 +53,10 @@ def mode_of(path):
 
 def takes_new_rows(settings):
     """An audit event takes its key from a sequence, which must have moved on."""
-    database = Database.from_settings(settings)
-    with database.writing() as session:
+    with connected(settings) as database, database.writing() as session:
         audit.record(
             session, "account", Message("New"), user=None, bank_id=None, now=datetime.now(UTC)
         )
-    database.engine.dispose()
 
 
 def test_a_restore_brings_back_every_row_and_can_itself_be_undone(on, full, settings, file):

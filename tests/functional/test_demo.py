@@ -6,8 +6,8 @@ from fastapi.testclient import TestClient
 
 from app.cli import processes
 from app.config import Settings
-from app.db.database import Database
 from app.web.main import create_app
+from tests.support.databases import connected
 
 
 @pytest.fixture
@@ -26,8 +26,7 @@ def test_the_demo_fills_and_serves_its_own_folder_alone(hakari, real, monkeypatc
     assert [path.name for path in real.parent.iterdir()] == ["real-demo"]
     assert (settings.data_dir.name, settings.database_url) == ("real-demo", None)
 
-    database = Database.from_settings(settings)
-    with TestClient(create_app(settings, database)) as client:
+    with connected(settings) as database, TestClient(create_app(settings, database)) as client:
         assert not client.post("/sign-in", data={"name": "demo", "password": old}).is_success
         assert client.post("/sign-in", data={"name": "demo", "password": new}).is_success
         client.headers["Authorization"] = "Bearer " + hakari("token", "create", "demo").out.strip()
@@ -43,7 +42,6 @@ def test_the_demo_fills_and_serves_its_own_folder_alone(hakari, real, monkeypatc
             flag["kind"] for item in listed(bank + "/items") for flag in item["flags"]
         ]
         assert "Incomplete" in client.get(f"/tests/{exit_['id']}/results").text
-    database.engine.dispose()
 
 
 def test_the_demo_refuses_the_real_folder_and_any_with_other_data(hakari, real, tmp_path):

@@ -9,11 +9,11 @@ import subprocess
 import pytest
 
 from app.config import Settings
-from app.db.database import Database
 from benchmarks import backup, kills, load_site, several_processes
 from benchmarks.witnesses import assert_stored_once, witnessed
 from tests.support.api import Caller, add_user
 from tests.support.cluster import own_cluster
+from tests.support.databases import connected
 from tests.support.processes import all_ended, child_named, eventually
 from tests.support.server import serving
 
@@ -43,9 +43,8 @@ def test_the_service_comes_back_after_postgresql_does(tmp_path):
     with own_cluster() as cluster:
         settings = Settings(data_dir=tmp_path, database_url=cluster.url)
         with serving(settings) as server:
-            database = Database.from_settings(settings)
-            teacher = Caller(server.client, add_user(database, "teacher"))
-            database.engine.dispose()
+            with connected(settings) as database:
+                teacher = Caller(server.client, add_user(database, "teacher"))
             bank, web = teacher.bank(), server.web_pid
             with witnessed([server.port], teacher.test(bank), examinees=4) as seen:
                 for mode in ("fast", "immediate"):

@@ -11,12 +11,11 @@ from sqlalchemy import inspect, text
 
 from app.config import Settings
 from app.db import migrate
-from app.db.database import Database
 from app.errors import ConflictError, UnavailableError
 from app.services.installation import open_database
 from app.web.main import create_app
 from tests.support.api import Caller, Sitting
-from tests.support.databases import everything
+from tests.support.databases import connected, everything
 from tests.support.results import eap
 from tests.support.stored import REVISIONS, load_dump, remembered
 
@@ -77,9 +76,8 @@ def test_a_dump_upgrades_and_reads_as_it_did(empty_settings, revision):
 
 def test_the_latest_dump_has_rows_in_every_table(empty_settings):
     load_dump(empty_settings)
-    database = Database.from_settings(empty_settings)
-    migrate.migrate(database)
-    database.engine.dispose()
+    with connected(empty_settings) as database:
+        migrate.migrate(database)
     lacking = [table for table, rows in everything(empty_settings).items() if not rows]
     assert lacking == [], "Fill them in tools/stored_data.py, and run it."
 

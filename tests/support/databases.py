@@ -47,14 +47,23 @@ def postgres_database(template_url=None):
         engine.dispose()
 
 
+@contextmanager
+def connected(settings):
+    """The installation's database as it stands, with no connection left open afterwards."""
+    database = Database.from_settings(settings)
+    try:
+        yield database
+    finally:
+        database.engine.dispose()
+
+
 def everything(settings):
     """The rows of each table, in the order of their keys."""
-    database, rows = Database.from_settings(settings), {}
-    with database.snapshot() as connection:
+    rows = {}
+    with connected(settings) as database, database.snapshot() as connection:
         for name, table in Base.metadata.tables.items():
             keys = table.primary_key.columns.keys()
             rows[name] = sorted(connection.execute(select(table)), key=attrgetter(*keys))
-    database.engine.dispose()
     return rows
 
 
@@ -97,6 +106,5 @@ def settings(tmp_path, on_postgres, _installed):
 
 @pytest.fixture
 def database(settings):
-    database = Database.from_settings(settings)
-    yield database
-    database.engine.dispose()
+    with connected(settings) as database:
+        yield database

@@ -3,7 +3,8 @@
 from tests.support.accounts import OTHER_PASSWORD, PASSWORD
 from tests.support.api import choice_item
 from tests.support.calls import ADMIN, ANYONE, EXAMINEE, OWNER, STAFF, rest
-from tests.support.school import QUESTIONS, picture, responses
+from tests.support.quizzes import png
+from tests.support.school import QUESTIONS, responses
 
 ITEM = "/banks/{bank}/items/{item}"
 PERSON = "/classes/{class}/examinees/{examinee}"
@@ -38,7 +39,7 @@ REST_CALLS = [
     rest(f"POST {ITEM}/key", OWNER, {"options": [2], "explanation": "Why.", "revision": 1}),
     rest("POST /banks/{bank}/previews", OWNER, choice_item("new")),
     # Files
-    rest("POST /banks/{bank}/images", OWNER, None, 201, files={"file": ("dot.png", picture())}),
+    rest("POST /banks/{bank}/images", OWNER, None, 201, files={"file": ("dot.png", png())}),
     rest("POST /banks/{bank}/imports/items", OWNER, files={"file": ("new.txt", QUESTIONS)}),
     rest("GET /banks/{bank}/exports/items", OWNER),
     rest("GET /banks/{bank}/exports/items/losses", OWNER),

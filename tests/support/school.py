@@ -1,6 +1,5 @@
 """An installation with one of every kind of thing, and the five kinds of people who call it."""
 
-import io
 import sqlite3
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,10 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
-from PIL import Image
 from sqlalchemy import delete, func, select, update
 
-from app.db.database import Database
 from app.models import Bank, BankItem, Base, Step, Test, User
 from app.services.accounts import passwords
 from app.web.main import create_app
@@ -21,7 +18,8 @@ from app.worker import loop
 from benchmarks.large_data import fill
 from tests.support.accounts import PASSWORD, hash_cheaply
 from tests.support.api import Caller, add_user
-from tests.support.databases import new_settings
+from tests.support.databases import connected, new_settings
+from tests.support.quizzes import png
 from tests.support.site import Clock, login_secret
 
 SMALL = {"n_items": 24, "n_attempts": 30, "class_size": 10}
@@ -29,18 +27,12 @@ _TABLES = Base.metadata.sorted_tables
 QUESTIONS = b"What is 2 + 2?\nA. 4\nB. 5\nANSWER: A\n"
 
 
-def responses(seed, n_persons=200, n_items=12):
+def responses(seed):
     """A wide file of answers to the first items of a filled bank."""
-    rng = np.random.default_rng(seed)
+    rng, n_persons, n_items = np.random.default_rng(seed), 200, 12
     marks = rng.logistic(size=(n_persons, n_items)) < 1.7 * rng.normal(size=(n_persons, 1))
     rows = [[f"q{index:05}" for index in range(n_items)], *marks.astype(int).astype(str)]
     return "\n".join(map(",".join, rows)).encode()
-
-
-def picture():
-    drawn = io.BytesIO()
-    Image.new("RGB", (8, 8)).save(drawn, "PNG")
-    return drawn.getvalue()
 
 
 @dataclass(frozen=True)
@@ -143,7 +135,7 @@ class School:
             item = session.scalar(served.order_by(func.count().desc()).limit(1))
         teacher.import_responses(bank, responses(seed=1))
         read = teacher.send("GET", f"{here}/items/{item}")
-        image = teacher.post(f"{here}/images", files={"file": ("dot.png", picture())})
+        image = teacher.post(f"{here}/images", files={"file": ("dot.png", png())})
         return {
             "bank": bank,
             "unused_bank": teacher.bank(),
@@ -165,12 +157,11 @@ class School:
         self.clock.advance(minutes=2)
         under_way = teacher.start(timed_test, "Student 02")
         under_way.reply({"skip": True})
+        result = teacher.get(f"/tests/{filled.test_id}/results?limit=1")["data"][0]
         examinee = teacher.get(f"/classes/{filled.class_id}/examinees?limit=1")["data"][0]
         return {
             "test": filled.test_id,
-            "attempt": teacher.get(f"/tests/{filled.test_id}/results?limit=1")["data"][0][
-                "attempt_id"
-            ],
+            "attempt": result["attempt_id"],
             "entry_test": filled.class_test_ids[0],
             "exit_test": filled.class_test_ids[1],
             "untaken_test": teacher.test(filled.bank_id, class_id=filled.class_id),
@@ -223,8 +214,8 @@ def empty_school(settings, database):
 
 @pytest.fixture(scope="session")
 def _school(tmp_path_factory, on_postgres, _installed):
-    with new_settings(tmp_path_factory.mktemp("school") / "data", on_postgres, _installed) as made:
-        database = Database.from_settings(made)
+    folder = tmp_path_factory.mktemp("school") / "data"
+    with new_settings(folder, on_postgres, _installed) as made, connected(made) as database:
         with database.writing() as session:  # the starter banks would slow put_back
             session.execute(delete(Test))
             session.execute(delete(Bank))
@@ -235,7 +226,6 @@ def _school(tmp_path_factory, on_postgres, _installed):
                 school.add_owner(**SMALL)
             school.as_built = school.rows()
             yield school
-        database.engine.dispose()
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from app.db import files
 from app.db.copying import replace_rows
-from app.db.database import Database
 from app.db.migrate import upgrade
+from tests.support.databases import connected
 
 FOLDER = Path(__file__).parents[1] / "fixtures/stored"
 REVISIONS = sorted(dump.stem for dump in FOLDER.glob("*.sql"))
@@ -18,15 +18,14 @@ REVISIONS = sorted(dump.stem for dump in FOLDER.glob("*.sql"))
 def load_dump(settings, revision=None):
     """Fill a new database, and leave it at the dump's schema. By default, the latest dump's."""
     revision = revision or REVISIONS[-1]
-    database = Database.from_settings(settings)
-    upgrade(database, revision)
     with tempfile.TemporaryDirectory() as folder, files.opened(Path(folder) / "dump") as dump:
         upgrade(dump, revision)
         with closing(sqlite3.connect(files.file_of(dump))) as connection:
             connection.executescript((FOLDER / f"{revision}.sql").read_text())
-        with dump.snapshot() as source, database.transaction() as target:
-            replace_rows(source, target)
-    database.engine.dispose()
+        with connected(settings) as database:
+            upgrade(database, revision)
+            with dump.snapshot() as source, database.transaction() as target:
+                replace_rows(source, target)
 
 
 def remembered(revision):

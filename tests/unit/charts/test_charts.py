@@ -11,7 +11,6 @@ from app.charts.matrix import MatrixLabels, response_matrix
 from app.charts.plots import density, histogram, plot, scatter
 from app.charts.svg import stylesheet
 
-AXES = {"x": Axis("x"), "y": Axis("y")}
 LABELS = MatrixLabels("rows", "columns", "right", "wrong", "empty")
 
 
