@@ -6,6 +6,7 @@ when a migration adds a table.
 
 import json
 import sqlite3
+import sys
 import tempfile
 from contextlib import closing
 from datetime import UTC, datetime
@@ -14,7 +15,6 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 
 from app.config import Settings
-from app.db.database import Database
 from app.db.files import file_of
 from app.db.migrate import known_revisions, migrate
 from app.models import Base
@@ -24,9 +24,10 @@ from app.web.main import create_app
 from app.worker import loop
 from tests.support.answers import response_file
 from tests.support.api import Caller, add_user, choice_item, spread_items
+from tests.support.databases import connected
 from tests.support.quizzes import png_address
 from tests.support.site import login_secret
-from tests.support.stored import FOLDER
+from tests.support.stored import FOLDER, REVISIONS
 
 
 def fill(database, client, now):
@@ -104,15 +105,16 @@ def literal(value):
 
 def main():
     now, revision = datetime.now(UTC), known_revisions()[0]
+    if revision in REVISIONS:
+        sys.exit(f"There is a dump at schema {revision} already, and the tests need it as it is.")
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(data_dir=Path(folder), database_url=None, public_url=None)
-        database = Database.from_settings(settings)
-        migrate(database)
-        with TestClient(create_app(settings, database, lambda: now)) as client:
-            said = fill(database, client, now)
+        with connected(settings) as database:
+            migrate(database)
+            with TestClient(create_app(settings, database, lambda: now)) as client:
+                said = fill(database, client, now)
             dump = "\n".join(inserts(file_of(database)))
     header = f"-- Made-up data at schema {revision}, written by python -m tools.stored_data.\n\n"
-    FOLDER.mkdir(exist_ok=True)
     (FOLDER / f"{revision}.sql").write_text(header + dump)
     (FOLDER / f"{revision}.json").write_text(json.dumps(said, indent=1, ensure_ascii=False) + "\n")
 
