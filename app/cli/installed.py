@@ -45,7 +45,10 @@ def place_of(database: Database) -> str:
 def _cause(fault: ErrorDetails) -> str:
     match fault["loc"][0]:
         case "public_url":
-            return Message("Give an address such as https://tests.example.org, with no path.")
+            return Message(
+                "Give an address such as https://tests.example.org or http://192.168.1.5:8000, "
+                "with no path."
+            )
         case "trusted_proxies":
             return Message(
                 '"{value}" is neither an address such as 10.0.0.5 nor a network such as '
