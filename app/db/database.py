@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from sqlite3 import Connection as SqliteConnection
-from typing import Self
+from typing import Any, Self
 
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 from sqlalchemy.orm import Session
@@ -52,6 +52,7 @@ class Database:
                 pool_timeout=10,
                 hide_parameters=True,
             )
+            event.listen(self.engine, "connect", _require_utf8, insert=True)
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
@@ -118,3 +119,13 @@ def _configure_sqlite(connection: SqliteConnection, _record: object) -> None:
     connection.isolation_level = None  # the driver's own BEGIN comes too late
     for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _require_utf8(connection: Any, _record: object) -> None:
+    if (encoding := connection.pgconn.parameter_status(b"server_encoding").decode()) != "UTF8":
+        connection.close()
+        raise InvalidError(
+            "The PostgreSQL database is in {encoding}, and hakari needs UTF-8. Create one with: "
+            "createdb --encoding UTF8 --template template0 NAME",
+            encoding=encoding,
+        )

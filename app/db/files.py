@@ -55,12 +55,13 @@ def write_snapshot(database: Database, empty_file: Path) -> None:
         connection.exec_driver_sql("VACUUM INTO ?", (str(empty_file),))
 
 
+def read_only(file: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)
+
+
 def copy_pages(source: Path, target: Path) -> None:
     """Replace all of the target in one transaction. The source is only read."""
-    with (
-        closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as reading,
-        closing(sqlite3.connect(target)) as writing,
-    ):
+    with closing(read_only(source)) as reading, closing(sqlite3.connect(target)) as writing:
         reading.backup(writing)
 
 

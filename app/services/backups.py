@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -33,7 +33,14 @@ def back_up(database: Database, file: Path) -> Counts:
             if not database.is_sqlite:
                 migrate(copy)
                 _copy(database, copy)
-            return _counts(copy)
+            counts = _counts(copy)
+        if not counts["users"] and _has_accounts(file):
+            raise ConflictError(
+                "{file} is a backup with accounts in it, and this database has none, so the file "
+                "was kept. Are HAKARI_DATA_DIR and HAKARI_DATABASE_URL set as for the service?",
+                file=str(file),
+            )
+        return counts
 
 
 def restore(database: Database, file: Path, *, backups: Path) -> tuple[Counts, Path | None]:
@@ -93,6 +100,12 @@ def _check_target(database: Database, file: Path) -> None:
         )
     if Path(f"{file}-wal").exists():
         raise InvalidError("{file} is a database in use. Name another file.", file=str(file))
+
+
+def _has_accounts(backup: Path) -> bool:
+    with suppress(sqlite3.Error), closing(files.read_only(backup)) as connection:
+        return connection.execute("SELECT 1 FROM users").fetchone() is not None
+    return False
 
 
 def _check_source(database: Database, file: Path) -> None:

@@ -157,6 +157,20 @@ def test_a_backup_of_the_wrong_folder_says_so(on, full, tmp_path):
     assert not on(full, "backup", tmp_path / "copy").err
 
 
+def test_a_backup_of_the_wrong_folder_never_replaces_a_real_one(on, file, tmp_path):
+    before = file.read_bytes()
+    refused = on(Settings(data_dir=tmp_path / "typo", database_url=None), "backup", file)
+    assert (refused.status, file.read_bytes()) == (1, before)
+    assert "was kept" in refused.err
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_postgresql_database_must_be_in_utf8(on, tmp_path, encoding):
+    with postgres_database(encoding=encoding) as url:
+        refused = on(Settings(data_dir=tmp_path, database_url=None), "move", url)
+    assert (refused.status, f"is in {encoding}" in refused.err) == (1, True)
+
+
 def test_a_move_that_fails_halfway_leaves_the_target_empty(on, tmp_path):
     source = Settings(data_dir=tmp_path / "source", database_url=None)
     load_dump(source)

@@ -29,7 +29,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 @contextmanager
-def postgres_database(template_url=None):
+def postgres_database(template_url=None, encoding=None):
     """The URL of a new database, which is dropped afterwards."""
     server = os.environ.get("HAKARI_TEST_POSTGRES_URL")
     if not server:
@@ -38,7 +38,8 @@ def postgres_database(template_url=None):
     template = parse_url(template_url).database if template_url else "template0"
     engine = create_engine(parse_url(server), isolation_level="AUTOCOMMIT")
     with engine.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+        options = f"ENCODING {encoding} LOCALE 'C'" if encoding else ""
+        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template} {options}")
     try:
         yield engine.url.set(database=name).render_as_string(hide_password=False)
     finally:
