@@ -20,7 +20,8 @@ _BY_ENDING: dict[str, ImportFormat] = {
     ".aiken": "aiken",
 }
 _BY_ROOT: dict[str, ImportFormat] = {"quiz": "moodle-xml", **dict.fromkeys(qti.ROOTS, "qti")}
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_DOCUMENTS = (b"%PDF-", rb"{\rtf")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(r'\s*+(?:\[\s*+[{\]]|\{\s*+")')
 _GIFT = re.compile(
     r"^[ \t]*+(?:::|\$CATEGORY:)|(?<![\\^_])\{\s*+(?:[=~#]|(?:T|F|TRUE|FALSE)\s*+[#}])|\s\{\s*+\}",
@@ -31,10 +32,16 @@ _GIFT = re.compile(
 def detect_format(data: bytes, name: str, encoding: str | None) -> ImportFormat:
     """Content that leaves no doubt comes first, then the name, then the look of the text."""
     ending = PurePath(name).suffix.lower()
-    if is_zip(data) or ending == ".zip":
-        paths = Archive(data).paths
+    paths = Archive(data).paths if is_zip(data) or ending == ".zip" else None
+    is_old_word = ending == ".doc" and data.startswith(_OLD_OFFICE)
+    if is_old_word or data.startswith(_DOCUMENTS) or "word/document.xml" in (paths or ()):
+        raise InvalidError(
+            "Word and PDF documents cannot be read. Copy the questions into the spreadsheet "
+            "template, or into a text file with a line such as ANSWER: B below each one's options."
+        )
+    if paths is not None:
         return "table" if "[Content_Types].xml" in paths or "content.xml" in paths else "qti"
-    if data.startswith(_OLD_EXCEL):
+    if data.startswith(_OLD_OFFICE):
         return "table"
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     root = root_name(data[:_SAMPLE].decode("utf-16" if is_wide else "utf-8-sig", "replace"))

@@ -194,8 +194,8 @@ class _Reader:
             return _choice(row, [row.key, *row.options], frozenset([0]))
         if not ruling.picks:
             why = Message(
-                'The key "{key}" names none of the options. Type the letter of the right one, '
-                "such as B.",
+                'The key "{key}" names none of the options. Name the right one as the other '
+                "rows do: by its letter, its number or its text.",
                 key=brief(row.key),
             )
             raise UnusableRow(why, key_column)

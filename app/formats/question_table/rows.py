@@ -180,7 +180,16 @@ class QuestionRow:
                 keys += self._percent_keys(answer, share, tolerance)
             else:
                 keys.append(answer if self.columns.is_ours else self._with_point(answer))
+        try:
+            for key in keys:
+                parse_key(key)
+        except InvalidError as error:
+            raise UnusableRow(error.message, self._key_column) from None
         return {"kind": "number", "answers": keys, "tolerance": tolerance}
+
+    @property
+    def _key_column(self) -> int:
+        return (self.columns.keys or self.columns.scores)[0]
 
     def _with_point(self, answer: str) -> str:
         """1,5 as 1.5. What 1,500 and 1.500 are shows only in how the file was saved."""
@@ -191,7 +200,7 @@ class QuestionRow:
                     "a decimal comma, or with no separator.",
                     key=answer,
                 )
-                raise UnusableRow(why, (self.columns.keys or self.columns.scores)[0])
+                raise UnusableRow(why, self._key_column)
             if not self.table.has_decimal_commas:
                 return answer
         return answer if to_number(answer) is None else answer.replace(",", ".")

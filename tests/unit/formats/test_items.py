@@ -89,3 +89,16 @@ def test_every_faulty_entry_is_listed_with_its_place():
 )
 def test_options_that_refer_to_others_stay_in_order(option, shuffle):
     assert only(read(f"Which? {{~x ~y ={option}}}")).shuffle is shuffle
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("quiz", b"%PDF-1.7\n\xff\0"),
+        ("quiz", zipped({"[Content_Types].xml": "<Types/>", "word/document.xml": "<w/>"})),
+        ("quiz.DOC", b"\xd0\xcf\x11\xe0"),
+    ],
+)
+def test_a_document_is_refused_with_what_to_do_instead(name, data):
+    with pytest.raises(InvalidError, match="Copy the questions"):
+        read(data, name=name)

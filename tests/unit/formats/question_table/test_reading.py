@@ -332,3 +332,8 @@ def test_the_concerto_sample(reference_dir):
     assert Counter(item.kind for item in file.items) == {"choice": 3, "number": 4}
     assert keys(file) == [str(sum(map(int, item.stem.split("+")))) for item in file.items]
     assert (file.items[0].a, file.items[0].b, file.items[6].b) == (1 / 1.7, -2, 3)
+
+
+def test_a_number_that_could_be_two_is_refused_at_its_cell():
+    [error] = read(HEADER + 'How many?,,,,"1,000"').errors
+    assert ("E2" in error.where, "two numbers" in error.why) == (True, True)
