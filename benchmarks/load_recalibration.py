@@ -7,6 +7,7 @@ sent while a run was under way count.
 
 import argparse
 import asyncio
+import os
 import sys
 import time
 from dataclasses import replace
@@ -44,6 +45,17 @@ def span(run):
     return [end.timestamp() - time.time() + time.monotonic() for end in ends]
 
 
+def settle(database):
+    """The work that a bulk load leaves behind would otherwise fall into one of the halls."""
+    if not database.is_sqlite:
+        with database.engine.connect().execution_options(
+            isolation_level="AUTOCOMMIT"
+        ) as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
+            connection.exec_driver_sql("CHECKPOINT")
+    os.sync()
+
+
 def only_during(runs, tally):
     sent = np.array(tally.sent)
     during = np.any([(began <= sent) & (sent <= ended) for began, ended in map(span, runs)], axis=0)
@@ -60,6 +72,7 @@ def main():
     with load_site.installed(postgres=options.postgres) as (settings, _):
         database = Database.from_settings(settings)
         filled = large_data.fill(database, n_items=500, n_attempts=options.answers // 5)
+        settle(database)
         database.engine.dispose()
         with load_site.quietly_serving(settings) as server:
             teacher = Caller(server.client, filled.token)

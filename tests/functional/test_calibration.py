@@ -7,6 +7,7 @@ import pytest
 from app.irt.adaptive.pool import Pool
 from app.irt.data import Parameters
 from app.services import jobs
+from app.services.calibration.evidence import take_snapshot
 from app.worker import calibrating, loop
 from tests.support.answers import response_file, take_test
 from tests.support.api import Caller, add_user, choice_item, spread_items
@@ -232,3 +233,17 @@ def test_an_automatic_run_does_not_undo_a_rollback(teacher, bank, calibrate, dat
     assert teacher.get(f"/banks/{bank}/calibrations")["data"][0]["awaiting_approval"]
     assert set(live_b(teacher, bank)) == {0}
     assert calibrate(bank)["published"]
+
+
+def test_an_option_chosen_before_a_reordering_is_not_taken_for_another(
+    teacher, database, calibrate
+):
+    item = choice_item("q")
+    bank = teacher.bank([item])
+    test = teacher.test(bank, length=1)
+    teacher.start(test).answer(right=False)
+    item["options"][1:] = reversed(item["options"][1:])
+    teacher.post(f"/banks/{bank}/items", [item])
+    teacher.start(test).answer(right=False)
+    calibrate(bank)
+    assert take_snapshot(database, bank).evidence.chosen.tolist() == [-1, 3]

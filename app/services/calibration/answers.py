@@ -1,6 +1,6 @@
 """All the answers that count in a bank, as arrays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
@@ -55,16 +55,14 @@ class Answers:
 
 
 def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: str) -> Ints:
-    """The bank's counted steps, with a row for each of _COLUMNS.
+    """A row for each field of Answers. Not previews, voided attempts or questions that timed out.
 
     Each lot has a session of its own. SQLite cannot empty its log during a read, and examinees
     would soon feel the size of it.
     """
     with reading() as session:
-        test_ids = session.scalars(
-            select(Test.id).filter_by(bank_id=bank_id).order_by(Test.id)
-        ).all()
-    lots = [np.empty((len(_COLUMNS), 0), np.int64)]
+        test_ids = sorted(session.scalars(select(Test.id).filter_by(bank_id=bank_id)))
+    lots: list[Ints] = [np.empty((len(_COLUMNS), 0), np.int32)]
     for test_id in test_ids:
         lot = {"test_id": test_id, "after": 0}
         while True:
@@ -72,51 +70,57 @@ def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: 
                 if (last := session.scalar(_END_OF_LOT, lot)) is None:
                     break
                 texts = session.execute(_ANSWERS_OF_LOT, {**lot, "last": last}).one()
-            lots.append(np.array([np.fromstring(text or "", np.int64, sep=" ") for text in texts]))
+            lots.append(_parse_lot(texts))
             lot["after"] = last
     return np.concatenate(lots, axis=1)
 
 
-def load_answers(session: Session, bank_id: str, steps: Ints | None = None) -> Answers:
-    """Not previews, voided attempts, questions that timed out, or an item's former self.
+def _parse_lot(texts: Sequence[str | None]) -> Ints:
+    lot = np.array([np.fromstring(text or "", np.int64, sep=" ") for text in texts])
+    choice = lot[4]
+    lot[4] = np.where(np.bitwise_count(choice) == 1, np.frexp(choice)[1] - 1, -1)
+    return lot.astype(np.int32)
 
-    steps are those of read_steps, if the caller has read them already.
-    """
-    if steps is None:
-        steps = read_steps(lambda: nullcontext(session), bank_id)
-    parts = [_from_steps(session, bank_id, steps), *_from_imports(session, bank_id)]
-    return Answers(*np.concatenate(parts, axis=1))
+
+class Sieve:
+    """Reads what else decides a bank's answers, so that the sifting needs no open session."""
+
+    def __init__(self, session: Session, bank_id: str) -> None:
+        items = select(BankItem.pk, BankItem.counts_from).filter_by(bank_id=bank_id)
+        rows = session.execute(items.order_by(BankItem.pk)).all()
+        self._item_pks, self._counts_from = np.array(rows, np.int32).reshape(-1, 2).T
+        on_a_roster = (
+            select(Attempt.pk, func.min(Attempt.pk).over(partition_by=Attempt.examinee_id))
+            .join(Test)
+            .where(Test.bank_id == bank_id, Attempt.examinee_id.is_not(None))
+        )
+        self._first_of = {pk: first for pk, first in session.execute(on_a_roster) if pk != first}
+        self._imported = list(_from_imports(session, bank_id))
+
+    def sift(self, steps: Ints) -> Answers:
+        """The imported answers, and the steps but for those of an item's former self."""
+        steps = steps[:, steps[2] >= self._counts_from[np.searchsorted(self._item_pks, steps[1])]]
+        if self._first_of:
+            steps = steps[:, self._first_sightings(steps[0], steps[1])]
+        return Answers(*np.concatenate([steps, *self._imported], axis=1))
+
+    def _first_sightings(self, attempt: Ints, item: Ints) -> Ints:
+        """Someone who meets an item again may remember it. Only a roster tells who is who."""
+        attempts, inverse = np.unique(attempt, return_inverse=True)
+        examinees = np.array([self._first_of.get(pk, pk) for pk in attempts.tolist()], np.int64)
+        by_time = np.argsort(attempt, kind="stable")
+        sightings = (examinees[inverse] << 32 | item)[by_time]
+        return by_time[np.unique(sightings, return_index=True)[1]]
+
+
+def load_answers(session: Session, bank_id: str) -> Answers:
+    """All in one session."""
+    return Sieve(session, bank_id).sift(read_steps(lambda: nullcontext(session), bank_id))
 
 
 def imports_in_order(session: Session, bank_id: str) -> list[ResponseImport]:
     query = select(ResponseImport).filter_by(bank_id=bank_id)
     return list(session.scalars(query.order_by(ResponseImport.created_at, ResponseImport.id)))
-
-
-def _from_steps(session: Session, bank_id: str, steps: Ints) -> Ints:
-    items = select(BankItem.pk, BankItem.counts_from).filter_by(bank_id=bank_id)
-    rows = session.execute(items.order_by(BankItem.pk)).all()
-    item_pks, counts_from = np.array(rows, np.int64).reshape(-1, 2).T
-    table = steps[:, steps[2] >= counts_from[np.searchsorted(item_pks, steps[1])]]
-    choice = table[4]
-    table[4] = np.where(np.bitwise_count(choice) == 1, np.frexp(choice)[1] - 1, -1)
-    return table[:, _first_sightings(session, bank_id, table[0], table[1])].astype(np.int32)
-
-
-def _first_sightings(session: Session, bank_id: str, attempt: Ints, item: Ints) -> Ints:
-    """Someone who meets an item again may remember it. Only a roster tells who is who."""
-    query = (
-        select(Attempt.pk, func.min(Attempt.pk).over(partition_by=Attempt.examinee_id))
-        .join(Test)
-        .where(Test.bank_id == bank_id, Attempt.examinee_id.is_not(None))
-    )
-    first_of = {pk: first for pk, first in session.execute(query) if pk != first}
-    if not first_of:
-        return np.arange(len(attempt))
-    attempts, inverse = np.unique(attempt, return_inverse=True)
-    examinee = np.array([first_of.get(pk, pk) for pk in attempts.tolist()], np.int64)[inverse]
-    by_time = np.argsort(attempt, kind="stable")
-    return by_time[np.unique((examinee << 32 | item)[by_time], return_index=True)[1]]
 
 
 def _from_imports(session: Session, bank_id: str) -> Iterator[Ints]:

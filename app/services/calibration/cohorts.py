@@ -11,7 +11,7 @@ from app.services.attempts.timing import status_column
 # An attempt left open this long will hardly be finished, and its answers are as good as any.
 _ABANDONED = timedelta(days=1)
 # Marking more in one transaction would keep examinees waiting for SQLite's write lock.
-_AT_ONCE = 500
+_AT_ONCE = 200
 
 
 def ripe(now: datetime) -> ColumnElement[bool]:

@@ -13,7 +13,7 @@ from app.models import Bank, BankItem, Cohort, ParameterSet, Revision
 from app.questions.item import Content
 from app.questions.keys import options_line_up, right_options
 from app.questions.marking import guess_chance
-from app.services.calibration.answers import Answers, load_answers, read_steps
+from app.services.calibration.answers import Answers, Sieve, read_steps
 from app.services.items.reading import with_content
 from app.services.parameter_sets import Entry, read_entries
 
@@ -42,25 +42,38 @@ def take_snapshot(database: Database, bank_id: str) -> Snapshot:
             marks_version = session.get_one(Bank, bank_id).marks_version
         steps = read_steps(database.reading, bank_id)
         with database.reading() as session:
-            if session.get_one(Bank, bank_id).marks_version == marks_version:
-                return _snapshot_of(session, bank_id, steps)
+            stored = _Stored(session, bank_id)
+        if stored.bank.marks_version == marks_version:
+            return _snapshot_of(stored, stored.sieve.sift(steps))
 
 
-def _snapshot_of(session: Session, bank_id: str, steps: Ints) -> Snapshot:
-    bank = session.get_one(Bank, bank_id)
-    live_set = session.get_one(ParameterSet, bank.live_set_id)
-    query = with_content(select(BankItem, Revision.content)).where(BankItem.bank_id == bank_id)
-    rows = session.execute(query.order_by(BankItem.pk)).all()
-    items = [item for item, _ in rows]
-    contents = [Content.model_validate(content) for _, content in rows]
-    entries = read_entries(session, live_set.id)
-    live = [entries[item.pk] for item in items]
-    in_order = select(Cohort.source_id).filter_by(bank_id=bank_id).order_by(Cohort.number)
-    sources = list(session.scalars(in_order))
+class _Stored:
+    """All that a run reads besides the steps. The lists are by the evidence's item index."""
 
-    answers = load_answers(session, bank_id, steps)
+    def __init__(self, session: Session, bank_id: str) -> None:
+        self.bank = session.get_one(Bank, bank_id)
+        self.live_set = session.get_one(ParameterSet, self.bank.live_set_id)
+        query = with_content(select(BankItem, Revision.content)).where(BankItem.bank_id == bank_id)
+        rows = session.execute(query.order_by(BankItem.pk)).all()
+        self.items = [item for item, _ in rows]
+        self.contents = [content for _, content in rows]
+        self.entries = read_entries(session, self.live_set.id)
+        in_order = select(Cohort.source_id).filter_by(bank_id=bank_id).order_by(Cohort.number)
+        self.sources = list(session.scalars(in_order))
+        earlier = select(Revision.item_pk, Revision.number, Revision.content).join(BankItem)
+        still_count = Revision.number.between(BankItem.counts_from, BankItem.revision - 1)
+        self.earlier = session.execute(
+            earlier.where(BankItem.bank_id == bank_id, still_count)
+        ).all()
+        self.sieve = Sieve(session, bank_id)
+
+
+def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
+    bank, live_set, items, sources = stored.bank, stored.live_set, stored.items, stored.sources
+    contents = list(map(Content.model_validate, stored.contents))
+    live = [stored.entries[item.pk] for item in items]
     item = np.searchsorted([item.pk for item in items], answers.item_pk).astype(np.int32)
-    chosen = _present_options(session, items, contents, answers, item)
+    chosen = _present_options(stored, contents, answers, item)
     taken_in = answers.cohort > 0
     _, first, person = np.unique(answers.person[taken_in], return_index=True, return_inverse=True)
     correct = answers.correct[taken_in].astype(np.int8)
@@ -98,20 +111,20 @@ def _snapshot_of(session: Session, bank_id: str, steps: Ints) -> Snapshot:
 
 
 def _present_options(
-    session: Session, items: list[BankItem], contents: list[Content], answers: Answers, item: Ints
+    stored: _Stored, contents: list[Content], answers: Answers, item: Ints
 ) -> Ints:
     """The option chosen in each answer, where it still means the same in the present wording."""
     # The last column stands for −1, no option.
-    is_key = np.zeros((len(items), max((len(c.options) for c in contents), default=0) + 1), bool)
+    is_key = np.zeros((len(contents), max((len(c.options) for c in contents), default=0) + 1), bool)
     for index, content in enumerate(contents):
         is_key[index, right_options(content)] = True
     usable = np.array([content.kind == "choice" for content in contents], bool)[item]
-    for index, (row, content) in enumerate(zip(items, contents, strict=True)):
-        if row.counts_from == row.revision:
-            continue
-        earlier = select(Revision.number, Revision.content).filter_by(item_pk=row.pk)
-        for number, stored in session.execute(earlier.where(Revision.number >= row.counts_from)):
-            if not options_line_up(Content.model_validate(stored), content):
-                usable &= (item != index) | (answers.revision != number)
+    present = {row.pk: content for row, content in zip(stored.items, contents, strict=True)}
+    if reordered := [
+        item_pk << 32 | number
+        for item_pk, number, content in stored.earlier
+        if not options_line_up(Content.model_validate(content), present[item_pk])
+    ]:
+        usable &= ~np.isin(answers.item_pk.astype(np.int64) << 32 | answers.revision, reordered)
     chosen = np.where(usable, answers.chosen, -1)
     return np.where(is_key[item, chosen] == answers.correct, chosen, -1)
