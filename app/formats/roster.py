@@ -25,7 +25,7 @@ MAX_NAME_LENGTH = 200
 
 _JAPANESE_OR_CHINESE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _SAYS_NAME = re.compile("name|名")
-_ID = re.compile(r"\S*[0-9]\S*")
+_ID = re.compile(r"[^\s0-9]*+[0-9]\S*+")
 _NAMING: tuple[Role, ...] = ("name", "last", "first", "email", "id")
 _NOT_PEOPLE = words("points possible")  # the second row of a Canvas gradebook
 

@@ -38,7 +38,7 @@ _TRUE |= dict.fromkeys(["false", "×", "✕", "faux", "falsch", "falso"], False)
 # These are answers to other questions as well.
 _MAYBE_TRUE = _TRUE | dict.fromkeys(["t", "o", "yes", "正", "正しい", "はい", "对"], True)
 _MAYBE_TRUE |= dict.fromkeys(["f", "x", "no", "誤", "誤り", "いいえ", "错"], False)
-_BARE_LATEX = re.compile(r"(?!.*(\$|\\[(\[])).*?\\(d?frac|sqrt|pi|times)\b.*+")
+_BARE_LATEX = re.compile(r"(?!.*(\$|\\[(\[])).*?\\(d?frac|sqrt|pi|times)\b.*+", re.DOTALL)
 # Options that begin "A. ", "B. " would look odd in any other order.
 _LABELLED = re.compile(r"\(?\w[.)] ")
 

@@ -48,6 +48,7 @@ def test_names_that_no_id_tells_apart_are_all_kept():
         ("name,id\nA,1\nB,1", "also in row 2"),
         ("name,id\n,1", "Type the person's name"),
         ("x" * 300, "200 characters"),
+        pytest.param(("9" * 100_000 + " x\n") * 3, "200 characters", id="a long number, quickly"),
         ("name,id", "no names"),
         (" ", "empty"),
         ("Pupil A, Pupil B, Pupil C", "one line"),
