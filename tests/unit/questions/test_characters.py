@@ -1,4 +1,4 @@
-from app.questions.characters import normal
+from app.questions.characters import normal, search_fold, sort_key
 
 
 def test_ordinary_text_is_normalised_whatever_its_length():
@@ -8,3 +8,15 @@ def test_ordinary_text_is_normalised_whatever_its_length():
 def test_an_endless_run_of_marks_is_broken_up():
     runs = normal("NFC", "\u0301\u0323" * 100_000).split("\u034f")
     assert max(map(len, runs)) == 500
+
+
+def test_a_search_ignores_case_accents_and_width():
+    assert search_fold(" Zoë  ŁUKASZ Sørensen O’Neil ＡＢ ﾔﾏﾀﾞ") == search_fold(
+        "zoe lukasz sorensen o'neil ab やまだ"
+    )
+    assert search_fold("かき") != search_fold("かぎ")
+
+
+def test_texts_sort_as_in_a_register():
+    ordered = ["1", "2", "10", "adam", "Élodie", "Emma", "q2", "Q10", "Zoë"]
+    assert sorted(set(ordered), key=sort_key) == ordered
