@@ -1,7 +1,6 @@
 """The report on one response file, for a teacher who knows no IRT."""
 
 from collections.abc import Callable
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,10 +14,10 @@ from app.reports.analysis import Analysis, analyse
 from app.reports.page import render
 from app.reports.tables import item_table, person_table
 
-# Beyond these a page grows too long to read, and the spreadsheet is the better place.
-MOST_CONCERNS = 24
+# Every question and examinee is listed. Charts are heavy, so only this many of a list get one.
 MOST_CURVES = 200
-MOST_ROWS = 2000
+# A long list is folded in parts, which a browser lays out only when they are opened.
+ROWS_IN_A_PART = 1000
 
 _RELIABILITY = (
     (0.9, Message("That is high enough for decisions about individuals.")),
@@ -66,10 +65,11 @@ def calibration_report(
         middle=np.quantile(theta, [0.1, 0.9]).tolist(),
         easiest=items[by_difficulty[0]],
         hardest=items[by_difficulty[-1]],
-        flagged=[items[index] for index in islice(analysis.concerns, MOST_CONCERNS)],
-        items=items[:MOST_ROWS],
-        curves=items[:MOST_CURVES],
-        persons=list(islice(person_table(analysis).records(), MOST_ROWS)),
+        flagged=[items[index] for index in analysis.concerns],
+        items=items,
+        most_curves=MOST_CURVES,
+        persons=person_table(analysis).records(),
+        rows_in_a_part=ROWS_IN_A_PART,
         traces={
             Message("RMSE of the answers (S)"): analysis.fit.rmse_trace,
             Message("Log-likelihood"): analysis.fit.log_likelihood_trace,

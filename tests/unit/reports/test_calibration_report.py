@@ -65,3 +65,19 @@ def test_every_word_of_the_report_goes_through_gettext():
     for _ in range(2):
         text = re.sub("⟦[^⟦]*?⟧", "", text)
     assert set(re.findall("[A-Za-z]{3,}", text)) == {"exp"}
+
+
+def test_every_flagged_question_is_explained_and_every_examinee_listed():
+    responses = simulated_form(2100, 40)
+    responses.correct[responses.item < 30] = 1
+    file = as_file(responses)
+    page = report_on_file(file, "q")
+    assert page.count("The answers show only that it is very easy") == 30
+    assert re.findall('<tr><th scope="row"><bdi>(.*?)</bdi>', page) == file.persons
+    assert "(2,001 to 2,100)" in page
+
+
+def test_what_was_left_out_is_said_before_the_findings():
+    file = read_responses(b"id,age,q1,q2\na,12,1,0\nb,13,0,0\nc,12,,\n", "r.csv")
+    page = report_on_file(file, "q")
+    assert page.index(": age.") < page.index("People with no answer") < page.index("In short")
