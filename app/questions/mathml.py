@@ -1,4 +1,4 @@
-"""The MathML that authors may write, and its older forms that browsers no longer draw."""
+"""MathML: what authors may write, what browsers need in order to draw it, and its plain text."""
 
 import re
 import unicodedata
@@ -24,6 +24,10 @@ _ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
 _MATH = re.compile(r"<math[ >].*?</math>", re.S)
 _SIMPLE = re.compile(r"[\w.′°∘]*|\([^()]*\)")
 _STYLED_LETTER = re.compile("[\U0001d400-\U0001d7ff]")
+_LONG = 14  # characters; a shorter formula fits any line
+_WRAPPER = re.compile(r"<(mrow|semantics)>(.*)</\1>", re.S)
+_OPERATOR = re.compile(r"<mo([^>]*)>([^<]*)</mo>")
+_BREAK_AFTER = set("=≠<>≤≥≦≧≈≡∈⊂⊆→⇒⇔⟶⟹⟺⇌+−-±∓×÷⋅·∪∩∧∨,;")
 _LAYOUTS = {
     "mfrac": "{}/{}",
     "mroot": "{}^(1/{})",
@@ -71,6 +75,51 @@ def expand_fences(clean_html: str) -> str:
         return f"{separator}<mrow>{_operator(given.get('open', '('))}"
 
     return _TAG.sub(expand, clean_html)
+
+
+def allow_line_breaks(html: str) -> str:
+    """Split each long formula into rows that end on an operator, for math.css to wrap like words.
+
+    Browsers do not break MathML across lines by themselves.
+    """
+    return _MATH.sub(lambda math: _in_rows(math[0]), html)
+
+
+def _in_rows(mathml: str) -> str:
+    if mathml.count("</") < 5 or len(_linear_formula(mathml)) < _LONG:
+        return mathml
+    opening, _, inside = mathml.removesuffix("</math>").partition(">")
+    children = _children(inside)
+    while len(children) == 1 and (wrapper := _WRAPPER.fullmatch(children[0])):
+        children = _children(wrapper[2])
+    rows, brackets = [""], 0
+    for child in children:
+        operator = _OPERATOR.fullmatch(child)
+        attributes, sign = (operator[1], unescape(operator[2]).strip()) if operator else ("", "")
+        if len(sign) == 1 and 'stretchy="false"' not in attributes:
+            # A bracket stretches to the height of its row, so a pair must share one.
+            brackets += {"Ps": 1, "Pe": -1}.get(unicodedata.category(sign), 0)
+        is_sign = not rows[-1] or 'rspace="0"' in attributes
+        if sign in _BREAK_AFTER and not brackets and not is_sign:
+            # At the end of a row it would lose the space around it.
+            rows[-1] += child if "form=" in attributes else f'<mo form="infix"{child[3:]}'
+            rows.append("")
+        else:
+            rows[-1] += child
+    if len(rows) == 1:
+        return mathml
+    return f'{opening} class="rows">{"".join(f"<mrow>{row}</mrow>" for row in rows)}</math>'
+
+
+def _children(mathml: str) -> list[str]:
+    children, start, depth = [], 0, 0
+    for tag in _TAG.finditer(mathml):
+        depth += -1 if tag[1] else tag[2] in MATHML_ATTRIBUTES and not tag[3].endswith("/")
+        if depth == 0:
+            children.append(mathml[start : tag.end()].strip())
+            start = tag.end()
+    rest = mathml[start:].strip()
+    return [*children, rest] if rest else children
 
 
 def linearise(html: str) -> str:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 from app.models import Revision
 from app.questions.item import Content
 from app.questions.marking import precision_hint
+from app.questions.mathml import allow_line_breaks
 from app.questions.rendering import render
 from app.services.cache import Cache
 
@@ -21,12 +22,14 @@ class Wording:
 
 
 def word(content: Content) -> Wording:
-    text_format = content.text_format
+    def html(text: str, *, inline: bool = False) -> str:
+        return allow_line_breaks(render(text, content.text_format, inline=inline))
+
     return Wording(
         content,
-        stem_html=render(content.stem, text_format),
-        options_html=[render(option.text, text_format, inline=True) for option in content.options],
-        explanation_html=render(content.explanation, text_format),
+        stem_html=html(content.stem),
+        options_html=[html(option.text, inline=True) for option in content.options],
+        explanation_html=html(content.explanation),
         hint=precision_hint(content),
     )
 
