@@ -42,6 +42,8 @@ class Table:
     _columns: Ints
     _values: Ints
     sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)  # all of the workbook's that hold anything
+    turned: bool = False
     encoding: str | None = None
     delimiter: str | None = None
     notes: list[Message] = field(default_factory=list)
@@ -100,8 +102,32 @@ class Table:
         cells[rows] = values
         return cells
 
+    def used_columns(self) -> list[int]:
+        return np.flatnonzero(np.diff(self._by_column[2])).tolist()
+
+    def turn(self) -> "Table":
+        """The table with its rows for columns. `where` still names the cells of the file."""
+        width = int(self.row_numbers[-1])
+        if width > MAX_COLUMNS:
+            raise TooLargeError("A table is turned only up to {limit} rows.", limit=MAX_COLUMNS)
+        rows, values, starts = self._by_column
+        used = np.flatnonzero(np.diff(starts))
+        return replace(
+            self,
+            row_numbers=used + 1,
+            width=width,
+            _starts=np.append(starts[used], len(rows)),
+            _columns=(self.row_numbers[rows] - 1).astype(np.int16),
+            _values=values,
+            turned=True,
+        )
+
     def where(self, row: int, column: int | None = None) -> Message:
         number = int(self.row_numbers[row])
+        if self.turned:
+            if column is None:
+                return Message("column {column}", column=column_letter(number - 1))
+            number, column = column + 1, number - 1
         if column is None:
             return Message("row {row}", row=number)
         letter = column_letter(column)
@@ -132,6 +158,7 @@ def read_table(
     *,
     encoding: str | None = None,
     sheet: str | None = None,
+    turned: bool | None = None,
     prefer: Callable[[Table], object] = bool,
     spaces: bool = False,
     max_columns: int = MAX_COLUMNS,
@@ -152,16 +179,21 @@ def read_table(
                 "XLSX or CSV.",
                 name=name,
             )
-        tables = [_read_text(text, encoding, find_delimiter(text, spaces=spaces), top_only)]
+        tables = [
+            _read_text(text, encoding, find_delimiter(text, spaces=spaces), top_only and not turned)
+        ]
     if not (tables := [table for table in tables if len(table)]):
         raise InvalidError('"{name}" is empty.', name=name)
     table = next(filter(prefer, tables), tables[0]) if len(tables) > 1 else tables[0]
+    table.sheets = [one.sheet for one in tables if one.sheet]
+    others = [name for name in table.sheets if name != table.sheet]
+    table = table.turn() if turned else table
     if table.width > max_columns:
         raise TooLargeError(
             "The table has more than {limit} columns. Delete those that are not needed.",
             limit=max_columns,
         )
-    if others := [str(other.sheet) for other in tables if other is not table]:
+    if others:
         table.notes.append(
             Message(
                 'Only the sheet "{sheet}" was read. To read another ({others}), name it with the '
