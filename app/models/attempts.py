@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import BigInteger, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.models.base import Base, Pk, WithMessages, part_of
+from app.models.base import Base, NameKey, Pk, WithMessages, part_of
 
 _NEW_TO_CALIBRATION = text("cohort IS NULL")
 _ON_A_ROSTER = text("examinee_id IS NOT NULL")
@@ -18,7 +18,7 @@ class Attempt(Base):
     __tablename__ = "attempts"
     __table_args__ = (
         Index(None, "test_id", "pk"),
-        Index(None, "test_id", "name", "pk"),
+        Index(None, "test_id", "name_key", "pk"),
         Index(None, "examinee_id", sqlite_where=_ON_A_ROSTER, postgresql_where=_ON_A_ROSTER),
         Index(
             "ix_attempts_new_to_calibration",
@@ -34,6 +34,7 @@ class Attempt(Base):
     set_id: Mapped[str] = mapped_column(ForeignKey("parameter_sets.id"))
     examinee_id: Mapped[str | None] = mapped_column(part_of("examinees.id"))
     name: Mapped[str]
+    name_key: Mapped[NameKey]
     token_digest: Mapped[str]
     preview: Mapped[bool]
     avoid: Mapped[list[Any] | None]  # the items of this examinee's earlier attempts

@@ -3,16 +3,17 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey, UniqueConstraint, select
+from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from app.models.base import Base, Id, Pk, WithMessages, new_id, one_of, part_of
+from app.models.jobs import Job
 
 
 class Bank(Base):
     __tablename__ = "banks"
 
-    id: Mapped[Id]
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     name: Mapped[str]
     owner_id: Mapped[str | None] = mapped_column(ForeignKey("users.id"), index=True)
     starter_language: Mapped[str | None] = mapped_column(unique=True)  # a starter has no owner
@@ -27,6 +28,15 @@ class Bank(Base):
     # Raised by every change to stored marks, such as a corrected key or a voided attempt.
     marks_version: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[datetime]
+    # The calibration whose values wait for approval. Every page of the bank tells of it.
+    waiting_run_id: Mapped[str | None] = column_property(
+        select(Job.id)
+        .where(Job.bank_id == id, Job.awaiting_approval)
+        .limit(1)
+        .correlate_except(Job)
+        .scalar_subquery(),
+        expire_on_flush=False,
+    )
 
 
 class BankShare(Base):
@@ -50,6 +60,8 @@ class BankItem(Base):
     revision: Mapped[int]
     # Answers to this revision and later ones describe the item; earlier ones no longer do.
     counts_from: Mapped[int]
+    # Sets up to this number hold values from before its key was last corrected.
+    key_corrected_after_set: Mapped[int] = mapped_column(default=0)
     prior: Mapped[dict[str, Any]]
     serve_anyway: Mapped[bool] = mapped_column(default=False)  # despite a low live a
     retired_at: Mapped[datetime | None]

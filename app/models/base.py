@@ -24,6 +24,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 from app.messages import from_stored, to_stored
+from app.questions.characters import name_key
 
 
 def new_id() -> str:
@@ -56,6 +57,11 @@ class WithMessages(TypeDecorator[Any]):
         return from_stored(value)
 
 
+def _key_of_name(context: Any) -> str:
+    return name_key(context.get_current_parameters()["name"])
+
+
+NameKey = Annotated[str, mapped_column(default=_key_of_name)]
 Id = Annotated[str, mapped_column(primary_key=True, default=new_id)]
 Pk = Annotated[int, mapped_column(primary_key=True)]
 

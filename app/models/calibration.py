@@ -38,6 +38,8 @@ class Publication(Base):
     bank_id: Mapped[str] = mapped_column(part_of("banks.id"), index=True)
     set_id: Mapped[str] = mapped_column(part_of("parameter_sets.id"))
     user_id: Mapped[str | None] = mapped_column(ForeignKey("users.id"))
+    # That of its set, or "rollback" where the set had been live before.
+    origin: Mapped[str]
     created_at: Mapped[datetime]
 
 

@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.models.base import Base, Id, new_id, one_of, part_of
+from app.models.base import Base, Id, NameKey, new_id, one_of, part_of
 
 
 class SchoolClass(Base):
@@ -20,10 +20,12 @@ class SchoolClass(Base):
 
 class Examinee(Base):
     __tablename__ = "examinees"
+    __table_args__ = (Index(None, "class_id", "name_key"),)
 
     id: Mapped[Id]
-    class_id: Mapped[str] = mapped_column(part_of("classes.id"), index=True)
+    class_id: Mapped[str] = mapped_column(part_of("classes.id"))
     name: Mapped[str]
+    name_key: Mapped[NameKey]
     student_number: Mapped[str] = mapped_column(default="")
     access_code: Mapped[str] = mapped_column(unique=True)  # in the clear, to be printed again
     created_at: Mapped[datetime]

@@ -10,6 +10,12 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # No script stacks this many marks on one letter.
 _RUN_OF_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){500}")
 _DIGITS = re.compile(r"[0-9]+")
+# Spaces, what stands between the parts of a name, and characters that cannot be seen.
+_NOT_OF_A_NAME = re.compile(
+    r"[\s.,'`ʼ_()=・·、。\-\xad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+    r"\U000e0100-\U000e01ef]"
+)
+_LONGEST_NAME_KEY = 500  # what fits in a PostgreSQL index
 _PLAIN_LETTERS = str.maketrans(
     {
         **dict.fromkeys(map(chr, range(0x300, 0x370)), ""),  # accents, once decomposed
@@ -43,3 +49,12 @@ def search_fold(text: str) -> str:
 def sort_key(text: str) -> tuple[str, str]:
     """Puts Élodie before Fay, and q2 before q10."""
     return _DIGITS.sub(lambda digits: digits[0].zfill(20), search_fold(text)), text
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of one person's name, and in the order in which names are listed.
+
+    It is stored, so a change to it or to search_fold needs a migration.
+    """
+    padded = sort_key(name)[0]
+    return (_NOT_OF_A_NAME.sub("", padded) or padded)[:_LONGEST_NAME_KEY]

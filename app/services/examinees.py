@@ -5,12 +5,13 @@ from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import SQLColumnExpression, case, func, select, update
+from sqlalchemy.orm import Session, aliased
 
 from app.errors import NotFoundError, field_error
 from app.messages import Message
 from app.models import Attempt, Examinee, SchoolClass, User
+from app.questions.characters import name_key
 from app.services import audit
 from app.services.fields import Input, Name, check_name
 from app.services.paging import Page, Window
@@ -19,6 +20,8 @@ from app.services.secrets import digest, new_secret
 # Nothing that looks like something else in print, and no vowels to spell words with. 44 bits.
 _CODE_CHARACTERS = "34679CDFGHJKMNPRTVWXY"
 _CODE_LENGTH = 10
+
+BY_NAME = (Examinee.name_key, Examinee.student_number, Examinee.id)
 
 StudentNumber = Annotated[str, AfterValidator(lambda text: text.strip() and check_name(text))]
 
@@ -46,15 +49,42 @@ def in_groups(code: str) -> str:
 
 def list_examinees(session: Session, class_id: str, window: Window) -> Page[Examinee]:
     """By name."""
-    query = select(Examinee).filter_by(class_id=class_id).order_by(Examinee.name, Examinee.id)
+    query = select(Examinee).filter_by(class_id=class_id).order_by(*BY_NAME)
     return window.fetch(session, query)
 
 
 def names_in(session: Session, class_id: str | None) -> list[tuple[str, str]]:
     """Everyone's id and name to choose from, with any student number to tell namesakes apart."""
     query = select(Examinee.id, Examinee.name, Examinee.student_number).filter_by(class_id=class_id)
-    rows = session.execute(query.order_by(Examinee.name, Examinee.id))
-    return [(id_, f"{name} ({number})" if number else name) for id_, name, number in rows]
+    rows = session.execute(query.order_by(*BY_NAME))
+    return [(id_, label(name, number)) for id_, name, number in rows]
+
+
+def label(name: str, student_number: str | None) -> str:
+    """A person in one line of text, which tells namesakes apart."""
+    return f"{name} ({student_number})" if student_number else name
+
+
+def label_of(session: Session, attempt: Attempt) -> str:
+    number = select(Examinee.student_number).filter_by(id=attempt.examinee_id)
+    return label(attempt.name, session.scalar(number))
+
+
+def whose(attempt: type[Attempt], class_id: str | None) -> SQLColumnExpression[str | None]:
+    """The id of the person in this class who made an attempt, if that can be told.
+
+    A guest is the one person with the name that they typed or, among several, with that spelling.
+    """
+    if class_id is None:
+        return attempt.examinee_id
+    one = aliased(Examinee)
+    alike = (
+        select(case((func.count() == 1, func.max(one.id))))
+        .where(one.class_id == class_id, one.name_key == attempt.name_key)
+        .correlate_except(one)
+    )
+    spelt_so = alike.where(one.name == attempt.name)
+    return func.coalesce(attempt.examinee_id, alike.scalar_subquery(), spelt_so.scalar_subquery())
 
 
 def get_examinee(session: Session, class_id: str | None, examinee_id: str) -> Examinee:
@@ -78,11 +108,11 @@ def change_examinee(session: Session, examinee: Examinee, change: ExamineeChange
         holders = select(Examinee.name).filter_by(class_id=examinee.class_id, student_number=number)
         if holder := session.scalar(holders.where(Examinee.id != examinee.id)):
             raise field_error("student_number", number_is_taken(number, holder))
-    session.execute(
-        update(Attempt).filter_by(examinee_id=examinee.id).values(name=change.name or examinee.name)
-    )
     for field, value in change.model_dump(exclude_none=True).items():
         setattr(examinee, field, value)
+    examinee.name_key = name_key(examinee.name)
+    theirs = update(Attempt).filter_by(examinee_id=examinee.id)
+    session.execute(theirs.values(name=examinee.name, name_key=examinee.name_key))
 
 
 def renew_code(

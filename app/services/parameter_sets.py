@@ -90,7 +90,14 @@ def publish(
     session: Session, bank: Bank, chosen: ParameterSet, *, user: User | None, now: datetime
 ) -> Publication:
     user_id = user.id if user else None
-    publication = Publication(bank_id=bank.id, set_id=chosen.id, user_id=user_id, created_at=now)
+    again = session.scalar(select(Publication.pk).filter_by(bank_id=bank.id, set_id=chosen.id))
+    publication = Publication(
+        bank_id=bank.id,
+        set_id=chosen.id,
+        user_id=user_id,
+        origin="rollback" if again else chosen.origin,
+        created_at=now,
+    )
     session.add(publication)
     bank.live_set_id, bank.stamp = chosen.id, new_id()
     return publication

@@ -9,6 +9,7 @@ from app.db.prepared import Call, Prepared
 from app.errors import NotFoundError, UnauthorizedError
 from app.messages import Message
 from app.models import Allowance, Attempt, Bank, Examinee, Test
+from app.questions.characters import name_key
 from app.services.attempts.delivery import Terms, get_terms
 from app.services.attempts.timing import Status, status_at
 from app.services.fields import fold
@@ -101,8 +102,9 @@ def listed(connection: Connection, terms: Terms, examinee_id: str) -> Candidate:
 
 def named(connection: Connection, terms: Terms, name: str) -> Candidate:
     """The one person of that name on the test's roster, or else a guest."""
-    by_name = _BY_NAME.given(test_id=terms.id, wanted=name)
+    by_name = _BY_NAME.given(test_id=terms.id, wanted=name_key(name))
     found = _on_roster(connection, by_name) if terms.class_id else []
+    found = [one for one in found if one.name == name] or found
     return found[0] if len(found) == 1 else Candidate(name)
 
 
@@ -115,7 +117,7 @@ _BY_CODE, _BY_ID, _BY_NAME = (
         .where(Test.id == bindparam("test_id"), column == bindparam("wanted")),
         steady=True,
     )
-    for column in (Examinee.access_code, Examinee.id, Examinee.name)
+    for column in (Examinee.access_code, Examinee.id, Examinee.name_key)
 )
 
 

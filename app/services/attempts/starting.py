@@ -10,6 +10,7 @@ from app.db.round_trips import run_together
 from app.errors import ConflictError, NotFoundError, UnauthorizedError, field_error
 from app.messages import Message
 from app.models import Attempt, Examinee, Step, Test, User, new_id
+from app.questions.characters import name_key
 from app.services.attempts import admission
 from app.services.attempts.admission import Candidate, Offer
 from app.services.attempts.delivery import get_delivery
@@ -153,6 +154,7 @@ def _begin(
         connection,
         test_id=terms.id,
         examinee_id=candidate.examinee_id,
+        name_key=name_key(candidate.name),
         token_digest=digest(token),
         started_at=now,
         answered=0,
@@ -177,7 +179,7 @@ _SEEN = select(Step.item_pk).distinct()
 _SEEN_BY_EXAMINEE = Prepared(
     _SEEN.where(Step.attempt_pk.in_(_LATEST.filter_by(examinee_id=bindparam("examinee_id"))))
 )
-_UNDER_NAME = _LATEST.filter_by(test_id=bindparam("test_id"), name=bindparam("name"))
+_UNDER_NAME = _LATEST.filter_by(test_id=bindparam("test_id"), name_key=bindparam("key"))
 _SEEN_UNDER_NAME = Prepared(_SEEN.where(Step.attempt_pk.in_(_UNDER_NAME)))
 
 
@@ -186,5 +188,7 @@ def _seen_before(connection: Connection, offer: Offer, candidate: Candidate) -> 
     if candidate.examinee_id:
         seen = _SEEN_BY_EXAMINEE.run(connection, examinee_id=candidate.examinee_id)
     else:
-        seen = _SEEN_UNDER_NAME.run(connection, test_id=offer.terms.id, name=candidate.name)
+        seen = _SEEN_UNDER_NAME.run(
+            connection, test_id=offer.terms.id, key=name_key(candidate.name)
+        )
     return [item_pk for [item_pk] in seen]

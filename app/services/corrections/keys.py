@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, select, update
+from sqlalchemy import ColumnElement, and_, func, select, update
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
@@ -154,6 +154,8 @@ def _return_to_use(
     live = parameter_sets.read_entries(session, bank.live_set_id)[item.pk]
     entry = live._replace(counts_from=item.counts_from)
     if outdated:
+        sets = select(func.max(ParameterSet.number)).filter_by(bank_id=bank.id)
+        item.key_corrected_after_set = session.execute(sets).scalar_one()
         if item.prior["a"] < WEAK_A:
             item.prior = stated_values(plan.key).model_dump()
         entry, item.serve_anyway = entry_from(ItemPrior(**item.prior), item.counts_from), False

@@ -57,7 +57,7 @@ def publication_out(row: tuple[Publication, ParameterSet]) -> PublicationOut:
     return PublicationOut(
         set_id=made_live.id,
         number=made_live.number,
-        origin=made_live.origin,
+        origin=event.origin,
         published_at=event.created_at,
     )
 
