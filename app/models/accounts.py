@@ -66,6 +66,17 @@ class Throttle(Base):
     expires_at: Mapped[datetime]
 
 
+class SentForm(Base):
+    """A form that has been acted on, or is being, with its reply encrypted."""
+
+    __tablename__ = "sent_forms"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    reply: Mapped[bytes | None]
+    sent_at: Mapped[datetime]
+    expires_at: Mapped[datetime] = mapped_column(index=True)
+
+
 class AuditEvent(Base):
     __tablename__ = "audit_events"
 

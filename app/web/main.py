@@ -18,6 +18,7 @@ from app.web.deps import Site
 from app.web.guards import Guards
 from app.web.observing import Observer
 from app.web.pages import attempt, entrance
+from app.web.pages.repeats import Repeats
 from app.web.tally import Tally
 
 
@@ -57,4 +58,6 @@ def create_app(
         app.include_router(router)
     problems.install(app)
     app.add_middleware(Guards)
+    # Inside the handlers of errors, so that its own are shown like any route's.
+    app.router.middleware_stack = Repeats(app.router.middleware_stack)
     return app

@@ -40,7 +40,10 @@ _RETRY_SECONDS = {429: throttles.MINUTES * 60, 503: 2}
 
 
 class SignInFirst(Exception):
-    """A page for teachers was asked for by someone who is not signed in."""
+    """A page for teachers was asked for by someone who is not signed in.
+
+    Its argument is the address to go on to afterwards.
+    """
 
 
 class ProblemDetails(BaseModel):
@@ -96,9 +99,8 @@ def install(app: FastAPI) -> None:
         return reply_to(request, error)
 
     @app.exception_handler(SignInFirst)
-    async def unknown(request: Request, _error: SignInFirst) -> Response:
-        back = request.url.path if request.method == "GET" else "/banks"
-        return RedirectResponse(f"/sign-in?{urlencode({'back': back})}", status_code=303)
+    async def unknown(_request: Request, error: SignInFirst) -> Response:
+        return RedirectResponse(f"/sign-in?{urlencode({'back': error})}", status_code=303)
 
     @app.exception_handler(RequestValidationError)
     async def unfit(request: Request, error: RequestValidationError) -> Response:

@@ -10,10 +10,13 @@ from babel.dates import format_datetime
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from werkzeug.http import parse_accept_header
 
 from app.messages import Message, signed, translate
 from app.questions.rendering import one_line
 from app.services.languages import LANGUAGES, catalogue
+from app.services.secrets import new_secret
 from app.web.assets import static_url
 from app.web.cookies import read_cookie
 from app.web.folding import FoldingEnvironment
@@ -28,8 +31,8 @@ def language_of(request: Request) -> str:
 
 @lru_cache(256)
 def _preferred(accept_language: str) -> str:
-    """Browsers list their languages best first."""
-    wanted = (part.strip()[:2].lower() for part in accept_language.split(","))
+    best_first = parse_accept_header(accept_language)
+    wanted = (tag.partition("-")[0].lower() for tag, weight in best_first if weight)
     return next((language for language in wanted if language in LANGUAGES), "en")
 
 
@@ -45,6 +48,11 @@ def say(request: Request, text: str) -> str:
 def render(request: Request, template: str, /, *, status: int = 200, **values: Any) -> HTMLResponse:
     page = _environment(language_of(request)).get_template(template)
     return HTMLResponse(page.render(values, request=request, status=status), status)
+
+
+def _once() -> Markup:
+    """The field by which a form's repeat is known: see pages/repeats.py."""
+    return Markup('<input type="hidden" name="once" value="once-{}">').format(new_secret())
 
 
 @cache
@@ -73,5 +81,7 @@ def _environment(language: str) -> Environment:
     environment.policies["ext.i18n.trimmed"] = True
     environment.filters.update(t=translated, signed=signed, moment=moment, thousands="{:,}".format)
     environment.filters["one_line"] = lru_cache(8192)(one_line)
-    environment.globals.update(language=language, languages=LANGUAGES, static_url=static_url)
+    environment.globals.update(
+        language=language, languages=LANGUAGES, static_url=static_url, once=_once
+    )
     return environment

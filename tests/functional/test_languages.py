@@ -13,7 +13,10 @@ def language(reply):
 
 @pytest.mark.parametrize(
     ("accepted", "shown"),
-    [("ja-JP,en;q=0.8", "ja"), ("fr, ja;q=0.5", "ja"), ("en-GB,ja;q=0.9", "en"), ("fr", "en")],
+    [
+        *[("ja-JP,en;q=0.8", "ja"), ("fr, ja;q=0.5", "ja"), ("en-GB,ja;q=0.9", "en"), ("fr", "en")],
+        *[("ja;q=0.1, en;q=0.9", "en"), ("en;q=0.2, JA", "ja"), ("ja;q=0", "en"), ("jam", "en")],
+    ],
 )
 def test_the_browser_chooses_the_language(client, accepted, shown):
     reply = client.get("/sign-in", headers={"Accept-Language": accepted})

@@ -89,7 +89,7 @@ def test_a_refusal_says_nothing_of_who_has_an_account(visit, member, admin, monk
     names = ("Member", "Nobody", "Gone", "admin", "a\0b")
     replies = [visit().sign_in(name, OTHER_PASSWORD) for name in names]
     pages = {
-        (reply.status_code, reply.text.replace(f'value="{name}"', ""))
+        (reply.status_code, re.sub(f'value="({name}|once-\\w+)"', "", reply.text))
         for name, reply in zip(names, replies, strict=True)
     }
     assert [status for status, _ in pages] == [401]

@@ -9,6 +9,7 @@ from app.messages import Message
 from app.services.accounts import passwords, signing_in, tokens
 from app.services.fields import parse
 from app.web.deps import Db, Now
+from app.web.pages.replies import acted
 from app.web.pages.signing_in import check_repeated, keep_signed_in
 from app.web.pages.staff import Sent, Shown, Staff, confirm, done, page, typed
 
@@ -48,6 +49,7 @@ def create_token(
         return _page(request, db, me, window, error=error, **sent)
     with db.writing() as session:
         _, secret = tokens.issue_token(session, me, label=new.label, by=me, now=now)
+    acted(request)
     return _page(request, db, me, window, secret=secret)
 
 

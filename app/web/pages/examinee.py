@@ -17,6 +17,12 @@ async def sent_fields(request: Request) -> list[tuple[str, str]]:
     return parse_qsl((await request.body()).decode(errors="replace"))
 
 
+async def offer_to_try_again(request: Request) -> Response:
+    page = render(request, "examinee/try_again.html", status=503, fields=await sent_fields(request))
+    page.headers.update(retry_after(503))
+    return page
+
+
 class ExamineeRoute(DirectRoute):
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
@@ -26,9 +32,6 @@ class ExamineeRoute(DirectRoute):
             try:
                 return await handle(request)
             except (UnavailableError, *OUTAGES):
-                fields = await sent_fields(request)
-                page = render(request, "examinee/try_again.html", status=503, fields=fields)
-                page.headers.update(retry_after(503))
-                return page
+                return await offer_to_try_again(request)
 
         return or_offer_to_try_again

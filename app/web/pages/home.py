@@ -8,7 +8,7 @@ from app.services import starter
 from app.services.languages import LANGUAGES
 from app.web.cookies import set_cookie
 from app.web.deps import Db, Now
-from app.web.pages.replies import local_path, see
+from app.web.pages.replies import acted, local_path, see
 from app.web.pages.staff import visitor
 from app.web.templating import LANGUAGE_COOKIE, language_of, render
 
@@ -28,6 +28,7 @@ def home(request: Request, db: Db, now: Now) -> Response:
 async def choose_language(
     request: Request, language: Annotated[str, Form()], back: Annotated[str, Form()] = "/"
 ) -> Response:
+    acted(request, False)
     reply = see(local_path(back))
     if language in LANGUAGES:
         set_cookie(request, reply, LANGUAGE_COOKIE, language, max_age=_YEAR)

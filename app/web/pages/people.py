@@ -8,6 +8,7 @@ from app.services.accounts import invitations, users
 from app.services.fields import parse
 from app.web.deps import Db, Now, public_url
 from app.web.links import links_are_local
+from app.web.pages.replies import acted
 from app.web.pages.staff import Admin, Sent, Shown, confirm, done, page, typed
 
 router = APIRouter(prefix="/people")
@@ -119,7 +120,8 @@ def _person_page(
 
 
 def _link_page(request: Request, name: str, secret: str) -> Response:
-    """Shown without a redirect, as the secret is kept nowhere."""
+    """Shown without a redirect, as the secret cannot be looked up."""
+    acted(request)
     link = public_url(request, invitations.path_of(secret))
     return page(
         request,

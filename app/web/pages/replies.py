@@ -1,10 +1,16 @@
-"""Redirects."""
+"""How a form ends: as a rule, with a redirect."""
 
+from fastapi import Request
 from fastapi.responses import RedirectResponse
 
 
 def see(path: str) -> RedirectResponse:
     return RedirectResponse(path, status_code=303)
+
+
+def acted(request: Request, has_acted: bool = True) -> None:
+    """For repeats.py: this page follows a change, or this redirect follows none."""
+    request.state.acted = has_acted
 
 
 def local_path(wanted: str) -> str:

@@ -20,7 +20,7 @@ from app.web.cookies import delete_cookie, read_cookie, set_cookie
 from app.web.deps import Db, Now
 from app.web.guessing import address_of
 from app.web.pages.replies import local_path, see
-from app.web.pages.staff import LOGIN_COOKIE, Staff, faults, visitor
+from app.web.pages.staff import FIRST_PAGE, LOGIN_COOKIE, Staff, faults, visitor
 from app.web.problems import status_of
 from app.web.templating import render
 
@@ -28,13 +28,12 @@ router = APIRouter()
 
 _MARK_COOKIE = "hakari_browser"
 _MARK_KEPT_SECONDS = 365 * 24 * 3600
-_FIRST_PAGE = "/banks"
 
 Typed = Annotated[str, Form()]
 
 
 @router.get("/sign-in")
-def sign_in_form(request: Request, db: Db, now: Now, back: str = _FIRST_PAGE) -> Response:
+def sign_in_form(request: Request, db: Db, now: Now, back: str = FIRST_PAGE) -> Response:
     if visitor(request, db, now):
         return see(local_path(back))
     return _sign_in_page(request, db, back)
@@ -47,7 +46,7 @@ def sign_in(
     now: Now,
     name: Typed = "",
     password: Typed = "",
-    back: Typed = _FIRST_PAGE,
+    back: Typed = FIRST_PAGE,
 ) -> Response:
     reply, mark = see(local_path(back)), read_cookie(request, _MARK_COOKIE)
     try:
@@ -85,7 +84,7 @@ def accept(
     password: Typed = "",
     again: Typed = "",
 ) -> Response:
-    reply = see(_FIRST_PAGE)
+    reply = see(FIRST_PAGE)
     try:
         check_repeated(password, again)
         accepted = signing_in.as_invited(db, secret, name=name, password=password, now=now)

@@ -16,10 +16,11 @@ from app.services.secrets import digest
 from app.services.test_settings import time_zones
 from app.web.cookies import delete_cookie, read_cookie, set_cookie
 from app.web.deps import Db, Now
-from app.web.pages.replies import see
+from app.web.pages.replies import acted, local_path, see
 from app.web.problems import SignInFirst, status_of
 from app.web.templating import render, say
 
+FIRST_PAGE = "/banks"
 LOGIN_COOKIE = "hakari_login"
 _DONE_COOKIE = "hakari_done"
 _ZONE_COOKIE = "hakari_zone"  # set by time-zone.js
@@ -38,17 +39,32 @@ def visitor(request: Request, db: Db, now: Now) -> User | None:
         return logins.signed_in_user(session, secret, now)
 
 
-def _signed_in(request: Request, db: Db, now: Now) -> User:
+async def _fields(request: Request) -> FormData:
+    """Also notes the page's address, or that of the page with the form, to come back to."""
+    if request.method == "GET":
+        request.state.here = f"{request.url.path}?{request.url.query}".removesuffix("?")
+        return FormData()
+    form = await request.form(max_fields=_MOST_FIELDS)
+    request.state.here = local_path(str(form.get("here", FIRST_PAGE)))
+    return form
+
+
+_Fields = Annotated[FormData, Depends(_fields)]
+
+
+def _signed_in(request: Request, db: Db, now: Now, _: _Fields) -> User:
     if (user := visitor(request, db, now)) is None:
-        raise SignInFirst
+        acted(request, False)
+        raise SignInFirst(request.state.here)
     return user
 
 
-async def _form(request: Request, _: Annotated[User, Depends(_signed_in)]) -> FormData:
-    """Read only once the sender is known. Nothing is changed without the page's own token."""
+async def _form(
+    request: Request, form: _Fields, _: Annotated[User, Depends(_signed_in)]
+) -> FormData:
+    """Nothing is changed without the page's own token."""
     if request.method == "GET":
-        return FormData()
-    form = await request.form(max_fields=_MOST_FIELDS)
+        return form
     expected = csrf_token(read_cookie(request, LOGIN_COOKIE))
     if not compare_digest(digest(str(form.get("csrf"))), digest(expected)):
         raise ForbiddenError(

@@ -8,6 +8,7 @@ async function refresh() {
   const turn = ++latest;
   const body = new FormData(form);
   body.delete("image");
+  body.delete("once"); // a preview stores nothing
   const html = await fetch(form.dataset.preview, { method: "POST", body, redirect: "error" })
     .then((reply) => (reply.ok ? reply.text() : null))
     .catch(() => null);
