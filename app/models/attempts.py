@@ -40,10 +40,14 @@ class Attempt(Base):
     avoid: Mapped[list[Any] | None]  # the items of this examinee's earlier attempts
     started_at: Mapped[datetime]
     deadline: Mapped[datetime | None]
+    deadline_cause: Mapped[str | None]  # time, closing or voiding
     reopened_at: Mapped[datetime | None]  # its deadline was then set by hand
+    reopened_until: Mapped[datetime | None]  # that deadline, before any change of extra time
+    late_answer_at: Mapped[datetime | None]  # when an answer came after the deadline
     ended_at: Mapped[datetime | None]
     stop_reason: Mapped[str | None]
     voided_at: Mapped[datetime | None]
+    retake_until: Mapped[datetime | None]  # its guest may start again at the closed test
     cohort: Mapped[int | None]
 
     # The score so far, over the scored questions.

@@ -56,6 +56,10 @@ class Test(Base):
     counting: Mapped[str]
     # A roster test keeps the set that was live at its first attempt.
     pinned_set_id: Mapped[str | None] = mapped_column(ForeignKey("parameter_sets.id"))
+    # The pks of the only items that it asks. Tests that show their keys leave these out.
+    reserved: Mapped[list[Any] | None]
+    # Once its owner has lost access to the bank: the [item pk, revision] pairs of that moment.
+    known_revisions: Mapped[list[Any] | None]
     # Replaced by every change to the settings, so that it can key a cache.
     stamp: Mapped[str] = mapped_column(default=new_id)
     created_at: Mapped[datetime]
@@ -70,3 +74,4 @@ class Allowance(Base):
     examinee_id: Mapped[str] = mapped_column(part_of("examinees.id"), primary_key=True)
     extra_seconds: Mapped[int] = mapped_column(default=0)
     extra_attempts: Mapped[int] = mapped_column(default=0)
+    retake_until: Mapped[datetime | None]  # they may start until then, though the test has closed
