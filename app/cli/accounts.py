@@ -38,7 +38,7 @@ def add(
 
 @user_commands.command()
 def password(name: str, password_stdin: PasswordStdin = False) -> None:
-    """Set a user's password and end their logins: the way back in for an admin."""
+    """Set a user's password and end their logins and tokens: the way back in for an admin."""
     from app.cli.installed import installed_database
     from app.services.accounts import users
 

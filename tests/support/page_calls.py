@@ -192,7 +192,7 @@ PAGE_CALLS = [
         "PUT /me/password",
         {"current_password": PASSWORD, **_NEW_PASSWORD},
     ),
-    form("/account/tokens", STAFF, "POST /tokens", {"label": "new"}, 200),
+    form("/account/tokens", STAFF, "POST /sign-in", {"label": "new"}, 200),
     *asked("/account/tokens/{token}/revoke", OWNER, "DELETE /tokens/{}"),
     page("/people", ADMIN),
     form("/people", ADMIN, "POST /users", {"name": "New", "role": "teacher"}, 200),

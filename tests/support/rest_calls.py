@@ -108,7 +108,7 @@ REST_CALLS = [
     rest("POST /welcome", ANYONE, {"secret": "{invitation}", "password": OTHER_PASSWORD}),
     rest("GET /me", STAFF),
     rest("PUT /me/password", STAFF, {"current_password": PASSWORD, "password": OTHER_PASSWORD}),
-    rest("POST /tokens", STAFF, {"label": "new"}, 201),
+    rest("POST /tokens", ADMIN, {"label": "new"}, 201),
     rest("GET /tokens", STAFF),
     rest("DELETE /tokens/{token}", OWNER),
     rest("POST /users", ADMIN, {"name": "New"}, 201),

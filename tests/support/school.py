@@ -181,7 +181,7 @@ class School:
         return {
             "user": friend["id"],
             "invitation": self.admin.post(f"/users/{friend['id']}/invitations")["secret"],
-            "token": teacher.post("/tokens", {"label": "spare"})["id"],
+            "token": self.admin.post("/tokens", {"user_id": teacher.get("/me")["id"]})["id"],
         }
 
 

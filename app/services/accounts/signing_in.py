@@ -69,16 +69,19 @@ def as_invited(
 
 @contextmanager
 def with_new_password(
-    database: Database, me: User, *, current: str, new: str, now: datetime
+    database: Database, me: User, *, current: str, new: str, now: datetime, token: str = ""
 ) -> Iterator[tuple[Session, User]]:
-    """A write transaction in which the password has changed, and all its logins have ended."""
+    """A write transaction in which the password has changed, and all its logins have ended.
+
+    So have the user's API tokens, but for the one that asks for the change.
+    """
     wrong = field_error("current_password", Message("This is not your present password."))
     limits = [Limit(_FROM_ONE_PLACE, ("own password", me.id))]
     _check(database, current, me.password_hash, limits, wrong, now)
     password_hash = passwords.hash_password(new, name=me.name)
     with database.writing() as session:
         user = _still(session, me.name, me.password_hash, wrong)
-        users.set_password(session, user, password_hash, by=user, now=now)
+        users.set_password(session, user, password_hash, by=user, now=now, sparing_token=token)
         yield session, user
 
 

@@ -10,6 +10,7 @@ from app.errors import NotFoundError, UnauthorizedError
 from app.messages import Message
 from app.models import ApiToken, User
 from app.services import audit
+from app.services.accounts import users
 from app.services.fields import Input, Name
 from app.services.paging import Page, Window
 from app.services.secrets import digest, new_secret
@@ -38,6 +39,8 @@ def issue_token(
     session: Session, holder: User, *, label: str, by: User | None, now: datetime
 ) -> tuple[ApiToken, str]:
     """Create a token, with an entry in the audit log."""
+    # Under the lock, so that none outlives a reset that comes at the same moment.
+    users.refuse_disabled(users.lock_user(session, holder.id))
     detail = Message('The token "{label}" was made for "{name}".', label=label, name=holder.name)
     audit.record(session, "account", detail, user=by, bank_id=None, now=now)
     return create_token(session, holder, label=label, now=now)
@@ -50,7 +53,8 @@ def get_token(session: Session, token_id: str, user: User) -> ApiToken:
     return token
 
 
-def revoke_token(session: Session, token_id: str, *, user: User, now: datetime) -> None:
+def revoke_token(session: Session, token_id: str, *, user: User, now: datetime) -> User:
+    """Gives whose it was."""
     token = get_token(session, token_id, user)
     holder = session.get_one(User, token.user_id)
     detail = Message(
@@ -58,6 +62,7 @@ def revoke_token(session: Session, token_id: str, *, user: User, now: datetime) 
     )
     audit.record(session, "account", detail, user=user, bank_id=None, now=now)
     session.delete(token)
+    return holder
 
 
 _HOLDER = Prepared(

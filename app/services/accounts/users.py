@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, ForbiddenError, NotFoundError, Problem
 from app.messages import Message
-from app.models import Invitation, Login, User
+from app.models import ApiToken, Invitation, Login, User
 from app.models.base import insert_for
 from app.services import audit
 from app.services.fields import Input, Name, check_name, fold
 from app.services.paging import Page, Window
+from app.services.secrets import digest
 
 Role = Literal["admin", "teacher"]
 
@@ -104,11 +105,15 @@ def refuse_disabled(user: User) -> None:
 def change_user(
     session: Session, user_id: str, change: UserChange, *, by: User, now: datetime
 ) -> User:
-    working = select(User).filter_by(role="admin", disabled_at=None).order_by(User.id)
-    admins = list(session.scalars(working.with_for_update(key_share=True)))
+    enabled = select(User).filter_by(role="admin", disabled_at=None).order_by(User.id)
+    admins = list(session.scalars(enabled.with_for_update(key_share=True)))
     user = lock_user(session, user_id)
-    if admins == [user] and (change.disabled or change.role == "teacher"):
-        raise ConflictError("This is the only admin. Make someone else an admin first.")
+    working = [admin.id for admin in admins if admin.password_hash] or [by.id]
+    if working == [user.id] and (change.disabled or change.role == "teacher"):
+        raise ConflictError(
+            "This is the only admin who can sign in. First make someone else an admin, and wait "
+            "until they have chosen a password."
+        )
     if change.role is not None and change.role != user.role:
         user.role = change.role
         detail = Message('"{name}" is now a teacher.', name=user.name)
@@ -117,28 +122,39 @@ def change_user(
         _record(session, detail, by, now)
     if change.disabled and user.disabled_at is None:
         user.disabled_at = now
-        _end_logins_and_links(session, user)
+        _end(session, user, Login, Invitation, ApiToken)
         _record(session, Message('The account of "{name}" was disabled.', name=user.name), by, now)
     elif change.disabled is False and user.disabled_at is not None:
         user.disabled_at = None
+        _end(session, user, ApiToken)  # an earlier version kept them
         _record(session, Message('The account of "{name}" was enabled.', name=user.name), by, now)
     return user
 
 
 def set_password(
-    session: Session, user: User, password_hash: str | None, *, by: User | None, now: datetime
+    session: Session,
+    user: User,
+    password_hash: str | None,
+    *,
+    by: User | None,
+    now: datetime,
+    sparing_token: str = "",
 ) -> None:
-    """Ends the user's logins and one-time links. Their API tokens go on working."""
+    """Ends all that the old password may have been used to get: logins and API tokens."""
+    is_first = user.password_hash is None and password_hash is not None
     user.password_hash = password_hash
-    _end_logins_and_links(session, user)
+    _end(session, user, Login, Invitation)
+    if not is_first:
+        others = ApiToken.digest != digest(sparing_token)
+        session.execute(delete(ApiToken).filter_by(user_id=user.id).where(others))
     detail = Message('A new password was set for "{name}".', name=user.name)
     if password_hash is None:
         detail = Message('"{name}" was given a link to choose a password.', name=user.name)
     _record(session, detail, by, now)
 
 
-def _end_logins_and_links(session: Session, user: User) -> None:
-    for table in (Login, Invitation):
+def _end(session: Session, user: User, *tables: type[Login | Invitation | ApiToken]) -> None:
+    for table in tables:
         session.execute(delete(table).filter_by(user_id=user.id))
 
 

@@ -3,7 +3,7 @@ from pydantic import BaseModel
 
 from app.services.accounts import invitations, signing_in, tokens, users
 from app.services.fields import Input
-from app.web.api.auth import Admin, Me
+from app.web.api.auth import Admin, Bearer, Me, secret_of
 from app.web.api.users import NewTokenOut, UserOut, new_token_out, user_out
 from app.web.deps import Db, Now, public_url
 from app.web.guessing import address_of
@@ -46,17 +46,22 @@ def sign_in(given: Credentials, request: Request, db: Db, now: Now) -> NewTokenO
 
 
 @router.put("/me/password")
-def change_password(change: PasswordChange, db: Db, me: Me, now: Now) -> UserOut:
-    """Signs you out of every browser. Your tokens go on working."""
+def change_password(change: PasswordChange, db: Db, me: Me, bearer: Bearer, now: Now) -> UserOut:
+    """Signs you out of every browser, and revokes your other tokens."""
     with signing_in.with_new_password(
-        db, me, current=change.current_password, new=change.password, now=now
+        db,
+        me,
+        current=change.current_password,
+        new=change.password,
+        now=now,
+        token=secret_of(bearer),
     ) as (_, user):
         return user_out(user)
 
 
 @router.post("/users/{user_id}/invitations", status_code=201)
 def invite(user_id: str, request: Request, db: Db, me: Admin, now: Now) -> InvitationOut:
-    """A one-time link to choose a password. Any old password and link stop working. For admins."""
+    """A one-time link to choose a password. Ends any password, link and token. For admins."""
     with db.writing() as session:
         secret = invitations.invite(session, users.lock_user(session, user_id), by=me, now=now)
     return InvitationOut(url=public_url(request, invitations.path_of(secret)), secret=secret)

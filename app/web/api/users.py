@@ -85,26 +85,29 @@ def list_users(db: Db, _: Admin, paging: Paging) -> Listing[UserOut]:
 
 @router.patch("/users/{user_id}")
 def change_user(user_id: str, change: users.UserChange, db: Db, me: Admin, now: Now) -> UserOut:
-    """Change a role, or disable an account and with it its tokens. For admins."""
+    """Change a role, or disable an account and revoke its tokens. For admins."""
     with db.writing() as session:
         return user_out(users.change_user(session, user_id, change, by=me, now=now))
 
 
 @router.post("/tokens", status_code=201)
-def create_token(new: TokenIn, db: Db, me: Me, now: Now) -> NewTokenOut:
-    """Make a token, which is shown only now. An admin may name another user."""
-    if new.user_id not in (None, me.id) and not me.is_admin:
-        raise NotFoundError("There is no such user.")
+def create_token(new: TokenIn, db: Db, me: Admin, now: Now) -> NewTokenOut:
+    """Make a token, which is shown only now. For admins: a teacher uses POST /sign-in."""
     with db.writing() as session:
         holder = users.get_user(session, new.user_id or me.id)
         return new_token_out(*tokens.issue_token(session, holder, label=new.label, by=me, now=now))
 
 
 @router.get("/tokens")
-def list_tokens(db: Db, me: Me, paging: Paging) -> Listing[TokenOut]:
-    """Your tokens, without their secrets."""
+def list_tokens(
+    db: Db, me: Me, paging: Paging, user_id: Reference | None = None
+) -> Listing[TokenOut]:
+    """Your tokens, without their secrets. An admin may name another user."""
+    if user_id not in (None, me.id) and not me.is_admin:
+        raise NotFoundError("There is no such user.")
     with db.reading() as session:
-        return paging.listing(tokens.list_tokens(session, me, paging.window), token_out)
+        holder = users.get_user(session, user_id or me.id)
+        return paging.listing(tokens.list_tokens(session, holder, paging.window), token_out)
 
 
 @router.delete("/tokens/{token_id}", status_code=204)

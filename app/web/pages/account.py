@@ -26,7 +26,10 @@ def change_password(
     request: Request, db: Db, me: Staff, form: Sent, window: Shown, now: Now
 ) -> Response:
     current, new, again = (str(form.get(n, "")) for n in ("current_password", "password", "again"))
-    changed = Message("Your password was changed, and your other browsers were signed out.")
+    changed = Message(
+        "Your password was changed. Your other browsers were signed out, and any API tokens were "
+        "revoked."
+    )
     reply = done(request, "/account", changed)
     try:
         check_repeated(new, again)
@@ -62,15 +65,19 @@ def ask_to_revoke(token_id: str, request: Request, db: Db, me: Staff) -> Respons
         Message('Revoke the token "{label}"?', label=token.label),
         Message("Any program that uses it is shut out at once. This cannot be undone."),
         button=Message("Revoke the token"),
-        back="/account",
+        back=_listed_at(token.user_id, me),
     )
 
 
 @router.post("/tokens/{token_id}/revoke")
 def revoke(token_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
     with db.writing() as session:
-        tokens.revoke_token(session, token_id, user=me, now=now)
-    return done(request, "/account", Message("The token was revoked."))
+        holder_id = tokens.revoke_token(session, token_id, user=me, now=now).id
+    return done(request, _listed_at(holder_id, me), Message("The token was revoked."))
+
+
+def _listed_at(holder_id: str, me: Staff) -> str:
+    return "/account" if holder_id == me.id else f"/people/{holder_id}"
 
 
 def _page(request: Request, db: Db, me: Staff, window: Shown, **values: Any) -> Response:

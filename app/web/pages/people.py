@@ -4,8 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from app.errors import ConflictError, HakariError, InvalidError
 from app.messages import Message
-from app.services.accounts import invitations, users
+from app.services.accounts import invitations, tokens, users
 from app.services.fields import parse
+from app.services.paging import Window
 from app.web.deps import Db, Now, public_url
 from app.web.links import links_are_local
 from app.web.pages.replies import acted
@@ -51,8 +52,8 @@ def ask_to_disable(user_id: str, request: Request, db: Db, _: Admin) -> Response
         request,
         Message('Disable the account of "{name}"?', name=user.name),
         Message(
-            "They are signed out, and their tokens stop working. Their banks, tests and results "
-            "are kept, and you can enable the account again."
+            "They are signed out, and their API tokens are revoked. Their banks, tests and "
+            "results are kept, and you can enable the account again."
         ),
         button=Message("Disable the account"),
         back=f"/people/{user.id}",
@@ -72,8 +73,8 @@ def ask_to_reset(user_id: str, request: Request, db: Db, _: Admin) -> Response:
         request,
         Message('Make a new link for "{name}"?', name=user.name),
         Message(
-            "They are signed out, and any password or earlier link of theirs stops working. "
-            "With the new link they choose a password. Their API tokens go on working."
+            "They are signed out, and any password, API token or earlier link of theirs stops "
+            "working. With the new link they choose a password."
         ),
         button=Message("Make the link"),
         back=f"/people/{user.id}",
@@ -116,7 +117,8 @@ def _person_page(
 ) -> Response:
     with db.reading() as session:
         user = users.get_user(session, user_id)
-    return page(request, "accounts/person.html", error=error, user=user)
+        listed = tokens.list_tokens(session, user, Window())
+    return page(request, "accounts/person.html", error=error, user=user, tokens=listed)
 
 
 def _link_page(request: Request, name: str, secret: str) -> Response:

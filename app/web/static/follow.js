@@ -3,14 +3,19 @@
 const box = document.getElementById("follow");
 const isUnfinished = () => document.querySelector("[data-unfinished]");
 
-const isEdited = (field) =>
-  field.type === "checkbox" ? field.checked !== field.defaultChecked
-  : field.options ? !field.selectedOptions[0].defaultSelected
-  : field.value !== field.defaultValue;
-
-// A part that someone is working in is left alone.
-const isInUse = (part) =>
-  part.contains(document.activeElement) || [...part.querySelectorAll("input, select")].some(isEdited);
+// Changes only what differs, so that focus, scrolling and half-typed text stay as they are.
+function patch(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  if (shown.nodeName !== fresh.nodeName || !shown.attributes) return shown.replaceWith(fresh);
+  for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === "open") continue;
+    if (fresh.hasAttribute(name)) shown.setAttribute(name, fresh.getAttribute(name));
+    else shown.removeAttribute(name);
+  }
+  const [had, wanted] = [[...shown.childNodes], [...fresh.childNodes]];
+  wanted.forEach((child, at) => (had[at] ? patch(had[at], child) : shown.append(child)));
+  for (const extra of had.slice(wanted.length)) extra.remove();
+}
 
 async function update() {
   if (document.hidden) return;
@@ -18,11 +23,12 @@ async function update() {
   if (!reply.ok || reply.redirected) return;
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
   for (const part of document.querySelectorAll("[data-follow]")) {
-    const next = fresh.getElementById(part.id);
-    if (isInUse(part) || next.isEqualNode(part)) continue;
-    const scrolled = part.querySelector(".table")?.scrollLeft;
-    part.replaceWith(next);
-    next.querySelector(".table")?.scrollTo(scrolled, 0);
+    const focused = part.querySelector("a:focus")?.href;
+    patch(part, fresh.getElementById(part.id));
+    // A new row may have moved the link.
+    if (focused && document.activeElement.href !== focused) {
+      [...part.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
+    }
   }
 }
 
