@@ -15,7 +15,6 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 
 from app.config import Settings
-from app.db.files import file_of
 from app.db.migrate import known_revisions, migrate
 from app.models import Base
 from app.services import uploads
@@ -113,7 +112,7 @@ def main():
             migrate(database)
             with TestClient(create_app(settings, database, lambda: now)) as client:
                 said = fill(database, client, now)
-            dump = "\n".join(inserts(file_of(database)))
+            dump = "\n".join(inserts(database.file))
     header = f"-- Made-up data at schema {revision}, written by python -m tools.stored_data.\n\n"
     (FOLDER / f"{revision}.sql").write_text(header + dump)
     (FOLDER / f"{revision}.json").write_text(json.dumps(said, indent=1, ensure_ascii=False) + "\n")

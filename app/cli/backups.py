@@ -14,11 +14,10 @@ def backup(
     file: Annotated[Path, typer.Argument(help="An earlier backup of this name is replaced.")],
 ) -> None:
     """Write all the data to one file. The service may keep running."""
-    from app.cli.installed import place_of, read_settings
-    from app.services import backups, installation
+    from app.cli.installed import installed_database, place_of
+    from app.services import backups
 
-    database = installation.open_database(read_settings())
-    with installation.failing_as(Message("No backup was written")):
+    with installed_database(Message("No backup was written")) as database:
         counts = backups.back_up(database, file)
     print(f"Backed up {place_of(database)} to {file}: {_summary(counts)}.")
     _warn_if_unused(counts)
@@ -27,6 +26,7 @@ def backup(
 def restore(file: Annotated[Path, typer.Argument(help="A file from hakari backup.")]) -> None:
     """Replace all the data with a backup, after backing up what is there. Stop hakari first."""
     from app.cli.installed import place_of, read_settings
+    from app.db import files
     from app.db.database import Database
     from app.services import backups, installation
 
@@ -39,15 +39,23 @@ def restore(file: Annotated[Path, typer.Argument(help="A file from hakari backup
     print(f"Restored {file} into {place_of(database)}: {_summary(counts)}.")
     if kept:
         print(f"What it replaced is in {kept}")
+    if files.may_lack_its_wal(file):
+        doubt = Message(
+            "The latest data may be missing. {file} is no backup, but a copy of a database that "
+            "was not closed cleanly. If the original has a -wal file, put a copy of that at "
+            "{file}-wal and restore again.",
+            file=str(file),
+        )
+        tell("Warning", [doubt])
 
 
 def move(
     url: Annotated[str, typer.Argument(help="An empty database: postgresql://USER@HOST/NAME.")],
 ) -> None:
     """Copy this installation into another database, such as PostgreSQL. Stop hakari first."""
-    from app.cli.installed import place_of, read_settings
+    from app.cli.installed import installed_database, place_of, read_settings
     from app.db.database import Database, parse_url
-    from app.services import backups, installation
+    from app.services import backups
 
     settings, target_url = read_settings(), parse_url(url)
     # Opening it as the source would put the starter bank in it, and it would be empty no more.
@@ -55,9 +63,8 @@ def move(
         raise InvalidError(
             "HAKARI_DATABASE_URL names the target already. Set it only after the move."
         )
-    source, target = installation.open_database(settings), Database(target_url)
-    with installation.failing_as(Message("Nothing was moved")):
-        counts = backups.move(source, target)
+    with installed_database(Message("Nothing was moved")) as source:
+        counts = backups.move(source, Database(target_url))
     print(f"Copied {_summary(counts)} from {place_of(source)}, which is as it was.")
     print("Set HAKARI_DATABASE_URL to the new database, and start hakari.")
     _warn_if_unused(counts)

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from app.config import Settings
+from app.db import files
 from app.db.database import Database
-from app.db.files import file_of
 from app.errors import InvalidError, Problem
 from app.messages import Message
 from app.services import installation
@@ -26,18 +26,20 @@ def read_settings() -> Settings:
 
 
 @contextmanager
-def installed_database() -> Iterator[Database]:
+def installed_database(failure: Message | None = None) -> Iterator[Database]:
     """Ready for use. If it fails in the block, the command ends with the cause."""
     database = installation.open_database(read_settings())
-    with installation.failing_as(Message("The database failed")):
-        yield database
-    database.engine.dispose()
+    try:
+        with installation.failing_as(failure or Message("The database failed")):
+            yield database
+    finally:
+        files.close(database)
 
 
 def place_of(database: Database) -> str:
     """Commands name it, since a forgotten setting silently means another database."""
     if database.is_sqlite:
-        return str(file_of(database))
+        return str(database.file)
     url = database.engine.url  # not to be shown whole, as it may hold a password
     return f"postgresql://{url.host or ''}/{url.database or ''}"
 

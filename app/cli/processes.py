@@ -7,8 +7,8 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache, partial
 
@@ -18,11 +18,13 @@ from fastapi import FastAPI
 from app.cli.installed import installed_database, place_of, read_settings
 from app.cli.supervisor import DRAIN_SECONDS, ending_children, keep_running
 from app.config import Settings
+from app.db import files
 from app.db.database import Database
 from app.db.occupancy import mark_in_use
 from app.errors import UnavailableError
 from app.logs import start_logging
 from app.services.accounts import invitations
+from app.web.connections import LimitedConnection
 from app.web.main import create_app
 from app.web.tally import Tally
 from app.worker import loop
@@ -36,6 +38,8 @@ _GIL_TURN_SECONDS = 0.0005
 _WORKER_NICENESS = 10
 
 log = logging.getLogger(__name__)
+
+_Roles = dict[str, Callable[[], None]]
 
 
 def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool) -> None:
@@ -53,15 +57,15 @@ def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool)
     # With PostgreSQL each request takes more CPU, and processes have no write lock to queue for.
     web_processes = web_processes or (1 if database.is_sqlite else 2)
 
-    roles: dict[str, Callable[[], None]] = {}
+    roles: _Roles = {}
     if with_worker:
         roles["worker"] = partial(_run_worker, settings, listener)
     for number, tally in enumerate(Tally.shared_by(web_processes), 1):
         roles[f"web-{number}"] = partial(_run_web, settings, listener, tally)
     # The port stays open while a web process is replaced, so callers wait and are not refused.
-    with ending_children(), listener:
+    with _supervising(database) as run, listener:
         _greet(address, secret)
-        keep_running(roles)
+        run(roles)
 
 
 def work() -> None:
@@ -69,8 +73,17 @@ def work() -> None:
     start_logging(settings.log_level)
     with installed_database() as database:
         log.info("The data is in %s", place_of(database))
-    with ending_children():
-        keep_running({"worker": partial(_run_worker, settings, None)})
+    with _supervising(database) as run:
+        run({"worker": partial(_run_worker, settings, None)})
+
+
+@contextmanager
+def _supervising(database: Database) -> Iterator[Callable[[_Roles], None]]:
+    try:
+        with ending_children():
+            yield partial(keep_running, chore=files.Checkpointer(database).run_if_due)
+    finally:
+        files.close(database)
 
 
 @cache
@@ -88,6 +101,7 @@ def _run_web(settings: Settings, listener: socket.socket, tally: Tally) -> None:
     _settle_in(settings, app.state.site.database)
     config = uvicorn.Config(
         app,
+        http=LimitedConnection,
         backlog=_BACKLOG,
         forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,

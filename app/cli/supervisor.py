@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 DRAIN_SECONDS = 8  # Docker kills after 10
 # A child that cannot start must not keep a core busy with trying.
 _BETWEEN_STARTS = 0.5
+_BETWEEN_CHORES = 0.5
 
 
 @contextmanager
@@ -38,7 +39,8 @@ def ending_children() -> Iterator[None]:
             child.join()
 
 
-def keep_running(roles: Mapping[str, Callable[[], None]]) -> NoReturn:
+def keep_running(roles: Mapping[str, Callable[[], None]], chore: Callable[[], None]) -> NoReturn:
+    """The chore is done about twice a second."""
     gc.freeze()  # what is imported stays shared with the children, and out of their collections
     running, started = {}, 0.0
     while True:
@@ -46,12 +48,13 @@ def keep_running(roles: Mapping[str, Callable[[], None]]) -> NoReturn:
             if name not in running:
                 running[name], started = start_child(name, run), time.monotonic()
                 log.info("Started %s as process %s.", name, running[name].pid)
-        ended = wait([child.sentinel for child in running.values()])
+        ended = wait([child.sentinel for child in running.values()], _BETWEEN_CHORES)
         for name in [name for name, child in running.items() if child.sentinel in ended]:
             child = running.pop(name)
             child.join()
             log.error("%s ended with status %s, and is replaced.", name, child.exitcode)
         time.sleep(max(0, started + _BETWEEN_STARTS - time.monotonic()))
+        chore()
 
 
 def _on_stop_signal(act: Callable[[], None]) -> None:

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection
 
 from app.db.database import OUTAGES, Database, busy_error
-from app.db.driver import run_sql
+from app.db.driver import may_have_written, run_sql
 from app.db.prepared import Call
 from app.db.round_trips import reading_ahead
+from app.errors import HakariError
 
 log = logging.getLogger(__name__)
 
@@ -43,10 +44,16 @@ class _Waiting(NamedTuple):
     reads: Sequence[Call]
     reply: asyncio.Future[Any]
     since: float
+    undo: list[Callable[[], None]]
+
+
+def on_rollback(connection: Connection, undo: Callable[[], None]) -> None:
+    """For work in a batch that has changed something in memory: how to take that back."""
+    connection.info.get("undo", []).append(undo)
 
 
 class Batcher(ABC):
-    """Work may be run more than once, so it must change nothing that matters but the database.
+    """Work may be run more than once, so what it changes in memory it tells to on_rollback.
 
     It may name the reads that it begins with, and a batch then makes all of those together.
     """
@@ -68,7 +75,7 @@ class Batcher(ABC):
         if len(waiting) >= QUEUE_LIMIT or (waiting and now - waiting[0].since > BEHIND_SECONDS):
             raise busy_error()
         reply: asyncio.Future[T] = loop.create_future()
-        waiting.append(_Waiting(work, reads, reply, now))
+        waiting.append(_Waiting(work, reads, reply, now, []))
         if self._draining is None or self._draining.done():
             self._draining = loop.create_task(self._drain())
         giving_up = loop.call_later(GIVE_UP_SECONDS, lambda: _settle(reply, busy_error()))
@@ -82,11 +89,11 @@ class Batcher(ABC):
             batch = [waiting.popleft() for _ in range(min(len(waiting), BATCH_LIMIT))]
             try:
                 outcomes = await self._transact(partial(_run_all, batch, self._opening))
-            except OUTAGES as error:
-                log.warning("The database failed: %s", getattr(error, "orig", error))
-                outcomes = {one.reply: busy_error() for one in batch}
             except Exception as error:
-                outcomes = {one.reply: error for one in batch}
+                _undo(*batch)
+                if outage := isinstance(error, OUTAGES):
+                    log.warning("The database failed: %s", getattr(error, "orig", error))
+                outcomes = {one.reply: busy_error() if outage else error for one in batch}
             for reply, outcome in outcomes.items():
                 _settle(reply, outcome)
             if not self._database.is_sqlite and 0 < len(waiting) < _SMALL_BATCH:
@@ -110,24 +117,53 @@ def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Out
     wanted = [one for one in batch if not one.reply.done()]
     try:
         with reading_ahead(connection, [one.reads for one in wanted]):
-            return {one.reply: one.work(connection) for one in wanted}
+            return {one.reply: _run_with_others(one, connection) for one in wanted}
     except Exception:
         run_sql(connection, "ROLLBACK TO batch")
-    # Failures are rare, so only a batch that holds one pays for a savepoint each.
-    return {one.reply: _run_alone(one.work, connection) for one in wanted}
+        _undo(*wanted)
+    # Such failures are rare, so only a batch that holds one pays for a savepoint each.
+    return {one.reply: _run_alone(one, connection) for one in wanted}
 
 
-def _run_alone(work: Callable[[Connection], Any], connection: Connection) -> Any:
+def _run_with_others(one: _Waiting, connection: Connection) -> Any:
+    """A refusal that has written nothing leaves nothing to roll back."""
+    may_have_written(connection)
+    try:
+        return _run(one, connection)
+    except HakariError as refusal:
+        if may_have_written(connection):
+            raise
+        _undo(one)
+        return refusal
+
+
+def _run_alone(one: _Waiting, connection: Connection) -> Any:
     run_sql(connection, "SAVEPOINT work")
     try:
-        outcome = work(connection)
+        outcome = _run(one, connection)
     except Exception as error:
         if isinstance(error, OUTAGES) and not met_a_lock(error):
             raise
         run_sql(connection, "ROLLBACK TO work")
+        _undo(one)
         outcome = error
     run_sql(connection, "RELEASE work")
     return outcome
+
+
+def _run(one: _Waiting, connection: Connection) -> Any:
+    info = connection.info
+    info["undo"] = one.undo
+    try:
+        return one.work(connection)
+    finally:
+        info.pop("undo", None)
+
+
+def _undo(*works: _Waiting) -> None:
+    for one in reversed(works):
+        while one.undo:
+            one.undo.pop()()
 
 
 def met_a_lock(error: Exception) -> bool:

@@ -13,6 +13,7 @@ Rows = list[list[Any]]
 def run_sql(connection: Connection, sql: str, values: Any = (), *, fetch: bool = False) -> Any:
     """Gives the driver's cursor and its rows. Its errors are raised as SQLAlchemy would."""
     pooled, driver = connection.connection, connection.dialect.loaded_dbapi
+    note_statement(connection, sql)
     try:
         # A cursor for each statement, as psycopg then keeps the adapters that it has looked up.
         if (cursor := pooled.info.get(sql)) is None:
@@ -21,6 +22,16 @@ def run_sql(connection: Connection, sql: str, values: Any = (), *, fetch: bool =
         return cursor, cursor.fetchall() if fetch else []
     except driver.Error as error:
         raise DBAPIError.instance(sql, None, error, driver.Error) from error
+
+
+def note_statement(connection: Connection, sql: str) -> None:
+    if not sql.startswith("SELECT"):
+        connection.info["may_have_written"] = True
+
+
+def may_have_written(connection: Connection) -> bool:
+    """Since this was last asked."""
+    return bool(connection.info.pop("may_have_written", False))
 
 
 class Compiled:

@@ -1,8 +1,7 @@
 """Brings a database to the present schema."""
 
-import fcntl
 import logging
-import os
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
@@ -15,6 +14,7 @@ from sqlalchemy import Connection, func, inspect, select, text
 
 from app.db import files
 from app.db.database import Database
+from app.db.write_lock import locked
 from app.errors import ConflictError
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ def migrate(database: Database, *, backups: Path | None = None) -> None:
 
     A SQLite database with an older schema is first copied into the folder backups.
     """
-    with _first_in_line(files.file_of(database)) if database.is_sqlite else nullcontext():
+    with _first_in_line(database.file) if database.is_sqlite else nullcontext():
         with database.engine.connect() as connection:
             lock_out_other_starts(connection)
             revision = revision_of(connection)
@@ -97,12 +97,7 @@ def upgrade(database: Database, revision: str) -> None:
 
 @contextmanager
 def _first_in_line(file: Path) -> Iterator[None]:
-    """SQLite does not wait for its lock while it turns a new file to WAL, so starts queue here."""
-    folder = os.open(file.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+    with locked(file, math.inf):  # another's upgrade may be long
         if not file.exists():
             file.touch(files.PRIVATE)  # the side files take its mode
         yield
-    finally:
-        os.close(folder)

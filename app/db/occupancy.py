@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import event, func, select
 
 from app.db.database import OUTAGES, Database
-from app.db.files import file_of
 from app.errors import ConflictError
 
 _IN_USE = 0x68616B617270
@@ -54,7 +53,7 @@ def _sole_use_of_server(database: Database) -> Iterator[None]:
 
 def _open_lock_file(database: Database) -> int:
     """Not the database itself: closing that would drop SQLite's own locks on it."""
-    return os.open(f"{file_of(database)}-lock", os.O_RDONLY | os.O_CREAT, 0o644)
+    return os.open(f"{database.file}-lock", os.O_RDONLY | os.O_CREAT, 0o644)
 
 
 def _in_use() -> ConflictError:

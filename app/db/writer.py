@@ -40,7 +40,8 @@ class Writer(Batcher):
 
     def __init__(self, database: Database) -> None:
         super().__init__(database)
-        self._contender = Contender()
+        if database.is_sqlite:
+            self._contender = Contender(database.file)
 
     async def write(self, work: Callable[[Connection], T], reads: Sequence[Call] = ()) -> T:
         """Run work in a transaction, and give its result once that is durable."""
@@ -61,13 +62,15 @@ class Writer(Batcher):
 
     async def _on_sqlite(self, batch: Batch) -> Outcomes:
         """Only the commit goes to a thread, which would queue for the GIL after each statement."""
-        with self._database.engine.connect() as connection:
+        with (
+            self._database.engine.connect() as connection,
+            self._contender.turn(connection, GIVE_UP_SECONDS) as pauses,
+        ):
             connection.begin()
-            for pause in self._contender.pauses(connection, GIVE_UP_SECONDS):
+            for pause in pauses:
                 await asyncio.sleep(pause)
             outcomes = batch(connection)
             await asyncio.to_thread(run_sql, connection, "COMMIT")
-            self._contender.released()
         return outcomes
 
     def _on_postgres(self, batch: Batch) -> Outcomes:

@@ -49,19 +49,20 @@ def restore(database: Database, file: Path, *, backups: Path) -> tuple[Counts, P
     _check_source(database, file)
     with sole_use(database), _checked_copy(file, backups) as backup:
         if database.is_sqlite:
-            _restore_file(files.file_of(backup), database, kept)
+            _restore_file(backup.file, database, kept)
         else:
             migrate(database)
             if any(_counts(database).values()):
                 back_up(database, kept)
             _copy(backup, database)
+        files.close(database)
         return _counts(backup), kept if kept.exists() else None
 
 
 def move(source: Database, target: Database) -> Counts:
     """The source stays as it is."""
     with sole_use(source):
-        if not target.is_sqlite or files.file_of(target).exists():
+        if not target.is_sqlite or target.file.exists():
             with target.snapshot() as connection:
                 _refuse_data(connection)  # before a migration changes it
         migrate(target)
@@ -69,7 +70,9 @@ def move(source: Database, target: Database) -> Counts:
             lock_out_other_starts(writing)
             _refuse_data(writing)
             replace_rows(reading, writing)
-        return _counts(target)
+        counts = _counts(target)
+        files.close(target)
+        return counts
 
 
 def _copy(source: Database, target: Database) -> None:
@@ -103,7 +106,7 @@ def _check_target(database: Database, file: Path) -> None:
 
 
 def _has_accounts(backup: Path) -> bool:
-    with suppress(sqlite3.Error), closing(files.read_only(backup)) as connection:
+    with suppress(OSError, sqlite3.Error), closing(files.read_only(backup)) as connection:
         return connection.execute("SELECT 1 FROM users").fetchone() is not None
     return False
 
@@ -117,8 +120,8 @@ def _check_source(database: Database, file: Path) -> None:
 
 
 def _refuse_live_file(database: Database, file: Path) -> None:
-    live = {f"{files.file_of(database)}{end}" for end in ("", "-lock", *files.SIDE_FILES)}
-    if database.is_sqlite and str(file.resolve()) in live:
+    ends = ("", "-lock", *files.SIDE_FILES)
+    if database.is_sqlite and str(file.resolve()) in {f"{database.file}{end}" for end in ends}:
         raise InvalidError("{file} is the database itself. Name another file.", file=str(file))
 
 
@@ -171,7 +174,7 @@ def _unusable(file: Path, why: Message) -> InvalidError:
 
 def _restore_file(backup: Path, database: Database, kept: Path) -> None:
     """The present file may be damaged or from a newer hakari: that is when a restore is needed."""
-    live = files.file_of(database)
+    live = database.file
     if live.exists():
         try:
             back_up(database, kept)

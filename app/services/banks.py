@@ -64,9 +64,10 @@ def lock_managed_bank(session: Session, bank_id: str, user: User) -> Bank:
 def lock(session: Session, bank_id: str) -> Bank:
     """Changes to one bank take turns. Attempts never wait for this lock."""
     session.flush()
-    return session.get_one(
-        Bank, bank_id, with_for_update={"key_share": True}, populate_existing=True
-    )
+    bank = session.get(Bank, bank_id, with_for_update={"key_share": True}, populate_existing=True)
+    if bank is None:
+        raise NotFoundError("There is no such bank.")
+    return bank
 
 
 def create_bank(session: Session, new: NewBank, *, owner: User | None, now: datetime) -> Bank:
@@ -102,7 +103,7 @@ def refusal_to_delete(session: Session, bank: Bank, user: User) -> HakariError |
 
 def delete_bank(session: Session, bank_id: str, *, user: User, now: datetime) -> None:
     """With its items, parameters, imported answers and the images that no other bank shows."""
-    bank = get_managed_bank(session, bank_id, user)
+    bank = lock_managed_bank(session, bank_id, user)
     session.refresh(bank, with_for_update=True)  # a full lock, which keeps new tests out too
     if refusal := refusal_to_delete(session, bank, user):
         raise refusal

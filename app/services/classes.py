@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, delete, func, select, true
 from sqlalchemy.orm import Session
 
+from app.db.files import note_erasure
 from app.errors import ConflictError, NotFoundError
 from app.messages import Message
 from app.models import Examinee, SchoolClass, Test, User
@@ -68,5 +69,6 @@ def delete_class(session: Session, school_class: SchoolClass, *, user: User, now
     """With its roster. The caller holds the class's lock."""
     check_unused(session, school_class)
     session.execute(delete(SchoolClass).filter_by(id=school_class.id))
+    note_erasure(session.connection())
     detail = Message('The class "{name}" was deleted, with its roster.', name=school_class.name)
     audit.record(session, "examinee", detail, user=user, bank_id=None, now=now)

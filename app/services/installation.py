@@ -12,7 +12,6 @@ from sqlalchemy.exc import DBAPIError
 
 from app.config import Settings
 from app.db.database import Database
-from app.db.files import file_of
 from app.db.migrate import known_revisions, lock_out_other_starts, migrate, revision_of
 from app.errors import UnavailableError
 from app.messages import Message
@@ -43,7 +42,7 @@ def check_ready(database: Database) -> None:
         if revision_of(connection) != known_revisions()[0]:
             raise UnavailableError("The database has the schema of another version of hakari.")
         if database.is_sqlite:
-            if shutil.disk_usage(file_of(database)).free < _LEAST_FREE_BYTES:
+            if shutil.disk_usage(database.file).free < _LEAST_FREE_BYTES:
                 raise UnavailableError("The disk is full.")
         elif connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "on":
             raise UnavailableError("The database takes no writes.")

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, and_, delete, func, select
 from sqlalchemy.orm import Session
 
+from app.db.files import note_erasure
 from app.formats.item_types import Export
 from app.messages import Message
 from app.models import Allowance, Attempt, Examinee, Revision, SchoolClass, Step, Test, User
@@ -121,6 +122,7 @@ def erase(session: Session, subject: Subject, *, user: User, now: datetime) -> N
     erased = session.connection().execute(delete(Attempt).where(subject.attempts)).rowcount
     if subject.examinee:
         session.execute(delete(Examinee).filter_by(id=subject.examinee.id))
+    note_erasure(session.connection())
     detail = Message("An examinee was erased. Attempts erased with them: {count}.", count=erased)
     audit.record(session, "examinee", detail, user=user, bank_id=None, now=now)
 

@@ -1,5 +1,6 @@
 """hakari backup, restore and move, on an installation with rows in every table."""
 
+import shutil
 import sqlite3
 import stat
 from contextlib import closing
@@ -9,10 +10,13 @@ from pathlib import Path
 import pytest
 
 from app.config import Settings
+from app.db import files
 from app.messages import Message
 from app.services import audit
 from app.services.installation import open_database
+from tests.support.api import Caller, add_user
 from tests.support.databases import connected, everything, postgres_database
+from tests.support.processes import eventually
 from tests.support.server import serving
 from tests.support.stored import load_dump
 
@@ -100,6 +104,75 @@ def test_nothing_is_restored_or_moved_under_a_running_server(on, settings, file,
         for command in (("restore", file), ("move", f"sqlite:///{tmp_path}/moved")):
             assert "hakari is running" in on(settings, *command).err
     assert on(settings, "restore", file).status == 0
+
+
+def names_in(file):
+    with closing(sqlite3.connect(file)) as connection:
+        return {name for [name] in connection.execute("SELECT name FROM banks")}
+
+
+def test_after_a_clean_stop_the_one_file_is_whole_and_a_copy_from_before_is_doubted(on, tmp_path):
+    settings = Settings(data_dir=tmp_path / "live", database_url=None)
+    other = Settings(data_dir=tmp_path / "other", database_url=None)
+    live = settings.data_dir / "hakari.sqlite3"
+    with serving(settings) as server:
+        with connected(settings) as database:
+            teacher = Caller(server.client, add_user(database, "teacher"))
+        teacher.bank(name="Latest")
+        early = shutil.copy(live, tmp_path / "early")
+    late = shutil.copy(live, tmp_path / "late")
+    assert not list(settings.data_dir.glob("*-wal"))
+    assert "Latest" in names_in(late)
+    assert not on(other, "restore", late).err
+    for _ in range(2):
+        assert "latest data may be missing" in on(other, "restore", early).err
+
+
+def test_a_command_leaves_the_file_whole_while_another_process_has_it_open(on, tmp_path):
+    settings = Settings(data_dir=tmp_path / "live", database_url=None)
+    database = open_database(settings)
+    assert on(settings, "backup", tmp_path / "backup").status == 0
+    assert len(names_in(shutil.copy(database.file, tmp_path / "copy"))) == 2
+    database.engine.dispose()
+
+
+def test_an_erased_name_soon_leaves_the_files_of_a_running_server(tmp_path):
+    def is_on_disk():
+        return any("山田".encode() in f.read_bytes() for f in tmp_path.glob("hakari.sqlite3*"))
+
+    settings = Settings(data_dir=tmp_path, database_url=None)
+    with serving(settings, "--no-worker") as server:
+        with connected(settings) as database:
+            teacher = Caller(server.client, add_user(database, "teacher"))
+        test = teacher.test()
+        sitting = teacher.start(test, "山田 太郎")
+        assert is_on_disk()
+        teacher.call("DELETE", f"/tests/{test}/attempts/{sitting.id}/examinee")
+        eventually(lambda: not is_on_disk(), 20)
+
+
+@pytest.mark.parametrize("when", ["quiet", "closed"])
+def test_an_erasure_takes_the_copies_that_moved_rows_left_behind(tmp_path, monkeypatch, when):
+    database = open_database(Settings(data_dir=tmp_path, database_url=None))
+    with database.transaction() as connection:
+        # A real leftover is rare and depends on how pages split, so this makes one for certain.
+        for sql in (
+            "PRAGMA secure_delete=OFF",
+            "INSERT INTO throttles VALUES ('Ann Lee', 0, ''), ('stays', 0, '')",
+            "DELETE FROM throttles WHERE key = 'Ann Lee'",
+        ):
+            connection.exec_driver_sql(sql)
+        files.note_erasure(connection)
+    if when == "closed":
+        files.close(database)
+    else:
+        monkeypatch.setattr(files.time, "time", lambda: 0)
+        checkpointer = files.Checkpointer(database)
+        checkpointer.run_if_due()
+        assert b"Ann Lee" in database.file.read_bytes()
+        checkpointer.run_if_due()
+    assert not any(b"Ann Lee" in file.read_bytes() for file in tmp_path.glob("hakari.sqlite3*"))
+    database.engine.dispose()
 
 
 def test_a_backup_replaces_only_an_earlier_backup(on, full, file, tmp_path, on_postgres):

@@ -7,7 +7,9 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from app.db.database import parse_url
 from tests.support.needs import missing
+from tests.support.processes import eventually
 
 
 class Cluster:
@@ -26,6 +28,32 @@ class Cluster:
     def stop(self, mode):
         """The mode "immediate" is a crash."""
         self.run("pg_ctl", "stop", "--mode", mode, check=False)
+
+
+@contextmanager
+def pgbouncer(url, mode):
+    """The address of the same database through a pooler, on a private socket."""
+    if not (program := shutil.which("pgbouncer", path=f"{os.defpath}:/usr/sbin")):
+        missing("Debian's pgbouncer package")
+    real = parse_url(url)
+    place = {"host": real.host, "port": real.port, "user": real.username, "password": real.password}
+    target = " ".join(
+        f"{name}={value}" for name, value in (place | {**real.query}).items() if value
+    )
+    owner = "postgres" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+        if owner:
+            shutil.chown(folder, owner)
+        (ini := Path(folder) / "ini").write_text(
+            f"[databases]\npooled = {target} dbname={real.database}\n"
+            f"[pgbouncer]\nunix_socket_dir = {folder}\nauth_type = any\npool_mode = {mode}\n"
+        )
+        with subprocess.Popen([program, "--quiet", ini], user=owner) as process:
+            try:
+                eventually((Path(folder) / ".s.PGSQL.6432").exists)
+                yield f"postgresql://anyone@/pooled?host={folder}&port=6432"
+            finally:
+                process.terminate()
 
 
 @contextmanager

@@ -20,7 +20,7 @@ def load_dump(settings, revision=None):
     revision = revision or REVISIONS[-1]
     with tempfile.TemporaryDirectory() as folder, files.opened(Path(folder) / "dump") as dump:
         upgrade(dump, revision)
-        with closing(sqlite3.connect(files.file_of(dump))) as connection:
+        with closing(sqlite3.connect(dump.file)) as connection:
             connection.executescript((FOLDER / f"{revision}.sql").read_text())
         with connected(settings) as database:
             upgrade(database, revision)

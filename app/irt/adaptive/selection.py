@@ -38,10 +38,10 @@ class Exposure:
     def empty(cls, n_items: int) -> "Exposure":
         return cls(0, np.zeros(n_items, int))
 
-    def record(self, item: int, *, first: bool) -> None:
+    def record(self, item: int, *, first: bool, times: int = 1) -> None:
         """Count an item as served. An attempt's first item counts the attempt too."""
-        self.attempts += first
-        self.served[item] += 1
+        self.attempts += first * times
+        self.served[item] += times
 
 
 class Step(NamedTuple):

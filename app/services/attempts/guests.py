@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, func, select
 
 from app.config import Settings
+from app.db.batching import on_rollback
 from app.errors import TooManyError
 from app.models import Attempt
 from app.services import throttles
@@ -37,6 +38,9 @@ class _Room:
 
     places: int = 0
     full_until: datetime | None = None
+
+    def give_back(self) -> None:
+        self.places += 1
 
 
 _rooms: Cache[_Room] = Cache(1024)
@@ -70,6 +74,7 @@ def _take_a_place(connection: Connection, terms: Terms, questions: int, now: dat
             return cleared
         room.places = min(free, _STARTS_BETWEEN_COUNTS)
     room.places -= 1
+    on_rollback(connection, room.give_back)
     return True
 
 

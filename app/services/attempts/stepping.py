@@ -1,10 +1,12 @@
 """Moving an attempt on: the ability so far, and the next question if there is one."""
 
 import random
+from functools import partial
 
 import numpy as np
 from sqlalchemy import Connection, insert
 
+from app.db.batching import on_rollback
 from app.db.prepared import Call, Prepared
 from app.irt.adaptive import selection
 from app.models import Step
@@ -29,7 +31,9 @@ def advance(connection: Connection, state: AttemptState) -> tuple[selection.Step
     if chosen.item is None:
         return chosen, []
     if not state.preview:
-        delivery.exposure.record(chosen.item, first=not state.steps)
+        count = partial(delivery.exposure.record, chosen.item, first=not state.steps)
+        count()
+        on_rollback(connection, partial(count, times=-1))
 
     item_pk, revision = stock.item_pks[chosen.item], stock.revisions[chosen.item]
     content = get_wording(connection, state.terms.bank_id, item_pk, revision).content

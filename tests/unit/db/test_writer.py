@@ -1,18 +1,27 @@
 import asyncio
+import fcntl
+import os
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
 from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy.exc import OperationalError
 
 from app.db import batching
 from app.db.database import Database
 from app.db.prepared import Prepared
 from app.db.round_trips import reading_ahead
+from app.db.write_lock import locked
 from app.db.writer import Writer, pause_writers
-from app.errors import ConflictError, UnavailableError
+from app.errors import ConflictError, InvalidError, TooManyError, UnavailableError
 from app.models import Throttle
+from app.services.attempts.admission import get_offer
+from app.services.attempts.delivery import get_delivery
+from app.services.attempts.guests import Guest
+from app.services.attempts.starting import Entrant, start_attempt
 from tests.support.processes import eventually
 
 NOW = datetime(2030, 1, 2, 3, 4, 5, 6, UTC)
@@ -62,6 +71,54 @@ def test_failed_work_leaves_no_trace_and_the_rest_of_its_batch_stands(database):
         "str",
     ]
     assert counts(database) == {"a": 1, "c": 0}
+
+
+def test_a_refusal_that_wrote_nothing_does_not_run_its_batch_again(database):
+    runs = []
+
+    def counted(key):
+        return lambda connection: runs.append(add(key)(connection))
+
+    def refuse(connection):
+        connection.scalar(select(Throttle.count).with_for_update())
+        raise InvalidError("No.")
+
+    outcomes = together(Writer(database), [counted("a"), refuse, counted("b")])
+    assert (runs, type(outcomes[1])) == (["a", "b"], InvalidError)
+    assert counts(database).keys() == {"a", "b"}
+
+
+def test_a_refusal_after_a_prepared_write_is_rolled_back(database):
+    def work(connection):
+        Prepared(insert(Throttle)).run(connection, key="b", count=0, expires_at=NOW)
+        raise ConflictError("No.")
+
+    together(Writer(database), [add("a"), work])
+    assert counts(database).keys() == {"a"}
+
+
+@pytest.mark.parametrize("fails", ["before writing", "after writing"])
+def test_starts_beside_a_failure_are_counted_once_in_memory(teacher, database, settings, fails):
+    test, now = teacher.test(), datetime.now(UTC)
+    room_for_22 = Guest("here", settings.model_copy(update={"open_test_questions": 22 * 5}))
+
+    def start(connection):
+        entrant = Entrant(examinee="Student")
+        return start_attempt(connection, test, entrant, user=None, now=now, guest=room_for_22)
+
+    def fail(connection):
+        if fails == "after writing":
+            start(connection)
+        raise InvalidError("No.")
+
+    outcomes = together(Writer(database), [*[start] * 20, fail, start])
+    assert sum(isinstance(one, Exception) for one in outcomes) == 1
+    with database.snapshot() as connection:
+        offer = get_offer(connection, test)
+        exposure = get_delivery(connection, offer.terms, offer.bank_stamp, offer.set_id).exposure
+    assert (exposure.attempts, exposure.served.sum()) == (21, 21)
+    last_place, full = together(Writer(database), [start, start])
+    assert (isinstance(last_place, Exception), type(full)) == (False, TooManyError)
 
 
 def test_nothing_is_acknowledged_when_the_commit_fails(database):
@@ -165,6 +222,50 @@ def test_a_commit_waits_for_the_disk(database):
     setting = "PRAGMA synchronous" if database.is_sqlite else "SHOW synchronous_commit"
     [value] = together(Writer(database), [lambda c: c.exec_driver_sql(setting).scalar()])
     assert value == (2 if database.is_sqlite else "on")  # 2 is FULL
+
+
+def test_no_other_commit_can_start_until_a_commit_and_its_checkpoint_are_over(database):
+    """SQLite frees its own lock before the checkpoint, which is part of the COMMIT statement."""
+    if not database.is_sqlite:
+        pytest.skip("a race in SQLite")
+    folder, found = os.open(database.file.parent, os.O_RDONLY), []
+
+    def is_locked():
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        fcntl.flock(folder, fcntl.LOCK_UN)
+        return False
+
+    def watched(connection):
+        driver = connection.connection.driver_connection
+        driver.set_trace_callback(lambda sql: sql == "COMMIT" and found.append(is_locked()))
+
+    together(Writer(database), [watched])
+    with database.transaction() as connection:
+        watched(connection)
+    assert (found, is_locked()) == ([True, True], False)
+    os.close(folder)
+
+
+def test_a_checkpoint_keeps_writers_out(database, monkeypatch):
+    if not database.is_sqlite:
+        pytest.skip("a race in SQLite")
+    monkeypatch.setattr("app.db.database.LOCK_WAIT_SECONDS", 0.01)
+    with locked(database.file, 0), pytest.raises(OperationalError), database.transaction():
+        pass
+
+
+def test_sqlite_flushes_the_drive_and_must_be_new_enough(database, monkeypatch):
+    if not database.is_sqlite:
+        pytest.skip("SQLite's settings")
+    with database.snapshot() as connection:
+        assert connection.exec_driver_sql("PRAGMA fullfsync").scalar() == 1
+    database.engine.dispose()
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(InvalidError, match=r"needs 3\.35"):
+        counts(database)
 
 
 def test_rows_that_were_read_ahead_go_to_the_first_who_asks_and_never_outlive_the_block(database):
