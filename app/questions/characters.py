@@ -7,6 +7,14 @@ from typing import Literal
 CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 # PostgreSQL refuses NUL, and UTF-8 has no form for half of a surrogate pair.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# Pasted text and right-to-left keyboards bring these along.
+INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff"
+    "\U000e0000-\U000e01ef]"
+)
+# Compatibility normalisation alone would turn 2² into 22 and 1½ into 11/2.
+RAISED = re.compile("[⁰¹²³⁴-ⁿⁱᵃᵇᶜᵈᵉʰᵏᵐᵖʳˢᵗˣʸᶻ]+")
+VULGAR_FRACTION = re.compile("(?=[¼-¾⅐-⅞])")
 # No script stacks this many marks on one letter.
 _RUN_OF_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){500}")
 _DIGITS = re.compile(r"[0-9]+")

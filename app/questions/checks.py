@@ -11,6 +11,7 @@ from app.questions.characters import CONTROL, UNSTORABLE, excerpt
 from app.questions.numbers import parse_key
 from app.questions.rendering import TextFormat, plain_text
 from app.questions.text_checks import text_faults, too_long
+from app.questions.typed_text import is_blank
 
 Kind = Literal["choice", "multi", "number", "text"]
 Difficulty = Literal["easy", "medium", "hard"]
@@ -45,7 +46,6 @@ _ONLY_FOR_KINDS = {
     "case_sensitive": ("text",),
     "wildcards": ("text",),
 }
-_VISIBLE = re.compile(r"[^\s\u00ad\u200b-\u200f\u2060\ufeff]")
 _STARTS_WITH_WORDS = re.compile(r"(?:<(?:p|div|span)\b[^<>]*>)*[\w\\$]")
 
 _REQUIRED = Message("This is required, and cannot be blank.")
@@ -122,7 +122,7 @@ def _string_fault(value: object, *, required: bool) -> Message | None:
         return _NOT_TEXT
     if UNSTORABLE.search(value):
         return Message("This holds a NUL or half of a surrogate pair. Remove that character.")
-    return _REQUIRED if required and not _VISIBLE.search(value) else None
+    return _REQUIRED if required and is_blank(value) else None
 
 
 def _line_fault(value: Any, limit: int, *, required: bool) -> Message | None:
@@ -149,7 +149,7 @@ def _text_problems(
 def _shows_nothing(html: str) -> bool:
     if _STARTS_WITH_WORDS.match(html) or "<img" in html.lower():
         return False
-    return not _VISIBLE.search(plain_text(html, "html"))
+    return is_blank(plain_text(html, "html"))
 
 
 def _option_problems(options: object, text_format: TextFormat) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ from app.errors import InvalidError, Problem
 from app.messages import Message
 from app.questions.characters import excerpt
 from app.questions.checks import Difficulty, Kind, item_problems
+from app.questions.numbers import number_text
 from app.questions.rendering import TextFormat
 
 __all__ = [
@@ -76,6 +77,15 @@ class Content(BaseModel):
     explanation: str = Field(
         default="", description="Shown in the review.", examples=["Divide both sides by $2$."]
     )
+
+    @property
+    def tolerance_text(self) -> str:
+        return number_text(self.tolerance).removesuffix(".0") if self.tolerance else ""
+
+    @property
+    def texts(self) -> list[str]:
+        """All that is written in the text format."""
+        return [self.stem, self.explanation, *(option.text for option in self.options)]
 
 
 class ItemPrior(BaseModel):
@@ -148,7 +158,10 @@ def parse_item(raw: Mapping[str, Any]) -> Item:
         raise InvalidError("The item cannot be used as it is.", problems=problems)
     fields["code"] = fields["code"].strip()
     fields["topic"] = fields.get("topic", "").strip()
-    fields["answers"] = [str(answer) for answer in fields.get("answers") or ()]
+    fields["answers"] = [
+        number_text(answer) if isinstance(answer, float) else str(answer)
+        for answer in fields.get("answers") or ()
+    ]
     fields["options"] = fields.get("options") or []
     return Item.model_validate(fields)
 

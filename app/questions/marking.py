@@ -1,20 +1,15 @@
 """Whether an answer can be taken, and whether it is right."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 from decimal import ROUND_DOWN, Context
 
 from app.errors import InvalidError, field_error
 from app.messages import Message
+from app.questions import typed_text
 from app.questions.characters import UNSTORABLE
 from app.questions.checks import MAX_ANSWER_LENGTH, OPTION_KINDS
 from app.questions.item import Content
 from app.questions.numbers import NumberKey, parse_key, parse_number
-
-_WILDCARD = re.compile(r"(?<!\\)\*")
-# Phones curl the quotes that are typed, and pasted text brings invisible characters.
-_LOOKALIKES = str.maketrans("‘’“”−‐", "''\"\"--", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,8 @@ def mark(content: Content, answer: Answer) -> bool:
         return False
     if content.kind == "number":
         return _is_right_number(content, answer.text)
-    return _is_right_text(content, answer.text)
+    rules = {"case_sensitive": content.case_sensitive, "wildcards": content.wildcards}
+    return any(typed_text.matches(answer.text, key, **rules) for key in content.answers)
 
 
 def guess_chance(content: Content) -> float:
@@ -103,7 +99,7 @@ def _typing_fault(content: Content, answer: Answer) -> Message | None:
         )
     if UNSTORABLE.search(text):
         return Message("That answer holds a character that cannot be saved. Type it again.")
-    if not _comparable(content, text):
+    if typed_text.is_blank(text):
         return Message("Type your answer.")
     if content.kind == "number":
         try:
@@ -123,33 +119,3 @@ def _is_right_number(content: Content, text: str) -> bool:
         return any(abs(value - key.value) <= key.tolerance for key in _number_keys(content))
     except InvalidError:
         return False
-
-
-def _is_right_text(content: Content, text: str) -> bool:
-    typed = _comparable(content, text)
-    keys = [_comparable(content, key) for key in content.answers]
-    if content.wildcards:
-        return any(_fits_pattern(typed, key) for key in keys)
-    return typed in keys
-
-
-def _comparable(content: Content, text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
-    if not content.case_sensitive:
-        text = unicodedata.normalize("NFKC", text.casefold())  # folding can decompose a letter
-    return " ".join(text.split())
-
-
-def _fits_pattern(text: str, pattern: str) -> bool:
-    """Match * to any run of characters. The earliest place for each part is always safe."""
-    first, *rest = (part.replace(r"\*", "*") for part in _WILDCARD.split(pattern))
-    if not rest:
-        return text == first
-    if not text.startswith(first):
-        return False
-    remainder = text.removeprefix(first)
-    for part in filter(None, rest[:-1]):
-        _, found, remainder = remainder.partition(part)
-        if not found:
-            return False
-    return remainder.endswith(rest[-1])

@@ -2,22 +2,21 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
 from app.errors import InvalidError
-from app.questions.characters import excerpt
+from app.questions.characters import INVISIBLE, RAISED, VULGAR_FRACTION, excerpt
 
 MAX_NUMBER_LENGTH = 200
 MAX_EXPONENT = 400
 
-# Compatibility normalisation alone would turn 2² into 22 and 1½ into 11/2.
-_VULGAR_FRACTION = re.compile("(?=[¼-¾⅐-⅞])")
-_RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻]+")
 _LOWERED = re.compile("[₀-₉]")
 # A Japanese keyboard gives ー for the minus key and 。 for the full stop.
 _SIGNS = str.maketrans({**dict.fromkeys("−‐‒–—ー", "-"), "⁄": "/", "∕": "/", "。": ".", "٫": "."})
 
+_FULL_STOP = re.compile(r"(?<=\d)\.$")
 _MIXED = re.compile(r"(\d+) (\d+) ?/ ?(\d+)")
 _SCIENTIFIC = re.compile(r"(.+?)(?:[eE]| ?[x×*·] ?10 ?\^ ?)([+-]?\d+)")
 _DECIMAL = re.compile(r"\d+\.?|\d*[.,]\d+")
@@ -48,8 +47,9 @@ def parse_number(text: str) -> Fraction:
         raise InvalidError(
             "That number is too long. Use at most {limit} characters.", limit=MAX_NUMBER_LENGTH
         )
-    spaced = _RAISED.sub(r"^\g<0>", _VULGAR_FRACTION.sub(" ", text))
+    spaced = RAISED.sub(r"^\g<0>", VULGAR_FRACTION.sub(" ", INVISIBLE.sub("", text)))
     typed = " ".join(unicodedata.normalize("NFKC", spaced).translate(_SIGNS).split())
+    typed = _FULL_STOP.sub("", typed)
     if typed.endswith("%"):
         raise InvalidError(
             "A percentage could mean two numbers. Leave out the % sign: type 12.5 if the "
@@ -67,6 +67,12 @@ def parse_number(text: str) -> Fraction:
             text=excerpt(text.strip()),
         )
     return value
+
+
+def number_text(value: float) -> str:
+    """As a teacher writes it: 0.00001, not 1e-05."""
+    exact = Decimal(repr(value))
+    return format(exact, "f") if abs(exact.adjusted()) < 20 else repr(value)
 
 
 def _read_quotient(typed: str) -> Fraction | None:

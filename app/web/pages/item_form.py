@@ -56,7 +56,7 @@ class ItemForm:
             **item.model_dump(include=as_they_are | {"shuffle", "case_sensitive", "wildcards"}),
             options=[OptionRow(option.text, option.correct) for option in item.options],
             answers="\n".join(item.answers),
-            tolerance=repr(item.tolerance).removesuffix(".0") if item.tolerance else "",
+            tolerance=item.tolerance_text,
             item_id=item_id,
             version=version,
         )
@@ -131,10 +131,7 @@ class ItemForm:
 
     def _content(self, before: Item | None) -> dict[str, Any]:
         # A browser rewrites line ends, which must not make a new revision of an untouched text.
-        texts = (
-            [before.stem, before.explanation, *(o.text for o in before.options)] if before else []
-        )
-        as_stored = {_unix(text): text for text in texts}
+        as_stored = {_unix(text): text for text in before.texts} if before else {}
         raw: dict[str, Any] = {
             "code": before.code if before else self.code,
             "topic": self.topic,

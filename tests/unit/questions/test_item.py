@@ -97,7 +97,7 @@ def test_an_item_that_was_read_can_be_sent_back(raw):
 
 
 def test_keys_may_be_json_numbers():
-    assert parse_item({**NUMBER, "answers": [0, 0.1, 1e-7]}).answers == ["0", "0.1", "1e-07"]
+    assert parse_item({**NUMBER, "answers": [0, 0.1, 1e-7]}).answers == ["0", "0.1", "0.0000001"]
 
 
 def test_a_misspelt_field_gets_a_suggestion():
