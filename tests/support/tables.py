@@ -46,7 +46,9 @@ def _ods_cell(value):
         return f'<table:table-cell office:value-type="date" office:date-value="{value}"/>'
     if not isinstance(value, str):
         kind = "percentage" if isinstance(value, Percent) else "float"
-        return f'<table:table-cell office:value-type="{kind}" office:value="{value}"/>'
+        shown = f"<text:p>{value:.1%}</text:p>" if isinstance(value, Percent) else ""
+        start = f'<table:table-cell office:value-type="{kind}" office:value="{value}">'
+        return f"{start}{shown}</table:table-cell>"
     text = f"<text:p>{escape(value)}</text:p>"
     return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
 

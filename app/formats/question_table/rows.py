@@ -1,6 +1,8 @@
 """One row of a question table as an ITEM, apart from which of its options are right."""
 
+import math
 import re
+from collections import defaultdict
 from decimal import Decimal
 from typing import Any
 
@@ -14,7 +16,6 @@ from app.formats.tables.cells import (
     DateCell,
     ErrorCell,
     NumberCell,
-    PercentCell,
     brief,
     plain,
     to_number,
@@ -31,10 +32,17 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _SAVED_DATE = re.compile(
     rf"\d\d?-{_MONTH}|{_MONTH}-\d\d|\d\d?月\d\d?日|\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.]\d{{4}}"
 )
+# A typed 3/4 gets no year in four digits, and a typed 1:2 becomes 1:02 or 01:02:00.
+_MEANT_DATE = re.compile(r".*\d{4}.*|\d\d?/\d\d?|\d\d?:(?!0[1-9])\d\d|\d\d?:\d\d [AP]M")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _FRACTION = re.compile(r"-?\d+/\d+")
 _HTML = re.compile(r"<(p|div)[ >].*</(p|div)>", re.DOTALL | re.IGNORECASE)
 _ASKS_FOR_PERCENT = re.compile(r"[%％]|per ?cent|パーセント|百分率", re.IGNORECASE)
+_PICTURE = Message(
+    "The row has a picture, shape or equation that cannot be taken. Save the workbook as XLSX with "
+    "an uncropped picture lying over the cell of the question or option, inside its row. "
+    "Or delete it, and add it in the editor."
+)
 
 
 class QuestionRow:
@@ -44,6 +52,7 @@ class QuestionRow:
         self.table, self.index, self.columns = table, index, columns
         self.cells = table.row(index)
         self.notes: list[tuple[int | None, Message]] = []
+        self._pictures = self._read_pictures()
         self.kind = self._read_kind()
         self.key = self._read_key()
         self.options = self._read_options()
@@ -57,12 +66,33 @@ class QuestionRow:
                 Message("The cell holds the error {error}. Type its text.", error=cell), column
             )
         if isinstance(cell, DateCell):
-            raise _date_error(cell, column)
-        if isinstance(cell, PercentCell):
-            self.notes.append((column, Message("The percent cell was read as {text}.", text=cell)))
-        if isinstance(cell, NumberCell) and 1e-12 < abs(float(cell)) < 1e20:
-            return format(Decimal(f"{float(cell):.15g}"), "f")
-        return cell.strip().replace("\r\n", "\n")
+            if not _MEANT_DATE.fullmatch(cell.shown):
+                raise _date_error(cell.shown or cell, column)
+            cell = cell.shown
+        if isinstance(cell, NumberCell) and cell == repr(cell.value):  # it has no format
+            cell = format(
+                Decimal(f"{cell.value:.15g}"), "f" if 1e-12 < abs(cell.value) < 1e20 else "g"
+            )
+        if pictures := self._pictures.get(column):
+            cell = "\n\n".join([cell.strip(), *pictures])
+        # An option shown as £2.00 keeps its value, for a key of 2 to find it by.
+        return cell if isinstance(cell, NumberCell) else cell.strip().replace("\r\n", "\n")
+
+    def _read_pictures(self) -> dict[int | None, list[str]]:
+        """As Markdown, by column. One that stands beside the table goes with the stem."""
+        fields, pictures = self.columns.fields, defaultdict(list)
+        texts = [*self.columns.options, *map(fields.get, ("stem", "passage", "explanation"))]
+        for one in self.table.pictures_by_row.get(self.index, ()):
+            if one.column > self.table.width + 1 and not one.source:
+                continue  # such as a template's box of instructions
+            is_beside = one.column >= self.table.width or one.column == fields.get("media")
+            if not one.source or not (is_beside or one.column in texts):
+                raise UnusableRow(_PICTURE)
+            alt = re.sub(r"[\s\[\]\\]+", " ", one.description)
+            pictures[fields.get("stem") if is_beside else one.column].append(
+                f"![{alt}]({one.source})"
+            )
+        return pictures
 
     def field(self, name: str) -> str:
         return self.text(self.columns.fields.get(name))
@@ -129,6 +159,10 @@ class QuestionRow:
             raise UnusableRow(Message("Type the question."), self.columns.fields["stem"])
         raw: dict[str, Any] = {name: self.field(name) for name in ("code", "topic", "explanation")}
         raw |= {"stem": stem, "text_format": plain(self.field("text_format")) or self._format(stem)}
+        if self._pictures:
+            if raw["text_format"] == "html":
+                raise UnusableRow(_PICTURE)
+            raw["text_format"] = "markdown"
         raw |= {name: self._switch(self.columns.fields.get(name)) for name in _SWITCHES}
         raw |= {name: self.number(name) for name in ("se_a", "se_b")}
         if written := self.field("difficulty"):
@@ -167,6 +201,9 @@ class QuestionRow:
     def typed_answer(self) -> dict[str, Any]:
         """The kind and key of a question that has no options."""
         answers = [line.strip() for line in self.key.split("\n") if line.strip()]
+        cells = [self.cells[column] for column in self.columns.keys if self.kind != "text"]
+        numbers = {str(cell): cell for cell in cells if isinstance(cell, NumberCell)}
+        answers = [self._as_key(numbers[one]) if one in numbers else one for one in answers]
         if self.kind == "text" or (self.kind != "number" and not all(map(_is_number, answers))):
             return {"kind": "text", "answers": answers}
         tolerance = self.number("tolerance") or 0.0
@@ -186,6 +223,18 @@ class QuestionRow:
         except InvalidError as error:
             raise UnusableRow(error.message, self._key_column) from None
         return {"kind": "number", "answers": keys, "tolerance": tolerance}
+
+    def _as_key(self, cell: NumberCell) -> str:
+        """A key shown as £3.50 is the number 3.50."""
+        key = cell.bare()
+        if (number := to_number(key)) is not None and not math.isclose(number, cell.value):
+            why = Message(
+                "The key is {key}, as the sheet shows it. The cell holds {value}.",
+                key=key,
+                value=f"{cell.value:.15g}",
+            )
+            self.notes.append((None, why))
+        return key
 
     @property
     def _key_column(self) -> int:

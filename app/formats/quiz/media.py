@@ -10,7 +10,7 @@ from app.formats.quiz.draft import Text, UnusableError
 from app.formats.quiz.markup import TAG_BODY
 from app.questions.characters import excerpt
 from app.questions.rendering import replace_images
-from app.questions.sources import is_own_image
+from app.questions.sources import data_address, is_own_image
 
 MAX_EMBEDDED_BYTES = 200 * 2**20
 
@@ -24,12 +24,6 @@ _ATTACHMENT = re.compile(
     re.I,
 )
 _EQUATION_ADDRESS = re.compile(r"/equation_images/([^?]+)")
-_SIGNATURES = {
-    "png": re.compile(b"\x89PNG"),
-    "jpeg": re.compile(b"\xff\xd8\xff"),
-    "gif": re.compile(b"GIF8"),
-    "webp": re.compile(b"RIFF....WEBP", re.S),
-}
 
 
 class Embedder:
@@ -123,13 +117,12 @@ class Embedder:
                 "Export the questions with their images, as Moodle XML or a QTI package.",
                 name=_file_name(address),
             )
-        kind = next((kind for kind, start in _SIGNATURES.items() if start.match(data)), None)
-        if kind is None:
+        if not (embedded := data_address(data)):
             raise UnusableError(
                 'The image "{name}" is not a PNG, JPEG, GIF or WebP. Replace it with one of those.',
                 name=_file_name(address),
             )
-        return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+        return embedded
 
 
 def _equation(attributes: dict[str, str]) -> str:

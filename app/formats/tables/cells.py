@@ -2,26 +2,67 @@
 
 import math
 import re
+from decimal import Decimal
+from typing import NamedTuple, Self
 
 from app.questions.characters import normal
 
 
 class NumberCell(str):
-    """A workbook's number, with every digit that it stores."""
+    """A workbook's number as the sheet shows it. `to_number` gives the value that is stored."""
 
+    value: float
 
-class PercentCell(str):
-    """A workbook's number that is shown as a percentage, such as 25%."""
+    def __new__(cls, shown: str, value: float = 0) -> Self:
+        cell = super().__new__(cls, shown)
+        cell.value = value
+        return cell
+
+    def __eq__(self, other: object) -> bool:
+        """So that no set or cache takes a mark of 0.5, shown as 1, for a mark of 1."""
+        return str.__eq__(self, other) is True and getattr(other, "value", self.value) == self.value
+
+    __hash__ = str.__hash__
+
+    def bare(self) -> str:
+        """As it is rounded, without a currency, a unit or marks between its thousands."""
+        if not (found := _SHOWN_NUMBER.search(self)) or "%" in self:
+            return str(self)
+        if "/" in found[0]:
+            return "-" * (self.value < 0) + found[0]
+        digits = Decimal(re.sub(r"\D", "", found[0]))
+        # The value tells where the point goes, whichever marks the sheet's language uses.
+        places = round((Decimal(abs(self.value)) / digits).log10()) if digits and self.value else 0
+        return "-" * (self.value < 0 < digits) + format(digits.scaleb(places), "f")
 
 
 class DateCell(str):
-    """A workbook's date or time, which may be its reading of a typed 3/4 or 1:2."""
+    """A workbook's date or time in ISO form. It may be its reading of a typed 3/4 or 1:2."""
+
+    shown: str
+
+    def __new__(cls, iso: str, shown: str = "") -> Self:
+        cell = super().__new__(cls, iso)
+        cell.shown = shown
+        return cell
 
 
 class ErrorCell(str):
     """A formula's failure, such as #DIV/0!."""
 
 
+class Picture(NamedTuple):
+    """Something drawn on a sheet. Rows and columns count from 0, and row -1 is an unknown place."""
+
+    top: int
+    bottom: int
+    column: int
+    source: str | None = None  # a data: address, if it is a plain image
+    description: str = ""
+
+
+_SHOWN_NUMBER = re.compile(r"(\d+ )?\d+/\d+|\d([.,'’ ]?\d)*")
+_SCRIPT = re.compile("[²³¹⁰-₟]")
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 # Separators go, except between digits: Q1.1 is not Q11.
 _SEPARATORS = re.compile(r"(?<=\d)([\W_]+)(?=\d)|[\W_]+")
@@ -57,6 +98,10 @@ SUMMARY_LABELS = words(
 
 def to_number(text: str) -> float | None:
     """A finite number with a decimal point or comma, or a percentage as a share of 1."""
+    if isinstance(text, NumberCell):
+        return text.value if math.isfinite(text.value) else None
+    if _SCRIPT.search(text):  # `plain` would make 10² into 102
+        return None
     text = plain(text)
     digits = text.removesuffix("%").rstrip()
     if not _NUMBER.fullmatch(digits):

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from app.errors import InvalidError, TooLargeError
-from app.formats.tables.cells import NumberCell, brief
+from app.formats.tables.cells import NumberCell, Picture, brief
 from app.formats.tables.delimited import find_delimiter, split_rows, unescape_formula
 from app.formats.text import decode
 from app.irt.data import Bools, Ints
 from app.messages import Message
+from app.questions.text_checks import MAX_IMAGES
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 16_384
@@ -47,6 +48,7 @@ class Table:
     encoding: str | None = None
     delimiter: str | None = None
     notes: list[Message] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -67,6 +69,21 @@ class Table:
     def has_decimal_commas(self) -> bool:
         """Whether it has semicolons between its cells, and commas in its numbers."""
         return self.delimiter == ";" and any(map(_WITH_DECIMAL_COMMA.fullmatch, self.texts))
+
+    @cached_property
+    def pictures_by_row(self) -> dict[int, list[Picture]]:
+        """Each picture under every row that it covers, or else under the row above it.
+
+        It keeps its source only if it covers just one, since otherwise its row is in doubt.
+        """
+        found: dict[int, list[Picture]] = defaultdict(list)
+        for one in self.pictures:
+            ends = [one.top, max(one.top, one.bottom) + 1]
+            first, end = np.searchsorted(self.row_numbers, ends, side="right").tolist()
+            for row in range(min(first, end - 1), end):
+                if len(found[row]) <= MAX_IMAGES:
+                    found[row].append(one if end - first == 1 else one._replace(source=None))
+        return found
 
     def headings(self, index: int) -> list[str]:
         """A header row, moved right if it is R's, which has no cell above the row names."""
@@ -120,6 +137,7 @@ class Table:
             _columns=(self.row_numbers[rows] - 1).astype(np.int16),
             _values=values,
             turned=True,
+            pictures=[Picture(one.column, one.column, one.top) for one in self.pictures],
         )
 
     def where(self, row: int, column: int | None = None) -> Message:
@@ -193,6 +211,8 @@ def read_table(
             "The table has more than {limit} columns. Delete those that are not needed.",
             limit=max_columns,
         )
+    if any(one.top < 0 for one in table.pictures):
+        table.notes.append(Message("A picture is anchored to no cell, so it was left out."))
     if others:
         table.notes.append(
             Message(
@@ -221,6 +241,8 @@ def _read_sheets(data: bytes, wanted: str | None) -> list[Table]:
     for part in read_workbook(data, wanted):
         if isinstance(part, str):
             sheets.append((part, _Builder()))
+        elif isinstance(part, Picture):
+            sheets[-1][1].pictures.append(part)
         else:
             sheets[-1][1].add(part)
     names = [name for name, _ in sheets]
@@ -233,10 +255,10 @@ def _read_sheets(data: bytes, wanted: str | None) -> list[Table]:
     return [builder.finish(_workbook_text, name) for name, builder in sheets]
 
 
-def _workbook_text(raw: str | float | tuple[type[str], str]) -> str:
+def _workbook_text(raw: str | float | tuple[Any, ...]) -> str:
     if isinstance(raw, float):
-        return NumberCell(repr(raw).removesuffix(".0"))
-    return raw if isinstance(raw, str) else raw[0](raw[1])
+        return NumberCell(repr(raw).removesuffix(".0"), raw)
+    return raw if isinstance(raw, str) else raw[0](*raw[1:])
 
 
 class _Builder:
@@ -244,6 +266,7 @@ class _Builder:
         self._indices: dict[Any, int] = defaultdict(count(1).__next__, {"": 0})
         self._rows, self._columns, self._values = array("i"), array("h"), array("i")
         self._height = self._width = 0
+        self.pictures: list[Picture] = []
 
     def add(self, rows: Sequence[Sequence[Any]]) -> None:
         lengths = np.fromiter(map(len, rows), np.int64, len(rows))
@@ -281,4 +304,5 @@ class _Builder:
         starts = np.flatnonzero(np.diff(rows, prepend=np.int32(-1)))
         width = int(columns.max(initial=-1)) + 1
         numbers = rows[starts] + 1
-        return Table(texts, numbers, width, np.append(starts, len(rows)), columns, values, sheet)
+        starts = np.append(starts, len(rows))
+        return Table(texts, numbers, width, starts, columns, values, sheet, pictures=self.pictures)

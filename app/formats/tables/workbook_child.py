@@ -5,12 +5,12 @@ file can ask for gigabytes, and native code cannot recover when it is refused th
 only this process, whose memory is capped.
 """
 
-import datetime
 import io
 import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -23,17 +23,19 @@ from python_calamine import (
     SheetTypeEnum,
     SheetVisibleEnum,
 )
+from xlfmt import format_value
 
-from app.formats.tables.cells import DateCell, ErrorCell, PercentCell
-from app.formats.tables.percent_cells import find_percent_cells
+from app.formats.tables.appearance import Appearance
+from app.formats.tables.cells import DateCell, ErrorCell, NumberCell, Picture
 from app.formats.tables.workbooks import HAS_PASSWORD, PAST_LIMIT, RawCell, Rows
 
 _CELLS_AT_ONCE = 2**16
 _BYTES_PER_CELL = 48
+_formatted = lru_cache(maxsize=2**12)(format_value)
 
 
-def read_sheets(data: bytes, wanted: str, max_cells: int) -> Iterator[str | Rows]:
-    """Each sheet's name, followed by its rows from row 1 if it is wanted, a batch at a time."""
+def read_sheets(data: bytes, wanted: str, max_cells: int) -> Iterator[str | Picture | Rows]:
+    """Each sheet's name, then if it is wanted its pictures, and its rows from row 1 in batches."""
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for about in workbook.sheets_metadata:
         shown = about.visible == SheetVisibleEnum.Visible
@@ -43,12 +45,14 @@ def read_sheets(data: bytes, wanted: str, max_cells: int) -> Iterator[str | Rows
             max_cells -= (sheet.total_height + 1) * (sheet.total_width + 1)
             if max_cells < 0:
                 raise MemoryError
-            rows = _rows(sheet, find_percent_cells(data, about.name))
+            appearance = Appearance(data, about.name)
+            yield from appearance.pictures
+            rows = _rows(sheet, appearance)
             while batch := list(islice(rows, 1 + _CELLS_AT_ONCE // (sheet.total_width + 1))):
                 yield batch
 
 
-def _rows(sheet: CalamineSheet, percents: dict[int, list[int]]) -> Iterator[list[RawCell]]:
+def _rows(sheet: CalamineSheet, appearance: Appearance) -> Iterator[list[RawCell]]:
     if sheet.end is None:
         return
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
@@ -56,24 +60,28 @@ def _rows(sheet: CalamineSheet, percents: dict[int, list[int]]) -> Iterator[list
         if values.count("") == len(values):
             yield []
             continue
-        row: list[Any] = [""] * (sheet.end[1] + 1 - len(values))
-        row += [value if type(value) in (str, float) else _raw(value) for value in values]
-        for column in percents.get(index, ()):
-            if column < len(row) and isinstance(row[column], float):
-                row[column] = (PercentCell, f"{row[column] * 100:.15g}%")
+        row: list[Any] = [""] * (sheet.end[1] + 1 - len(values)) + values
+        formats, texts = appearance.formats.get(index, {}), appearance.texts.get(index, {})
+        if formats or texts or not set(map(type, row)) <= {str, float}:
+            row = [_raw(value, formats.get(at), texts.get(at)) for at, value in enumerate(row)]
         yield row
 
 
-def _raw(value: object) -> RawCell:
+def _raw(value: Any, number_format: str | None, text: str | None) -> RawCell:
+    if isinstance(value, str):
+        return value and (text or value)
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, int):
-        return float(value)
     if isinstance(value, CellError):
         return (ErrorCell, value.value)
-    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        return (DateCell, str(value))
-    return str(value)
+    if number_format and number_format.lower() not in ("general", "@"):
+        with suppress(ArithmeticError, ValueError):  # too large for its format
+            text = _formatted(value, number_format)
+    shown = " ".join((text or "").split())
+    if not isinstance(value, int | float):
+        return (DateCell, str(value), shown)
+    # A format may hide a number, or show 0 as a dash, which would pass for no answer.
+    return (NumberCell, shown, float(value)) if any(map(str.isdigit, shown)) else float(value)
 
 
 def main(memory: int, wanted: str) -> None:

@@ -6,12 +6,14 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from app.errors import InvalidError, TooLargeError
 from app.formats.archive import Archive, is_zip
+from app.formats.tables.cells import Picture
 
-# A kind of cell and its text make a pair, since a DateCell would equal the same plain text.
-RawCell = str | float | tuple[type[str], str]
+# A kind of cell and its arguments make a tuple, since a DateCell would equal the same plain text.
+RawCell = str | float | tuple[Any, ...]
 Rows = list[list[RawCell]]
 
 HAS_PASSWORD = 3
@@ -24,8 +26,8 @@ _BASE_SECONDS = 30
 _BYTES_PER_SECOND = 2**20
 
 
-def read_workbook(data: bytes, sheet: str | None) -> Iterator[str | Rows]:
-    """Each sheet's name, then batches of its rows if it is visible or is the one named."""
+def read_workbook(data: bytes, sheet: str | None) -> Iterator[str | Picture | Rows]:
+    """Each sheet's name, then its pictures and batches of rows if it is visible or is named."""
     size = _unpacked_size(data)
     memory = min(_BASE_MEMORY + _MEMORY_PER_BYTE * size, _MAX_MEMORY)
     wanted = (sheet or "").replace("\0", "")[:255]

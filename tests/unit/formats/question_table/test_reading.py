@@ -260,9 +260,8 @@ def test_dates_are_errors_and_percents_keep_their_meaning(save):
     ]
     file = read(save(rows))
     assert [error.where.split()[-1] for error in file.errors] == ["C2)", "D3)"]
-    assert keys(file) == ["7%", "0.25", "0.25+25", "0.00001"]
+    assert keys(file) == ["7.0%", "0.25", "0.25+25", "0.00001"]
     assert file.items[-1].options[0].text == "0.3"
-    assert "cell C4" in next(note.where for note in file.notes if "12.5%" in note.why)
 
 
 def test_a_date_that_was_saved_to_csv_is_an_error_too():

@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 
 from app.errors import InvalidError, TooLargeError
-from app.formats.tables.cells import DateCell, PercentCell
+from app.formats.tables.cells import DateCell, to_number
 from app.formats.tables.reading import column_letter, read_table
 from tests.support.tables import Percent, as_ods, as_xlsx, ods_of
 
@@ -22,8 +22,9 @@ def rows_of(data, **options):
 @pytest.mark.parametrize("data", [as_xlsx(CELLS), as_ods(CELLS), XLS.read_bytes()], ids=len)
 def test_a_workbook_keeps_places_percents_and_dates(data):
     table = read_table(data, "misnamed.csv")
-    assert table.top == [["", "分数", "25%", "2026-03-04"], ["", "7", "TRUE", "0.5"]]
-    assert [type(cell) for cell in table.row(0)[2:]] == [PercentCell, DateCell]
+    percent = "25%" if data == XLS.read_bytes() else "25.0%"
+    assert table.top == [["", "分数", percent, "2026-03-04"], ["", "7", "TRUE", "0.5"]]
+    assert (to_number(table.row(0)[2]), type(table.row(0)[3])) == (0.25, DateCell)
     assert table.where(1, 3) == "row 4, column D (cell D4)"
 
 
