@@ -99,7 +99,7 @@ def _row(item: "Item") -> list[str]:
         for position, option in enumerate(item.options, 1)
         if option.correct
     ]
-    margin = f" ± {item.tolerance}" if item.tolerance else ""
+    margin = f" ± {item.tolerance_text}" if item.tolerance else ""
     key = "; ".join(right or item.answers) + margin
     stem = excerpt(plain_text(item.stem, item.text_format), 50)
     return [item.code, item.kind, f"{stem} → {excerpt(key)}"]

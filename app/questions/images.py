@@ -99,7 +99,7 @@ def extract_images(content: ContentT) -> tuple[ContentT, list[Image]]:
         images[image.digest] = image
         return f"/images/{image.digest}"
 
-    if "data:" not in "".join(_texts(content)).lower():
+    if "data:" not in "".join(content.texts).lower():
         return content, []
     return _replace_everywhere(content, store), list(images.values())
 
@@ -108,7 +108,7 @@ def image_digests(content: "Content") -> set[str]:
     """The stored images that the content shows."""
     return {
         stored["digest"]
-        for text in _texts(content)
+        for text in content.texts
         if "images" in text
         for source in find_images(text, content.text_format)
         if (stored := STORED_IMAGE.fullmatch(source))
@@ -128,12 +128,8 @@ def inline_images(content: ContentT, images: Mapping[str, Image]) -> ContentT:
     return _replace_everywhere(content, embed)
 
 
-def _texts(content: "Content") -> list[str]:
-    return [content.stem, content.explanation, *(option.text for option in content.options)]
-
-
 def _replace_everywhere(content: ContentT, replace: Callable[[str], str]) -> ContentT:
-    before = _texts(content)
+    before = content.texts
     after = [replace_images(text, content.text_format, replace) for text in before]
     if after == before:
         return content

@@ -38,9 +38,13 @@ def render(text: str, text_format: TextFormat, *, inline: bool = False) -> str:
     )
 
 
-def plain_text(text: str, text_format: TextFormat) -> str:
-    """The words on one line, for search and lists, with maths as in (x+1)/2. It is not HTML."""
-    return one_line(render(text, text_format))
+def plain_text(text: str, text_format: TextFormat, *, pictures: bool = True) -> str:
+    """The words on one line, for search and lists, with maths as in (x+1)/2. It is not HTML.
+
+    A picture stands as its description, or is left out.
+    """
+    html = render(text, text_format)
+    return one_line(html if pictures else _IMAGE_TAG.sub(" ", html))
 
 
 def one_line(rendered: str) -> str:

@@ -77,7 +77,7 @@ def test_a_new_item_keeps_what_was_typed_and_never_overwrites(pages, teacher):
     typed = {"stem": "Solve $x$", "option-2": "$\\frac{1$", "option-4": "b", "right-4": "on"}
     form = fields_of(pages.get(path)) | typed
     refused = pages.post(path, form)
-    assert (refused.status_code, fields_of(refused)) == (422, form)
+    assert (refused.status_code, fields_of(refused) | {"once": form["once"]}) == (422, form)
     assert re.findall(r'id="([\w-]+)-error"', refused.text) == ["option-2"]
     form["option-2"] = "a"
     taken = pages.post(path, form | {"code": "x"})
@@ -121,7 +121,7 @@ def test_two_editors_get_a_conflict(pages, teacher):
 def test_a_new_key_for_an_answered_item_asks_first(pages, teacher, choice, kept):
     bank, path = one_item(teacher, choice_item("x"))
     teacher.start(teacher.test(bank, length=1)).finish()
-    asked = pages.post(f"{path}/edit", fields_of(pages.get(f"{path}/edit")) | {"right-2": "on"})
+    asked = pages.post(f"{path}/edit", fields_of(pages.get(f"{path}/edit")) | {"option-1": "new"})
     assert (asked.status_code, teacher.items(bank)["x"]["revision"]) == (422, 1)
     assert f'href="{path}/key"' in asked.text
     assert pages.post(f"{path}/edit", fields_of(asked)).status_code == 422
@@ -233,3 +233,46 @@ def test_the_starter_bank_is_read_only_and_anothers_is_missing(pages_of, teacher
 def test_a_japanese_page_gives_japanese_headings(pages, teacher, path):
     address = f"/banks/{teacher.bank()}/files/{path}"
     assert "問題文,選択肢 A" in pages.get(address, headers={"Accept-Language": "ja"}).text
+
+
+@pytest.mark.parametrize(
+    ("typed", "field"),
+    [
+        ({"right-2": "on"}, "options"),
+        ({"kind": "text", "answers": "$3x^2$"}, "answers"),
+        ({"stem": "Expand $ x^3 $"}, "stem"),
+    ],
+)
+def test_the_editor_asks_once_about_a_probable_slip(pages, teacher, typed, field):
+    bank, path = one_item(teacher, choice_item("x"))
+    asked = pages.post(f"{path}/edit", fields_of(pages.get(f"{path}/edit")) | typed)
+    assert f'id="{field}-error"' in asked.text
+    assert pages.post(f"{path}/edit", fields_of(asked)).status_code == 422
+    meant = re.search(r'name="meant" value="([^"]+)"', asked.text)[1]
+    pages.post(f"{path}/edit", fields_of(asked) | {"meant": meant})
+    pages.post(f"{path}/edit", fields_of(pages.get(f"{path}/edit")) | {"explanation": "So."})
+    assert teacher.items(bank)["x"]["revision"] == 3
+
+
+def test_two_authors_at_once_get_a_code_each(pages, teacher):
+    bank = teacher.bank([choice_item("q2")])
+    path = f"/banks/{bank}/items/new"
+    for form in [fields_of(pages.get(path)) for _ in range(2)]:
+        pages.post(path, form | {"kind": "text", "stem": "Why?", "answers": "so"})
+    assert list(teacher.items(bank)) == ["q2", "q3", "q4"]
+
+
+def test_a_chosen_image_outlasts_a_refused_save(pages, teacher):
+    bank, path = one_item(teacher, choice_item("x"))
+    form = fields_of(pages.get(f"{path}/edit"))
+    refused = pages.post(f"{path}/edit", form, files={"image": ("a.png", png())})
+    assert 'id="image_alt-error"' in refused.text
+    pages.post(f"{path}/edit", fields_of(refused) | {"image_alt": "A dot"})
+    assert "![A dot](/images/" in teacher.items(bank)["x"]["stem"]
+
+
+def test_a_small_tolerance_is_shown_without_an_exponent(pages, teacher):
+    item = {"code": "x", "kind": "number", "stem": "?", "answers": [2e-05], "tolerance": 1e-05}
+    _, path = one_item(teacher, item)
+    for shown in (pages.get(path + end).text for end in ("", "/edit", "/key")):
+        assert "0.00001" in shown and not re.search(r"\b\de-05", shown)

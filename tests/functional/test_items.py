@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from app.errors import UnavailableError
 from app.models import Bank
+from app.questions import typed_text
 from app.services.banks import HIDDEN
 from app.services.items import rows
 from tests.support.api import choice_item, option_id, spread_items
@@ -188,3 +189,55 @@ def test_a_large_bank_is_copied_out_of_sight(teacher, admin, monkeypatch):
     copy = teacher.post(f"/banks/{bank}/copies", {})["id"]
     assert seen == [before] * 3
     assert export(teacher, copy).content == export(teacher, bank).content
+
+
+def test_search_finds_formulas_options_and_keys_and_topics_sort_naturally(teacher):
+    options = [{"text": r"$2 \times y^2$", "correct": True}, {"text": "Élodie"}]
+    bank = teacher.bank(
+        [
+            choice_item("a", stem="Zoë solves $x - 150 = 4$.", topic="10"),
+            choice_item("b", options=options, topic="2"),
+            {"code": "c", "kind": "text", "stem": "Where?", "answers": ["Zürich"], "topic": "1"},
+        ]
+    )
+
+    def found(**query):
+        listed = teacher.get(f"/banks/{bank}/items", params=query)["data"]
+        return "".join(item["code"] for item in listed)
+
+    expected = {"x-150": "a", "x − 150": "a", "zoe": "a", "x+150": "", "zurich": "c", "$": ""}
+    expected |= {"elodie": "b", "2×y²": "b", "y^2": "b", r"\times": "b"}
+    assert {words: found(q=words) for words in expected} == expected
+    assert found(sort="topic") == "cba"
+
+
+def test_nobody_is_said_to_have_chosen_an_option_that_they_never_saw(teacher):
+    bank, item = teacher.bank([choice_item("x")]), choice_item("x")
+    teacher.import_responses(bank, "id,x\na,A\nb,B\nc,C\n")
+    sitting = teacher.start(teacher.test(bank, length=1))
+    sitting.reply({"choice": [option_id(sitting.state, "right")]})
+    item["options"][0]["text"], item["options"][1]["text"] = "another", "yet another"
+    teacher.post(f"/banks/{bank}/items?earlier_answers=keep", [item])
+    path = f"/banks/{bank}/items/{teacher.items(bank)['x']['id']}"
+    usage = teacher.get(f"{path}/statistics")
+    assert (usage["chosen"], usage["unknown"]) == ([0, 0, 1, 0], 3)
+    assert teacher.get(f"{path}/history")["wordings"][0]["key_changed"]
+
+
+def test_a_probable_slip_is_taken_with_a_warning(teacher):
+    sent = [choice_item("x", stem="Expand $ x^3 $", b=0)]
+    [warning] = teacher.post(f"/banks/{teacher.bank([])}/items", sent)["warnings"]
+    assert warning.startswith('x: Examinees would see "$ x^3 $"')
+
+
+def test_the_same_key_marks_again_what_older_rules_marked_wrong(teacher, monkeypatch):
+    bank = teacher.bank([{"code": "x", "kind": "text", "stem": "?", "answers": ["Paris"]}])
+    test = teacher.test(bank, length=1)
+    with monkeypatch.context() as older:
+        older.setattr(typed_text, "matches", lambda text, key, **_: text == key)
+        sitting = teacher.start(test)
+        sitting.reply({"text": "Paris."})
+    assert teacher.get(f"/tests/{test}/results")["data"][0]["correct"] == 0
+    path = f"/banks/{bank}/items/{teacher.items(bank)['x']['id']}/key"
+    assert teacher.post(path, {})["now_right"] == 1
+    assert teacher.get(f"/tests/{test}/results")["data"][0]["correct"] == 1

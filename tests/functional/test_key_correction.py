@@ -367,7 +367,7 @@ def test_the_page_takes_a_suggestion_previews_and_applies_what_it_showed(scene, 
     for name, value in re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', confirming):
         fields.setdefault(name, []).append(html.unescape(value))
     assert pages.post(scene.path, fields, follow_redirects=False).status_code == 303
-    assert pages.post(scene.path, fields).status_code == 409
+    assert pages.post(scene.path, fields | {"once": ""}).status_code == 409
     assert sitting.reload()["result"]["correct"] == 4
     record = pages.get(f"/tests/{scene.test_id}/attempts/{sitting.id}").text
     assert "Earlier results" in record and "was corrected" in record

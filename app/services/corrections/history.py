@@ -22,7 +22,7 @@ class History:
         return [number for number, old in self.contents.items() if options_line_up(old, key)]
 
     def keyed_otherwise(self, key: Content) -> list[int]:
-        return [number for number, old in self.contents.items() if _marks_otherwise(old, key)]
+        return [number for number, old in self.contents.items() if key_differs(old, key)]
 
 
 def history_of(session: Session, item: BankItem, *, reach_back: bool) -> History:
@@ -45,8 +45,3 @@ def history_of(session: Session, item: BankItem, *, reach_back: bool) -> History
 
 def _as_shown(content: Content) -> tuple[str, ...]:
     return (content.kind, content.stem, *(option.text for option in content.options))
-
-
-def _marks_otherwise(old: Content, new: Content) -> bool:
-    matching = [(content.case_sensitive, content.wildcards) for content in (old, new)]
-    return key_differs(old, new) or matching[0] != matching[1]

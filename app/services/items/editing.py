@@ -1,6 +1,7 @@
 """One item at a time, without overwriting anyone's work unawares."""
 
 import json
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 
@@ -8,9 +9,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
-from app.errors import ConflictError, field_error
+from app.errors import ConflictError, Problem, field_error
 from app.messages import Message
 from app.models import Bank, BankItem, User
+from app.questions.characters import sort_key
 from app.questions.item import Item
 from app.services import banks
 from app.services.items.planning import EarlierAnswers
@@ -22,6 +24,23 @@ from app.services.secrets import digest
 def version_of(row: BankItem) -> str:
     """Changes with all that a person can edit, and not with a calibration."""
     return digest(json.dumps([row.id, row.revision, row.topic, row.prior], sort_keys=True))[:20]
+
+
+def create(
+    db: Database, bank_id: str, item: Item, *, choose_code: bool, user: User, now: datetime
+) -> BankItem:
+    """A code is chosen under the bank's lock, so that two authors never get the same."""
+    upload = prepare([item])
+    with db.writing() as session:
+        bank = banks.lock_managed_bank(session, bank_id, user)
+        code = _free_code(session, bank) if choose_code else item.code
+        held = select(BankItem).filter_by(bank_id=bank.id, code=code)
+        if session.scalar(held):
+            why = Message("The bank already has a question with this code. Choose another code.")
+            raise ConflictError(why, problems=[Problem("code", why)])
+        drafts = [draft.under(code) for draft in upload.drafts]
+        save_items(session, bank, replace(upload, drafts=drafts), user=user, now=now)
+        return session.scalars(held).one()
 
 
 def save_edit(
@@ -56,15 +75,11 @@ def check_version(row: BankItem, version: str) -> None:
         )
 
 
-def free_code(session: Session, bank: Bank) -> str:
+def _free_code(session: Session, bank: Bank) -> str:
     taken = set(session.scalars(select(BankItem.code).filter_by(bank_id=bank.id)))
     return next(code for number in count(len(taken) + 1) if (code := f"q{number}") not in taken)
 
 
-def id_of(session: Session, bank_id: str, code: str) -> str:
-    return session.execute(select(BankItem.id).filter_by(bank_id=bank_id, code=code)).scalar_one()
-
-
 def topics(session: Session, bank: Bank) -> list[str]:
     query = select(BankItem.topic).where(BankItem.bank_id == bank.id, BankItem.topic != "")
-    return sorted(session.scalars(query.distinct()))
+    return sorted(session.scalars(query.distinct()), key=sort_key)

@@ -1,7 +1,7 @@
 """What saving some items would change. It writes nothing, so it serves previews too."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -12,12 +12,12 @@ from app.errors import TooLargeError
 from app.models import Bank, BankItem, ParameterSet, Revision, new_id
 from app.questions.images import Image
 from app.questions.item import Content, Item, ItemPrior, RetiredItem
-from app.questions.keys import key_differs
+from app.questions.keys import is_another_question, key_differs
 from app.services.items.priors import entry_from, says_something_new, stated_values
 from app.services.items.reading import with_content
 from app.services.parameter_sets import Entry, read_entries
 
-# "auto" keeps an edited item's answers unless the edit changes its key.
+# "auto" keeps an edited item's answers unless it has another key now, or is another question.
 EarlierAnswers = Literal["auto", "keep", "afresh"]
 
 BANK_LIMIT = 50_000
@@ -31,6 +31,9 @@ class Draft:
     content: dict[str, Any]
     summary: str
     image_digests: set[str]
+
+    def under(self, code: str) -> "Draft":
+        return replace(self, item=self.item.model_copy(update={"code": code}))
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Change:
     columns: dict[str, Any] = field(default_factory=dict)  # of the item's row, where they differ
     entry: Entry | None = None
     new_key: bool = False
+    replaces: bool = False  # the item held another question
     retired: bool = False
 
     @property
@@ -164,8 +168,10 @@ class _Planner:
 
         revision = held.revision + 1
         change.columns.update(revision=revision, kind=item.kind, summary=draft.summary)
-        change.new_key = key_differs(Content.model_validate(held.content), item)
-        if earlier == "afresh" or (earlier == "auto" and change.new_key):
+        before = Content.model_validate(held.content)
+        change.new_key = key_differs(before, item)
+        change.replaces = is_another_question(before, item)
+        if earlier == "afresh" or (earlier == "auto" and (change.new_key or change.replaces)):
             change.columns.update(counts_from=revision, serve_anyway=False)
             entry = change.entry or entry_from(ItemPrior(**held.prior), revision)
             change.entry = entry._replace(counts_from=revision)

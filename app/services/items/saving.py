@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from sqlalchemy import bindparam, delete, update
 from sqlalchemy.orm import Session
@@ -12,6 +13,7 @@ from app.errors import ConflictError, InvalidError, Problem
 from app.irt.adaptive.pool import WEAK_A
 from app.messages import Message
 from app.models import Bank, BankItem, Flag, ParameterSet, User, new_id
+from app.questions.doubts import doubts
 from app.questions.images import extract_images, image_digests
 from app.questions.item import Content, Item
 from app.questions.rendering import plain_text
@@ -19,6 +21,7 @@ from app.services import audit, banks, images, parameter_sets
 from app.services.items.planning import Draft, EarlierAnswers, Plan, Upload, new_item, plan_saving
 from app.services.items.rows import Staged, add_items, add_revisions, staging
 
+_MOST_DOUBTS = 20
 _CONTENT = set(Content.model_fields)
 
 
@@ -118,6 +121,15 @@ def summarise(plan: Plan) -> Saved:
             count=count,
         )
         warnings.append(warning)
+    doubtful = (
+        Message("{code}: {why}", code=change.draft.item.code, why=doubt.why)
+        for change in plan.changes
+        if "revision" in change.columns
+        for doubt in doubts(change.draft.item)
+    )
+    warnings += islice(doubtful, _MOST_DOUBTS)
+    if count := sum(1 for _ in doubtful):
+        warnings.append(Message("More, which are not shown: {count}.", count=count))
     return Saved(
         created=len(new),
         updated=len(plan.changes) - len(new),
@@ -135,10 +147,19 @@ def absent_images(session: Session, upload: Upload) -> list[Problem]:
     return [Problem(one.item.code, why) for one in upload.drafts if one.image_digests & absent]
 
 
-def set_retired(bank: Bank, row: BankItem, *, retired: bool, now: datetime) -> None:
+def set_retired(
+    session: Session, bank: Bank, row: BankItem, *, retired: bool, user: User, now: datetime
+) -> None:
     """A retired item is served no more. Its answers stay, and one on a screen is still marked."""
-    row.retired_at = (row.retired_at or now) if retired else None
-    bank.stamp = new_id()
+    if retired == (row.retired_at is not None):
+        return
+    row.retired_at, bank.stamp = now if retired else None, new_id()
+    detail = (
+        Message('The question "{code}" was retired.', code=row.code)
+        if retired
+        else Message('The question "{code}" was brought back.', code=row.code)
+    )
+    audit.record(session, "key", detail, user=user, bank_id=bank.id, now=now)
 
 
 def _hold_images(session: Session, upload: Upload) -> None:

@@ -6,22 +6,25 @@ differently.
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.models import Bank, BankItem
+from app.models import Bank, BankItem, Revision
+from app.questions.characters import search_fold, sort_key
 from app.questions.item import Kind
-from app.services.fields import fold
+from app.questions.rendering import plain_text
+from app.questions.sources import STORED_IMAGE
 from app.services.items.reading import (
     ItemRecord,
     answer_counts,
     describe,
     flags_by_item,
     is_resting,
+    with_content,
 )
 from app.services.paging import Page, Window
 from app.services.parameter_sets import read_entries
@@ -29,12 +32,17 @@ from app.services.parameter_sets import read_entries
 State = Literal["flagged", "resting", "provisional", "retired"]
 Sort = Literal["added", "code", "topic", "difficulty", "discrimination", "answers"]
 
-_DIGITS = re.compile(r"[0-9]+")
+_MARKUP = re.compile(r"[\\<&{*]")
+_AROUND_SIGN = re.compile(r" ?([-+*/=<>×÷≤≥]) ?")
+_UNTYPED = str.maketrans("⁄", "/", "$^_{}")
 
 
 @dataclass(frozen=True)
 class Search:
-    """Each word of q must be in the code, the topic or the stem. No state means all in use."""
+    """Each word of q must be in the code, the topic, the stem, an option or a key.
+
+    No state means all in use.
+    """
 
     q: str = ""
     topic: str | None = None
@@ -78,15 +86,20 @@ def search_items(session: Session, bank: Bank, search: Search, window: Window) -
         "provisional": [row for row in in_use if live[row.pk].provisional],
         "retired": [row for row in rows if row.retired_at],
     }
-    words = set(fold(search.q).split())
-    found = [row for row in by_state[search.state] if _matches(row, search, words)]
+    found = [
+        row
+        for row in by_state[search.state]
+        if search.topic in (None, row.topic) and search.kind in (None, row.kind)
+    ]
+    if search.q.strip():
+        found = _containing(session, bank, found, search.q)
 
     in_bank = select(BankItem.pk).filter_by(bank_id=bank.id).correlate(None)
     answers = answer_counts(session, in_bank) if search.sort == "answers" else Counter()
     orders: dict[Sort, Callable[[_Row], Any]] = {
         "added": lambda row: row.pk,
-        "code": lambda row: _natural(row.code),
-        "topic": lambda row: _natural(row.topic),
+        "code": lambda row: sort_key(row.code),
+        "topic": lambda row: sort_key(row.topic),
         "difficulty": lambda row: live[row.pk].b,
         "discrimination": lambda row: live[row.pk].a,
         "answers": lambda row: answers[row.pk],
@@ -98,17 +111,29 @@ def search_items(session: Session, bank: Bank, search: Search, window: Window) -
         window.page(describe(session, bank, [items[pk] for pk in pks], live)),
         total=len(found),
         states=Counter({state: len(those) for state, those in by_state.items()}),
-        topics=sorted({row.topic for row in rows} - {""}, key=_natural),
+        topics=sorted({row.topic for row in rows} - {""}, key=sort_key),
     )
 
 
-def _matches(row: _Row, search: Search, words: set[str]) -> bool:
-    if search.topic not in (None, row.topic) or search.kind not in (None, row.kind):
-        return False
-    text = fold(f"{row.code} {row.topic} {row.summary}") if words else ""
-    return all(word in text for word in words)
+def _containing(session: Session, bank: Bank, rows: list[_Row], sought: str) -> list[_Row]:
+    words = set(_searchable(sought).split()) or {sought.strip()}
+    query = with_content(select(BankItem.pk, Revision.content)).where(BankItem.bank_id == bank.id)
+    contents = dict(session.connection().execute(query).all())
+    texts = (_searchable(" | ".join(_texts(row, contents[row.pk]))) for row in rows)
+    return [row for row, text in zip(rows, texts, strict=True) if all(w in text for w in words)]
 
 
-def _natural(text: str) -> str:
-    """Puts q2 before q10."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(12), text.casefold())
+def _texts(row: _Row, content: dict[str, Any]) -> Iterator[str]:
+    """Both as they are shown and as they were written, so that LaTeX can be sought too."""
+    yield from (row.code, row.topic, row.summary, *content.get("answers", ()))
+    text_format = content.get("text_format", "markdown")
+    options = [option["text"] for option in content.get("options", ())]
+    yield from (plain_text(text, text_format) for text in options if _MARKUP.search(text))
+    for text in (content["stem"], *options):
+        if text_format != "html" or "<" not in text:
+            yield STORED_IMAGE.sub("", text)
+
+
+def _searchable(text: str) -> str:
+    """So that x-150 finds $x - 150$, and x^2 finds x²."""
+    return _AROUND_SIGN.sub(r"\1", search_fold(text).translate(_UNTYPED))

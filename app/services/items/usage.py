@@ -13,7 +13,7 @@ from app.irt.data import Ints, Parameters, Responses
 from app.irt.item_fit import item_fit
 from app.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, Step
 from app.questions.item import Content
-from app.questions.keys import options_line_up
+from app.questions.keys import replaced_options
 from app.services.calibration.packed import counting_columns, unpack
 from app.services.parameter_sets import Entry, read_entries
 
@@ -45,7 +45,7 @@ class Usage:
     """chosen is by option, in the author's order, and typed holds the commonest replies.
 
     Of the answers, unknown have only a mark: they come from a file of marks, or were given to
-    options that have since been rearranged. Imported counts those that came from files.
+    options that have since been rearranged or replaced. Imported counts those that came from files.
     """
 
     chosen: list[int]
@@ -62,7 +62,7 @@ def item_usage(session: Session, bank: Bank, row: BankItem) -> Usage:
     query = select(Revision).where(Revision.item_pk == row.pk, Revision.number >= row.counts_from)
     wordings = {one.number: Content.model_validate(one.content) for one in session.scalars(query)}
     content = wordings[row.revision]
-    comparable = {number for number, one in wordings.items() if options_line_up(one, content)}
+    kept = {number: _options_kept(one, content) for number, one in wordings.items()}
     files = session.scalars(
         select(ImportedAnswers)
         .where(ImportedAnswers.item_pk == row.pk, ImportedAnswers.revision >= row.counts_from)
@@ -70,9 +70,9 @@ def item_usage(session: Session, bank: Bank, row: BankItem) -> Usage:
         .order_by(ResponseImport.created_at.desc())
     ).all()
     usage = Usage(chosen=[0] * len(content.options))
-    _count_steps(session, row, comparable, usage)
+    _count_steps(session, row, kept, usage)
     for column in files:
-        _count_column(column, content.kind == "choice" and column.revision in comparable, usage)
+        _count_column(column, kept[column.revision] if content.kind == "choice" else [], usage)
     if usage.answers:
         live = read_entries(session, bank.live_set_id)
         samples = (_sample_of_file(session, column) for column in files[:_MOST_FILES])
@@ -80,7 +80,13 @@ def item_usage(session: Session, bank: Bank, row: BankItem) -> Usage:
     return usage
 
 
-def _count_steps(session: Session, row: BankItem, comparable: set[int], usage: Usage) -> None:
+def _options_kept(old: Content, new: Content) -> list[int]:
+    """The places at which whoever chose among the old options saw what is there now."""
+    places = set(range(len(new.options))) if old.kind == new.kind else set()
+    return sorted(places - replaced_options(old, new))
+
+
+def _count_steps(session: Session, row: BankItem, kept: dict[int, list[int]], usage: Usage) -> None:
     alike = (Step.revision, Step.choice, Step.text, Step.correct)
     query = select(*alike, func.count()).where(
         Step.item_pk == row.pk, Step.counted, Step.revision >= row.counts_from
@@ -91,19 +97,19 @@ def _count_steps(session: Session, row: BankItem, comparable: set[int], usage: U
         usage.right += count if correct else 0
         if not choice and text is None:
             usage.skipped += count
-        elif revision not in comparable:
-            usage.unknown += count
-        elif text is not None:
+        elif text is not None and not usage.chosen:
             typed[" ".join(text.split()), bool(correct)] += count
-        elif choice:
+        elif not choice or choice & ~sum(1 << option for option in kept[revision]):
+            usage.unknown += count
+        else:
             for option in range(len(usage.chosen)):
                 usage.chosen[option] += count * (choice >> option & 1)
     usage.typed = [Typed(*reply, count) for reply, count in typed.most_common(_MOST_TYPED)]
 
 
-def _count_column(column: ImportedAnswers, is_comparable: bool, usage: Usage) -> None:
+def _count_column(column: ImportedAnswers, kept: list[int], usage: Usage) -> None:
     chosen = np.frombuffer(column.chosen, "i1")
-    known = chosen[(chosen >= 0) & (chosen < len(usage.chosen)) & is_comparable]
+    known = chosen[np.isin(chosen, kept)]
     usage.answers += column.count
     usage.imported += column.count
     usage.right += column.marks.count(1)

@@ -72,7 +72,10 @@ def item_out(record: reading.ItemRecord) -> ItemOut:
 
 EarlierAnswers = Annotated[
     planning.EarlierAnswers,
-    Query(description="For edited items. `auto` keeps the answers unless the key changes."),
+    Query(
+        description="For edited items. `auto` keeps the answers unless the key changes, "
+        "or it is another question."
+    ),
 ]
 
 
@@ -105,7 +108,7 @@ def list_items(
 ) -> Listing[ItemOut]:
     """The items in use, or those in one `state`.
 
-    Each word of `q` must be in the code, the topic or the stem.
+    Each word of `q` must be in the code, the topic, the stem, an option or a key.
     """
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
@@ -171,7 +174,7 @@ def retire_item(
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, me)
         row = reading.get_item(session, bank, item_id)
-        saving.set_retired(bank, row, retired=change.retired, now=now)
+        saving.set_retired(session, bank, row, retired=change.retired, user=me, now=now)
         return item_out(reading.describe(session, bank, [row])[0])
 
 

@@ -9,12 +9,14 @@ from starlette.datastructures import FormData, UploadFile
 from app.errors import ConflictError, HakariError, InvalidError, Problem, field_error
 from app.messages import Message
 from app.models import User
+from app.questions.doubts import doubts
 from app.questions.images import clean_image
-from app.questions.keys import key_differs
+from app.questions.item import Item
+from app.questions.keys import is_another_question, key_differs
 from app.questions.text_checks import text_faults
 from app.services import banks, images
 from app.services.attempts.wording import word
-from app.services.items import editing, reading, saving
+from app.services.items import editing, reading
 from app.services.items.planning import EarlierAnswers
 from app.web.deps import Db, Now
 from app.web.pages.item_form import ItemForm, not_saved
@@ -29,9 +31,7 @@ _EARLIER: dict[str, EarlierAnswers] = {"keep": "keep", "afresh": "afresh"}
 
 @router.get("/items/new")
 def new(bank_id: str, request: Request, db: Db, me: Staff, topic: str = "") -> Response:
-    with db.reading() as session:
-        code = editing.free_code(session, banks.get_managed_bank(session, bank_id, me))
-    return _page(request, db, bank_id, me, ItemForm(code=code, topic=topic))
+    return _page(request, db, bank_id, me, ItemForm(topic=topic))
 
 
 @router.post("/items/new")
@@ -40,16 +40,11 @@ def create(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: N
     try:
         _take_image(db, bank_id, me, form, sent)
         item = form.to_item(None)
-        saving.save_many(db, bank_id, saving.prepare([item]), only_new=True, user=me, now=now)
-    except ConflictError as taken:
-        error = ConflictError(taken.message, problems=[Problem("code", taken.message)])
+        row = editing.create(db, bank_id, item, choose_code=not form.code.strip(), user=me, now=now)
+    except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, me, form, error)
-    except InvalidError as error:
-        return _page(request, db, bank_id, me, form, error)
-    with db.reading() as session:
-        item_id = editing.id_of(session, bank_id, item.code)
-    onward = f"new?{urlencode({'topic': item.topic})}" if "another" in sent else item_id
-    saved = Message('The question "{code}" was saved.', code=item.code)
+    onward = f"new?{urlencode({'topic': item.topic})}" if "another" in sent else row.id
+    saved = Message('The question "{code}" was saved.', code=row.code)
     return done(request, f"/banks/{bank_id}/items/{onward}", saved)
 
 
@@ -70,8 +65,7 @@ def save(
         _take_image(db, bank_id, me, form, sent)
         editing.check_version(before.row, form.version)
         item = form.to_item(before.item)
-        if earlier == "auto" and before.answer_count and key_differs(before.item, item):
-            why = Message("You have changed the key. Say what becomes of the earlier answers.")
+        if earlier == "auto" and before.answer_count and (why := _what_changed(before.item, item)):
             raise not_saved([Problem("earlier_answers", why)])
         editing.save_edit(
             db,
@@ -108,6 +102,14 @@ def preview(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Re
     return render(request, "staff/banks/preview.html", **_preview(ItemForm.sent(sent)))
 
 
+def _what_changed(old: Item, new: Item) -> Message | None:
+    if key_differs(old, new):
+        return Message("You have changed the key. Say what becomes of the earlier answers.")
+    if is_another_question(old, new):
+        return Message("This looks like another question. Say what becomes of the earlier answers.")
+    return None
+
+
 def _record(db: Db, bank_id: str, item_id: str, me: User) -> reading.ItemRecord:
     with db.reading() as session:
         return reading.get_record(session, banks.get_managed_bank(session, bank_id, me), item_id)
@@ -117,23 +119,27 @@ def _take_image(
     db: Db, bank_id: str, me: User, form: ItemForm, sent: FormData, *, required: bool = False
 ) -> None:
     """Whichever button was pressed, since a page that is drawn again forgets a chosen file."""
-    if not required and not (isinstance(file := sent.get("image"), UploadFile) and file.filename):
-        return
-    with db.reading() as session:
-        banks.get_managed_bank(session, bank_id, me)
-    try:
-        image = clean_image(received(sent.get("image")).data)
-    except InvalidError as error:
-        raise field_error("image", error.message) from None
-    form.add_image(f"/images/{image.digest}")
-    images.store_in_turns(db, [image])
+    if (isinstance(file := sent.get("image"), UploadFile) and file.filename) or (
+        required and not form.chosen_image
+    ):
+        with db.reading() as session:
+            banks.get_managed_bank(session, bank_id, me)
+        try:
+            image = clean_image(received(file).data)
+        except InvalidError as error:
+            raise field_error("image", error.message) from None
+        images.store_in_turns(db, [image])
+        form.chosen_image = f"/images/{image.digest}"
+    if form.chosen_image:
+        form.add_image()
 
 
 def _preview(form: ItemForm) -> dict[str, Any]:
     draft = form.draft()
-    texts = [draft.stem, *(option.text for option in draft.options), draft.explanation]
-    faults = dict.fromkeys(why for text in texts for why in text_faults(text, draft.text_format))
-    return {"wording": word(draft), "faults": list(faults)}
+    faults = [why for text in draft.texts for why in text_faults(text, draft.text_format)]
+    if form.kind != "number":
+        faults += [doubt.why for doubt in doubts(draft)]
+    return {"wording": word(draft), "faults": list(dict.fromkeys(faults))}
 
 
 def _page(

@@ -68,7 +68,8 @@ def serve_again(
 def _set_retired(db: Db, bank_id: str, item_id: str, me: Staff, now: Now, *, retired: bool) -> None:
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, me)
-        saving.set_retired(bank, reading.get_item(session, bank, item_id), retired=retired, now=now)
+        row = reading.get_item(session, bank, item_id)
+        saving.set_retired(session, bank, row, retired=retired, user=me, now=now)
 
 
 def _curve(request: Request, item: Item, groups: list[AbilityGroup]) -> Markup:

@@ -10,8 +10,11 @@ from starlette.datastructures import FormData
 from app.errors import InvalidError, Problem, field_error
 from app.messages import Message
 from app.questions.checks import MAX_OPTIONS, OPTION_KINDS
+from app.questions.doubts import doubts
 from app.questions.item import Content, Item, Option, TextFormat, parse_item
 from app.questions.numbers import parse_number
+from app.questions.sources import STORED_IMAGE
+from app.services.secrets import digest
 
 _LINE_END = re.compile(r"\r\n?")
 _FEWEST_ROWS = 4
@@ -45,6 +48,9 @@ class ItemForm:
     item_id: str = ""
     version: str = ""
     earlier_answers: str = "auto"
+    doubted: str = ""  # a digest of the doubts that were last shown
+    meant: str = ""  # the same, once the author has waved them aside
+    chosen_image: str = ""  # stored, and not yet placed
     image_alt: str = ""
     image_place: str = "stem"
     options: list[OptionRow] = field(default_factory=list)
@@ -77,6 +83,8 @@ class ItemForm:
             for number in range(1, MAX_OPTIONS + 1)
             if f"option-{number}" in texts
         ]
+        if not STORED_IMAGE.fullmatch(values.get("chosen_image", "")):
+            values["chosen_image"] = ""
         return cls(**values, options=rows)
 
     def pad(self, *, more: bool = False) -> None:
@@ -84,14 +92,15 @@ class ItemForm:
         wanted = min(max(len(self.options) + more, _FEWEST_ROWS), MAX_OPTIONS)
         self.options += [OptionRow() for _ in range(wanted - len(self.options))]
 
-    def add_image(self, url: str) -> None:
-        """At the end of the text that image_place names."""
+    def add_image(self) -> None:
+        """Put the chosen image at the end of the text that image_place names."""
         if self.text_format == "plain":
             why = Message("Plain text cannot show an image. Choose another text format first.")
             raise field_error("image", why)
         if not (alt := " ".join(self.image_alt.split())):
-            why = Message("Describe the image, and choose its file again.")
+            why = Message("Describe the image.")
             raise field_error("image_alt", why)
+        url = self.chosen_image
         markup = f'<img src="{url}" alt="{escape(alt)}">'
         if self.text_format != "html":
             markup = "![{}]({})".format(re.sub(r"[\\\[\]`$<*_&]", r"\\\g<0>", alt), url)
@@ -102,7 +111,7 @@ class ItemForm:
             self.explanation = f"{self.explanation}\n\n{markup}".lstrip()
         else:
             self.stem = f"{self.stem}\n\n{markup}".lstrip()
-        self.image_alt = ""
+        self.chosen_image = self.image_alt = ""
 
     def draft(self) -> Content:
         """Whatever there is so far, to be shown and never saved."""
@@ -124,16 +133,25 @@ class ItemForm:
 
     def to_item(self, before: Item | None) -> Item:
         """Faults are named by the form's fields."""
+        self.doubted = ""
         try:
-            return parse_item({**self._content(before), **self._parameters(before)})
+            item = parse_item({**self._content(before), **self._parameters(before)})
         except InvalidError as error:
             raise not_saved(list(map(self._at_its_field, error.problems))) from None
+        settled = {doubt.why for doubt in doubts(before)} if before else set()
+        if new := [doubt for doubt in doubts(item) if doubt.why not in settled]:
+            self.doubted = digest(" ".join(doubt.why for doubt in new))
+            if self.meant != self.doubted:
+                raise not_saved(list(map(self._at_its_field, new)))
+        return item
 
     def _content(self, before: Item | None) -> dict[str, Any]:
         # A browser rewrites line ends, which must not make a new revision of an untouched text.
         as_stored = {_unix(text): text for text in before.texts} if before else {}
         raw: dict[str, Any] = {
-            "code": before.code if before else self.code,
+            "code": before.code
+            if before
+            else self.code.strip() or "new",  # one is chosen on saving
             "topic": self.topic,
             "kind": self.kind,
             "stem": as_stored.get(self.stem, self.stem),
@@ -174,6 +192,9 @@ class ItemForm:
         rows = enumerate(self.options, 1)
         return [(number, row) for number, row in rows if row.text.strip() or row.correct]
 
+    def _has_a_key(self) -> bool:
+        return len(self._used_rows()) > 1 and any(row.correct for row in self.options)
+
     def _answer_lines(self) -> list[str]:
         return [line.strip() for line in self.answers.split("\n") if line.strip()]
 
@@ -181,7 +202,7 @@ class ItemForm:
         where, why = problem.where, problem.why
         if option := re.match(r"options\[(\d+)\]", where):
             where = f"option-{self._used_rows()[int(option[1])][0]}"
-        elif where == "options":
+        elif where == "options" and not self._has_a_key():
             why = Message("Write at least two options, and tick what is right.")
         elif where == "answers" and not self._answer_lines():
             why = Message("Type the right answer.")

@@ -99,6 +99,7 @@ def _page(
         suggested = None
     chosen = [suggested] if suggested else [index + 1 for index in right_options(content)]
     values = content.model_dump() | {"options": list(map(str, chosen)), "reach_back": True}
+    values["tolerance"] = content.tolerance_text
     return page(
         request,
         "results/key.html",
