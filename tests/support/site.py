@@ -1,8 +1,11 @@
 """The application in this process, with a clock that tests can move."""
 
+import socket
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import uvicorn
 from fastapi.testclient import TestClient
 
 from app.services.accounts import logins, tokens
@@ -32,6 +35,20 @@ def clock():
 def client(settings, database, clock):
     with TestClient(create_app(settings, database, clock)) as client:
         yield client
+
+
+@contextmanager
+def on_loopback(client, app=None):
+    """The address at which a browser reaches the client's application, or one around it."""
+    config = uvicorn.Config(app or client.app, lifespan="off", log_config=None, ws="none")
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        serving = client.portal.start_task_soon(server.serve, [listener])
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            serving.result()
 
 
 @pytest.fixture

@@ -4,13 +4,14 @@ from fastapi import APIRouter, Request, Response
 
 from app.errors import HakariError, InvalidError
 from app.messages import Message
-from app.models import User
+from app.models import Bank, User
 from app.services import banks
 from app.services.fields import NAME_LIMIT, parse
 from app.services.items.copying import copy_bank
 from app.services.items.searching import Search, search_items
 from app.services.paging import Window
 from app.web.deps import Db, Now
+from app.web.pages.edits import ChangedError, check_unchanged
 from app.web.pages.queries import from_query
 from app.web.pages.staff import Sent, Shown, Staff, confirm, done, page, typed
 from app.web.templating import language_of, say
@@ -74,10 +75,14 @@ def change(bank_id: str, request: Request, db: Db, me: Staff, form: Sent) -> Res
     sent["name"] = typed(form, "name").get("name", "")
     try:
         wanted = parse(banks.BankChange, sent)
+        with db.writing() as session:
+            bank = banks.lock_managed_bank(session, bank_id, me)
+            check_unchanged(request, sent, _held(bank))
+            banks.change_bank(bank, wanted)
     except InvalidError as error:
         return _settings_page(request, db, bank_id, me, error, sent)
-    with db.writing() as session:
-        banks.change_bank(banks.lock_managed_bank(session, bank_id, me), wanted)
+    except ChangedError as error:
+        return _settings_page(request, db, bank_id, me, error, error.values)
     return done(request, f"/banks/{bank_id}/settings", Message("The settings were saved."))
 
 
@@ -130,6 +135,10 @@ def _list_page(
     )
 
 
+def _held(bank: Bank) -> dict[str, object]:
+    return {name: getattr(bank, name) for name in banks.BankChange.model_fields}
+
+
 def _settings_page(
     request: Request,
     db: Db,
@@ -142,5 +151,11 @@ def _settings_page(
         bank = banks.get_managed_bank(session, bank_id, me)
         refusal = banks.refusal_to_delete(session, bank, me)
     return page(
-        request, "banks/settings.html", error=error, bank=bank, values=sent or bank, refusal=refusal
+        request,
+        "banks/settings.html",
+        error=error,
+        bank=bank,
+        values=sent or bank,
+        holds=_held(bank),
+        refusal=refusal,
     )

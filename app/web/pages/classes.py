@@ -16,6 +16,7 @@ from app.services.fields import Input, parse
 from app.services.paging import Window
 from app.services.rosters import NewExaminee
 from app.web.deps import Db, Now
+from app.web.pages.edits import ChangedError, check_unchanged
 from app.web.pages.staff import Sent, Shown, Staff, confirm, done, page, typed
 from app.web.transfers import received
 
@@ -57,10 +58,14 @@ def rename(
     sent = {"name": ""} | typed(form, "name")
     try:
         name = parse(ClassName, sent).name
+        with db.writing() as session:
+            school_class = classes.lock_class(session, class_id, me)
+            check_unchanged(request, sent, {"name": school_class.name})
+            school_class.name = name
     except InvalidError as error:
         return _class_page(request, db, class_id, me, window, error, **sent)
-    with db.writing() as session:
-        classes.lock_class(session, class_id, me).name = name
+    except ChangedError as error:
+        return _class_page(request, db, class_id, me, window, error, **error.values)
     return done(request, f"/classes/{class_id}", Message("The class was renamed."))
 
 

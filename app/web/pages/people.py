@@ -9,6 +9,7 @@ from app.services.fields import parse
 from app.services.paging import Window
 from app.web.deps import Db, Now, public_url
 from app.web.links import links_are_local
+from app.web.pages.edits import check_unchanged
 from app.web.pages.replies import acted
 from app.web.pages.staff import Admin, Sent, Shown, confirm, done, page, typed
 
@@ -94,6 +95,9 @@ def _change(
 ) -> Response:
     try:
         with db.writing() as session:
+            check_unchanged(
+                request, {"role": wanted.role}, {"role": users.get_user(session, user_id).role}
+            )
             users.change_user(session, user_id, wanted, by=me, now=now)
     except ConflictError as error:
         return _person_page(request, db, user_id, error)

@@ -40,12 +40,13 @@ def visitor(request: Request, db: Db, now: Now) -> User | None:
 
 
 async def _fields(request: Request) -> FormData:
-    """Also notes the page's address, or that of the page with the form, to come back to."""
+    """Also notes the page to come back to, and the values that its form was opened with."""
     if request.method == "GET":
-        request.state.here = f"{request.url.path}?{request.url.query}".removesuffix("?")
-        return FormData()
-    form = await request.form(max_fields=_MOST_FIELDS)
-    request.state.here = local_path(str(form.get("here", FIRST_PAGE)))
+        form, here = FormData(), f"{request.url.path}?{request.url.query}".removesuffix("?")
+    else:
+        form = await request.form(max_fields=_MOST_FIELDS)
+        here = local_path(str(form.get("here", FIRST_PAGE)))
+    request.state.here, request.state.opened = here, str(form.get("opened", ""))
     return form
 
 

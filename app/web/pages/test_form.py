@@ -85,6 +85,17 @@ class SettingsForm:
             say,
         )
 
+    def held(self) -> dict[str, Any]:
+        """Every field by name, alike in all languages, for telling what has changed."""
+        own_levels = [] if self.levels == _rows(DEFAULT_LEVELS, self.say) else self.levels
+        text = {name: self.text.get(name, "").replace("\r\n", "\n") for name in _FIELDS}
+        return text | {"topic_shares": self.shares, "levels": own_levels}
+
+    def holding(self, held: dict[str, Any]) -> Self:
+        text = {name: held[name] for name in _FIELDS if held[name]}
+        levels = held["levels"] or _rows(DEFAULT_LEVELS, self.say)
+        return type(self)(text, held["topic_shares"], levels, self.say)
+
     def keeping_fixed(self, settings: TestSettings) -> Self:
         """A browser does not send the fields that a taken test shows and does not let change."""
         stored = self.of(settings, self.say)

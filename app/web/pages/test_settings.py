@@ -17,6 +17,7 @@ from app.services.paging import Window
 from app.services.test_settings import MOST_LEVELS, TestSettings, time_zones
 from app.web.deps import Db, Now
 from app.web.links import links_are_local
+from app.web.pages.edits import ChangedError, check_unchanged
 from app.web.pages.staff import Sent, Shown, Staff, done, page
 from app.web.pages.test_form import NOBODY, SettingsForm
 from app.web.templating import render, say
@@ -39,6 +40,9 @@ class _Editing:
 
     def filled(self, settings: TestSettings) -> SettingsForm:
         return SettingsForm.of(settings, partial(say, self.request))
+
+    def held(self, test: Test) -> dict[str, Any]:
+        return self.filled(tests.settings_of(test)).held()
 
     def forecast(self, values: SettingsForm) -> dict[str, Any]:
         set_id = self.test.pinned_set_id if self.test else None
@@ -72,6 +76,7 @@ class _Editing:
             test=self.test,
             taken=self.taken,
             text=values.text,
+            holds=self.test and self.held(self.test),
             shares={topic: values.shares.get(topic, "") for topic in topics},
             levels=[*values.levels, ("", ""), ("", "")][:MOST_LEVELS],
             classes=offered,
@@ -150,9 +155,12 @@ def change(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: N
         wanted = values.settings(before, taken=locked)
         with db.writing() as session:
             test = tests.lock_test(session, test_id, me)
+            check_unchanged(request, values.held(), editing.held(test))
             tests.change_test(session, test, wanted, user=me, now=now)
     except InvalidError as error:
         return editing.page(values, error)
+    except ChangedError as error:
+        return editing.page(values.holding(error.values), error)
     except ConflictError as error:
         return replace(editing, taken=True).page(values.keeping_fixed(before), error)
     return done(request, f"/tests/{test_id}", Message("The settings were saved."))
