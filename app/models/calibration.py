@@ -26,7 +26,11 @@ class ParameterSet(Base):
     last_cohort: Mapped[int]
     marks_version: Mapped[int]
     created_at: Mapped[datetime]
-    entries: Mapped[list[Any]] = mapped_column(deferred=True)
+    # A set with a parent stores only the entries that differ from it. Sets go only with their
+    # bank, so this is no foreign key, which would fix the order in which rows are copied.
+    parent_id: Mapped[str | None]
+    # A list for each name, with item_pk among them. Read them with parameter_sets.read_entries.
+    entries: Mapped[dict[str, Any]] = mapped_column(deferred=True)
 
 
 class Publication(Base):

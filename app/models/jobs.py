@@ -33,6 +33,7 @@ class Job(Base):
     user_id: Mapped[str | None] = mapped_column(ForeignKey("users.id"))  # none: automatic
     options: Mapped[dict[str, Any]]
     status: Mapped[str] = mapped_column(default="queued", index=True)
+    cancelled: Mapped[bool] = mapped_column(default=False)  # its status is then failed
     progress: Mapped[float] = mapped_column(default=0.0)
     tries: Mapped[int] = mapped_column(default=0)
     lease_until: Mapped[datetime | None]

@@ -1,8 +1,9 @@
 """A bank's parameter sets, and which of them is live."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
-from typing import Literal, NamedTuple
+from itertools import repeat
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.orm import Session
@@ -11,9 +12,16 @@ from app.errors import NotFoundError
 from app.models import Bank, ParameterSet, Publication, User, new_id
 from app.services.paging import Page, Window
 
+# A set is stored whole again once its line of parents is this long, plus a tenth of its items.
+# Reading then stays quick, and a change costs about ten entries whatever the bank's size.
+_LONGEST_LINE = 100
+
+_Columns = dict[str, list[Any]]
+_Stored = dict[str, tuple[str | None, _Columns]]  # by set id: its parent's id, and its own entries
+
 
 class Entry(NamedTuple):
-    """One item in a set. It is stored as a list in this order, after the item's pk."""
+    """One item in a set. It is stored by these names, so a new field needs only a default."""
 
     counts_from: int  # the entry is out of date once the item's own has moved on
     a: float
@@ -25,9 +33,21 @@ class Entry(NamedTuple):
 
 
 def read_entries(source: Session | Connection, set_id: str) -> dict[int, Entry]:
-    """By item pk."""
-    rows = source.execute(select(ParameterSet.entries).filter_by(id=set_id)).scalar_one()
-    return {item_pk: Entry(*rest) for item_pk, *rest in rows}
+    """By item pk, and in its order."""
+    return _merged(_line(_with_parents(source, [set_id]), set_id))
+
+
+def read_entry_in(session: Session, set_ids: Iterable[str], item_pk: int) -> dict[str, Entry]:
+    """One item's entry in each of these sets that has one, by set id."""
+    stored, found = _with_parents(session, wanted := list(set_ids)), {}
+    own = {
+        set_id: (parent_id, _only(columns, item_pk))
+        for set_id, (parent_id, columns) in stored.items()
+    }
+    for set_id in wanted:
+        if entry := _merged(_line(own, set_id)).get(item_pk):
+            found[set_id] = entry
+    return found
 
 
 def get_set(session: Session, bank: Bank, set_id: str) -> ParameterSet:
@@ -45,6 +65,7 @@ def add_set(
     origin: Literal["items", "calibration", "rollback"],
     last_cohort: int,
     marks_version: int,
+    parent_id: str | None = None,
     now: datetime,
 ) -> ParameterSet:
     """The caller holds the bank's lock."""
@@ -56,7 +77,8 @@ def add_set(
         last_cohort=last_cohort,
         marks_version=marks_version,
         created_at=now,
-        entries=[[item_pk, *entry] for item_pk, entry in sorted(entries.items())],
+        parent_id=parent_id,
+        entries=_pack(entries),
     )
     session.add(added)
     session.flush()
@@ -75,13 +97,16 @@ def amend_set(
     """A set like the source but for these entries, or the source itself if there are none."""
     if not changes:
         return source
+    line = _line(_with_parents(session, [source.id]), source.id)
+    whole = len(line) >= _LONGEST_LINE + len(line[0].get("item_pk", ())) // 10
     return add_set(
         session,
         bank,
-        {**read_entries(session, source.id), **changes},
+        {**_merged(line), **changes} if whole else changes,
         origin=origin,
         last_cohort=source.last_cohort,
         marks_version=source.marks_version,
+        parent_id=None if whole else source.id,
         now=now,
     )
 
@@ -114,3 +139,43 @@ def list_publications(
         .order_by(Publication.pk.desc())
     )
     return window.page([(row[0], row[1]) for row in session.execute(window.over(query))])
+
+
+def _with_parents(source: Session | Connection, set_ids: list[str]) -> _Stored:
+    links = select(ParameterSet.id, ParameterSet.parent_id)
+    line = links.where(ParameterSet.id.in_(set_ids)).cte(recursive=True)
+    line = line.union(links.join(line, line.c.parent_id == ParameterSet.id))
+    query = links.add_columns(ParameterSet.entries).join(line, line.c.id == ParameterSet.id)
+    return {set_id: (parent_id, columns) for set_id, parent_id, columns in source.execute(query)}
+
+
+def _line(stored: _Stored, set_id: str | None) -> list[_Columns]:
+    """What the set and its parents store, oldest first."""
+    line = []
+    while set_id:
+        set_id, columns = stored[set_id]
+        line.append(columns)
+    return line[::-1]
+
+
+def _merged(line: Iterable[_Columns]) -> dict[int, Entry]:
+    return dict(sorted({pk: entry for columns in line for pk, entry in _unpack(columns)}.items()))
+
+
+def _only(columns: _Columns, item_pk: int) -> _Columns:
+    if item_pk not in columns.get("item_pk", ()):
+        return {}
+    place = columns["item_pk"].index(item_pk)
+    return {name: [values[place]] for name, values in columns.items()}
+
+
+def _pack(entries: Mapping[int, Entry]) -> _Columns:
+    rows = [(item_pk, *entry) for item_pk, entry in entries.items()]
+    return dict(zip(("item_pk", *Entry._fields), map(list, zip(*rows, strict=True)), strict=False))
+
+
+def _unpack(columns: _Columns) -> Iterator[tuple[int, Entry]]:
+    fields = [
+        columns.get(name) or repeat(Entry._field_defaults.get(name)) for name in Entry._fields
+    ]
+    return zip(columns.get("item_pk", ()), map(Entry, *fields), strict=False)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.models import BankItem, ParameterSet, Publication, Revision, User
 from app.questions.item import Content
 from app.questions.keys import key_differs
-from app.services.parameter_sets import Entry
+from app.services.parameter_sets import read_entry_in
 
 MOST_REVISIONS = 20
 MOST_PUBLICATIONS = 40
@@ -65,26 +65,19 @@ def _wordings(session: Session, row: BankItem) -> list[Wording]:
 
 
 def _parameters(session: Session, row: BankItem) -> list[Values]:
-    # A set lists all the items of its time by pk, so an item has the same place in each.
-    earlier = (BankItem.bank_id == row.bank_id, BankItem.pk < row.pk)
-    place = session.execute(select(func.count()).where(*earlier)).scalar_one()
     query = (
-        select(
-            Publication.created_at,
-            ParameterSet.number,
-            ParameterSet.origin,
-            ParameterSet.entries[place],
-        )
+        select(Publication.created_at, ParameterSet.number, Publication.origin, ParameterSet.id)
         .join_from(Publication, ParameterSet)
         .where(Publication.bank_id == row.bank_id)
         .order_by(Publication.pk.desc())
         .limit(MOST_PUBLICATIONS)
     )
+    published = session.execute(query).all()
+    entries = read_entry_in(session, [one.id for one in published], row.pk)
     changes: list[Values] = []
     before = None
-    for at, number, origin, stored in reversed(session.execute(query).all()):
-        if stored and stored != before:
-            one = Entry(*stored[1:])
+    for at, number, origin, set_id in reversed(published):
+        if (one := entries.get(set_id)) and one != before:
             changes.insert(0, Values(at, number, origin, one.a, one.b, one.c, one.provisional))
-        before = stored
+        before = one
     return changes
