@@ -3,6 +3,7 @@
 Taking a job and failing it read none of its contents, so a damaged row cannot block the queue.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -19,8 +20,10 @@ MOST_TRIES = 3
 _BEFORE_ANOTHER_TRY = timedelta(seconds=1)
 
 _other = aliased(Job)
-_bank_is_busy = exists().where(_other.bank_id == Job.bank_id, _other.status == "running")
-_waiting = and_(Job.status == "queued", ~_bank_is_busy)
+# A bank's jobs take turns, and so do one person's analyses, so that neither fills a worker.
+_owner, _others_owner = (func.coalesce(job.bank_id, job.user_id) for job in (Job, _other))
+_owner_is_busy = exists().where(_others_owner == _owner, _other.status == "running")
+_waiting = and_(Job.status == "queued", ~_owner_is_busy)
 _abandoned = and_(Job.status == "running", Job.lease_until < bindparam("now"))
 _NEXT = (
     select(Job.id, Job.kind, Job.tries)
@@ -45,7 +48,7 @@ class Backlog:
 
 
 class LeaseLostError(ConflictError):
-    """Another worker has the job now, so this one's result must be dropped."""
+    """The job was cancelled, or another worker has it now, so this result must be dropped."""
 
     def __init__(self) -> None:
         super().__init__(Message("This job has passed to another worker."))
@@ -56,8 +59,10 @@ def has_work(session: Session, now: datetime) -> bool:
     return session.connection().execute(_NEXT, {"now": now}).first() is not None
 
 
-def claim(session: Session, now: datetime) -> Lease | None:
-    job = session.execute(_NEXT.with_for_update(skip_locked=True), {"now": now}).first()
+def claim(session: Session, now: datetime, besides: Sequence[str] = ()) -> Lease | None:
+    """besides names the worker's own jobs, whose leases may have run out during an outage."""
+    query = _NEXT.where(Job.id.not_in(besides)).with_for_update(skip_locked=True)
+    job = session.execute(query, {"now": now}).first()
     if job is None:
         return None
     lease = Lease(job.id, job.kind, job.tries + 1, now)
@@ -107,6 +112,17 @@ def fail(session: Session, lease: Lease, reason: Message, now: datetime) -> None
 def end(job: Job, *, succeeded: bool, reason: str, now: datetime) -> None:
     job.status = "succeeded" if succeeded else "failed"
     job.reason, job.ended_at, job.lease_until, job.progress = reason, now, None, 1.0
+
+
+def cancel(session: Session, job: Job, now: datetime) -> None:
+    """Its worker loses the lease, so it stores nothing, and ends the process at its next beat."""
+    session.refresh(job, with_for_update=True)
+    if job.cancelled:
+        return
+    if job.ended_at:
+        raise ConflictError("This job has already ended, so it cannot be cancelled.")
+    end(job, succeeded=False, reason=Message("It was cancelled, and changed nothing."), now=now)
+    job.cancelled = True
 
 
 def backlog(session: Session) -> Backlog:

@@ -5,92 +5,106 @@ A process can be killed when it hangs, cannot hold up the heartbeat, and gives i
 
 import logging
 import signal
-import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes import c_bool, c_double
 from datetime import UTC, datetime
 from functools import partial
-from multiprocessing.process import BaseProcess
 from multiprocessing.sharedctypes import RawValue
 
 from app.children import start_child
 from app.config import Settings
-from app.db.database import OUTAGES, Database
-from app.logs import start_logging
+from app.db.database import Database
+from app.logs import start_logging, working_on
 from app.messages import Message
 from app.services import jobs
-from app.services.attempts.crowds import crowd_is_sitting
 from app.worker.pacing import Pacer
-from app.worker.running import carrying_on, log_outage, run_job
+from app.worker.running import carrying_on, run_job
 
 log = logging.getLogger(__name__)
 
 _BEAT_SECONDS = 1.0
-_LAST_CHANCE_SECONDS = 2.0
 
 
-def run_watched(
-    settings: Settings, stop: threading.Event, database: Database, lease: jobs.Lease
-) -> None:
-    log.info("Took a job: %s, try %s.", lease.kind, lease.try_number)
-    began, progress = time.monotonic(), RawValue(c_double)
-    deadline = began + settings.job_time_limit_seconds
-    crowded = RawValue(c_bool, _is_crowded(database))
-    database.engine.dispose()
-    child = start_child("job", partial(_run, settings, lease, progress, crowded))
-    try:
-        while _still_runs(child, _BEAT_SECONDS) and time.monotonic() < deadline:
-            if stop.is_set():
-                child.join(_LAST_CHANCE_SECONDS)
-                break
-            _beat(database, lease, progress.value, child)
-            crowded.value = _is_crowded(database)
-        status = child.exitcode
-    finally:
-        child.kill()
-        child.join()
-    seconds = time.monotonic() - began
-    if status == 0:
-        log.info("The job ended after %.1f s.", seconds)
-        return
-    log.warning("The job was cut short after %.1f s, with status %s.", seconds, child.exitcode)
-    with database.writing() as session:
-        now = datetime.now(UTC)
-        if stop.is_set():
-            jobs.hand_back(session, lease, now)
-        elif status is None:
-            reason = Message(
-                "The job was stopped at its time limit of {seconds} s, and changed nothing. "
-                "An admin can raise HAKARI_JOB_TIME_LIMIT_SECONDS.",
-                seconds=settings.job_time_limit_seconds,
-            )
-            jobs.fail(session, lease, reason, now)
-        else:
-            cause = Message("its process was killed, perhaps for lack of memory")
-            jobs.interrupt(session, lease, cause, now)
+class JobProcess:
+    def __init__(
+        self, settings: Settings, database: Database, lease: jobs.Lease, crowded: c_bool
+    ) -> None:
+        self.lease, self._database, self._ended = lease, database, False
+        self._time_limit = settings.job_time_limit_seconds
+        self._began = self._last_beat = time.monotonic()
+        self._progress = RawValue(c_double)
+        with self._logged():
+            log.info("Took a job: %s, try %s.", lease.kind, lease.try_number)
+            database.engine.dispose()
+            self.child = start_child("job", partial(_run, settings, lease, self._progress, crowded))
 
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
 
-def _is_crowded(database: Database) -> bool:
-    with suppress(*OUTAGES), database.reading() as session:
-        return crowd_is_sitting(session, datetime.now(UTC))
-    return False
+    def tend(self) -> bool:
+        """To be called often. Says whether the job still runs."""
+        with self._logged(), carrying_on():
+            if not self.child.is_alive() or self.seconds > self._time_limit:
+                self._end(stopping=False)
+            elif time.monotonic() - self._last_beat > _BEAT_SECONDS:
+                self._beat()
+        return not self._ended
 
+    def stop(self) -> None:
+        """An unfinished job is handed back for the next worker."""
+        with self._logged(), carrying_on():
+            self._end(stopping=True)
 
-def _still_runs(child: BaseProcess, after_seconds: float) -> bool:
-    child.join(after_seconds)
-    return child.is_alive()
+    def _beat(self) -> None:
+        self._last_beat, progress = time.monotonic(), self._progress.value
+        try:
+            with self._database.writing() as session:
+                jobs.renew(session, self.lease, progress=progress, now=datetime.now(UTC))
+        except jobs.LeaseLostError:
+            self.child.join(_BEAT_SECONDS)  # it may have just stored its result
+            if self.child.is_alive():
+                self._kill()
+                raise
 
+    def _end(self, *, stopping: bool) -> None:
+        status = self.child.exitcode
+        self._kill()
+        if status == 0:
+            log.info("The job ended after %.1f s.", self.seconds)
+            return
+        log.warning(
+            "The job was cut short after %.1f s, with status %s.", self.seconds, self.child.exitcode
+        )
+        with self._database.writing() as session:
+            now = datetime.now(UTC)
+            if stopping:
+                jobs.hand_back(session, self.lease, now)
+            elif status is None:
+                reason = Message(
+                    "The job was stopped at its time limit of {seconds} s, and changed nothing. "
+                    "An admin can raise HAKARI_JOB_TIME_LIMIT_SECONDS.",
+                    seconds=self._time_limit,
+                )
+                jobs.fail(session, self.lease, reason, now)
+            else:
+                cause = Message("its process was killed, perhaps for lack of memory")
+                jobs.interrupt(session, self.lease, cause, now)
 
-def _beat(database: Database, lease: jobs.Lease, progress: float, child: BaseProcess) -> None:
-    try:
-        with database.writing() as session:
-            jobs.renew(session, lease, progress=progress, now=datetime.now(UTC))
-    except OUTAGES as error:
-        log_outage(error)
-    except jobs.LeaseLostError:
-        if _still_runs(child, _BEAT_SECONDS):  # otherwise it had just stored its result
-            raise
+    def _kill(self) -> None:
+        self.child.kill()
+        self.child.join()
+        self._ended = True
+
+    @contextmanager
+    def _logged(self) -> Iterator[None]:
+        earlier = working_on.set(self.lease.job_id)
+        try:
+            yield
+        finally:
+            working_on.reset(earlier)
 
 
 def _run(settings: Settings, lease: jobs.Lease, progress: c_double, crowded: c_bool) -> None:

@@ -28,7 +28,7 @@ def run_job(database: Database, lease: jobs.Lease, progress: Progress = lambda _
     except jobs.LeaseLostError:
         raise
     except OUTAGES as error:
-        log_outage(error)
+        _log_outage(error)
         cause = Message("the database could not be reached or had no room")
         with database.writing() as session:
             jobs.interrupt(session, lease, cause, datetime.now(UTC))
@@ -51,13 +51,13 @@ def carrying_on() -> Iterator[None]:
     try:
         yield
     except jobs.LeaseLostError:
-        log.warning("The job was deleted or passed to another worker, so its result is dropped.")
+        log.warning("The job was cancelled, deleted or passed to another worker, and is dropped.")
     except OUTAGES as error:
-        log_outage(error)
+        _log_outage(error)
     except Exception:
         log.exception("The worker met an error, and goes on.")
 
 
-def log_outage(error: Exception) -> None:
+def _log_outage(error: Exception) -> None:
     cause = str(error.__cause__ or error).partition("\n")[0]
     log.warning("The database cannot be used now: %s", cause)
