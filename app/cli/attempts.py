@@ -139,6 +139,8 @@ def _print(outlook: "Outlook") -> None:
     )
     most_seen = (f"{code} {share:.0%}" for code, share in outlook.exposure.items())
     grading = "no short test on this bank is precise enough"
+    if found.long_enough:
+        grading = "this test is long enough"
     if wanted := found.suggestion:
         grading = f"a length of {wanted.length} ({wanted.wrong_level} in 100 at the wrong level)"
     print(

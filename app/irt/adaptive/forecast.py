@@ -61,8 +61,9 @@ class Forecast:
 
     wrong_level is how many in 100 get the wrong level. exposure is the share of attempts that see
     each item, and unused counts the available items that none saw. suggestion is None when no
-    length up to LONGEST_SUGGESTED will do. The parameters are taken as true, so the more items
-    are provisional, the more the forecast flatters.
+    length up to LONGEST_SUGGESTED will do. It is None too, with long_enough true, for a test just
+    short of that precision which gets no more levels wrong, or goes on until it has it. The
+    parameters are taken as true, so the more items are provisional, the more the forecast flatters.
     """
 
     attempts: int
@@ -77,6 +78,7 @@ class Forecast:
     provisional: int
     gaps: list[Gap]
     suggestion: Suggestion | None
+    long_enough: bool
 
 
 def forecast(
@@ -103,12 +105,20 @@ def forecast(
         longer = Selector(pool, _open_ended(rules, selector.n_available), available, rested)
         theta = _population(0.25 * size / longer.rules.length, rng)
         suggestion = _suggest(run_attempts(longer, theta, rng), cuts)
+    # The mean posterior variance is the mean squared error, with far less noise.
+    error, wrong_level = rmse(typical.se), _wrong_level(typical.theta, typical.se, cuts)
+    long_enough = error <= GRADING_RMSE
+    if suggestion and not long_enough:
+        # A few examinees beyond the bank's reach raise the error, though their level is plain.
+        no_gain = bool(cuts) and wrong_level <= suggestion.wrong_level
+        goes_on = suggestion.length <= rules.length and 0 < (rules.target_se or 0) <= GRADING_RMSE
+        if no_gain or goes_on:
+            long_enough, suggestion = True, None
     tally, each = typical.exposure, max(int(0.35 * attempts / len(ABILITIES)), 3)
     return Forecast(
         attempts=tally.attempts,
-        # The mean posterior variance is the mean squared error, with far less noise.
-        rmse=rmse(typical.se),
-        wrong_level=_wrong_level(typical.theta, typical.se, cuts),
+        rmse=error,
+        wrong_level=wrong_level,
         mean_length=float(typical.length.mean()),
         shortest=int(typical.length.min()),
         longest=int(typical.length.max()),
@@ -118,6 +128,7 @@ def forecast(
         provisional=int(np.count_nonzero(available & pool.provisional)),
         gaps=_gaps(pool.parameters.b[available & ~rested & ~pool.weak], rules, typical),
         suggestion=suggestion,
+        long_enough=long_enough,
     )
 
 
@@ -154,7 +165,14 @@ def _quantiles(n: int) -> Floats:
 
 
 def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
-    """The posterior mass outside the level that each examinee is given, in 100."""
+    """The posterior mass outside the level that each examinee is given, in 100.
+
+    So few attempts would fall near the cuts by luck. The estimates are therefore spread as theory
+    has them, and each takes the se of the attempts around it.
+    """
+    spread = math.sqrt(max(1 - rmse(se) ** 2, 0)) * _quantiles(1000)
+    order = np.argsort(theta)
+    theta, se = spread, np.interp(spread, theta[order], se[order])
     edges = np.array([-np.inf, *sorted(cuts), np.inf])
     level = edges.searchsorted(theta, side="right")
     inside = ndtr((edges[level] - theta) / se) - ndtr((edges[level - 1] - theta) / se)
@@ -164,11 +182,10 @@ def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
 def _suggest(attempts: Attempts, cuts: Sequence[float]) -> Suggestion | None:
     """Among the lengths that all of these attempts reached."""
     for length in range(1, min(attempts.length.min(), LONGEST_SUGGESTED) + 1):
-        se = rmse(np.array([path[length - 1].se for path in attempts.paths]))
-        if se <= GRADING_RMSE:
-            # So few attempts would fall near the cuts by luck: spread the estimates as theory does.
-            theta = math.sqrt(1 - se**2) * _quantiles(1000)
-            return Suggestion(length, _wrong_level(theta, np.full_like(theta, se), cuts))
+        so_far = [path[length - 1] for path in attempts.paths]
+        theta, se = np.array([(ability.theta, ability.se) for ability in so_far]).T
+        if rmse(se) <= GRADING_RMSE:
+            return Suggestion(length, _wrong_level(theta, se, cuts))
     return None
 
 

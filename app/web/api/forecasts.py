@@ -29,6 +29,7 @@ class ForecastOut(BaseModel):
     provisional: int
     gaps: list[Gap] = Field(description="The difficulties at which the bank needs more items.")
     suggestion: Suggestion | None = Field(description="A length for grading, if the bank has one.")
+    long_enough: bool = Field(description="For grading, it need not be longer.")
 
 
 @router.post("/banks/{bank_id}/forecasts")

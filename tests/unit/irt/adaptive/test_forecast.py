@@ -81,3 +81,13 @@ def test_a_long_test_is_told_how_short_it_could_be():
 def test_settings_that_cannot_be_met_are_refused():
     with pytest.raises(InvalidError, match="more questions"):
         run(POOL, Rules(length=97))
+
+
+def test_a_test_that_goes_on_until_it_is_precise_is_not_told_to_be_longer():
+    """The bank has little for the ablest, whose error is large though their level is plain."""
+    pool, rules = make_pool(np.linspace(-2.5, 0.0, 80)), Rules(length=30, target_se=0.3)
+    results = [run(pool, rules, cuts=[-0.5], abilities=(), seed=seed) for seed in range(4)]
+    imprecise = [one for one in results if one.rmse > GRADING_RMSE]
+    assert any(one.long_enough for one in imprecise)
+    assert all(one.suggestion is None for one in imprecise)
+    assert np.ptp([one.wrong_level for one in results]) <= 1
