@@ -247,3 +247,43 @@ def test_an_option_chosen_before_a_reordering_is_not_taken_for_another(
     teacher.start(test).answer(right=False)
     calibrate(bank)
     assert take_snapshot(database, bank).evidence.chosen.tolist() == [-1, 3]
+
+
+def test_removing_a_file_lets_the_rest_be_calibrated_again(teacher, calibrate):
+    truth = spread_items(40)
+    bank, alone = (teacher.bank([choice_item(item["code"]) for item in truth]) for _ in range(2))
+    for one in (bank, alone):
+        teacher.import_responses(one, response_file(truth, 60))
+    extra = teacher.import_responses(bank, response_file(truth, 60, seed=1))
+    assert calibrate(bank)["published"] and calibrate(alone)["published"]
+    teacher.call("DELETE", f"/banks/{bank}/imports/responses/{extra['id']}")
+    run = calibrate(bank)
+    assert run["published"] and "new attempts" not in run["reason"]
+    assert live_b(teacher, bank) == pytest.approx(live_b(teacher, alone), abs=0.02)
+    assert calibrate(bank)["report"]["up_to_date"]
+
+
+def test_after_a_void_new_attempts_are_still_what_the_sets_are_judged_on(teacher, bank, calibrate):
+    sitting = teacher.start(test_id := teacher.test(bank))
+    sitting.finish()
+    calibrate(bank)
+    teacher.post(f"/tests/{test_id}/attempts/{sitting.id}/void")
+    teacher.import_responses(bank, response_file(TRUTH, 40, seed=1))
+    assert calibrate(bank)["report"]["scores"]["attempts"] == 40
+
+
+def test_going_back_past_a_corrected_key_leaves_its_old_values_behind(
+    teacher, bank, calibrate, pages_of
+):
+    first = teacher.get(f"/banks/{bank}")["live_set_id"]
+    wrongly_keyed = calibrate(bank)["proposed_set_id"]
+    learnt = live_b(teacher, bank)
+    teacher.post(f"/banks/{bank}/publications", {"set_id": first})
+    listed = teacher.get(f"/banks/{bank}/publications")["data"]
+    assert [one["origin"] for one in listed[:3]] == ["rollback", "calibration", "items"]
+
+    teacher.post(f"/banks/{bank}/items/{teacher.items(bank)['q0']['id']}/key", {"options": [2]})
+    asked = pages_of(teacher).get(f"/banks/{bank}/publications/{wrongly_keyed}").text
+    assert "keep their present values: q0." in asked
+    teacher.post(f"/banks/{bank}/publications", {"set_id": wrongly_keyed})
+    assert live_b(teacher, bank) == [0, *learnt[1:]]

@@ -76,3 +76,24 @@ def test_a_cohort_does_not_name_a_colleagues_test(teacher, colleague, pages_of, 
 def test_a_set_of_another_bank_is_not_found(teacher, colleague):
     set_id = teacher.get(f"/banks/{teacher.bank()}/publications")["data"][0]["set_id"]
     colleague.get(f"/banks/{colleague.bank()}/parameter-sets/{set_id}", status=404)
+
+
+def test_a_run_just_after_another_says_that_all_is_up_to_date(teacher, pages_of, calibrate):
+    calibrate(bank := answered_bank(teacher))
+    again = calibrate(bank)
+    shown = pages_of(teacher).get(f"/calibrations/{again['id']}").text
+    assert "Up to date" in shown and "0 of the 20" not in shown
+    assert again["report"]["moved"] == [] and "What would move" not in shown
+
+
+def test_waiting_values_are_told_of_until_declined_and_the_log_has_both(
+    teacher, pages_of, calibrate
+):
+    bank, pages = answered_bank(teacher, needs_approval=True), pages_of(teacher)
+    places = ("/banks", f"/banks/{bank}", f"/tests/{teacher.test(bank)}/results")
+    here = f"/calibrations/{calibrate(bank)['id']}"
+    assert all(here in pages.get(place).text for place in places)
+    teacher.post(f"{here}/decision", {"approved": False})
+    assert not any(here in pages.get(place).text for place in places)
+    declined, held, *_ = (event["detail"] for event in teacher.get("/audit")["data"])
+    assert "was declined" in declined and "not put in use" in held

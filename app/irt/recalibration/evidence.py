@@ -21,6 +21,7 @@ class Evidence:
 
     For each person, earliest first: cohort, numbered from 0 in order of time. For each cohort:
     group (any integer, the same for one test's cohorts) and whether the live set has seen it.
+    outdated says that marks which it was fitted to have since been changed or removed.
     """
 
     responses: Responses
@@ -34,6 +35,7 @@ class Evidence:
     cohort: Ints
     group: Ints
     seen: Bools
+    outdated: bool = False
 
 
 @dataclass(frozen=True, eq=False)

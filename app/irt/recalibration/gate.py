@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -106,6 +106,34 @@ def judge(
             attempts=scores.attempts,
         )
     return Verdict(True, reason, scores)
+
+
+def judge_against_priors(
+    evidence: Evidence,
+    screened: Screened,
+    candidate: Parameters,
+    refit: Callable[[Bools], Parameters],
+    rng: np.random.Generator,
+) -> Verdict:
+    """The same on all the attempts, with what the items came with in place of the live set."""
+    if fault := _fault(evidence, screened.sample, candidate):
+        return Verdict(False, fault)
+    prior = evidence.prior
+    afresh = replace(
+        evidence, live=Parameters(prior.a, prior.b, prior.c), seen=np.zeros_like(evidence.seen)
+    )
+    verdict = judge(afresh, screened, candidate, refit, rng)
+    if verdict.passed:
+        reason = Message(
+            "Answers were corrected or removed, so the values were worked out again from the "
+            "answers as they are now. They passed the check."
+        )
+    else:
+        reason = Message(
+            "Answers were corrected or removed, but the new values did worse in the check than "
+            "those that the questions came with, so the values in use stay."
+        )
+    return replace(verdict, reason=reason)
 
 
 def _fault(evidence: Evidence, sample: Sample, candidate: Parameters) -> Message | None:

@@ -11,7 +11,7 @@ from app.irt.fit import Fit, Method, Progress
 from app.irt.recalibration.clickers import Screened, screen
 from app.irt.recalibration.evidence import Evidence, Sample, sums
 from app.irt.recalibration.flags import Flag, find_flags
-from app.irt.recalibration.gate import Scores, judge
+from app.irt.recalibration.gate import Scores, judge, judge_against_priors
 from app.irt.recalibration.left_out import difficulty_sd, leave_out
 from app.irt.recalibration.scale import USEFUL_SIZE
 from app.messages import Message
@@ -23,7 +23,7 @@ Status = Literal["passed", "no_answers", "too_few", "not_converged", "refused"]
 # An item has settled once b is known this well. A flat or far-out item never gets there, and
 # settles by its number of answers instead.
 _SETTLED_SD, _SETTLED_ANSWERS = 0.3, 200
-_MOVERS = 10
+_MOVERS, _LEAST_MOVE = 10, 0.01
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ class Outcome:
 
     b_sd, settled and answers (those that were used) are (n_items,). scores is None unless the
     gate compared the sets. mean_shift and movers tell how b changed for the items with answers.
-    cohorts follows the evidence's. flags holds at most one for an item.
+    cohorts follows the evidence's. flags holds at most one for an item. up_to_date says that
+    the live set is fitted to all the attempts, or to all but too few to check on.
     """
 
     status: Status
@@ -65,6 +66,8 @@ class Outcome:
     set_aside: list[Message]
     flags: list[Flag]
     scores: Scores | None = None
+    against_priors: bool = False
+    up_to_date: bool = False
     iterations: int = 0
     mean_shift: float = 0.0
     movers: list[Move] = field(default_factory=list)
@@ -113,16 +116,23 @@ def recalibrate(
         return fit(sample.keep(persons), some, guessing, quick, final.parameters).parameters
 
     unseen = round(screened.honest[~evidence.seen[sample.cohort]].sum())
+    # Outdated values need replacing, new attempts or not. They would win on the attempts that
+    # they were fitted to, so the candidate meets the priors, which have seen none.
+    against_priors = evidence.outdated and unseen < USEFUL_SIZE
+    if against_priors:
+        unseen = round(screened.honest.sum())
+    up_to_date = unseen < USEFUL_SIZE and bool(evidence.seen.any()) and not evidence.outdated
     status: Status
     scores = None
     if unseen < USEFUL_SIZE:
-        status, reason = "too_few", _too_few(unseen)
+        status, reason = "too_few", _too_few(unseen, up_to_date)
     elif not final.converged:
         status = "not_converged"
         reason = Message("The estimates did not converge, so the values in use stay.")
     else:
         rng = np.random.default_rng(method.seed)
-        verdict = judge(evidence, screened, final.parameters, refit, rng)
+        check = judge_against_priors if against_priors else judge
+        verdict = check(evidence, screened, final.parameters, refit, rng)
         status = "passed" if verdict.passed else "refused"
         reason, scores = verdict.reason, verdict.scores
     report(0.8)
@@ -152,12 +162,14 @@ def recalibrate(
         set_aside=_notes(summaries),
         flags=flags,
         scores=scores,
+        against_priors=against_priors,
+        up_to_date=up_to_date,
         iterations=final.iterations,
         mean_shift=float(shift[answers > 0].mean()),
         movers=[
             Move(item, float(before[item]), float(after[item]))
             for item in np.argsort(-np.abs(shift))[:_MOVERS].tolist()
-            if shift[item]
+            if abs(shift[item]) >= _LEAST_MOVE
         ],
     )
 
@@ -184,7 +196,13 @@ def _nothing_to_fit(evidence: Evidence, everyone: Sample) -> Outcome:
     )
 
 
-def _too_few(unseen: int) -> Message:
+def _too_few(unseen: int, up_to_date: bool) -> Message:
+    if up_to_date:
+        return Message(
+            "The values in use are up to date: there are too few new attempts to change them. "
+            "They can be improved after {missing} more.",
+            missing=USEFUL_SIZE - unseen,
+        )
     return Message(
         "There are too few new attempts to check new values on: {unseen} of the {needed} "
         "needed. The values in use stay until there are {missing} more.",

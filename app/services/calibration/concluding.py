@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.irt.recalibration.run import Outcome
 from app.messages import Message
 from app.models import Bank, BankItem, Flag, Job, User
-from app.services import jobs, parameter_sets
+from app.services import audit, jobs, parameter_sets
 from app.services.calibration import publishing, runs
 from app.services.calibration.evidence import Snapshot
 from app.services.items import flags
@@ -30,6 +30,11 @@ def conclude(
     if outcome.passed:
         reason = _overtaken(bank, saw) or _propose(session, bank, run, saw, outcome, now)
     jobs.end(run, succeeded=True, reason=reason, now=now)
+    if not run.published:
+        detail = Message("A calibration was not put in use. {reason}", reason=reason)
+        audit.record(
+            session, "parameters", detail, user=_asker(session, run), bank_id=bank.id, now=now
+        )
     if bank.marks_version != saw.marks_version:
         runs.repeat_run(session, bank, run, now)
 
@@ -63,9 +68,12 @@ def _propose(
             "The new values passed the check. An earlier set was put in use by hand, so they "
             "wait for approval."
         )
-    asker = session.get(User, run.user_id) if run.user_id else None
-    publishing.publish_proposal(session, bank, run, user=asker, now=now)
+    publishing.publish_proposal(session, bank, run, user=_asker(session, run), now=now)
     return outcome.reason
+
+
+def _asker(session: Session, run: Job) -> User | None:
+    return session.get(User, run.user_id) if run.user_id else None
 
 
 def _entry(outcome: Outcome, index: int, live: Entry) -> Entry:
@@ -103,6 +111,8 @@ def _report(saw: Snapshot, outcome: Outcome) -> dict[str, Any]:
         "answers": len(responses.correct),
         "iterations": outcome.iterations,
         "scores": asdict(outcome.scores) if outcome.scores else None,
+        "against_priors": outcome.against_priors,
+        "up_to_date": outcome.up_to_date,
         "mean_shift": outcome.mean_shift,
         "moved": [
             {"code": saw.codes[move.item], "before": move.before, "after": move.after}

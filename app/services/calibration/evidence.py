@@ -81,8 +81,6 @@ def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
     def prior(name: str) -> np.typing.NDArray[np.float64]:
         return np.array([item.prior[name] for item in items], float)
 
-    # After a corrected key or a void, the live set has seen none of the marks as they are now.
-    last_seen = live_set.last_cohort if live_set.marks_version == bank.marks_version else 0
     evidence = Evidence(
         responses=Responses(
             person.astype(np.int32), item[taken_in], correct, len(first), len(items)
@@ -96,7 +94,8 @@ def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
         live=Parameters(*np.array([(e.a, e.b, e.c) for e in live], float).reshape(-1, 3).T.copy()),
         cohort=answers.cohort[taken_in][first] - 1,
         group=np.unique(sources, return_inverse=True)[1],
-        seen=np.arange(len(sources)) < last_seen,
+        seen=np.arange(len(sources)) < live_set.last_cohort,
+        outdated=live_set.last_cohort > 0 and live_set.marks_version != bank.marks_version,
     )
     return Snapshot(
         evidence,

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import ConflictError
 from app.messages import Message
-from app.models import Bank, Job, ParameterSet, Publication, User
+from app.models import Bank, BankItem, Job, ParameterSet, Publication, User
 from app.services import audit, parameter_sets
 from app.services.parameter_sets import amend_set, read_entries
 
@@ -43,6 +43,9 @@ def decide(
     run.awaiting_approval = False
     if not approved:
         run.reason = Message("The new values passed the check, and were declined by hand.")
+        number = session.get_one(ParameterSet, run.proposed_set_id).number
+        detail = Message("Set {number}, which a calibration proposed, was declined.", number=number)
+        audit.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
         return
     if session.get_one(ParameterSet, run.proposed_set_id).marks_version != bank.marks_version:
         raise ConflictError("Marks have changed since this calibration. Run a new one.")
@@ -57,11 +60,13 @@ def roll_back(
     earlier = parameter_sets.get_set(session, bank, set_id)
     if session.scalar(select(Publication.pk).filter_by(set_id=set_id).limit(1)) is None:
         raise ConflictError("That set has never been live.")
-    then = read_entries(session, earlier.id)
+    then, corrected = read_entries(session, earlier.id), corrected_since(session, earlier)
     since = {
         item_pk: entry
         for item_pk, entry in read_entries(session, bank.live_set_id).items()
-        if item_pk not in then or then[item_pk].counts_from != entry.counts_from
+        if item_pk in corrected
+        or item_pk not in then
+        or then[item_pk].counts_from != entry.counts_from
     }
     restored = amend_set(session, bank, earlier, since, origin="rollback", now=now)
     withdraw_proposals(session, bank)
@@ -69,3 +74,11 @@ def roll_back(
     detail = Message("Set {number} was put in use again.", number=earlier.number)
     audit.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
     return parameter_sets.publish(session, bank, restored, user=user, now=now), restored
+
+
+def corrected_since(session: Session, earlier: ParameterSet) -> dict[int, str]:
+    """The code, by pk, of each item whose values in this set were learnt under a wrong key."""
+    query = select(BankItem.pk, BankItem.code).where(
+        BankItem.bank_id == earlier.bank_id, BankItem.key_corrected_after_set >= earlier.number
+    )
+    return dict(session.execute(query.order_by(BankItem.pk)).all())

@@ -65,6 +65,12 @@ def get_run(session: Session, run_id: str, user: User) -> Job:
     return found[0]
 
 
+def waiting_for(session: Session, bank_id: str, user: User) -> str | None:
+    """The id of the run whose values wait for approval, if this user may give it."""
+    bank = session.scalar(select(Bank).where(Bank.id == bank_id, banks.visible_to(user)))
+    return bank.waiting_run_id if bank and banks.may_manage(bank, user) else None
+
+
 def list_runs(session: Session, bank: Bank, window: Window) -> Page[Job]:
     """Newest first."""
     query = select(Job).filter_by(bank_id=bank.id).order_by(Job.created_at.desc(), Job.id)

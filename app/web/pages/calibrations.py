@@ -77,14 +77,23 @@ def ask_to_roll_back(bank_id: str, set_id: str, request: Request, db: Db, me: St
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
         earlier = parameter_sets.get_set(session, bank, set_id)
+        corrected = publishing.corrected_since(session, earlier)
+    outcome = Message(
+        "New attempts will be scored on its values. Results already issued do not change, and "
+        "a class that has begun a test keeps its set. The next automatic calibration will "
+        "wait for your approval."
+    )
+    if corrected:
+        outcome = Message(
+            "{outcome} Questions whose key was corrected since then keep their present values: "
+            "{codes}.",
+            outcome=outcome,
+            codes=", ".join(corrected.values()),
+        )
     return confirm(
         request,
         Message("Go back to set {number}?", number=earlier.number),
-        Message(
-            "New attempts will be scored on its values. Results already issued do not change, and "
-            "a class that has begun a test keeps its set. The next automatic calibration will "
-            "wait for your approval."
-        ),
+        outcome,
         button=Message("Go back to this set"),
         back=f"/banks/{bank.id}/publications",
     )
