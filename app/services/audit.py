@@ -22,7 +22,10 @@ def record(
     bank_id: str | None,
     now: datetime,
 ) -> None:
-    """Name attempts and examinees by id, so that erasing a person leaves nothing of them here."""
+    """No examinee is named here, so that erasing one leaves nothing of them.
+
+    In a "result", the value `id` is an attempt's. The log's reader sees whose it is.
+    """
     user_id = user.id if user else None
     session.add(AuditEvent(at=now, user_id=user_id, bank_id=bank_id, action=action, detail=detail))
 

@@ -1,20 +1,25 @@
 """Reading the audit log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import and_, or_, select
 from sqlalchemy.orm import Session
 
-from app.models import AuditEvent, Bank, User
-from app.services import banks
+from app.messages import Message
+from app.models import Attempt, AuditEvent, Bank, Examinee, Test, User
+from app.services import banks, tests
 from app.services.audit import Action
+from app.services.examinees import label
 from app.services.paging import Page, Window
 
 
 @dataclass(frozen=True)
 class Event:
-    """Without a user, it was done by hakari itself or on the command line."""
+    """Without a user, it was done by hakari itself or on the command line.
+
+    test_id and attempt_id are those of the attempt that it tells of, if that is there to see.
+    """
 
     at: datetime
     action: str
@@ -22,6 +27,8 @@ class Event:
     user: str | None
     bank_id: str | None
     bank: str | None
+    test_id: str | None = None
+    attempt_id: str | None = None
 
 
 def list_events(
@@ -48,4 +55,35 @@ def list_events(
         query = query.where(AuditEvent.action == action)
     if bank_id is not None:
         query = query.where(AuditEvent.bank_id == banks.get_bank(session, bank_id, user).id)
-    return window.page([Event(*row) for row in session.execute(window.over(query))])
+    events = [Event(*row) for row in session.execute(window.over(query))]
+    return window.page(_with_names(session, events, user))
+
+
+def _with_names(session: Session, events: list[Event], user: User) -> list[Event]:
+    """The log holds only an attempt's id, so that its name goes when the attempt is erased."""
+    about = {
+        index: event.detail
+        for index, event in enumerate(events)
+        if event.action == "result"
+        and isinstance(event.detail, Message)
+        and "id" in event.detail.values
+    }
+    query = (
+        select(Attempt.id, Attempt.name, Examinee.student_number, Test.id, tests.visible_to(user))
+        .join_from(Attempt, Test)
+        .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
+        .where(Attempt.id.in_({detail.values["id"] for detail in about.values()}))
+    )
+    found = {row[0]: row for row in session.execute(query)}
+    for index, detail in about.items():
+        event, who = events[index], Message("(since erased)")
+        if (attempt_id := detail.values["id"]) in found:
+            _, name, number, test_id, visible = found[attempt_id]
+            who = Message("by another teacher's examinee")
+            if visible:
+                who = Message("by {name}", name=label(name, number))
+                event = replace(event, test_id=test_id, attempt_id=attempt_id)
+        events[index] = replace(
+            event, detail=Message(detail.template, **detail.values | {"id": who})
+        )
+    return events

@@ -9,6 +9,7 @@ from app.db.files import note_erasure
 from app.errors import ConflictError, NotFoundError
 from app.messages import Message
 from app.models import Examinee, SchoolClass, Test, User
+from app.questions.characters import sort_key
 from app.services import audit
 from app.services.fields import Input, Name
 from app.services.paging import Page, Window
@@ -48,8 +49,8 @@ def list_classes(session: Session, user: User, window: Window) -> Page[tuple[Sch
     """Each with its number of examinees, by name."""
     size = select(func.count()).where(Examinee.class_id == SchoolClass.id).scalar_subquery()
     query = select(SchoolClass, size).where(visible_to(user))
-    rows = session.execute(window.over(query.order_by(SchoolClass.name, SchoolClass.id)))
-    return window.page([(one, count) for one, count in rows])
+    rows = [(one, count) for one, count in session.execute(query.order_by(SchoolClass.id))]
+    return window.within(sorted(rows, key=lambda row: sort_key(row[0].name)))
 
 
 def count_examinees(session: Session, school_class: SchoolClass) -> int:

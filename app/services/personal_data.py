@@ -16,7 +16,7 @@ from app.questions.item import Content
 from app.services import audit, banks, classes, examinees, tests
 from app.services.attempts.state import unpack_answer
 from app.services.attempts.wording import word
-from app.services.results.counting import made_at
+from app.services.results.counting import made_by
 from app.services.results.detail import Replaced, former_results, get_attempt
 from app.services.results.rows import ResultRow, results_among
 
@@ -28,6 +28,10 @@ class Subject:
     name: str
     examinee: Examinee | None
     attempts: ColumnElement[bool]
+
+    @property
+    def label(self) -> str:
+        return examinees.label(self.name, self.examinee.student_number if self.examinee else None)
 
 
 class GivenAnswer(BaseModel):
@@ -67,16 +71,18 @@ class Record(BaseModel):
 
 
 def on_roster(session: Session, class_id: str, examinee_id: str, user: User) -> Subject:
-    """With what was done under their name at the class's open tests, if no classmate shares it."""
+    """With what was done under their name at the class's open tests, if it can only be theirs."""
     school_class = classes.get_class(session, class_id, user)
     examinee = examinees.get_examinee(session, school_class.id, examinee_id)
-    theirs = select(Attempt.pk).filter_by(examinee_id=examinee.id)
     of_class = select(Test.id).filter_by(class_id=examinee.class_id)
-    as_guest = select(Attempt.pk).where(Attempt.test_id.in_(of_class), _guest(examinee.name))
-    alike = select(Examinee.id).filter_by(class_id=examinee.class_id, name=examinee.name)
-    is_shared = session.scalar(alike.where(Examinee.id != examinee.id))
-    attempts = Attempt.pk.in_(theirs if is_shared else theirs.union(as_guest))
-    return Subject(examinee.name, examinee, attempts)
+    as_guest = select(Attempt.pk).where(
+        Attempt.test_id.in_(of_class),
+        Attempt.name_key == examinee.name_key,
+        ~Attempt.preview,
+        examinees.whose(Attempt, examinee.class_id) == examinee.id,
+    )
+    theirs = select(Attempt.pk).filter_by(examinee_id=examinee.id).union(as_guest)
+    return Subject(examinee.name, examinee, Attempt.pk.in_(theirs))
 
 
 def behind_attempt(session: Session, test_id: str, attempt_id: str, user: User) -> Subject:
@@ -85,7 +91,14 @@ def behind_attempt(session: Session, test_id: str, attempt_id: str, user: User) 
     attempt = get_attempt(session, test, attempt_id)
     if attempt.examinee_id:
         return on_roster(session, str(test.class_id), attempt.examinee_id, user)
-    return Subject(attempt.name, None, and_(made_at(test), _guest(attempt.name)))
+    person = select(examinees.whose(Attempt, test.class_id)).where(Attempt.pk == attempt.pk)
+    theirs = made_by(test, attempt.name_key, session.scalar(person))
+    return Subject(attempt.name, None, and_(theirs, Attempt.examinee_id.is_(None)))
+
+
+def spellings(session: Session, subject: Subject) -> list[str]:
+    """The names under which their attempts were made."""
+    return sorted(session.scalars(select(Attempt.name).where(subject.attempts).distinct()))
 
 
 def count_attempts(session: Session, subject: Subject) -> int:
@@ -125,10 +138,6 @@ def erase(session: Session, subject: Subject, *, user: User, now: datetime) -> N
     note_erasure(session.connection())
     detail = Message("An examinee was erased. Attempts erased with them: {count}.", count=erased)
     audit.record(session, "examinee", detail, user=user, bank_id=None, now=now)
-
-
-def _guest(name: str) -> ColumnElement[bool]:
-    return and_(Attempt.name == name, Attempt.examinee_id.is_(None), ~Attempt.preview)
 
 
 def _attempt_records(session: Session, subject: Subject, now: datetime) -> list[AttemptRecord]:

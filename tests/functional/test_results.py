@@ -1,7 +1,8 @@
 import csv
 import io
 import math
-from datetime import timedelta
+import re
+from datetime import datetime, timedelta
 
 import pytest
 from pytest import approx
@@ -58,13 +59,13 @@ def test_with_no_worker_the_page_the_api_and_the_exports_give_one_score(teacher,
         text = pages.get(f"/tests/{test_id}/{path}").text
         assert f"{row['theta']:.2f}" in text and "3 of 4" in text
 
-    for get in (
-        lambda kind: teacher.send("GET", f"/tests/{test_id}/results?format={kind}"),
-        lambda kind: pages.get(f"/tests/{test_id}/results/export?format={kind}"),
+    for heading, get in (
+        ("theta", lambda kind: teacher.send("GET", f"/tests/{test_id}/results?format={kind}")),
+        ("Ability θ", lambda kind: pages.get(f"/tests/{test_id}/results/export?format={kind}")),
     ):
         assert get("json").json()["data"] == [row]
-        assert float(read_csv(get("csv"))[0]["theta"]) == row["theta"]
-        assert read_xlsx(get("xlsx"))[0]["theta"] == row["theta"]
+        assert float(read_csv(get("csv"))[0][heading]) == row["theta"]
+        assert read_xlsx(get("xlsx"))[0][heading] == row["theta"]
 
 
 def test_names_stay_text_in_pages_and_exports(teacher, test_id, pages_of):
@@ -111,10 +112,7 @@ def test_three_attempts_give_three_rows_of_which_the_rule_picks_one(
         assert [row["counts"] for row in teacher.results(test_id)] == [i == place for i in range(4)]
         alone = teacher.get(f"/tests/{test_id}/results?limit=1&offset=1")["data"][0]
         assert alone["counts"] == (rule == "best")
-        assert (
-            f"{rule} complete attempt counts"
-            in pages_of(teacher).get(f"/tests/{test_id}/results").text
-        )
+        assert f"examinee’s {rule} " in pages_of(teacher).get(f"/tests/{test_id}/results").text
     progress = teacher.get(f"/tests/{test_id}/progress")
     assert (progress["finished"], progress["active"]) == (3, 1)
     assert sum(level["examinees"] for level in progress["levels"]) == 1
@@ -295,6 +293,7 @@ def test_topics_are_judged_against_what_the_abilities_predict(
     figures = teacher.get(f"/tests/{test_id}/figures")
     theta = eap(form_items(), [0, 0, 1, 1])[0]
     chances = [1 / (1 + math.exp(-1.7 * item["a"] * (theta - item["b"]))) for item in form_items()]
+    assert sum(topic.pop("expected_from_total") for topic in figures["topics"]) == approx(24)
     assert [list(topic.values()) for topic in figures["topics"]] == [
         ["x", 12, 24, 0, approx(12 * sum(chances[:2])), "weaker"],
         ["y", 12, 24, 24, approx(12 * sum(chances[2:])), "stronger"],
@@ -382,3 +381,171 @@ def test_another_teacher_reaches_nothing_even_through_their_own_test(
             path = f"/tests/{through}/{attempt}/{act}"
             colleague.post(path, {"minutes": 5}, status=404)
             assert pages.post(path, {"minutes": 5}).status_code == 404
+
+
+def numbered_class(teacher, *people):
+    class_id = teacher.post("/classes", {"name": "Class"})["id"]
+    listed = [{"name": name, "student_number": number} for name, number in people]
+    return class_id, teacher.post(f"/classes/{class_id}/examinees", listed)["added"]
+
+
+def counts(teacher, test_id):
+    return [row["counts"] for row in teacher.results(test_id)]
+
+
+def test_a_first_attempt_that_was_left_to_expire_keeps_its_place(teacher, test_id, clock):
+    teacher.start(test_id)  # never answered, as after a double click
+    bad = sit(teacher, test_id, stop_at="q2", **ALL_WRONG)
+    clock.advance(minutes=11)
+    sit(teacher, test_id)
+    assert counts(teacher, test_id) == [False, False, False]
+    teacher.post(f"/tests/{test_id}/attempts/{bad.id}/void")
+    assert counts(teacher, test_id) == [False, False, True]
+
+
+def test_spellings_of_a_name_are_one_person_in_the_class_or_out_of_it(teacher, stranger, bank_id):
+    class_id = add_class(teacher, "Ann Lee", "山田 太郎", "Away")
+    test_id = teacher.test(bank_id, form=FORM, class_id=class_id, access="open")
+    for name in ("ann lee", "ANN  LEE", "山田太郎", "Zoë", "zoe"):
+        sit(stranger, test_id, name)
+    sit(teacher, test_id, "Ann Lee")
+    assert counts(teacher, test_id) == [True, False, True, True, False, False]
+    absent = teacher.get(f"/tests/{test_id}/progress")["not_taken"]
+    assert [one["examinee"] for one in absent] == ["Away"]
+
+
+def test_a_guest_with_the_name_of_two_ticks_off_neither(teacher, stranger, bank_id, pages_of):
+    people = ("John Smith", "1"), ("John Smith", "2"), ("Dung", "3"), ("Dũng", "4")
+    class_id, _ = numbered_class(teacher, *people)
+    test_id = teacher.test(bank_id, form=FORM, class_id=class_id, access="open")
+    for name in ("John Smith", "John Smith", "Dũng"):
+        sit(stranger, test_id, name)
+    assert counts(teacher, test_id) == [True] * 3
+    absent = teacher.get(f"/tests/{test_id}/progress")["not_taken"]
+    assert [(one["student_number"], one["in_doubt"]) for one in absent] == [
+        ("3", False),
+        ("1", True),
+        ("2", True),
+    ]
+    assert "Someone of this name" in pages_of(teacher).get(f"/tests/{test_id}/results").text
+
+
+def test_names_sort_and_are_found_whatever_their_case_and_accents(teacher, bank_id):
+    ordered = ["adam", "Élodie", "Fay", "Student 2", "Student 10", "Zoë"]
+    class_id, _ = numbered_class(
+        teacher, *((name, f"S{name[0]}{len(name)}") for name in ordered[::-1])
+    )
+    test_id = teacher.test(bank_id, form=FORM, class_id=class_id)
+
+    def names(path, field="examinee"):
+        return [row[field] for row in teacher.get(path)["data"]]
+
+    assert names(f"/classes/{class_id}/examinees", "name") == ordered
+    for name in ordered[::-1]:
+        teacher.start(test_id, name)
+    assert names(f"/tests/{test_id}/results?order=name") == ordered
+    for typed, found in (("zoe", 5), ("élodie", 1), ("1 student", 4), ("SF3", 2)):
+        assert names(f"/tests/{test_id}/results?search={typed}") == [ordered[found]]
+
+
+def test_erasing_finds_every_spelling_and_takes_the_name_from_the_log(
+    teacher, stranger, bank_id, pages_of
+):
+    class_id, [person, _] = numbered_class(teacher, ("山田 太郎", "S1"), ("山田 花子", "S2"))
+    test_id = teacher.test(bank_id, form=FORM, class_id=class_id, access="open")
+    typed = ("山田太郎", "山田\u3000太郎", "山田花子", "Zoë O’Neil", "zoe oneil")
+    guests = [stranger.start(test_id, name) for name in typed]
+    voided = teacher.start(test_id, "山田 太郎")
+    teacher.post(f"/tests/{test_id}/attempts/{voided.id}/void")
+    [event] = teacher.get("/audit?action=result")["data"]
+    assert event["detail"] == 'Attempt by 山田 太郎 (S1) at "Quiz" was voided.'
+    assert f"/tests/{test_id}/attempts/{voided.id}" in pages_of(teacher).get("/audit").text
+
+    path = f"/classes/{class_id}/examinees/{person['id']}"
+    asked = pages_of(teacher).get(path + "/erase").text
+    assert "Erase 山田 太郎 (S1)?" in asked and "made as: 山田太郎." in asked
+    teacher.call("DELETE", path)
+    teacher.call("DELETE", f"/tests/{test_id}/attempts/{guests[-1].id}/examinee")
+    assert [row["examinee"] for row in teacher.results(test_id)] == ["山田花子"]
+    assert "山田" not in teacher.send("GET", "/audit").text
+
+
+def test_the_log_does_not_name_a_colleagues_examinee(teacher, colleague, bank_id):
+    teacher.post(f"/banks/{bank_id}/shares", {"name": "colleague"})
+    theirs = colleague.test(bank_id, form=FORM)
+    colleague.post(f"/tests/{theirs}/attempts/{colleague.start(theirs, 'Hidden').id}/void")
+    [event] = teacher.get("/audit?action=result")["data"]
+    assert "Hidden" not in event["detail"] and event["attempt_id"] is None
+
+
+def test_the_sheets_show_voids_absentees_and_real_times(teacher, bank_id, clock, pages_of):
+    class_id, _ = numbered_class(teacher, ("Voided", "3"), ("Came", "2"), ("Away", "1"))
+    test_id = teacher.test(bank_id, form=FORM, class_id=class_id, time_zone="Asia/Tokyo")
+    teacher.post(f"/tests/{test_id}/attempts/{sit(teacher, test_id, 'Voided').id}/void")
+    sit(teacher, test_id, "Came")
+    started = datetime.fromisoformat(teacher.results(test_id)[1]["started_at"])
+    in_tokyo = (started + timedelta(hours=9)).replace(tzinfo=None, microsecond=0)
+
+    voided, came = read_xlsx(teacher.send("GET", f"/tests/{test_id}/results?format=xlsx"))
+    assert (voided["status"], voided["theta"], came["started_at"]) == ("voided", "", in_tokyo)
+    export, pages = f"/tests/{test_id}/results/export?format=", pages_of(teacher)
+    sheet = read_xlsx(pages.get(export + "xlsx"))
+    assert [(row["Student number"], row["Status"], bool(row["Ability θ"])) for row in sheet] == [
+        ("1", "Not taken", False),
+        ("2", "Finished", True),
+        ("3", "Voided", False),
+        ("3", "Not taken", False),
+    ]
+    assert sheet[1]["Started (Asia/Tokyo)"] == in_tokyo
+    assert read_csv(pages.get(export + "csv"))[1]["Started (Asia/Tokyo)"] == str(in_tokyo)
+    assert "受験者" in read_csv(pages.get(export + "csv", headers={"Accept-Language": "ja"}))[0]
+
+
+@pytest.mark.parametrize("topics", ["xxxx", "xyxy"])
+def test_a_weak_class_is_not_weak_in_every_topic(teacher, topics):
+    items = [
+        choice_item(code, a=1.0, b=0.0, topic=one) for code, one in zip(FORM, topics, strict=True)
+    ]
+    test_id = teacher.test(teacher.bank(items), form=FORM)
+    for number in range(30):
+        sit(teacher, test_id, f"Student {number}", **ALL_WRONG)
+    figures = teacher.get(f"/tests/{test_id}/figures")
+    assert {topic["verdict"] for topic in figures["topics"]} == {"as_expected"}
+
+
+def test_change_offers_earlier_tests_and_tells_who_was_left_out(teacher, bank_id, pages_of):
+    class_id, people = numbered_class(teacher, ("Twin", "S1"), ("Twin", "S2"), ("Once", "S3"))
+    other_id, others = numbered_class(teacher, ("Twin", "S9"))
+
+    def give(title, to, takers):
+        test_id = teacher.test(bank_id, form=FORM, title=title, class_id=to)
+        for person in takers:
+            teacher.start(test_id, None, examinee_id=person["id"]).finish()
+        return test_id
+
+    def offered(test_id):
+        page = pages_of(teacher).get(f"/tests/{test_id}/figures").text
+        return re.findall(r"<option [^>]*>([^<]*)", page)
+
+    first, theirs = give("First", class_id, people), give("Theirs", other_id, others)
+    second = give("Second", class_id, people[:2])
+    assert offered(first) == []
+    assert offered(theirs) == ["Choose a test", "First (Class)"]
+    assert offered(second) == ["First", "Theirs (Class)"]
+
+    path = f"/tests/{second}/change?earlier="
+    found, page = teacher.get(path + first), pages_of(teacher).get(path + first).text
+    assert [pair["student_number"] for pair in found["pairs"]] == ["S1", "S2"]
+    assert [(one["examinee"], one["test_id"]) for one in found["unpaired"]] == [("Once", first)]
+    assert all(number in page for number in ("S1", "S2", "S3"))
+    assert teacher.get(path + theirs)["pairs"] == []
+
+
+def test_the_key_preview_tells_namesakes_apart(teacher, bank_id, pages_of):
+    class_id, people = numbered_class(teacher, ("Twin", "No. 1"), ("Twin", "No. 2"))
+    test_id = teacher.test(bank_id, form=FORM, class_id=class_id)
+    for person in people:
+        teacher.start(test_id, None, examinee_id=person["id"]).finish()
+    path = f"/banks/{bank_id}/items/{teacher.items(bank_id)['q0']['id']}/key/preview"
+    page = pages_of(teacher).post(path, {"options": [2], "revision": 1}).text
+    assert "No. 1" in page and "No. 2" in page

@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from itertools import islice, zip_longest
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -24,6 +25,7 @@ Rows = Iterable[Sequence[Any]]
 
 _NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\'\x00-\x1f]")
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_WIDTH_OF_A_TIME = 20
 _CELLS_AT_ONCE = 2**18
 
 
@@ -61,7 +63,8 @@ def write_xlsx(
     import xlsxwriter
 
     out = io.BytesIO()
-    with xlsxwriter.Workbook(out, {"constant_memory": True}) as workbook:
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with xlsxwriter.Workbook(out, options) as workbook:
         bold = workbook.add_format({"bold": True})
         text = workbook.add_format({"num_format": "@"}) if text_columns else None
         for name, (header, rows) in sheets.items():
@@ -72,7 +75,10 @@ def write_xlsx(
                 _write_cell(sheet, 0, column, heading, bold)
             for index, row in enumerate(rows, 1):
                 for column, value in enumerate(row):
-                    if value is not None:
+                    if isinstance(value, datetime):  # a workbook's times have no zone
+                        sheet.write_datetime(index, column, value.replace(tzinfo=None))
+                        sheet.set_column(column, column, _WIDTH_OF_A_TIME)
+                    elif value is not None:
                         _write_cell(sheet, index, column, value)
     return out.getvalue()
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import field_error
 from app.messages import Message
-from app.models import Attempt, BankItem, Test, User
+from app.models import Attempt, BankItem, Examinee, Test, User
 from app.services import tests
 from app.services.attempts.timing import Status, status_column
 from app.services.corrections.planning import (
@@ -35,6 +35,7 @@ class Score:
 class Affected:
     attempt_id: str
     examinee: str
+    student_number: str | None
     test_id: str
     test_title: str
     status: Status
@@ -113,17 +114,21 @@ def _affected(
     session: Session, item: BankItem, changed: list[Given], now: datetime
 ) -> list[Affected]:
     rescored = rescore(session, item.pk, changed).scores()
-    query = select(Attempt, Test.title, Test.levels, status_column(now)).join_from(Attempt, Test)
+    query = (
+        select(Attempt, Examinee.student_number, Test.title, Test.levels, status_column(now))
+        .join_from(Attempt, Test)
+        .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
+    )
     chosen = Attempt.pk.in_([given.attempt_pk for given in changed])
     found = session.execute(query.where(chosen).order_by(Attempt.pk.desc()))
     affected = []
-    for given, (attempt, title, stored_levels, status) in zip(changed, found, strict=True):
+    for given, (attempt, number, title, stored_levels, status) in zip(changed, found, strict=True):
         levels, voided = levels_of(stored_levels), attempt.voided_at is not None
         graded, old = status == "finished" and not voided, (given.correct, given.theta)
         before, after = (
             Score(correct, theta, levels.at(theta) if graded and theta is not None else None)
             for correct, theta in (old, rescored.get(attempt.pk, old))
         )
-        who = (attempt.id, attempt.name, attempt.test_id, title)
+        who = (attempt.id, attempt.name, number or None, attempt.test_id, title)
         affected.append(Affected(*who, status, voided, given.is_right, before, after))
     return affected

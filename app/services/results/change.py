@@ -1,22 +1,22 @@
 """Change between two tests, for the examinees with an attempt that counts at both."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.errors import field_error
 from app.irt.data import RANGE_Z
 from app.messages import Message
-from app.models import Attempt, Bank, Test, User
+from app.models import Attempt, Bank, Examinee, SchoolClass, Test, User
 from app.services import tests
-from app.services.results.counting import summarised, that_count
+from app.services.examinees import whose
+from app.services.results.counting import made_at, summarised, that_count
 from app.services.results.scoring import under_live_set
 
 _MOST_CHOICES = 200
@@ -36,11 +36,22 @@ class Shift:
 @dataclass(frozen=True)
 class Pair:
     examinee: str
+    student_number: str | None
     earlier_attempt_id: str
     earlier_theta: float
     attempt_id: str
     theta: float
     shift: Shift | None
+
+
+@dataclass(frozen=True)
+class Unpaired:
+    """Someone with a result that counts at this one of the two tests, and no match at the other."""
+
+    examinee: str
+    student_number: str | None
+    test_id: str
+    attempt_id: str
 
 
 @dataclass(frozen=True)
@@ -54,46 +65,71 @@ class Comparison:
     scale: Literal["same", "different_sets", "different_banks"]
     mean: Shift | None
     pairs: list[Pair]
+    unpaired: list[Unpaired]
+    same_class: bool
     sampled: bool
 
 
 class _Score(NamedTuple):
-    person: str
+    key: str
+    examinee_id: str | None
     pk: int
     id: str
     name: str
+    student_number: str | None
     set_id: str
     theta: float
     se: float
 
 
-def comparable_tests(session: Session, test: Test, user: User) -> list[tuple[str, str]]:
-    """The id and title of the user's other tests on this bank or for this class, newest first."""
+@dataclass(frozen=True)
+class Earlier:
+    """A test to compare with. same_class also holds where neither test has a class."""
+
+    id: str
+    title: str
+    class_name: str | None
+    same_class: bool
+
+
+def earlier_tests(session: Session, test: Test, user: User) -> list[Earlier]:
+    """The user's tests on this bank or for this class that were first taken before this one.
+
+    Those of the same class come first, and the latest first among them.
+    """
     related = Test.bank_id == test.bank_id
     if test.class_id is not None:
         related |= Test.class_id == test.class_id
-    query = select(Test.id, Test.title).where(tests.visible_to(user), related, Test.id != test.id)
-    rows = session.execute(query.order_by(Test.created_at.desc(), Test.id).limit(_MOST_CHOICES))
-    return [(test_id, title) for test_id, title in rows]
+    first = select(Attempt.pk).order_by(Attempt.pk).limit(1).correlate_except(Attempt)
+    began = first.where(Attempt.test_id == Test.id, ~Attempt.preview).scalar_subquery()
+    same_class = Test.class_id.is_not_distinct_from(test.class_id)
+    query = (
+        select(Test.id, Test.title, SchoolClass.name, same_class)
+        .outerjoin(SchoolClass, SchoolClass.id == Test.class_id)
+        .where(tests.visible_to(user), related)
+        .where(began < first.where(made_at(test)).scalar_subquery())
+        .order_by(same_class.desc(), began.desc())
+    )
+    return [Earlier(*row) for row in session.execute(query.limit(_MOST_CHOICES))]
 
 
 def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Comparison:
     """People are matched by name, unless both tests know them from one roster."""
     if earlier.id == test.id:
         raise field_error("earlier", Message("Choose another test to compare this one with."))
-    same_class = test.class_id is not None and test.class_id == earlier.class_id
-    one_roster = same_class and test.access == earlier.access == "roster"
-    person = func.coalesce(Attempt.examinee_id, Attempt.name) if one_roster else Attempt.name
-    scores = select(
-        person, Attempt.pk, Attempt.id, Attempt.name, Attempt.set_id, Attempt.theta, Attempt.se
-    )
-    summary = summarised(session, test)
-    after = _by_person(session.execute(scores.where(summary.attempts)))
-    theirs = scores.where(Attempt.pk.in_(that_count(earlier, person.in_(list(after)))))
-    before = _by_person(session.execute(theirs))
-    matched = sorted(
-        ((before[who], after[who]) for who in before if who in after), key=lambda two: two[1].name
-    )
+    same_class = test.class_id == earlier.class_id
+    summary, earlier_summary = summarised(session, test), summarised(session, earlier)
+    after = _scores(session, test, summary.attempts)
+    named = that_count(earlier, Attempt.name_key.in_({score.key for score in after}))
+    before = _scores(session, earlier, or_(earlier_summary.attempts, Attempt.pk.in_(named)))
+    matched = _match(before, after, same_class=same_class)
+    paired = {score.pk for two in matched for score in two}
+    unpaired = [
+        Unpaired(score.name, score.student_number, one.id, score.id)
+        for one, scores in ((earlier, before), (test, after))
+        for score in scores
+        if score.pk not in paired
+    ]
 
     same_bank = earlier.bank_id == test.bank_id
     if same_bank and rescore:
@@ -107,7 +143,15 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
         matched = [(again(old), again(new)) for old, new in matched]
 
     pairs = [
-        Pair(new.name, old.id, old.theta, new.id, new.theta, _one(old, new) if same_bank else None)
+        Pair(
+            new.name,
+            new.student_number or old.student_number,
+            old.id,
+            old.theta,
+            new.id,
+            new.theta,
+            _one(old, new) if same_bank else None,
+        )
         for old, new in matched
     ]
     same_sets = all(old.set_id == new.set_id for old, new in matched)
@@ -115,15 +159,49 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
         scale=("same" if same_sets else "different_sets") if same_bank else "different_banks",
         mean=_mean([pair.shift for pair in pairs if pair.shift]),
         pairs=pairs,
-        sampled=summary.sampled,
+        unpaired=unpaired,
+        same_class=same_class,
+        sampled=summary.sampled or earlier_summary.sampled,
     )
 
 
-def _by_person(rows: Iterable[Sequence[Any]]) -> dict[str, _Score]:
-    """Two people of one name cannot be told apart, so neither is matched."""
-    scores = list(map(_Score._make, rows))
-    times = Counter(score.person for score in scores)
-    return {score.person: score for score in scores if times[score.person] == 1}
+def _scores(session: Session, test: Test, among: ColumnElement[bool]) -> list[_Score]:
+    """By name."""
+    query = (
+        select(
+            Attempt.name_key,
+            Examinee.id,
+            Attempt.pk,
+            Attempt.id,
+            Attempt.name,
+            func.nullif(Examinee.student_number, ""),
+            Attempt.set_id,
+            Attempt.theta,
+            Attempt.se,
+        )
+        .outerjoin_from(Attempt, Examinee, Examinee.id == whose(Attempt, test.class_id))
+        .where(among)
+        .order_by(Attempt.name_key, Attempt.pk)
+    )
+    return list(map(_Score._make, session.execute(query)))
+
+
+def _match(
+    before: list[_Score], after: list[_Score], *, same_class: bool
+) -> list[tuple[_Score, _Score]]:
+    """Two results pair up if nothing tells their people apart, and neither has another match."""
+
+    def may_be_one(old: _Score, new: _Score) -> bool:
+        if same_class:
+            return old.examinee_id == new.examinee_id
+        return len({old.student_number, new.student_number} - {None}) < 2
+
+    by_name = defaultdict(list)
+    for old in before:
+        by_name[old.key].append(old)
+    possible = [(old, new) for new in after for old in by_name[new.key] if may_be_one(old, new)]
+    times = Counter(score.pk for two in possible for score in two)
+    return [(old, new) for old, new in possible if times[old.pk] == times[new.pk] == 1]
 
 
 def _one(old: _Score, new: _Score) -> Shift:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from app.irt.data import RANGE_Z, Floats, Parameters, Responses
 from app.irt.scores import cell_probability
 from app.models import Attempt, Bank, BankItem, Test
+from app.questions.characters import sort_key
 from app.services.results.counting import summarised
 from app.services.results.scoring import load_marks, values_in
 
@@ -21,7 +22,8 @@ MOST_ANSWERS = 15_000
 class TopicResult:
     """expected is the number right that these examinees' abilities and these questions predict.
 
-    An adaptive test keeps everyone near half right, so the verdict rests on the gap to that.
+    Abilities are pulled toward 0, so a weak class falls short of that in every topic. The verdict
+    rests on expected_from_total, which shares out each examinee's own number right.
     """
 
     topic: str
@@ -29,6 +31,7 @@ class TopicResult:
     answers: int
     right: int
     expected: float
+    expected_from_total: float
     verdict: Literal["weaker", "as_expected", "stronger"]
 
 
@@ -77,22 +80,33 @@ def get_patterns(session: Session, test: Test) -> Patterns:
 def _by_topic(responses: Responses, topic_of_item: list[str], chance: Floats) -> list[TopicResult]:
     names, index = np.unique(topic_of_item, return_inverse=True)
     topic = index[responses.item]
-    answers, right, expected, variance = (
-        np.bincount(topic, weights, len(names))
-        for weights in (None, responses.correct, chance, chance * (1 - chance))
+    answers, right, expected = (
+        np.bincount(topic, weights, len(names)) for weights in (None, responses.correct, chance)
     )
-    met = np.unique(topic * responses.n_persons + responses.person) // max(responses.n_persons, 1)
-    examinees = np.bincount(met, minlength=len(names))
+    # A cell is one examinee's answers in one topic. Given their total, it takes a share of their
+    # surplus that is its share of the variance.
+    met, cell = np.unique(responses.person * len(names) + topic, return_inverse=True)
+    person, topic_of_cell = np.divmod(met, max(len(names), 1))
+    spread = np.bincount(cell, chance * (1 - chance)).clip(1e-12)
+    share = spread / np.bincount(person, spread)[person]
+    surplus = np.bincount(responses.person, responses.correct - chance)[person]
+    examinees, owed, variance = (
+        np.bincount(topic_of_cell, weights, len(names))
+        for weights in (None, share * surplus, spread * (1 - share))
+    )
+    from_total = (expected + owed).clip(0, answers)
     # Half an answer allows for whole counts, which matters where there are few.
-    gap, noise = right - expected, RANGE_Z * np.sqrt(variance) + 0.5
-    return [
+    gap, noise = right - from_total, RANGE_Z * np.sqrt(variance) + 0.5
+    found = [
         TopicResult(
             name,
             int(examinees[i]),
             int(answers[i]),
             int(right[i]),
             float(expected[i]),
+            float(from_total[i]),
             "stronger" if gap[i] > noise[i] else "weaker" if gap[i] < -noise[i] else "as_expected",
         )
         for i, name in enumerate(names.tolist())
     ]
+    return sorted(found, key=lambda one: sort_key(one.topic))

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from sqlalchemy import and_, func, select
+from sqlalchemy import and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from app.models import Attempt, Examinee, Test
 from app.services.attempts.timing import status_column
+from app.services.examinees import BY_NAME, whose
 from app.services.levels import levels_of
 from app.services.results.counting import made_at, summarised
 
@@ -21,9 +22,12 @@ class LevelCount:
 
 @dataclass(frozen=True)
 class Absentee:
+    """in_doubt: a guest typed this name, which another in the class has too."""
+
     examinee_id: str
     examinee: str
     student_number: str
+    in_doubt: bool
 
 
 @dataclass(frozen=True)
@@ -66,21 +70,20 @@ def get_progress(session: Session, test: Test, now: datetime) -> Progress:
         counting=test.counting,
         levels=list(map(LevelCount, levels.names, at_level.tolist())),
         levels_sampled=summary.sampled,
-        not_taken=_absentees(session, test),
+        not_taken=absentees(session, test),
     )
 
 
-def _absentees(session: Session, test: Test) -> list[Absentee]:
+def absentees(session: Session, test: Test) -> list[Absentee]:
     if test.class_id is None:
         return []
-    standing = made_at(test), Attempt.voided_at.is_(None)
-    came = select(Attempt.examinee_id).where(*standing, Attempt.examinee_id.is_not(None))
-    query = (
-        select(Examinee.id, Examinee.name, Examinee.student_number)
-        .where(Examinee.class_id == test.class_id, Examinee.id.not_in(came))
-        .order_by(Examinee.name, Examinee.id)
+    person = whose(Attempt, test.class_id)
+    alike = exists().where(
+        made_at(test), Attempt.voided_at.is_(None), Attempt.name_key == Examinee.name_key
     )
-    if test.access == "open":
-        guests = select(Attempt.name).where(*standing, Attempt.examinee_id.is_(None))
-        query = query.where(Examinee.name.not_in(guests))
+    query = (
+        select(Examinee.id, Examinee.name, Examinee.student_number, alike.where(person.is_(None)))
+        .where(Examinee.class_id == test.class_id, ~alike.where(person == Examinee.id))
+        .order_by(*BY_NAME)
+    )
     return [Absentee(*row) for row in session.execute(query)]

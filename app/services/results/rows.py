@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Row, Select, exists, select
+from sqlalchemy import ColumnElement, Row, Select, exists, or_, select
 from sqlalchemy.orm import Session
 
 from app.models import Attempt, Bank, Examinee, FormerResult, ParameterSet, Test
+from app.questions.characters import name_key
 from app.services.attempts.timing import Status, status_column
+from app.services.examinees import whose
 from app.services.levels import levels_of, likely_range
 from app.services.paging import Page, Window
 from app.services.results.counting import made_at, that_count
@@ -20,7 +22,7 @@ Order = Literal["started", "newest", "name", "theta"]
 _ORDERS: dict[Order, tuple[Any, ...]] = {
     "started": (Attempt.pk,),
     "newest": (Attempt.pk.desc(),),
-    "name": (Attempt.name, Attempt.pk),
+    "name": (Attempt.name_key, Attempt.examinee_id.nulls_first(), Attempt.pk),
     "theta": (Attempt.ended_at.is_(None), Attempt.theta.desc().nulls_last(), Attempt.pk),
 }
 
@@ -69,9 +71,9 @@ def list_results(
     rescore: bool = False,
 ) -> Page[ResultRow]:
     chosen = select(Attempt.pk).where(made_at(test)).order_by(*_ORDERS[order])
-    if search:
-        chosen = chosen.where(Attempt.name.icontains(search, autoescape=True))
-    query = _stored(now).where(Attempt.pk.in_(window.over(chosen).correlate(None)))
+    for word in search.split():
+        chosen = chosen.where(_has_word(test, word))
+    query = _stored(test, now).where(Attempt.pk.in_(window.over(chosen).correlate(None)))
     found = session.connection().execute(query.order_by(*_ORDERS[order])).all()
     listed = Attempt.pk.in_([row.pk for row in found])
     return window.page(_rows(session, test, found, listed, rescore))
@@ -81,7 +83,7 @@ def results_among(
     session: Session, test: Test, among: ColumnElement[bool], now: datetime, *, rescore: bool
 ) -> list[ResultRow]:
     """Of the test's attempts that meet a condition, in the order of starting."""
-    query = _stored(now).where(made_at(test), among).order_by(Attempt.pk)
+    query = _stored(test, now).where(made_at(test), among).order_by(Attempt.pk)
     return _rows(session, test, session.connection().execute(query).all(), among, rescore)
 
 
@@ -95,7 +97,17 @@ def live_set_number(session: Session, test: Test) -> int:
     return session.execute(live.where(Bank.id == test.bank_id)).scalar_one()
 
 
-def _stored(now: datetime) -> Select[*tuple[Any, ...]]:
+def _has_word(test: Test, word: str) -> ColumnElement[bool]:
+    """In the name, or as the student number. Only the name as typed finds part of a number."""
+    numbered = select(Examinee.id).filter_by(class_id=test.class_id, student_number=word)
+    return or_(
+        Attempt.name_key.contains(name_key(word), autoescape=True),
+        Attempt.name.icontains(word, autoescape=True),
+        whose(Attempt, test.class_id).in_(numbered),
+    )
+
+
+def _stored(test: Test, now: datetime) -> Select[*tuple[Any, ...]]:
     return (
         select(
             Attempt.pk,
@@ -116,7 +128,7 @@ def _stored(now: datetime) -> Select[*tuple[Any, ...]]:
             exists().where(FormerResult.attempt_pk == Attempt.pk),
         )
         .join_from(Attempt, ParameterSet)
-        .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
+        .outerjoin(Examinee, Examinee.id == whose(Attempt, test.class_id))
     )
 
 

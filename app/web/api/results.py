@@ -47,14 +47,19 @@ def list_results(
     paging: Paging,
     format: files.Format = "json",
     rescore: Rescore = False,
+    readable: Annotated[
+        bool, Query(description="A file for people: by name, with headings and absentees.")
+    ] = False,
     order: rows.Order = "started",
-    search: Annotated[Reference, Query(description="Part of a name.")] = "",
+    search: Annotated[Reference, Query(description="Part of a name, or a student number.")] = "",
 ) -> Listing[rows.ResultRow] | Response:
     """A row an attempt. A csv or xlsx file holds every row, in the order of starting."""
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         if format != "json":
-            export = files.export_results(session, test, format, now, rescore=rescore)
+            export = files.export_results(
+                session, test, format, now, rescore=rescore, readable=readable
+            )
             return export_reply(export, test.title)
         page = rows.list_results(
             session, test, paging.window, now, order=order, search=search, rescore=rescore

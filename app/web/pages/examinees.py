@@ -62,7 +62,7 @@ def change(
 @router.get(_PERSON + "/renew-code")
 def ask_to_renew(class_id: str, examinee_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
-        name = personal_data.on_roster(session, class_id, examinee_id, me).name
+        name = personal_data.on_roster(session, class_id, examinee_id, me).label
     return confirm(
         request,
         Message("Give {name} a new access code?", name=name),
@@ -137,17 +137,19 @@ def erase_sitter(
 
 
 def _ask(request: Request, session: Session, subject: Subject, back: str) -> Response:
-    return confirm(
-        request,
-        Message("Erase {name}?", name=subject.name),
-        Message(
-            "Their name, their answers and their results are deleted for good. To keep a copy, "
-            "export their data first. Attempts that will be erased: {count}.",
-            count=personal_data.count_attempts(session, subject),
-        ),
-        button=Message("Erase the examinee"),
-        back=back,
+    outcome = Message(
+        "Their name, their answers and their results are deleted for good. To keep a copy, "
+        "export their data first. Attempts that will be erased: {count}.",
+        count=personal_data.count_attempts(session, subject),
     )
+    if others := [one for one in personal_data.spellings(session, subject) if one != subject.name]:
+        outcome = Message(
+            "{outcome} They include those made as: {names}.",
+            outcome=outcome,
+            names=", ".join(others),
+        )
+    question = Message("Erase {name}?", name=subject.label)
+    return confirm(request, question, outcome, button=Message("Erase the examinee"), back=back)
 
 
 def _slips(

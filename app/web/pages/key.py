@@ -23,6 +23,7 @@ from app.web.pages.staff import Sent, Staff, done, page, typed
 router = APIRouter(prefix="/banks/{bank_id}/items/{item_id}/key")
 
 _NAMED = Window(limit=200)
+_OF_EVERY_FORM = ("csrf", "once", "here")
 _SWITCHES = ("case_sensitive", "wildcards", "reach_back", "keep_imported_marks")
 
 
@@ -45,7 +46,7 @@ def show_effect(
             effect = preview(session, item, parse(NewKey, sent), _NAMED, user=me, now=now)
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, item_id, me, sent=sent, error=error)
-    previewed = [(name, value) for name, value in form.multi_items() if name != "csrf"]
+    previewed = [(name, value) for name, value in form.multi_items() if name not in _OF_EVERY_FORM]
     return _page(request, db, bank_id, item_id, me, sent=sent, effect=effect, previewed=previewed)
 
 

@@ -7,6 +7,7 @@ from app.irt.data import RANGE_Z
 from app.messages import Message
 from app.reports.figures import Figures
 from app.services import tests
+from app.services.calibration import runs
 from app.services.fields import Reference
 from app.services.items.flags import count_doubtful_keys
 from app.services.results import change, files, patterns, progress, rows
@@ -39,6 +40,7 @@ def class_table(
         summary = progress.get_progress(session, test, now)
         live_set = rows.live_set_number(session, test)
         doubtful_keys = count_doubtful_keys(session, test.bank_id)
+        waiting_run_id = runs.waiting_for(session, test.bank_id, me)
     bars = [
         Bar(say(request, one.level), one.examinees, str(one.examinees)) for one in summary.levels
     ]
@@ -56,6 +58,7 @@ def class_table(
         rescore=rescore,
         live_set=live_set,
         doubtful_keys=doubtful_keys,
+        waiting_run_id=waiting_run_id,
         range_z=RANGE_Z,
     )
 
@@ -73,7 +76,9 @@ def export(
     gettext = gettext_of(request)
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
-        file = files.export_results(session, test, format, now, rescore=rescore, gettext=gettext)
+        file = files.export_results(
+            session, test, format, now, rescore=rescore, readable=True, gettext=gettext
+        )
     return export_reply(file, test.title)
 
 
@@ -82,7 +87,7 @@ def figures(test_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         found = patterns.get_patterns(session, test)
-        others = change.comparable_tests(session, test, me)
+        others = change.earlier_tests(session, test, me)
     draw = Figures(gettext_of(request))
     return page(request, "results/figures.html", test=test, found=found, draw=draw, others=others)
 

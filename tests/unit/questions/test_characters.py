@@ -1,4 +1,4 @@
-from app.questions.characters import normal, search_fold, sort_key
+from app.questions.characters import name_key, normal, search_fold, sort_key
 
 
 def test_ordinary_text_is_normalised_whatever_its_length():
@@ -20,3 +20,17 @@ def test_a_search_ignores_case_accents_and_width():
 def test_texts_sort_as_in_a_register():
     ordered = ["1", "2", "10", "adam", "Élodie", "Emma", "q2", "Q10", "Zoë"]
     assert sorted(set(ordered), key=sort_key) == ordered
+
+
+def test_spellings_of_one_name_share_a_key_and_other_names_do_not():
+    people = [
+        ("Ann Lee", "ann lee", "ＡＮＮ　ＬＥＥ", "Ann-Lee", "Ann\u200b Lee."),
+        ("ジョン・スミス", "ｼﾞｮﾝ ｽﾐｽ", "じょんすみす"),
+        ("ション・スミス",),
+        ("1-12",),
+        ("11-2",),
+        ("...",),
+        ("-",),
+    ]
+    keys = [{name_key(name) for name in spellings} for spellings in people]
+    assert all(len(one) == 1 for one in keys) and len(set.union(*keys)) == len(people)
