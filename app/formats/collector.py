@@ -10,6 +10,7 @@ from app.errors import InvalidError, Problem, TooLargeError
 from app.formats.item_types import ReadItems
 from app.messages import Message
 from app.questions.item import parse_item
+from app.questions.text_checks import Unshowable
 
 MAX_ENTRIES = 100_000
 _TITLE_LENGTH = 32
@@ -44,10 +45,11 @@ class Collector:
         try:
             item = parse_item(raw)
         except InvalidError as error:
+            if all(isinstance(problem.why, Unshowable) for problem in error.problems):
+                self.skip(where, error.problems[0].why)
+                return False
             for problem in error.problems:
                 self.error(Message("{place}, {part}", place=where, part=problem.where), problem.why)
-            if not error.problems:
-                self.error(where, error.message)
             return False
         if item.code in self._places:
             why = Message(

@@ -12,6 +12,7 @@ _USUAL_ENCODINGS = {
     "utf_16": "UTF-16",
     "cp1252": "Windows-1252",
     "cp932": "Shift_JIS",
+    "cp949": "Windows-949",
 }
 
 

@@ -18,8 +18,8 @@ MAX_COMMANDS = 400
 # search linear however many marks are left unclosed.
 BRACKETED_FORMULA = (
     r"\$\$(?P<display>(?:[^\\$]|\\[\s\S]|\$(?!\$))++)\$\$"
-    r"|\\\[(?P<bracket>(?:[^\\]|\\[^\[\]])++)\\\]"
-    r"|\\\((?P<paren>(?:[^\\]|\\[^()])++)\\\)"
+    r"|\\\[(?P<bracket>(?:[^\\]|\\[^\[\]])*+)\\\]"
+    r"|\\\((?P<paren>(?:[^\\]|\\[^()])*+)\\\)"
 )
 # A $ with a space inside it or a digit outside it is money, unless what follows is plainly LaTeX.
 DOLLAR_FORMULA = (

@@ -37,8 +37,20 @@ _IMAGE_SOURCE = re.compile(
     re.I,
 )
 _MATHML_PREFIX = re.compile(r"(</?)(?:m|mml|mathml):")
-# In \(a<b\) the < opens no tag, though an HTML parser would think so and swallow the rest.
 _LESS_THAN_IN_FORMULA = re.compile(r"""<(?=[a-zA-Z][^<>"']*?(?:\\[)\]]|\$\$))""")
+_TAG_START = re.compile(
+    r"<(?P<name>[a-zA-Z][\w:-]*+)"
+    r"(?=(?P<bare>\s*+/?>)|(?P<attribute>[\s/]++[\w:-]++\s*+=)|(?P<closed>[\s/][^<>]*+>)|)"
+)
+_END_TAG = re.compile(r"</([\w:-]++)")
+# The sanitiser removes these, and a question would not be the same without them.
+_MISSED = "applet audio canvas embed frame iframe input object select svg textarea video"
+_KNOWN = {*f"{_TEXT_TAGS} {_MISSED} body font html script source style".split(), *_ATTRIBUTES}
+_LOST = re.compile(
+    rf"""<!--.*?(?:-->|\Z)|<({_MISSED.replace(" ", "|")})(?=[\s/>])(?![^<>]*?type=["']?hidden)"""
+    r"""|<(a)\s(?:[^<>]*?\s)?href\s*+=\s*+["']?+\s*+(?!https?://|mailto:|javascript:|[#"'])""",
+    re.I | re.S,
+)
 # In the sanitiser's output: any tag but <br>, which editors put inside long formulas.
 _CLEAN_TAG = re.compile(r'(<(?!br>)(?:"[^"]*+"|[^">])++>)')
 _VERBATIM_TAG = re.compile(r"<(/?)(?:code|kbd|math|pre|samp|tt)[ >]")
@@ -125,8 +137,29 @@ def is_too_deep(text: str) -> bool:
     return tags > MAX_TAGS
 
 
+def lost_tags(text: str) -> list[str]:
+    """What an examinee would miss: media, boxes to fill in, and as "a", links to nowhere."""
+    found = _LOST.findall(_escape_less_than(text))
+    return list(dict.fromkeys(filter(None, ("".join(names).lower() for names in found))))
+
+
 def _sanitise(text: str) -> str:
-    return _CLEANER.clean(_LESS_THAN_IN_FORMULA.sub("&lt;", _MATHML_PREFIX.sub(r"\1", text)))
+    return _CLEANER.clean(_escape_less_than(_MATHML_PREFIX.sub(r"\1", text)))
+
+
+def _escape_less_than(text: str) -> str:
+    """In x<y and List<String> the < opens no tag, though a parser would swallow what follows."""
+    ended = set(_END_TAG.findall(text.lower()))
+
+    def keep_tag(start: re.Match[str]) -> str:
+        name = start["name"].lower()
+        is_known = name in _KNOWN or ":" in name or _UNNESTED.fullmatch(name)
+        is_tag = name in ended or (is_known and (start["bare"] or len(name) > 1))
+        if start["attribute"] or (is_tag and start.lastgroup != "name"):
+            return start[0]
+        return "&lt;" + start["name"]
+
+    return _TAG_START.sub(keep_tag, _LESS_THAN_IN_FORMULA.sub("&lt;", text))
 
 
 def _read_formula(match: re.Match[str]) -> tuple[str, bool]:

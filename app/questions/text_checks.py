@@ -18,6 +18,10 @@ MAX_IMAGES = 50
 _MAY_HAVE_IMAGE = re.compile(r"!\[|<[iI]")
 
 
+class Unshowable(Message):
+    """The fault of a text that may be sound elsewhere. It costs a file only that question."""
+
+
 def text_faults(text: str, text_format: TextFormat) -> list[Message]:
     if len(text) > MAX_TEXT_LENGTH and _is_too_long(text, text_format):
         return [too_long(MAX_TEXT_LENGTH)]
@@ -31,12 +35,25 @@ def text_faults(text: str, text_format: TextFormat) -> list[Message]:
     if text_format == "markdown" and markdown_text.is_too_deep(text):
         return [Message("Lists or quotes are nested too deeply here. Use fewer levels.")]
     faults = list(_image_faults(text, text_format)) if _MAY_HAVE_IMAGE.search(text) else []
+    faults += [Unshowable(why.template, **why.values) for why in _unshowable(text, text_format)]
+    return list(dict.fromkeys(faults))
+
+
+def _unshowable(text: str, text_format: TextFormat) -> Iterator[Message]:
+    for tag in html_text.lost_tags(text) if text_format == "html" else ():
+        if tag == "a":
+            yield Message("A link leads nowhere from here. Give its full address, with https://.")
+        else:
+            yield Message(
+                "It needs sound, video or other embedded content (<{tag}>), "
+                "and only images can be shown.",
+                tag=tag,
+            )
     for latex, display in find_formulas(text, text_format):
         try:
             to_mathml(latex, display)
         except InvalidError as error:
-            faults.append(error.message)
-    return list(dict.fromkeys(faults))
+            yield error.message
 
 
 def too_long(limit: int) -> Message:

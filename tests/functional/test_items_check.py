@@ -22,7 +22,8 @@ def check(tmp_path):
 def test_skipped_entries_alone_are_no_failure(check):
     done = check("a.txt", "Two and two? {~3 =4}\n\nDiscuss. {}", "--json")
     reply = json.loads(done.stdout)
-    assert (done.returncode, reply["errors"], reply["skipped"][0]["where"]) == (0, [], "line 3")
+    assert (done.returncode, reply["errors"]) == (0, [])
+    assert reply["skipped"][0]["where"] == 'line 3 ("Discuss.")'
     assert reply["items"][0]["options"][1] == {"text": "4", "correct": True}
 
 
@@ -30,7 +31,7 @@ def test_the_preview_shows_each_key_and_fails_on_an_error(check):
     done = check("a.gift", "Two and two? {~3 =4}\n\nBroken {~a ~b}", PYTHONIOENCODING="ascii")
     assert done.returncode == 1
     assert "Two and two? ? 4" in done.stdout
-    assert "Error: line 3: No answer gets full credit" in done.stderr
+    assert 'Error: line 3 ("Broken"): No answer gets full credit' in done.stderr
 
 
 def test_an_unreadable_file_is_an_error_in_the_json_too(check):

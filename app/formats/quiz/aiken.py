@@ -9,7 +9,7 @@ from typing import NamedTuple
 from app.errors import InvalidError
 from app.formats.item_types import ItemOptions, ReadItems
 from app.formats.quiz.draft import Answer, Draft, Text
-from app.formats.quiz.gathering import Quiz
+from app.formats.quiz.gathering import Quiz, place
 from app.formats.quiz.limits import numbered_lines
 from app.formats.text import decode
 from app.messages import Message
@@ -45,7 +45,7 @@ def read_aiken(data: bytes, name: str, options: ItemOptions) -> ReadItems:
             )
     quiz = Quiz("aiken", encoding)
     for entry in _entries(lines):
-        quiz.take(Message("line {line}", line=entry[0].number), partial(_question, entry))
+        quiz.take(place(*entry[0]), partial(_question, entry))
     return quiz.read
 
 

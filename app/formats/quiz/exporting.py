@@ -11,6 +11,8 @@ from app.formats.quiz.keys import decimal_text
 from app.formats.quiz.markup import to_html
 from app.formats.quiz.media import from_base64
 from app.messages import Message
+from app.questions import typed_text
+from app.questions.checks import MAX_ANSWERS
 from app.questions.item import Item
 from app.questions.numbers import parse_key
 from app.questions.rendering import replace_images
@@ -20,6 +22,12 @@ _PARAMETERS = Message(
     "This format has no place for a, b and the other parameters. The JSON export keeps them."
 )
 _ROUNDED = Message("A key with no exact decimal form was rounded, and given a tiny tolerance.")
+_FRACTIONS = Message("Other systems take no fractions: 1/2 must be typed there as 0.5.")
+_SPELLINGS = Message(
+    "Other systems compare typed text letter for letter. The usual spellings were added, but "
+    "other spacing or punctuation will count as wrong there."
+)
+_KEYBOARD = str.maketrans("‘’“”−–—", "''\"\"---")
 _FLOAT_DIGITS = Context(prec=15)
 
 
@@ -75,6 +83,8 @@ def decimal_keys(item: Item, losses: Losses) -> list[tuple[str, str]]:
     keys = []
     for answer in item.answers:
         value, tolerance = parse_key(answer, item.tolerance)
+        if value.denominator > 1 or "/" in answer:
+            losses.add(item, _FRACTIONS)
         if Fraction(decimal_text(value)) != value:
             losses.add(item, _ROUNDED)
             rounded = _FLOAT_DIGITS.divide(value.numerator, value.denominator)
@@ -84,10 +94,25 @@ def decimal_keys(item: Item, losses: Losses) -> list[tuple[str, str]]:
     return keys
 
 
-def moodle_patterns(item: Item) -> list[str]:
+def spellings(item: Item, losses: Losses) -> list[str]:
+    """The right answers, then the usual ways to type them, for systems that compare letters."""
+    rules = {"case_sensitive": item.case_sensitive, "wildcards": item.wildcards}
+    keys = [" ".join(answer.split()) for answer in item.answers]
+    found = dict.fromkeys(keys)
+    for key in keys:
+        if not key.replace(" ", "").isalnum():
+            losses.add(item, _SPELLINGS)
+        for one in (key.translate(_KEYBOARD), typed_text.meaning(key, case_sensitive=True)):
+            for other in (one, one.replace("'", "’"), one.rstrip(".。")):
+                same_stars = other.count("*") == key.count("*") or not item.wildcards
+                if other and same_stars and typed_text.matches(other, key, **rules):
+                    found[other] = None
+    return list(found)[:MAX_ANSWERS]
+
+
+def moodle_patterns(item: Item, losses: Losses) -> list[str]:
     """To Moodle, a * in a typed answer is always a wildcard."""
-    answers = [" ".join(answer.split()) for answer in item.answers]
-    return answers if item.wildcards else [answer.replace("*", r"\*") for answer in answers]
+    return [one if item.wildcards else one.replace("*", r"\*") for one in spellings(item, losses)]
 
 
 def moodle_fractions(item: Item, losses: Losses) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from html import unescape
 from typing import Any
 
 from app.errors import InvalidError
@@ -15,13 +16,25 @@ from app.messages import Message
 from app.questions.characters import excerpt
 from app.questions.checks import MAX_TOPIC_LENGTH, OPTION_KINDS
 
+# Tags, and GIFT's format and answers.
+_NOT_WORDS = re.compile(r"</?[a-z][^<>]*+>|\[(?:html|markdown|plain|moodle)\]|\{\s*+(?:[=~#}].*|$)")
 _PARAGRAPH = re.compile(r"<p(?: [^<>]*+)?>")
+
+
+def place(line: int, *opening: str) -> Message:
+    """An entry's line and its first words, since nobody counts the lines of an exported file."""
+    parts = (unescape(_NOT_WORDS.sub(" ", one[:1000])).split() for one in opening)
+    text = " / ".join(dict.fromkeys(" ".join(part) for part in parts if part))
+    if not text:
+        return Message("line {line}", line=line)
+    return Message('line {line} ("{words}")', line=line, words=excerpt(text, 50))
 
 
 class Quiz(Collector):
     def __init__(self, format: str, encoding: str | None = None) -> None:
         super().__init__(format, encoding)
         self.embedder = Embedder()
+        self._firsts: dict[object, str] = {}
 
     def take(self, where: str, read_draft: Callable[[], Draft]) -> None:
         """Add the entry, skip it if it raises UnusableError, or list its InvalidError."""
@@ -37,7 +50,14 @@ class Quiz(Collector):
         # Moodle's ID numbers are unique only within a category.
         if draft.code and not self.has_code(draft.code):
             raw["code"] = draft.code
-        if self.add(where, raw, title=draft.code or draft.title):
+        # A course's export has a bank's question again in each quiz that uses it.
+        options = frozenset((one["text"], one["correct"]) for one in raw.get("options", ()))
+        asked = raw["kind"], raw["stem"], options, *raw.get("answers", ()), raw.get("tolerance")
+        if asked in self._firsts and self.read.format == "qti" and not draft.code:
+            why = Message("It repeats {place}, so it was taken once.", place=self._firsts[asked])
+            self.note(where, why)
+        elif self.add(where, raw, title=draft.code or draft.title):
+            self._firsts.setdefault(asked, where)
             for note in dict.fromkeys(draft.notes):
                 self.note(where, note)
 

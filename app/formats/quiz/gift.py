@@ -9,7 +9,7 @@ from app.formats.item_types import ItemOptions, ReadItems
 from app.formats.quiz import draft as kinds
 from app.formats.quiz.categories import topic_of
 from app.formats.quiz.draft import Answer, Draft, Text, UnusableError, true_false, unsupported
-from app.formats.quiz.gathering import Quiz
+from app.formats.quiz.gathering import Quiz, place
 from app.formats.quiz.gift_syntax import (
     Block,
     Source,
@@ -37,7 +37,9 @@ def read_gift(data: bytes, name: str, options: ItemOptions) -> ReadItems:
     text, encoding = decode(data, options.encoding)
     quiz = Quiz("gift", encoding)
     for block in blocks(text):
-        quiz.take(Message("line {line}", line=block.line), partial(_question, block))
+        quiz.take(
+            place(block.line, *" ".join(block.lines[:3]).split("::", 2)), partial(_question, block)
+        )
     return quiz.read
 
 

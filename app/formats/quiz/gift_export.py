@@ -67,7 +67,7 @@ def _answers(item: Item, options: list[str], losses: Losses) -> list[str]:
 def _typed(item: Item, losses: Losses) -> list[str]:
     if item.case_sensitive:
         losses.add(item, Message("GIFT cannot say that capitals matter in an answer."))
-    patterns = moodle_patterns(item)
+    patterns = moodle_patterns(item, losses)
     if any("->" in pattern for pattern in patterns):
         losses.add(item, Message("Moodle takes an answer with -> in it for a matching question."))
     return [f"=%100%{'[plain]' * one.startswith('[')}{_escaped(one)}" for one in patterns]

@@ -31,6 +31,7 @@ _ESCAPED_ARGUMENT = re.compile(
 )
 _BRACE = re.compile(r"[{}]")
 _MARKER = re.compile(r"[=~]")
+_TILDE_EQUALS = re.compile(r"~=(?! *+[=\n~])")
 _SPACED_SIGN = re.compile(r"\s=")
 _ID = re.compile(r"\[id:((?:\\]|[^\]]){1,400}+)]")
 
@@ -147,7 +148,9 @@ def split_answers(block: Source, notes: list[Message]) -> list[Source]:
     has_key = "%" in syntax or any(syntax[at] == "=" for at in starts)
     is_packed = starts == [0] and "#" not in syntax and not _SPACED_SIGN.search(syntax)
     is_one_line = syntax.startswith("~") and "\n" not in syntax
-    if is_one_line and not has_key and syntax.count("=") == 1:
+    if not has_key and (keys := [found.end() - 1 for found in _TILDE_EQUALS.finditer(syntax)]):
+        starts = sorted(starts + keys)
+    elif is_one_line and not has_key and syntax.count("=") == 1:
         starts = every  # as in {~a=b}
     elif is_packed and len(every) > 1:
         starts = every

@@ -11,7 +11,7 @@ from app.formats.item_types import ItemOptions, ReadItems
 from app.formats.quiz import draft as kinds
 from app.formats.quiz.categories import topic_of
 from app.formats.quiz.draft import Answer, Draft, Text, UnusableError, true_false, unsupported
-from app.formats.quiz.gathering import Quiz
+from app.formats.quiz.gathering import Quiz, place
 from app.formats.quiz.keys import number_answer
 from app.formats.quiz.markup import declared_text, without_verdicts
 from app.formats.quiz.media import from_base64
@@ -39,7 +39,8 @@ def read_moodle_xml(data: bytes, name: str, options: ItemOptions) -> ReadItems:
         if question.get("type") == "category":
             topic = topic_of(text_of(question.find("category")))
         else:
-            quiz.take(Message("line {line}", line=line), partial(_question, question, topic))
+            opening = (text_of(question.find(tag)) for tag in ("name", "questiontext/text"))
+            quiz.take(place(line, *opening), partial(_question, question, topic))
     return quiz.read
 
 

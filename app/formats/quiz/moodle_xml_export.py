@@ -56,7 +56,7 @@ def _question(item: Item, losses: Losses) -> Iterator[str]:
             yield f'<answer fraction="100">{_text(value)}{margin}</answer>'
     elif item.kind == "text":
         yield f"<usecase>{item.case_sensitive:d}</usecase>"
-        for pattern in moodle_patterns(item):
+        for pattern in moodle_patterns(item, losses):
             yield f'<answer fraction="100">{_text(pattern)}</answer>'
     elif (is_true := truth(item)) is not None:
         yield f'<answer fraction="{100 * is_true}">{_text("true")}</answer>'

@@ -7,7 +7,7 @@ from app.formats.archive import is_zip
 from app.formats.item_types import ItemOptions, ReadItems
 from app.formats.quiz import qti1, qti2
 from app.formats.quiz.draft import Draft, Files, Text, UnusableError, no_files, no_passage
-from app.formats.quiz.gathering import Quiz
+from app.formats.quiz.gathering import Quiz, place
 from app.formats.quiz.qti_package import Package
 from app.formats.quiz.xml_tree import Entry, decode_xml, entries, root_name, text_of
 from app.messages import Message
@@ -39,14 +39,15 @@ def read_qti(data: bytes, name: str, options: ItemOptions) -> ReadItems:
 
 
 def _where(entry: Entry, path: str) -> Message:
-    place = Message("line {line}", line=entry.line)
-    return Message("{file}, {place}", file=excerpt(path, 200), place=place) if path else place
+    shown = (entry.element.find(tag) for tag in ("presentation//mattext", "itemBody"))
+    line = place(entry.line, entry.element.get("title", ""), *map(text_of, shown))
+    return Message("{file}, {place}", file=excerpt(path, 200), place=line) if path else line
 
 
 class _Reader:
     def __init__(self, quiz: Quiz, package: Package | None) -> None:
         self.quiz, self.package = quiz, package
-        self.surroundings = qti1.Surroundings()
+        self.surroundings = qti1.Surroundings(dict(package.shuffled()) if package else {})
         self.stimuli: dict[str, Text] = {}
         self.present: set[str | None] = set()
         self.links: dict[str, str] = {}  # what is referred to, and where

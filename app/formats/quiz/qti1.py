@@ -40,9 +40,15 @@ def _metadata(element: Element) -> dict[str, str]:
 class Surroundings:
     """What a file says outside an item: the passages that it is about, and its topic."""
 
-    def __init__(self) -> None:
+    def __init__(self, shuffled: dict[str, bool]) -> None:
+        self._shuffled = shuffled
         self.passages: dict[str, list[Text]] = {}
         self._holders: dict[Element, tuple[list[Text], str]] = {}
+
+    def shuffles(self, entry: Entry) -> bool:
+        """As the item's quiz does. A bank's item is shuffled if any quiz is."""
+        own = [self._shuffled.get(holder.get("ident", "")) for holder in entry.ancestors]
+        return True in own or (False not in own and any(self._shuffled.values()))
 
     def of(self, entry: Entry, files: Files) -> tuple[list[Text], str]:
         for holder in entry.ancestors:
@@ -76,7 +82,8 @@ def read_item(entry: Entry, files: Files, surroundings: Surroundings) -> Draft:
         shown = [one._replace(text=one.text.replace(gap, kinds.GAP)) for one in shown]
         shown = shown[: len(shown) - label]
     elif response.tag == "response_lid":
-        draft = _choice(item, response, files, several=kind in _SEVERAL)
+        by_quiz = surroundings.shuffles(entry) and kind != "true_false_question"
+        draft = _choice(item, response, files, several=kind in _SEVERAL, by_quiz=by_quiz)
     elif response.tag in ("response_str", "response_num"):
         draft = _typed(item, response, numeric=kind.startswith("numeric"))
     else:
@@ -108,7 +115,9 @@ def _shared_texts(holder: Element, files: Files) -> list[Text]:
     ]
 
 
-def _choice(item: Element, response: Element, files: Files, *, several: bool) -> Draft:
+def _choice(
+    item: Element, response: Element, files: Files, *, several: bool, by_quiz: bool
+) -> Draft:
     cardinality, choices = response.get("rcardinality", "").lower(), response.find("render_choice")
     if cardinality == "ordered":
         raise unsupported(kinds.ORDERING)
@@ -127,7 +136,8 @@ def _choice(item: Element, response: Element, files: Files, *, several: bool) ->
     scale_credits(options)
     fixed = any(label.get("rshuffle", "").lower() == "no" for label in labels)
     shuffle = choices.get("shuffle", "").lower() == "yes" and not fixed
-    return Draft("multi" if several else "choice", options, shuffle=shuffle)
+    is_open = by_quiz and not fixed and "shuffle" not in choices.attrib
+    return Draft("multi" if several else "choice", options, shuffle=None if is_open else shuffle)
 
 
 def _rules(item: Element, response: Element, idents: list[str]) -> list[qti1_rules.Rule]:

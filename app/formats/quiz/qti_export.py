@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Sequence
 
 from app.formats.item_types import Export
-from app.formats.quiz.exporting import Losses, decimal_keys, with_image_files
+from app.formats.quiz.exporting import Losses, decimal_keys, spellings, with_image_files
 from app.formats.quiz.markup import to_html
 from app.formats.quiz.qti2 import STAND_IN, TOOL_NAME
 from app.formats.quiz.qti_markup import mathml_with_source, to_xhtml
@@ -155,7 +155,7 @@ class _ItemWriter:
             tests = [
                 f'<patternMatch pattern="{xml_text(_pattern(answer, item.case_sensitive))}">'
                 f"{_RESPONSE}</patternMatch>"
-                for answer in item.answers
+                for answer in spellings(item, self.losses)
             ]
             return _declaration("string", []), _any_of(tests)
         options = [f"option-{at}" for at, one in enumerate(item.options, 1) if one.correct]
@@ -163,7 +163,7 @@ class _ItemWriter:
             cardinality = "multiple" if item.kind == "multi" else "single"
             declaration = _declaration("identifier", options, cardinality=cardinality)
             return declaration, _TEMPLATE.format("match_correct")
-        right = options or list(dict.fromkeys(" ".join(one.split()) for one in item.answers))
+        right = options or spellings(item, self.losses)
         exact = _flag(item.case_sensitive or bool(options))
         entries = "".join(
             f'<mapEntry mapKey="{xml_text(key)}" mappedValue="1" caseSensitive="{exact}"/>'
@@ -200,7 +200,7 @@ def _any_of(tests: list[str]) -> str:
 def _pattern(answer: str, case_sensitive: bool) -> str:
     """An answer with wildcards as a regular expression of XML Schema, which has no flags."""
     parts = []
-    for token in re.findall(r"\\\*|.", " ".join(answer.split())):
+    for token in re.findall(r"\\\*|.", answer):
         other = token.swapcase()
         if token == "*":
             parts.append(".*")

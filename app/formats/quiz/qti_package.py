@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from urllib.parse import unquote
 
 from app.errors import InvalidError, TooLargeError
 from app.formats.archive import Archive
-from app.formats.quiz.xml_tree import decode_xml, entries
+from app.formats.quiz.xml_tree import decode_xml, entries, text_of
 from app.questions.characters import excerpt
 from app.questions.images import MAX_IMAGE_BYTES
 
@@ -52,6 +53,16 @@ class Package:
                 limit=MAX_DOCUMENT_BYTES // 2**20,
             )
         return self.archive.read(path)
+
+    def shuffled(self) -> Iterator[tuple[str, bool]]:
+        """Whether each quiz shuffles its options, which Canvas says in a file beside it."""
+        for path in self._by_name["assessment_meta.xml"]:
+            with suppress(InvalidError):
+                for quiz, _, _ in entries(decode_xml(self.document(path), None).text, {"quiz"}):
+                    yield (
+                        quiz.get("identifier", ""),
+                        text_of(quiz.find("shuffle_answers")) == "true",
+                    )
 
     def _listed(self, manifest: str) -> Iterator[str]:
         try:

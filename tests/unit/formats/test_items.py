@@ -102,3 +102,13 @@ def test_options_that_refer_to_others_stay_in_order(option, shuffle):
 def test_a_document_is_refused_with_what_to_do_instead(name, data):
     with pytest.raises(InvalidError, match="Copy the questions"):
         read(data, name=name)
+
+
+@pytest.mark.parametrize("format", ["json", "table"])
+def test_a_question_that_needs_sound_is_skipped_in_any_file(format):
+    stem = "<p>Listen: <audio src=a.mp3></audio></p>"
+    entry = {"kind": "text", "stem": stem, "text_format": "html", "answers": ["cat"]}
+    result = read(
+        json.dumps([entry]) if format == "json" else f"question,answer\n{stem},cat", format
+    )
+    assert (result.items, result.errors, "<audio>" in result.skipped[0].why) == ([], [], True)

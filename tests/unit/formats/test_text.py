@@ -14,6 +14,7 @@ from app.formats.text import decode
         ("x²,±,÷,°", "utf-8", "UTF-8"),
         ("Quelle est la moitié de 6 € ?", "cp1252", "Windows-1252"),
         ("問題,正解\n次の式を解きなさい。,①", "cp932", "Shift_JIS"),
+        ("question,answer\n가장 큰 행성은?,목성", "cp949", "Windows-949"),
     ],
 )
 def test_text_comes_back_with_its_encoding_named(text, encoding, name):

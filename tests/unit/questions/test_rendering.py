@@ -75,6 +75,58 @@ def test_every_format_takes_bracketed_formulas(text_format):
     assert render(r"\(x\) \[x\] $$x$$", text_format, inline=True) == f"{X} {block} {block}"
 
 
+@pytest.mark.parametrize("text_format", ["markdown", "plain", "html"])
+def test_an_empty_formula_shows_nothing(text_format):
+    assert plain_text(r"\(\)Yes\[\]", text_format) == "Yes"
+    assert text_faults(r"\(\)Yes\[\]", text_format) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["x<y", "x<y and y>z", "a<b and c>d", "0<p, q>1", "List<String>", "i<n; i++", "a<b<c"]
+)
+def test_a_less_than_sign_that_opens_no_tag_is_kept(text):
+    assert plain_text(text, "html") == text
+    assert render(f"<P>{text}<hr noshade><o:p></o:p></P>", "html").count("&lt;") == text.count("<")
+
+
+@pytest.mark.parametrize(
+    ("html", "said"),
+    [
+        ('<audio controls src="a.mp3">', "<audio>"),
+        ("<VIDEO></VIDEO>", "<video>"),
+        ('<iframe src="https://a.example"></iframe>', "<iframe>"),
+        ("<svg/>", "<svg>"),
+        ("<select><option>is</select>", "<select>"),
+        ('<a href="clip.mp3">this</a>', "link"),
+    ],
+)
+def test_what_an_examinee_would_miss_is_a_fault(html, said):
+    assert [said in why for why in text_faults(f"Use {html}", "html")] == [True]
+    assert text_faults(f"Use {html}", "plain") == []
+    assert (
+        text_faults(f'<!-- {html} --><a href="https://a.example">a</a><style></style>', "html")
+        == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        ("2H2 + O2 -> 2H2O", "2H_2+O_2→2H_2O"),
+        ("Ca(OH)2(aq)", "Ca(OH)_2(aq)"),
+        ("SO4^2-", "SO_4^(2−)"),
+        ("NH4+", "NH_4^(+)"),
+        ("Fe^{3+}", "Fe^(3+)"),
+    ],
+)
+def test_simple_chemistry_is_drawn(source, line):
+    assert plain_text(rf"$\ce{{{source}}}$", "plain") == line
+
+
+def test_other_chemistry_is_not_guessed_at():
+    assert text_faults(r"$\ce{A ->[heat] B}$", "plain")
+
+
 def test_punctuation_stays_on_its_formulas_line():
     assert render("$x$ or $x$.", "plain") == f'<p>{X} or <span class="unbroken">{X}.</span></p>'
 

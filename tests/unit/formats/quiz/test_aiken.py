@@ -39,7 +39,7 @@ def test_a_stem_is_shown_as_typed(text):
 def test_a_question_never_takes_the_next_ones_key():
     result = read(f"{QUESTION}\nNext?\nA) x\nB) y\nANSWER: B\n{QUESTION}Last?\nANSWER: A")
     assert [options(item) for item in result.items] == [["x", "*y"]]
-    assert [error.where for error in result.errors] == ["line 1", "line 10"]
+    assert [error.where.partition(" (")[0] for error in result.errors] == ["line 1", "line 10"]
 
 
 def test_options_out_of_order_are_an_error():

@@ -117,7 +117,8 @@ def test_json_loses_nothing():
 def test_an_export_names_what_it_could_not_hold(format):
     items = [make(code=f"q{n}", b=1) for n in range(7)] + [make(kind="number", answers=["1/3"])]
     export, result = sent_round(items, format)
-    parameters, rounded = export.losses
+    parameters, fractions, rounded = export.losses
+    assert (fractions.where, "0.5" in fractions.why) == ("q", True)
     assert (parameters.where, rounded.where) == ("q0, q1, q2, q3, q4 and 2 more", "q")
     assert accepted(result.items[-1], "1/3", "0.3333") == ["1/3"]
 
@@ -132,6 +133,38 @@ def test_capitals_and_order_are_kept_or_reported(format):
     export, result = sent_round(items, format)
     kept = [result.items[0].case_sensitive, not result.items[1].shuffle]
     assert kept == [code not in [loss.where for loss in export.losses] for code in "qr"]
+
+
+@pytest.mark.parametrize(
+    ("key", "written"),
+    [
+        ("it’s", ["it’s", "it's"]),
+        ("it's", ["it's", "it’s"]),
+        ("1914–1918", ["1914–1918", "1914-1918"]),
+        ("H₂O", ["H₂O", "H2O"]),
+        ("2⁵", ["2⁵", "2^5"]),
+        ("2x + 2", ["2x + 2", "2x+2"]),
+        ("3 × 4", ["3 × 4", r"3\*4"]),
+        ("Paris.", ["Paris.", "Paris"]),
+        ("Paris", ["Paris"]),
+    ],
+)
+def test_moodle_is_given_the_spellings_that_are_right_here(key, written):
+    export, _ = sent_round([make(answers=[key])], "moodle-xml")
+    answers = ElementTree.fromstring(export.data).iterfind("question/answer/text")
+    assert [answer.text for answer in answers] == written
+
+
+@pytest.mark.parametrize("format", FORMATS[1:])
+def test_what_only_we_mark_as_right_is_listed_as_a_loss(format):
+    items = [
+        make(code="half", kind="number", answers=["1/2"]),
+        make(code="two", kind="number", answers=["2"]),
+        make(code="its", answers=["it’s"]),
+    ]
+    export, result = sent_round(items, format)
+    assert [loss.where for loss in export.losses] == ["half", "its"]
+    assert result.items[2].answers == ["it’s", "it's"]
 
 
 def test_formulas_go_to_moodle_as_latex_in_its_own_brackets():

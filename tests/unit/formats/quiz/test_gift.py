@@ -37,6 +37,9 @@ def gift(text):
         ("~x = 1 =x = 2", "choice", ["x = 1", "*x = 2"]),
         ("\n~3 # no, 2 + 2 = 4\n=4\n", "choice", ["3", "*4"]),
         ("\n~a ~b\n=c ~d\n", "choice", ["a", "b", "*c", "d"]),
+        ("\n  ~a\n  ~=b\n  ~c\n", "choice", ["a", "*b", "c"]),
+        ("~a ~=b ~c", "choice", ["a", "*b", "c"]),
+        ("\n~a\n~= b\n", "choice", ["a", "*b"]),
         ("\n~a\n\n=b\n\n", "choice", ["a", "*b"]),
         (r"~$x = 1$ =\(x = \frac{1}{2}\)", "choice", ["x=1", "*x=1/2"]),
         (r"=a\=b\~c\#d\{e\}\:\\ ~f", "choice", ["*a=b~c#d{e}:\\", "f"]),
@@ -122,7 +125,7 @@ def test_categories_codes_and_feedback():
 
 def test_dropped_partial_credit_is_noted_with_its_line():
     result = gift("\n\nWhich? {=a ~%50%b ~c}")
-    assert result.notes[0].where == "line 3"
+    assert result.notes[0].where == 'line 3 ("Which?")'
     assert "count as wrong: b." in notes(result)
 
 
@@ -175,3 +178,12 @@ def test_empty_paragraphs_do_not_make_an_option_stand_out():
     item = only(gift("[html]Which? {=<p></p><p>a</p><br><p><br></p> ~<p>b</p>#<p>No</p>}"))
     assert [option.text for option in item.options] == ["<p>a</p>", "<p>b</p>"]
     assert item.explanation == "<p>b: No</p>"
+
+
+def test_a_formula_that_cannot_be_drawn_costs_only_its_question():
+    result = gift(
+        "::w::\\(\\ce{H2O}\\)? {=water ~salt}\n\n::r::[html]<p>Name</p> $$\\chemfig{*6}$$ {T}"
+    )
+    assert (len(result.items), result.errors) == (1, [])
+    [skipped] = result.skipped
+    assert skipped.where.startswith('line 3 ("r / Name') and "chemfig" in skipped.why

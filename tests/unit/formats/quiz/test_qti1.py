@@ -222,3 +222,26 @@ def test_a_sections_text_is_a_passage_but_a_quizs_instructions_are_not():
     section = tag("section", tag("presentation_material", material("Read this.")), entry)
     quiz = tag("assessment", tag("rubric", material("You have an hour.")), section)
     assert stem(only(qti(quiz))) == "Read this. Which?"
+
+
+def canvas(files, **shuffles):
+    meta = '<quiz identifier="{}"><shuffle_answers>{}</shuffle_answers></quiz>'.format
+    documents = {f"{name}.xml.qti": tag("questestinterop", text) for name, text in files.items()}
+    documents |= {f"{name}/assessment_meta.xml": meta(name, on) for name, on in shuffles.items()}
+    return read(zipped(documents))
+
+
+def test_a_question_in_both_a_bank_and_a_quiz_is_taken_once():
+    first, rekeyed = (item(ASK + choices(), rule(equal(key))) for key in "ab")
+    result = canvas({"bank": tag("objectbank", first), "quiz": tag("assessment", first, rekeyed)})
+    assert list(map(options, result.items)) == [["*a", "b", "c"], ["a", "*b", "c"]]
+    assert 'repeats bank.xml.qti, line 1 ("Which?")' in notes(result)
+
+
+def test_canvas_says_beside_each_quiz_whether_it_shuffles():
+    quizzes = {
+        name: tag(f'assessment ident="{name}"', item(material(name) + choices(), rule(equal("a"))))
+        for name in ("mixed", "fixed")
+    }
+    result = canvas(quizzes, mixed="true", fixed="false")
+    assert [one.shuffle for one in result.items] == [True, False]
