@@ -32,6 +32,10 @@ def check(
     ] = None,
     encoding: Annotated[str | None, Option(help="The text's encoding, such as cp932.")] = None,
     sheet: Annotated[str | None, Option(help="The sheet of a workbook to read.")] = None,
+    layout: Annotated[
+        str | None,
+        Option(help="What a table's columns hold, as in header=1,A=question,B-E=option,F=answer."),
+    ] = None,
     key_style: Annotated[
         Literal["letter", "from-1", "from-0", "text", "separate"] | None,
         Option(help="How a table's keys name the right option, if that is not clear."),
@@ -42,14 +46,16 @@ def check(
     """Show the questions and keys in a file, and what an import would skip or refuse."""
     from app.formats.item_types import ItemOptions, ReadItems
     from app.formats.items import read_items
+    from app.formats.tables.layout import LayoutError
 
-    given = ItemOptions(format, encoding, sheet, key_style, scale_constant)
+    given = ItemOptions(format, encoding, sheet, key_style, scale_constant, layout)
     try:
         read = read_items(files.read_bytes(file), file.name, given)
     except HakariError as error:
         if not as_json:
             raise
         read = ReadItems(format or "", errors=[Problem(file.name, error.message), *error.problems])
+        read.preview = error.preview if isinstance(error, LayoutError) else None
     if as_json:
         _print_json(read)
     else:
@@ -66,6 +72,7 @@ def _print_json(read: "ReadItems") -> None:
         {
             "format": read.format or None,
             "encoding": read.encoding,
+            "layout": read.preview and read.preview.layout,
             "items": (item.model_dump(exclude_none=True) for item in read.items),
             "parameters": map(asdict, read.parameters),
             "skipped": map(asdict, read.skipped),
@@ -88,6 +95,8 @@ def _print_preview(read: "ReadItems") -> None:
         f"\nRead as {source}. Usable: {len(read.items) + len(read.parameters)}. "
         f"Skipped: {len(read.skipped)}. Errors: {len(read.errors)}."
     )
+    if read.preview:
+        print(f"The columns were taken as: --layout {read.preview.layout}")
 
 
 def _row(item: "Item") -> list[str]:

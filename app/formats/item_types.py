@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from app.errors import Problem
+from app.formats.tables.layout import Preview
 from app.questions.item import Item
 
 ImportFormat = Literal["json", "table", "gift", "aiken", "moodle-xml", "qti"]
@@ -21,6 +22,8 @@ class ItemOptions:
     key_style: Literal["letter", "from-1", "from-0", "text", "separate"] | None = None
     # The D that a table's slopes go with.
     scale_constant: Literal["1", "1.7"] | None = None
+    # Which row and columns of a table hold what, as in "header=1,A=question,B-E=option,F=answer".
+    layout: str | None = None
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Ambiguity(Problem):
-    """An error that goes away once the option so named is set to one of the choices."""
+    """An error or a note that goes away once the option so named is set to one of the choices."""
 
     option: str
     choices: tuple[Choice, ...]
@@ -64,6 +67,7 @@ class ReadItems:
     skipped: list[Problem] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
     notes: list[Problem] = field(default_factory=list)
+    preview: Preview | None = None  # of a table
 
 
 @dataclass(frozen=True)

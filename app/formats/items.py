@@ -15,6 +15,8 @@ from app.formats.quiz.moodle_xml import read_moodle_xml
 from app.formats.quiz.moodle_xml_export import write_moodle_xml
 from app.formats.quiz.qti import read_qti
 from app.formats.quiz.qti_export import write_qti
+from app.formats.tables.layout import LayoutError
+from app.messages import Message
 from app.questions.item import Item
 
 MAX_FILE_BYTES = 100 * 2**20
@@ -48,7 +50,8 @@ def read_items(data: bytes, name: str, options: ItemOptions = _NO_OPTIONS) -> Re
     format = options.format or detect_format(data, name, options.encoding)
     read = _READERS[format](data, name, options)
     if not (read.items or read.parameters or read.skipped or read.errors):
-        raise InvalidError("The file holds no questions.")
+        why = Message("The file holds no questions.")
+        raise LayoutError(why, read.preview) if read.preview else InvalidError(why)
     return read
 
 

@@ -22,6 +22,8 @@ _NAMES = {
 _PREFIX = re.compile(r"items\.")
 _NUMBERED = re.compile(r"(?:p|par)([1-4])")
 _AS_IS = {"d", "g", "u", "a1", "a2", "d1", "d2", "b1", "b2"}
+PARAMETERS = (*_NAMES, *sorted(_AS_IS), "p1", "p2", "p3", "p4")
+_MODEL_COLUMNS = ("a b", "a d", "a b1", "a1 d", "a1 d1", "p1 p2", "model p1")
 _MODELS = {"1pl": ("b",), "rasch": ("b",), "2pl": ("a", "b"), "3pl": ("a", "b", "c")}
 
 
@@ -43,6 +45,10 @@ def name_columns(headings: list[str]) -> dict[str, int]:
         if name and (name not in columns or folded == name):
             columns[name] = index
     return columns
+
+
+def names_a_model(columns: Mapping[str, int]) -> bool:
+    return any(columns.keys() >= set(pair.split()) for pair in _MODEL_COLUMNS)
 
 
 def scale_of(columns: Mapping[str, int], *, ours: bool) -> float | None:

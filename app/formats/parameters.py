@@ -12,6 +12,7 @@ from app.formats.parameter_rows import (
     UnusableRow,
     convert_row,
     name_columns,
+    names_a_model,
     scale_notes,
     scale_of,
 )
@@ -23,11 +24,10 @@ from app.messages import Message
 ScaleConstant = Literal["1", "1.7"]
 
 SCALE_QUESTION = Message(
-    "The table does not say whether its slopes are for a scale constant D of 1 or of 1.7. Set the "
-    "scale_constant option to the D that was used: catR and Concerto use 1 unless told otherwise."
+    "The table does not say whether its slopes are for a scale constant D of 1 or of 1.7. Which "
+    "was used? catR and Concerto use 1 unless told otherwise."
 )
 
-_MODEL_COLUMNS = ("a b", "a d", "a b1", "a1 d", "a1 d1", "p1 p2", "model p1")
 _CODE = (
     words("code, item code, コード, 問題コード"),
     words("item id, item, item name, items, question id, task, 問題ID, 項目ID, 項目, 問題番号"),
@@ -53,6 +53,11 @@ class ParameterColumns:
     columns: Mapping[str, int]
     code: int | None
     scale: float | None  # the constant D that the slopes go with, if the columns tell
+
+    @property
+    def roles(self) -> dict[int, str]:
+        named = {**self.columns, "code": self.code}
+        return {column: role for role, column in named.items() if column is not None}
 
 
 @dataclass
@@ -85,7 +90,7 @@ def read_parameters(
     if (found := find_parameter_columns(table)) is None:
         raise InvalidError('"{name}" needs the columns code, a and b.', name=name)
     if (scale := float(scale_constant) if scale_constant else found.scale) is None:
-        raise InvalidError(SCALE_QUESTION)
+        raise InvalidError("{why} Give it as the scale_constant option.", why=SCALE_QUESTION)
     rows = read_parameter_rows(table, found, scale)
     if rows.errors or not rows.values:
         problems = rows.errors or rows.skipped
@@ -111,7 +116,7 @@ def _read(
 
 def find_parameter_columns(table: Table) -> ParameterColumns | None:
     for index, row in enumerate(table.top):
-        if not _names_a_model(name_columns(row)):
+        if not names_a_model(name_columns(row)):
             continue
         headings = table.headings(index) if 0 in name_columns(row).values() else row
         columns, below = name_columns(headings), table.top[index + 1 :]
@@ -126,10 +131,6 @@ def find_parameter_columns(table: Table) -> ParameterColumns | None:
         by_letter = ours and fold(headings[columns["b"]]) == "b"
         return ParameterColumns(index, columns, code, scale_of(columns, ours=by_letter))
     return None
-
-
-def _names_a_model(columns: Mapping[str, int]) -> bool:
-    return any(columns.keys() >= set(pair.split()) for pair in _MODEL_COLUMNS)
 
 
 def _code_column(headings: list[str], rows: list[list[str]]) -> int | None:

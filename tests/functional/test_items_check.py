@@ -46,3 +46,12 @@ def test_an_ambiguity_names_the_option_that_settles_it(check):
     assert json.loads(done.stdout)["errors"][0]["option"] == "key_style"
     assert "--key-style from-1" in done.stderr
     assert "Which? → x" in check("a.csv", table, "--key-style", "from-1").stdout
+
+
+def test_an_unknown_layout_is_printed_ready_to_edit(check):
+    table = "Pergunta,Certa,Errada,Outra\nQuanto?,7,6,8\n"
+    guessed = "header=1,turned=no,A=question,B-D=ignore"
+    assert f'(--layout): "{guessed}"' in check("a.csv", table).stderr
+    assert json.loads(check("a.csv", table, "--json").stdout)["layout"] == guessed
+    shown = check("a.csv", table, "--layout", "B=answer,C-D=wrong").stdout
+    assert "Quanto? → 7" in shown and "A=question,B=answer,C-D=wrong" in shown

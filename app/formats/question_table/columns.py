@@ -1,190 +1,94 @@
-"""What each column of a question table holds, going by its header."""
+"""Where a question table has each part of a question, once every column has its role."""
 
-from collections import defaultdict
+from collections.abc import Mapping
 
-from app.errors import InvalidError
-from app.formats.parameter_rows import name_columns
-from app.formats.parameters import find_parameter_columns
-from app.formats.question_table.headings import FIELDS, Member, bare, kind_of, series_member
-from app.formats.question_table.key_columns import settle_keys
-from app.formats.question_table.layout import QuestionColumns, Sample, points_at, sample_rows
-from app.formats.tables.cells import brief, plain, to_number
-from app.formats.tables.reading import Table, unread_notes
+from app.formats.parameter_rows import PARAMETERS, names_a_model
+from app.formats.question_table.headings import FIELDS, bare, series_member
 from app.messages import Message
 
-
-def find_header(table: Table) -> int | None:
-    """The first row that names two of a stem, a key and options."""
-    for index, row in enumerate(table.top):
-        folded = set(map(bare, row))
-        holds = [member.holds for cell in row if (member := series_member(cell))]
-        has_stem, has_key = (any(folded & one for one in FIELDS[name]) for name in ("stem", "key"))
-        has_options = holds.count("option") + holds.count("wrong") > 1
-        if row[0] in ("MC", "MA") and "correct" in folded:
-            raise InvalidError(
-                'Rows such as "MC, question, option, correct" are made for Blackboard to upload. '
-                "Export the test or pool from Blackboard as a zip, and import that."
-            )
-        if folded & FIELDS["stem"][1] and holds.count("") > 1:  # A and B may be parameters too
-            has_options |= find_parameter_columns(table) is None
-        if has_stem + (has_key or "score" in holds or "key" in holds) + has_options > 1:
-            return index
-    return None
-
-
-def read_header(table: Table, header: int) -> QuestionColumns:
-    headings = [heading.strip() for heading in table.top[header]]
-    sample = sample_rows(table, header + 1)
-    columns = QuestionColumns(header + 1, headings, _find_fields(headings, sample))
-    series = _find_series(headings, columns.fields)
-    columns.keys = series["key"] or [columns.fields[n] for n in ["key"] if n in columns.fields]
-    columns.values, columns.scores = series["value"], series["score"]
-    columns.only_wrong = bool(series["wrong"])
-    if len(series["wrong"]) == 1 and bare(headings[series["wrong"][0]]).endswith("s"):
-        columns.fields["packed"] = series["wrong"].pop()  # "distractors"
-    columns.options = series["wrong"] or series["option"] or _spread(columns)
-    if not (columns.options or "packed" in columns.fields):
-        lettered = [] if _are_parameters(series[""], columns, sample) else series[""]
-        columns.options = lettered or series["unknown"]
-    settle_keys(columns, series[""], sample)
-    taken = {*columns.options, *columns.keys, columns.fields.get("difficulty")}
-    columns.parameters = name_columns(["" if i in taken else one for i, one in enumerate(headings)])
-    _settle_difficulty(columns, sample)
-    if "stem" not in columns.fields and (unread := columns.unread(sample)):
-        columns.fields["stem"] = max(unread, key=lambda column: _length(sample, column))
-        heading = brief(headings[columns.fields["stem"]])
-        columns.notes.append(Message('"{name}" was read as the question.', name=heading))
-    _check(columns, sample)
-    columns.notes += unread_notes({one: headings[one] for one in columns.unread(sample)})
-    return columns
+# A page offers these, and any other that a heading names.
+USUAL_ROLES = {
+    "question": Message("Question"),
+    "option": Message("Option"),
+    "answer": Message("Right answer"),
+    "wrong": Message("Wrong option"),
+    "either": Message("Right answers, any one of which will do"),
+    "tick": Message("Whether an option is right"),
+    "options": Message("All options in one cell"),
+    "wrongs": Message("All wrong options in one cell"),
+    "code": Message("Code"),
+    "kind": Message("Kind"),
+    "topic": Message("Topic"),
+    "passage": Message("Text before the question"),
+    "explanation": Message("Explanation"),
+    "difficulty": Message("Easy, medium or hard"),
+    "tolerance": Message("Tolerance"),
+    "a": Message("Discrimination a"),
+    "b": Message("Difficulty b"),
+    "c": Message("Guessing c"),
+}
+ROLES = {name: USUAL_ROLES.get(name, name) for name in (*USUAL_ROLES, *FIELDS, *PARAMETERS)}
+ROLES |= {"value": "value", "score": "score"}  # of each of Concerto's responses
+# Several columns can have one of these.
+_SERIAL_ROLES = {"option", "answer", "wrong", "either", "tick", "value", "score"}
 
 
-def _length(sample: Sample, column: int) -> int:
-    return sum(len(row[column]) for row in sample if to_number(row[column]) is None)
+class QuestionColumns:
+    def __init__(self, headings: list[str], roles: Mapping[int, str]) -> None:
+        self.headings, self.roles = headings, roles
+        self.fields = {role: column for column, role in roles.items()}
+        self.parameters = {name: at for name, at in self.fields.items() if name in PARAMETERS}
+        self.is_ours = {"kind", "text_format"} <= self.fields.keys()
+        self.only_wrong = bool(self.of("wrong", "wrongs"))  # the key is the right option's text
+        self.packed = self.fields.get("options", self.fields.get("wrongs"))
+        self.options = [*self.of("wrong")] or self._by_label("option")
+        self.values, self.scores = self._by_label("value"), self._by_label("score")
+        self.ticks = self._ticks()
+        self.keys = self.of("tick") or self.of("answer", "either") or self.of("score")
 
+    def of(self, *roles: str) -> list[int]:
+        return sorted(column for column, role in self.roles.items() if role in roles)
 
-def _find_fields(headings: list[str], sample: Sample) -> dict[str, int]:
-    folded = [bare(heading) for heading in headings]
-    fields: dict[str, int] = {}
-    for name, ranks in FIELDS.items():
-        found = [i for rank in ranks for i, one in enumerate(folded) if one in rank]
-        found = [column for column in found if column not in fields.values()]
-        if name == "stem":  # "Question" may head the questions' numbers
-            found.sort(key=lambda column: not _length(sample, column))
-        if name == "kind":  # and "Type" anything at all
-            found = [i for i in found if any(kind_of(row[i]) for row in sample)]
-        if found:
-            fields[name] = found[0]
-    return fields
+    def _by_label(self, role: str) -> list[int | None]:
+        """In the order of headings such as "option B". One that is missing keeps its place."""
+        columns = self.of(role)
+        members = {at: member for at in columns if (member := series_member(self.headings[at]))}
+        places = {one.place: at for at, one in members.items() if one.place is not None}
+        if len(places) < max(len(columns), 2) or len({one.name for one in members.values()}) > 1:
+            return [*columns]
+        member = members[columns[0]]
+        first = int(member.numbered and 0 not in places)
+        if first not in places and member.holds != role:  # V3, V4, V5 count the table's columns
+            return [*columns]
+        return [places.get(place) for place in range(first, max(places) + 1)]
 
+    def _ticks(self) -> list[int | None]:
+        """Each option's: by the letters or numbers that end their headings, or else in turn."""
+        ticks, options = self.of("tick"), self.of("option")
+        labelled = {bare(self.headings[column]): column for column in ticks}
+        if len(labelled) == len(ticks) and len({heading[:-1] for heading in labelled}) == 1:
+            ticks = [labelled[heading] for heading in sorted(labelled)]
+            options = [column for column in self.options if column is not None]
+        paired: dict[int | None, int] = dict(zip(options, ticks, strict=False))
+        return [paired.get(option) for option in self.options if ticks]
 
-def _find_series(headings: list[str], fields: dict[str, int]) -> dict[str, list[int]]:
-    """For each kind of series, the columns of the first one, in the order of their labels."""
-    members: dict[tuple[str, str, bool], list[tuple[Member, int]]] = defaultdict(list)
-    for column, heading in enumerate(headings):
-        if column not in fields.values() and (member := series_member(heading)):
-            members[member.holds, member.name, member.numbered].append((member, column))
-    series: dict[str, list[int]] = defaultdict(list)
-    for (holds, _, numbered), found in members.items():
-        if holds in ("", "unknown"):
-            found = _unbroken_run(found, int(numbered), headings)
-        found.sort(key=lambda one: one[0].place or 0)
-        if holds == "option":
-            _check_no_gaps([member.place for member, _ in found], int(numbered))
-        if holds == "wrong":
-            series[holds] += [column for _, column in found]
-        elif len(found) > len(series[holds]):
-            series[holds] = [column for _, column in found]
-    return series
+    def fault(self) -> Message | None:
+        """Why no question can be read from these columns."""
+        for role in self.fields.keys() - _SERIAL_ROLES:
+            if len(self.of(role)) > 1:
+                return Message('Only one column can be "{role}".', role=ROLES[role])
+        if self.is_parameters:
+            return None
+        if "question" not in self.fields:
+            return Message("No column holds the questions.")
+        if not self.keys:
+            return Message("No column holds the keys.")
+        if self.only_wrong and self.of("option", "options", "tick"):
+            return Message("The columns of options must hold all of them, or only wrong ones.")
+        if self.of("tick") and len(self.of("tick")) != len(self.of("option")):
+            return Message("Each option needs one column that says whether it is right.")
+        return None
 
-
-def _check_no_gaps(places: list[int | None], start: int) -> None:
-    """With a column missing, a key would name the option after the one that was meant."""
-    whole = [list(range(first, first + len(places))) for first in (0, start)]
-    if len(places) > 1 and None not in places and places not in whole:
-        raise InvalidError(
-            "The options' headings must run A, B, C or 1, 2, 3 with none missing or repeated. If "
-            'the columns hold only wrong options, head them "distractor 1", "distractor 2".'
-        )
-
-
-def _unbroken_run(
-    found: list[tuple[Member, int]], start: int, headings: list[str]
-) -> list[tuple[Member, int]]:
-    """A, B, C and so on. Where a and b come again, the capitals are the options."""
-    by_place: dict[int | None, tuple[Member, int]] = {}
-    for one in sorted(found, key=lambda one: headings[one[1]].islower()):
-        by_place.setdefault(one[0].place, one)
-    run = []
-    for place in range(0 if 0 in by_place else start, 100):
-        if place not in by_place:
-            break
-        run.append(by_place[place])
-    return run if len(run) > 1 else []
-
-
-def _spread(columns: QuestionColumns) -> list[int]:
-    """The columns under one merged heading "Options", or under several that are the same."""
-    if (first := columns.fields.get("packed")) is None:
-        return []
-    last = first
-    while columns.headings[last + 1 : last + 2] in ([""], [columns.headings[first]]):
-        last += 1
-    if last > first:
-        del columns.fields["packed"]
-    return list(range(first, last + 1)) if last > first else []
-
-
-def _are_parameters(lettered: list[int], columns: QuestionColumns, sample: Sample) -> bool:
-    """Whether A, B, C and D are the parameters of questions whose answers are typed."""
-    if not 0 < len(lettered) <= 4 or not columns.keys or columns.headings[lettered[0]].isdigit():
-        return False
-    rows = [row for row in sample if any(row[column] for column in lettered)]
-    limits = zip(lettered, (10, 10, 1, 1), strict=False)
-    for column, limit in limits:
-        numbers = [to_number(row[column]) for row in rows if row[column]]
-        if any(number is None or abs(number) > limit for number in numbers):
-            return False
-    if (kind := columns.fields.get("kind")) is not None:
-        return not any(kind_of(row[kind]) in ("choice", "multi", "options") for row in rows)
-    return 2 * sum(points_at(row[columns.keys[0]], row, lettered) for row in rows) <= len(rows)
-
-
-def _settle_difficulty(columns: QuestionColumns, sample: Sample) -> None:
-    """Numbers there are a b only if they show it, and not levels 1 to 5 or shares right."""
-    if (column := columns.fields.get("difficulty")) is None:
-        return
-    numbers = [to_number(row[column]) for row in sample if row[column]]
-    known = [number for number in numbers if number is not None]
-    if 2 * len(known) > len(numbers):
-        del columns.fields["difficulty"]
-        if min(known) < 0 or "a" in columns.parameters:
-            columns.parameters.setdefault("b", column)
-
-
-def _check(columns: QuestionColumns, sample: Sample) -> None:
-    if "stem" not in columns.fields:
-        raise InvalidError('No column holds the questions. Head theirs "question".')
-    if not (columns.keys or columns.scores):
-        raise InvalidError('No column holds the keys. Add one that is headed "answer".')
-    if not columns.is_ours and any("<|>" in cell for row in sample for cell in row):
-        raise InvalidError(
-            'Cells that are joined by "<|>" are the layout of the R package moodef, which does not '
-            "state each question's kind. Export Moodle XML from it, and import that."
-        )
-    unread = columns.unread(sample)
-    if columns.options or columns.scores or "packed" in columns.fields or not unread:
-        return
-    stems = [row[columns.fields["stem"]] for row in sample]
-    keys = {plain(row[columns.keys[0]]) for row in sample}
-    if 2 * len(set(stems)) <= len(stems) and len(keys) == 2:
-        raise InvalidError(
-            "Each option seems to have a row of its own. Give each question one row, with its "
-            'options in columns headed "option A", "option B" and so on.'
-        )
-    pointing = sum(points_at(row[columns.keys[0]], row, unread) for row in sample)
-    if "kind" not in columns.fields and len(unread) > 1 and pointing > 0.8 * len(sample):
-        raise InvalidError(
-            "The keys seem to name options, but no column is headed as one. Head them "
-            '"option A", "option B" and so on.'
-        )
+    @property
+    def is_parameters(self) -> bool:
+        return names_a_model(self.parameters) and not (self.keys or "question" in self.fields)

@@ -8,7 +8,7 @@ from app.formats.option_labels import letter_positions
 from app.formats.tables.cells import fold, plain, words
 
 FIELDS = {
-    "stem": (
+    "question": (
         words(
             "stem, question text, question stem, question wording, item text, question body,"
             "prompt, 問題文, 設問文, 题干"
@@ -25,7 +25,7 @@ FIELDS = {
         words("item id, question id, qid, id, 問題ID, item"),
     ),
     "passage": (words("passage, context, stimulus, 本文"),),
-    "key": (
+    "answer": (
         words(
             "key, answer key, correct answer, correct answers, correct option, correct options,"
             "correct choice, right answer, right option, correct ans, correct response, correct"
@@ -40,9 +40,9 @@ FIELDS = {
             "answer, answers, ans, resposta, respuesta, réponse, Antwort, risposta, antwoord,"
             "cevap, jawaban, 答え, 答, 解答, 回答, 答案, ответ"
         ),
-        words("answer text, solution, Lösung, target"),
+        words("answer text, solution, Lösung, target, response options"),
     ),
-    "packed": (
+    "options": (
         words("options, choices, answer choices, answer options, alternatives, 選択肢, 选项"),
     ),
     "kind": (
@@ -125,7 +125,7 @@ _SERIES = {
         "distractor, distractors, wrong, wrong answer, wrong option, incorrect, incorrect answer,"
         "incorrect option, 誤答, 不正解, 誤答選択肢, ダミー, 間違い"
     ),
-    "key": words("correct answer, right answer, accepted answer, key, 正解, 正答"),
+    "answer": words("correct answer, right answer, accepted answer, key, 正解, 正答"),
     "value": words("response value"),
     "score": words("response score"),
     "aside": words(
@@ -133,7 +133,7 @@ _SERIES = {
         "keyword, correct, score, column, unnamed, response trait, ヒント, 解説, タグ, 画像"
     ),
 }
-_AFTERTHOUGHT = re.compile(r"[(\[](?![a-z0-9][)\]]).*|[ _]text$| - .*")
+_AFTERTHOUGHT = re.compile(r"^\d+\. (?=\w{4})|[(\[](?![a-z0-9][)\]]).*|[ _]text$| - .*")
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,2})")
 
 
@@ -147,7 +147,7 @@ class Member(NamedTuple):
 
 
 def bare(heading: str) -> str:
-    """The heading folded, without a remark such as "(optional)"."""
+    """The heading folded, without a number before it or a remark such as "(optional)"."""
     return fold(heading if is_field(fold(heading)) else _AFTERTHOUGHT.sub("", plain(heading)))
 
 

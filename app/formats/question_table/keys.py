@@ -183,6 +183,6 @@ def _rule_on_number(
 def _read_as_place(row: Readings) -> Message:
     return Message(
         'The key "{key}" is also the text of another option. It was read as a position, like the '
-        "other keys. If it is the text, set the key_style option.",
+        "other keys.",
         key=brief(row.key),
     )

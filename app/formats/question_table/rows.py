@@ -1,16 +1,18 @@
 """One row of a question table as an ITEM, apart from which of its options are right."""
 
+import json
 import math
 import re
 from collections import defaultdict
 from decimal import Decimal
+from itertools import chain, repeat
 from typing import Any
 
 from app.errors import InvalidError
 from app.formats.option_labels import is_label
 from app.formats.parameter_rows import UnusableRow, convert_row, read_number
+from app.formats.question_table.columns import QuestionColumns
 from app.formats.question_table.headings import DIFFICULTIES, TICKS, kind_of, meaning
-from app.formats.question_table.layout import QuestionColumns
 from app.formats.question_table.packed import split_at_commas, unpack
 from app.formats.tables.cells import (
     DateCell,
@@ -56,6 +58,7 @@ class QuestionRow:
         self.kind = self._read_kind()
         self.key = self._read_key()
         self.options = self._read_options()
+        self.responses = self._read_responses()
         self._check_saved_dates()
 
     def text(self, column: int | None) -> str:
@@ -80,8 +83,9 @@ class QuestionRow:
 
     def _read_pictures(self) -> dict[int | None, list[str]]:
         """As Markdown, by column. One that stands beside the table goes with the stem."""
-        fields, pictures = self.columns.fields, defaultdict(list)
-        texts = [*self.columns.options, *map(fields.get, ("stem", "passage", "explanation"))]
+        fields = self.columns.fields
+        pictures: dict[int | None, list[str]] = defaultdict(list)
+        texts = [*self.columns.options, *map(fields.get, ("question", "passage", "explanation"))]
         for one in self.table.pictures_by_row.get(self.index, ()):
             if one.column > self.table.width + 1 and not one.source:
                 continue  # such as a template's box of instructions
@@ -89,7 +93,7 @@ class QuestionRow:
             if not one.source or not (is_beside or one.column in texts):
                 raise UnusableRow(_PICTURE)
             alt = re.sub(r"[\s\[\]\\]+", " ", one.description)
-            pictures[fields.get("stem") if is_beside else one.column].append(
+            pictures[fields["question"] if is_beside else one.column].append(
                 f"![{alt}]({one.source})"
             )
         return pictures
@@ -98,21 +102,14 @@ class QuestionRow:
         return self.text(self.columns.fields.get(name))
 
     def is_vacant(self) -> bool:
-        """Templates come with their rows numbered, and a time limit filled in."""
-        if self.key or any(self.options) or self.field("stem"):
-            return False
-        return all(to_number(cell) is not None for cell in self.cells if cell)
+        """Templates come with their rows numbered, and a kind or a time limit filled in."""
+        return not (self.key or any(self.options) or self.field("question"))
 
     def _read_kind(self) -> str | None:
         written = self.field("kind")
         kind = kind_of(written)
         if written and kind in (None, "other"):
-            why = Message(
-                'Questions of the kind "{kind}" cannot be marked here. The kinds are choice, '
-                "multi, true/false, number and text.",
-                kind=brief(written),
-            )
-            raise UnusableRow(why)
+            raise _other_kind(written)
         if plain(media := self.field("media")) not in _NO_MEDIA:
             why = Message(
                 'The question needs "{name}", which is not in the file.', name=brief(media)
@@ -121,13 +118,12 @@ class QuestionRow:
         return kind
 
     def _read_key(self) -> str:
-        keys = self.columns.keys
-        if self.columns.ticked:
-            return ", ".join(str(at) for at, one in enumerate(keys, 1) if self._switch(one))
-        return "\n".join(filter(None, map(self.text, keys)))
+        if ticks := self.columns.ticks:
+            return ", ".join(str(at) for at, one in enumerate(ticks, 1) if self._switch(one))
+        return "\n".join(filter(None, map(self.text, self.columns.of("answer", "either"))))
 
     def _read_options(self) -> list[str]:
-        if not (packed := self.field("packed")):
+        if not (packed := self.text(self.columns.packed)):
             return [self.text(column) for column in self.columns.options]
         options = unpack(packed)
         if len(options) > 1 or len(parts := split_at_commas(options[0])) == 1:
@@ -135,14 +131,36 @@ class QuestionRow:
         # A key that is a position would name another option if the commas are misread.
         if not self.columns.only_wrong and (self.key not in parts or is_label(self.key)):
             why = Message("The options may have commas of their own. Put | between them.")
-            raise UnusableRow(why, self.columns.fields["packed"])
+            raise UnusableRow(why, self.columns.packed)
         self.notes.append((None, Message("The options were parted at their commas.")))
         return parts
+
+    def _read_responses(self) -> list[tuple[str, str, float]]:
+        """Concerto gives each a label, a value and a score: in columns, or in a cell of JSON."""
+        if not self.key.startswith("{") or '"scoreMap"' not in self.key:
+            scores = [to_number(self.text(column)) or 0 for column in self.columns.scores]
+            labels, values = self.options, map(self.text, self.columns.values)
+            padded = (chain(texts, repeat("")) for texts in (labels, values))
+            return list(zip(*padded, scores, strict=False))
+        try:
+            given = json.loads(self.key)
+            self.kind = self.kind or kind_of(given.get("type") or "options") or "other"
+            scored = {str(one["value"]): float(one["score"]) for one in given["scoreMap"][::-1]}
+            shown = [(one["label"], one["value"]) for one in given.get("options") or ()]
+            default = float(given.get("defaultScore") or 0)
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+            why = Message("The cell is not the JSON that Concerto writes for responses.")
+            raise UnusableRow(why, self.columns.keys[0]) from None
+        if self.kind == "other":
+            raise _other_kind(given["type"])
+        if self.kind == "typed":
+            shown = [("", value) for value in reversed(scored)]
+        return [(str(text or ""), str(one), scored.get(str(one), default)) for text, one in shown]
 
     def _check_saved_dates(self) -> None:
         if self.columns.is_ours or self.table.sheet:
             return
-        columns = [*self.columns.options, *self.columns.keys]
+        columns = self.columns.of("option", "wrong", "answer", "either")
         dates = [one for one in columns if _SAVED_DATE.fullmatch(plain(self.cells[one][:20]))]
         if not dates:
             return
@@ -154,9 +172,9 @@ class QuestionRow:
             raise _date_error(self.cells[dates[0]], dates[0])
 
     def common_fields(self) -> dict[str, Any]:
-        stem = "\n\n".join(filter(None, [self.field("passage"), self.field("stem")]))
-        if not self.field("stem"):
-            raise UnusableRow(Message("Type the question."), self.columns.fields["stem"])
+        stem = "\n\n".join(filter(None, [self.field("passage"), self.field("question")]))
+        if not self.field("question"):
+            raise UnusableRow(Message("Type the question."), self.columns.fields["question"])
         raw: dict[str, Any] = {name: self.field(name) for name in ("code", "topic", "explanation")}
         raw |= {"stem": stem, "text_format": plain(self.field("text_format")) or self._format(stem)}
         if self._pictures:
@@ -175,7 +193,7 @@ class QuestionRow:
         return raw
 
     def _format(self, stem: str) -> str:
-        if self.columns.scores or _HTML.fullmatch(stem):
+        if self.responses or _HTML.fullmatch(stem):
             return "html"
         return "markdown" if "](data:" in stem or "```" in stem else "plain"
 
@@ -187,16 +205,20 @@ class QuestionRow:
     def number(self, name: str) -> float | None:
         return read_number(self.cells, self.columns.fields.get(name))
 
-    def parameters(self, scale: float | None) -> dict[str, float | None]:
-        """With no `scale` the slope is left out, since b and c are the same on either."""
+    def parameters(self, scale: float) -> dict[str, float | None]:
+        """Those that fit no model of ours are left out, as the question is sound without them."""
         columns = self.columns.parameters
         if not columns.keys() & {"p1", "a1", "d", "u", "g"}:
-            raw = {name: read_number(self.cells, columns.get(name)) for name in "abc"}
-            return raw | {"a": raw["a"] and scale and raw["a"] * (scale / D)}
-        if not any(self.cells[column] for column in columns.values()):
+            raw = {name: self.number(name) for name in "abc"}
+            return raw | {"a": raw["a"] and raw["a"] * (scale / D)}
+        if {self.number(name) for name in columns if name != "model"} == {None}:
             return {}
-        a, b, c = convert_row(self.cells, columns, scale or 1)
-        return {"a": a if scale else None, "b": b, "c": c}
+        try:
+            return dict(zip("abc", convert_row(self.cells, columns, scale), strict=True))
+        except UnusableRow as fault:
+            note = Message("The question's parameters were left out. {why}", why=fault.why)
+            self.notes.append((fault.column, note))
+            return {}
 
     def typed_answer(self) -> dict[str, Any]:
         """The kind and key of a question that has no options."""
@@ -221,7 +243,7 @@ class QuestionRow:
             for key in keys:
                 parse_key(key)
         except InvalidError as error:
-            raise UnusableRow(error.message, self._key_column) from None
+            raise UnusableRow(error.message, self.columns.keys[0]) from None
         return {"kind": "number", "answers": keys, "tolerance": tolerance}
 
     def _as_key(self, cell: NumberCell) -> str:
@@ -236,10 +258,6 @@ class QuestionRow:
             self.notes.append((None, why))
         return key
 
-    @property
-    def _key_column(self) -> int:
-        return (self.columns.keys or self.columns.scores)[0]
-
     def _with_point(self, answer: str) -> str:
         """1,5 as 1.5. What 1,500 and 1.500 are shows only in how the file was saved."""
         if unsure := _THOUSANDS_OR_DECIMAL.fullmatch(answer):
@@ -249,7 +267,7 @@ class QuestionRow:
                     "a decimal comma, or with no separator.",
                     key=answer,
                 )
-                raise UnusableRow(why, self._key_column)
+                raise UnusableRow(why, self.columns.keys[0])
             if not self.table.has_decimal_commas:
                 return answer
         return answer if to_number(answer) is None else answer.replace(",", ".")
@@ -257,7 +275,7 @@ class QuestionRow:
     def _percent_keys(self, answer: str, share: float, tolerance: float) -> list[str]:
         keys = [f"{share:.15g}"]
         # Examinees are told to leave out the sign, and to type 25 if asked for a percentage.
-        if _ASKS_FOR_PERCENT.search(self.field("stem")):
+        if _ASKS_FOR_PERCENT.search(self.field("question")):
             keys.append(f"{share * 100:.15g}" + (f" ± {tolerance * 100:.15g}" if tolerance else ""))
         note = Message('The key "{key}" was read as: {keys}.', key=answer, keys=", ".join(keys))
         self.notes.append((None, note))
@@ -270,6 +288,15 @@ def _is_number(text: str) -> bool:
     except InvalidError:
         return to_number(text) is not None
     return True
+
+
+def _other_kind(written: str) -> UnusableRow:
+    why = Message(
+        'Questions of the kind "{kind}" cannot be marked here. The kinds are choice, '
+        "multi, true/false, number and text.",
+        kind=brief(written),
+    )
+    return UnusableRow(why)
 
 
 def _date_error(text: str, column: int | None) -> UnusableRow:

@@ -64,7 +64,8 @@ class Layout:
 
 def parse_layout(text: str | None, roles: Roles | None = None) -> Layout:
     """Without `roles`, a column may have any."""
-    layout, columns = Layout(), {}
+    layout = Layout()
+    columns: dict[int, str] = {}
     for part in re.sub(r" ?([=:-]) ?", r"\1", plain(text or "")).replace(",", " ").split():
         name, _, value = part.partition("=")
         if name == "header" and (value == "none" or _ROW.fullmatch(value)):

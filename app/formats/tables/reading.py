@@ -216,8 +216,7 @@ def read_table(
     if others:
         table.notes.append(
             Message(
-                'Only the sheet "{sheet}" was read. To read another ({others}), name it with the '
-                "sheet option.",
+                'Only the sheet "{sheet}" was read. The workbook also has: {others}.',
                 sheet=table.sheet,
                 others=", ".join(others),
             )

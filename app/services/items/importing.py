@@ -11,6 +11,7 @@ from app.db.database import Database
 from app.errors import InvalidError, Problem
 from app.formats.item_types import Ambiguity, ItemOptions, ReadItems
 from app.formats.items import read_items
+from app.formats.tables.layout import LayoutError
 from app.messages import Message
 from app.models import Bank, BankItem, Revision, User
 from app.questions.images import Image
@@ -79,11 +80,11 @@ def may_take_the_rest(read: ReadItems) -> bool:
 
 def check(read: ReadItems, *, partial: bool) -> None:
     if read.errors and not (partial and may_take_the_rest(read)):
-        raise InvalidError(
-            "Nothing was imported. Errors in the file: {count}.",
-            count=len(read.errors),
-            problems=read.errors[:_MOST_ERRORS],
-        )
+        why = Message("Nothing was imported. Errors in the file: {count}.", count=len(read.errors))
+        errors = read.errors[:_MOST_ERRORS]
+        if read.preview and not (read.items or read.parameters or isinstance(errors[0], Ambiguity)):
+            raise LayoutError(why, read.preview, errors)
+        raise InvalidError(why, problems=errors)
 
 
 def _read(

@@ -35,13 +35,17 @@ class Previewed(BaseModel):
 
 @dataclass(frozen=True)
 class ItemsImported(saving.Saved):
-    """`preview` is given by a dry run, and `errors` are what a partial import left out."""
+    """`preview` is given by a dry run, and `errors` are what a partial import left out.
+
+    `layout` says what a table's columns were taken for. It can be edited and sent as the option.
+    """
 
     format: str
     encoding: str | None
+    layout: str | None
     skipped: list[Problem]
     errors: list[Ambiguity | Problem]
-    notes: list[Problem]
+    notes: list[Ambiguity | Problem]
     preview: list[Previewed] | None
 
 
@@ -71,7 +75,8 @@ def import_items(
     """Import a spreadsheet, or a JSON, GIFT, Aiken, Moodle XML or QTI file.
 
     A table with only codes and parameters updates the items that have those codes. An error
-    that has an `option` goes away once that option is set to one of its `choices`.
+    that has an `option` goes away once that option is set to one of its `choices`. An error
+    that has a `layout` asks for that to be checked, edited and sent as the option of that name.
     """
     sent, earlier = received(file), earlier_answers
     if dry_run:
@@ -89,6 +94,7 @@ def import_items(
         **vars(saving.summarise(done.plan)),
         format=done.read.format,
         encoding=done.read.encoding,
+        layout=done.read.preview.layout if done.read.preview else None,
         skipped=done.read.skipped,
         errors=done.read.errors,
         notes=done.read.notes,

@@ -73,6 +73,7 @@ def preview_items(
         "banks/upload_items.html",
         refusal=None,
         read=found.read,
+        preview=found.read.preview,
         doubt=asked[0] if asked else None,
         may_take_the_rest=importing.may_take_the_rest(found.read),
         outcomes=Counter(change.outcome for change in changes),

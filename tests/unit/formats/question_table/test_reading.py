@@ -7,6 +7,7 @@ import pytest
 from app.errors import InvalidError, TooLargeError
 from app.formats.item_types import Ambiguity, ItemOptions
 from app.formats.items import read_items
+from app.formats.tables.layout import LayoutError
 from tests.support.tables import SAVINGS, Percent, as_csv, as_ods, as_xlsx
 
 HEADER = "question,option A,option B,option C,answer // "
@@ -139,7 +140,7 @@ def test_a_slip_among_text_keys_is_not_taken_for_a_position():
 
 def test_a_key_with_a_second_reading_is_pointed_out():
     (note,) = read(HEADER + "p,3,2,1,1 // q,x,y,z,3").notes
-    assert (note.where, "key_style" in note.why) == ("row 2", True)
+    assert (note.where, note.option) == ("row 2", "key_style")
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,7 @@ def test_typed_answers_may_stand_in_the_columns_of_options():
 
 def test_a_first_row_that_is_taken_for_a_header_is_pointed_out():
     file = read("Why?,x,y,z,none // How?,x,y,z,B")
-    assert "Row 1 was taken for a header" in file.notes[-1].why
+    assert "Row 1 was taken for a header" in file.notes[0].why
 
 
 def test_a_number_among_separate_keys_is_not_taken_for_a_position():
@@ -275,18 +276,18 @@ def test_a_date_that_was_saved_to_csv_is_an_error_too():
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("one,two // 1,2", "No header"),
-        ("question,option A,option B,option D,answer // p,x,y,z,C", "none missing"),
-        ("question,answer,option 2,option 3 // p,2,1,9", "none missing"),
+        ("one,two // 1,2", "No column holds the questions"),
+        ("question,option A,option B,option D,answer // p,x,y,z,C", "skip a letter"),
+        ("question,answer,option 2,option 3 // p,2,1,9", "skip a letter"),
         ("question,answer,correct // p,x,TRUE // p,y,FALSE", "a row of its own"),
         ("question,option A,option B // p,x,y", "No column holds the keys"),
         ("question,first,second,answer // p,x,y,2", "no column is headed as one"),
         ("question,option A,option B,points if correct // p,x,y,1", "No column holds the keys"),
-        ("MC,Why?,x,incorrect,y,correct,z,incorrect", "Blackboard"),
+        ("MC,Why?,x,incorrect,y,correct,z,incorrect", "not clear|No column"),
     ],
 )
 def test_a_table_that_cannot_be_understood_is_refused(text, said):
-    with pytest.raises(InvalidError, match=said):
+    with pytest.raises(LayoutError, match=said):
         read(text)
 
 

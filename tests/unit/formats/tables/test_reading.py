@@ -56,7 +56,7 @@ def test_an_unclosed_quote_is_an_error_and_swallows_no_rows():
 
 def test_sheets_that_were_not_read_are_named():
     data = as_xlsx([["second"]], before={"blank": [], "cover": [["first"]]})
-    assert "(table)" in read_table(data, "t").notes[0]
+    assert "also has: table." in read_table(data, "t").notes[0]
     assert rows_of(data, prefer=lambda table: table.top == [["second"]]) == [["second"]]
     assert rows_of(data, sheet="table") == [["second"]]
     with pytest.raises(InvalidError, match="blank, cover, table"):
