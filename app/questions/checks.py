@@ -1,7 +1,7 @@
 """Every rule that an uploaded item must meet, each with its own words for a teacher."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any, Literal, get_args
 
@@ -9,7 +9,7 @@ from app.errors import InvalidError, Problem
 from app.messages import Message
 from app.questions.characters import CONTROL, UNSTORABLE, excerpt
 from app.questions.numbers import parse_key
-from app.questions.rendering import TextFormat, plain_text, render
+from app.questions.rendering import TextFormat, plain_text
 from app.questions.text_checks import text_faults, too_long
 from app.questions.typed_text import is_blank
 
@@ -156,38 +156,21 @@ def _option_problems(options: object, text_format: TextFormat) -> Iterator[Probl
     if not isinstance(options, list | tuple) or not 2 <= len(options) <= MAX_OPTIONS:
         yield Problem("options", Message("Give a list of 2 to {limit} options.", limit=MAX_OPTIONS))
         return
-    may_be_right, problems = False, []
+    may_be_right = False
     for index, option in enumerate(options):
         where = f"options[{index}]"
         if not isinstance(option, Mapping):
-            problems.append(Problem(where, Message('Give an object with "text" and "correct".')))
+            yield Problem(where, Message('Give an object with "text" and "correct".'))
             may_be_right = True
             continue
-        problems += _unknown_fields(option, ("text", "correct"), f"{where}.")
+        yield from _unknown_fields(option, ("text", "correct"), f"{where}.")
         text, correct = option.get("text", ""), option.get("correct", False)
-        problems += _text_problems(f"{where}.text", text, text_format, required=True)
+        yield from _text_problems(f"{where}.text", text, text_format, required=True)
         if not isinstance(correct, bool):
-            problems.append(Problem(f"{where}.correct", _NOT_SWITCH))
+            yield Problem(f"{where}.correct", _NOT_SWITCH)
         may_be_right |= correct is not False
-    yield from problems or _twin_problems(options, text_format)
     if not may_be_right:
         yield Problem("options", Message("No option is right. Mark at least one as correct."))
-
-
-def _twin_problems(options: Sequence[Any], text_format: TextFormat) -> Iterator[Problem]:
-    """Nobody can tell a right option from a wrong one that looks the same."""
-    squeezed = ["".join(option["text"].split()) for option in options]
-    if len(set(squeezed)) == len(options):
-        return
-    first_shown: dict[str, int] = {}
-    for index, option in enumerate(options):
-        first = first_shown.setdefault(render(option["text"], text_format), index)
-        if options[first].get("correct", False) != option.get("correct", False):
-            why = Message(
-                'Two options read "{text}", and only one of them is right. Change or remove one.',
-                text=excerpt(option["text"]),
-            )
-            yield Problem(f"options[{index}].text", why)
 
 
 def _answer_problems(answers: object, *, numeric: bool) -> Iterator[Problem]:

@@ -25,7 +25,15 @@ _RAW_MATHS = re.compile(
 
 def doubts(content: Content) -> Iterator[Problem]:
     """The editor asks about these before it saves, and an upload's reply warns of them."""
-    if content.kind == "choice" and len(right_options(content)) > 1:
+    right = right_options(content)
+    if twins := [index for index in right if not content.options[index].correct]:
+        why = Message(
+            'Two options read "{text}", and only one is marked as right. Either will count, '
+            "unless you change or remove one.",
+            text=excerpt(content.options[twins[0]].text),
+        )
+        yield Problem(f"options[{twins[0]}].text", why)
+    elif content.kind == "choice" and len(right) > 1:
         why = Message(
             "Several options are right, but examinees can choose only one, and any of them "
             "counts. If they must choose them all, make it “Choose several”."

@@ -157,7 +157,8 @@ def parse_item(raw: Mapping[str, Any]) -> Item:
     if problems := [*item_problems(fields, _FIELDS), *_prior_problems(fields)]:
         raise InvalidError("The item cannot be used as it is.", problems=problems)
     fields["code"] = fields["code"].strip()
-    fields["topic"] = fields.get("topic", "").strip()
+    if "topic" in fields:
+        fields["topic"] = fields["topic"].strip()
     fields["answers"] = [
         number_text(answer) if isinstance(answer, float) else str(answer)
         for answer in fields.get("answers") or ()

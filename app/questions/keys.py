@@ -17,6 +17,7 @@ _SHORTEST_NAME = 4  # in shorter words capitals carry meaning, as in CO and Co
 _SHORTEST_MISSPELLING = 5
 _MOST_TOKENS = 300
 _MOST_TYPOS = 4
+_FORMULA = re.compile(r"\$[^$\\\s][^$\\]*(?<! )\$")  # in which no space shows
 _WORD = re.compile(r"[^\W\d_]+")
 # A Japanese character, a word, a number or a sign.
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|\d+|[-+*/=<>^×÷√]")
@@ -25,7 +26,16 @@ _VARIABLE = re.compile(r"\b[b-z]\b")
 
 
 def right_options(content: Content) -> list[int]:
-    return [index for index, option in enumerate(content.options) if option.correct]
+    """Nobody can tell a right option from one that looks the same, so that is right too."""
+    looks = option_looks(content)
+    right = {look for look, option in zip(looks, content.options, strict=True) if option.correct}
+    return [index for index, look in enumerate(looks) if look in right]
+
+
+def option_looks(content: Content) -> list[str]:
+    """Equal for options that examinees see alike."""
+    texts = (option.text.strip() for option in content.options)
+    return [text.replace(" ", "") if _FORMULA.fullmatch(text) else text for text in texts]
 
 
 def key_differs(old: Content, new: Content) -> bool:
@@ -36,13 +46,13 @@ def key_differs(old: Content, new: Content) -> bool:
         return _accepted(old) != _accepted(new)
     if old.options == new.options:
         return False
-    places = _former_places(old, new)
+    places = former_places(old, new)
     return {places[index] for index in right_options(new)} != set(right_options(old))
 
 
 def replaced_options(old: Content, new: Content) -> set[int]:
     """The places at which the new wording has another option than the old."""
-    return {index for index, place in enumerate(_former_places(old, new)) if place != index}
+    return {index for index, place in enumerate(former_places(old, new)) if place != index}
 
 
 def options_line_up(old: Content, new: Content) -> bool:
@@ -51,14 +61,16 @@ def options_line_up(old: Content, new: Content) -> bool:
         return False
     return all(
         place == index or (place is None and not new.options[index].correct)
-        for index, place in enumerate(_former_places(old, new))
+        for index, place in enumerate(former_places(old, new))
     )
 
 
 def is_another_question(old: Content, new: Content) -> bool:
     """Whether the new wording is more than an edit of the old."""
+    if (old.stem, old.options) == (new.stem, new.options):
+        return False
     stems = [_stem(old), _stem(new)]
-    shared = sum(place is not None for place in _former_places(old, new))
+    shared = sum(place is not None for place in former_places(old, new))
     shares_options = 2 * shared >= min(len(old.options), len(new.options))
     less_maths, more_maths = sorted(map(_maths, stems), key=len)
     if less_maths == more_maths and _edits(*stems) <= 2:
@@ -80,7 +92,7 @@ def is_typo_mended(old: Content, new: Content) -> bool:
     if _VARIABLE.findall(before) != _VARIABLE.findall(after) or _has_other_picture(old, new):
         return False
     edits = _edits(before, after)
-    replaced = _former_places(old, new).count(None)
+    replaced = former_places(old, new).count(None)
     if key_differs(old, new):
         return not edits and replaced <= 1 < len(new.options) - 1 and old.kind == new.kind
     allowed = _MOST_TYPOS if _has_telling_options(new) else 2
@@ -95,7 +107,7 @@ def _accepted(content: Content) -> set[object]:
     return {(one, content.case_sensitive and one.lower() != one.upper()) for one in meanings}
 
 
-def _former_places(old: Content, new: Content) -> list[int | None]:
+def former_places(old: Content, new: Content) -> list[int | None]:
     """For each new option, where it was among the old. The surest matches are made first."""
     before, after = ([option.text for option in content.options] for content in (old, new))
     if before == after:

@@ -9,6 +9,7 @@ from app.questions import typed_text
 from app.questions.characters import UNSTORABLE
 from app.questions.checks import MAX_ANSWER_LENGTH, OPTION_KINDS
 from app.questions.item import Content
+from app.questions.keys import option_looks, right_options
 from app.questions.numbers import NumberKey, parse_key, parse_number
 
 
@@ -38,11 +39,7 @@ def mark(content: Content, answer: Answer) -> bool:
     if answer.skip:
         return False
     if content.kind in OPTION_KINDS:
-        chosen = set(answer.choice)
-        right = {index for index, option in enumerate(content.options) if option.correct}
-        if content.kind == "multi":
-            return chosen == right
-        return len(chosen) == 1 and chosen <= right
+        return _is_right_choice(content, answer.choice)
     if answer.text is None:
         return False
     if content.kind == "number":
@@ -54,7 +51,7 @@ def mark(content: Content, answer: Answer) -> bool:
 def guess_chance(content: Content) -> float:
     """The chance that someone who answers at random is right."""
     if content.kind == "choice":
-        return sum(option.correct for option in content.options) / len(content.options)
+        return len(right_options(content)) / len(content.options)
     if content.kind == "multi":
         return 1 / ((1 << len(content.options)) - 1)  # any set of options but the empty one
     return 0.0
@@ -107,6 +104,13 @@ def _typing_fault(content: Content, answer: Answer) -> Message | None:
         except InvalidError as error:
             return error.message
     return None
+
+
+def _is_right_choice(content: Content, choice: tuple[int, ...]) -> bool:
+    looks = dict(enumerate(option_looks(content)))
+    chosen = {looks.get(index) for index in choice}
+    right = {looks[index] for index, option in enumerate(content.options) if option.correct}
+    return chosen == right if content.kind == "multi" else len(set(choice)) == 1 and chosen <= right
 
 
 def _number_keys(content: Content) -> list[NumberKey]:

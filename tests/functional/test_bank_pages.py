@@ -239,6 +239,7 @@ def test_a_japanese_page_gives_japanese_headings(pages, teacher, path):
     ("typed", "field"),
     [
         ({"right-2": "on"}, "options"),
+        ({"option-3": "right"}, "option-3"),
         ({"kind": "text", "answers": "$3x^2$"}, "answers"),
         ({"stem": "Expand $ x^3 $"}, "stem"),
     ],

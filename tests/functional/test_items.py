@@ -241,3 +241,30 @@ def test_the_same_key_marks_again_what_older_rules_marked_wrong(teacher, monkeyp
     path = f"/banks/{bank}/items/{teacher.items(bank)['x']['id']}/key"
     assert teacher.post(path, {})["now_right"] == 1
     assert teacher.get(f"/tests/{test}/results")["data"][0]["correct"] == 1
+
+
+def test_history_is_whole_and_dates_values_by_their_own_change(teacher, clock):
+    bank = teacher.bank([choice_item("x", b=1)])
+    path = f"/banks/{bank}/items/{teacher.items(bank)['x']['id']}/history"
+    first = teacher.get(path)["parameters"]
+    clock.advance(hours=1)
+    for number in range(41):
+        sent = [choice_item("x", explanation=str(number)), choice_item(f"n{number}")]
+        teacher.post(f"/banks/{bank}/items", sent)
+    history = teacher.get(path)
+    assert (history["parameters"], len(history["wordings"])) == (first, 42)
+
+
+@pytest.mark.parametrize(("answered_since", "counted"), [(False, 2), (True, 0)])
+def test_an_earlier_wording_is_restored(teacher, answered_since, counted):
+    bank = teacher.bank([{"code": "x", "kind": "number", "stem": "2+2?", "answers": ["4"]}])
+    teacher.import_responses(bank, "id,x\na,1\nb,0\n")
+    other = {"code": "x", "kind": "number", "stem": "How many legs has a dog?", "answers": ["4"]}
+    assert teacher.post(f"/banks/{bank}/items", [other])["started_afresh"] == ["x"]
+    if answered_since:
+        teacher.start(teacher.test(bank, length=1)).reply({"text": "4"})
+    path = f"/banks/{bank}/items/{teacher.items(bank)['x']['id']}/revisions"
+    teacher.post(f"{path}/3/restore", status=404)
+    for _ in range(2):
+        item = teacher.post(f"{path}/1/restore")
+        assert (item["stem"], item["revision"], item["answer_count"]) == ("2+2?", 3, counted)

@@ -5,19 +5,19 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import count
 
-from sqlalchemy import select
+from sqlalchemy import exists, or_, select
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
-from app.errors import ConflictError, Problem, field_error
+from app.errors import ConflictError, NotFoundError, Problem, field_error
 from app.messages import Message
-from app.models import Bank, BankItem, User
+from app.models import Bank, BankItem, ImportedAnswers, Revision, Step, User, new_id
 from app.questions.characters import sort_key
 from app.questions.item import Item
-from app.services import banks
+from app.services import banks, parameter_sets
 from app.services.items.planning import EarlierAnswers
 from app.services.items.reading import get_item
-from app.services.items.saving import Saved, prepare, save_items
+from app.services.items.saving import Saved, prepare, put_in_use, save_items
 from app.services.secrets import digest
 
 
@@ -66,6 +66,35 @@ def save_edit(
         return save_items(
             session, bank, upload, earlier_answers=earlier_answers, user=user, now=now
         )
+
+
+def restore_wording(
+    db: Database, bank_id: str, item_id: str, number: int, *, user: User, now: datetime
+) -> None:
+    """An earlier revision's content becomes the newest revision."""
+    with db.writing() as session:
+        bank = banks.lock_managed_bank(session, bank_id, user)
+        row = get_item(session, bank, item_id)
+        if not 1 <= number <= row.revision:
+            raise NotFoundError("This question has no such version.")
+        content = session.get_one(Revision, (row.pk, number)).content
+        item = Item.model_validate({**content, "code": row.code, "topic": row.topic})
+        # Its answers count again, unless that would mix them with answers to what came after.
+        undoes = number < row.counts_from and not _is_used_after(session, row, number)
+        save_items(session, bank, prepare([item]), user=user, now=now)
+        session.refresh(row)
+        if undoes:
+            row.counts_from = number
+            bank.marks_version, bank.stamp = bank.marks_version + 1, new_id()
+            entry = parameter_sets.read_entries(session, bank.live_set_id)[row.pk]
+            put_in_use(session, bank, {row.pk: entry._replace(counts_from=number)}, user, now)
+
+
+def _is_used_after(session: Session, row: BankItem, number: int) -> bool:
+    later = or_(Step.revision > number, Step.key_revision > number)
+    shown = exists().where(Step.item_pk == row.pk, later)
+    imported = exists().where(ImportedAnswers.item_pk == row.pk, ImportedAnswers.revision > number)
+    return session.execute(select(shown | imported)).scalar_one()
 
 
 def check_version(row: BankItem, version: str) -> None:

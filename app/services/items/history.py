@@ -12,9 +12,6 @@ from app.questions.item import Content
 from app.questions.keys import key_differs
 from app.services.parameter_sets import read_entry_in
 
-MOST_REVISIONS = 20
-MOST_PUBLICATIONS = 40
-
 
 @dataclass(frozen=True)
 class Wording:
@@ -43,7 +40,7 @@ class Values:
 
 @dataclass(frozen=True)
 class History:
-    """Each newest first. parameters lists the changes within the bank's latest publications."""
+    """Each newest first. parameters has an entry for each time that they changed."""
 
     wordings: list[Wording]
     parameters: list[Values]
@@ -55,13 +52,13 @@ def item_history(session: Session, row: BankItem) -> History:
 
 def _wordings(session: Session, row: BankItem) -> list[Wording]:
     query = select(Revision, User.name).filter_by(item_pk=row.pk).outerjoin(User)
-    found = session.execute(query.order_by(Revision.number.desc()).limit(MOST_REVISIONS + 1)).all()
+    found = session.execute(query.order_by(Revision.number.desc())).all()
     contents = [Content.model_validate(revision.content) for revision, _ in found]
     key_changed = [*(key_differs(old, new) for new, old in pairwise(contents)), False]
     return [
         Wording(one.number, one.created_at, author, content, changed, one.number >= row.counts_from)
         for (one, author), content, changed in zip(found, contents, key_changed, strict=True)
-    ][:MOST_REVISIONS]
+    ]
 
 
 def _parameters(session: Session, row: BankItem) -> list[Values]:
@@ -70,7 +67,6 @@ def _parameters(session: Session, row: BankItem) -> list[Values]:
         .join_from(Publication, ParameterSet)
         .where(Publication.bank_id == row.bank_id)
         .order_by(Publication.pk.desc())
-        .limit(MOST_PUBLICATIONS)
     )
     published = session.execute(query).all()
     entries = read_entry_in(session, [one.id for one in published], row.pk)

@@ -14,15 +14,14 @@ from app.irt.adaptive.pool import WEAK_A
 from app.messages import Message
 from app.models import Bank, BankItem, Flag, ParameterSet, User, new_id
 from app.questions.doubts import doubts
-from app.questions.images import extract_images, image_digests
-from app.questions.item import Content, Item
-from app.questions.rendering import plain_text
+from app.questions.images import extract_images
+from app.questions.item import Item
 from app.services import audit, banks, images, parameter_sets
 from app.services.items.planning import Draft, EarlierAnswers, Plan, Upload, new_item, plan_saving
 from app.services.items.rows import Staged, add_items, add_revisions, staging
+from app.services.parameter_sets import Entry
 
 _MOST_DOUBTS = 20
-_CONTENT = set(Content.model_fields)
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class Saved:
     updated: int
     revised: int
     started_afresh: list[str]
+    replaced: list[str]  # the codes that held another question
+    added_as: dict[str, str]  # a code that another question had, and the one given instead
     still_retired: list[str]
     warnings: list[str]
 
@@ -42,9 +43,7 @@ def prepare(items: Sequence[Item]) -> Upload:
     drafts, found = [], {}
     for sent in items:
         item, its_images = extract_images(sent)
-        content = item.model_dump(include=_CONTENT, exclude_defaults=True)
-        summary = plain_text(item.stem, item.text_format)
-        drafts.append(Draft(item, content, summary, image_digests(item)))
+        drafts.append(Draft.of(item))
         found.update({image.digest: image for image in its_images})
     return Upload(drafts, list(found.values()))
 
@@ -135,6 +134,8 @@ def summarise(plan: Plan) -> Saved:
         updated=len(plan.changes) - len(new),
         revised=sum(change.revised for change in plan.changes),
         started_afresh=[change.draft.item.code for change in plan.changes if change.afresh],
+        replaced=[change.draft.item.code for change in plan.changes if change.replaces],
+        added_as={one.before.code: one.draft.item.code for one in plan.new if one.before},
         still_retired=[change.draft.item.code for change in plan.changes if change.retired],
         warnings=warnings,
     )
@@ -203,8 +204,15 @@ def _carry_out(
     edits = [Message('The key of "{code}" was edited.', code=code) for code in codes]
     audit.record_all(session, "key", edits, user=user, bank_id=bank.id, now=now)
     if entries := {pk: change.entry for pk, change in changed if change.entry}:
-        live = session.get_one(ParameterSet, bank.live_set_id)
-        amended = parameter_sets.amend_set(session, bank, live, entries, origin="items", now=now)
-        parameter_sets.publish(session, bank, amended, user=user, now=now)
-        detail = Message("Saving questions put set {number} in use.", number=amended.number)
-        audit.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
+        put_in_use(session, bank, entries, user, now)
+
+
+def put_in_use(
+    session: Session, bank: Bank, entries: dict[int, Entry], user: User | None, now: datetime
+) -> None:
+    """Publish the live set with these entries changed."""
+    live = session.get_one(ParameterSet, bank.live_set_id)
+    amended = parameter_sets.amend_set(session, bank, live, entries, origin="items", now=now)
+    parameter_sets.publish(session, bank, amended, user=user, now=now)
+    detail = Message("Saving questions put set {number} in use.", number=amended.number)
+    audit.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)

@@ -160,10 +160,18 @@ def item_statistics(bank_id: str, item_id: str, db: Db, me: Me) -> Usage:
 
 @router.get("/{item_id}/history", summary="Item history")
 def history(bank_id: str, item_id: str, db: Db, me: Me) -> History:
-    """The item's latest wordings, and the changes to its live parameters."""
+    """The item's wordings, and the changes to its live parameters."""
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
         return item_history(session, reading.get_item(session, bank, item_id))
+
+
+@router.post("/{item_id}/revisions/{number}/restore")
+def restore_wording(bank_id: str, item_id: str, number: int, db: Db, me: Me, now: Now) -> ItemOut:
+    """Save an earlier wording and its key again, as the newest revision."""
+    editing.restore_wording(db, bank_id, item_id, number, user=me, now=now)
+    with db.reading() as session:
+        return item_out(reading.get_record(session, banks.get_bank(session, bank_id, me), item_id))
 
 
 @router.patch("/{item_id}")

@@ -136,7 +136,9 @@ def _take_image(
 
 def _preview(form: ItemForm) -> dict[str, Any]:
     draft = form.draft()
-    faults = [why for text in draft.texts for why in text_faults(text, draft.text_format)]
+    faults: list[str] = [
+        why for text in draft.texts for why in text_faults(text, draft.text_format)
+    ]
     if form.kind != "number":
         faults += [doubt.why for doubt in doubts(draft)]
     return {"wording": word(draft), "faults": list(dict.fromkeys(faults))}

@@ -10,18 +10,20 @@ from app.questions.item import Item
 from app.reports.figures import Figures
 from app.services import banks
 from app.services.attempts.wording import word
-from app.services.items import flags, reading, saving
+from app.services.items import editing, flags, reading, saving
 from app.services.items.history import item_history
 from app.services.items.usage import AbilityGroup, item_usage
 from app.web.deps import Db, Now
-from app.web.pages.staff import Staff, done, page
+from app.web.pages.staff import Shown, Staff, done, page
 from app.web.templating import gettext_of
 
 router = APIRouter(prefix="/banks/{bank_id}/items/{item_id}")
 
 
 @router.get("")
-def item(bank_id: str, item_id: str, request: Request, db: Db, me: Staff) -> Response:
+def item(
+    bank_id: str, item_id: str, request: Request, db: Db, me: Staff, window: Shown
+) -> Response:
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
         record = reading.get_record(session, bank, item_id)
@@ -36,6 +38,7 @@ def item(bank_id: str, item_id: str, request: Request, db: Db, me: Staff) -> Res
         record=record,
         usage=usage,
         history=history,
+        window=window,
         curve=_curve(request, record.item, usage.groups if usage else []),
         word=word,
     )
@@ -52,6 +55,15 @@ def restore(bank_id: str, item_id: str, request: Request, db: Db, me: Staff, now
     _set_retired(db, bank_id, item_id, me, now, retired=False)
     back = Message("The question is in use again.")
     return done(request, f"/banks/{bank_id}/items/{item_id}", back)
+
+
+@router.post("/revisions/{number}/restore")
+def restore_wording(
+    bank_id: str, item_id: str, number: int, request: Request, db: Db, me: Staff, now: Now
+) -> Response:
+    editing.restore_wording(db, bank_id, item_id, number, user=me, now=now)
+    restored = Message("Version {number} is in use again.", number=number)
+    return done(request, f"/banks/{bank_id}/items/{item_id}", restored)
 
 
 @router.post("/serve-again")

@@ -1,9 +1,9 @@
 import pytest
 
-from app.errors import InvalidError
 from app.questions.doubts import doubts
 from app.questions.item import parse_item
 from app.questions.keys import is_another_question, is_typo_mended, key_differs, options_line_up
+from app.questions.marking import Answer, mark
 
 
 def choice(options, stem="?", **fields):
@@ -105,11 +105,11 @@ def test_a_typo_an_edit_and_another_question_are_told_apart(old, new, verdict):
     assert is_another_question(old, new) is (verdict == "another")
 
 
-@pytest.mark.parametrize("options", ["=4|5|4", "4 |=4", "=$x+1$|$x + 1$"])
-def test_a_right_option_cannot_have_a_wrong_twin(options):
-    with pytest.raises(InvalidError) as refusal:
-        choice(options)
-    assert "only one of them is right" in refusal.value.problems[0].why
+@pytest.mark.parametrize("options", ["=4|4", "4 |=4", "=$x+1$|$x + 1$"])
+def test_an_option_that_looks_like_the_right_one_is_right_too(options):
+    item = choice(f"{options}|other")
+    assert [mark(item, Answer(choice=(index,))) for index in range(3)] == [True, True, False]
+    assert "Two options read" in next(doubts(item)).why
 
 
 @pytest.mark.parametrize(
