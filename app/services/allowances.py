@@ -1,18 +1,26 @@
 """Extra time and extra attempts for individuals."""
 
 from datetime import datetime, timedelta
+from typing import Literal
 
 from pydantic import Field
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError
-from app.models import Allowance, Attempt, Examinee, Test
-from app.services.attempts.timing import status_column
-from app.services.examinees import get_examinee
+from app.models import Allowance, Attempt, Examinee, Test, User
+from app.services.attempts.timing import RETAKE_WINDOW, status_at
+from app.services.corrections.attempts import reopen_for
+from app.services.examinees import BY_NAME, get_examinee
 from app.services.fields import Input
 from app.services.paging import Page, Window
 from app.services.test_settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
+from app.services.tests import state_of
+
+# Taking extra time away leaves an attempt under way at least this long.
+_NOTICE = timedelta(minutes=1)
+
+Effect = Literal["under_way", "reopened", "let_in", "next_attempt", "none"]
 
 
 class Extra(Input):
@@ -30,42 +38,81 @@ class Extra(Input):
 class Allowed(Extra):
     examinee_id: str
     examinee: str
+    student_number: str
+    retake_until: datetime | None = Field(
+        description="They may start until then, although the test has closed."
+    )
+
+
+class Granted(Allowed):
+    effect: Effect = Field(
+        description="What it applies to: an attempt under way, one that it reopened, a start after "
+        "the closing, their next attempt, or nothing as things stand."
+    )
 
 
 def list_allowances(session: Session, test: Test, window: Window) -> Page[Allowed]:
     """By name."""
     query = select(Allowance, Examinee).join(Examinee).where(Allowance.test_id == test.id)
-    rows = session.execute(window.over(query.order_by(Examinee.name, Examinee.id)))
+    rows = session.execute(window.over(query.order_by(*BY_NAME)))
     return window.page([_allowed(examinee, allowance) for allowance, examinee in rows])
 
 
 def allow(
-    session: Session, test: Test, examinee_id: str, extra: Extra, *, now: datetime
-) -> Allowed:
-    """It applies to an attempt under way too. The caller holds the test's lock."""
+    session: Session, test: Test, examinee_id: str, extra: Extra, *, user: User, now: datetime
+) -> Granted:
+    """What is added takes effect even after their time has run out, or the test has closed.
+
+    The caller holds the test's lock.
+    """
     if test.access != "roster":
         raise ConflictError("An open test does not know who takes it. Give it to a class first.")
     examinee = get_examinee(session, test.class_id, examinee_id)
-    theirs = delete(Allowance).filter_by(test_id=test.id, examinee_id=examinee.id)
-    seconds_before = session.scalar(theirs.returning(Allowance.extra_seconds)) or 0
+    key = {"test_id": test.id, "examinee_id": examinee.id}
+    allowance = session.get(Allowance, key) or Allowance(**key, extra_seconds=0, extra_attempts=0)
+    added = timedelta(seconds=extra.extra_seconds - allowance.extra_seconds)
+    more_time, more_attempts = added > timedelta(), extra.extra_attempts > allowance.extra_attempts
+    allowance.extra_seconds, allowance.extra_attempts = extra.extra_seconds, extra.extra_attempts
+
+    theirs = select(Attempt).filter_by(**key, voided_at=None).order_by(Attempt.pk)
+    taken = session.scalars(theirs.with_for_update()).all()
+    statuses = [status_at(now, ended_at=one.ended_at, deadline=one.deadline) for one in taken]
+    has_attempt_left = len(taken) < test.max_attempts + extra.extra_attempts
+    is_closed = state_of(test, now) == "closed"
+    effect: Effect = "none"
+    if "active" in statuses:
+        _move_deadline(taken[statuses.index("active")], added, now)
+        effect = "under_way"
+    elif has_attempt_left and not is_closed:
+        effect = "next_attempt"
+    elif more_time and not more_attempts and statuses[-1:] == ["expired"]:
+        reopen_for(session, test, taken[-1], added, user=user, now=now)
+        effect = "reopened"
+    elif has_attempt_left and (more_time or more_attempts):
+        allowance.retake_until, effect = now + RETAKE_WINDOW, "let_in"
+
     if extra.extra_seconds or extra.extra_attempts:
-        session.add(Allowance(test_id=test.id, examinee_id=examinee.id, **extra.model_dump()))
-    # A deadline moves by the difference, which also suits one that was set by reopening.
-    under_way = select(Attempt).where(
-        Attempt.examinee_id == examinee.id, Attempt.test_id == test.id
-    )
-    for attempt in session.scalars(
-        under_way.where(status_column(now) == "active").with_for_update()
-    ):
-        if attempt.deadline:
-            attempt.deadline += timedelta(seconds=extra.extra_seconds - seconds_before)
-    return _allowed(examinee, extra)
+        session.add(allowance)
+    else:
+        allowance.retake_until = None
+        if allowance in session:
+            session.delete(allowance)
+    return Granted(**dict(_allowed(examinee, allowance)), effect=effect)
 
 
-def _allowed(examinee: Examinee, extra: Extra | Allowance) -> Allowed:
+def _move_deadline(attempt: Attempt, added: timedelta, now: datetime) -> None:
+    """Taking time away neither ends the attempt at once nor undoes a reopening."""
+    if attempt.deadline:
+        kept = min(attempt.deadline, max(now + _NOTICE, attempt.reopened_until or now))
+        attempt.deadline = max(attempt.deadline + added, kept)
+
+
+def _allowed(examinee: Examinee, allowance: Allowance) -> Allowed:
     return Allowed(
         examinee_id=examinee.id,
         examinee=examinee.name,
-        extra_seconds=extra.extra_seconds,
-        extra_attempts=extra.extra_attempts,
+        student_number=examinee.student_number,
+        extra_seconds=allowance.extra_seconds,
+        extra_attempts=allowance.extra_attempts,
+        retake_until=allowance.retake_until,
     )

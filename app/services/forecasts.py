@@ -73,20 +73,20 @@ def for_bank(
     *,
     thorough: bool = False,
     by_ability: bool = True,
-    set_id: str | None = None,
+    test: Test | None = None,
 ) -> Outlook:
-    """On the live set, unless another is named. by_ability is a third of the work, or more."""
+    """With a test, on its own set and questions. by_ability is a third of the work, or more."""
     asked = design.completed().model_dump_json(include=set(Design.model_fields))
 
     def make() -> Outlook:
-        stock = tests.stock_of(session, bank, set_id)
+        stock = tests.stock_for(session, test) if test else tests.stock_of(session, bank)
         size = THOROUGH if thorough else quick_size(stock.pool.n_items)
         return simulate(stock, design, size=size, by_ability=by_ability)
 
-    key = (bank.stamp, set_id or bank.live_set_id, asked, thorough, by_ability)
+    key = (bank.stamp, test and (test.stamp, test.pinned_set_id), asked, thorough, by_ability)
     return _forecasts.get(key, make)
 
 
 def for_test(session: Session, test: Test, *, thorough: bool = False) -> Outlook:
     bank, settings = session.get_one(Bank, test.bank_id), tests.settings_of(test)
-    return for_bank(session, bank, settings, thorough=thorough, set_id=test.pinned_set_id)
+    return for_bank(session, bank, settings, thorough=thorough, test=test)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from app.errors import ConflictError, ForbiddenError, NotFoundError, field_error
 from app.messages import Message
 from app.models import Bank, BankShare, User
-from app.services import audit, banks
+from app.services import audit, banks, tests
 from app.services.accounts import users
 from app.services.fields import Input, Name
 from app.services.paging import Page, Window
@@ -40,6 +40,7 @@ def share(session: Session, bank_id: str, new: NewShare, *, user: User, now: dat
         raise field_error("name", Message("This is the bank's owner."))
     if session.get(BankShare, (bank.id, colleague.id)) is None:
         session.add(BankShare(bank_id=bank.id, user_id=colleague.id))
+        tests.follow_bank_access(session, colleague)
         detail = Message('The bank was shared with "{name}".', name=colleague.name)
         audit.record(session, "account", detail, user=user, bank_id=bank.id, now=now)
     return colleague
@@ -52,10 +53,11 @@ def get_colleague(session: Session, bank: Bank, colleague_id: str) -> User:
 
 
 def stop(session: Session, bank_id: str, colleague_id: str, *, user: User, now: datetime) -> None:
-    """The colleague keeps the tests that they have made, and their results."""
+    """The colleague keeps the tests that they have made and their results, but sees nothing new."""
     bank = _lock_for_sharing(session, bank_id, user)
     colleague = get_colleague(session, bank, colleague_id)
     session.delete(session.get_one(BankShare, (bank.id, colleague.id)))
+    tests.follow_bank_access(session, colleague)
     detail = Message('The bank is no longer shared with "{name}".', name=colleague.name)
     audit.record(session, "account", detail, user=user, bank_id=bank.id, now=now)
 

@@ -1,7 +1,8 @@
 """A bank as selection sees it: one parameter set, and the present state of its items."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 from sqlalchemy import Connection, select
@@ -11,11 +12,11 @@ from app.irt.adaptive.pool import Pool
 from app.irt.adaptive.rules import Rules, check_rules
 from app.irt.data import Bools, Parameters
 from app.messages import Message
-from app.models import BankItem, Flag
+from app.models import BankItem, Flag, Test
 from app.services.cache import Cache
 from app.services.items.flags import open_flags
 from app.services.parameter_sets import Entry, read_entries
-from app.services.test_settings import RuleSettings
+from app.services.test_settings import SHOWS_KEYS, RuleSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,13 @@ class Stock:
     index_of_pk: dict[int, int]
     index_of_code: dict[str, int]
     index_of_topic: dict[str, int]
+
+    def only(self, item_pks: Collection[int]) -> "Stock":
+        """With no other item available."""
+        return replace(self, available=self.available & np.isin(self.item_pks, list(item_pks)))
+
+    def available_pks(self) -> set[int]:
+        return {self.item_pks[index] for index in np.flatnonzero(self.available)}
 
     def rules(self, settings: RuleSettings) -> Rules:
         """Topics and codes that the bank no longer has are passed over."""
@@ -62,6 +70,36 @@ _stocks: Cache[Stock] = Cache(32)
 
 def get_stock(connection: Connection, bank_id: str, bank_stamp: str, set_id: str) -> Stock:
     return _stocks.get((bank_stamp, set_id), lambda: _load(connection, bank_id, set_id))
+
+
+class Limits(Protocol):
+    """What decides which of a bank's items a test may ask: a Test, or its cached Terms."""
+
+    @property
+    def bank_id(self) -> str: ...
+    @property
+    def feedback(self) -> str: ...
+    @property
+    def reserved(self) -> list[Any] | None: ...
+    @property
+    def known_revisions(self) -> list[Any] | None: ...
+
+
+def narrowed(connection: Connection, stock: Stock, test: Limits) -> Stock:
+    """The bank as one test may use it."""
+    if test.known_revisions is not None:
+        present = set(zip(stock.item_pks, stock.revisions, strict=True))
+        stock = stock.only([pk for pk, number in test.known_revisions if (pk, number) in present])
+        known = set(stock.pool.topic[stock.available].tolist())
+        topics = {name: label for name, label in stock.index_of_topic.items() if label in known}
+        stock = replace(stock, index_of_topic=topics)
+    if test.reserved is not None:
+        return stock.only(test.reserved)
+    if test.feedback not in SHOWS_KEYS:
+        return stock
+    reserved = select(Test.reserved).where(Test.bank_id == test.bank_id, Test.reserved.is_not(None))
+    kept = {pk for pks in connection.scalars(reserved) for pk in pks or ()}
+    return stock.only(set(stock.item_pks) - kept)
 
 
 def unstored_stock(items: Sequence[tuple[str, str, Entry]]) -> Stock:

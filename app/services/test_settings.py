@@ -18,6 +18,7 @@ MOST_ATTEMPTS = 100
 MOST_LEVELS = 10
 
 Feedback = Literal["never", "score", "review", "each"]
+SHOWS_KEYS = ("review", "each")
 Count = Annotated[int, Field(ge=1, le=LONGEST_TEST)]
 
 

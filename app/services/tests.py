@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, true
+from sqlalchemy import ColumnElement, delete, exists, func, select, true, update
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, InvalidError, NotFoundError, field_error
 from app.messages import Message
-from app.models import Allowance, Attempt, Bank, SchoolClass, Test, User, new_id
+from app.models import Allowance, Attempt, Bank, BankItem, SchoolClass, Test, User, new_id
 from app.services import audit, banks, classes
 from app.services.attempts.timing import move_deadlines
 from app.services.paging import Page, Window
-from app.services.stock import Stock, get_stock
+from app.services.stock import Stock, get_stock, narrowed
 from app.services.test_settings import NewTest, RuleSettings, TestSettings
 
 _RULES = set(RuleSettings.model_fields)
@@ -83,11 +83,32 @@ def stock_of(session: Session, bank: Bank, set_id: str | None = None) -> Stock:
     return get_stock(session.connection(), bank.id, bank.stamp, set_id or bank.live_set_id)
 
 
+def stock_for(session: Session, test: Test) -> Stock:
+    """The part of its bank that the test may ask."""
+    session.flush()
+    whole = stock_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
+    return narrowed(session.connection(), whole, test)
+
+
+def follow_bank_access(session: Session, owner: User) -> None:
+    """After a change to which banks a user can reach.
+
+    Their tests on a bank that they have lost go on, but ask nothing that is added or edited later.
+    """
+    reached = Test.bank_id.in_(select(Bank.id).where(banks.visible_to(owner)))
+    outdated = reached == Test.known_revisions.is_not(None)
+    theirs = select(Test).where(Test.owner_id == owner.id, outdated).with_for_update()
+    for test in session.scalars(theirs).all():
+        items = select(BankItem.pk, BankItem.revision).filter_by(bank_id=test.bank_id)
+        lost = test.known_revisions is None
+        test.known_revisions = [list(row) for row in session.execute(items)] if lost else None
+        test.stamp = new_id()
+
+
 def why_unmet(session: Session, test: Test) -> Message | None:
     """What its bank lacks, now that questions may have been retired since the test was saved."""
-    stock = stock_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
     try:
-        stock.checked_rules(settings_of(test))
+        stock_for(session, test).checked_rules(settings_of(test))
     except InvalidError as error:
         return error.message
     return None
@@ -110,6 +131,7 @@ def add_test(
     settings = settings.completed()
     stock_of(session, bank).checked_rules(settings)
     _apply(session, test, settings, owner)
+    _check_unreserved(session, test)
     session.add(test)
     session.flush()
     return test
@@ -138,12 +160,18 @@ def change_test(
     _apply(session, test, after, session.get_one(User, test.owner_id) if test.owner_id else user)
     if changed.keys() & FIXED_ONCE_TAKEN:
         test.pinned_set_id = None  # the attempts that pinned it have been erased
+    if changed.keys() & {"form", "topic_shares", "access"}:
+        release_questions(session, test)
+    if changed.keys() & {*_RULES, "feedback"}:
+        _check_unreserved(session, test)
     if changed.keys() & {"access", "class_id"}:
         session.execute(delete(Allowance).filter_by(test_id=test.id))
     if changed.keys() & {"time_limit_seconds", "closes_at"}:
         was, will_be = before.closes_at, after.closes_at
         sooner = will_be is not None and (was is None or will_be < was)
         move_deadlines(session, test, now=now, closes_sooner=sooner)
+    if "closes_at" in changed:
+        _end_retakes(session, test)
 
 
 def close_test(session: Session, test: Test, *, now: datetime) -> None:
@@ -170,7 +198,34 @@ def check_untaken(session: Session, test: Test) -> None:
 def delete_test(session: Session, test: Test) -> None:
     """The caller holds the test's lock."""
     check_untaken(session, test)
+    release_questions(session, test)
     session.execute(delete(Test).filter_by(id=test.id))
+
+
+def release_questions(session: Session, test: Test) -> None:
+    """Let the test use the whole bank again, and other tests the questions that it had reserved."""
+    if test.reserved is not None:
+        test.reserved, test.stamp = None, new_id()
+        banks.lock(session, test.bank_id).stamp = new_id()
+
+
+def _check_unreserved(session: Session, test: Test) -> None:
+    whole = stock_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
+    is_narrowed = stock_for(session, test).available_pks() != whole.available_pks()
+    if is_narrowed and test.known_revisions is None and (unmet := why_unmet(session, test)):
+        why = Message(
+            "The bank's questions are divided between a graded test and the tests that show their "
+            "keys, and this test's part is not enough. {unmet}",
+            unmet=unmet,
+        )
+        raise field_error("length" if test.reserved else "feedback", why)
+
+
+def _end_retakes(session: Session, test: Test) -> None:
+    """They were exceptions to a closing time that no longer holds."""
+    for table in (Allowance, Attempt):
+        granted = update(table).where(table.test_id == test.id, table.retake_until.is_not(None))
+        session.execute(granted.values(retake_until=None))
 
 
 def _apply(session: Session, test: Test, settings: TestSettings, user: User | None) -> None:

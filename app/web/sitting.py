@@ -4,7 +4,7 @@ from functools import partial
 
 from fastapi import Request
 
-from app.services.attempts.answering import Reply, answer_question
+from app.services.attempts.answering import Reply, answer_question, refuse_late
 from app.services.attempts.state import reads_of
 from app.services.attempts.view import AttemptView, get_attempt
 from app.web.deps import site_of
@@ -21,9 +21,11 @@ async def send_answer(
 ) -> AttemptView:
     site = site_of(request)
     now = site.clock()
-    return await site.writer.write(
+    attempt = await site.writer.write(
         lambda connection: answer_question(
             connection, attempt_id, position, reply, secret=secret, now=now
         ),
         reads_of(attempt_id, lock=True),
     )
+    refuse_late(attempt, position)
+    return attempt

@@ -14,7 +14,7 @@ from tests.support.server import serving
 def test_five_questions_each_nearest_the_running_theta(teacher, stranger):
     items = spread_items(30)
     b = {item["code"]: item["b"] for item in items}
-    sitting = stranger.start(teacher.test(teacher.bank(items)))
+    sitting = stranger.start(teacher.test(teacher.bank(items), feedback="review"))
     marks = iter([True, False, True, True, False])
     result = sitting.finish(lambda _: next(marks))["result"]
 
@@ -41,7 +41,7 @@ def test_theta_and_se_agree_with_catr(teacher, reference_dir, model):
 
 @pytest.mark.parametrize(("low", "high"), [(2, 4), (-4, -2), (-2, 2)])
 def test_every_path_moves_theta_the_way_of_the_answer(teacher, low, high):
-    test = teacher.test(teacher.bank(spread_items(8, low, high)))
+    test = teacher.test(teacher.bank(spread_items(8, low, high)), feedback="review")
     for marks in product([False, True], repeat=5):
         sitting = teacher.start(test, str(marks))
         for mark in marks:

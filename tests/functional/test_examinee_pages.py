@@ -123,3 +123,14 @@ def test_a_blank_name_is_asked_for_again(teacher, client):
     for name in ("", "  "):
         page = client.post(f"/t/{test}", data={"examinee": name})
         assert (page.status_code, 'aria-invalid="true"' in page.text) == (422, True)
+
+
+def test_an_open_test_resumes_from_its_link(teacher, client):
+    test = teacher.test(time_limit_seconds=600)
+    question = client.post(f"/t/{test}", data={"examinee": "Student 01"})
+    client.post(action_of(question), data={"skip": "true"})
+    assert f'href="{question.url.path}"' in client.get(f"/t/{test}").text
+    assert "Question 2 of 5" in client.post(f"/t/{test}", data={"examinee": "student 01"}).text
+    assert len(teacher.results(test)) == 1
+    teacher.call("DELETE", f"/tests/{test}{question.url.path}/examinee")
+    assert "Your name" in client.get(f"/t/{test}").text

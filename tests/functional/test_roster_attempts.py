@@ -281,3 +281,11 @@ def test_a_test_remade_after_its_attempts_were_erased_has_the_new_questions(teac
     sitting = start_by_code(stranger, test_id, pupil)
     sitting.finish()
     assert sitting.codes == ["q0", "new"]
+
+
+def test_whatever_a_keyboard_gives_for_a_hyphen_is_taken(given, stranger):
+    test_id, first, _ = given()
+    full_width = first["access_code"].translate({code: code + 0xFEE0 for code in range(48, 91)})
+    for hyphen in "ーｰ一－‐−―・〜\u3000":
+        for code in (first["access_code"], full_width):
+            stranger.start(test_id, None, access_code=code.replace("-", hyphen))

@@ -74,7 +74,7 @@ def test_explore_scatters_over_provisional_items(teacher):
 
 def test_the_precision_stop_ends_at_the_first_chance(teacher):
     bank_id = teacher.bank(varied_items())
-    test_id = teacher.test(bank_id, length=25, min_length=2, target_se=0.4)
+    test_id = teacher.test(bank_id, length=25, min_length=2, target_se=0.4, feedback="review")
     errors = [step["se"] for step in sittings(teacher, test_id, 1)[0].state["result"]["path"]]
     assert errors[-1] <= 0.4 < min(errors[:-1])
     test_id = teacher.test(bank_id, length=25, min_length=7, target_se=0.9)

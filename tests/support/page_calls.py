@@ -34,6 +34,7 @@ _SETTINGS = {
 }
 _NEW_PASSWORD = {"password": OTHER_PASSWORD, "again": OTHER_PASSWORD}
 _IMPORT_ITEMS, _PREVIEW = "POST /banks/{bank}/imports/items", "POST /banks/{bank}/previews"
+_TICKED = {"attempt_ids": "{expired}"}
 _START = "POST /tests/{test}/attempts"
 
 PAGE_CALLS = [
@@ -147,7 +148,13 @@ PAGE_CALLS = [
     page("/tests/{exit_test}/change?earlier={entry_test}", OWNER),
     page(ATTEMPT, OWNER),
     *asked(f"{ATTEMPT}/void", OWNER, f"POST {ATTEMPT}/void"),
-    form(f"{ATTEMPT}/restore", OWNER, f"POST {ATTEMPT}/restore"),
+    *asked(f"{ATTEMPT}/restore", OWNER, f"POST {ATTEMPT}/restore"),
+    *asked("/tests/{timed_test}/attempts/{expired}/restart", OWNER, "POST /tests/{}/restart"),
+    page("/tests/{timed_test}/cut-off", OWNER),
+    form("/tests/{timed_test}/reopen", OWNER, "POST /tests/{}/reopen", _TICKED | {"minutes": "5"}),
+    form("/tests/{timed_test}/restart", OWNER, "POST /tests/{}/restart", _TICKED),
+    form("/tests/{untaken_test}/reserve", OWNER, "POST /tests/{}/reserve"),
+    form("/tests/{reserving_test}/release", OWNER, "POST /tests/{}/release"),
     form(
         "/tests/{timed_test}/attempts/{expired}/reopen",
         OWNER,

@@ -87,6 +87,12 @@ REST_CALLS = [
     rest(f"POST {ATTEMPT}/void", OWNER),
     rest(f"POST {ATTEMPT}/restore", OWNER),
     rest("POST /tests/{timed_test}/attempts/{expired}/reopen", OWNER, {"minutes": 5}),
+    rest("GET /tests/{timed_test}/cut-off", OWNER),
+    rest("POST /tests/{timed_test}/reopen", OWNER, {"minutes": 5, "attempt_ids": ["{expired}"]}),
+    rest("POST /tests/{timed_test}/restart", OWNER, {"attempt_ids": ["{expired}"]}),
+    rest("GET /tests/{untaken_test}/key-exposure", OWNER),
+    rest("POST /tests/{untaken_test}/reserve", OWNER),
+    rest("POST /tests/{reserving_test}/release", OWNER),
     rest(f"GET {ATTEMPT}/examinee/export", OWNER),
     rest(f"DELETE {ATTEMPT}/examinee", OWNER),
     # Calibration

@@ -159,7 +159,10 @@ class School:
         under_way.reply({"skip": True})
         result = teacher.get(f"/tests/{filled.test_id}/results?limit=1")["data"][0]
         examinee = teacher.get(f"/classes/{filled.class_id}/examinees?limit=1")["data"][0]
+        reserving_test = teacher.test(teacher.bank(), class_id=filled.class_id)
+        teacher.post(f"/tests/{reserving_test}/reserve")
         return {
+            "reserving_test": reserving_test,
             "test": filled.test_id,
             "attempt": result["attempt_id"],
             "entry_test": filled.class_test_ids[0],

@@ -10,7 +10,7 @@ from app.errors import ConflictError, ForbiddenError, NotFoundError, Problem
 from app.messages import Message
 from app.models import ApiToken, Invitation, Login, User
 from app.models.base import insert_for
-from app.services import audit
+from app.services import audit, tests
 from app.services.fields import Input, Name, check_name, fold
 from app.services.paging import Page, Window
 from app.services.secrets import digest
@@ -116,6 +116,7 @@ def change_user(
         )
     if change.role is not None and change.role != user.role:
         user.role = change.role
+        tests.follow_bank_access(session, user)
         detail = Message('"{name}" is now a teacher.', name=user.name)
         if user.is_admin:
             detail = Message('"{name}" is now an admin.', name=user.name)

@@ -1,5 +1,6 @@
 """Who may start an attempt at a test, and when."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -33,6 +34,7 @@ class Candidate:
     examinee_id: str | None = None
     extra_seconds: int = 0
     extra_attempts: int = 0
+    retake_until: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -66,17 +68,21 @@ def get_offer(connection: Connection, test_id: str, *, hold: bool = False) -> Of
     )
 
 
-def why_shut(terms: Terms, now: datetime) -> Message | None:
+def why_shut(terms: Terms, now: datetime, retake_until: datetime | None) -> Message | None:
+    """retake_until is that of whoever asks, if their teacher has let them in after the closing."""
     if terms.opens_at and now < terms.opens_at:
         return Message("This test has not opened yet.")
-    if terms.closes_at and now >= terms.closes_at:
+    if terms.closes_at and now >= max(terms.closes_at, retake_until or terms.closes_at):
         return Message("This test has closed.")
     return None
 
 
 def tidy_code(typed: str) -> str:
-    """An access code as it is stored: capitals and digits alone."""
-    return "".join(filter(str.isalnum, fold(typed))).upper()
+    """An access code as it is stored: ASCII capitals and digits alone.
+
+    Unicode counts some of what is typed for a hyphen, such as the Japanese ー, as letters.
+    """
+    return re.sub("[^a-z0-9]", "", fold(typed)).upper()
 
 
 def code_read(test_id: str, access_code: str) -> Call:
@@ -111,7 +117,8 @@ def named(connection: Connection, terms: Terms, name: str) -> Candidate:
 _ITS_ALLOWANCE = and_(Allowance.test_id == Test.id, Allowance.examinee_id == Examinee.id)
 _BY_CODE, _BY_ID, _BY_NAME = (
     Prepared(
-        select(Examinee.name, Examinee.id, Allowance.extra_seconds, Allowance.extra_attempts)
+        select(Examinee.name, Examinee.id)
+        .add_columns(Allowance.extra_seconds, Allowance.extra_attempts, Allowance.retake_until)
         .join_from(Test, Examinee, Examinee.class_id == Test.class_id)
         .outerjoin(Allowance, _ITS_ALLOWANCE)
         .where(Test.id == bindparam("test_id"), column == bindparam("wanted")),
@@ -123,8 +130,8 @@ _BY_CODE, _BY_ID, _BY_NAME = (
 
 def _on_roster(connection: Connection, read: Call) -> list[Candidate]:
     return [
-        Candidate(name, examinee_id, seconds or 0, attempts or 0)
-        for name, examinee_id, seconds, attempts in read.run(connection)
+        Candidate(name, examinee_id, seconds or 0, attempts or 0, retake_until)
+        for name, examinee_id, seconds, attempts, retake_until in read.run(connection)
     ]
 
 

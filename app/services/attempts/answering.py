@@ -36,6 +36,12 @@ STORE_STEP = update(Step).where(
 STORE_SCORE = update(Attempt).where(Attempt.pk == bindparam("of_attempt"))
 _STORE_STEP, _STORE_SCORE = Prepared(STORE_STEP), Prepared(STORE_SCORE)
 
+_TOO_LATE = {
+    "time": Message("Time ran out before this answer arrived, so it was not counted."),
+    "closing": Message("The test closed before this answer arrived, so it was not counted."),
+    "voiding": Message("Your teacher has cancelled this attempt, so this answer was not counted."),
+}
+
 
 def answer_question(
     connection: Connection,
@@ -46,20 +52,28 @@ def answer_question(
     secret: str,
     now: datetime,
 ) -> AttemptView:
+    """A late answer is only noted. The caller commits that, and then calls refuse_late."""
     state = load_own(connection, attempt_id, secret, lock=True)
     if not 1 <= position <= len(state.steps):
         raise ConflictError("This attempt has not reached question {position}.", position=position)
     step = state.steps[position - 1]
     if step.correct is None:
-        if state.status(now) != "active":
-            raise ConflictError("Time ran out before this answer arrived, so it was not counted.")
-        _store(connection, state, step, _read(state, step, reply), now)
+        if state.status(now) == "active":
+            _store(connection, state, step, _read(state, step, reply), now)
+        elif state.late_answer_at is None:
+            state.late_answer_at = now
+            connection.execute(update(Attempt).filter_by(pk=state.pk).values(late_answer_at=now))
     elif _read(state, step, reply) != step.answer:
         raise ConflictError(
             "Question {position} was already answered, and the first answer stands.",
             position=position,
         )
     return view(connection, state, now)
+
+
+def refuse_late(attempt: AttemptView, position: int) -> None:
+    if attempt.late_answer == position:
+        raise ConflictError(_TOO_LATE[str(attempt.end_reason)])
 
 
 def _read(state: AttemptState, step: StepState, reply: Reply) -> Answer:

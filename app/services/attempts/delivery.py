@@ -9,7 +9,7 @@ from app.irt.adaptive.selection import Exposure, Selector
 from app.models import Attempt, Step, Test
 from app.services.cache import Cache
 from app.services.levels import Levels, levels_of
-from app.services.stock import Stock, get_stock
+from app.services.stock import Stock, get_stock, narrowed
 from app.services.test_settings import Feedback, RuleSettings
 
 _TALLIED_ATTEMPTS = 1000
@@ -35,6 +35,8 @@ class Terms:
     counting: str
     rules: RuleSettings
     levels: Levels
+    reserved: list[int] | None
+    known_revisions: list[list[int]] | None
 
     @property
     def most_questions(self) -> int:
@@ -74,7 +76,9 @@ def get_terms(connection: Connection, test_id: str, test_stamp: str) -> Terms:
 
 def get_delivery(connection: Connection, terms: Terms, bank_stamp: str, set_id: str) -> Delivery:
     def load() -> Delivery:
-        stock = get_stock(connection, terms.bank_id, bank_stamp, set_id)
+        stock = narrowed(
+            connection, get_stock(connection, terms.bank_id, bank_stamp, set_id), terms
+        )
         selector = Selector(stock.pool, stock.rules(terms.rules), stock.available, stock.rested)
         return Delivery(stock, selector, _tally(connection, terms.id, stock))
 

@@ -7,13 +7,13 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from app.db.prepared import Call, Prepared
 from app.db.round_trips import run_together
-from app.errors import ConflictError, NotFoundError, UnauthorizedError, field_error
+from app.errors import ConflictError, ForbiddenError, NotFoundError, UnauthorizedError, field_error
 from app.messages import Message
 from app.models import Attempt, Examinee, Step, Test, User, new_id
 from app.questions.characters import name_key
 from app.services.attempts import admission
 from app.services.attempts.admission import Candidate, Offer
-from app.services.attempts.delivery import get_delivery
+from app.services.attempts.delivery import Terms, get_delivery
 from app.services.attempts.guests import Guest, let_in
 from app.services.attempts.state import AttemptState, load
 from app.services.attempts.stepping import advance
@@ -66,6 +66,10 @@ def start_attempt(
             raise NotFoundError("There is no such test.")
         raise UnauthorizedError("This needs an access code, or the token of the test's owner.")
     if user is not None and entrant.preview:
+        if terms.known_revisions is not None and not user.is_admin:
+            raise ForbiddenError(
+                "This test's bank is no longer shared with you, so you cannot preview it."
+            )
         return _begin(
             connection, offer, Candidate(entrant.examinee or user.name), now, preview=True
         )
@@ -123,8 +127,12 @@ def _begin(
     preview: bool = False,
 ) -> Started:
     terms, set_id = offer.terms, offer.set_id
+    closes_at, until = None if preview else terms.closes_at, candidate.retake_until
+    if is_retake := closes_at is not None and closes_at <= now:
+        until = until or _use_guests_retake(connection, terms, candidate)
+        closes_at = None if terms.time_limit_seconds else until
     if not preview:
-        if shut := admission.why_shut(terms, now):
+        if shut := admission.why_shut(terms, now, until):
             raise ConflictError(shut)
         if terms.access == "roster" and not offer.pinned:
             set_id = _pin(connection, offer)
@@ -137,18 +145,20 @@ def _begin(
         raise ConflictError("This test has too few questions in use. Please tell its teacher.")
 
     token = new_secret()
+    deadline = deadline_for(
+        now,
+        time_limit_seconds=terms.time_limit_seconds,
+        closes_at=closes_at,
+        extra_seconds=candidate.extra_seconds,
+    )
     own = {
         "id": new_id(),
         "set_id": set_id,
         "name": candidate.name,
         "preview": preview,
         "avoid": None if preview else _seen_before(connection, offer, candidate) or None,
-        "deadline": deadline_for(
-            now,
-            time_limit_seconds=terms.time_limit_seconds,
-            closes_at=None if preview else terms.closes_at,
-            extra_seconds=candidate.extra_seconds,
-        ),
+        "deadline": deadline.at,
+        "deadline_cause": deadline.cause,
     }
     [[pk]] = _ADD_ATTEMPT.run(
         connection,
@@ -157,6 +167,7 @@ def _begin(
         name_key=name_key(candidate.name),
         token_digest=digest(token),
         started_at=now,
+        reopened_at=now if is_retake else None,  # so that the past closing cannot end it
         answered=0,
         correct=0,
         **own,
@@ -165,6 +176,20 @@ def _begin(
     _, first_step = advance(connection, state)
     run_together(connection, first_step)
     return Started(view(connection, state, now), token)
+
+
+def _use_guests_retake(
+    connection: Connection, terms: Terms, candidate: Candidate
+) -> datetime | None:
+    """Until when a guest of this name may start once more at a closed test."""
+    granted = select(Attempt.pk, Attempt.retake_until).where(Attempt.retake_until.is_not(None))
+    theirs = granted.filter_by(test_id=terms.id, name_key=name_key(candidate.name))
+    found = connection.execute(theirs.order_by(Attempt.pk.desc()).with_for_update()).first()
+    if found is None:
+        return None
+    connection.execute(update(Attempt).filter_by(pk=found.pk).values(retake_until=None))
+    until: datetime = found.retake_until
+    return until
 
 
 def _pin(connection: Connection, offer: Offer) -> str:

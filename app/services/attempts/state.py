@@ -11,7 +11,7 @@ from app.errors import NotFoundError
 from app.models import Attempt, Bank, Examinee, Step, Test
 from app.questions.marking import Answer
 from app.services.attempts.delivery import Terms, get_terms
-from app.services.attempts.timing import Status, status_at
+from app.services.attempts.timing import EndReason, Status, end_reason, status_at
 from app.services.secrets import digest
 
 
@@ -46,11 +46,18 @@ class AttemptState:
     preview: bool
     avoid: list[int] | None
     deadline: datetime | None
+    deadline_cause: str | None
     ended_at: datetime | None = None
     voided_at: datetime | None = None
+    late_answer_at: datetime | None = None
+    retake_until: datetime | None = None
 
     def status(self, now: datetime) -> Status:
         return status_at(now, ended_at=self.ended_at, deadline=self.deadline)
+
+    def end_reason(self, now: datetime) -> EndReason | None:
+        voided = self.voided_at is not None
+        return end_reason(self.status(now), voided=voided, cause=self.deadline_cause)
 
 
 def pack_choice(answer: Answer) -> int | None:

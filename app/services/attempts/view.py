@@ -1,15 +1,15 @@
 """An attempt as its examinee may see it. Pages and REST show nothing that is not in here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import blake2b
 
 from sqlalchemy import Connection, exists, func, select
 
-from app.models import Allowance, Attempt
+from app.models import Allowance, Attempt, FormerResult
 from app.services.attempts.delivery import Terms
 from app.services.attempts.state import AttemptState, StepState, load_own
-from app.services.attempts.timing import GRACE, Status, status_column
+from app.services.attempts.timing import GRACE, EndReason, Status, status_column
 from app.services.attempts.wording import get_wording
 from app.services.levels import Grade, grade
 
@@ -51,7 +51,11 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """An attempt that ran out is not complete, and gets no grade."""
+    """An attempt that ran out is not complete, and gets no grade.
+
+    path rises after a right answer and falls after a wrong one, so an examinee's is empty until
+    their review is due. corrected says that a corrected key has changed the result.
+    """
 
     theta: float | None
     se: float | None
@@ -60,17 +64,23 @@ class Result:
     complete: bool
     grade: Grade | None
     path: list[Estimate]
+    corrected: bool
 
 
 @dataclass(frozen=True, slots=True)
 class AttemptView:
+    """late_answer is the position of an answer that arrived after the end, and was not counted."""
+
     id: str
     terms: Terms
     examinee: str
     preview: bool
     voided: bool
     status: Status
+    end_reason: EndReason | None
     deadline: datetime | None
+    late_answer: int | None
+    retake_until: datetime | None
     question: Question | None
     result: Result | None
     review: list[Reviewed] | None
@@ -85,7 +95,10 @@ def get_attempt(
 def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptView:
     status = state.status(now)
     over = status != "active"
-    scored = over and state.terms.feedback != "never" and state.voided_at is None
+    keys_due, result = _keys_due(connection, state, over, now), None
+    if over and state.terms.feedback != "never" and state.voided_at is None:
+        result = result_of(connection, state)
+        result = result if keys_due else replace(result, path=[])
     return AttemptView(
         id=state.id,
         terms=state.terms,
@@ -93,10 +106,13 @@ def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptV
         preview=state.preview,
         voided=state.voided_at is not None,
         status=status,
+        end_reason=state.end_reason(now),
         deadline=state.deadline,
+        late_answer=len(state.steps) if state.late_answer_at and status == "expired" else None,
+        retake_until=state.retake_until,
         question=None if over else _question(connection, state, state.steps[-1]),
-        result=result_of(state) if scored else None,
-        review=review_of(connection, state) if _keys_due(connection, state, over, now) else None,
+        result=result,
+        review=review_of(connection, state) if keys_due else None,
     )
 
 
@@ -107,11 +123,12 @@ def option_ids(state: AttemptState, step: StepState) -> list[str]:
     return [f"{text}{place:02}" for place in range(1, places + 1)]
 
 
-def result_of(state: AttemptState) -> Result:
+def result_of(connection: Connection, state: AttemptState) -> Result:
     answered = [step for step in state.steps if step.scored and step.correct is not None]
     path = [Estimate(step.theta or 0.0, step.se or 0.0) for step in answered]
     last = path[-1] if path else None
     complete = state.ended_at is not None
+    marked_again = any(step.key_revision for step in state.steps)
     return Result(
         theta=last.theta if last else None,
         se=last.se if last else None,
@@ -120,7 +137,12 @@ def result_of(state: AttemptState) -> Result:
         complete=complete,
         grade=grade(last.theta, last.se, state.terms.levels) if last and complete else None,
         path=path,
+        corrected=marked_again and _was_replaced(connection, state),
     )
+
+
+def _was_replaced(connection: Connection, state: AttemptState) -> bool:
+    return bool(connection.scalar(select(exists().where(FormerResult.attempt_pk == state.pk))))
 
 
 def review_of(connection: Connection, state: AttemptState) -> list[Reviewed]:
@@ -146,7 +168,18 @@ def _keys_due(connection: Connection, state: AttemptState, over: bool, now: date
     under_way = exists().where(
         Attempt.test_id == terms.id, ~Attempt.preview, status_column(now) == "active"
     )
-    return terms.access != "roster" or not connection.scalar(select(under_way))
+    # And one who was let in after the closing may have yet to start.
+    taken = select(func.count()).where(
+        Attempt.examinee_id == Allowance.examinee_id,
+        Attempt.test_id == Allowance.test_id,
+        Attempt.voided_at.is_(None),
+    )
+    awaited = exists().where(
+        Allowance.test_id == terms.id,
+        Allowance.retake_until > now,
+        taken.scalar_subquery() < Allowance.extra_attempts + terms.max_attempts,
+    )
+    return terms.access != "roster" or not connection.scalar(select(under_way | awaited))
 
 
 def _question(connection: Connection, state: AttemptState, step: StepState) -> Question:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from app.errors import NotFoundError
 from app.models import Attempt, BankItem, FormerResult, Step, Test
 from app.services.attempts.state import load
+from app.services.attempts.timing import EndReason
 from app.services.attempts.view import Result, Reviewed, result_of, review_of
 from app.services.results.counting import made_at
 from app.services.results.rows import ResultRow, result_row
@@ -52,7 +53,9 @@ class AttemptDetail:
 
     summary: ResultRow
     deadline: datetime | None
+    end_reason: EndReason | None
     reopened_at: datetime | None
+    late_answer_at: datetime | None
     result: Result
     steps: list[StepDetail]
     former_results: list[Replaced]
@@ -98,8 +101,10 @@ def describe_attempt(session: Session, test: Test, attempt_id: str, now: datetim
     return AttemptDetail(
         summary=result_row(session, test, attempt, now),
         deadline=attempt.deadline,
+        end_reason=state.end_reason(now),
         reopened_at=attempt.reopened_at,
-        result=result_of(state),
+        late_answer_at=attempt.late_answer_at,
+        result=result_of(connection, state),
         steps=steps,
         former_results=former_results(session, Attempt.pk == attempt.pk)[attempt.id],
     )

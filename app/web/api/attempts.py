@@ -10,7 +10,7 @@ from app.services.attempts import view
 from app.services.attempts.admission import offer_read
 from app.services.attempts.answering import Reply
 from app.services.attempts.starting import Entrant, Started, start_attempt
-from app.services.attempts.timing import Status
+from app.services.attempts.timing import EndReason, Status
 from app.web.api.auth import Bearer, secret_of
 from app.web.deps import site_of
 from app.web.direct import DirectRoute
@@ -23,11 +23,16 @@ router = APIRouter(prefix="/api/v1", tags=["attempts"], responses=REFUSALS, rout
 
 @dataclass
 class AttemptOut:
-    """An attempt as its examinee sees it. result and review are null until they are due."""
+    """An attempt as its examinee sees it. result and review are null until they are due.
+
+    late_answer is the position of an answer that arrived after the end, and was not counted.
+    """
 
     id: str
     examinee: str
     status: Status
+    end_reason: EndReason | None
+    late_answer: int | None
     most_questions: int
     deadline: datetime | None
     question: view.Question | None
@@ -47,6 +52,8 @@ def attempt_out(attempt: view.AttemptView) -> AttemptOut:
         id=attempt.id,
         examinee=attempt.examinee,
         status=attempt.status,
+        end_reason=attempt.end_reason,
+        late_answer=attempt.late_answer,
         most_questions=attempt.terms.most_questions,
         deadline=attempt.deadline,
         question=attempt.question,

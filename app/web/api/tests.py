@@ -1,10 +1,13 @@
 from datetime import datetime
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Body, Request, Response
+from pydantic import BaseModel
 
 from app.models import Test
-from app.services import allowances, personal_data, tests
-from app.services.allowances import Allowed, Extra
+from app.services import allowances, personal_data, reserving, tests
+from app.services.allowances import Allowed, Extra, Granted
+from app.services.corrections import attempts
 from app.services.fields import Reference
 from app.services.test_settings import NewTest, TestSettings
 from app.web.api.auth import Me
@@ -24,6 +27,10 @@ class TestOut(TestSettings):
     state: tests.State
     pinned_set_id: str | None
     created_at: datetime
+
+
+class Changed(BaseModel):
+    attempt_ids: list[str]
 
 
 def test_out(request: Request, test: Test) -> TestOut:
@@ -116,11 +123,85 @@ def list_allowances(test_id: str, db: Db, me: Me, paging: Paging) -> Listing[All
 @router.put("/{test_id}/allowances/{examinee_id}")
 def set_allowance(
     test_id: str, examinee_id: str, extra: Extra, db: Db, me: Me, now: Now
-) -> Allowed:
-    """Set one examinee's extra time and attempts. An attempt under way gets the time too."""
+) -> Granted:
+    """Set one examinee's extra time and attempts, even after the closing."""
     with db.writing() as session:
         test = tests.lock_test(session, test_id, me)
-        return allowances.allow(session, test, examinee_id, extra, now=now)
+        return allowances.allow(session, test, examinee_id, extra, user=me, now=now)
+
+
+@router.get("/{test_id}/cut-off")
+def list_cut_off(
+    test_id: str, db: Db, me: Me, now: Now, paging: Paging
+) -> Listing[attempts.CutOff]:
+    """The attempts that ran out and that no later one has followed, the latest to end first."""
+    with db.reading() as session:
+        page = attempts.list_cut_off(
+            session, tests.get_test(session, test_id, me), paging.window, now
+        )
+        return paging.listing(page, lambda row: row)
+
+
+@router.post("/{test_id}/reopen")
+def reopen_attempts(
+    test_id: str,
+    more: Annotated[attempts.ReopeningChosen, Body(examples=[{"minutes": 10}])],
+    db: Db,
+    me: Me,
+    now: Now,
+) -> Changed:
+    """Let those who were cut off go on, even after the closing. All or nothing."""
+    with db.writing() as session:
+        test = tests.get_test(session, test_id, me)
+        ids = attempts.chosen_ids(session, test, more, now)
+        for attempt_id in ids:
+            attempts.reopen(session, test, attempt_id, more, user=me, now=now)
+        return Changed(attempt_ids=ids)
+
+
+@router.post("/{test_id}/restart")
+def restart_attempts(
+    test_id: str,
+    chosen: Annotated[attempts.Chosen, Body(examples=[{}])],
+    db: Db,
+    me: Me,
+    now: Now,
+) -> Changed:
+    """Void these attempts, and let their examinees start again. All or nothing.
+
+    If the test has closed, they have a day to start.
+    """
+    with db.writing() as session:
+        test = tests.get_test(session, test_id, me)
+        ids = attempts.chosen_ids(session, test, chosen, now)
+        for attempt_id in ids:
+            attempts.restart(session, test, attempt_id, user=me, now=now)
+        return Changed(attempt_ids=ids)
+
+
+@router.get("/{test_id}/key-exposure")
+def get_key_exposure(test_id: str, db: Db, me: Me, now: Now) -> reserving.KeyExposure:
+    """Which other tests show the keys of questions that this roster test may ask."""
+    with db.reading() as session:
+        return reserving.key_exposure(session, tests.get_test(session, test_id, me), me, now)
+
+
+@router.post("/{test_id}/reserve")
+def reserve_questions(test_id: str, db: Db, me: Me, now: Now) -> reserving.KeyExposure:
+    """Give this roster test questions of its own, which no test that shows keys will ask."""
+    with db.writing() as session:
+        test = tests.lock_test(session, test_id, me)
+        reserving.reserve(session, test, user=me, now=now)
+        return reserving.key_exposure(session, test, me, now)
+
+
+@router.post("/{test_id}/release")
+def release_questions(test_id: str, db: Db, me: Me, now: Now) -> reserving.KeyExposure:
+    """Undo a reservation."""
+    with db.writing() as session:
+        test = tests.lock_test(session, test_id, me)
+        tests.release_questions(session, test)
+        return reserving.key_exposure(session, test, me, now)
 
 
 @router.get("/{test_id}/attempts/{attempt_id}/examinee/export")

@@ -50,7 +50,9 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
     except (InvalidError, ConflictError) as error:
         attempt = await _load(request, attempt_id)
         if isinstance(error, ConflictError):
-            return _page(request, attempt, status=status_of(error), notice=error.message)
+            # The result's page mentions a late answer by itself.
+            notice = None if attempt.late_answer == position else error.message
+            return _page(request, attempt, status=status_of(error), notice=notice)
         return _page(request, attempt, status=status_of(error), error=error.message, typed=text)
     return see(_after_answer(attempt, position))
 
@@ -92,6 +94,7 @@ def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
     result, scale, path = attempt.result, None, None
     if result and result.grade:
         scale = level_scale(result, attempt.terms.levels)
+    if result and result.grade and result.path:
         path = _charts.get(
             (language_of(request), *result.path), partial(theta_path, request, result.path)
         )
@@ -99,8 +102,8 @@ def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
 
 
 def _render(request: Request, name: str, attempt: AttemptView, **values: Any) -> Response:
-    left = None
+    left, now = None, site_of(request).clock()
     if attempt.deadline and attempt.status == "active":
-        left = max(int((attempt.deadline - site_of(request).clock()).total_seconds()), 0)
-    values = {"notice": None, "error": None, "typed": "", **values}
+        left = max(int((attempt.deadline - now).total_seconds()), 0)
+    values = {"notice": None, "error": None, "typed": "", "now": now, **values}
     return render(request, f"examinee/{name}.html", attempt=attempt, seconds_left=left, **values)

@@ -1,15 +1,29 @@
 """A test's own page: a name or an access code, and then the start."""
 
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
-from app.errors import ConflictError, HakariError, InvalidError, TooManyError, UnauthorizedError
+from app.errors import (
+    ConflictError,
+    HakariError,
+    InvalidError,
+    NotFoundError,
+    TooManyError,
+    UnauthorizedError,
+)
+from app.questions.characters import name_key
 from app.services.attempts import admission
 from app.services.attempts.admission import Candidate, Taken
 from app.services.attempts.delivery import Terms
 from app.services.attempts.starting import Entrant, Started, roster_reads, start_attempt
 from app.services.attempts.state import roster_pass
+from app.services.attempts.view import AttemptView
 from app.services.fields import parse
+from app.services.secrets import digest
 from app.web.cookies import delete_cookie, read_cookie, set_cookie
 from app.web.deps import site_of
 from app.web.guessing import check_code, guest_of
@@ -17,12 +31,25 @@ from app.web.pages.attempt import PASS_COOKIE, TOKEN_COOKIE
 from app.web.pages.examinee import ExamineeRoute, sent_fields
 from app.web.pages.replies import see
 from app.web.problems import status_of
+from app.web.sitting import read_attempt
 from app.web.templating import render
 
 router = APIRouter(prefix="/t/{test_id}", route_class=ExamineeRoute, include_in_schema=False)
 
 _LONGEST_CODE = 100
 _TOKEN_KEPT_SECONDS = 30 * 24 * 3600
+# An attempt's own cookie goes only to its address. This one tells the tests' pages of them all.
+_GUEST_COOKIE = "hakari_guest"
+_MOST_HELD = 10
+
+
+class _Held(NamedTuple):
+    """An attempt at an open test that this browser can open. who is a digest of its name."""
+
+    test_id: str
+    attempt_id: str
+    token: str
+    who: str
 
 
 @router.get("")
@@ -47,6 +74,9 @@ async def start(test_id: str, request: Request) -> Response:
 
     try:
         entrant = parse(Entrant, {name: form.get(name) for name in ("examinee", "examinee_id")})
+        own = await _own_attempt(request, test_id)
+        if own and own.status == "active" and _who(own.examinee) == _who(entrant.examinee or ""):
+            return see(f"/attempts/{own.id}")
         started = await site.writer.write(begin, reads)
     except (InvalidError, ConflictError, UnauthorizedError, TooManyError) as error:
         return await _page(request, test_id, error, form.get("examinee", ""))
@@ -71,6 +101,7 @@ async def give_code(test_id: str, request: Request) -> Response:
 async def leave(test_id: str, request: Request) -> Response:
     reply = see(f"/t/{test_id}")
     delete_cookie(request, reply, PASS_COOKIE)
+    _hold(request, reply, [])
     return reply
 
 
@@ -84,7 +115,40 @@ def enter(request: Request, started: Started) -> Response:
         set_cookie(
             request, reply, TOKEN_COOKIE, started.token, path=path, max_age=_TOKEN_KEPT_SECONDS
         )
+    if attempt.terms.access == "open" and not attempt.preview:
+        # Starting under another name signs the last person out.
+        new = _Held(attempt.terms.id, attempt.id, started.token, _who(attempt.examinee))
+        same_person = [one for one in _held(request) if one.who == new.who]
+        _hold(request, reply, [new, *same_person][:_MOST_HELD])
     return reply
+
+
+def _who(name: str) -> str:
+    return digest(name_key(name))[:8]
+
+
+def _held(request: Request) -> list[_Held]:
+    """Newest first."""
+    entries = re.findall(
+        r"(\w+)\.(\w+)\.(\w+)\.(\w+)", read_cookie(request, _GUEST_COOKIE), re.ASCII
+    )
+    return [_Held(*entry) for entry in entries[:_MOST_HELD]]
+
+
+def _hold(request: Request, reply: Response, kept: list[_Held]) -> None:
+    """From now on, the browser can open only these."""
+    for one in set(_held(request)) - set(kept):
+        set_cookie(request, reply, TOKEN_COOKIE, "", path=f"/attempts/{one.attempt_id}", max_age=0)
+    value, seconds = "|".join(map(".".join, kept)), _TOKEN_KEPT_SECONDS if kept else 0
+    set_cookie(request, reply, _GUEST_COOKIE, value, path="/t", max_age=seconds)
+
+
+async def _own_attempt(request: Request, test_id: str) -> AttemptView | None:
+    """This browser's latest attempt at an open test, unless it has been erased."""
+    if held := next((one for one in _held(request) if one.test_id == test_id), None):
+        with suppress(NotFoundError):
+            return await read_attempt(request, held.attempt_id, held.token)
+    return None
 
 
 def _pass_in(request: Request) -> tuple[str, str]:
@@ -117,12 +181,16 @@ async def _page(
         return terms, holder, taken
 
     terms, candidate, taken = await site.reader.read(look, reads)
+    own = await _own_attempt(request, test_id)
+    person = candidate or own
     return render(
         request,
         "examinee/entrance.html",
         status=status_of(error) if error else 200,
         terms=terms,
-        shut=admission.why_shut(terms, now),
+        shut=admission.why_shut(terms, now, person.retake_until if person else None),
+        is_closed=terms.closes_at is not None and terms.closes_at <= now,
+        own=own,
         candidate=candidate,
         taken=taken,
         attempts_left=admission.attempts_left(terms, candidate, taken) if candidate else 0,

@@ -14,6 +14,7 @@ from app.models import Bank, SchoolClass, Test, User
 from app.services import banks, classes, forecasts, tests
 from app.services.fields import Reference
 from app.services.paging import Window
+from app.services.stock import narrowed
 from app.services.test_settings import MOST_LEVELS, TestSettings, time_zones
 from app.web.deps import Db, Now
 from app.web.links import links_are_local
@@ -45,11 +46,10 @@ class _Editing:
         return self.filled(tests.settings_of(test)).held()
 
     def forecast(self, values: SettingsForm) -> dict[str, Any]:
-        set_id = self.test.pinned_set_id if self.test else None
         try:
             with self.db.reading() as session:
                 outlook = forecasts.for_bank(
-                    session, self.bank, values.design(), by_ability=False, set_id=set_id
+                    session, self.bank, values.design(), by_ability=False, test=self.test
                 )
         except InvalidError as error:
             return {"forecast": None, "unmet": error.problems[0].why}
@@ -66,6 +66,8 @@ class _Editing:
             error.problems = [Problem(p.where.partition(".")[0], p.why) for p in error.problems]
         with self.db.reading() as session:
             stock = tests.stock_of(session, self.bank)
+            if self.test:
+                stock = narrowed(session.connection(), stock, self.test)
             offered = self._classes(session)
         topics = [*list(stock.index_of_topic)[:_TOPICS_OFFERED], *values.shares]
         return page(

@@ -5,11 +5,11 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from app.errors import HakariError, InvalidError
+from app.errors import ConflictError, HakariError, InvalidError
 from app.formats.roster import MAX_PEOPLE
 from app.messages import Message
 from app.models import Bank, SchoolClass, User
-from app.services import allowances, examinees, tests
+from app.services import allowances, examinees, reserving, tests
 from app.services.attempts.starting import Entrant, start_attempt
 from app.services.fields import Input, Reference, parse
 from app.services.paging import Window
@@ -26,6 +26,20 @@ class _Allowing(Input):
     examinee_id: Reference
     extra_minutes: float = Field(default=0, ge=0, le=LONGEST_TIME_LIMIT // 60)
     extra_attempts: int = Field(default=0, ge=0, le=MOST_ATTEMPTS)
+
+
+_EFFECTS: dict[allowances.Effect, Message] = {
+    "under_way": Message("The change was saved. It applies to their attempt under way."),
+    "reopened": Message(
+        "Their time had run out. They can now go on for the minutes that you added."
+    ),
+    "let_in": Message("The test has closed, but they now have a day to start it."),
+    "next_attempt": Message("The change was saved. It applies to their next attempt."),
+    "none": Message(
+        "The change was saved, but it does not let them go on or start. For that, give them more "
+        "time or another attempt."
+    ),
+}
 
 
 @router.get("")
@@ -65,8 +79,27 @@ def allow(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: No
     )
     with db.writing() as session:
         test = tests.lock_test(session, test_id, me)
-        allowances.allow(session, test, wanted.examinee_id, extra, now=now)
-    return done(request, f"/tests/{test_id}", Message("The change was saved."))
+        given = allowances.allow(session, test, wanted.examinee_id, extra, user=me, now=now)
+    taken_away = extra == allowances.Extra()
+    said = Message("The change was saved.") if taken_away else _EFFECTS[given.effect]
+    return done(request, f"/tests/{test_id}", said)
+
+
+@router.post("/{test_id}/reserve")
+def reserve(test_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
+    try:
+        with db.writing() as session:
+            reserving.reserve(session, tests.lock_test(session, test_id, me), user=me, now=now)
+    except ConflictError as error:
+        return _overview(request, db, test_id, me, error)
+    return done(request, f"/tests/{test_id}", Message("This test now has questions of its own."))
+
+
+@router.post("/{test_id}/release")
+def release(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.writing() as session:
+        tests.release_questions(session, tests.lock_test(session, test_id, me))
+    return done(request, f"/tests/{test_id}", Message("This test uses the whole bank again."))
 
 
 @router.get("/{test_id}/close")
@@ -139,7 +172,7 @@ def delete(test_id: str, request: Request, db: Db, me: Staff) -> Response:
 def _overview(
     request: Request, db: Db, test_id: str, me: User, error: HakariError | None = None, **sent: str
 ) -> Response:
-    everyone = Window(MAX_PEOPLE)
+    everyone, now = Window(MAX_PEOPLE), site_of(request).clock()
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         bank = session.get_one(Bank, test.bank_id)
@@ -149,7 +182,10 @@ def _overview(
             error=error,
             test=test,
             settings=tests.settings_of(test),
-            state=tests.state_of(test, site_of(request).clock()),
+            state=tests.state_of(test, now),
+            now=now,
+            exposure=reserving.key_exposure(session, test, me, now),
+            threatened=reserving.threatened_by(session, test, me, now),
             taken=tests.has_attempts(session, test),
             unmet=tests.why_unmet(session, test),
             bank=bank,

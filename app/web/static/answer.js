@@ -13,6 +13,7 @@ async function arrives(body) {
 
 async function send(body, button) {
   latest = body;
+  form.dataset.sending = ""; // for timer.js
   let reply;
   for (let tries = 1; !(reply = await arrives(body)); tries++) {
     notice.textContent = notice.dataset.unsent;
@@ -20,8 +21,8 @@ async function send(body, button) {
     await new Promise((go) => setTimeout(go, (0.5 + Math.random()) * Math.min(tries, 5) * 1000));
     if (latest !== body) return;
   }
-  sessionStorage.removeItem(form.action);
   if (reply.type === "opaqueredirect") {
+    sessionStorage.removeItem(form.action);
     // As after a plain form, Back must stay in the test, and that takes an address of its own.
     history.replaceState(null, "", "?sent");
     location.assign(form.dataset.next);

@@ -1,6 +1,6 @@
 // The server keeps the time; this only shows it. A screen reader hears two warnings and no ticks.
 const timer = document.querySelector(".timer");
-const end = Date.now() + timer.dataset.seconds * 1000;
+let end = Date.now() + timer.dataset.seconds * 1000;
 let before = Number(timer.dataset.seconds);
 
 function tick() {
@@ -15,7 +15,23 @@ function tick() {
   }
   before = left;
   if (left > 0) setTimeout(tick, 250);
-  // Wait out the server's grace, so that the next page is the result.
-  else setTimeout(() => location.replace(timer.dataset.next), 3500);
+  else setTimeout(askServer, 3500); // after the server's grace
+}
+
+// The page is left only for one that has just been fetched, and never with an answer on its way.
+async function askServer() {
+  const status = timer.querySelector("[role=status]");
+  const html = await fetch(timer.dataset.next, { signal: AbortSignal.timeout?.(15000) })
+    .then((reply) => (reply.status < 500 ? reply.text() : null))
+    .catch(() => null);
+  status.textContent = html === null ? timer.dataset.unreachable : "";
+  if (html === null || document.querySelector("form[data-sending]")) {
+    setTimeout(askServer, 2000 + Math.random() * 2000);
+    return;
+  }
+  const running = new DOMParser().parseFromString(html, "text/html").querySelector(".timer");
+  if (!running) return location.replace(timer.dataset.next);
+  end = Date.now() + running.dataset.seconds * 1000; // more time was given meanwhile
+  tick();
 }
 tick();
