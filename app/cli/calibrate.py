@@ -98,6 +98,7 @@ def _print_json(analysis: "Analysis") -> None:
             "fit_seconds": analysis.fit_seconds,
             "reliability": analysis.reliability,
             "warnings": analysis.warnings,
+            "layout": analysis.file.preview.layout,
             "items": item_table(analysis).records(),
             "persons": person_table(analysis).records(),
         }
@@ -128,7 +129,8 @@ def _print_summary(analysis: "Analysis") -> None:
         notes=True,
     )
     print(
-        f"\nExaminees: {len(analysis.file.persons):,}. Items: {len(analysis.file.items):,}. "
+        f"\nRead as --layout {analysis.file.preview.layout}\n"
+        f"Examinees: {len(analysis.file.persons):,}. Items: {len(analysis.file.items):,}. "
         f"Reliability: {analysis.reliability:.2f}.\n"
         f"{fit.method.model.upper()}, {fit.method.fill} fill, {fit.method.estimator}: "
         f"{'converged' if fit.converged else 'NOT CONVERGED'} at iteration {fit.iterations}. "

@@ -55,14 +55,22 @@ ScaleConstant = Annotated[
 _READING: list[tuple[str, Any, str | None, str]] = [
     ("sheet", str | None, None, "The sheet of a workbook to read."),
     ("encoding", str | None, None, "The text's encoding, such as cp932."),
+    (
+        "layout",
+        str | None,
+        None,
+        "What is where, if it was misread: header=2, turned=yes for questions in rows, and "
+        "columns as in A=id,B=name,C-H=marks,I=ignore.",
+    ),
     ("ignore", str | None, None, "Columns to leave out, by heading or letter, with commas."),
     ("missing", str | None, None, "More values that mean no answer, with commas."),
     ("no_answer", Literal["missing", "wrong"], "missing", "What an empty cell counts as."),
     (
         "repeats",
-        Literal["first", "last", "all"],
-        "first",
-        "Which of a person's repeated answers counts. With all, each row is a person.",
+        Literal["first", "last", "all"] | None,
+        None,
+        "Which of a person's repeated answers counts: the first, unless this says otherwise. "
+        "With all, each row is a person.",
     ),
     (
         "count_from",

@@ -1,10 +1,20 @@
 """The usual headings of columns that describe a person, in rosters and response files."""
 
+import re
 from typing import Literal
 
 from app.formats.tables.cells import fold, words
+from app.messages import Message
 
-Role = Literal["id", "serial", "name", "first", "last", "email", "group", "other"]
+Role = Literal["id", "serial", "name", "first", "last", "email", "group", "attempt", "other"]
+
+PERSON_ROLES = {
+    "name": Message("Name"),
+    "first": Message("Given name"),
+    "last": Message("Family name"),
+    "id": Message("Student number"),
+}
+ID = re.compile(r"[^\s0-9]*+[0-9]\S*+")  # one word with a digit, which is no name
 
 _HEADINGS: dict[Role, frozenset[str]] = {
     "id": words(
@@ -38,12 +48,13 @@ _HEADINGS: dict[Role, frozenset[str]] = {
     "group": words(
         "class, group, section, school, form, year, cohort, クラス, 組, 学級, 学年, 学校"
     ),
+    "attempt": words("attempt, attempt no, attempt number, Versuch, intento, 試行, 受験回数"),
     "other": words(
         "total, sum, score, total score, raw score, sum score, grade, points, marks, result,"
         "percent, percentage, percent score, number correct, num correct, average, mean, rank,"
         "Punkte, Summe, Gesamt, puntos, pontos, nota,"
         "pass, passed, theta, se, weight, sex, gender, female, male, age, date, time, timestamp,"
-        "duration, time taken, state, status, attempt, booklet, version, comment, comments, note,"
+        "duration, time taken, state, status, booklet, version, comment, comments, note,"
         "notes, remarks, middle name, institution, department, 合計, 合計点, 計, 得点, 点数, 総点,"
         "総得点, 素点, 正答数, 正解数, 正答率, 平均, 順位, 偏差値, 合否, 性別, 年齢, 日付, 日時,"
         "タイムスタンプ, 備考, ふりがな, フリガナ"

@@ -97,7 +97,7 @@ class WaitingFile(Base):
     __tablename__ = "waiting_files"
 
     id: Mapped[Id]
-    bank_id: Mapped[str] = mapped_column(part_of("banks.id"), index=True)
+    bank_id: Mapped[str | None] = mapped_column(part_of("banks.id"), index=True)
     user_id: Mapped[str] = mapped_column(part_of("users.id"))
     name: Mapped[str]
     created_at: Mapped[datetime]

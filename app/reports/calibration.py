@@ -69,6 +69,7 @@ def calibration_report(
         items=items,
         most_curves=MOST_CURVES,
         persons=person_table(analysis).records(),
+        names=dict(zip(analysis.file.persons, analysis.file.names, strict=False)),
         rows_in_a_part=ROWS_IN_A_PART,
         traces={
             Message("RMSE of the answers (S)"): analysis.fit.rmse_trace,

@@ -31,16 +31,20 @@ MOST_KEPT = 20
 _MOST_PROBLEMS = 100
 
 
-def request_analysis(
-    db: Database, file: File, reading: ResponseOptions, *, language: str, user: User, now: datetime
-) -> Job:
-    """The user's oldest analyses make room for it."""
+def check_size(file: File) -> None:
     if len(file.data) > MOST_MEGABYTES * 10**6:
         why = Message(
             "The file is larger than {limit} MB. Use the hakari calibrate command for it.",
             limit=MOST_MEGABYTES,
         )
         raise TooLargeError(why, problems=[Problem("file", why)])
+
+
+def request_analysis(
+    db: Database, file: File, reading: ResponseOptions, *, language: str, user: User, now: datetime
+) -> Job:
+    """The user's oldest analyses make room for it."""
+    check_size(file)
     options = {"name": file.name, "language": language, "reading": asdict(reading)}
     packed = zlib.compress(file.data, level=1)
     own = select(Job.id).filter_by(kind="analysis", user_id=user.id)
@@ -108,5 +112,7 @@ def store_refusal(db: Database, lease: jobs.Lease, error: HakariError, *, now: d
     with db.writing() as session:
         job = jobs.hold(session, lease)
         job.file = None
-        job.report = {"problems": [vars(problem) for problem in error.problems[:_MOST_PROBLEMS]]}
+        # The last is the layout to edit, if the file was read that far.
+        kept = error.problems[:-1][:_MOST_PROBLEMS] + error.problems[-1:]
+        job.report = {"problems": [{"where": one.where, "why": one.why} for one in kept]}
         jobs.end(job, succeeded=False, reason=error.message, now=now)

@@ -13,9 +13,9 @@ from sqlalchemy.orm import Session
 
 from app.errors import InvalidError, Problem
 from app.formats.roster import Roster, check_roster_size
-from app.formats.tables.cells import plain
 from app.messages import Message
 from app.models import Examinee, SchoolClass, new_id
+from app.questions.characters import name_key
 from app.services.examinees import StudentNumber, new_code, number_is_taken
 from app.services.fields import NAME_LIMIT, Input, Name, parse
 
@@ -73,13 +73,13 @@ def plan_for(session: Session, school_class: SchoolClass, listed: Sequence[NewEx
     # For each name, those who have it: first without a student number, then with one.
     by_name: dict[str, tuple[list[_Person], list[_Person]]] = defaultdict(lambda: ([], []))
     for person in plan.people:
-        by_name[_key(person.name)][bool(person.number)].append(person)
+        by_name[name_key(person.name)][bool(person.number)].append(person)
     copies: dict[str, count[int]] = defaultdict(lambda: count(2))
 
     for index, new in enumerate(listed):
-        name, number, key = new.name, new.student_number, _key(new.name)
+        name, number, key = new.name, new.student_number, name_key(new.name)
         if holder := by_number.get(number):
-            if _key(holder.name) != key:
+            if name_key(holder.name) != key:
                 why = number_is_taken(number, holder.name)
                 raise InvalidError(why, problems=[Problem(name, why)])
             continue
@@ -94,11 +94,11 @@ def plan_for(session: Session, school_class: SchoolClass, listed: Sequence[NewEx
             person = unnumbered.pop()
             person.number = number
         else:
-            while alike and not number and any(by_name[_key(name)]):
+            while alike and not number and any(by_name[name_key(name)]):
                 name = f"{new.name[: NAME_LIMIT - 10]} ({next(copies[key])})"
             person = _Person(name, number)
             plan.people.append(person)
-        by_name[_key(name)][bool(number)].append(person)
+        by_name[name_key(name)][bool(number)].append(person)
         if number:
             by_number[number] = person
     check_roster_size(len(plan.people))
@@ -126,7 +126,3 @@ def add_examinees(
     if rows:
         session.connection().execute(insert(Examinee), rows)
     return [Examinee(**row) for row in rows]
-
-
-def _key(name: str) -> str:
-    return plain(name).replace(" ", "")

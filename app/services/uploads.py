@@ -21,7 +21,7 @@ class File:
     data: bytes = field(repr=False)
 
 
-def keep(db: Database, bank_id: str, file: File, *, user: User, now: datetime) -> str:
+def keep(db: Database, bank_id: str | None, file: File, *, user: User, now: datetime) -> str:
     """Gives the id to fetch it by. Files that nobody confirmed are cleared away."""
     waiting = WaitingFile(
         id=(file_id := new_id()),
@@ -32,14 +32,15 @@ def keep(db: Database, bank_id: str, file: File, *, user: User, now: datetime) -
         packed=zlib.compress(file.data, level=1),
     )
     with db.writing() as session:
-        banks.lock_managed_bank(session, bank_id, user)
+        if bank_id:
+            banks.lock_managed_bank(session, bank_id, user)
         session.execute(delete(WaitingFile).where(WaitingFile.created_at < now - _KEPT))
         session.add(waiting)
     return file_id
 
 
-def fetch(session: Session, bank: Bank, file_id: str, *, user: User, now: datetime) -> File:
-    query = select(WaitingFile).filter_by(id=file_id, bank_id=bank.id, user_id=user.id)
+def fetch(session: Session, bank: Bank | None, file_id: str, *, user: User, now: datetime) -> File:
+    query = select(WaitingFile).filter_by(id=file_id, bank_id=bank and bank.id, user_id=user.id)
     waiting = session.scalar(query.where(WaitingFile.created_at >= now - _KEPT))
     if waiting is None:
         raise NotFoundError(

@@ -9,9 +9,11 @@ ANSWERS = {"file": ("<b>marks.csv", as_csv(simulated_form(60, 8)))}
 
 def test_a_dropped_file_becomes_a_report(teacher, colleague, pages_of, database):
     pages = pages_of(teacher)
-    waiting = pages.post(
-        "/analyses", {"ignore": "q7"}, files=ANSWERS, headers={"Accept-Language": "ja"}
-    )
+    preview = pages.post("/analyses", files=ANSWERS).url.path
+    assert pages_of(colleague).get(preview).status_code == 404
+    again = pages.post(preview, {"ignore": "q7"})
+    assert "<dd>7</dd>" in again.text
+    waiting = pages.post(str(again.url), {"ignore": "q7"}, headers={"Accept-Language": "ja"})
     here = waiting.url.path
     assert "<progress" in waiting.text
     assert pages.get(f"{here}/report").status_code == 409
@@ -53,13 +55,29 @@ def test_faults_in_a_file_are_shown_with_their_places(teacher, pages_of, databas
     assert "<i>" not in shown
 
 
+def test_a_doubtful_file_leads_to_its_preview(teacher, pages_of, database):
+    pages, files = pages_of(teacher), {"file": ("a.csv", ",pa,pb,pc\nQ1,1,1,0\nQ2,1,0,0")}
+    asked = pages.post("/analyses", files=files)
+    assert "The rows seem to be items" in asked.text
+    form = {"shown_layout": "header=1,turned=no", "layout_turned": "yes", "again": ""}
+    assert "Examinees</dt><dd>3<" in pages.post(asked.url.path, form).text
+    pages.post(asked.url.path, {"cancel": ""})
+    assert pages.get(asked.url.path).status_code == 404
+    assert teacher.get("/analyses")["data"] == []
+
+    ids = [teacher.post(f"/analyses{q}", files=files)["id"] for q in ("", "?layout=turned=yes")]
+    while loop.run_next(database):
+        pass
+    unsaid, said = (teacher.get(f"/analyses/{one}") for one in ids)
+    assert (unsaid["errors"][-1]["where"], said["status"]) == ("layout", "succeeded")
+
+
 def test_a_missing_or_huge_file_is_refused_at_once(teacher, pages_of, monkeypatch):
     monkeypatch.setattr(analyses, "MOST_MEGABYTES", 0)
     for files, status in ((None, 422), (ANSWERS, 413)):
-        refused = pages_of(teacher).post("/analyses", {"ignore": "total"}, files=files)
+        refused = pages_of(teacher).post("/analyses", files=files)
         assert refused.status_code == status
         assert 'id="file-error"' in refused.text
-        assert 'value="total"' in refused.text
 
 
 def test_only_so_many_wait_and_only_so_many_are_kept(

@@ -1,6 +1,5 @@
 """Classes, rosters and access codes, and exporting or erasing one examinee."""
 
-import html
 import re
 
 import pytest
@@ -84,9 +83,8 @@ def test_the_page_asks_about_a_repeated_name(teacher, pages_of):
     assert "is on the list again" in asked.text
     assert "<b>" not in asked.text
     assert roster(teacher, class_id) == []
-    people = html.unescape(re.search(r'name="people" value="([^"]*)"', asked.text)[1])
-    assert "is on the list again" in pages.post(path, {"people": people}).text
-    added = pages.post(path, {"people": people, "repeat-2": "different"})
+    assert "is on the list again" in pages.post(asked.url.path).text
+    added = pages.post(asked.url.path, {"repeat-2": "different"})
     assert "People added: 4." in added.text
     assert "<b>" not in added.text + pages.get(f"/classes/{class_id}/slips").text
     names = [name for name, _ in roster(teacher, class_id)]
@@ -98,12 +96,33 @@ def test_a_file_is_shown_first_and_a_faulty_paste_is_kept(teacher, pages_of):
     path = f"/classes/{class_id}/roster"
     assert "Student A" in pages.post(path, files={"file": ("a.txt", b"Student A\n")}).text
     faulty = pages.post(path, {"names": "ID\tName\n1\tStudent A\n1\tStudent B"})
-    assert faulty.status_code == 422
     assert "also in row 2" in faulty.text
     assert "1\tStudent B</textarea>" in faulty.text
-    for sent in ({}, {"people": "[[1"}, {"people": '[["\\u0000", ""]]'}):
-        assert pages.post(path, sent).status_code == 422
+    assert pages.post(path).status_code == 422
     assert roster(teacher, class_id) == []
+
+
+def test_pasted_columns_are_shown_first_and_can_be_named(teacher, pages_of):
+    pages, (class_id, _) = pages_of(teacher), make_class(teacher)
+    shown = pages.post(f"/classes/{class_id}/roster", {"names": "Pupil A\t12\ts1\nPupil B\t13\ts2"})
+    layout = "header=none,turned=no,A=name,B=id,C=ignore"
+    assert f'value="{layout}"' in shown.text
+    form = {"shown_layout": layout, "layout_header": "none", "layout_turned": "no"}
+    # A change that comes with the main button is shown before it is acted on.
+    again = pages.post(shown.url.path, form | {"layout_B": "ignore", "layout_C": "id"})
+    assert roster(teacher, class_id) == []
+    form["shown_layout"] = "header=none,turned=no,A=name,B=ignore,C=id"
+    assert "People added: 2." in pages.post(str(again.url), form).text
+    assert roster(teacher, class_id) == [("Pupil A", "s1"), ("Pupil B", "s2")]
+    assert pages.get(shown.url.path).status_code == 404
+
+
+def test_ids_become_names_only_when_that_is_said(teacher):
+    class_id, _ = make_class(teacher)
+    path, files = f"/classes/{class_id}/imports/roster", {"file": ("r.csv", "student id\n2001\n")}
+    assert "A=id" in teacher.post(path, files=files, status=422)["errors"][-1]["why"]
+    assert teacher.post(f"{path}?layout=A=name", files=files)["layout"].endswith("A=name")
+    assert roster(teacher, class_id) == [("2001", "")]
 
 
 def test_a_new_name_reaches_the_results(teacher, stranger, pages_of):

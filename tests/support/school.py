@@ -11,6 +11,7 @@ from sqlalchemy import delete, func, select, update
 
 from app.models import Bank, BankItem, Base, Step, Test, User
 from app.services.accounts import passwords
+from app.services.uploads import File, keep
 from app.web.main import create_app
 from app.web.pages.attempt import TOKEN_COOKIE
 from app.web.pages.staff import LOGIN_COOKIE, csrf_token
@@ -126,6 +127,11 @@ class School:
             )
             return reply.headers["location"].rpartition("/")[2]
 
+        def kept(data):
+            with self.database.reading() as session:
+                user = session.scalar(select(User).filter_by(name=name))
+            return keep(self.database, None, File("a.csv", data), user=user, now=self.clock())
+
         def done(job):
             assert loop.run_next(self.database)
             return job["id"]
@@ -147,6 +153,8 @@ class School:
             "import": teacher.get(f"{here}/imports/responses")["data"][0]["id"],
             "items_file": waiting("items", QUESTIONS),
             "responses_file": waiting("responses", responses(seed=2)),
+            "analysis_file": kept(responses(seed=5)),
+            "roster_file": kept(b"name,id\nNew pupil,new-1"),
             "run": done(teacher.post(f"{here}/calibrations", {})),
             "analysis": done(teacher.post("/analyses", files={"file": ("a.csv", responses(3))})),
         }

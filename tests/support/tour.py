@@ -177,9 +177,11 @@ def analyses(tour):
     for name, marks in ("faulty", "id,q1\ns1,1\ns2,x"), ("sound", as_csv(simulated_form(30, 5))):
         page.goto("/analyses")
         choose_file(page, "A spreadsheet of answers", f"{name}.csv", marks)
-        press(page, "Analyse")
-        tour.work()
-        yield f"the analysis of a {name} file"
+        press(page, "Preview")
+        yield f"the preview of a {name} file"
+    press(page, "Analyse")
+    tour.work()
+    yield "an analysis"
     yield from tour.open("Open the report", "Delete")
     yield from tour.visit("/analyses")
 

@@ -1,41 +1,22 @@
 """Which columns of a wide response file are items."""
 
 import re
-from collections import Counter
 from collections.abc import Container
-from dataclasses import dataclass
 
 import numpy as np
 
 from app.formats.option_labels import is_label
-from app.formats.person_headings import Role, role_of
+from app.formats.person_headings import role_of
 from app.formats.responses.cells import is_no_answer, to_mark
-from app.formats.responses.shapes import ResponseOptions, listed
+from app.formats.responses.shapes import Column, ResponseOptions, listed
 from app.formats.tables.cells import fold, plain, to_number
 from app.formats.tables.reading import Table, column_letter
 from app.irt.data import Bools
 
 _SAMPLE = 500  # of its commonest texts say what a column is. Marking checks every cell.
-_TOTAL = re.compile(r"total|percent|average|合計|小計|総合|平均")
-
-
-@dataclass(eq=False)
-class Column:
-    index: int
-    heading: str
-    role: Role | None
-    cells: Counter[str]  # a sample, less those that are no answer
-    marks: int  # how many of the sample are marks
-    labels: int  # and how many are marks, a letter or a digit
-
-    @property
-    def size(self) -> int:
-        return self.cells.total()
-
-    @property
-    def pattern(self) -> str:
-        """What Q1 and Q12 have in common."""
-        return re.sub(r"\d+", "0", fold(self.heading)) if re.search(r"\d", self.heading) else ""
+_TOTAL = re.compile(
+    r"total|percent|average|合計|小計|総合|平均|^(sum|summe|score|rawscore|numbercorrect|得点|計|正答数)$"
+)
 
 
 def survey(
@@ -51,7 +32,7 @@ def survey(
             continue
         rows, values = table.filled(index)
         values = values[people[rows]]
-        column = Column(index, heading.strip(), role_of(heading), Counter(), 0, 0)
+        column = Column(index, heading.strip(), role_of(heading))
         distinct, counts = np.unique(values, return_counts=True)
         sample = np.argsort(-counts, kind="stable")[:_SAMPLE]
         for value, count in zip(distinct[sample].tolist(), counts[sample].tolist(), strict=True):
@@ -77,7 +58,7 @@ def find_items(columns: list[Column], known: Container[int]) -> list[Column]:
         column
         for column in columns
         if (column.index in known and not (column.index == 0 and column.role in ("id", "name")))
-        or not (column.role or _is_total(column))
+        or not (column.role or is_total(column))
     ]
     if open_ and open_[0].index not in known and _holds_ids(open_[0], open_[1:]):
         open_ = open_[1:]
@@ -99,7 +80,7 @@ def find_items(columns: list[Column], known: Container[int]) -> list[Column]:
     return [column for column in open_ if column in inside or (column.heading and not column.size)]
 
 
-def _is_total(column: Column) -> bool:
+def is_total(column: Column) -> bool:
     return column.marks < column.size and bool(_TOTAL.search(fold(column.heading)))
 
 
@@ -113,7 +94,7 @@ def _holds_marks(column: Column) -> bool:
 
 
 def _holds_ids(first: Column, others: list[Column]) -> bool:
-    if not others or not first.size or len(first.cells) < first.size:
+    if not others or not first.is_distinct:
         return False
     if not first.heading and any(column.heading for column in others):
         return True  # R and pandas leave their row names without one

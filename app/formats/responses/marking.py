@@ -11,16 +11,9 @@ import numpy as np
 from app.errors import InvalidError, Problem
 from app.formats.option_labels import is_label, letter_positions, whole_numbers
 from app.formats.responses.cells import is_no_answer, to_mark, to_points
-from app.formats.responses.shapes import (
-    MAX_PROBLEMS,
-    FileItem,
-    ItemKey,
-    Layout,
-    ResponseOptions,
-    listed,
-)
+from app.formats.responses.shapes import MAX_PROBLEMS, Cells, ItemKey, ResponseOptions, listed
 from app.formats.tables.cells import DateCell, ErrorCell, brief, plain, to_number
-from app.formats.tables.reading import Table
+from app.formats.tables.reading import Table, some_of
 from app.irt.data import Ints
 from app.messages import Message
 
@@ -29,6 +22,7 @@ _UNGRADED = -2  # left out, even where no answer counts as wrong
 _REFUSED = -3
 # Scanners and statistics packages write these for an omission.
 _OMISSION_CODES = {8, 9, 98, 99, 999}
+_MOST_CODES = 3
 _TRUTH = {"t": 1, "f": 0}
 
 
@@ -48,46 +42,57 @@ class Marks:
 
 
 def mark_cells(
-    table: Table, layout: Layout, keys: Sequence[ItemKey | None], options: ResponseOptions
+    table: Table,
+    cells: Cells,
+    keys: Sequence[ItemKey | None],
+    options: ResponseOptions,
+    *,
+    from_platform: bool,
 ) -> Marks:
-    """`keys` has the bank's key, if there is one, for each of the layout's items."""
+    """`keys` has the bank's key, if there is one, for each of the items."""
     n_texts = len(table.texts)
     pairs, inverse, counts = np.unique(
-        layout.item.astype(np.int64) * n_texts + layout.value,
+        cells.item.astype(np.int64) * n_texts + cells.value,
         return_inverse=True,
         return_counts=True,
     )
-    cells = [(pair // n_texts, table.texts[pair % n_texts]) for pair in pairs.tolist()]
-    marker = _Marker(layout, keys, options, cells)
-    verdicts = [marker.judge(item, text) for item, text in cells]
+    distinct = [(pair // n_texts, table.texts[pair % n_texts]) for pair in pairs.tolist()]
+    marker = _Marker(cells, keys, options, distinct, from_platform=from_platform)
+    verdicts = [marker.judge(item, text) for item, text in distinct]
     mark = np.array([verdict.mark for verdict in verdicts], np.int8)[inverse]
     if len(refused := np.flatnonzero(mark == _REFUSED)):
-        first = refused[np.argsort(layout.row[refused], kind="stable")[:MAX_PROBLEMS]]
+        first = refused[np.argsort(cells.row[refused], kind="stable")[:MAX_PROBLEMS]]
         problems = [
-            Problem(_where(table, layout, cell), verdicts[inverse[cell]].remark) for cell in first
+            Problem(_where(table, cells, cell), verdicts[inverse[cell]].remark) for cell in first
         ]
-        raise InvalidError(
-            "Cells that cannot be read as answers: {count}.", count=len(refused), problems=problems
-        )
+        why = Message("Cells that cannot be read as answers: {count}.", count=len(refused))
+        # A few texts, however often they come, may be codes for no answer.
+        if len(texts := np.unique(cells.value[refused])) <= _MOST_CODES:
+            why = Message(
+                "{why} If {texts} means no answer, list it among the values for no answer "
+                "(--missing {texts}).",
+                why=why,
+                texts=",".join(brief(table.texts[one]) for one in texts),
+            )
+        raise InvalidError(why, problems=problems)
     if marker.uses_key_row and not (mark == 1).any():
         raise InvalidError("No answer matches the key's row. Write the key as the answers are.")
-    remarks: dict[str, Counter[int]] = defaultdict(Counter)
-    for (item, _), verdict, count in zip(cells, verdicts, counts.tolist(), strict=True):
-        remarks[verdict.remark][item] += count
+    remarks: dict[str, Counter[str]] = defaultdict(Counter)
+    for (item, _), verdict, count in zip(distinct, verdicts, counts.tolist(), strict=True):
+        remarks[verdict.remark][cells.items[item].code] += count
     chosen = np.array([verdict.chosen for verdict in verdicts], np.int16)[inverse]
-    return Marks(mark, chosen, marker.notes + _notes(remarks, layout.items))
+    return Marks(mark, chosen, marker.notes + _notes(remarks))
 
 
-def _where(table: Table, layout: Layout, cell: int) -> Message:
-    item = layout.items[layout.item[cell]]
-    place = table.where(layout.row[cell], item.column)
+def _where(table: Table, cells: Cells, cell: int) -> Message:
+    item = cells.items[cells.item[cell]]
+    place = table.where(cells.row[cell], item.column)
     return Message('{place}, question "{code}"', place=place, code=brief(item.code))
 
 
-def _notes(remarks: dict[str, Counter[int]], items: list[FileItem]) -> list[Message]:
+def _notes(remarks: dict[str, Counter[str]]) -> list[Message]:
     def about(remark: str) -> dict[str, object]:
-        codes = ", ".join(brief(items[item].code) for item in list(remarks[remark])[:20])
-        return {"count": remarks[remark].total(), "codes": codes}
+        return {"count": remarks[remark].total(), "codes": some_of(list(remarks[remark]))}
 
     notes = {
         "partial": Message(
@@ -121,18 +126,20 @@ class _Marker:
 
     def __init__(
         self,
-        layout: Layout,
+        cells: Cells,
         keys: Sequence[ItemKey | None],
         options: ResponseOptions,
-        cells: Iterable[tuple[int, str]],
+        distinct: Iterable[tuple[int, str]],
+        *,
+        from_platform: bool,
     ) -> None:
-        self._layout, self._keys = layout, keys
+        self._items, self._keys, self._from_platform = cells.items, keys, from_platform
         missing = listed(options.missing)
         self._is_absent = cache(lambda text: is_no_answer(text) or plain(text) in missing)
         self._to_mark = cache(to_mark)
         self._base = int(options.count_from or 1)
         self._answers: list[list[str]] = [[] for _ in keys]
-        for item, text in cells:
+        for item, text in distinct:
             if not self._is_absent(text):
                 self._answers[item].append(text)
         self._all_marks = [None not in map(self._to_mark, texts) for texts in self._answers]
@@ -152,9 +159,9 @@ class _Marker:
 
     def _key_row_applies(self) -> bool:
         """Not if the cells below it are marks already, unless it is a true-or-false test's."""
-        keyed = [index for index, item in enumerate(self._layout.items) if item.key]
+        keyed = [index for index, item in enumerate(self._items) if item.key]
         if all(self._all_marks[index] for index in keyed):
-            marks = [self._to_mark(self._layout.items[index].key) for index in keyed]
+            marks = [self._to_mark(self._items[index].key) for index in keyed]
             return bool(keyed) and None not in marks
         return True
 
@@ -172,7 +179,7 @@ class _Marker:
         return 0 not in numbers and any(1 < number <= self._most_options for number in numbers)
 
     def judge(self, index: int, text: str) -> Verdict:
-        item, key = self._layout.items[index], self._keys[index]
+        item, key = self._items[index], self._keys[index]
         if self._is_absent(text):
             return Verdict(NO_ANSWER)
         if isinstance(text, DateCell | ErrorCell):
@@ -194,9 +201,9 @@ class _Marker:
 
     def _judge_points(self, text: str, maximum: float) -> Verdict:
         points = to_points(text)
-        if points is None and self._layout.from_platform:
+        if points is None and self._from_platform:
             return Verdict(_UNGRADED, remark="ungraded")
-        if points is None or (points > maximum and not self._layout.from_platform):
+        if points is None or (points > maximum and not self._from_platform):
             why = Message('"{text}" is no score up to {most}.', text=brief(text), most=maximum)
             return _refuse(why)
         right = points >= maximum or (to_number(text) is None and self._to_mark(text) == 1)
@@ -217,10 +224,7 @@ class _Marker:
             if (number := to_number(text)) in _OMISSION_CODES and number > self._most_options + 1:
                 return Verdict(NO_ANSWER, remark="omission")
             why = Message(
-                '"{text}" is none of the {count} options. If it means no answer, name it with the '
-                "missing option.",
-                text=brief(text),
-                count=key.n_options,
+                '"{text}" is none of the {count} options.', text=brief(text), count=key.n_options
             )
             return _refuse(why)
         if key.multi or len(picked) > 1:

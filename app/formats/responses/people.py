@@ -2,18 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from app.errors import InvalidError
 from app.formats.responses.cells import is_no_answer
-from app.formats.responses.columns import Column
+from app.formats.responses.shapes import Column, Parts
 from app.formats.tables.cells import is_rounded_id, tidy_id
 from app.formats.tables.reading import Table
-from app.irt.data import Bools, Ints
+from app.irt.data import Ints
 
 _MAX_IDENTIFYING = 12
 _IDENTIFYING = ("id", "serial", "name", "first", "last", "email")
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    labels: list[str]
+    names: list[str]  # empty unless the file has them beside the labels
+    of_row: Ints  # each row's person, or −1
+    shown: list[Column]  # where the labels and names came from
 
 
 def distinct_texts(table: Table, cells: Ints, tidy: Callable[[str], str]) -> tuple[list[str], Ints]:
@@ -46,30 +55,31 @@ def identifying(columns: Sequence[Column]) -> list[Column]:
     return found and (found + groups)[:_MAX_IDENTIFYING]
 
 
-def label_columns(columns: Sequence[Column]) -> list[Column]:
-    """The best name for a person: an id, or else a name in one column or two."""
-    for roles in (("id",), ("name",), ("first", "last"), ("email",), ("serial",)):
+def _best(columns: Sequence[Column], *choices: tuple[str, ...]) -> list[Column]:
+    for roles in choices:
         if found := [column for column in columns if column.role in roles]:
             return found[: len(roles)]
     return []
 
 
-def find_people(
-    table: Table,
-    people: Bools,
-    identity: Sequence[Column],
-    labels: Sequence[Column],
-    *,
-    merge: bool,
-) -> tuple[list[str], Ints]:
-    """Each person's label, and each row's person or −1. Without labels they count from 1."""
+def find_people(table: Table, parts: Parts, *, merge: bool) -> People:
+    """A person's label is their id, or else their name. Without either they count from 1."""
+    people, identity = parts.people, identifying(parts.columns)
+    names = _best(identity, ("name",), ("first", "last"))
+    if parts.from_platform:  # a bank keeps the labels, and needs no names
+        numbers = parts.having("id", "attempt")
+        labels = [one for one in numbers if one in identity or one.is_distinct][:1]
+    else:
+        labels = _best(identity, ("id",)) or names or _best(identity, ("email",), ("serial",))
     count = int(people.sum())
     person: Ints = np.zeros(count, np.int32)
     unknown = np.ones(count, bool)
     read = {
-        one: distinct_texts(table, table.column(one.index)[people], tidy_id) for one in identity
+        one: distinct_texts(table, table.column(one.index)[people], tidy_id)
+        for one in {*identity, *labels}
     }
-    for column, (texts, cells) in read.items():
+    for column in identity:
+        texts, cells = read[column]
         if rounded := next(filter(is_rounded_id, texts), None):
             raise InvalidError(
                 'The id "{id}" has lost its last digits. Format the ids as text, and save again.',
@@ -82,11 +92,16 @@ def find_people(
     person[alone] = count + np.arange(len(alone))
     person = _in_order_of_coming(person)[1]
     first_rows = first_places(person)
-    parts = [[read[one][0][cell] for cell in read[one][1][first_rows].tolist()] for one in labels]
-    names = map(" ".join, zip(*parts, strict=True)) if parts else [""] * len(first_rows)
-    person_of_row = np.full(len(table), -1, np.int32)
-    person_of_row[people] = person
-    return made_distinct([name.strip() or str(n) for n, name in enumerate(names, 1)]), person_of_row
+
+    def joined(columns: list[Column]) -> list[str]:
+        texts = ([read[one][0][at] for at in read[one][1][first_rows].tolist()] for one in columns)
+        return [" ".join(row).strip() for row in zip(*texts, strict=True)]
+
+    of_row = np.full(len(table), -1, np.int32)
+    of_row[people] = person
+    called = enumerate(joined(labels) or [""] * len(first_rows), 1)
+    distinct = made_distinct([label or str(number) for number, label in called])
+    return People(distinct, joined(names) if names != labels else [], of_row, labels + names)
 
 
 def _paired(left: Ints, right: Ints) -> Ints:
@@ -94,7 +109,7 @@ def _paired(left: Ints, right: Ints) -> Ints:
 
 
 def _is_blank(text: str) -> bool:
-    return text in ("", "NA") or (not text[-1].isalnum() and is_no_answer(text))
+    return text in ("", "NA", "anonymous") or (not text[-1].isalnum() and is_no_answer(text))
 
 
 def made_distinct(names: list[str]) -> list[str]:

@@ -1,15 +1,13 @@
 """The quiz reports of Moodle, Canvas, and Google's and Microsoft's Forms, known by their shape."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
-from app.errors import InvalidError
 from app.formats.responses.cells import is_no_answer
-from app.formats.responses.columns import Column
 from app.formats.responses.people import identifying, made_distinct
+from app.formats.responses.shapes import Column, Parts
 from app.formats.tables.cells import fold, to_number, words
 from app.formats.tables.reading import Table
 from app.irt.data import Bools
@@ -18,7 +16,7 @@ from app.questions.characters import normal
 
 _OUT_OF = re.compile(r"(\D.{0,80}?)( ?)/ ?([0-9]+([.,][0-9]+)?)")
 _FORMS_CELL = re.compile(r"(?:--|-?[0-9.,]+) / ([0-9.,]+)")
-_CANVAS_QUESTION = re.compile(r"[0-9]+:\s(.+)", re.S)
+_CANVAS_QUESTION = re.compile(r"([0-9]+):(?:\s(.+))?", re.S)
 _POINTS = words("points, puntos, pontos, punti, Punkte, punten, 点数")
 _TIMESTAMP = words("timestamp, タイムスタンプ")
 _FIRST_RESPONSE = words("response 1, 解答 1")
@@ -26,33 +24,42 @@ _FIRST_RESPONSE = words("response 1, 解答 1")
 Scores = dict[Column, tuple[str, float]]  # each column of scores, its question and its maximum
 
 
-@dataclass(eq=False)
-class Platform:
-    """The items' columns, and the columns that tell people apart."""
-
-    items: Scores
-    identity: list[Column]
-    unfinished: Bools | None = None
-    notes: list[Message] = field(default_factory=list)
-
-
-def find_platform(table: Table, columns: list[Column], people: Bools) -> Platform | None:
-    """None for any other file. Rows of averages are taken out of `people`."""
-    platform = (
-        _google_forms(columns)
-        or _microsoft_forms(columns)
-        or _canvas(columns)
-        or _moodle(table, columns, people)
+def find_platform(table: Table, parts: Parts) -> bool:
+    """If the file is such a report, gives its columns their roles."""
+    columns = parts.columns
+    found = {"Google Forms": _google_forms(columns), "Microsoft Forms": _microsoft_forms(columns)}
+    found["Canvas"] = _canvas(columns)
+    system = next(filter(found.get, found), "Moodle")
+    if not (scores := found.get(system) or _moodle(table, parts)):
+        return False
+    scored = [column for column, (_, maximum) in scores.items() if maximum > 0]
+    codes = [" ".join(scores[column][0].split()) for column in scored]
+    for column in columns:
+        addresses = ["@" in text for text in column.cells]
+        if column in scores or column.heading in codes:  # a scored question may be called "Name"
+            column.role = None
+        elif not column.role and addresses and all(addresses):
+            column.role = "email"
+        elif system == "Microsoft Forms" and column.role == "email" and not any(addresses):
+            column.role = None  # "anonymous", in the form's language
+    if system == "Microsoft Forms" and fold(columns[0].heading) == "id":
+        columns[0].role = "attempt"  # it numbers the responses, not the people
+    # Two questions may have one title, but not one number.
+    codes = codes if system == "Moodle" else made_distinct(codes)
+    for column, code in zip(scored, codes, strict=True):
+        column.role, column.code, column.maximum = "marks", code, scores[column][1]
+    if system == "Moodle" and not identifying(columns):  # in a language that we do not know
+        for column, role in zip(columns, ("last", "first"), strict=False):
+            column.role = column.role if column in scores else role
+    parts.from_platform = True
+    note = Message(
+        "This is a {system} quiz. Only the scores of its questions were read.", system=system
     )
-    if not platform and _lacks_marks(columns):
-        raise InvalidError(
-            "The file has what each person answered, but not which answers were right. In Moodle, "
-            "download the Grades report. In Google Forms, choose Download responses (.csv)."
-        )
-    return platform
+    parts.notes.insert(0, note)
+    return True
 
 
-def _lacks_marks(columns: list[Column]) -> bool:
+def lacks_marks(columns: list[Column]) -> bool:
     """There, an answer of TRUE or 1 would pass for a mark."""
     if any(fold(column.heading) in _FIRST_RESPONSE for column in columns):  # Moodle's responses
         return any(_OUT_OF.fullmatch(column.heading) for column in columns)
@@ -63,84 +70,69 @@ def _lacks_marks(columns: list[Column]) -> bool:
     return is_linked_sheet and any(totals)
 
 
-def _identity(others: list[Column]) -> list[Column]:
-    for column in others:
-        if not column.role and column.size and all("@" in text for text in column.cells):
-            column.role = "email"
-    return identifying(others)
-
-
-def _google_forms(columns: list[Column]) -> Platform | None:
+def _google_forms(columns: list[Column]) -> Scores:
     """A question has the columns "X", "X [Score]" with cells like "1.00 / 1", "X [Feedback]"."""
     maxima = {}
     for column in columns:
         cells = [_FORMS_CELL.fullmatch(text.strip()) for text in column.cells]
         if column.heading.endswith("]") and cells and all(cells):
             maxima[column] = max(to_number(cell[1]) or 0 for cell in cells if cell)
-    found = {one: (one.heading.rpartition("[")[0], most) for one, most in maxima.items()}
-    return _titled("Google Forms", found, columns)
+    return {one: (one.heading.rpartition("[")[0], most) for one, most in maxima.items()}
 
 
-def _microsoft_forms(columns: list[Column]) -> Platform | None:
+def _microsoft_forms(columns: list[Column]) -> Scores:
     """A question has the columns "X", "Points - X" and "Feedback - X", and no stated maximum."""
     headings = {fold(column.heading) for column in columns}
     found = {}
     for column in columns:
         word, _, title = column.heading.partition(" - ")
         if column.size and title and fold(word) in _POINTS and fold(title) in headings:
-            found[column] = (title, max(filter(None, map(to_number, column.cells)), default=1))
-    return _titled("Microsoft Forms", found, columns)
+            found[column] = (title, _highest(column))
+    return found
 
 
-def _canvas(columns: list[Column]) -> Platform | None:
-    """A question has a column headed "123: X", and then one that is headed by its points."""
-    found = {}
+def _canvas(columns: list[Column]) -> Scores:
+    """A question has a column headed "123: X", and then one that is headed by its points.
+
+    X is empty if the question is a picture. New Quizzes write "X" and "EarnedPoints".
+    """
+    found: Scores = {}
+    is_new = any(fold(column.heading) == "itemtype" for column in columns)
     for asked, scored in pairwise(columns):
         question = _CANVAS_QUESTION.fullmatch(asked.heading)
         if question and (maximum := to_number(scored.heading)) is not None:
-            found[scored] = (question[1], maximum)
-    return _titled("Canvas", found, columns)
+            found[scored] = (question[2] or question[1], maximum)
+        elif is_new and fold(scored.heading) == "earnedpoints":
+            found[scored] = (asked.heading or f"item{len(found) + 1}", _highest(scored))
+    return found
 
 
-def _titled(system: str, found: Scores, columns: list[Column]) -> Platform | None:
-    if not found:
-        return None
-    scored = [column for column, (_, maximum) in found.items() if maximum > 0]
-    codes = made_distinct([" ".join(found[column][0].split()) for column in scored])
-    items = {column: (code, found[column][1]) for column, code in zip(scored, codes, strict=True)}
-    # A scored question may be called "Name" too.
-    others = [one for one in columns if one not in found and one.heading not in codes]
-    note = Message(
-        "This is a {system} quiz. Only the scores of its questions were read.", system=system
-    )
-    return Platform(items, _identity(others), notes=[note])
+def _highest(column: Column) -> float:
+    return max(filter(None, map(to_number, column.cells)), default=1)
 
 
-def _moodle(table: Table, columns: list[Column], people: Bools) -> Platform | None:
+def _moodle(table: Table, parts: Parts) -> Scores:
     """Headings are "Grade/9.00" and then "Q. 1 /1.00", each with its maximum."""
-    scored = {}
+    columns, people, scored = parts.columns, parts.people, {}
     for column in columns:
         heading = " ".join(normal("NFKC", column.heading).split())
         if (match := _OUT_OF.fullmatch(heading)) and (match[2] or match[4]):
             scored[column] = (match[1], to_number(match[3]) or 0)
     numbered = {column: found for column, found in scored.items() if found[0][-1].isdigit()}
-    if not numbered:
-        return None
-    first = min(column.index for column in scored)
-    others = [column for column in columns if column.index < first]
-    if any(one.size == one.marks > 0 for one in columns if one not in scored and not one.role):
-        return None  # marks under other headings would be lost
-    notes = [Message("This is a Moodle grades report. Names and e-mail addresses were not kept.")]
-    total = next((column for column in scored if column not in numbered), None)
+    others = [column for column in columns if column not in scored]
+    # Marks under other headings would be lost.
+    if not numbered or any(one.size == one.marks > 0 for one in others if not one.role):
+        return {}
+    others = [column for column in others if column.index < next(iter(scored)).index]
+    if total := next((column for column in scored if column not in numbered), None):
+        parts.unfinished = ~_has_value(table, total)
     if total and len(others) > 3:
         # An attempt has a state and a start. A row of averages has only its label.
         described = np.sum([_has_value(table, column) for column in others[1:20]], axis=0) > 0
         if (people & described).any() and (people & ~described).any():
             people &= described
-            notes.append(Message("The rows of averages were left out."))
-    unfinished = ~_has_value(table, total) if total else None
-    items = {column: found for column, found in numbered.items() if found[1]}
-    return Platform(items, _identity(others) or others[:2], unfinished, notes)
+            parts.notes.append(Message("The rows of averages were left out."))
+    return numbered
 
 
 def _has_value(table: Table, column: Column) -> Bools:

@@ -1,6 +1,5 @@
 """Which rows of a wide response file are its header, its key and its people's."""
 
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -8,9 +7,10 @@ import numpy as np
 from app.formats.option_labels import is_label, letter_positions
 from app.formats.person_headings import role_of
 from app.formats.responses.cells import is_no_answer, to_mark
+from app.formats.responses.shapes import Parts
 from app.formats.tables.cells import SUMMARY_LABELS, brief, fold, to_number, words
+from app.formats.tables.layout import Layout
 from app.formats.tables.reading import TOP_ROWS, Table
-from app.irt.data import Bools
 from app.messages import Message
 
 _KEY = words(
@@ -21,20 +21,11 @@ _MAXIMUM = words("maximum, max points, max score, max marks, points possible, ou
 _LABEL_COLUMNS = 4
 
 
-@dataclass(eq=False)
-class Rows:
-    """`header`, `key` and `maximum` are indices of rows, and `people` marks the others to read."""
-
-    header: int | None
-    people: Bools
-    key: int | None = None
-    maximum: int | None = None
-    notes: list[Message] = field(default_factory=list)
-
-
-def find_rows(table: Table) -> Rows:
-    header, first = _find_header(table.top)
-    rows = Rows(header, np.arange(len(table)) >= first)
+def find_rows(table: Table, said: Layout) -> Parts:
+    found, first = _find_header(table.top)
+    if (header := said.header_in(table, found)) != found:
+        first = (found or 0) if header is None else header + 1
+    rows = Parts(header, np.arange(len(table)) >= first)
     if header is not None:
         above = [index for index in range(header) if _is_bare_key(table.top[index])]
         rows.key = above[-1] if above else None
@@ -107,7 +98,7 @@ def _is_bare_key(row: list[str]) -> bool:
     return labels > 1 and 2 * labels > len(cells) and short and not numbering
 
 
-def _read_label(table: Table, index: int, rows: Rows, first: int) -> None:
+def _read_label(table: Table, index: int, rows: Parts, first: int) -> None:
     row = table.row(index)
     label = _label(row)
     text = next(filter(None, row))

@@ -1,15 +1,29 @@
 """What the reader of response files takes and gives, and what its steps pass along."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Literal
 
 from app.errors import TooLargeError
-from app.formats.tables.cells import plain
+from app.formats.person_headings import PERSON_ROLES
+from app.formats.tables.cells import fold, plain
+from app.formats.tables.layout import Preview
 from app.irt.data import Bools, Ints, Responses
 from app.messages import Message
 
 MAX_ANSWERS = 20_000_000
 MAX_PROBLEMS = 1000  # listed, of however many there are
+
+ROLES = {
+    "marks": Message("Marks or answers"),
+    **PERSON_ROLES,
+    "serial": Message("Number in class"),
+    "email": Message("E-mail or login"),
+    "group": Message("Class or group"),
+    "attempt": Message("Attempt number"),
+    "question": Message("Which question (a row for each answer)"),
+}
 
 
 @dataclass(frozen=True)
@@ -18,13 +32,14 @@ class ResponseOptions:
 
     encoding: str | None = None
     sheet: str | None = None
+    layout: str | None = None
     # Headings or letters of columns to leave out, with commas between them.
     ignore: str | None = None
     # More values that mean no answer, with commas between them.
     missing: str | None = None
     no_answer: Literal["missing", "wrong"] = "missing"
     # Which of one person's answers to an item counts. With "all", each row is a person.
-    repeats: Literal["first", "last", "all"] = "first"
+    repeats: Literal["first", "last", "all"] | None = None
     # The number of the first option, where cells are the numbers of chosen options.
     count_from: Literal["0", "1"] | None = None
 
@@ -47,6 +62,7 @@ class ResponseFile:
 
     `chosen` is (n_answers,): the option's index in the author's order, or −1. It is None if the
     file holds only marks. `digest` is the same for the same answers, however they were saved.
+    `names` has each person's name where `persons` are ids, and is otherwise empty.
     """
 
     persons: list[str]
@@ -55,6 +71,51 @@ class ResponseFile:
     chosen: Ints | None
     notes: list[Message]
     digest: str
+    names: list[str]
+    preview: Preview
+
+
+@dataclass(eq=False)
+class Column:
+    index: int
+    heading: str
+    role: str | None
+    cells: Counter[str] = field(default_factory=Counter)  # a sample, less those that are no answer
+    marks: int = 0  # how many of the sample are marks
+    labels: int = 0  # and how many are marks, a letter or a digit
+    code: str = ""  # of its question, where that is not its heading
+    maximum: float | None = None  # where its cells are points
+
+    @property
+    def size(self) -> int:
+        return self.cells.total()
+
+    @property
+    def is_distinct(self) -> bool:
+        return 0 < len(self.cells) == self.size
+
+    @property
+    def pattern(self) -> str:
+        """What Q1 and Q12 have in common."""
+        return re.sub(r"\d+", "0", fold(self.heading)) if re.search(r"\d", self.heading) else ""
+
+
+@dataclass(eq=False)
+class Parts:
+    """`header`, `key` and `maximum` are indices of rows, and `people` marks the others to read."""
+
+    header: int | None
+    people: Bools
+    key: int | None = None
+    maximum: int | None = None
+    columns: list[Column] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+    doubt: Message | None = None  # why the file is not to be read like this unasked
+    from_platform: bool = False  # then a row is an attempt, and a word is a mark yet to be given
+    unfinished: Bools | None = None  # for each row
+
+    def having(self, *roles: str) -> list[Column]:
+        return [column for column in self.columns if column.role in roles]
 
 
 @dataclass
@@ -65,23 +126,17 @@ class FileItem:
     where: Message
     column: int
     key: str = ""  # from a key row
-    maximum: float | None = None  # where its cells are points
+    maximum: float | None = None
 
 
 @dataclass(eq=False)
-class Layout:
-    """Whose answer to what each cell is. `row`, `item` and `value` are (n_cells,)."""
+class Cells:
+    """Which row's answer to what each cell is. `row`, `item` and `value` are (n_cells,)."""
 
-    persons: list[str]
     items: list[FileItem]
-    person_of_row: Ints
     row: Ints
     item: Ints
     value: Ints
-    notes: list[Message]
-    is_long: bool = False
-    from_platform: bool = False  # then a row is an attempt, and a word is a mark yet to be given
-    unfinished: Bools | None = None  # for each row
 
 
 def check_size(n_cells: int) -> None:

@@ -1,67 +1,59 @@
 """A response file with a row for each person and a column for each item."""
 
+import re
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from app.errors import InvalidError, Problem
 from app.formats.option_labels import is_label
 from app.formats.person_headings import role_of
-from app.formats.responses.columns import Column, find_items, survey
-from app.formats.responses.people import find_people, identifying, label_columns
-from app.formats.responses.platforms import Platform, find_platform
-from app.formats.responses.rows import Rows, find_rows
-from app.formats.responses.shapes import FileItem, Layout, ResponseOptions, check_size
-from app.formats.tables.cells import brief, fold, to_number, words
-from app.formats.tables.reading import Table, column_letter
-from app.irt.data import Bools, Ints
+from app.formats.responses.columns import find_items, is_total, survey
+from app.formats.responses.long import QUESTION_HEADINGS
+from app.formats.responses.people import identifying
+from app.formats.responses.platforms import find_platform, lacks_marks
+from app.formats.responses.rows import find_rows
+from app.formats.responses.shapes import Cells, Column, FileItem, Parts, ResponseOptions, check_size
+from app.formats.tables.cells import fold, to_number, words
+from app.formats.tables.layout import Layout
+from app.formats.tables.reading import Table, some_of
+from app.irt.data import Ints
 from app.messages import Message
 
-_ITEMS_IN_ROWS = words("item, items, item id, question, questions, question id, 問題, 設問, 項目")
+_QUESTIONS_IN_ROWS = (QUESTION_HEADINGS | words("items, questions, q")) - {"code"}
+_NUMBERED_QUESTION = re.compile(r"(q|question|item|problem|問|問題|設問)[0-9].*|第[0-9]+問")
 
 
-def read_wide(table: Table, options: ResponseOptions, in_bank: Callable[[str], object]) -> Layout:
-    rows = find_rows(table)
-    if not rows.people.any():
-        raise InvalidError("The file has no answers below its header.")
-    columns = survey(table, _headings(table, rows), rows.people, options)
-    if platform := find_platform(table, columns, rows.people):
-        return _read_platform(table, rows, platform, options)
-    keys = table.row(rows.key) if rows.key is not None else [""] * table.width
-    known = {
-        column.index
-        for column in columns
-        if in_bank(column.heading) or _has_key(column, keys[column.index])
-    }
-    item_columns = find_items(columns, known)
-    taken = set(item_columns)
-    others = [column for column in columns if column.size and column not in taken]
-    items = _describe_items(table, rows, item_columns, keys)
-    identity = identifying(others) or _unnamed_ids(others)
-    labels = label_columns(identity) or identity
-    if left_out := [column for column in others if column not in labels]:
-        names = ", ".join(brief(one.heading) or column_letter(one.index) for one in left_out[:20])
-        rows.notes.append(
-            Message("These columns were not read as questions: {names}.", names=names)
+def find_wide(
+    table: Table, said: Layout, options: ResponseOptions, in_bank: Callable[[str], object]
+) -> Parts:
+    parts = find_rows(table, said)
+    headings = [""] * table.width
+    if parts.header is not None:
+        row = table.top[parts.header]
+        headings = row if role_of(row[0]) else table.headings(parts.header)
+    columns = parts.columns = survey(table, headings, parts.people, options)
+    if find_platform(table, parts) or not columns:
+        return parts
+    if "marks" not in said.columns.values() and lacks_marks(columns):
+        parts.doubt = Message(
+            "The file has what each person answered, but not which answers were right. In Moodle, "
+            "download the Grades report. In Google Forms, choose Download responses (.csv)."
         )
-    merge = options.repeats != "all"
-    persons, person_of_row = find_people(table, rows.people, identity, labels, merge=merge)
-    cells = _cells(table, items, rows.people, options)
-    return Layout(persons, items, person_of_row, *cells, rows.notes)
-
-
-def _headings(table: Table, rows: Rows) -> list[str]:
-    if rows.header is None:
-        return [""] * table.width
-    headings = table.top[rows.header]
-    if fold(headings[0]) in _ITEMS_IN_ROWS:
-        raise InvalidError(
-            'The first column is headed "{heading}", so the rows seem to be items. Give each '
-            "person a row and each item a column, or use the columns person, item and correct.",
-            heading=headings[0].strip(),
+        return parts
+    keys = table.row(parts.key) if parts.key is not None else [""] * table.width
+    known = {one.index for one in columns if in_bank(one.heading) or _has_key(one, keys[one.index])}
+    for column in find_items(columns, known):
+        column.role = "marks"
+    first = columns[0]
+    if not first.index and not first.role and first.is_distinct and not identifying(columns):
+        first.role = "id"
+    if said.turned is None and _has_questions_in_rows(first, parts.having("marks")):
+        parts.doubt = Message(
+            "The rows seem to be items, and the columns people. If so, swap rows and columns "
+            "(--layout turned=yes)."
         )
-    return headings if role_of(headings[0]) else table.headings(rows.header)
+    return parts
 
 
 def _has_key(column: Column, key: str) -> bool:
@@ -75,86 +67,19 @@ def _has_key(column: Column, key: str) -> bool:
     )
 
 
-def _describe_items(
-    table: Table, rows: Rows, columns: list[Column], keys: list[str]
-) -> list[FileItem]:
-    if not any(column.size for column in columns):
-        raise InvalidError(
-            "No column holds marks. Give each item a column with 1 for right, 0 for wrong and "
-            "nothing for no answer, or use the three columns person, item and correct."
-        )
-    if rows.header is None:
-        rows.notes.append(
-            Message("The file has no header, so its questions are called item1, item2…")
-        )
-        columns = [replace(one, heading=f"item{number}") for number, one in enumerate(columns, 1)]
-    maxima = table.row(rows.maximum) if rows.maximum is not None else [""] * table.width
-    items = [
-        FileItem(one.heading, table.where(rows.header or 0, one.index), one.index, keys[one.index])
-        for one in columns
-    ]
-    _check_codes(items)
-    # A row of points may stand above plain marks, too.
-    if rows.key is None and any(
-        one.marks < one.size and to_number(maxima[one.index]) for one in columns
-    ):
-        for item in items:
-            item.maximum = to_number(maxima[item.column])
-    return items
+def _has_questions_in_rows(first: Column, marked: list[Column]) -> bool:
+    def are_questions(texts: list[str]) -> bool:
+        return 2 * sum(bool(_NUMBERED_QUESTION.fullmatch(fold(one))) for one in texts) > len(texts)
+
+    if first.marks == first.size or are_questions([column.heading for column in marked]):
+        return False
+    heading = fold(first.heading)
+    return heading in _QUESTIONS_IN_ROWS or (heading != "id" and are_questions(list(first.cells)))
 
 
-def _check_codes(items: list[FileItem]) -> None:
-    problems, seen = [], set()
-    for item in items:
-        if not item.code:
-            why = Message("Type the question's code above its marks.")
-            problems.append(Problem(item.where, why))
-        elif item.code in seen:
-            why = Message('"{code}" heads another column too.', code=brief(item.code))
-            problems.append(Problem(item.where, why))
-        seen.add(item.code)
-    if problems:
-        raise InvalidError("Each question's column needs a heading of its own.", problems=problems)
-
-
-def _unnamed_ids(others: list[Column]) -> list[Column]:
-    first = others[0] if others else None
-    if first and first.index == 0 and not first.role and len(first.cells) == first.size:
-        return [first]
-    return []
-
-
-def _read_platform(
-    table: Table, rows: Rows, platform: Platform, options: ResponseOptions
-) -> Layout:
-    items = [
-        FileItem(code, table.where(rows.header or 0, one.index), one.index, maximum=maximum)
-        for one, (code, maximum) in platform.items.items()
-    ]
-    if not items:
-        raise InvalidError("None of the quiz's questions has a score.")
-    _check_codes(items)
-    cells = _cells(table, items, rows.people, options)
-    labels = [column for column in platform.identity if column.role == "id"][:1]
-    persons, person_of_row = find_people(
-        table, rows.people, platform.identity, labels, merge=options.repeats != "all"
-    )
-    notes = platform.notes + rows.notes
-    return Layout(
-        persons,
-        items,
-        person_of_row,
-        *cells,
-        notes,
-        from_platform=True,
-        unfinished=platform.unfinished,
-    )
-
-
-def _cells(
-    table: Table, items: list[FileItem], people: Bools, options: ResponseOptions
-) -> tuple[Ints, Ints, Ints]:
-    """The row, item and value of each cell. Empty ones matter only if they count as wrong."""
+def wide_cells(table: Table, parts: Parts, options: ResponseOptions) -> Cells:
+    """Empty cells are among them only if they count as wrong."""
+    items = _items(table, parts)
     if options.no_answer == "wrong":
         check_size(len(table) * len(items))
         everyone = np.arange(len(table), dtype=np.int32)
@@ -163,5 +88,59 @@ def _cells(
         columns = [table.filled(item.column) for item in items]
     row, value = (np.concatenate(part) for part in zip(*columns, strict=True))
     item = np.repeat(np.arange(len(items), dtype=np.int32), [len(rows) for rows, _ in columns])
-    kept = people[row]
-    return row[kept], item[kept], value[kept]
+    kept = parts.people[row]
+    return Cells(items, row[kept], item[kept], value[kept])
+
+
+def _items(table: Table, parts: Parts) -> list[FileItem]:
+    columns = parts.having("marks")
+    if not any(column.size for column in columns):
+        raise InvalidError(
+            "No column holds marks. Give each item a column with 1 for right, 0 for wrong and "
+            "nothing for no answer, or use the three columns person, item and correct."
+        )
+    if parts.header is None:
+        parts.notes.append(
+            Message("The file has no header, so its questions are called item1, item2…")
+        )
+    keys, maxima = (
+        [""] * table.width if row is None else table.row(row) for row in (parts.key, parts.maximum)
+    )
+    # A row of points may stand above plain marks, too.
+    in_points = parts.key is None and any(
+        one.marks < one.size and to_number(maxima[one.index]) for one in columns
+    )
+    items = []
+    for number, one in enumerate(columns, 1):
+        code = f"item{number}" if parts.header is None else one.code or one.heading
+        maximum = one.maximum or (to_number(maxima[one.index]) if in_points else None)
+        where = table.where(parts.header or 0, one.index)
+        items.append(FileItem(code, where, one.index, keys[one.index], maximum))
+    why = Message("Type the question's code above its marks.")
+    if problems := [Problem(item.where, why) for item in items if not item.code]:
+        raise InvalidError("Each question's column needs a heading of its own.", problems=problems)
+    return items
+
+
+def total_notes(table: Table, parts: Parts, cells: Cells, mark: Ints) -> list[Message]:
+    """A column of 0s and 1s that the file's own total does not count may be no question."""
+    totals = [one for one in parts.columns if not one.role and is_total(one)]
+    if len(totals) != 1 or parts.from_platform:
+        return []
+    row, item = cells.row[mark == 1], cells.item[mark == 1]
+    excess = np.bincount(row, minlength=len(table)) - table.numbers(totals[0].index)
+    right = np.bincount(item, minlength=len(cells.items))
+    counted = np.bincount(item, excess[row] < 1, len(right)) > 0
+    extra = []
+    for index in sorted(np.flatnonzero(~counted & (right > 0)), key=lambda one: -right[one])[:5]:
+        if not (excess[rows := row[item == index]] < 1).any():
+            excess[rows] -= 1
+            extra.append(cells.items[index].code)
+    if not extra or np.nan_to_num(excess[parts.people]).any():
+        return []
+    note = Message(
+        'The column "{total}" does not count {names}. If that is no question, leave it out.',
+        total=totals[0].heading,
+        names=some_of(extra),
+    )
+    return [note]

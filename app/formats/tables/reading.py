@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from app.errors import InvalidError, TooLargeError
-from app.formats.tables.cells import NumberCell, Picture, brief
+from app.formats.tables.cells import NumberCell, Picture, brief, to_number
 from app.formats.tables.delimited import find_delimiter, split_rows, unescape_formula
 from app.formats.text import decode
-from app.irt.data import Bools, Ints
+from app.irt.data import Bools, Floats, Ints
 from app.messages import Message
 from app.questions.text_checks import MAX_IMAGES
 
@@ -119,6 +119,11 @@ class Table:
         cells[rows] = values
         return cells
 
+    def numbers(self, column: int) -> Floats:
+        """Every row's cell as a number, or NaN."""
+        values, inverse = np.unique(self.column(column), return_inverse=True)
+        return np.array([to_number(self.texts[one]) for one in values.tolist()], float)[inverse]
+
     def used_columns(self) -> list[int]:
         return np.flatnonzero(np.diff(self._by_column[2])).tolist()
 
@@ -163,10 +168,16 @@ def column_letter(column: int) -> str:
     return (column_letter(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
 
 
+def some_of(names: Sequence[str]) -> str:
+    """The first of these, for a message, with a count of the rest."""
+    named, rest = ", ".join(map(brief, names[:20])), len(names) - 20
+    return Message("{names} and {count} more", names=named, count=rest) if rest > 0 else named
+
+
 def unread_notes(headings: Mapping[int, str]) -> list[Message]:
     """A note that names these columns, if there are any."""
-    names = [brief(heading) or column_letter(column) for column, heading in headings.items()]
-    note = Message("These columns were not read: {names}.", names=", ".join(names[:20]))
+    names = [heading.strip() or column_letter(column) for column, heading in headings.items()]
+    note = Message("These columns were not read: {names}.", names=some_of(names))
     return [note] if names else []
 
 

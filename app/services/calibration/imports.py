@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.errors import ConflictError, NotFoundError
 from app.formats.responses.reading import ItemKey, ResponseFile, ResponseOptions, read_responses
+from app.formats.tables.layout import Preview
 from app.irt.data import Bools
 from app.messages import Message
 from app.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, User, new_id
@@ -34,7 +36,7 @@ class Column:
 class Imported:
     """persons and answers are those that were added: none, for a file that is there already.
 
-    id is that of the stored file, if there is one.
+    id is that of the stored file, if there is one. layout says what each column was taken for.
     """
 
     id: str | None
@@ -43,6 +45,8 @@ class Imported:
     already_imported: bool
     notes: list[str]
     items: list[Column]
+    layout: str
+    preview: Annotated[Preview, Field(exclude=True)]
 
 
 @dataclass(frozen=True)
@@ -84,8 +88,9 @@ def import_responses(
     columns = _pack(read, ~held, targets)
     items = [Column(code, one["count"], one["marks"].count(1)) for code, one in columns.items()]
     answers = sum(column.answers for column in items)
+    shown = read.preview.layout, read.preview
     if dry_run or not persons:
-        return Imported(None, len(persons), answers, not persons, notes, items)
+        return Imported(None, len(persons), answers, not persons, notes, items, *shown)
 
     file_id = new_id()
     with db.writing() as session:
@@ -108,7 +113,13 @@ def import_responses(
         session.flush()
         into_file = insert(ImportedAnswers).values(import_id=file_id)
         session.connection().execute(into_file, list(columns.values()))
-    return Imported(file_id, len(persons), answers, False, notes, items)
+        detail = Message(
+            'Answers were imported from "{name}". People: {count}.',
+            name=file.name,
+            count=len(persons),
+        )
+        audit.record(session, "parameters", detail, user=user, bank_id=bank_id, now=now)
+    return Imported(file_id, len(persons), answers, False, notes, items, *shown)
 
 
 def list_imports(session: Session, bank: Bank, window: Window) -> Page[ResponseImport]:
@@ -150,7 +161,8 @@ def _targets(session: Session, bank: Bank) -> dict[str, _Target]:
 def _same_file(session: Session, bank: Bank, file: ResponseFile) -> Imported | None:
     same = select(ResponseImport.id).filter_by(bank_id=bank.id, digest=file.digest)
     earlier_id = session.scalar(same)
-    return Imported(earlier_id, 0, 0, True, list(file.notes), []) if earlier_id else None
+    shown = file.preview.layout, file.preview
+    return Imported(earlier_id, 0, 0, True, list(file.notes), [], *shown) if earlier_id else None
 
 
 def _pack(

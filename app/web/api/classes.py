@@ -31,11 +31,15 @@ class ExamineeOut(BaseModel):
 
 
 class AddedOut(BaseModel):
-    """known counts those who were in the class already. notes say what a file's reader left out."""
+    """known counts those who were in the class already.
+
+    Of a file, notes say what was left out, and layout what each column was taken for.
+    """
 
     added: list[ExamineeOut]
     known: int
     notes: list[str] = []
+    layout: str | None = None
 
 
 def class_out(school_class: SchoolClass, size: int) -> ClassOut:
@@ -122,13 +126,14 @@ def import_roster(
     repeat: Repeat | None = None,
     encoding: Reference | None = None,
     sheet: Reference | None = None,
+    layout: str | None = None,
 ) -> AddedOut:
     """A spreadsheet, or text with a name a line. `repeat` answers for every repeated name."""
     get_class(class_id, db, me)
     sent = received(file)
-    roster = read_roster(sent.data, sent.name, encoding=encoding, sheet=sheet)
+    roster = read_roster(sent.data, sent.name, encoding=encoding, sheet=sheet, layout=layout)
     added = add_examinees(class_id, rosters.people_in(roster, repeat), db, me, now)
-    return added.model_copy(update={"notes": roster.notes})
+    return added.model_copy(update={"notes": roster.notes, "layout": roster.preview.layout})
 
 
 @router.patch("/{class_id}/examinees/{examinee_id}")

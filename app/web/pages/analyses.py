@@ -1,17 +1,19 @@
 """Analyse a file: a spreadsheet of answers in, and a report out."""
 
+from datetime import datetime
+
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from app.errors import HakariError, InvalidError, TooLargeError, TooManyError
-from app.formats.responses.reading import ResponseOptions
+from app.formats.responses.reading import ResponseOptions, read_responses
 from app.messages import Message
-from app.services import analyses
-from app.services.fields import Input, parse
+from app.services import analyses, uploads
 from app.services.paging import Window
 from app.web.deps import Db, Now
+from app.web.pages.queries import from_query, reading_query
 from app.web.pages.replies import see
-from app.web.pages.staff import Sent, Staff, confirm, done, page, typed
+from app.web.pages.staff import Sent, Staff, confirm, done, page
 from app.web.templating import language_of
 from app.web.transfers import export_reply, received
 
@@ -23,26 +25,40 @@ _REPORT_POLICY = (
 )
 
 
-class _Asked(Input):
-    reading: ResponseOptions
-
-
 @router.get("")
 def listing(request: Request, db: Db, me: Staff) -> Response:
-    return _list_page(request, db, me, {})
+    return _list_page(request, db, me)
 
 
 @router.post("")
 def upload(request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
-    sent = typed(form, *ResponseOptions.__annotations__)
     try:
-        file, reading = received(form.get("file")), parse(_Asked, {"reading": sent}).reading
-        job = analyses.request_analysis(
-            db, file, reading, language=language_of(request), user=me, now=now
-        )
-    except (InvalidError, TooLargeError, TooManyError) as error:
-        return _list_page(request, db, me, sent, error)
-    return see(f"/analyses/{job.id}")
+        analyses.check_size(file := received(form.get("file")))
+    except (InvalidError, TooLargeError) as error:
+        return _list_page(request, db, me, error)
+    return see(f"/analyses/uploads/{uploads.keep(db, None, file, user=me, now=now)}")
+
+
+@router.get("/uploads/{file_id}")
+def preview(file_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
+    return _preview_page(request, _waiting(db, file_id, me, now))
+
+
+@router.post("/uploads/{file_id}")
+def analyse(file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
+    file, onward = _waiting(db, file_id, me, now), "/analyses"
+    if "cancel" not in form:
+        if query := reading_query(ResponseOptions, request, form):
+            return see(f"{request.url.path}?{query}")
+        reading, language = from_query(ResponseOptions, request), language_of(request)
+        try:
+            job = analyses.request_analysis(db, file, reading, language=language, user=me, now=now)
+        except TooManyError as error:
+            return _preview_page(request, file, error)
+        onward = f"/analyses/{job.id}"
+    with db.writing() as session:
+        uploads.discard(session, file_id, user=me)
+    return see(onward)
 
 
 @router.get("/{analysis_id}")
@@ -54,7 +70,6 @@ def analysis(analysis_id: str, request: Request, db: Db, me: Staff) -> Response:
         "analyses/analysis.html",
         job=job,
         problems=analyses.problems_of(job),
-        sent=job.options["reading"],
         most_megabytes=analyses.MOST_MEGABYTES,
     )
 
@@ -89,9 +104,31 @@ def delete(analysis_id: str, request: Request, db: Db, me: Staff) -> Response:
     return done(request, "/analyses", Message("The analysis was deleted."))
 
 
-def _list_page(
-    request: Request, db: Db, me: Staff, sent: dict[str, str], error: HakariError | None = None
+def _waiting(db: Db, file_id: str, me: Staff, now: datetime) -> uploads.File:
+    with db.reading() as session:
+        return uploads.fetch(session, None, file_id, user=me, now=now)
+
+
+def _preview_page(
+    request: Request, file: uploads.File, error: HakariError | None = None
 ) -> Response:
+    options, found, refusal = from_query(ResponseOptions, request), None, None
+    try:
+        found = read_responses(file.data, file.name, options=options)
+    except (InvalidError, TooLargeError) as refused:
+        refusal = refused
+    return page(
+        request,
+        "analyses/preview.html",
+        error=error,
+        file=file,
+        options=options,
+        found=found,
+        refusal=refusal,
+    )
+
+
+def _list_page(request: Request, db: Db, me: Staff, error: HakariError | None = None) -> Response:
     with db.reading() as session:
         listed = analyses.list_analyses(session, me, Window()).rows
     return page(
@@ -99,7 +136,6 @@ def _list_page(
         "analyses/list.html",
         error=error,
         jobs=listed,
-        sent=sent,
         most_kept=analyses.MOST_KEPT,
         most_megabytes=analyses.MOST_MEGABYTES,
     )

@@ -1,32 +1,37 @@
 """The list of classes, a class, and adding to its roster."""
 
-import json
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Json
 from starlette.datastructures import FormData, UploadFile
 
 from app.errors import HakariError, InvalidError, TooLargeError, field_error
-from app.formats.roster import Roster, read_pasted_roster, read_roster
+from app.formats.roster import Roster, read_roster
 from app.messages import Message
-from app.models import User
-from app.services import classes, examinees, rosters, tests
+from app.models import SchoolClass, User
+from app.services import classes, examinees, rosters, tests, uploads
 from app.services.classes import ClassName
-from app.services.fields import Input, parse
+from app.services.fields import parse
 from app.services.paging import Window
 from app.services.rosters import NewExaminee
 from app.web.deps import Db, Now
 from app.web.pages.edits import ChangedError, check_unchanged
+from app.web.pages.queries import from_query, reading_query
+from app.web.pages.replies import see
 from app.web.pages.staff import Sent, Shown, Staff, confirm, done, page, typed
 from app.web.transfers import received
 
 router = APIRouter(prefix="/classes")
 
 
-class _Checked(Input):
-    """The roster as it was read, which the page that shows it sends back."""
-
-    people: Json[list[tuple[str, str]]]
+@dataclass(frozen=True)
+class _Reading:
+    encoding: str | None = None
+    sheet: str | None = None
+    layout: str | None = None
 
 
 @router.get("")
@@ -73,41 +78,45 @@ def rename(
 def add_people(
     class_id: str, request: Request, db: Db, me: Staff, window: Shown, form: Sent, now: Now
 ) -> Response:
-    """A file, a repeated name or a column that was passed over is shown before anyone is added."""
+    """Only a typed list of new names, one a line, is added without a preview."""
     with db.reading() as session:
         school_class = classes.get_class(session, class_id, me)
     try:
-        if "people" in form:
-            people, notes, look_first = _checked_people(form), [], False
-        else:
-            roster, from_file = _sent_roster(form)
-            people, notes = rosters.people_in(roster), roster.notes
-            look_first = from_file or bool(notes)
-        with db.reading() as session:
-            doubts = rosters.plan_for(session, school_class, people).doubts
-    except (InvalidError, TooLargeError) as error:
+        file = _sent_roster(form)
+    except InvalidError as error:
         return _class_page(request, db, class_id, me, window, error, **typed(form, "names"))
-    if doubts or look_first:
-        rows = [(person.name, person.student_number) for person in people]
-        return page(
-            request,
-            "classes/check.html",
-            school_class=school_class,
-            rows=rows,
-            carried=json.dumps(rows, ensure_ascii=False),
-            doubts=doubts,
-            answers=[(index, one.repeat) for index, one in enumerate(people) if one.repeat],
-            notes=notes,
-        )
+    if not file.name:
+        with suppress(InvalidError, TooLargeError):  # the preview says why
+            roster, people, doubts = _check(db, school_class, file, _Reading(), form)
+            if len(roster.preview.columns) == 1 and not doubts:
+                return _add(request, db, class_id, people, me, now)
+    return see(f"/classes/{class_id}/roster/{uploads.keep(db, None, file, user=me, now=now)}")
+
+
+@router.get("/{class_id}/roster/{file_id}")
+def preview_roster(
+    class_id: str, file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now
+) -> Response:
+    return _check_page(request, db, *_waiting(db, class_id, file_id, me, now), form)
+
+
+@router.post("/{class_id}/roster/{file_id}")
+def take_roster(
+    class_id: str, file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now
+) -> Response:
+    school_class, file = _waiting(db, class_id, file_id, me, now)
+    if "cancel" in form:
+        reply = done(request, f"/classes/{class_id}", Message("Nothing was imported."))
+    elif query := reading_query(_Reading, request, form):
+        return see(f"{request.url.path}?{query}")
+    else:
+        _, people, doubts = _check(db, school_class, file, from_query(_Reading, request), form)
+        if doubts:
+            return _check_page(request, db, school_class, file, form)
+        reply = _add(request, db, class_id, people, me, now)
     with db.writing() as session:
-        locked = classes.lock_class(session, class_id, me)
-        added = len(rosters.add_examinees(session, locked, people, now=now))
-    message = Message("People added: {added}.", added=added)
-    if known := len(people) - added:
-        message = Message(
-            "People added: {added}. Already there: {known}.", added=added, known=known
-        )
-    return done(request, f"/classes/{class_id}", message)
+        uploads.discard(session, file_id, user=me)
+    return reply
 
 
 @router.get("/{class_id}/delete")
@@ -131,26 +140,61 @@ def delete(class_id: str, request: Request, db: Db, me: Staff, now: Now) -> Resp
     return done(request, "/classes", Message("The class was deleted."))
 
 
-def _sent_roster(form: FormData) -> tuple[Roster, bool]:
-    """And whether it came from a file."""
+def _sent_roster(form: FormData) -> uploads.File:
+    """A typed list becomes a file without a name."""
     file, names = form.get("file"), typed(form, "names").get("names")
     has_file = isinstance(file, UploadFile) and bool(file.filename)
     if has_file == bool(names):
         raise field_error("names", Message("Either type names or choose a file."))
-    if names:
-        return read_pasted_roster(names), False
-    sent = received(file)
-    return read_roster(sent.data, sent.name), True
+    return uploads.File("", names.encode("utf-8-sig", "replace")) if names else received(file)
 
 
-def _checked_people(form: FormData) -> list[NewExaminee]:
-    return [
-        parse(
-            NewExaminee,
-            {"name": name, "student_number": number, "repeat": form.get(f"repeat-{index}")},
-        )
-        for index, (name, number) in enumerate(parse(_Checked, typed(form, "people")).people)
+def _waiting(
+    db: Db, class_id: str, file_id: str, me: User, now: datetime
+) -> tuple[SchoolClass, uploads.File]:
+    with db.reading() as session:
+        school_class = classes.get_class(session, class_id, me)
+        return school_class, uploads.fetch(session, None, file_id, user=me, now=now)
+
+
+def _check(
+    db: Db, school_class: SchoolClass, file: uploads.File, reading: _Reading, form: FormData
+) -> tuple[Roster, list[NewExaminee], list[rosters.Doubt]]:
+    """The form has the answers about repeated names, and the doubts are those that are left."""
+    roster = read_roster(file.data, file.name, **vars(reading))
+    people = [
+        parse(NewExaminee, person.model_dump() | {"repeat": form.get(f"repeat-{index}")})
+        for index, person in enumerate(rosters.people_in(roster))
     ]
+    with db.reading() as session:
+        return roster, people, rosters.plan_for(session, school_class, people).doubts
+
+
+def _add(
+    request: Request, db: Db, class_id: str, people: list[NewExaminee], me: User, now: datetime
+) -> Response:
+    with db.writing() as session:
+        locked = classes.lock_class(session, class_id, me)
+        added = len(rosters.add_examinees(session, locked, people, now=now))
+    message = Message("People added: {added}.", added=added)
+    if known := len(people) - added:
+        message = Message(
+            "People added: {added}. Already there: {known}.", added=added, known=known
+        )
+    return done(request, f"/classes/{class_id}", message)
+
+
+def _check_page(
+    request: Request, db: Db, school_class: SchoolClass, file: uploads.File, form: FormData
+) -> Response:
+    options = from_query(_Reading, request)
+    values: dict[str, Any] = {"school_class": school_class, "file": file, "options": options}
+    try:
+        found, people, doubts = _check(db, school_class, file, options, form)
+        values |= {"found": found, "people": people, "doubts": doubts, "refusal": None}
+    except (InvalidError, TooLargeError) as refusal:
+        values |= {"found": None, "refusal": refusal}
+    return page(request, "classes/check.html", **values)
 
 
 def _list_page(

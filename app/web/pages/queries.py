@@ -1,11 +1,13 @@
 """Settings that a form sends in a page's address."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import TypeVar
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 from fastapi import Request
 from pydantic import TypeAdapter, ValidationError
+from starlette.datastructures import FormData
 
 from app.formats.tables.layout import Layout, parse_layout
 from app.services.fields import invalid, problem_from
@@ -20,6 +22,19 @@ def from_query(kind: type[T], request: Request) -> T:
         return TypeAdapter(kind).validate_python(given)
     except ValidationError as error:
         raise invalid([problem_from(fault) for fault in error.errors()]) from None
+
+
+def reading_query(kind: type[Any], request: Request, form: FormData) -> str | None:
+    """For a preview's own form: the query that shows it anew, if asked or if a setting changed.
+
+    So a column's role that was chosen just before the main button is neither lost nor unseen.
+    """
+    sent = with_layout({name: text for name, text in form.items() if isinstance(text, str)})
+    shown = vars(from_query(kind, request))
+    shown |= {name: sent[f"shown_{name}"] for name in shown if f"shown_{name}" in sent}
+    said = {one.name: sent[one.name] for one in fields(kind) if one.name in sent}
+    changed = any(text != (shown[name] or "") for name, text in said.items())
+    return urlencode(said or {"layout": ""}) if changed or "again" in sent else None
 
 
 def with_layout(form: Mapping[str, str]) -> dict[str, str]:

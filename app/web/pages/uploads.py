@@ -121,6 +121,7 @@ def preview_responses(
         "banks/upload_responses.html",
         refusal=None,
         found=found,
+        preview=found.preview,
         columns=window.within(found.items),
         window=window,
         **values,

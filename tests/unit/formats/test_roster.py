@@ -1,8 +1,12 @@
 import pytest
 
 from app.errors import InvalidError
-from app.formats.roster import read_pasted_roster, read_roster
+from app.formats.roster import read_roster
 from tests.support.tables import SAVINGS, as_csv
+
+
+def read_pasted_roster(text, **options):
+    return read_roster(text.encode(), "", **options)
 
 
 def people(roster):
@@ -24,6 +28,15 @@ def people(roster):
         ("出席番号,氏名\n1,生徒　一", [("生徒 一", "1")]),
         ("組,番号,氏名\nA,1,生徒一\nB,1,生徒二", [("生徒一", None), ("生徒二", None)]),
         ('Student,ID\n Points Possible,\n"A, Pupil",3', [("A, Pupil", "3")]),
+        ("Pupil A\tF\nPupil B\tM", [("Pupil A", None), ("Pupil B", None)]),
+        ("Pupil A,female\nPupil B,male", [("Pupil A", None), ("Pupil B", None)]),
+        ("生徒一\t女\n生徒二\t男", [("生徒一", None), ("生徒二", None)]),
+        ("Pupil A\tRed house\nPupil B\tBlue house", [("Pupil A", None), ("Pupil B", None)]),
+        ("Trial\tOne\nTester\tTwo", [("Trial One", None), ("Tester Two", None)]),
+        *(
+            (f"Pupil A\t{date}\t12-34-567", [("Pupil A", "12-34-567")])
+            for date in ("2011-05-03", "3/5/11", "03.05.2011", "3 May 2011", "2011年5月3日")
+        ),
     ],
 )
 def test_pasted_text(text, expected):
@@ -35,6 +48,20 @@ def test_pasted_text(text, expected):
 def test_how_it_was_saved_makes_no_difference(save, width):
     rows = [row[:width] for row in (["name", "id"], ["Élève 1", "s1"], ["生徒 2", "s2"])]
     assert people(read_roster(SAVINGS[save](rows), "r")) == people(read_roster(as_csv(rows), "r"))
+
+
+@pytest.mark.parametrize(
+    ("text", "layout"),
+    [
+        ("Klasse 7\nWer,Vorn,Kennung\nA,Pupil,7", "header=2,A=last,B=first,C=id"),
+        ("name,Pupil A\nid,7", "turned=yes"),
+        ("Room,Name,ID\n7,Pupil A,1", "A=id"),
+    ],
+)
+def test_a_layout_is_followed(text, layout):
+    roster = read_pasted_roster(text, layout=layout)
+    assert people(roster) == [("Pupil A", "7")]
+    assert read_pasted_roster(text, layout=roster.preview.layout).entries == roster.entries
 
 
 def test_names_that_no_id_tells_apart_are_all_kept():
@@ -51,6 +78,9 @@ def test_names_that_no_id_tells_apart_are_all_kept():
         pytest.param(("9" * 100_000 + " x\n") * 3, "200 characters", id="a long number, quickly"),
         ("name,id", "no names"),
         (" ", "empty"),
+        ("student id\n2001\n2002", "No column holds names"),
+        ("2001\n2002", "No column holds names"),
+        ("s2001\ta@example.com", "No column holds names"),
         ("Pupil A, Pupil B, Pupil C", "one line"),
     ],
 )

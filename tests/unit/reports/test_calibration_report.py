@@ -81,3 +81,8 @@ def test_what_was_left_out_is_said_before_the_findings():
     file = read_responses(b"id,age,q1,q2\na,12,1,0\nb,13,0,0\nc,12,,\n", "r.csv")
     page = report_on_file(file, "q")
     assert page.index(": age.") < page.index("People with no answer") < page.index("In short")
+
+
+def test_names_stand_beside_ids():
+    file = read_responses(b"id,first name,last name,q1\ns1,,,\ns2,Pupil,<A>,1", "r.csv")
+    assert "<bdi>Pupil &lt;A&gt;</bdi> <small><bdi>s2</bdi>" in report_on_file(file, "q")

@@ -19,6 +19,14 @@ def read(data, keys=None, **options):
     return read_responses(data, "r.csv", options=ResponseOptions(**options), keys=keys)
 
 
+def read_twice(data, keys=None, **options):
+    """The preview's form sends back the whole layout, which must change nothing."""
+    file = read(data, keys, **options)
+    again = read(data, keys, **options | {"layout": file.preview.layout})
+    assert (again.digest, again.preview) == (file.digest, file.preview)
+    return file
+
+
 def marks(file):
     """Each person's marks as text, with . for no answer."""
     grid = np.full((len(file.persons), len(file.items)), ".")
@@ -63,7 +71,7 @@ def refusal(data, keys=None, **options):
     ],
 )
 def test_every_dialect_gives_the_same_marks(text):
-    file = read(text)
+    file = read_twice(text)
     assert (file.items, marks(file)) == (["q1", "q2"], {"a": "10", "b": "0.", "c": "11"})
     assert file.chosen is None
     assert file.digest == read("id,q2,q1 // c,1,1 // b,,0 // a,0,1").digest
@@ -95,7 +103,7 @@ def test_every_dialect_gives_the_same_marks(text):
     ],
 )
 def test_headers_and_ids_are_told_from_marks(text, items, expected):
-    file = read(text)
+    file = read_twice(text)
     assert (file.items, marks(file)) == (items, expected)
 
 
@@ -159,12 +167,80 @@ def test_the_sheet_of_answers_is_found_behind_a_cover():
         ("id,q1 // 1.23457E+11,1 // 1.23457E+11,0", "lost its last digits"),
         ("q1,q2 // NA,NA", "No column holds marks"),
         ("item,p1,p2 // q1,1,0 // q2,0,0", "rows seem to be items"),
+        (",pa,pb // Q1,1,0 // Q2,0,0", "rows seem to be items"),
+        ("氏名,一,二 // 問1,○,× // 問2,×,×", "rows seem to be items"),
+        ("i1,i2,i3 // 1,9,0 // 0,1,9 // 9,1,1 // 1,0,0", "(--missing 9)"),
+        ("i1,i2 // 1,8 // 0,1 // 9,1 // 1,0", "(--missing 8,9)"),
         ("id,q1,q2 // key,a,b // p,Paris,Rome", "key"),
         ("id,q1,q2,q3 // key,a,b, // p,a,b,c // q,b,b,a", "cell D3"),
     ],
 )
 def test_what_is_no_answer_is_refused_with_its_place(text, said):
     assert said in refusal(text)
+
+
+SCANNER = (
+    "StudentID,Key Version,Stu1,PriKey1,Points1,Mark1,Stu2,PriKey2,Points2,Mark2"
+    " // a,1,A,A,1,C,A,B,0,X // b,1,C,A,0,X,D,B,0,X"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "layout"),
+    [
+        (SCANNER, "E=marks,I=marks"),
+        (",a,b // Q1,1,0 // Q2,0,0", "turned=yes"),
+        ("item,a,b // x,1,0 // y,0,0", "turned=yes"),
+        ("who,x,y,z // a,1,0,1 // b,0,0,1", "D=ignore"),
+        ("Wer,Teil eins,Teil zwei // ,1,2 // a,1,0 // b,0,0", "header=2,A=id"),
+        ("name,x,y // a,1,0 // b,0,0", "A=id,B-C=marks"),
+        ("t,wer,was,gut // 9,a,x,1 // 8,a,y,0 // 7,b,x,0 // 6,b,y,0", "B=id,C=question,D=marks"),
+        ("id,item,correct,mine // a,x,0,1 // a,y,0,0 // b,x,0,0 // b,y,0,0", "D=marks"),
+        ("id,code,score // a,1,0 // b,0,0", "B-C=marks"),
+    ],
+)
+def test_a_layout_is_followed(text, layout):
+    assert marks(read_twice(text, layout=layout)) == {"a": "10", "b": "00"}
+
+
+def test_a_refusal_gives_the_layout_to_edit_and_saying_it_ends_a_doubt():
+    assert "A=id,B-J=marks" in refusal(SCANNER)
+    assert read(",a,b // Q1,1,0 // Q2,0,0", layout="turned=no").persons == ["Q1", "Q2"]
+
+
+def test_a_column_that_the_total_leaves_out_is_pointed_at():
+    text = "id,x,y,major,z,total // a,1,1,0,1,{} // b,1,0,1,0,{} // c,0,1,1,1,{} // d,0,0,0,1,{}"
+    assert '"total" does not count major.' in read(text.format(3, 1, 2, 1)).notes[-1]
+    for totals in (3, 2, 3, 1), (30, 20, 30, 10):
+        assert not any("does not count" in note for note in read(text.format(*totals)).notes)
+
+
+def test_a_name_alone_does_not_make_two_sets_of_answers_one_persons():
+    text = "name,q1,q2 // Pupil A,1,1 // Pupil B,0,1 // Pupil A,0,0"
+    file = read_twice(text)
+    assert marks(file) == {"Pupil A": "11", "Pupil B": "01", "Pupil A (2)": "00"}
+    assert "taken for other people: 1" in file.notes[0]
+    assert marks(read(text, repeats="first")) == {"Pupil A": "11", "Pupil B": "01"}
+    assert marks(read("name,q1,q2 // Pupil A,1,NA // Pupil A,NA,0")) == {"Pupil A": "10"}
+    assert marks(read("person,q1,q2 // p1,1,0 // p1,0,0")) == {"p1": "10"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,id,attempt,5: x,1.0,6: y,1.0 // A,1,10,a,1.0,b,1.0 // A,1,2,c,0.0,d,0.0",
+        "id,attempt,x,y // 1,2,1,1 // 1,1,0,0",
+        "id,item,attempt,correct // 1,x,2,1 // 1,x,1,0 // 1,y,1,0 // 1,y,2,1",
+    ],
+)
+def test_attempts_are_ordered_by_their_numbers(text):
+    assert marks(read_twice(text)) == {"1": "00"}
+    assert marks(read(text, repeats="last")) == {"1": "11"}
+
+
+def test_a_note_counts_the_columns_that_it_does_not_name():
+    extra = "".join(f",text {chr(97 + n)}" for n in range(22))
+    assert read(f"q1,q2{extra} // 1,0{',some words' * 22}").notes[0].endswith("text t and 2 more.")
 
 
 def test_options_settle_what_the_file_cannot():
@@ -187,7 +263,7 @@ def test_options_settle_what_the_file_cannot():
     ],
 )
 def test_chosen_options_are_marked_against_the_bank(text, options):
-    file = read(text, KEYS, **options)
+    file = read_twice(text, KEYS, **options)
     assert (file.items, marks(file)) == (["q1", "q2"], {"1": "10", "2": "01"})
     assert file.chosen.tolist() == [1, 2, 0, 0]
 
@@ -242,11 +318,11 @@ Moyenne globale;;;;;2,33 (3);0,75 (4);1,67 (3)
 
 
 def test_moodle_grades_in_another_language():
-    file = read(MOODLE)
+    file = read_twice(MOODLE)
     assert file.items == ["Q. 1", "Q. 2"]
     assert marks(file) == {"1": "10", "2": ".1", "3": "1.", "4": "0."}
     assert any("partial credit that were marked wrong: 1" in note for note in file.notes)
-    assert "example.com" not in repr(file)
+    assert "example.com" not in repr((file.persons, file.names, file.notes))
     assert marks(read(MOODLE, no_answer="wrong")) == {"1": "10", "2": "01", "3": "1.", "4": "0."}
     assert marks(read(MOODLE, repeats="last"))["1"] == "11"
     assert read(MOODLE, KEYS).items == ["q1", "q2"]
@@ -273,12 +349,33 @@ def test_google_forms():
         " // 1,a,3,4,1,,True,2 // 2,b,1,1,0,,True,1",
         "name,id,attempt,101: Sum?,1.0,102: Odd?,2.0,n correct,score"
         " // a,1,1,4,1.0,True,2.0,2,3.0 // b,2,1,1,0.0,True,1.0,0,1.0",
+        "Name,ID,Attempt,ItemID,ItemType,Sum?,EarnedPoints,Status,ItemID,ItemType,Odd?,EarnedPoints"
+        " // a,1,1,5,choice,4,1.0,Graded,6,choice,1,2.0"
+        " // b,2,1,5,choice,1,0.0,Graded,6,choice,0,1.0",
     ],
-    ids=["microsoft-forms", "canvas"],
+    ids=["microsoft-forms", "canvas", "canvas-new-quizzes"],
 )
 def test_only_the_scores_beside_the_answers_are_read(text):
-    file = read(text)
+    file = read_twice(text)
     assert (file.items, marks(file)) == (["Sum?", "Odd?"], {"1": "11", "2": "00"})
+    assert file.names == ["a", "b"]
+
+
+def test_a_canvas_question_that_is_only_a_picture_goes_by_its_number():
+    assert read("id,11: ,1.0,12: Odd?,1.0 // 1,a,1.0,b,0.0").items == ["11", "Odd?"]
+
+
+@pytest.mark.parametrize(
+    ("emails", "expected"),
+    [
+        (["a@x.test", "b@x.test", "a@x.test"], {"4": "0", "5": "1"}),
+        (["anonymous"] * 3, {"4": "0", "5": "1", "6": "1"}),
+        (["匿名"] * 3, {"4": "0", "5": "1", "6": "1"}),
+    ],
+)
+def test_microsoft_forms_numbers_responses_and_not_people(emails, expected):
+    text = "ID,Email,Name,x,Points - x // 4,{},,a,0 // 5,{},,b,1 // 6,{},,b,1"
+    assert marks(read_twice(text.format(*emails))) == expected
 
 
 @pytest.mark.parametrize(
@@ -375,5 +472,5 @@ def test_an_x_is_a_mark_beside_o_but_not_among_digits():
     assert read_responses(b"a,b\no,x\nx,x\n", "r.csv").responses.correct.tolist() == [1, 0, 0, 0]
     with pytest.raises(InvalidError) as refusal:
         read_responses(b"a,b\n1,0\n0,x\n1,1\n", "r.csv")
-    (problem,) = refusal.value.problems
+    (problem,) = refusal.value.faults
     assert "row 3" in problem.where.lower() or "B3" in problem.where
