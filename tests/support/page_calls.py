@@ -20,7 +20,7 @@ NOTHING_STORED = "it changes only what this browser holds, or drops a file that 
 _QUESTION = {
     **{"code": "new", "topic": "t", "kind": "choice", "stem": "Why?", "text_format": "markdown"},
     **{"option-1": "a", "right-1": "on", "option-2": "b", "explanation": "", "difficulty": ""},
-    **{"a": "1", "b": "0", "c": "", "item_id": "", "image": "", "earlier_answers": "keep"},
+    **{"a": "1", "b": "0", "c": "", "item_id": "", "image": "", "earlier_answers": "afresh"},
 }
 _EDIT = _QUESTION | {"version": "{item_version}"}
 _TYPED = {"kind": "number", "stem": "1 + 1?", "answers": "2", "tolerance": "0", "item_id": ""}
@@ -72,7 +72,7 @@ PAGE_CALLS = [
     # Items
     page("/banks/{bank}/items/new", OWNER),
     form("/banks/{bank}/items/new", OWNER, "POST /banks/{}/items", _QUESTION),
-    form("/banks/{bank}/editor", OWNER, _PREVIEW, _TYPED, 200),
+    form("/banks/{bank}/editor", OWNER, _PREVIEW, _QUESTION | {"more": "true"}, 200),
     form("/banks/{bank}/editor/preview", OWNER, _PREVIEW, _TYPED, 200),
     page(ITEM, OWNER),
     page(f"{ITEM}/edit", OWNER),
