@@ -24,6 +24,8 @@ class ItemOptions:
     scale_constant: Literal["1", "1.7"] | None = None
     # Which row and columns of a table hold what, as in "header=1,A=question,B-E=option,F=answer".
     layout: str | None = None
+    # What becomes of a question whose code a different question in the bank has.
+    taken_codes: Literal["replace", "add"] = "replace"
 
 
 @dataclass(frozen=True)

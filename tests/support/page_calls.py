@@ -79,6 +79,7 @@ PAGE_CALLS = [
     form(f"{ITEM}/edit", OWNER, f"PUT {ITEM}", _EDIT),
     form(f"{ITEM}/retire", OWNER, f"PATCH {ITEM}"),
     form(f"{ITEM}/restore", OWNER, f"PATCH {ITEM}"),
+    form(f"{ITEM}/revisions/{{=1}}/restore", OWNER, f"POST {ITEM}/revisions/{{}}/restore"),
     form(f"{ITEM}/serve-again", OWNER, f"POST {ITEM}/serve-again"),
     page(f"{ITEM}/key", OWNER),
     form(f"{ITEM}/key/preview", OWNER, f"POST {ITEM}/key", _KEY, 200),

@@ -35,6 +35,7 @@ REST_CALLS = [
     rest(f"PATCH {ITEM}", OWNER, {"retired": True}),
     rest(f"GET {ITEM}/statistics", OWNER),
     rest(f"GET {ITEM}/history", OWNER),
+    rest(f"POST {ITEM}/revisions/{{=1}}/restore", OWNER),
     rest(f"POST {ITEM}/serve-again", OWNER),
     rest(f"POST {ITEM}/key", OWNER, {"options": [2], "explanation": "Why.", "revision": 1}),
     rest("POST /banks/{bank}/previews", OWNER, choice_item("new")),

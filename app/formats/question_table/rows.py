@@ -175,7 +175,11 @@ class QuestionRow:
         stem = "\n\n".join(filter(None, [self.field("passage"), self.field("question")]))
         if not self.field("question"):
             raise UnusableRow(Message("Type the question."), self.columns.fields["question"])
-        raw: dict[str, Any] = {name: self.field(name) for name in ("code", "topic", "explanation")}
+        raw: dict[str, Any] = {
+            name: self.field(name)
+            for name in ("code", "topic", "explanation")
+            if name in self.columns.fields
+        }
         raw |= {"stem": stem, "text_format": plain(self.field("text_format")) or self._format(stem)}
         if self._pictures:
             if raw["text_format"] == "html":
@@ -244,7 +248,8 @@ class QuestionRow:
                 parse_key(key)
         except InvalidError as error:
             raise UnusableRow(error.message, self.columns.keys[0]) from None
-        return {"kind": "number", "answers": keys, "tolerance": tolerance}
+        raw: dict[str, Any] = {"kind": "number", "answers": keys}
+        return raw | {"tolerance": tolerance} if "tolerance" in self.columns.fields else raw
 
     def _as_key(self, cell: NumberCell) -> str:
         """A key shown as £3.50 is the number 3.50."""

@@ -78,8 +78,8 @@ class Quiz(Collector):
             "kind": draft.kind,
             "stem": joined(stem, format),
             "text_format": format,
-            "explanation": joined(explanation, format),
-            "topic": " ".join(draft.topic.split())[-MAX_TOPIC_LENGTH:],
+            "explanation": joined(explanation, format) or None,
+            "topic": " ".join(draft.topic.split())[-MAX_TOPIC_LENGTH:] or None,
         }
         if not has_options:
             return raw | (keys.number_key if draft.kind == "number" else keys.text_key)(draft)

@@ -18,7 +18,7 @@ from app.questions.images import Image
 from app.questions.item import Item
 from app.services import banks
 from app.services.cache import Cache
-from app.services.items.planning import EarlierAnswers, Plan, Upload, plan_saving
+from app.services.items.planning import EarlierAnswers, Plan, Source, Upload, plan_saving
 from app.services.items.reading import with_content
 from app.services.items.saving import absent_images, prepare, save_many
 from app.services.uploads import File
@@ -105,7 +105,8 @@ def _read(
     drafts = [draft for draft in upload.drafts if draft.item.code not in codes]
     read.items = [draft.item for draft in drafts]
     read.errors += lacking
-    return read, replace(upload, drafts=drafts)
+    source = Source(read.format, adds_others=options.taken_codes == "add")
+    return read, replace(upload, drafts=drafts, source=source)
 
 
 def _read_file(file: File, options: ItemOptions) -> tuple[ReadItems, Upload]:

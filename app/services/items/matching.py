@@ -13,7 +13,7 @@ from app.questions.item import Item
 from app.questions.keys import is_another_question, is_typo_mended, key_differs
 from app.questions.rendering import plain_text
 
-_MADE_UP = re.compile(r".+-[0-9a-f]{10}(?:-\d+)?")  # as formats.collector makes them
+_MADE_UP = re.compile(r"(.+)-[0-9a-f]{10}(?:-\d+)?")  # as formats.collector makes them
 _NUMBERED = re.compile(r"(.+)-\d+")
 _MOST_COMPARED = 20
 
@@ -90,12 +90,19 @@ class _Finder:
         return None
 
 
+def _title(item: Item) -> str | None:
+    """What a made-up code starts with. Questions with other titles are never taken for one."""
+    made_up = _MADE_UP.fullmatch(item.code)
+    return made_up[1] if made_up else None
+
+
 def _asked(item: Item) -> Hashable:
-    return (item.kind, item.stem, *sorted(option.text for option in item.options))
+    return (_title(item), item.kind, item.stem, *sorted(option.text for option in item.options))
 
 
 def _traits(item: Item) -> list[Hashable]:
     """A typo leaves one of these as it was."""
-    stem = plain_text(item.stem, item.text_format, pictures=False)
-    key = (*item.answers, *(option.text for option in item.options if option.correct))
-    return [("stem", stem), ("start", stem[:20], key), ("end", stem[-20:], key), ("key", key)]
+    texts = [item.stem, *(option.text for option in item.options if option.correct)]
+    stem, *right = (plain_text(text, item.text_format, pictures=False) for text in texts)
+    key = (*item.answers, *right)
+    return [(_title(item), *one) for one in ([stem], [stem[:20], key], [key, stem[-20:]], [key])]

@@ -14,6 +14,7 @@ from app.questions.item import Item, parse_item
 from app.services import banks, images
 from app.services.attempts.wording import word
 from app.services.items import exporting, importing, saving
+from app.services.items.merging import Removal
 from app.web.api.auth import Me
 from app.web.api.items import EXAMPLES, EarlierAnswers
 from app.web.api.lists import Listing
@@ -28,9 +29,14 @@ WithRetired = Annotated[bool, Query(description="Export the retired items too.")
 
 
 class Previewed(BaseModel):
+    """`before` is the item that would change, or that has the code which a new one came with."""
+
     outcome: Literal["new", "changed", "unchanged"]
     key_changes: bool
+    replaces: bool
+    removes: list[Removal]
     item: Item
+    before: Item | None
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,14 @@ def import_items(
             db, bank_id, sent, options, partial=partial, earlier_answers=earlier, user=me, now=now
         )
     entries = (
-        Previewed(outcome=change.outcome, key_changes=change.new_key, item=change.draft.item)
+        Previewed(
+            outcome=change.outcome,
+            key_changes=change.new_key,
+            replaces=change.replaces,
+            removes=change.removes,
+            item=change.draft.item,
+            before=change.before,
+        )
         for change in done.plan.changes
     )
     return ItemsImported(

@@ -31,6 +31,7 @@ router = APIRouter(prefix="/banks/{bank_id}/uploads")
 @dataclass(frozen=True)
 class _ItemSettings(ItemOptions):
     earlier_answers: EarlierAnswers = "auto"
+    taken_codes: Literal["replace", "add"] = "add"
 
 
 @router.post("/{what}")
@@ -78,7 +79,8 @@ def preview_items(
         may_take_the_rest=importing.may_take_the_rest(found.read),
         outcomes=Counter(change.outcome for change in changes),
         summary=saving.summarise(found.plan),
-        changes=window.within(changes),
+        plan=found.plan,
+        changes=window.within(found.plan.gravest_first),
         window=window,
         word=lambda item: word(inline_images(item, unsaved_images)),
         **values,
