@@ -18,7 +18,8 @@ from app.messages import Message
 Sample = list[list[str]]
 
 _SAMPLE_ROWS = 300
-_ENOUGH_ROWS = 10  # that a column of other numbers would not name an option in each
+_ENOUGH_ROWS = 10  # for keys that name each of the options, and nothing else, to be no chance
+_SHAPES = [re.compile(one) for one in (r"-?[\d.,]+", r"-?\d+[.,]\d+", "[A-H]", r".{12,}[.。]")]
 _HEADS_TICKS = re.compile(
     r"(is|(option|answer|choice)\w?)?(correct|right|正解|正誤)(ness|answer)?\w?"
 )
@@ -100,7 +101,7 @@ def by_headings(headings: list[str], sample: Sample) -> dict[int, str]:
             roles[column] = "either"
     free = ["" if column in roles else heading for column, heading in enumerate(headings)]
     for name, column in name_columns(free).items():
-        cells = [row[column] for row in sample if row[column]]
+        cells = _cells(sample, column)
         if name == "model" or not cells or any(to_number(cell) is not None for cell in cells):
             roles[column] = name
     _settle_difficulty(roles, sample)
@@ -221,7 +222,7 @@ def _holds_ticks(columns: list[int], sample: Sample) -> bool:
 def _settle_difficulty(roles: dict[int, str], sample: Sample) -> None:
     """Numbers there are a b only if they show it, and not levels 1 to 5 or shares right."""
     for column in [column for column, role in roles.items() if role == "difficulty"]:
-        numbers = [to_number(row[column]) for row in sample if row[column]]
+        numbers = [*map(to_number, _cells(sample, column))]
         known = [number for number in numbers if number is not None]
         if 2 * len(known) > len(numbers):
             del roles[column]
@@ -233,7 +234,6 @@ def find_doubt(columns: QuestionColumns, sample: Sample, *, headed: bool) -> Mes
     """Why these columns could give wrong keys. Unless `headed`, they go by content alone."""
     key, options = columns.keys[0], columns.of("option")
     cells = {plain(cell) for row in sample for cell in row}
-    keys = [row[key] for row in sample if row[key]]
     if None in columns.options:
         return Message("The options' headings skip a letter or a number.")
     if not columns.is_ours and any("<|>" in cell for cell in cells):
@@ -243,32 +243,50 @@ def find_doubt(columns: QuestionColumns, sample: Sample, *, headed: bool) -> Mes
         )
     unread = unread_columns(columns.roles, sample)
     if not (columns.options or columns.scores or columns.packed is not None) and unread:
-        if _repeats(sample, columns.fields["question"]) and len(set(map(plain, keys))) == 2:
+        if (
+            _repeats(sample, columns.fields["question"])
+            and len({*map(plain, _cells(sample, key))}) == 2
+        ):
             return Message("Each option seems to have a row of its own. Give each question one.")
         pointing = len(unread) > 1 and _share_naming(sample, key, unread) > 0.8
         if pointing and "kind" not in columns.fields:
             return Message("The keys seem to name options, but no column is headed as one.")
-    if not options or columns.ticks or columns.scores:
+    member = series_member(columns.headings[options[0]]) if options else None
+    if not options or columns.ticks or (member and member.holds == "option"):
         return None
-    # Numbers are weak evidence: they could be points, a level, or one more option.
-    by_number = any(whole_numbers(row[key]) and not _is_text(row, key, options) for row in sample)
-    numeric = all(to_number(row[options[-1]] or "0") is not None for row in sample)
-    member = series_member(columns.headings[options[0]])
-    unknown = not headed or (member is not None and member.holds == "unknown")
-    proven = len(keys) >= _ENOUGH_ROWS and _share_naming(sample, key, options) == 1
-    like_parameters = _could_be_parameters(columns.headings, options, sample) and any(
-        not (to_number(row[options[0]]) or 0.0).is_integer() for row in sample
-    )
+    is_sure = headed and columns.headings.count(columns.headings[options[0]]) == 1
+    are_unlike = len({_look(sample, column) for column in options}) > 1
+    has_ticks = not headed and {"correct", "incorrect"} <= cells
     unsure = (
-        (by_number and unknown and numeric and not proven)
-        or (like_parameters and (by_number or len(unread) > 1))
-        or (not headed and by_number and bool(columns.headings[key]))
-        or (not headed and _repeats(sample, options[0]) and not _repeats(sample, options[-1]))
-        or (not headed and not all(any(row[one] for row in sample) for one in options[:2]))
-        or (not headed and {"correct", "incorrect"} <= cells)
+        (are_unlike and not is_sure)
+        or has_ticks
+        or _may_be_other_numbers(columns, sample, headed=headed)
     )
     why = Message("It is not clear which columns hold the options and the keys.")
     return why if unsure else None
+
+
+def _may_be_other_numbers(columns: QuestionColumns, sample: Sample, *, headed: bool) -> bool:
+    """The options could be parameters, and the keys a level, points or one more option."""
+    key, options = columns.keys[0], columns.of("option")
+    cells = _cells(sample, *options)
+    positions = {row[key] for row in sample if row[key] not in (row[at] for at in options)}
+    by_number = any(map(whole_numbers, positions))
+    if _could_be_parameters(columns.headings, options, sample):
+        numbers = [to_number(cell) or 0.0 for cell in cells]
+        is_rivalled = by_number or len(unread_columns(columns.roles, sample)) > 1
+        return is_rivalled and any(not (0 <= one <= 1 or one.is_integer()) for one in numbers)
+    is_lettered = headed and len(bare(columns.headings[options[0]])) == 1
+    if is_lettered or (len(sample) >= _ENOUGH_ROWS and len(positions) == len(options)):
+        return False
+    are_digits = 2 * sum(map(is_label, cells)) > len(cells)
+    return by_number and (are_digits or (not headed and bool(columns.headings[key])))
+
+
+def _look(sample: Sample, column: int) -> tuple[bool, ...]:
+    """Columns of options are alike in this. A topic, a level or a parameter among them is not."""
+    cells = _cells(sample, column)
+    return _repeats(sample, column), *(all(map(shape.fullmatch, cells)) for shape in _SHAPES)
 
 
 def unread_columns(roles: Mapping[int, str], sample: Sample) -> list[int]:
@@ -277,12 +295,16 @@ def unread_columns(roles: Mapping[int, str], sample: Sample) -> list[int]:
     ]
 
 
+def _cells(sample: Sample, *columns: int) -> list[str]:
+    return [row[column] for row in sample for column in columns if row[column]]
+
+
 def _length(sample: Sample, column: int) -> int:
     return sum(len(row[column]) for row in sample if to_number(row[column]) is None)
 
 
 def _repeats(sample: Sample, column: int) -> bool:
-    cells = [row[column] for row in sample if row[column]]
+    cells = _cells(sample, column)
     return 0 < 2 * len(set(cells)) <= len(cells)
 
 
@@ -295,7 +317,3 @@ def _share_naming(sample: Sample, key: int, options: list[int]) -> float:
 def _names(key: str, options: list[str]) -> bool:
     places = letter_positions(key) or [number - 1 for number in whole_numbers(key) or ()]
     return plain(key) in map(plain, options) or (bool(places) and max(places) < len(options))
-
-
-def _is_text(row: list[str], key: int, options: list[int]) -> bool:
-    return row[key] in (row[column] for column in options)

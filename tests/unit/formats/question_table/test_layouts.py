@@ -34,6 +34,9 @@ TWO_HEADERS = (
         ("kysymys,oikea,muu,toinen,taso // Why?,x,y,z,2", "B=answer,C-D=wrong,E=ignore", ["x"]),
         ("1+1?,2,3,4,1 // 2+2?,4,5,6,3", "B=answer,C-E=wrong", ["2", "4"]),
         ("Why?,easy,x,y,B // How?,easy,u,v,B", "B=difficulty,C-D=option", ["y", "v"]),
+        ("Why?,1.5,-0.2,x,y,B // How?,0.8,0.4,u,v,A", "B=a,C=b,D-E=option", ["y", "u"]),
+        ("Why?,x,y,B,1 // How?,u,v,A,2", "B-C=option,D=answer", ["y", "u"]),
+        ("question,a,b,a,b,c,key // p,1.5,-1,x,y,z,B", "B=a,C=b,D-F=option", ["y"]),
         ("question,option A,option B,option D,answer // p,x,y,z,D", "B-D=option", ["z"]),
         ("MC,Why?,x,incorrect,y,correct", "B=question,C-E=option,D=tick,F=tick", ["y"]),
         ("Why?,rain // How?,so", "header=none,A=question,B=answer", ["rain", "so"]),
@@ -46,6 +49,11 @@ def test_an_unknown_or_doubtful_layout_is_read_once_it_is_said(text, layout, exp
     file = read(text, layout=layout)
     assert (keys(file), file.errors) == (expected, [])
     assert read(text, layout=file.preview.layout).items == file.items
+
+
+def test_naming_the_keys_alone_does_not_confirm_guessed_options():
+    with pytest.raises(LayoutError, match="not clear"):
+        read(PORTUGUESE + "1,1+1?,2,3,4", layout="C=answer")
 
 
 def test_parameters_beside_options_are_offered_as_parameters():
