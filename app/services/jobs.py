@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session, aliased
 from app.errors import ConflictError
 from app.messages import Message
 from app.models import Job
+from app.services import audit
 
 LEASE = timedelta(seconds=10)
 MOST_TRIES = 3
@@ -107,6 +108,10 @@ def interrupt(session: Session, lease: Lease, cause: Message, now: datetime) -> 
 
 def fail(session: Session, lease: Lease, reason: Message, now: datetime) -> None:
     _change(session, lease, status="failed", reason=reason, ended_at=now, file=None)
+    if lease.kind == "calibration":
+        bank_id = session.scalar(select(Job.bank_id).filter_by(id=lease.job_id))
+        detail = Message("A calibration was not put in use. {reason}", reason=reason)
+        audit.record(session, "parameters", detail, user=None, bank_id=bank_id, now=now)
 
 
 def end(job: Job, *, succeeded: bool, reason: str, now: datetime) -> None:

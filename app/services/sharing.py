@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from app.errors import ConflictError, ForbiddenError, NotFoundError, field_error
 from app.messages import Message
 from app.models import Bank, BankShare, User
+from app.questions.characters import sort_key
 from app.services import audit, banks, tests
 from app.services.accounts import users
 from app.services.fields import Input, Name
@@ -26,7 +27,7 @@ def may_share(bank: Bank, user: User) -> bool:
 
 def list_colleagues(session: Session, bank: Bank, window: Window) -> Page[User]:
     query = select(User).join(BankShare).where(BankShare.bank_id == bank.id)
-    return window.fetch(session, query.order_by(User.folded_name))
+    return window.within(sorted(session.scalars(query), key=lambda one: sort_key(one.name)))
 
 
 def share(session: Session, bank_id: str, new: NewShare, *, user: User, now: datetime) -> User:

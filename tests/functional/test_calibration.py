@@ -95,6 +95,7 @@ def test_a_run_that_fails_publishes_nothing_and_says_so(teacher, bank, calibrate
     run = calibrate(bank)
     assert (run["status"], run["published"]) == ("failed", False)
     assert "ZeroDivisionError" in run["reason"]
+    assert run["reason"] in teacher.get("/audit")["data"][0]["detail"]
     assert set(live_b(teacher, bank)) == {0}
 
 

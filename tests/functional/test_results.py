@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from app.models import AuditEvent, Bank
 from app.services.results import counting, patterns
-from tests.support.api import choice_item
+from tests.support.api import Caller, add_user, choice_item
 from tests.support.classes import make_class
 from tests.support.results import FORM, eap, form_items, sit
 
@@ -399,6 +399,12 @@ def test_a_first_attempt_that_was_left_to_expire_keeps_its_place(teacher, test_i
     clock.advance(minutes=11)
     sit(teacher, test_id)
     assert counts(teacher, test_id) == [False, False, False]
+    assert [row["end_reason"] for row in teacher.results(test_id)] == ["time", "time", "completed"]
+    sheet = read_csv(teacher.send("GET", f"/tests/{test_id}/results?format=csv&readable=true"))
+    assert [(row["Status"], bool(row["Ability θ"])) for row in sheet[1:]] == [
+        ("Incomplete: time ran out", False),
+        ("Does not count", True),
+    ]
     teacher.post(f"/tests/{test_id}/attempts/{bad.id}/void")
     assert counts(teacher, test_id) == [False, False, True]
 
@@ -549,3 +555,13 @@ def test_the_key_preview_tells_namesakes_apart(teacher, bank_id, pages_of):
     path = f"/banks/{bank_id}/items/{teacher.items(bank_id)['q0']['id']}/key/preview"
     page = pages_of(teacher).post(path, {"options": [2], "revision": 1}).text
     assert "No. 1" in page and "No. 2" in page
+
+
+def test_classes_and_colleagues_are_listed_by_name_too(teacher, database):
+    admin, ordered = Caller(teacher.client, add_user(database, "Zoë", "admin")), ["Émile", "Fay"]
+    for name in ordered:
+        add_user(database, name)
+    assert [one["name"] for one in admin.get("/users")["data"]] == [*ordered, "teacher", "Zoë"]
+    for name in ("Year 10", "year 9"):
+        teacher.post("/classes", {"name": name})
+    assert [one["name"] for one in teacher.get("/classes")["data"]] == ["year 9", "Year 10"]

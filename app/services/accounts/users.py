@@ -10,6 +10,7 @@ from app.errors import ConflictError, ForbiddenError, NotFoundError, Problem
 from app.messages import Message
 from app.models import ApiToken, Invitation, Login, User
 from app.models.base import insert_for
+from app.questions.characters import sort_key
 from app.services import audit, tests
 from app.services.fields import Input, Name, check_name, fold
 from app.services.paging import Page, Window
@@ -88,7 +89,7 @@ def get_user_named(session: Session, name: str) -> User:
 
 
 def list_users(session: Session, window: Window) -> Page[User]:
-    return window.fetch(session, select(User).order_by(User.folded_name))
+    return window.within(sorted(session.scalars(select(User)), key=lambda one: sort_key(one.name)))
 
 
 def has_admin(session: Session) -> bool:

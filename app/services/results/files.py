@@ -21,18 +21,18 @@ from app.services.results.progress import Absentee, absentees
 from app.services.results.rows import ResultRow, results_among
 
 Format = Literal["json", "csv", "xlsx"]
-Record = dict[str, Any]
+Columns = dict[str, list[Any]]
 
 _FIELDS = [field.name for field in fields(ResultRow)]
-_values_of = attrgetter(*_FIELDS)
 _TIMES = ("started_at", "ended_at")
-_YES, _DOES_NOT_COUNT = Message("Yes"), Message("Does not count")
+_WORDS = ("status", "counts", "corrected", "level", "live_level")
+_YES, _NOT_TAKEN, _DOES_NOT_COUNT = Message("Yes"), Message("Not taken"), Message("Does not count")
 _STATES = {
-    "active": Message("Under way"),
-    "finished": Message("Finished"),
-    "expired": Message("Incomplete"),
-    "voided": Message("Voided"),
-    "absent": Message("Not taken"),
+    None: Message("Under way"),
+    "completed": Message("Finished"),
+    "time": Message("Incomplete: time ran out"),
+    "closing": Message("Incomplete: the test closed"),
+    "voiding": Message("Voided"),
 }
 
 
@@ -51,43 +51,48 @@ def export_results(
     if file_format == "json":
         return Export(to_json({"data": rows, "next": None}), "application/json", "json")
     zone, say = ZoneInfo(test.time_zone), cache(partial(translate, gettext=gettext))
-    records = [_record(row, zone) for row in rows]
+    columns: Columns = {name: list(map(attrgetter(name), rows)) for name in _FIELDS}
+    for name in _TIMES:
+        local = (time and time.astimezone(zone).replace(microsecond=0) for time in columns[name])
+        # Spreadsheets read a time with an offset as text.
+        columns[name] = (
+            [time and time.replace(tzinfo=None) for time in local] if readable else list(local)
+        )
+    for index, row in enumerate(rows):
+        if row.voided:
+            columns["status"][index] = "voided"
+        # A column of scores must not take in one that was struck out, or for people a part of one.
+        if row.voided or (readable and row.level is None):
+            columns["theta"][index] = columns["se"][index] = None
     headings = {name: name for name in _FIELDS}
     if readable:
-        records = _class_list(records, absentees(session, test))
-        headings = _headings(test.time_zone)
+        columns, headings = (
+            _class_list(columns, absentees(session, test)),
+            _headings(test.time_zone),
+        )
     names = [name for name in headings if rescore or not name.startswith("live_")]
-    table = (
-        [say(cell) if isinstance(cell, Message) else cell for cell in map(record.get, names)]
-        for record in records
-    )
-    data = write_table(file_format, "Results", [say(headings[name]) for name in names], table)
+    cells = (map(say, columns[name]) if name in _WORDS else columns[name] for name in names)
+    header = [say(headings[name]) for name in names]
+    data = write_table(file_format, "Results", header, zip(*cells, strict=True))
     return Export(data, SHEET_TYPES[file_format], file_format)
 
 
-def _record(row: ResultRow, zone: ZoneInfo) -> Record:
-    record: Record = dict(zip(_FIELDS, _values_of(row), strict=True))
-    for name in _TIMES:
-        record[name] = record[name] and record[name].astimezone(zone).replace(microsecond=0)
-    if row.voided:  # a column of scores must not take in one that was struck out
-        record |= {"status": "voided", "theta": None, "se": None}
-    return record
+def _class_list(columns: Columns, absent: list[Absentee]) -> Columns:
+    """Everyone by name, in the words of the results page."""
+    states = zip(columns["status"], columns["end_reason"], columns["counts"], strict=True)
+    worded = columns | {"status": [_state(*one) for one in states]}
+    for name in ("counts", "corrected"):
+        worded[name] = [_YES if value else None for value in columns[name]]
+    missing: list[dict[str, Any]] = [asdict(one) | {"status": _NOT_TAKEN} for one in absent]
+    whole = {name: cells + [one.get(name) for one in missing] for name, cells in worded.items()}
+    people = zip(whole["examinee"], whole["student_number"], strict=True)
+    keys = [(name_key(name), number or "") for name, number in people]
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    return {name: [cells[index] for index in order] for name, cells in whole.items()}
 
 
-def _class_list(records: list[Record], absent: list[Absentee]) -> list[Record]:
-    """Everyone by name, in the words of the results page. Only a full result has a score."""
-    for record in records:
-        passed_over = record["status"] == "finished" and not record["counts"]
-        record["status"] = _DOES_NOT_COUNT if passed_over else _STATES[record["status"]]
-        record |= {name: _YES if record[name] else None for name in ("counts", "corrected")}
-        # Spreadsheets read a time with an offset as text.
-        record |= {name: record[name].replace(tzinfo=None) for name in _TIMES if record[name]}
-        if record["level"] is None:
-            record["theta"] = record["se"] = None
-    missing = [asdict(one) | {"status": _STATES["absent"]} for one in absent]
-    return sorted(
-        records + missing, key=lambda one: (name_key(one["examinee"]), one["student_number"] or "")
-    )
+def _state(status: str, reason: str | None, counts: bool) -> Message:
+    return _DOES_NOT_COUNT if status == "finished" and not counts else _STATES[reason]
 
 
 def _headings(zone: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.models import Attempt, Bank, Examinee, FormerResult, ParameterSet, Test
 from app.questions.characters import name_key
-from app.services.attempts.timing import Status, status_column
+from app.services.attempts.timing import EndReason, Status, end_reason, status_column
 from app.services.examinees import whose
 from app.services.levels import levels_of, likely_range
 from app.services.paging import Page, Window
@@ -58,6 +58,7 @@ class ResultRow:
     live_se: float | None = None
     live_level: str | None = None
     live_parameter_set: int | None = None
+    end_reason: EndReason | None = None
 
 
 def list_results(
@@ -112,6 +113,7 @@ def _stored(test: Test, now: datetime) -> Select[*tuple[Any, ...]]:
         select(
             Attempt.pk,
             Attempt.set_id,
+            Attempt.deadline_cause,
             Attempt.id,
             Attempt.name,
             Attempt.examinee_id,
@@ -142,11 +144,13 @@ def _rows(
     levels = levels_of(test.levels)
     counting = set(session.connection().scalars(that_count(test, among)).all())
     rows, own_sets = {}, {}
-    for pk, set_id, id_, name, examinee_id, number, status, voided, theta, se, *rest in found:
+    for pk, set_id, cause, id_, name, examinee_id, number, *score in found:
+        status, voided, theta, se, *rest = score
         complete = status == "finished" and not voided and theta is not None
         placed = (*likely_range(theta, se), levels.at(theta)) if complete else (None, None, None)
         who = (id_, name, examinee_id, number or None)
         rows[pk] = ResultRow(*who, status, voided, pk in counting, theta, se, *placed, *rest)
+        rows[pk].end_reason = end_reason(status, voided=voided, cause=cause)
         if complete:
             own_sets[pk] = set_id
     if rescore:
