@@ -1,15 +1,12 @@
 """Every page in Chromium: axe-core's WCAG 2.2 AA rules, and the width of a small phone."""
 
-import socket
-from contextlib import contextmanager
-from threading import Thread
 from urllib.parse import urlsplit
 
 import httpx2
 import pytest
-import uvicorn
 from axe_playwright_python.base import AXE_SCRIPT
 from fastapi.routing import iter_route_contexts
+from fastapi.testclient import TestClient
 from jinja2 import Environment, PackageLoader
 
 from app.cli import demo_class
@@ -23,7 +20,7 @@ from app.web.main import create_app
 from app.web.pages.staff import LOGIN_COOKIE
 from tests.support.api import Caller
 from tests.support.browser import DESKTOP, PHONE, press
-from tests.support.site import login_secret
+from tests.support.site import login_secret, on_loopback
 from tests.support.tour import LEGS, Tour
 
 WCAG = {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
@@ -71,20 +68,6 @@ def faults_on(page):
     return faults
 
 
-@contextmanager
-def in_a_thread(app):
-    """Unlike a process, it shares the test's clock and shows which templates it loads."""
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
 @pytest.fixture
 def site(tmp_path, clock):
     settings = Settings(data_dir=tmp_path, database_url=None, public_url=None)
@@ -101,7 +84,8 @@ def tour(site, browser, clock):
         admin = users.get_user_named(session, demo_class.USER)
         _, token = tokens.create_token(session, admin, label="Tour", now=clock())
     with (
-        in_a_thread(site) as url,
+        TestClient(site) as host,
+        on_loopback(host) as url,
         httpx2.Client(base_url=url, timeout=60, trust_env=False) as client,
         browser.new_context(base_url=url, locale="en") as context,
     ):

@@ -35,7 +35,7 @@ def test_a_change_of_language_outdates_nothing(teacher, pages):
     assert pages.post(here, form_to(here, pages.get(here)) | {"opened": opened}).url.path == test
 
 
-@pytest.mark.parametrize("thing", ["bank", "class"])
+@pytest.mark.parametrize("thing", ["bank", "class", "examinee"])
 def test_a_name_that_both_changed_is_replaced_only_knowingly(teacher, pages, thing):
     class_id, [person] = make_class(teacher, "Student 01")
     here = {
@@ -51,6 +51,18 @@ def test_a_name_that_both_changed_is_replaced_only_knowingly(teacher, pages, thi
     assert form_to(here, pages.get(here))["name"] == ["Theirs"]
     pages.post(here, form_to(here, refused))
     assert form_to(here, pages.get(here))["name"] == ["Mine"]
+
+
+def test_an_old_form_does_not_replace_extra_time_unseen(teacher, pages):
+    class_id, [person] = make_class(teacher, "Student 01")
+    test = f"/tests/{teacher.test(teacher.bank(spread_items()), class_id=class_id)}"
+    here = f"{test}/allowances"
+    form = form_to(here, pages.get(test)) | {"examinee_id": person["id"], "extra_attempts": "1"}
+    teacher.call("PUT", f"{here}/{person['id']}", {"extra_seconds": 600})
+    refused = pages.post(here, form)
+    assert (refused.status_code, teacher.get(here)["data"][0]["extra_seconds"]) == (409, 600)
+    pages.post(here, form_to(here, refused))
+    assert teacher.get(here)["data"][0]["extra_attempts"] == 1
 
 
 def test_an_old_form_does_not_undo_a_new_role(admin, teacher, pages_of):

@@ -39,7 +39,10 @@ def client(settings, database, clock):
 
 @contextmanager
 def on_loopback(client, app=None):
-    """The address at which a browser reaches the client's application, or one around it."""
+    """The address at which a browser reaches the client's application, or one around it.
+
+    Unlike a process, it shares the test's clock and its patches.
+    """
     config = uvicorn.Config(app or client.app, lifespan="off", log_config=None, ws="none")
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:

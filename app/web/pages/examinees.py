@@ -5,13 +5,14 @@ from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, HakariError, InvalidError
 from app.messages import Message
-from app.models import SchoolClass, Test, User
+from app.models import Examinee, SchoolClass, Test, User
 from app.services import classes, examinees, personal_data, tests
 from app.services.fields import parse
 from app.services.paging import Window
 from app.services.personal_data import Subject
 from app.web.deps import Db, Now
 from app.web.links import link_to, links_are_local
+from app.web.pages.edits import ChangedError, check_unchanged
 from app.web.pages.staff import Sent, Shown, Staff, confirm, done, page, typed
 from app.web.transfers import export_reply
 
@@ -53,9 +54,12 @@ def change(
         with db.writing() as session:
             school_class = classes.lock_class(session, class_id, me)
             examinee = examinees.get_examinee(session, school_class.id, examinee_id)
+            check_unchanged(request, sent, _held(examinee))
             examinees.change_examinee(session, examinee, wanted)
     except InvalidError as error:
         return _person_page(request, db, class_id, examinee_id, me, error, **sent)
+    except ChangedError as error:
+        return _person_page(request, db, class_id, examinee_id, me, error, **error.values)
     return done(request, f"/classes/{class_id}", Message("The change was saved."))
 
 
@@ -169,6 +173,10 @@ def _slips(
     )
 
 
+def _held(examinee: Examinee) -> dict[str, str]:
+    return {"name": examinee.name, "student_number": examinee.student_number}
+
+
 def _person_page(
     request: Request,
     db: Db,
@@ -189,4 +197,5 @@ def _person_page(
         person=examinee,
         code=examinees.in_groups(examinee.access_code),
         values=sent or examinee,
+        holds=_held(examinee),
     )

@@ -1,5 +1,6 @@
 """The list of tests, and a test's overview with what can be done from it."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from fastapi import APIRouter, Request, Response
@@ -16,6 +17,7 @@ from app.services.paging import Window
 from app.services.test_settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
 from app.web.deps import Db, Now, site_of
 from app.web.links import link_to, links_are_local, qr_reply
+from app.web.pages.edits import ChangedError, check_unchanged
 from app.web.pages.entrance import enter
 from app.web.pages.staff import Sent, Shown, Staff, confirm, done, page, typed
 
@@ -77,9 +79,14 @@ def allow(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: No
     extra = allowances.Extra(
         extra_seconds=round(wanted.extra_minutes * 60), extra_attempts=wanted.extra_attempts
     )
-    with db.writing() as session:
-        test = tests.lock_test(session, test_id, me)
-        given = allowances.allow(session, test, wanted.examinee_id, extra, user=me, now=now)
+    try:
+        with db.writing() as session:
+            test = tests.lock_test(session, test_id, me)
+            held = _held(allowances.list_allowances(session, test, Window(MAX_PEOPLE)).rows)
+            check_unchanged(request, {wanted.examinee_id: _amounts(extra)}, held)
+            given = allowances.allow(session, test, wanted.examinee_id, extra, user=me, now=now)
+    except ChangedError as error:
+        return _overview(request, db, test_id, me, error, **sent)
     taken_away = extra == allowances.Extra()
     said = Message("The change was saved.") if taken_away else _EFFECTS[given.effect]
     return done(request, f"/tests/{test_id}", said)
@@ -169,6 +176,14 @@ def delete(test_id: str, request: Request, db: Db, me: Staff) -> Response:
     return done(request, "/tests", Message("The test was deleted."))
 
 
+def _amounts(extra: allowances.Extra) -> tuple[int, int]:
+    return extra.extra_seconds, extra.extra_attempts
+
+
+def _held(allowed: Sequence[allowances.Allowed]) -> dict[str, tuple[int, int]]:
+    return {one.examinee_id: _amounts(one) for one in allowed}
+
+
 def _overview(
     request: Request, db: Db, test_id: str, me: User, error: HakariError | None = None, **sent: str
 ) -> Response:
@@ -176,6 +191,7 @@ def _overview(
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         bank = session.get_one(Bank, test.bank_id)
+        allowed = allowances.list_allowances(session, test, everyone).rows
         return page(
             request,
             "tests/overview.html",
@@ -192,7 +208,8 @@ def _overview(
             public_keys=tests.has_public_keys(bank),
             school_class=test.class_id and session.get(SchoolClass, test.class_id),
             people=examinees.names_in(session, test.class_id),
-            allowed=allowances.list_allowances(session, test, everyone).rows,
+            allowed=allowed,
+            holds=_held(allowed),
             link=link_to(request, test),
             is_local=links_are_local(request),
             sent=sent,
