@@ -146,6 +146,44 @@ def test_a_stopped_worker_hands_its_job_back_and_a_killed_one_takes_it_along(
     assert claim(database).try_number == 2
 
 
+def test_a_slow_job_holds_up_no_other_bank_and_can_be_cancelled(teacher, settings):
+    slow, quick = answered_bank(teacher), answered_bank(teacher)
+    with working(settings, command=HANGING) as top:
+        hung = ask(teacher, slow, model="1pl")
+        job = child_named(child_named(top.pid, "worker"), "job")
+        successor = ask(teacher, slow)
+        assert teacher.await_run(ask(teacher, quick))["published"]
+        statuses = [teacher.get(f"/calibrations/{run}")["status"] for run in (hung, successor)]
+        assert statuses == ["running", "queued"]
+        assert teacher.post(f"/calibrations/{hung}/cancel")["cancelled"]
+        eventually(lambda: all_ended(job))
+        assert teacher.await_run(successor)["published"]
+    assert teacher.get(f"/calibrations/{hung}")["status"] == "failed"
+    teacher.post(f"/calibrations/{successor}/cancel", status=409)
+
+
+def test_a_cancelled_job_never_starts_or_stores_its_result(teacher, database):
+    bank = answered_bank(teacher)
+    before, queued = teacher.items(bank), ask(teacher, bank)
+    for _ in range(2):
+        assert "cancelled" in teacher.post(f"/calibrations/{queued}/cancel")["reason"]
+    assert claim(database) is None
+    started = ask(teacher, bank)
+    with pytest.raises(jobs.LeaseLostError):
+        calibrating.calibrate_bank(
+            database, claim(database), lambda _: teacher.post(f"/calibrations/{started}/cancel")
+        )
+    assert teacher.items(bank) == before
+
+
+def test_one_persons_analyses_take_turns(teacher, database):
+    for _ in range(2):
+        teacher.post("/analyses", files={"file": ("a.csv", response_file(spread_items()))})
+    ask(teacher, teacher.bank())
+    leases = [claim(database) for _ in range(3)]
+    assert {lease and lease.kind for lease in leases} == {"analysis", "calibration", None}
+
+
 def test_a_crowd_is_many_examinees_who_are_at_work_just_now(teacher, database, clock):
     def crowded():
         with database.reading() as session:

@@ -101,6 +101,7 @@ REST_CALLS = [
     rest("GET /banks/{bank}/calibrations", OWNER),
     rest("GET /calibrations/{run}", OWNER),
     rest("GET /calibrations/{run}/cohorts", OWNER),
+    rest("POST /calibrations/{queued_run}/cancel", OWNER),
     rest("POST /calibrations/{run}/decision", OWNER, {"approved": True}),
     rest("GET /banks/{bank}/publications", OWNER),
     rest("POST /banks/{bank}/publications", OWNER, {"set_id": "{set}"}, 201),

@@ -3,13 +3,14 @@
 import sqlite3
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import delete, func, select, update
 
-from app.models import Bank, BankItem, Base, Step, Test, User
+from app.models import Bank, BankItem, Base, Job, Step, Test, User
 from app.services.accounts import passwords
 from app.services.uploads import File, keep
 from app.web.main import create_app
@@ -136,6 +137,12 @@ class School:
             assert loop.run_next(self.database)
             return job["id"]
 
+        def left_queued(job):
+            """At the back of the queue, where done never reaches it."""
+            with self.database.writing() as session:
+                session.get(Job, job["id"]).created_at += timedelta(days=1)
+            return job["id"]
+
         with self.database.reading() as session:
             served = select(BankItem.id).filter_by(bank_id=bank).join(Step).group_by(BankItem.id)
             item = session.scalar(served.order_by(func.count().desc()).limit(1))
@@ -156,6 +163,7 @@ class School:
             "analysis_file": kept(responses(seed=5)),
             "roster_file": kept(b"name,id\nNew pupil,new-1"),
             "run": done(teacher.post(f"{here}/calibrations", {})),
+            "queued_run": left_queued(teacher.post(f"{here}/calibrations", {})),
             "analysis": done(teacher.post("/analyses", files={"file": ("a.csv", responses(3))})),
         }
 

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
 from app.models import Job, ParameterSet, Publication
-from app.services import banks, parameter_sets
+from app.services import banks, jobs, parameter_sets
 from app.services.calibration import findings, publishing, runs
 from app.services.fields import Input, Reference
 from app.web.api.auth import Me
@@ -22,6 +22,7 @@ class CalibrationOut(BaseModel):
     bank_id: str
     status: Literal["queued", "running", "succeeded", "failed"]
     progress: float
+    cancelled: bool
     published: bool
     awaiting_approval: bool
     reason: str | None
@@ -99,6 +100,15 @@ def list_cohorts(
     with db.reading() as session:
         run = runs.get_run(session, calibration_id, me)
         return paging.listing(findings.list_groups(session, run, me, paging.window), lambda g: g)
+
+
+@router.post("/calibrations/{calibration_id}/cancel")
+def cancel_calibration(calibration_id: str, db: Db, me: Me, now: Now) -> CalibrationOut:
+    """Stop a run that is queued or running. It then reads as failed and cancelled."""
+    with db.writing() as session:
+        run = runs.get_run(session, calibration_id, me)
+        jobs.cancel(session, run, now)
+        return calibration_out(run)
 
 
 @router.post("/calibrations/{calibration_id}/decision")

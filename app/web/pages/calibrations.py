@@ -11,7 +11,7 @@ from app.charts.marks import Points
 from app.charts.plots import scatter
 from app.messages import Message
 from app.models import Bank, Job, User
-from app.services import banks, parameter_sets
+from app.services import banks, jobs, parameter_sets
 from app.services.calibration import findings, publishing, runs
 from app.services.fields import parse
 from app.services.paging import Window
@@ -51,6 +51,13 @@ def one_run(run_id: str, request: Request, db: Db, me: Staff, window: Shown) -> 
         bank = session.get_one(Bank, run.bank_id)
         found = _found(request, session, run, me, window) if run.report else {}
     return page(request, "calibration/run.html", bank=bank, run=run, window=window, **found)
+
+
+@router.post("/calibrations/{run_id}/cancel")
+def cancel(run_id: str, db: Db, me: Staff, now: Now) -> Response:
+    with db.writing() as session:
+        jobs.cancel(session, runs.get_run(session, run_id, me), now)
+    return see(f"/calibrations/{run_id}")
 
 
 @router.post("/calibrations/{run_id}/decision")
