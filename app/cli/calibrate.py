@@ -98,6 +98,7 @@ def _print_json(analysis: "Analysis") -> None:
             "fit_seconds": analysis.fit_seconds,
             "reliability": analysis.reliability,
             "warnings": analysis.warnings,
+            "notes": analysis.file.notes,
             "layout": analysis.file.preview.layout,
             "items": item_table(analysis).records(),
             "persons": person_table(analysis).records(),

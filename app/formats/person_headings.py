@@ -14,7 +14,7 @@ PERSON_ROLES = {
     "last": Message("Family name"),
     "id": Message("Student number"),
 }
-ID = re.compile(r"[^\s0-9]*+[0-9]\S*+")  # one word with a digit, which is no name
+ID = re.compile(r"[^\s\d]*+\d\S*+")  # one word with a digit, which is no name
 
 _HEADINGS: dict[Role, frozenset[str]] = {
     "id": words(

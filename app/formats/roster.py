@@ -124,9 +124,10 @@ def _by_content(table: Table, first_row: int) -> dict[int, str]:
     """Without a header, a column with digits in every cell has the ids, and words are names."""
     ids, names = [], []
     for column in table.used_columns():
-        cells = [table.texts[one].strip() for one in table.column(column)[first_row:] if one]
-        if all(map(_is_other, cells)):
+        cells = [table.texts[one] for one in table.column(column)[first_row:] if one]
+        if not cells or 2 * sum(map(_is_other, cells)) > len(cells):
             continue
+        cells = [cell.strip() for cell in cells]
         if all(map(ID.fullmatch, cells)):
             ids += [(column, cells)] if len(set(cells)) > len(cells) / 2 else []
         elif 3 * len(set(cells)) > len(cells):

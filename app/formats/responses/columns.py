@@ -8,10 +8,9 @@ import numpy as np
 from app.formats.option_labels import is_label
 from app.formats.person_headings import role_of
 from app.formats.responses.cells import is_no_answer, to_mark
-from app.formats.responses.shapes import Column, ResponseOptions, listed
+from app.formats.responses.shapes import Column, Parts, listed
 from app.formats.tables.cells import fold, plain, to_number
 from app.formats.tables.reading import Table, column_letter
-from app.irt.data import Bools
 
 _SAMPLE = 500  # of its commonest texts say what a column is. Marking checks every cell.
 _TOTAL = re.compile(
@@ -19,11 +18,9 @@ _TOTAL = re.compile(
 )
 
 
-def survey(
-    table: Table, headings: list[str], people: Bools, options: ResponseOptions
-) -> list[Column]:
+def survey(table: Table, headings: list[str], parts: Parts) -> list[Column]:
     """A description of each column that is not to be ignored."""
-    ignored, missing = listed(options.ignore), listed(options.missing)
+    ignored, missing = listed(parts.options.ignore), listed(parts.options.missing)
     named = {plain(heading) for heading in headings}
     kinds: dict[int, tuple[bool, bool, bool]] = {}
     columns = []
@@ -31,7 +28,7 @@ def survey(
         if plain(heading) in ignored or column_letter(index).lower() in ignored - named:
             continue
         rows, values = table.filled(index)
-        values = values[people[rows]]
+        values = values[parts.people[rows]]
         column = Column(index, heading.strip(), role_of(heading))
         distinct, counts = np.unique(values, return_counts=True)
         sample = np.argsort(-counts, kind="stable")[:_SAMPLE]

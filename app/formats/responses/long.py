@@ -19,7 +19,7 @@ from app.formats.tables.layout import Layout
 from app.formats.tables.reading import Table
 from app.messages import Message
 
-QUESTION_HEADINGS = words(
+_QUESTION = words(
     "item, item id, item code, item name, item no, item number, question, question id, qid, code,"
     "question code, question no, question number, problem, problem id, task, variable,"
     "content id, exercise id, 問題, 問題ID, 問題番号, 問題コード, 設問, 設問番号, 項目, 項目ID"
@@ -44,11 +44,11 @@ def find_long(table: Table, said: Layout, options: ResponseOptions) -> Parts | N
         marked = [to_mark(row[at.get("marks", -1)]) is not None for row in table.top]
         header = marked.index(True) - 1 if any(marked) and not marked[0] else None
     header = said.header_in(table, header)
-    parts = Parts(header, np.arange(len(table)) > (-1 if header is None else header))
+    parts = Parts(options, header, np.arange(len(table)) > (-1 if header is None else header))
     headings = [""] * table.width if header is None else table.headings(header)
     if header is not None:
         table.drop_repeats(header, parts.people)
-    parts.columns = survey(table, headings, parts.people, options)
+    parts.columns = survey(table, headings, parts)
     question = _by_headings(parts.columns) if is_known else _by_content(table, parts)
     stands = question and question.index not in said.columns
     return parts if stands or "question" in at else None
@@ -56,12 +56,12 @@ def find_long(table: Table, said: Layout, options: ResponseOptions) -> Parts | N
 
 def _is_header(row: list[str]) -> bool:
     folded = set(map(fold, row))
-    return bool(folded & QUESTION_HEADINGS) and any(folded & names for names in _ANSWER)
+    return bool(folded & _QUESTION) and any(folded & names for names in _ANSWER)
 
 
 def _by_headings(columns: list[Column]) -> Column | None:
     """Gives the columns their roles, and returns the questions'."""
-    question = next((one for one in columns if fold(one.heading) in QUESTION_HEADINGS), None)
+    question = next((one for one in columns if fold(one.heading) in _QUESTION), None)
     answers = [one for names in _ANSWER for one in columns if fold(one.heading) in names]
     others = [one for one in columns if one is not question and one not in answers and one.heading]
     if not question or not answers:

@@ -1,8 +1,7 @@
 """Turns the cells of a response file into marks. Each distinct cell of an item is judged once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 from app.errors import InvalidError, Problem
 from app.formats.option_labels import is_label, letter_positions, whole_numbers
 from app.formats.responses.cells import is_no_answer, to_mark, to_points
-from app.formats.responses.shapes import MAX_PROBLEMS, Cells, ItemKey, ResponseOptions, listed
+from app.formats.responses.shapes import MAX_PROBLEMS, Cells, ItemKey, Parts, listed
 from app.formats.tables.cells import DateCell, ErrorCell, brief, plain, to_number
 from app.formats.tables.reading import Table, some_of
 from app.irt.data import Ints
@@ -32,24 +31,8 @@ class Verdict(NamedTuple):
     remark: str = ""  # a kind of note, or the Message that refuses the cell
 
 
-@dataclass(eq=False)
-class Marks:
-    """`mark` (1, 0, or below 0 for none) and `chosen` (an index or −1) are (n_cells,)."""
-
-    mark: Ints
-    chosen: Ints
-    notes: list[Message]
-
-
-def mark_cells(
-    table: Table,
-    cells: Cells,
-    keys: Sequence[ItemKey | None],
-    options: ResponseOptions,
-    *,
-    from_platform: bool,
-) -> Marks:
-    """`keys` has the bank's key, if there is one, for each of the items."""
+def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints]:
+    """Each cell's mark (1, 0, or below 0 for none), and its chosen option's index or −1."""
     n_texts = len(table.texts)
     pairs, inverse, counts = np.unique(
         cells.item.astype(np.int64) * n_texts + cells.value,
@@ -57,7 +40,7 @@ def mark_cells(
         return_counts=True,
     )
     distinct = [(pair // n_texts, table.texts[pair % n_texts]) for pair in pairs.tolist()]
-    marker = _Marker(cells, keys, options, distinct, from_platform=from_platform)
+    marker = _Marker(parts, cells, distinct)
     verdicts = [marker.judge(item, text) for item, text in distinct]
     mark = np.array([verdict.mark for verdict in verdicts], np.int8)[inverse]
     if len(refused := np.flatnonzero(mark == _REFUSED)):
@@ -77,11 +60,14 @@ def mark_cells(
         raise InvalidError(why, problems=problems)
     if marker.uses_key_row and not (mark == 1).any():
         raise InvalidError("No answer matches the key's row. Write the key as the answers are.")
+    if mark.max(initial=-1) < 0:
+        raise InvalidError("The file holds no answers.")
     remarks: dict[str, Counter[str]] = defaultdict(Counter)
     for (item, _), verdict, count in zip(distinct, verdicts, counts.tolist(), strict=True):
         remarks[verdict.remark][cells.items[item].code] += count
     chosen = np.array([verdict.chosen for verdict in verdicts], np.int16)[inverse]
-    return Marks(mark, chosen, marker.notes + _notes(remarks))
+    parts.notes += _notes(remarks)
+    return mark, chosen
 
 
 def _where(table: Table, cells: Cells, cell: int) -> Message:
@@ -124,16 +110,9 @@ def _refuse(why: Message) -> Verdict:
 class _Marker:
     """Decides once for the file whether its cells are marks or answers, then judges each."""
 
-    def __init__(
-        self,
-        cells: Cells,
-        keys: Sequence[ItemKey | None],
-        options: ResponseOptions,
-        distinct: Iterable[tuple[int, str]],
-        *,
-        from_platform: bool,
-    ) -> None:
-        self._items, self._keys, self._from_platform = cells.items, keys, from_platform
+    def __init__(self, parts: Parts, cells: Cells, distinct: Iterable[tuple[int, str]]) -> None:
+        self._items, self._from_platform, options = cells.items, parts.from_platform, parts.options
+        self._keys = keys = [item.bank_key for item in cells.items]
         missing = listed(options.missing)
         self._is_absent = cache(lambda text: is_no_answer(text) or plain(text) in missing)
         self._to_mark = cache(to_mark)
@@ -150,12 +129,11 @@ class _Marker:
         self._most_options = max((key.n_options for key in keys if key), default=0)
         self.uses_key_row = self._key_row_applies()
         self._numbered = bool(options.count_from) or self._numbers_are_options()
-        self.notes: list[Message] = []
         if self.uses_key_row:
-            self.notes.append(Message("The answers were marked against the file's key row."))
+            parts.notes.append(Message("The answers were marked against the file's key row."))
         elif self._numbered:
             note = Message("Numbers were read as chosen options, from {base}.", base=self._base)
-            self.notes.append(note)
+            parts.notes.append(note)
 
     def _key_row_applies(self) -> bool:
         """Not if the cells below it are marks already, unless it is a true-or-false test's."""

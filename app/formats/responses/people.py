@@ -2,23 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from app.errors import InvalidError
+from app.formats.person_headings import ID
 from app.formats.responses.cells import is_no_answer
-from app.formats.responses.shapes import Column, Parts
+from app.formats.responses.shapes import Cells, Column, Parts
 from app.formats.tables.cells import is_rounded_id, tidy_id
 from app.formats.tables.reading import Table
 from app.irt.data import Ints
+from app.messages import Message
 
 _MAX_IDENTIFYING = 12
 _IDENTIFYING = ("id", "serial", "name", "first", "last", "email")
 
 
-@dataclass(frozen=True, eq=False)
-class People:
+class People(NamedTuple):
     labels: list[str]
     names: list[str]  # empty unless the file has them beside the labels
     of_row: Ints  # each row's person, or −1
@@ -62,7 +63,29 @@ def _best(columns: Sequence[Column], *choices: tuple[str, ...]) -> list[Column]:
     return []
 
 
-def find_people(table: Table, parts: Parts, *, merge: bool) -> People:
+def find_people(table: Table, parts: Parts, cells: Cells, mark: Ints) -> People:
+    """Unless a row is known to be an attempt, two sets of answers under a name are two people's."""
+    is_long, repeats = bool(parts.having("question")), parts.options.repeats
+    people = _people(table, parts, merge=is_long or repeats != "all")
+    are_attempts = is_long or repeats or parts.from_platform or parts.having("attempt")
+    has_ids = any(
+        one.size and (one.role in ("id", "serial", "email") or all(map(ID.fullmatch, one.cells)))
+        for one in parts.having(*_IDENTIFYING)
+    )
+    if not (are_attempts or has_ids) and (count := int(parts.people.sum()) - len(people.labels)):
+        pairs = cells.pairs(np.flatnonzero(mark >= 0), people.of_row)
+        if len(np.unique(pairs)) < len(pairs):
+            note = Message(
+                "Rows that repeat a name, and were taken for other people: {count}. If they are "
+                "second attempts, choose which of repeated answers counts (repeats).",
+                count=count,
+            )
+            parts.notes.append(note)
+            return _people(table, parts, merge=False)
+    return people
+
+
+def _people(table: Table, parts: Parts, *, merge: bool) -> People:
     """A person's label is their id, or else their name. Without either they count from 1."""
     people, identity = parts.people, identifying(parts.columns)
     names = _best(identity, ("name",), ("first", "last"))

@@ -7,7 +7,7 @@ import numpy as np
 from app.formats.option_labels import is_label, letter_positions
 from app.formats.person_headings import role_of
 from app.formats.responses.cells import is_no_answer, to_mark
-from app.formats.responses.shapes import Parts
+from app.formats.responses.shapes import Parts, ResponseOptions
 from app.formats.tables.cells import SUMMARY_LABELS, brief, fold, to_number, words
 from app.formats.tables.layout import Layout
 from app.formats.tables.reading import TOP_ROWS, Table
@@ -21,11 +21,11 @@ _MAXIMUM = words("maximum, max points, max score, max marks, points possible, ou
 _LABEL_COLUMNS = 4
 
 
-def find_rows(table: Table, said: Layout) -> Parts:
+def find_rows(table: Table, said: Layout, options: ResponseOptions) -> Parts:
     found, first = _find_header(table.top)
     if (header := said.header_in(table, found)) != found:
         first = (found or 0) if header is None else header + 1
-    rows = Parts(header, np.arange(len(table)) >= first)
+    rows = Parts(options, header, np.arange(len(table)) >= first)
     if header is not None:
         above = [index for index in range(header) if _is_bare_key(table.top[index])]
         rows.key = above[-1] if above else None

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from app.errors import TooLargeError
 from app.formats.person_headings import PERSON_ROLES
 from app.formats.tables.cells import fold, plain
@@ -102,8 +104,9 @@ class Column:
 
 @dataclass(eq=False)
 class Parts:
-    """`header`, `key` and `maximum` are indices of rows, and `people` marks the others to read."""
+    """How a table is read. `header`, `key` and `maximum` are rows; `people` marks those to read."""
 
+    options: ResponseOptions
     header: int | None
     people: Bools
     key: int | None = None
@@ -127,6 +130,7 @@ class FileItem:
     column: int
     key: str = ""  # from a key row
     maximum: float | None = None
+    bank_key: ItemKey | None = None
 
 
 @dataclass(eq=False)
@@ -137,6 +141,11 @@ class Cells:
     row: Ints
     item: Ints
     value: Ints
+
+    def pairs(self, chosen: Ints, person_of_row: Ints) -> Ints:
+        """A number for the person and the item of each of these cells."""
+        person = person_of_row[self.row[chosen]].astype(np.int64)
+        return person * len(self.items) + self.item[chosen]
 
 
 def check_size(n_cells: int) -> None:

@@ -9,7 +9,6 @@ from app.errors import InvalidError, Problem
 from app.formats.option_labels import is_label
 from app.formats.person_headings import role_of
 from app.formats.responses.columns import find_items, is_total, survey
-from app.formats.responses.long import QUESTION_HEADINGS
 from app.formats.responses.people import identifying
 from app.formats.responses.platforms import find_platform, lacks_marks
 from app.formats.responses.rows import find_rows
@@ -20,19 +19,21 @@ from app.formats.tables.reading import Table, some_of
 from app.irt.data import Ints
 from app.messages import Message
 
-_QUESTIONS_IN_ROWS = (QUESTION_HEADINGS | words("items, questions, q")) - {"code"}
+_QUESTIONS_IN_ROWS = words(
+    "item, items, item id, question, questions, question id, q, 問題, 問題番号, 設問, 項目"
+)
 _NUMBERED_QUESTION = re.compile(r"(q|question|item|problem|問|問題|設問)[0-9].*|第[0-9]+問")
 
 
 def find_wide(
     table: Table, said: Layout, options: ResponseOptions, in_bank: Callable[[str], object]
 ) -> Parts:
-    parts = find_rows(table, said)
+    parts = find_rows(table, said, options)
     headings = [""] * table.width
     if parts.header is not None:
         row = table.top[parts.header]
         headings = row if role_of(row[0]) else table.headings(parts.header)
-    columns = parts.columns = survey(table, headings, parts.people, options)
+    columns = parts.columns = survey(table, headings, parts)
     if find_platform(table, parts) or not columns:
         return parts
     if "marks" not in said.columns.values() and lacks_marks(columns):
@@ -48,11 +49,8 @@ def find_wide(
     first = columns[0]
     if not first.index and not first.role and first.is_distinct and not identifying(columns):
         first.role = "id"
-    if said.turned is None and _has_questions_in_rows(first, parts.having("marks")):
-        parts.doubt = Message(
-            "The rows seem to be items, and the columns people. If so, swap rows and columns "
-            "(--layout turned=yes)."
-        )
+    if said.turned is None and (why := _questions_in_rows(first, parts.having("marks"))):
+        parts.doubt = Message("{why} Or swap rows and columns (--layout turned=yes).", why=why)
     return parts
 
 
@@ -67,20 +65,28 @@ def _has_key(column: Column, key: str) -> bool:
     )
 
 
-def _has_questions_in_rows(first: Column, marked: list[Column]) -> bool:
+def _questions_in_rows(first: Column, marked: list[Column]) -> Message | None:
     def are_questions(texts: list[str]) -> bool:
         return 2 * sum(bool(_NUMBERED_QUESTION.fullmatch(fold(one))) for one in texts) > len(texts)
 
-    if first.marks == first.size or are_questions([column.heading for column in marked]):
-        return False
     heading = fold(first.heading)
-    return heading in _QUESTIONS_IN_ROWS or (heading != "id" and are_questions(list(first.cells)))
+    if first.marks == first.size or heading == "id":
+        return None
+    if heading in _QUESTIONS_IN_ROWS:
+        return Message(
+            'The first column is headed "{heading}", so the rows seem to be items. Give each '
+            "person a row and each item a column, or use the columns person, item and correct.",
+            heading=first.heading,
+        )
+    if are_questions(list(first.cells)) and not are_questions([one.heading for one in marked]):
+        return Message("The rows seem to be items. Give each person a row.")
+    return None
 
 
-def wide_cells(table: Table, parts: Parts, options: ResponseOptions) -> Cells:
+def wide_cells(table: Table, parts: Parts) -> Cells:
     """Empty cells are among them only if they count as wrong."""
     items = _items(table, parts)
-    if options.no_answer == "wrong":
+    if parts.options.no_answer == "wrong":
         check_size(len(table) * len(items))
         everyone = np.arange(len(table), dtype=np.int32)
         columns: list[tuple[Ints, Ints]] = [(everyone, table.column(one.column)) for one in items]
@@ -94,6 +100,8 @@ def wide_cells(table: Table, parts: Parts, options: ResponseOptions) -> Cells:
 
 def _items(table: Table, parts: Parts) -> list[FileItem]:
     columns = parts.having("marks")
+    if parts.from_platform and not columns:
+        raise InvalidError("None of the quiz's questions has a score.")
     if not any(column.size for column in columns):
         raise InvalidError(
             "No column holds marks. Give each item a column with 1 for right, 0 for wrong and "
@@ -125,7 +133,7 @@ def _items(table: Table, parts: Parts) -> list[FileItem]:
 def total_notes(table: Table, parts: Parts, cells: Cells, mark: Ints) -> list[Message]:
     """A column of 0s and 1s that the file's own total does not count may be no question."""
     totals = [one for one in parts.columns if not one.role and is_total(one)]
-    if len(totals) != 1 or parts.from_platform:
+    if len(totals) != 1 or parts.from_platform or parts.having("question"):
         return []
     row, item = cells.row[mark == 1], cells.item[mark == 1]
     excess = np.bincount(row, minlength=len(table)) - table.numbers(totals[0].index)

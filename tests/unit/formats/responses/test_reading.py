@@ -210,7 +210,7 @@ def test_a_refusal_gives_the_layout_to_edit_and_saying_it_ends_a_doubt():
 
 def test_a_column_that_the_total_leaves_out_is_pointed_at():
     text = "id,x,y,major,z,total // a,1,1,0,1,{} // b,1,0,1,0,{} // c,0,1,1,1,{} // d,0,0,0,1,{}"
-    assert '"total" does not count major.' in read(text.format(3, 1, 2, 1)).notes[-1]
+    assert '"total" does not count major.' in read(text.format(3, 1, 2, 1)).notes[0]
     for totals in (3, 2, 3, 1), (30, 20, 30, 10):
         assert not any("does not count" in note for note in read(text.format(*totals)).notes)
 
