@@ -1,11 +1,16 @@
 """Saying what a question table's columns hold, on the page and over REST."""
 
 import re
-from html import unescape
 
 from tests.support.banks import import_items
 
 UNKNOWN = "Pergunta,Certa,Errada,Outra\nQuanto?,7,6,8\n"
+
+
+def form_of(page):
+    hidden = re.findall(r'name="(shown_\w+)" value="([^"]*)"', page.text)
+    chosen = re.findall(r'name="(layout_\w+)">.*?value="(\w+)" selected', page.text, re.DOTALL)
+    return dict(hidden + chosen)
 
 
 def right_options(teacher, bank):
@@ -30,10 +35,11 @@ def test_the_page_asks_what_each_column_holds(teacher, pages_of):
     bank, pages = teacher.bank([]), pages_of(teacher)
     asked = pages.post(f"/banks/{bank}/uploads/items", files={"items": ("q.csv", UNKNOWN)})
     assert "No column holds the keys" in asked.text and "--layout" not in asked.text
-    form = dict(re.findall(r'name="(shown_\w+)" value="([^"]*)"', asked.text))
-    form |= re.findall(r'name="(layout_\w+)">.*?value="(\w+)" selected', asked.text, re.DOTALL)
-    assert (form["layout_A"], form["layout_header"]) == ("question", "1")
-    form |= {"layout_B": "answer", "layout_C": "wrong", "layout_D": "wrong"}
-    answered = pages.get(asked.url.copy_merge_params(form))
-    pages.post(unescape(re.search(r'action="([^"]+layout_B[^"]+)"', answered.text)[1]))
-    assert right_options(teacher, bank) == ["7"]
+    roles = {"layout_B": "answer", "layout_C": "wrong", "layout_D": "wrong"}
+    shown = pages.post(asked.url.path, form_of(asked) | roles | {"again": ""})
+    # A role that is changed just before Import is shown first, and not dropped.
+    swapped = {"layout_B": "wrong", "layout_C": "answer"}
+    shown = pages.post(str(shown.url), form_of(shown) | swapped)
+    assert teacher.items(bank) == {}
+    pages.post(str(shown.url), form_of(shown))
+    assert right_options(teacher, bank) == ["6"]

@@ -43,19 +43,9 @@ _SEPARATE = Choice("separate", Message("The key is the right option, and the oth
 _TRUE = dict.fromkeys(["true", "○", "〇", "◯", "vrai", "wahr", "verdadero", "verdadeiro"], True)
 _TRUE |= dict.fromkeys(["false", "×", "✕", "faux", "falsch", "falso"], False)
 # These are answers to other questions as well, so they count only where both of a pair occur.
-_PAIRS = (
-    "t f",
-    "o x",
-    "o ×",
-    "○ x",
-    "〇 x",
-    "yes no",
-    "正 誤",
-    "正しい 誤り",
-    "はい いいえ",
-    "对 错",
-)
-_MAYBE_TRUE = _TRUE | {word: word == pair.split()[0] for pair in _PAIRS for word in pair.split()}
+_OPPOSITES = "t/f o/x o/× ○/x 〇/x yes/no 正/誤 正しい/誤り はい/いいえ 对/错"
+_PAIRS = [pair.split("/") for pair in _OPPOSITES.split()]
+_MAYBE_TRUE = _TRUE | {word: word == pair[0] for pair in _PAIRS for word in pair}
 _ASKS_FOR_ALL = re.compile(r"(choose|select|tick) all|all that|(すべて|全て)選", re.IGNORECASE)
 _BARE_LATEX = re.compile(r"(?!.*(\$|\\[(\[])).*?\\(d?frac|sqrt|pi|times)\b.*+", re.DOTALL)
 # Options that begin "A. ", "B. " would look odd in any other order.
@@ -75,7 +65,7 @@ def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadIte
     header = said.header_in(table, detection.find_unknown_header(table) if known is None else known)
     headings = [""] * table.width if header is None else [one.strip() for one in table.top[header]]
     sample = detection.sample_below(table, header)
-    headed = header == known is not None
+    headed = known is not None and header == known
     if parameters and headed:
         found = parameters.roles
     else:
@@ -84,8 +74,8 @@ def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadIte
     columns = QuestionColumns(headings, said.over(found, table))
     offered = USUAL_ROLES | {role: ROLES[role] for role in (*found.values(), *columns.fields)}
     preview = preview_of(table, header, columns.roles, offered)
-    decisive = columns.of("option", "options") or columns.keys
-    is_open = not said.columns.keys() >= set(decisive)
+    # A doubt is settled by saying where the options are, or the keys if there are no options.
+    is_open = bool(set(columns.of("option", "options") or columns.keys) - said.columns.keys())
     if why := columns.fault() or (is_open and detection.find_doubt(columns, sample, headed=headed)):
         raise LayoutError(why, preview)
 
@@ -153,8 +143,7 @@ class _Reader:
                 self._collector.skip(self._table.where(index), Message("It is above the header."))
         rows = list(self._rows())
         typed = {plain(row.key) for row in rows if not any(row.options) and not row.kind}
-        pairs = [pair for pair in map(str.split, _PAIRS) if typed.issuperset(pair)]
-        if typed.difference(_TRUE, *pairs) <= {""}:
+        if typed.difference(_TRUE, *filter(typed.issuperset, _PAIRS)) <= {""}:
             self._truths = _MAYBE_TRUE
         rulings = self._rule([row for row in rows if any(row.options) and row.key])
         for row in rows:

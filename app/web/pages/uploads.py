@@ -20,7 +20,7 @@ from app.services.items import importing, saving
 from app.services.items.planning import EarlierAnswers
 from app.web.deps import Db, Now
 from app.web.pages.bank_files import files_page
-from app.web.pages.queries import from_query
+from app.web.pages.queries import from_query, reading_query
 from app.web.pages.replies import see
 from app.web.pages.staff import Sent, Shown, Staff, done, page
 from app.web.transfers import received
@@ -92,6 +92,8 @@ def take_items(
     bank_id: str, file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now
 ) -> Response:
     _, file = _waiting(db, bank_id, file_id, me, now)
+    if query := reading_query(_ItemSettings, request, form):
+        return see(f"{request.url.path}?{query}")
     options, partial = from_query(_ItemSettings, request), "partial" in form
     earlier = options.earlier_answers
     taken = importing.take(
@@ -132,9 +134,11 @@ def preview_responses(
 
 @router.post("/responses/{file_id}")
 def take_responses(
-    bank_id: str, file_id: str, request: Request, db: Db, me: Staff, now: Now
+    bank_id: str, file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now
 ) -> Response:
     _, file = _waiting(db, bank_id, file_id, me, now)
+    if query := reading_query(ResponseOptions, request, form):
+        return see(f"{request.url.path}?{query}")
     options = from_query(ResponseOptions, request)
     taken = import_responses(db, bank_id, file, options, dry_run=False, user=me, now=now)
     _discard(db, file_id, me)
