@@ -83,10 +83,10 @@ def _class_list(columns: Columns, absent: list[Absentee]) -> Columns:
     worded = columns | {"status": [_state(*one) for one in states]}
     for name in ("counts", "corrected"):
         worded[name] = [_YES if value else None for value in columns[name]]
-    missing: list[dict[str, Any]] = [asdict(one) | {"status": _NOT_TAKEN} for one in absent]
+    missing = [asdict(one) | {"status": _NOT_TAKEN} for one in absent]
     whole = {name: cells + [one.get(name) for one in missing] for name, cells in worded.items()}
     people = zip(whole["examinee"], whole["student_number"], strict=True)
-    keys = [(name_key(name), number or "") for name, number in people]
+    keys = [(name_key(str(name)), number or "") for name, number in people]
     order = sorted(range(len(keys)), key=keys.__getitem__)
     return {name: [cells[index] for index in order] for name, cells in whole.items()}
 
