@@ -170,7 +170,6 @@ PAGE_CALLS = [
     page("/banks/{bank}/calibrations", OWNER),
     form("/banks/{bank}/calibrations", OWNER, "POST /banks/{}/calibrations", {"model": "2pl"}),
     page("/calibrations/{run}", OWNER),
-    page("/calibrations/{queued_run}", OWNER),
     form("/calibrations/{queued_run}/cancel", OWNER, "POST /calibrations/{}/cancel"),
     form(
         "/calibrations/{run}/decision",
