@@ -44,16 +44,19 @@ def _unshowable(text: str, text_format: TextFormat) -> Iterator[Message]:
         if tag == "a":
             yield Message("A link leads nowhere from here. Give its full address, with https://.")
         else:
-            yield Message(
-                "It needs sound, video or other embedded content (<{tag}>), "
-                "and only images can be shown.",
-                tag=tag,
-            )
+            yield needs_media(tag)
     for latex, display in find_formulas(text, text_format):
         try:
             to_mathml(latex, display)
         except InvalidError as error:
             yield error.message
+
+
+def needs_media(tag: str) -> Message:
+    return Message(
+        "It needs sound, video or other embedded content (<{tag}>), and only images can be shown.",
+        tag=tag,
+    )
 
 
 def too_long(limit: int) -> Message:

@@ -9,24 +9,15 @@ from app.errors import InvalidError
 from app.formats.quiz.draft import Answer, Draft, Text, UnusableError
 from app.formats.quiz.markup import words
 from app.messages import Message
-from app.questions import marking
 from app.questions.characters import excerpt
-from app.questions.item import Content
 from app.questions.numbers import NumberKey
+from app.questions.typed_text import matches
 
 _DIGITS = Context(prec=40)
 
 
 def is_right(draft: Draft, answer: Answer) -> bool:
     return answer.credit > 0 if draft.kind == "multi" else answer.credit > 0.9999
-
-
-def scale_credits(answers: Sequence[Answer]) -> None:
-    """Make the best score full credit, for formats that count in points."""
-    best = max((answer.credit for answer in answers), default=0)
-    if best > 0:
-        for answer in answers:
-            answer.credit /= best
 
 
 def number_answer(value: Fraction, tolerance: Fraction, credit: float) -> Answer:
@@ -83,14 +74,13 @@ def text_key(draft: Draft) -> dict[str, Any]:
     wildcards = draft.wildcards and any("*" in text for text in right)
     if wildcards and any(not text.strip("* ") for text in right):
         raise UnusableError("Any answer at all counts as right, so there is nothing to mark.")
-    if any("*" in text.replace(r"\*", "") for text in right) and wildcards:
+    if wildcards and any("*" in text.replace(r"\*", "") for text in right):
         draft.notes.append(Message("A * in the answer stands for any characters."))
-    key: dict[str, Any] = {"case_sensitive": draft.case_sensitive, "wildcards": wildcards}
+    key = {"case_sensitive": draft.case_sensitive, "wildcards": wildcards}
     for position, answer in enumerate(draft.answers):
         if wildcards and not is_right(draft, answer):
             later = [one.text.text for one in draft.answers[position:] if is_right(draft, one)]
-            content = Content(kind="text", stem="", answers=later, **key)
-            if marking.mark(content, marking.Answer(text=answer.text.text.replace("*", ""))):
+            if any(matches(answer.text.text.replace("*", ""), one, **key) for one in later):
                 raise _exception(answer)
     return {"answers": list(dict.fromkeys(right)), **key}
 

@@ -2,6 +2,8 @@
 
 import base64
 import re
+from collections.abc import Callable
+from functools import partial
 from html import escape, unescape
 from urllib.parse import unquote
 
@@ -11,6 +13,7 @@ from app.formats.quiz.markup import TAG_BODY
 from app.questions.characters import excerpt
 from app.questions.rendering import replace_images
 from app.questions.sources import data_address, is_own_image
+from app.questions.text_checks import needs_media
 
 MAX_EMBEDDED_BYTES = 200 * 2**20
 
@@ -46,31 +49,25 @@ class Embedder:
 
         Other media raise UnusableError, unless there is a list to name them in.
         """
-        if text.format == "markdown":
-            return self._embed_markdown(text, left_out)
-        if text.format == "plain" or not _MEDIA_TAG.search(text.text):
-            return text
 
-        def replace(tag: re.Match[str]) -> str:
+        def attempt(embed: Callable[[], str]) -> str:
             try:
-                return self._embed_tag(tag, text)
+                return embed()
             except UnusableError as error:
                 if left_out is None:
                     raise
                 left_out.append(error.message)
                 return ""
 
-        return text._replace(text=_MEDIA_TAG.sub(replace, text.text))
-
-    def _embed_markdown(self, text: Text, left_out: list[str] | None) -> Text:
-        try:
-            embedded = replace_images(text.text, "markdown", lambda at: self._image(at, text))
-        except UnusableError as error:
-            if left_out is None:
-                raise
-            left_out.append(error.message)
-            embedded = ""
-        return text._replace(text=embedded)
+        if text.format == "html":
+            done = _MEDIA_TAG.sub(
+                lambda tag: attempt(lambda: self._embed_tag(tag, text)), text.text
+            )
+        else:
+            done = attempt(
+                lambda: replace_images(text.text, text.format, partial(self._image, text))
+            )
+        return text._replace(text=done)
 
     def _embed_tag(self, tag: re.Match[str], text: Text) -> str:
         name = tag[1].lower()
@@ -93,12 +90,8 @@ class Embedder:
         elif attributes.get("type", "").startswith("image/"):
             address = attributes.get("data") or attributes.get("src", "")
         else:
-            raise UnusableError(
-                "It needs sound, video or other embedded content (<{tag}>), "
-                "and only images can be shown.",
-                tag=name,
-            )
-        kept = {"src": self._image(address, text)}
+            raise UnusableError(needs_media(name))
+        kept = {"src": self._image(text, address)}
         kept |= {key: attributes[key] for key in ("alt", "width", "height") if key in attributes}
         return "<img" + "".join(f' {key}="{escape(value)}"' for key, value in kept.items()) + ">"
 
@@ -107,7 +100,7 @@ class Embedder:
         self.count(len(data or b""))
         return data
 
-    def _image(self, address: str, text: Text) -> str:
+    def _image(self, text: Text, address: str) -> str:
         if address.startswith("data:") and is_own_image(address):
             return address
         data = b"" if address.startswith("data:") else self._file(address, text)

@@ -12,6 +12,7 @@ from app.formats.quiz.qti_package import Package
 from app.formats.quiz.xml_tree import Entry, decode_xml, entries, root_name, text_of
 from app.messages import Message
 from app.questions.characters import excerpt
+from app.questions.checks import OPTION_KINDS
 
 ROOTS = ("questestinterop", "assessmentItem", "assessmentTest")
 
@@ -84,6 +85,12 @@ class _Reader:
             draft = qti1.read_item(entry, self._files(path), self.surroundings)
         else:
             draft = qti2.read_item(entry.element, self._files(path), partial(self._stimulus, path))
+        # QTI counts in points, so the best is full credit. Of typed answers, the best fit decides.
+        if (best := max((answer.credit for answer in draft.answers), default=0)) > 0:
+            for answer in draft.answers:
+                answer.credit /= best
+        if draft.kind not in OPTION_KINDS:
+            draft.answers.sort(key=lambda answer: -answer.credit)
         # One passage may stand above any number of questions.
         self.quiz.embedder.count(sum(len(text.text) for text in draft.stem[:-1]))
         return draft

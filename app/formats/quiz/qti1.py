@@ -6,7 +6,6 @@ from app.formats.quiz import draft as kinds
 from app.formats.quiz import qti1_material as material
 from app.formats.quiz import qti1_rules
 from app.formats.quiz.draft import Answer, Draft, Files, Text, unsupported
-from app.formats.quiz.keys import scale_credits
 from app.formats.quiz.limits import check_count
 from app.formats.quiz.markup import words
 from app.formats.quiz.xml_tree import Entry, text_of
@@ -133,7 +132,6 @@ def _choice(
         Answer(material.option_text(label, files), credit, feedback.get(ident, []))
         for label, ident, credit in zip(labels, idents, credits, strict=True)
     ]
-    scale_credits(options)
     fixed = any(label.get("rshuffle", "").lower() == "no" for label in labels)
     shuffle = choices.get("shuffle", "").lower() == "yes" and not fixed
     is_open = by_quiz and not fixed and "shuffle" not in choices.attrib
@@ -183,10 +181,5 @@ def _typed(item: Element, response: Element, *, numeric: bool) -> Draft:
     numeric |= any(box.get("fibtype") in ("Integer", "Decimal", "Scientific") for box in boxes)
     if numeric:
         numbers = [qti1_rules.number_answers(rule.condition, rule.points) for rule in rules]
-        draft = Draft("number", [answer for answers in numbers for answer in answers])
-    else:
-        answers, exact, wildcards = qti1_rules.text_answers(rules)
-        draft = Draft("text", answers, case_sensitive=exact, wildcards=wildcards)
-    scale_credits(draft.answers)
-    draft.answers.sort(key=lambda answer: -answer.credit)
-    return draft
+        return Draft("number", [answer for answers in numbers for answer in answers])
+    return qti1_rules.text_draft(rules)

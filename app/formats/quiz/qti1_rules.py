@@ -7,7 +7,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from app.errors import InvalidError
-from app.formats.quiz.draft import Answer, Text, several_keys, unknown_option, unknown_rules
+from app.formats.quiz import draft as kinds
+from app.formats.quiz.draft import Answer, Draft, Text, unknown_rules
 from app.formats.quiz.keys import bounded_answer, number_answer
 from app.formats.quiz.limits import check_count
 from app.formats.quiz.xml_tree import text_of
@@ -69,7 +70,7 @@ def option_credits(rules: list[Rule], idents: list[str], *, several: bool) -> li
     for rule in rules:
         for ident in _named(rule.condition) if rule.points > 0 else ():
             if ident and ident not in idents:
-                raise unknown_option(ident)
+                raise kinds.unknown_option(ident)
     alone = [_score(rules, {ident}, several) for ident in idents]
     if not several:
         worst = min(alone, default=0)
@@ -83,7 +84,7 @@ def option_credits(rules: list[Rule], idents: list[str], *, several: bool) -> li
     top = max(scores.values(), default=0)
     best = [chosen for chosen, score in scores.items() if score == top and top > 0]
     if len(best) > 1:
-        raise several_keys()
+        raise kinds.several_keys()
     return [bool(best) and ident in best[0] for ident in idents]
 
 
@@ -139,21 +140,15 @@ def text_tests(test: Element) -> list[Element]:
     raise unknown_rules()
 
 
-def text_answers(rules: list[Rule]) -> tuple[list[Answer], bool, bool]:
-    """The answers, whether capitals matter, and whether * is a wildcard in them."""
-    tests = [
-        (test, rule.points)
-        for rule in rules
-        if rule.points > 0
-        for test in text_tests(rule.condition)
-    ]
+def text_draft(rules: list[Rule]) -> Draft:
+    tests = [(test, rule.points) for rule in rules for test in text_tests(rule.condition)]
     wildcards = any(test.tag == "varsubstring" for test, _ in tests)
     answers = []
     for test, points in tests:
         text = text_of(test).replace("*", r"\*") if wildcards else text_of(test)
         answers.append(Answer(Text(f"*{text}*" if test.tag == "varsubstring" else text), points))
     exact = any(test.get("case", "").lower() in ("yes", "yescase") for test, _ in tests)
-    return answers, exact, wildcards
+    return Draft("text", answers, case_sensitive=exact, wildcards=wildcards)
 
 
 def number_answers(test: Element, points: float) -> list[Answer]:

@@ -8,7 +8,6 @@ from xml.etree.ElementTree import Element
 from app.errors import InvalidError
 from app.formats.quiz import draft as kinds
 from app.formats.quiz.draft import Answer, Draft, Files, Text, UnusableError, unsupported
-from app.formats.quiz.keys import scale_credits
 from app.formats.quiz.limits import check_count
 from app.formats.quiz.markup import without_verdicts
 from app.formats.quiz.qti2_rules import Rules
@@ -57,7 +56,7 @@ def read_item(item: Element, files: Files, passage: Callable[[str], Text]) -> Dr
     if interaction.tag in ("choiceInteraction", "inlineChoiceInteraction"):
         draft = _choice(item, interaction, files)
     elif interaction.tag == "textEntryInteraction":
-        draft = _typed(item, interaction)
+        draft = Rules(item, _declaration(item, interaction)).key(several=False)
     else:
         raise unsupported(_UNSUPPORTED.get(interaction.tag, interaction.tag))
 
@@ -93,8 +92,7 @@ def _choice(item: Element, interaction: Element, files: Files) -> Draft:
     identifiers = [choice.get("identifier", "").strip() for choice in choices]
     if len(set(identifiers)) < len(choices):
         raise InvalidError("Two options have the same identifier. Give each its own.")
-    rules = Rules(item, declaration)
-    key = rules.key(several=several)
+    key = Rules(item, declaration).key(several=several)
     credits: dict[str, float] = {}
     for answer in key.answers:
         if answer.credit > 0 and answer.text.text not in identifiers:
@@ -110,23 +108,9 @@ def _choice(item: Element, interaction: Element, files: Files) -> Draft:
         )
         for choice, identifier in zip(choices, identifiers, strict=True)
     ]
-    scale_credits(options)
     fixed = any(choice.get("fixed") == "true" for choice in choices)
     shuffle = interaction.get("shuffle") == "true" and not fixed
     return Draft("multi" if several else "choice", options, shuffle=shuffle, notes=key.notes)
-
-
-def _typed(item: Element, interaction: Element) -> Draft:
-    rules = Rules(item, _declaration(item, interaction))
-    key = rules.key(several=False)
-    scale_credits(key.answers)
-    return Draft(
-        "number" if rules.numeric else "text",
-        sorted(key.answers, key=lambda answer: -answer.credit),
-        case_sensitive=key.case_sensitive,
-        wildcards=key.wildcards,
-        notes=key.notes,
-    )
 
 
 def _drop_box_on_last_line(body: Element, interaction: Element) -> None:

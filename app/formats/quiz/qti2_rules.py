@@ -2,31 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from xml.etree.ElementTree import Element
 
 from app.errors import InvalidError
-from app.formats.quiz.draft import Answer, Text, UnusableError, no_key, unknown_rules
+from app.formats.quiz.draft import Answer, Draft, Text, UnusableError, no_key, unknown_rules
 from app.formats.quiz.keys import bounded_answer, number_answer, range_answer
 from app.formats.quiz.limits import check_count
 from app.formats.quiz.xml_tree import text_of
 from app.messages import Message
 from app.questions.characters import excerpt
+from app.questions.item import Kind
 from app.questions.numbers import parse_number
 
 _SIGNS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 _MIRRORED = str.maketrans("<>", "><")
 _PATTERN_PART = re.compile(r"(\.\*)|\\(\W)|\[(\w)(\w)\]|([^\\.\[\](){}*+?|])")
-
-
-@dataclass
-class Key:
-    answers: list[Answer]
-    case_sensitive: bool = True
-    wildcards: bool = False
-    notes: list[Message] = field(default_factory=list)
 
 
 def points(written: str) -> float:
@@ -40,13 +32,14 @@ class Rules:
         self.item = item
         self.response = declaration.get("identifier")
         self.numeric = declaration.get("baseType") in ("float", "integer")
+        self.kind: Kind = "number" if self.numeric else "text"
         self.correct = [text_of(value) for value in declaration.findall("correctResponse/value")]
         self.mapping = declaration.findall("mapping/mapEntry")
         processing = item.find("responseProcessing")
         self.processing = Element("none") if processing is None else processing
         check_count([*self.correct, *self.mapping])
 
-    def key(self, *, several: bool) -> Key:
+    def key(self, *, several: bool) -> Draft:
         """By whatever the item marks with. That must agree with what it calls correct."""
         if several and self.correct:
             return self._declared()
@@ -63,22 +56,23 @@ class Rules:
             if not self.correct:
                 raise
             note = Message("Its marking rules could not be followed: only the stated key counts.")
-            return Key(self._declared().answers, notes=[note])
+            return self._declared(note)
         if ruled.answers:
             return self._agreeing(ruled)
         if not self.correct:
             raise no_key()
         return self._declared()
 
-    def _declared(self) -> Key:
-        return Key([self._exactly(value, 1) for value in self.correct])
+    def _declared(self, *notes: Message) -> Draft:
+        answers = [self._exactly(value, 1) for value in self.correct]
+        return Draft(self.kind, answers, case_sensitive=True, notes=list(notes))
 
     def _exactly(self, value: str, credit: float) -> Answer:
         if self.numeric:
             return number_answer(parse_number(value), Fraction(0), credit)
         return Answer(Text(value), credit)
 
-    def _mapped(self) -> Key:
+    def _mapped(self) -> Draft:
         answers = [
             self._exactly(entry.get("mapKey", "").strip(), points(entry.get("mappedValue", "")))
             for entry in self.mapping
@@ -86,9 +80,9 @@ class Rules:
         told_apart = {(answer.text.text.casefold(), answer.credit) for answer in answers}
         differs_by_case = len(told_apart) > len({text for text, _ in told_apart})
         exact = any(entry.get("caseSensitive") in ("true", "1") for entry in self.mapping)
-        return Key(answers, case_sensitive=exact or differs_by_case)
+        return Draft(self.kind, answers, case_sensitive=exact or differs_by_case)
 
-    def _agreeing(self, key: Key) -> Key:
+    def _agreeing(self, key: Draft) -> Draft:
         best = max(answer.credit for answer in key.answers)
         full = {one.text.text.casefold() for one in key.answers if one.credit == best}
         stated = set() if self.numeric or key.wildcards else set(map(str.casefold, self.correct))
@@ -107,10 +101,10 @@ class Rules:
             if test.tag in ("equal", "equalRounded", *_SIGNS)
         )
 
-    def _ruled(self, *, several: bool) -> Key:
+    def _ruled(self, *, several: bool) -> Draft:
         if several and len(self.processing.findall(".//match")) > 1:  # each may name another set
             raise unknown_rules()
-        key = Key([], case_sensitive=False)
+        key = Draft(self.kind, [])
         for branch in self.processing.iter():
             if branch.tag in ("responseIf", "responseElseIf", "responseElse"):
                 credit = sum(map(self._awarded, branch.findall("setOutcomeValue")))
@@ -141,7 +135,7 @@ class Rules:
                 return points(text_of(declaration.find("defaultValue")) or "1")
         return 1
 
-    def _accepted(self, test: Element, credit: float, key: Key) -> list[Answer]:
+    def _accepted(self, test: Element, credit: float, key: Draft) -> list[Answer]:
         parts = [part for part in test if part.tag != "not" or part.find("isNull") is None]
         if test.tag == "or" or (test.tag == "and" and len(parts) == 1):
             return [answer for part in parts for answer in self._accepted(part, credit, key)]
@@ -209,7 +203,7 @@ def _near(test: Element, value: Fraction, credit: float) -> Answer:
     return range_answer(value - below, value + above, credit)
 
 
-def _wildcard(pattern: str, key: Key) -> str:
+def _wildcard(pattern: str, key: Draft) -> str:
     """A regular expression that has only letters, [aA] and .* as an answer with wildcards."""
     parts = list(_PATTERN_PART.finditer(pattern))
     either_case = [part for part in parts if part[3]]

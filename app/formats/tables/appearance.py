@@ -23,7 +23,8 @@ from app.formats.tables.cells import Picture
 from app.questions.sources import data_address
 
 # Formats 14 and 22 follow the reader's locale, so they get an order that nobody misreads.
-_BUILT_IN = xlrd.formatting.std_format_strings | {14: "yyyy-mm-dd", 22: "yyyy-mm-dd h:mm"}
+_SHORT_DATES = {14: "yyyy-mm-dd", 22: "yyyy-mm-dd h:mm"}
+_BUILT_IN = xlrd.formatting.std_format_strings | _SHORT_DATES
 _SCRIPTS = {
     mark: {
         unicodedata.normalize("NFKC", sign): sign
@@ -33,6 +34,8 @@ _SCRIPTS = {
     for mark, tag in (("^", "<super>"), ("_", "<sub>"))
 }
 _MARKS: dict[object, str] = {"superscript": "^", "subscript": "_", 1: "^", 2: "_"}
+_XLSX_NOT_PLAIN = (b"vertAlign", b" vm=", b"IMAGE(", b"DISPIMG(")
+_ODS_NOT_PLAIN = (b"data-style-name", b"percentage", b"text-position", b"<draw:")
 _IMAGE_FORMULA = re.compile(r"IMAGE\(|DISPIMG\(")
 # In XLS, a drawing's corners and then its kind: a group, line, shape, chart or picture.
 _XLS_DRAWING = re.compile(
@@ -63,7 +66,7 @@ class Appearance:
             ignore_workbook_corruption=True,
             logfile=io.StringIO(),
         )
-        codes = {key: one.format_str for key, one in book.format_map.items()} | _BUILT_IN
+        codes = {key: one.format_str for key, one in book.format_map.items()} | _SHORT_DATES
         sheet = book.sheet_by_name(name)
         for row in range(sheet.nrows):
             for column, cell in enumerate(sheet.row(row)):
@@ -98,9 +101,13 @@ class Appearance:
         }
         strings = enumerate(_part(archive, "xl/sharedStrings.xml"))
         rich = {str(index): text for index, string in strings if (text := _rich_text(string))}
+        # Plain cells are most of a large sheet, and cutting them out is far quicker than parsing.
+        style = f'(?: s="(?!(?:{"|".join(formats)})")\\d+")?(?: t="[n{"" if rich else "s"}]")?'
+        plain = f'<c r="\\w+"{style}(?:/>|><v>[^<]*</v></c>)'
         content, row = archive.read(path), -1
-        is_odd = any(sign in content for sign in (b"vertAlign", b" vm=", b"IMAGE(", b"DISPIMG("))
-        for _, element in iterparse(io.BytesIO(content)) if formats or rich or is_odd else ():
+        if not (formats or rich or any(sign in content for sign in _XLSX_NOT_PLAIN)):
+            return
+        for _, element in iterparse(io.BytesIO(re.sub(plain.encode(), b"", content))):
             if not element.tag.endswith("}row"):
                 continue
             # A row or cell that doesn't state its place follows the one before.
@@ -110,27 +117,28 @@ class Appearance:
                 column = _column(letters) if letters else column + 1
                 if code := formats.get(cell.get("s", "0")):
                     self.formats[row][column] = code
-                if rich and cell.get("t") == "s":
+                if cell.get("t") == "s":
                     self.texts[row][column] = rich.get(cell.findtext("{*}v", ""), "")
-                elif is_odd:
+                elif cell.get("t") == "inlineStr":
                     self.texts[row][column] = _rich_text(cell.find("{*}is"))
-                if is_odd and (cell.get("vm") or _IMAGE_FORMULA.search(cell.findtext("{*}f", ""))):
+                formula = cell[0].text if len(cell) and cell[0].tag.endswith("}f") else ""
+                if cell.get("vm") or _IMAGE_FORMULA.search(formula or ""):
                     self.pictures.append(Picture(row, row, column))
             element.clear()
 
     def _read_ods(self, archive: Archive, name: str) -> None:
         marks: dict[str, str] = {}
-        row, inside = 0, False
-        for event, element in iterparse(io.BytesIO(archive.read("content.xml")), ("start", "end")):
+        content, row, inside = archive.read("content.xml"), 0, False
+        if not any(sign in content for sign in _ODS_NOT_PLAIN):
+            return
+        for event, element in iterparse(io.BytesIO(content), ("start", "end")):
             step = event, element.tag.rpartition("}")[2]
             if step == ("start", "table"):
                 inside = _attribute(element, "name") == name
             elif step == ("end", "style"):
                 shift = "".join(_attribute(part, "text-position") for part in element)
                 if not re.match(r"0[% ]|$", shift):
-                    marks[_attribute(element, "name")] = (
-                        "_" if shift.startswith(("sub", "-")) else "^"
-                    )
+                    marks[_attribute(element, "name")] = "_" if re.match("sub|-", shift) else "^"
             elif step == ("end", "shapes") and inside:
                 self.pictures += [Picture(-1, -1, 0) for _ in element]
             elif step == ("end", "table-row"):
@@ -192,17 +200,16 @@ def _ods_text(element: Element, marks: dict[str, str]) -> str:
 def _drawings(archive: Archive, path: str) -> Iterator[Picture]:
     links = _links(archive, path)
     for anchor in _part(archive, path).iterfind(".//{*}from/.."):
-        top, column = (int(anchor.findtext(f"{{*}}from/{{*}}{one}", "")) for one in ("row", "col"))
-        last = int(anchor.findtext("{*}to/{*}row", top)) - (
-            anchor.findtext("{*}to/{*}rowOff") == "0"
-        )
+        corners = ("from/{*}row", "from/{*}col", "to/{*}row", "to/{*}rowOff")
+        top, column, last, overhang = (int(anchor.findtext("{*}" + one, 0)) for one in corners)
         blip, about = anchor.find("{*}pic/*/{*}blip"), anchor.find(".//{*}cNvPr")
         # The file of a picture that was cropped or turned is not what the sheet shows.
         changes = chain(anchor.iterfind(".//{*}srcRect"), anchor.iterfind(".//{*}xfrm"))
         is_changed = any(value != "0" for one in changes for value in one.attrib.values())
         link = "" if blip is None or is_changed else links.get(_attribute(blip, "embed"), "")
+        source = _image(archive, link)
         if about is not None and about.get("hidden") != "1":
-            yield Picture(top, last, column, _image(archive, link), about.get("descr", ""))
+            yield Picture(top, last - (not overhang), column, source, about.get("descr", ""))
 
 
 def _image(archive: Archive, path: str) -> str | None:
@@ -216,12 +223,9 @@ def _part(archive: Archive, path: str) -> Element:
 def _links(archive: Archive, path: str) -> dict[str, str]:
     """The paths that a part of an XLSX refers to, by their ids."""
     folder, name = posixpath.split(path)
-    return {
-        one.attrib["Id"]: posixpath.normpath(posixpath.join(folder, one.attrib["Target"])).lstrip(
-            "/"
-        )
-        for one in _part(archive, f"{folder}/_rels/{name}.rels")
-    }
+    links = _part(archive, f"{folder}/_rels/{name}.rels")
+    paths = {one.attrib["Id"]: posixpath.join("/", folder, one.attrib["Target"]) for one in links}
+    return {link: posixpath.normpath(path)[1:] for link, path in paths.items()}
 
 
 def _attribute(element: Element, name: str) -> str:

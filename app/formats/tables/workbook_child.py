@@ -31,7 +31,7 @@ from app.formats.tables.workbooks import HAS_PASSWORD, PAST_LIMIT, RawCell, Rows
 
 _CELLS_AT_ONCE = 2**16
 _BYTES_PER_CELL = 48
-_formatted = lru_cache(maxsize=2**12)(format_value)
+_PLAIN = (str, float)
 
 
 def read_sheets(data: bytes, wanted: str, max_cells: int) -> Iterator[str | Picture | Rows]:
@@ -62,8 +62,13 @@ def _rows(sheet: CalamineSheet, appearance: Appearance) -> Iterator[list[RawCell
             continue
         row: list[Any] = [""] * (sheet.end[1] + 1 - len(values)) + values
         formats, texts = appearance.formats.get(index, {}), appearance.texts.get(index, {})
-        if formats or texts or not set(map(type, row)) <= {str, float}:
-            row = [_raw(value, formats.get(at), texts.get(at)) for at, value in enumerate(row)]
+        for at in {
+            *formats,
+            *texts,
+            *(at for at, one in enumerate(row) if type(one) not in _PLAIN),
+        }:
+            if at < len(row):
+                row[at] = _raw(row[at], formats.get(at), texts.get(at))
         yield row
 
 
@@ -74,9 +79,14 @@ def _raw(value: Any, number_format: str | None, text: str | None) -> RawCell:
         return "TRUE" if value else "FALSE"
     if isinstance(value, CellError):
         return (ErrorCell, value.value)
+    return _shown(value, number_format, text)
+
+
+@lru_cache(maxsize=2**12)
+def _shown(value: Any, number_format: str | None, text: str | None) -> RawCell:
     if number_format and number_format.lower() not in ("general", "@"):
         with suppress(ArithmeticError, ValueError):  # too large for its format
-            text = _formatted(value, number_format)
+            text = format_value(value, number_format)
     shown = " ".join((text or "").split())
     if not isinstance(value, int | float):
         return (DateCell, str(value), shown)
