@@ -256,3 +256,9 @@ def test_files_are_for_those_who_manage_the_bank(teacher, colleague):
         colleague.get(f"/banks/{bank_id}/exports/responses", status=status)
     colleague.get(f"/banks/{bank}/exports/items", status=404)
     assert len(export(colleague, starter).json()) == 96
+
+
+def test_a_question_that_needs_sound_is_refused_with_its_field(teacher):
+    item = choice_item("ear", stem='Listen. <audio src="a.mp3"></audio>', text_format="html")
+    reply = json.dumps(teacher.post(f"/banks/{teacher.bank()}/items", [item], status=422))
+    assert "item 1 (ear), stem" in reply and "<audio>" in reply
