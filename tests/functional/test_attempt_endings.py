@@ -60,7 +60,7 @@ def test_an_attempt_says_why_it_ended(
     clock.advance(minutes=2)
     assert refusal in sitting.put(1, {"skip": True}, status=409)["detail"]
     assert (sitting.reload()["status"], sitting.state["end_reason"]) == ("expired", reason)
-    assert teacher.get(record)["end_reason"] == reason
+    assert teacher.get(record)["end_reason"] == teacher.results(test_id)[0]["end_reason"] == reason
     device.give_code(person["access_code"])
     shown = device.client.get(f"/attempts/{sitting.id}").text
     assert re.search(r"<h1[^>]*>(.*)</h1>", shown)[1] == heading

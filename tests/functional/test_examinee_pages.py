@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.api import choice_item
-from tests.support.browser import PHONE
+from tests.support.api import Caller, add_user, choice_item
+from tests.support.browser import PHONE, press
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -134,3 +134,15 @@ def test_an_open_test_resumes_from_its_link(teacher, client):
     assert len(teacher.results(test)) == 1
     teacher.call("DELETE", f"/tests/{test}{question.url.path}/examinee")
     assert "Your name" in client.get(f"/t/{test}").text
+
+
+def test_back_shows_nothing_of_a_guest_who_has_signed_out(server, database, page):
+    teacher = Caller(server.client, add_user(database, "teacher"))
+    page.goto(f"{server.url}/t/{teacher.test(length=1, feedback='review')}")
+    page.get_by_label("Your name").fill("Student 01")
+    for button in ("Start", "I don't know", "Sign out"):
+        press(page, button)
+    for heading in ("Not found", "Not found", "Quiz"):
+        page.go_back()
+        expect(page.locator("h1")).to_have_text(heading)
+    expect(page.get_by_label("Your name")).to_have_value("")

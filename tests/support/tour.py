@@ -78,6 +78,7 @@ def results(tour):
     yield from tour.visit(f"{home}/figures", f"{home}/change?earlier={entry['id']}")
     yield from tour.visit(f"{home}/results?rescore=true&search=Student+0", f"{home}/results")
     yield from tour.open("Student 07")  # ran out of time
+    yield from tour.open("See everyone who was cut off")
     follow(page, "Student 01")
     yield "an attempt"
     yield from tour.open("Void the attempt", "Erase the examinee")

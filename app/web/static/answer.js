@@ -22,7 +22,6 @@ async function send(body, button) {
     if (latest !== body) return;
   }
   if (reply.type === "opaqueredirect") {
-    sessionStorage.removeItem(form.action);
     // As after a plain form, Back must stay in the test, and that takes an address of its own.
     history.replaceState(null, "", "?sent");
     location.assign(form.dataset.next);
@@ -35,15 +34,8 @@ async function send(body, button) {
 function onSubmit(event) {
   const [body, button] = [new URLSearchParams(new FormData(form)), event.submitter];
   if (button?.name) body.set(button.name, button.value);
-  sessionStorage.setItem(form.action, body);
   event.preventDefault();
   send(body, button);
 }
 
-// After a reload, an answer that never arrived is filled in again.
-const unsent = new URLSearchParams(sessionStorage.getItem(form.action) ?? "");
-for (const input of form.querySelectorAll("input")) {
-  if (unsent.getAll("choice").includes(input.value)) input.checked = true;
-  if (input.name === "text" && unsent.has("text")) input.value = unsent.get("text");
-}
 if ("SubmitEvent" in window && form.requestSubmit) form.addEventListener("submit", onSubmit);
