@@ -31,6 +31,7 @@ def _questions(format: ImportFormat, rng: Random, data: bytes) -> list[Message]:
         format=[None],
         key_style=["letter", "from-0", "from-1", "text", "separate"],
         scale_constant=["1", "1.7"],
+        layout=["turned", "header=none,A=question,B=answer,C-Z=wrong", "B-C=option,D-E=tick"],
     )
     read = read_items(data, "file", ItemOptions(**{"format": format, **options}))
     problems = read.errors + read.notes + read.skipped

@@ -262,7 +262,9 @@ def find_doubt(columns: QuestionColumns, sample: Sample, *, headed: bool) -> Mes
         or has_ticks
         or _may_be_other_numbers(columns, sample, headed=headed)
     )
-    why = Message("It is not clear which columns hold the options and the keys.")
+    why = Message(
+        "It is not clear which columns hold the options and keys. Confirm or change the guess."
+    )
     return why if unsure else None
 
 
