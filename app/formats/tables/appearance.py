@@ -71,7 +71,7 @@ class Appearance:
         for row in range(sheet.nrows):
             for column, cell in enumerate(sheet.row(row)):
                 if key := book.xf_list[cell.xf_index].format_key:
-                    self.formats[row][column] = codes.get(key)
+                    self.formats[row][column] = codes.get(key, "")
         for (row, column), runs in sheet.rich_text_runlist_map.items():
             units = sheet.cell_value(row, column).encode("utf-16-le")  # what the runs count
             marks = [None, *(_MARKS.get(book.font_list[font].escapement) for _, font in runs)]
