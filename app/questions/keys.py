@@ -156,6 +156,8 @@ def _is_slip(one: str, other: str) -> bool:
     """A letter left out or two swapped. Another letter may be another word: alkane, alkene."""
     if max(len(one), len(other)) < _SHORTEST_MISSPELLING or one[0] != other[0]:
         return False
+    if one[-1] != other[-1] and len(one) != len(other):  # walk, walks
+        return False
     short, long = sorted(_differing(one, other), key=len)
     is_swap = len(long) == 2 and short == long[::-1]
     return max(one + other) < "\u3000" and (is_swap or (not short and len(long) == 1))

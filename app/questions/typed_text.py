@@ -9,7 +9,7 @@ from app.questions.characters import INVISIBLE, RAISED, VULGAR_FRACTION, normal
 from app.questions.rendering import find_formulas, plain_text
 
 _ANY = "\0"  # a wildcard, once it has been told from an asterisk. No answer can hold a NUL.
-_WILDCARD = re.compile(r"(?<!\\)\*")
+_WILDCARD = re.compile(r"(?<!\\)[*＊]")
 _LOOKALIKES = str.maketrans(
     {
         **dict.fromkeys("‘’‚‛´ʼʻ′", "'"),
@@ -36,13 +36,14 @@ _GROUP = re.compile(r"([_^])[({]([^(){}]*)[)}]")
 _ONE_TERM = re.compile(r"[+-]?(?:[\d.]+|[^\W\d])|\d*[+-]")
 # Where it cannot be misread, as in Ca2+ and cm3, nobody types the caret.
 _IDLE_CARET = re.compile(
-    r"^\^(?=\d)|(?<=[\w)\]])[ ^](?=\d?[+-](?![\w(.√]))"
+    r"^\^(?=\d)|(?<=[\w)\]])[ ^](?=\d?[+-](?![\w(\[{|\\.√]))"
     r"|(?:(?<=(?<![a-z])m)|(?<=(?<![a-z])[mcdk]m)|(?<=m/s))\^(?=[23](?!\d))"
 )
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
-_FULL_STOP = re.compile(r"(?<=[^.\s]) ?[.।۔]$")
+_FULL_STOP = re.compile(r"(?<=[^.\s\0]) ?[.।۔]$")
 # After a digit or a lone letter, ! is a factorial.
 _END_MARK = re.compile(r"(?:(?<=[^\W\d]{2})|(?<=[\u2e80-\u9fff])) ?[!?]+$|(?<=\w) ?,$")
+_ABBREVIATION = re.compile(r"(?:\b[a-z]\.){2,}(?:[a-z]\b)?|\b[a-z]{1,3}\.(?= [^\W\d])")
 _QUOTED = re.compile(r"""(["'])(.+)\1""")
 
 
@@ -53,8 +54,9 @@ def is_blank(text: str) -> bool:
 def matches(text: str, key: str, *, case_sensitive: bool, wildcards: bool) -> bool:
     typed = _fold(text, case_sensitive)
     readings = {typed, bare := _FULL_STOP.sub("", typed), _END_MARK.sub("", typed)}
-    if not case_sensitive and (quoted := _QUOTED.fullmatch(bare)):
-        readings.add(_FULL_STOP.sub("", quoted[2].strip()))
+    if not case_sensitive:
+        quoted = _QUOTED.fullmatch(bare)
+        readings.update(_without_stops(quoted[2].strip() if quoted else typed))
     return any(
         _fits(_tighten(reading), _tighten(spelling)) or _fits(reading, spelling)
         for spelling in _spellings(key, case_sensitive, wildcards)
@@ -78,7 +80,13 @@ def _spellings(key: str, case_sensitive: bool, wildcards: bool) -> list[str]:
         written = [_WILDCARD.sub(_ANY, one).replace(r"\*", "*") for one in written]
     folded = [_fold(one, case_sensitive) for one in written]
     # A key whose capitals matter may be a sentence to punctuate, so its full stop matters too.
-    return folded if case_sensitive else [_FULL_STOP.sub("", one) for one in folded]
+    return folded if case_sensitive else [each for one in folded for each in _without_stops(one)]
+
+
+def _without_stops(text: str) -> list[str]:
+    """Without the last one, and then without those of U.S.A. and St. Paul too."""
+    unabbreviated = _ABBREVIATION.sub(lambda short: short[0].replace(".", ""), text)
+    return [_FULL_STOP.sub("", one) for one in (text, unabbreviated)]
 
 
 def _fold(text: str, case_sensitive: bool) -> str:

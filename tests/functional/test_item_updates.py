@@ -129,3 +129,14 @@ def test_a_preview_says_what_an_update_would_remove(teacher, pages_of):
     assert entry["removes"] == ["explanation", "option"]
     page = pages_of(teacher).post(f"/banks/{bank}/uploads/items", files={"items": ("a.csv", sheet)})
     assert "Importing would remove: the explanation, an option" in page.text
+
+
+def test_restoring_undoes_a_replacement(teacher):
+    bank = bank_of(teacher, WEEK_1)
+    teacher.import_responses(bank, "id,1,2\na,A,C\nb,B,C\n")
+    edit = {"b": 2.0, "prior": None, "explanation": "So."}
+    teacher.post(f"/banks/{bank}/items", [teacher.items(bank)["1"] | edit])
+    before = teacher.items(bank)["1"]
+    import_items(teacher, bank, WEEK_2)
+    restored = teacher.post(f"/banks/{bank}/items/{before['id']}/revisions/2/restore")
+    assert restored == before | {"revision": 4}

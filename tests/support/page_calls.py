@@ -24,7 +24,7 @@ _QUESTION = {
 }
 _EDIT = _QUESTION | {"version": "{item_version}"}
 _TYPED = {"kind": "number", "stem": "1 + 1?", "answers": "2", "tolerance": "0", "item_id": ""}
-_KEY = {"options": "2", "revision": "1", "explanation": "Why."}
+_KEY = {"options": "2", "revision": "2", "explanation": "Why."}
 _SETTINGS = {
     **{"title": "New", "class_id": "{class}", "length": "5", "selection": "nearest", "form": ""},
     **{"min_length": "", "target_se": "", "top_k": "1", "pretest_count": "0", "minutes": "10"},

@@ -37,7 +37,7 @@ REST_CALLS = [
     rest(f"GET {ITEM}/history", OWNER),
     rest(f"POST {ITEM}/revisions/{{=1}}/restore", OWNER),
     rest(f"POST {ITEM}/serve-again", OWNER),
-    rest(f"POST {ITEM}/key", OWNER, {"options": [2], "explanation": "Why.", "revision": 1}),
+    rest(f"POST {ITEM}/key", OWNER, {"options": [2], "explanation": "Why.", "revision": 2}),
     rest("POST /banks/{bank}/previews", OWNER, choice_item("new")),
     # Files
     rest("POST /banks/{bank}/images", OWNER, None, 201, files={"file": ("dot.png", png())}),

@@ -147,6 +147,8 @@ class School:
             served = select(BankItem.id).filter_by(bank_id=bank).join(Step).group_by(BankItem.id)
             item = session.scalar(served.order_by(func.count().desc()).limit(1))
         teacher.import_responses(bank, responses(seed=1))
+        edited = teacher.get(f"{here}/items/{item}") | {"explanation": "A second version."}
+        teacher.post(f"{here}/items", [edited])
         read = teacher.send("GET", f"{here}/items/{item}")
         image = teacher.post(f"{here}/images", files={"file": ("dot.png", png())})
         return {

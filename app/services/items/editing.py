@@ -11,11 +11,13 @@ from sqlalchemy.orm import Session
 from app.db.database import Database
 from app.errors import ConflictError, NotFoundError, Problem, field_error
 from app.messages import Message
-from app.models import Bank, BankItem, ImportedAnswers, Revision, Step, User, new_id
+from app.models import Bank, BankItem, ImportedAnswers, Revision, Step, User
 from app.questions.characters import sort_key
-from app.questions.item import Item
-from app.services import banks, parameter_sets
+from app.questions.item import Item, ItemPrior
+from app.services import banks
+from app.services.items.history import entry_changes
 from app.services.items.planning import EarlierAnswers
+from app.services.items.priors import entry_from, stated_values
 from app.services.items.reading import get_item
 from app.services.items.saving import Saved, prepare, put_in_use, save_items
 from app.services.secrets import digest
@@ -84,10 +86,25 @@ def restore_wording(
         save_items(session, bank, prepare([item]), user=user, now=now)
         session.refresh(row)
         if undoes:
-            row.counts_from = number
-            bank.marks_version, bank.stamp = bank.marks_version + 1, new_id()
-            entry = parameter_sets.read_entries(session, bank.live_set_id)[row.pk]
-            put_in_use(session, bank, {row.pk: entry._replace(counts_from=number)}, user, now)
+            _resume(session, bank, row, item, number, user, now)
+
+
+def _resume(
+    session: Session, bank: Bank, row: BankItem, item: Item, number: int, user: User, now: datetime
+) -> None:
+    """Give the item back the answers and values that it had at that revision."""
+    changes = entry_changes(session, row)
+    then = [(origin, entry) for _, _, origin, entry in changes if entry.counts_from <= number]
+    last = then[0][1]
+    given = next((entry for origin, entry in then if origin == "items"), last)
+    if not given.inherited and given != entry_from(ItemPrior(**row.prior), given.counts_from):
+        values = {name: getattr(given, name) for name in ("a", "b", "c", "provisional")}
+        row.prior = stated_values(
+            item.model_copy(update=values | {"se_b": given.b_sd})
+        ).model_dump()
+    row.counts_from = last.counts_from
+    bank.marks_version += 1
+    put_in_use(session, bank, {row.pk: last}, user, now)
 
 
 def _is_used_after(session: Session, row: BankItem, number: int) -> bool:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.models import BankItem, ParameterSet, Publication, Revision, User
 from app.questions.item import Content
 from app.questions.keys import key_differs
-from app.services.parameter_sets import read_entry_in
+from app.services.parameter_sets import Entry, read_entry_in
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,11 @@ class History:
 
 
 def item_history(session: Session, row: BankItem) -> History:
-    return History(_wordings(session, row), _parameters(session, row))
+    parameters = [
+        Values(at, number, origin, entry.a, entry.b, entry.c, entry.provisional)
+        for at, number, origin, entry in entry_changes(session, row)
+    ]
+    return History(_wordings(session, row), parameters)
 
 
 def _wordings(session: Session, row: BankItem) -> list[Wording]:
@@ -61,7 +65,8 @@ def _wordings(session: Session, row: BankItem) -> list[Wording]:
     ]
 
 
-def _parameters(session: Session, row: BankItem) -> list[Values]:
+def entry_changes(session: Session, row: BankItem) -> list[tuple[datetime, int, str, Entry]]:
+    """When, by which set and why the item got each of its live entries, newest first."""
     query = (
         select(Publication.created_at, ParameterSet.number, Publication.origin, ParameterSet.id)
         .join_from(Publication, ParameterSet)
@@ -70,10 +75,10 @@ def _parameters(session: Session, row: BankItem) -> list[Values]:
     )
     published = session.execute(query).all()
     entries = read_entry_in(session, [one.id for one in published], row.pk)
-    changes: list[Values] = []
+    changes: list[tuple[datetime, int, str, Entry]] = []
     before = None
     for at, number, origin, set_id in reversed(published):
         if (one := entries.get(set_id)) and one != before:
-            changes.insert(0, Values(at, number, origin, one.a, one.b, one.c, one.provisional))
+            changes.insert(0, (at, number, origin, one))
         before = one
     return changes

@@ -105,4 +105,6 @@ def _traits(item: Item) -> list[Hashable]:
     texts = [item.stem, *(option.text for option in item.options if option.correct)]
     stem, *right = (plain_text(text, item.text_format, pictures=False) for text in texts)
     key = (*item.answers, *right)
-    return [(_title(item), *one) for one in ([stem], [stem[:20], key], [key, stem[-20:]], [key])]
+    parts = [stem[:20], stem[-20:]]
+    traits = [stem, *((part, key) for part in parts), key, *parts]
+    return [(_title(item), trait) for trait in traits]

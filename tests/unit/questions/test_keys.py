@@ -36,6 +36,7 @@ def typed(kind, *answers, stem="?", **fields):
         (choice("=Paris|Rome"), choice("=Lyon|Rome"), True),
         (choice("=1914|1939"), choice("=1915|1939"), True),
         (choice("=alkane|ester"), choice("=alkene|ester"), True),
+        (choice("=walks|ran"), choice("=walk|ran"), True),
         (choice("=CO|Fe"), choice("=Co|Fe"), True),
         (choice("=desert|dessert"), choice("=dessert|desert"), True),
     ],
