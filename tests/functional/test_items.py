@@ -268,3 +268,15 @@ def test_an_earlier_wording_is_restored(teacher, answered_since, counted):
     for _ in range(2):
         item = teacher.post(f"{path}/1/restore")
         assert (item["stem"], item["revision"], item["answer_count"]) == ("2+2?", 3, counted)
+
+
+def test_retiring_is_in_the_audit_log_once(teacher):
+    bank = teacher.bank([choice_item("x")])
+    path = f"/banks/{bank}/items/{teacher.items(bank)['x']['id']}"
+    for retired in (True, True, False):
+        teacher.patch(path, {"retired": retired})
+    details = [entry["detail"] for entry in teacher.get("/audit")["data"]]
+    assert [detail for detail in details if '"x"' in detail] == [
+        'The question "x" was brought back.',
+        'The question "x" was retired.',
+    ]
