@@ -200,7 +200,7 @@ def _too_few(unseen: int, up_to_date: bool) -> Message:
     if up_to_date:
         return Message(
             "The values in use are up to date: there are too few new attempts to change them. "
-            "They can be improved after {missing} more.",
+            "They stay until there are {missing} more.",
             missing=USEFUL_SIZE - unseen,
         )
     return Message(
