@@ -241,7 +241,7 @@ def _not_a_mark(text: str, key: ItemKey | None) -> Message:
     if key and key.n_options and is_label(text) and whole_numbers(text):
         return Message(
             '"{text}" is not a mark. Type 1, 0 or nothing. If the numbers are chosen options, say '
-            "with the count_from option whether the first is 0 or 1.",
+            "whether the first option is 0 or 1 (count_from).",
             text=brief(text),
         )
     if is_label(text) and not key:

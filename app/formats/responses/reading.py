@@ -162,7 +162,7 @@ def _settle_no_answers(parts: Parts, cells: Cells, mark: Ints) -> Ints:
     elif parts.unfinished is not None and (count := int(passed_over.sum())):
         note = Message(
             "Questions with no mark in finished attempts, which were left out: {count}. To count "
-            "them as wrong, set the no_answer option to wrong.",
+            "them as wrong, say that no answer means wrong (no_answer).",
             count=count,
         )
         parts.notes.append(note)
