@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -14,6 +15,10 @@ pytest_plugins = [
     "tests.support.command_line",
     "tests.support.school",
 ]
+
+
+def pytest_configure():
+    gc.set_threshold(50_000)  # the default, 700, looks through every loaded module too often
 
 
 @pytest.fixture(scope="session")

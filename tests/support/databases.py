@@ -15,6 +15,8 @@ from app.models import Base
 from app.services.installation import open_database
 from tests.support.needs import missing
 
+_DIALECTS, _COMPILED_SQL = {}, {}
+
 
 def pytest_addoption(parser):
     parser.addoption("--database", choices=["sqlite", "postgresql"], default="sqlite")
@@ -52,10 +54,17 @@ def postgres_database(template_url=None, encoding=None):
 def connected(settings):
     """The installation's database as it stands, with no connection left open afterwards."""
     database = Database.from_settings(settings)
+    _share_compiled_sql(database.engine)
     try:
         yield database
     finally:
         database.engine.dispose()
+
+
+def _share_compiled_sql(engine):
+    """Or each test would compile every statement again. The cache's key includes the dialect."""
+    engine.dialect = _DIALECTS.setdefault(engine.name, engine.dialect)
+    engine.update_execution_options(compiled_cache=_COMPILED_SQL)
 
 
 def everything(settings):

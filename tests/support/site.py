@@ -1,5 +1,6 @@
 """The application in this process, with a clock that tests can move."""
 
+import copy
 import socket
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -7,12 +8,17 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import uvicorn
 from fastapi.testclient import TestClient
+from starlette.datastructures import State
 
+from app.db.writer import Writer
 from app.services.accounts import logins, tokens
+from app.web.deps import Site
 from app.web.main import create_app
 from app.web.pages.staff import LOGIN_COOKIE, csrf_token
+from app.web.tally import Tally
 from app.worker import loop
 from tests.support.api import Caller, add_user
+from tests.support.databases import connected
 
 
 class Clock:
@@ -31,9 +37,24 @@ def clock():
     return Clock()
 
 
+@pytest.fixture(scope="session")
+def new_app(_installed):
+    """Like create_app, but the routes, which hold no state and are slow to build, are shared."""
+    with connected(_installed) as unused:
+        routed = create_app(_installed, unused)
+
+    def new(settings, database, clock):
+        app = copy.copy(routed)
+        site = Site(settings, database, Writer(database), clock)
+        app.state = State({"site": site, "tally": Tally.shared_by(1)[0]})
+        return app
+
+    return new
+
+
 @pytest.fixture
-def client(settings, database, clock):
-    with TestClient(create_app(settings, database, clock)) as client:
+def client(new_app, settings, database, clock):
+    with TestClient(new_app(settings, database, clock)) as client:
         yield client
 
 
