@@ -63,6 +63,8 @@ def connected(settings):
 
 def _share_compiled_sql(engine):
     """Or each test would compile every statement again. The cache's key includes the dialect."""
+    if engine.name not in _DIALECTS:
+        engine.connect().close()  # which completes its dialect
     engine.dialect = _DIALECTS.setdefault(engine.name, engine.dialect)
     engine.update_execution_options(compiled_cache=_COMPILED_SQL)
 
