@@ -66,7 +66,8 @@ def test_an_attempt_says_why_it_ended(
     assert re.search(r"<h1[^>]*>(.*)</h1>", shown)[1] == heading
     if reason == "voiding":
         teacher.post(f"{record}/restore")
-    for page in (device.client.get(f"/attempts/{sitting.id}"), pages_of(teacher).get(record)):
+    teachers = map(pages_of(teacher).get, (record, f"/tests/{test_id}/results"))
+    for page in (device.client.get(f"/attempts/{sitting.id}"), *teachers):
         assert ("Time ran out" in page.text) == (reason == "time")
 
 

@@ -84,7 +84,21 @@ def list_cut_off(session: Session, test: Test, window: Window, now: datetime) ->
     )
 
 
-def chosen_ids(session: Session, test: Test, chosen: Chosen, now: datetime) -> list[str]:
+def reopen_chosen(
+    session: Session, test: Test, more: ReopeningChosen, *, user: User, now: datetime
+) -> list[str]:
+    ids = _chosen_ids(session, test, more, now)
+    return [reopen(session, test, one, more, user=user, now=now).id for one in ids]
+
+
+def restart_chosen(
+    session: Session, test: Test, chosen: Chosen, *, user: User, now: datetime
+) -> list[str]:
+    ids = _chosen_ids(session, test, chosen, now)
+    return [restart(session, test, one, user=user, now=now).id for one in ids]
+
+
+def _chosen_ids(session: Session, test: Test, chosen: Chosen, now: datetime) -> list[str]:
     if chosen.attempt_ids is not None:
         return list(dict.fromkeys(chosen.attempt_ids))
     return [one.attempt_id for one in list_cut_off(session, test, Window(MOST_AT_ONCE), now).rows]

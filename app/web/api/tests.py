@@ -153,10 +153,7 @@ def reopen_attempts(
     """Let those who were cut off go on, even after the closing. All or nothing."""
     with db.writing() as session:
         test = tests.get_test(session, test_id, me)
-        ids = attempts.chosen_ids(session, test, more, now)
-        for attempt_id in ids:
-            attempts.reopen(session, test, attempt_id, more, user=me, now=now)
-        return Changed(attempt_ids=ids)
+        return Changed(attempt_ids=attempts.reopen_chosen(session, test, more, user=me, now=now))
 
 
 @router.post("/{test_id}/restart")
@@ -173,10 +170,7 @@ def restart_attempts(
     """
     with db.writing() as session:
         test = tests.get_test(session, test_id, me)
-        ids = attempts.chosen_ids(session, test, chosen, now)
-        for attempt_id in ids:
-            attempts.restart(session, test, attempt_id, user=me, now=now)
-        return Changed(attempt_ids=ids)
+        return Changed(attempt_ids=attempts.restart_chosen(session, test, chosen, user=me, now=now))
 
 
 @router.get("/{test_id}/key-exposure")

@@ -146,8 +146,7 @@ def reopen_chosen(
         with db.writing() as session:
             test = tests.get_test(session, test_id, me)
             more = parse(attempts.ReopeningChosen, _ticked(form) | typed(form, "minutes"))
-            for attempt_id in (ids := attempts.chosen_ids(session, test, more, now)):
-                attempts.reopen(session, test, attempt_id, more, user=me, now=now)
+            ids = attempts.reopen_chosen(session, test, more, user=me, now=now)
     except (InvalidError, ConflictError) as error:
         return _cut_off_page(request, db, test_id, me, now, error, form)
     said = Message("People who can now go on from where they stopped: {count}.", count=len(ids))
@@ -162,8 +161,7 @@ def restart_chosen(
         with db.writing() as session:
             test = tests.get_test(session, test_id, me)
             chosen = parse(attempts.Chosen, _ticked(form))
-            for attempt_id in (ids := attempts.chosen_ids(session, test, chosen, now)):
-                attempts.restart(session, test, attempt_id, user=me, now=now)
+            ids = attempts.restart_chosen(session, test, chosen, user=me, now=now)
     except (InvalidError, ConflictError) as error:
         return _cut_off_page(request, db, test_id, me, now, error, form)
     said = Message("People who can now start again from the test's link: {count}.", count=len(ids))
