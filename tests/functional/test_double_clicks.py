@@ -19,6 +19,7 @@ from tests.support.page_calls import PAGE_CALLS
 from tests.support.site import on_loopback
 
 DELAY_SECONDS = 0.5
+NEIGHBOURS = 8
 FORMS = {call.pattern: call for call in PAGE_CALLS if call.method == "POST"}
 ONLY_FOR_A_SCRIPT = "POST /banks/{}/editor/preview"
 
@@ -101,13 +102,12 @@ class Clicker:
             self.page.context.add_cookies([{"name": name, "value": value, "url": self.url}])
 
     def button(self, call):
-        """On a page that has the form, or else on one that an earlier form leads to."""
+        """On a page that has the form, or else on one that a form just before it leads to."""
         if found := self._on_a_page(call):
             return found
-        near = str(PurePosixPath(call.path).parent)
         calls = list(FORMS.values())
-        for other in reversed(calls[: calls.index(call)]):
-            if other.path.startswith(near) and (leading := self._on_a_page(other)):
+        for other in reversed(calls[: calls.index(call)][-NEIGHBOURS:]):
+            if other.user == call.user and (leading := self._on_a_page(other)):
                 with self.page.expect_event("load"):
                     leading.click()
                 if found := self._filled_in(call):

@@ -8,11 +8,14 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import func, select, update
 
+from app.db.database import busy_error
+from app.db.writer import Writer
 from app.models import ApiToken, Attempt, Bank, SentForm
 from app.services import banks, sent_forms
 from app.web.main import create_app
 from app.web.pages.staff import LOGIN_COOKIE
 from tests.support.api import spread_items
+from tests.support.forms import form_to
 
 
 def key_in(page):
@@ -105,6 +108,20 @@ def test_start_makes_one_attempt_and_no_other_site_gets_its_reply(client, teache
     assert (again.url, again.status_code) == (first.url, 200)
     assert count(database, Attempt, test_id=test_id) == 1
     assert client.post(here, data=form, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+
+
+def test_a_start_during_an_outage_can_be_tried_again(client, teacher, monkeypatch):
+    here = f"/t/{teacher.test(teacher.bank(spread_items()))}"
+    form = key_in(client.get(here)) | {"examinee": "Student 01"}
+
+    async def busy(*_):
+        raise busy_error()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Writer, "write", busy)
+        refused = client.post(here, data=form)
+    assert refused.status_code == 503
+    assert "Question 1" in client.post(here, data=form_to(here, refused)).text
 
 
 def test_after_an_ended_sign_in_the_form_is_come_back_to(pages, database, clock):

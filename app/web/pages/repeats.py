@@ -56,9 +56,10 @@ class Repeats:
                 return await receive()
             return {"type": "http.request", "body": chunks.popleft(), "more_body": bool(chunks)}
 
-        if (form := await run_in_threadpool(_fingerprint, request, chunks)) is None:
+        if not _KEY.search(b"".join(chunks)):  # a program sent it, or it is harmless to repeat
             await self.app(scope, receive_again, send)
             return
+        form = await run_in_threadpool(_fingerprint, request, b"".join(chunks))
         try:
             reply = await _first_reply(request, form)
         except _BUSY:
@@ -93,13 +94,10 @@ class Repeats:
         return reply
 
 
-def _fingerprint(request: Request, chunks: deque[bytes]) -> Fingerprint | None:
-    """None without a key: a program sent it, or the form is harmless to repeat."""
-    if not _KEY.search(body := b"".join(chunks)):
-        return None
+def _fingerprint(request: Request, body: bytes) -> Fingerprint:
     # A browser picks a new multipart boundary each time.
     if boundary := request.headers.get("content-type", "").partition("boundary=")[2].strip('"'):
-        body = body.replace(boundary.encode("latin-1"), b"", 100_000)
+        body = body.replace(boundary.encode("latin-1"), b"")
     address = repr((request.scope["path"], request.scope["query_string"]))
     return Fingerprint.of(address.encode() + body)
 
