@@ -91,4 +91,4 @@ class QuestionColumns:
 
     @property
     def is_parameters(self) -> bool:
-        return names_a_model(self.parameters) and not (self.keys or "question" in self.fields)
+        return names_a_model(self.parameters) and not self.of("question", "options", *_SERIAL_ROLES)

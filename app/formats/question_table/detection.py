@@ -107,7 +107,7 @@ def by_headings(headings: list[str], sample: Sample) -> dict[int, str]:
     _settle_difficulty(roles, sample)
     if "question" not in roles.values() and (unread := unread_columns(roles, sample)):
         longest = max(unread, key=lambda column: _length(sample, column))
-        if QuestionColumns(headings, roles).keys:
+        if QuestionColumns(headings, roles).keys and _length(sample, longest):
             roles[longest] = "question"
     return roles
 
@@ -215,8 +215,8 @@ def _find_keys(
 
 
 def _holds_ticks(columns: list[int], sample: Sample) -> bool:
-    cells = [plain(row[column]) for row in sample for column in columns if row[column]]
-    return sum(cell in TICKS for cell in cells) > 0.9 * len(cells)
+    cells = _cells(sample, *columns)
+    return sum(plain(cell) in TICKS for cell in cells) > 0.9 * len(cells)
 
 
 def _settle_difficulty(roles: dict[int, str], sample: Sample) -> None:

@@ -67,6 +67,7 @@ def test_parameters_beside_options_are_offered_as_parameters():
     [
         ("A-B=question", "Only one column"),
         ("E=ignore", "No column holds the keys"),
+        ("A=a,E=b", "No column holds the questions"),
         ("B=wrong", "or only wrong ones"),
         ("D=tick", "Each option needs"),
     ],

@@ -276,6 +276,7 @@ def test_a_date_that_was_saved_to_csv_is_an_error_too():
 @pytest.mark.parametrize(
     ("text", "said"),
     [
+        ("no,option A,option B,answer // 1,x,y,A", "No column holds the questions"),
         ("one,two // 1,2", "No column holds the questions"),
         ("question,option A,option B,option D,answer // p,x,y,z,C", "skip a letter"),
         ("question,answer,option 2,option 3 // p,2,1,9", "skip a letter"),
