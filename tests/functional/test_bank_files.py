@@ -262,3 +262,11 @@ def test_a_question_that_needs_sound_is_refused_with_its_field(teacher):
     item = choice_item("ear", stem='Listen. <audio src="a.mp3"></audio>', text_format="html")
     reply = json.dumps(teacher.post(f"/banks/{teacher.bank()}/items", [item], status=422))
     assert "item 1 (ear), stem" in reply and "<audio>" in reply
+
+
+def test_responses_are_imported_by_a_layout_and_audited(teacher):
+    bank, data = teacher.bank(), "id,q0,major,q1\n1,1,0,0\n2,0,1,0\n"
+    assert "B-D=marks" in teacher.import_responses(bank, data, status=422)["errors"][-1]["why"]
+    taken = teacher.import_responses(bank, data, params={"layout": "C=ignore"})
+    assert (taken["answers"], "preview" in taken) == (4, False)
+    assert teacher.get("/audit")["data"][0]["detail"].endswith('"responses.csv". People: 2.')

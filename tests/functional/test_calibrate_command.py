@@ -170,3 +170,10 @@ def test_commands_import_only_what_they_need(tmp_path, arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert imported & set(unwanted.split()) == set()
+
+
+def test_a_layout_is_taken_and_given_back(hakari, tmp_path):
+    (tmp_path / "rows.csv").write_text(",pa,pb,pc\nQ1,1,1,0\nQ2,1,0,0\n")
+    found = hakari("calibrate", "rows.csv", "--layout", "turned=yes", "--json").json
+    assert [person["id"] for person in found["persons"]] == ["pa", "pb", "pc"]
+    assert found["layout"] == "header=1,turned=yes,A=id,B-C=marks"

@@ -18,7 +18,7 @@ MAX_ANSWERS = 20_000_000
 MAX_PROBLEMS = 1000  # listed, of however many there are
 
 ROLES = {
-    "marks": Message("Answers"),
+    "marks": Message("Marks"),
     **PERSON_ROLES,
     "serial": Message("Number in class"),
     "email": Message("E-mail or login"),
