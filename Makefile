@@ -19,7 +19,7 @@ lint: .venv/dev.stamp ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-messages: .venv/dev.stamp ## Add new messages to app/locales/ja.po, and list what lacks a translation
+messages: .venv/dev.stamp ## Add new messages to app/hakari/locales/ja.po, and list what lacks a translation
 	$(BIN)/python -m tools.messages
 
 $(BIN)/pip:

@@ -16,11 +16,11 @@ from typing import NamedTuple
 import mirt
 import numpy as np
 
-from app.irt.calibration import calibrate
-from app.irt.data import D
-from app.irt.priors import generic_prior
-from app.irt.scores import rmse
-from app.irt.simulate import simulate_bank, simulate_responses
+from hakari.irt.calibration import calibrate
+from hakari.irt.data import D
+from hakari.irt.priors import generic_prior
+from hakari.irt.scores import rmse
+from hakari.irt.simulate import simulate_bank, simulate_responses
 
 # Examinees, items, and answers from each examinee.
 SPARSE_SHAPES = [(10_000, 96, 5), (100_000, 96, 5), (20_000, 500, 20)]

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from app.irt import priors
-from app.irt.calibration import Method, calibrate
-from app.irt.data import Prior
-from app.irt.scores import rmse, score_persons
-from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
-from app.irt.standard_errors import standard_errors
 from benchmarks import seeded
 from benchmarks.real_answers import first_import, read_table
+from hakari.irt import priors
+from hakari.irt.calibration import Method, calibrate
+from hakari.irt.data import Prior
+from hakari.irt.scores import rmse, score_persons
+from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
+from hakari.irt.standard_errors import standard_errors
 
 
 def log_likelihoods_in_r(folder):

@@ -5,11 +5,11 @@ from timeit import repeat
 
 import numpy as np
 
-from app.irt.calibration import Cohorts, Method, calibrate
-from app.irt.priors import generic_prior
-from app.irt.simulate import simulate_bank, simulate_responses
-from app.irt.standard_errors import standard_errors
 from benchmarks import usage
+from hakari.irt.calibration import Cohorts, Method, calibrate
+from hakari.irt.priors import generic_prior
+from hakari.irt.simulate import simulate_bank, simulate_responses
+from hakari.irt.standard_errors import standard_errors
 
 
 def attempts(n_persons, n_items, **design):

@@ -13,11 +13,11 @@ from timeit import timeit
 
 import numpy as np
 
-from app.charts.axes import Axis
-from app.charts.marks import Points
-from app.charts.plots import scatter
-from app.irt.simulate import simulate_bank, simulate_responses
-from app.reports.figures import Figures
+from hakari.charts.axes import Axis
+from hakari.charts.marks import Points
+from hakari.charts.plots import scatter
+from hakari.irt.simulate import simulate_bank, simulate_responses
+from hakari.reports.figures import Figures
 
 ROUNDS = 11
 

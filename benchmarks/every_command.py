@@ -7,8 +7,8 @@ import subprocess
 import numpy as np
 import typer
 
-from app.cli import cli
-from app.irt.simulate import simulate_bank, simulate_responses
+from hakari.cli import cli
+from hakari.irt.simulate import simulate_bank, simulate_responses
 from tests.support.accounts import PASSWORD
 from tests.support.api import spread_items
 from tests.support.server import HAKARI, environment, serving

@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import event
 
-from app.config import Settings
-from app.services.installation import open_database
 from benchmarks import every_command
+from hakari.config import Settings
+from hakari.services.installation import open_database
 from tests.support.calls import ANYONE, EXAMINEE, pattern_of, routes_of
 from tests.support.page_calls import PAGE_CALLS
 from tests.support.rest_calls import REST_CALLS

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.irt.recalibration.evidence import Sample
-from app.irt.recalibration.run import recalibrate
 from benchmarks.seeded import main
 from benchmarks.simulated_bank import SimulatedBank
+from hakari.irt.recalibration.evidence import Sample
+from hakari.irt.recalibration.run import recalibrate
 
 STARTS = ("measured", "guessed", "nothing")
 

@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from app.irt.adaptive.forecast import forecast
-from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.rules import Rules
-from app.irt.simulate import simulate_bank
-from app.services.forecasts import LONGEST_FORECAST, quick_size
 from benchmarks import usage
+from hakari.irt.adaptive.forecast import forecast
+from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.rules import Rules
+from hakari.irt.simulate import simulate_bank
+from hakari.services.tests.forecasts import LONGEST_FORECAST, quick_size
 
 TOPICS = 5
 SHARES = dict.fromkeys(range(TOPICS), 1 / TOPICS)

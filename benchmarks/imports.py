@@ -14,13 +14,13 @@ from functools import cache
 
 import numpy as np
 
-from app.formats.tables.writing import write_csv, write_xlsx
-from app.questions.item import parse_items
 from benchmarks import usage
 from benchmarks.item_formats import WRITERS, exported
 from benchmarks.load_site import installed
 from benchmarks.starter_items import STARTER_CHOICES, variants
 from benchmarks.table_formats import long_responses, wide_responses
+from hakari.formats.tables.writing import write_csv, write_xlsx
+from hakari.questions.item import parse_items
 from tests.support.api import Caller, spread_items
 from tests.support.server import serving
 

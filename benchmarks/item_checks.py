@@ -8,9 +8,9 @@ from markdown_it import MarkdownIt
 from math_core import LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from app.questions.item import parse_items
 from benchmarks import usage
 from benchmarks.starter_items import STARTER_ITEMS, variants
+from hakari.questions.item import parse_items
 
 COUNT = 10_000
 

@@ -10,12 +10,12 @@ import sys
 import tracemalloc
 from html import escape
 
-from app.formats.items import read_items, write_items
-from app.formats.quiz.exporting import html_texts
-from app.questions.formulas import to_mathml
-from app.questions.item import parse_items
 from benchmarks import usage
 from benchmarks.starter_items import STARTER_CHOICES, variants
+from hakari.formats.questions.exporting import html_texts
+from hakari.formats.questions.files import read_items, write_items
+from hakari.questions.item import parse_items
+from hakari.questions.markup.formulas import to_mathml
 
 COUNTS = (1_000, 10_000)
 

@@ -15,15 +15,15 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import func, select
 
-from app.config import Settings
-from app.models import BankItem, Step
-from app.services.accounts.users import get_user_named
-from app.services.corrections.effects import preview
-from app.services.corrections.keys import correct_key
-from app.services.corrections.planning import NewKey
-from app.services.installation import open_database
-from app.services.paging import Window
 from benchmarks.large_data import fill
+from hakari.config import Settings
+from hakari.models import BankItem, Step
+from hakari.services.accounts.users import get_user_named
+from hakari.services.corrections.effects import preview
+from hakari.services.corrections.keys import correct_key
+from hakari.services.corrections.planning import NewKey
+from hakari.services.installation import open_database
+from hakari.services.paging import Window
 
 
 def longest_wait(database, work):

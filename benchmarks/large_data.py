@@ -12,17 +12,19 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import insert
 
-from app.cli.demo_class import add_numbered_class
-from app.config import Settings
-from app.irt.adaptive.paths import score_paths
-from app.irt.simulate import perturb, simulate_bank, simulate_responses
-from app.models import Attempt, Bank, Step, new_id
-from app.questions.item import Item, Option
-from app.services import banks, installation, tests
-from app.services.accounts import passwords, tokens, users
-from app.services.items.saving import prepare, save_items
-from app.services.secrets import digest, new_secret
-from app.services.test_settings import TestSettings
+from hakari.cli.demo_class import add_numbered_class
+from hakari.config import Settings
+from hakari.irt.adaptive.paths import score_paths
+from hakari.irt.simulate import perturb, simulate_bank, simulate_responses
+from hakari.models import Attempt, Bank, Step, new_id
+from hakari.questions.item import Item, Option
+from hakari.services import installation
+from hakari.services.accounts import passwords, tokens, users
+from hakari.services.banks import banks
+from hakari.services.items.saving import prepare, save_items
+from hakari.services.secrets import digest, new_secret
+from hakari.services.tests import tests
+from hakari.services.tests.settings import TestSettings
 
 N_OPTIONS = 4
 TOPICS = ("algebra", "functions", "geometry", "number", "probability")

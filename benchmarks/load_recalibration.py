@@ -16,8 +16,8 @@ from functools import partial
 
 import numpy as np
 
-from app.db.database import Database
 from benchmarks import large_data, load_client, load_site
+from hakari.db.database import Database
 from tests.support.api import Caller
 
 # By then all the examinees' pace has built up.

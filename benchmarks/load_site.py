@@ -5,9 +5,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.config import Settings
-from app.services.installation import open_database
 from benchmarks.starter_items import STARTER_ITEMS
+from hakari.config import Settings
+from hakari.services.installation import open_database
 from tests.support.api import Caller, add_user
 from tests.support.databases import postgres_database
 from tests.support.server import Server, serving

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from app.charts.svg import LEFT_MARGIN, ROW, stylesheet
 from benchmarks import paper_figures, paper_tables
+from hakari.charts.svg import LEFT_MARGIN, ROW, stylesheet
 
 DOCS = Path(__file__).parent.parent / "docs"
 TABLES = [

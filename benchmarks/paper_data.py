@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from app.irt.data import Responses
-from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 from benchmarks.real_answers import read_table
+from hakari.irt.data import Responses
+from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 
 ROWS, COLUMNS = 87, 40
 BANK, OLD, COMMON, BOOKLETS = 96, 30, 10, 3

@@ -4,16 +4,16 @@ from functools import cache
 
 import numpy as np
 
-from app.charts.axes import Axis
-from app.charts.marks import Paths
-from app.charts.matrix import MatrixLabels, response_matrix
-from app.charts.plots import plot
-from app.irt.calibration import Method
-from app.irt.experiments.evaluate import fit_with_abilities
-from app.irt.experiments.holdout import split
-from app.reports.figures import Figures
 from benchmarks import paper_data as data
 from benchmarks.paper_tables import markdown
+from hakari.charts.axes import Axis
+from hakari.charts.marks import Paths
+from hakari.charts.matrix import MatrixLabels, response_matrix
+from hakari.charts.plots import plot
+from hakari.irt.calibration import Method
+from hakari.irt.experiments.evaluate import fit_with_abilities
+from hakari.irt.experiments.holdout import split
+from hakari.reports.figures import Figures
 
 SPLITS = 30
 ROUNDS_SHOWN = 60

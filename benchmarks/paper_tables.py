@@ -4,17 +4,17 @@ from functools import cache, partial
 
 import numpy as np
 
-from app.irt import priors
-from app.irt.calibration import Method, calibrate
-from app.irt.equate import Booklet, equate
-from app.irt.equate_link import Criterion
-from app.irt.experiments.decomposition import Settings
-from app.irt.experiments.evaluate import evaluate, fit_with_abilities
-from app.irt.experiments.recovery import Truth, recover, simulate_truth
-from app.irt.scores import rmse
-from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 from benchmarks import paper_data as data
 from benchmarks.calibration_accuracy import measured_prior
+from hakari.irt import priors
+from hakari.irt.calibration import Method, calibrate
+from hakari.irt.equate import Booklet, equate
+from hakari.irt.equate_link import Criterion
+from hakari.irt.experiments.decomposition import Settings
+from hakari.irt.experiments.evaluate import evaluate, fit_with_abilities
+from hakari.irt.experiments.recovery import Truth, recover, simulate_truth
+from hakari.irt.scores import rmse
+from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 
 BANKS = 20
 FILLS = ("posterior", "point")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.irt import priors
-from app.irt.data import Parameters, Responses
-from app.irt.recalibration.run import Evidence
+from hakari.irt import priors
+from hakari.irt.data import Parameters, Responses
+from hakari.irt.recalibration.run import Evidence
 
 
 def read_table(folder, name):

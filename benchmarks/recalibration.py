@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.irt.calibration import calibrate
-from app.irt.data import Cohorts, Parameters
-from app.irt.recalibration.clickers import screen
-from app.irt.recalibration.evidence import Sample
-from app.irt.recalibration.gate import judge
-from app.irt.scores import rmse, score_persons
-from app.irt.simulate import simulate_form, simulate_responses
 from benchmarks.seeded import main
 from benchmarks.simulated_bank import SimulatedBank
+from hakari.irt.calibration import calibrate
+from hakari.irt.data import Cohorts, Parameters
+from hakari.irt.recalibration.clickers import screen
+from hakari.irt.recalibration.evidence import Sample
+from hakari.irt.recalibration.gate import judge
+from hakari.irt.scores import rmse, score_persons
+from hakari.irt.simulate import simulate_form, simulate_responses
 
 
 def one_run(seed, attempts=5000):

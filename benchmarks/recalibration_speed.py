@@ -6,12 +6,12 @@ Times are CPU seconds on one thread, as in the worker. It needs HAKARI_REFERENCE
 import os
 from pathlib import Path
 
-from app.irt.calibration import calibrate
-from app.irt.fit import Method
-from app.irt.recalibration.run import recalibrate
 from benchmarks import usage
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.simulated_bank import SimulatedBank
+from hakari.irt.calibration import calibrate
+from hakari.irt.fit import Method
+from hakari.irt.recalibration.run import recalibrate
 
 METHOD = Method(threads=1)
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from app.irt.adaptive.attempts import run_attempts, take_attempt
-from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.rules import Rules
-from app.irt.adaptive.selection import Exposure, Selector
-from app.irt.calibration import calibrate
-from app.irt.scores import rmse
-from app.irt.simulate import simulate_bank
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.seeded import main
+from hakari.irt.adaptive.attempts import run_attempts, take_attempt
+from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.rules import Rules
+from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.irt.calibration import calibrate
+from hakari.irt.scores import rmse
+from hakari.irt.simulate import simulate_bank
 
 
 def rules(seed, attempts=3000, selections=("nearest", "informative", "up-down")):

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from app.irt.scores import rmse
-from app.irt.simulate import perturb, simulate_bank
-from app.services.accounts import tokens
-from app.services.attempts.answering import Reply, answer_question
-from app.services.attempts.starting import Entrant, start_attempt
 from benchmarks.load_site import running
 from benchmarks.seeded import main
+from hakari.irt.scores import rmse
+from hakari.irt.simulate import perturb, simulate_bank
+from hakari.services.accounts import tokens
+from hakari.services.attempts.answering import Reply, answer_question
+from hakari.services.attempts.starting import Entrant, start_attempt
 from tests.support.answers import chance
 from tests.support.api import choice_item
 from tests.support.databases import connected

@@ -14,9 +14,9 @@ from itertools import cycle, islice, pairwise
 
 from sqlalchemy import select
 
-from app.models import Job
 from benchmarks import load_site
 from benchmarks.witnesses import assert_stored_once, witnessed
+from hakari.models import Job
 from tests.support.answers import response_file
 from tests.support.api import Caller, spread_items
 from tests.support.databases import connected

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from app.irt import priors
-from app.irt.adaptive.attempts import take_attempt
-from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.rules import Rules
-from app.irt.adaptive.selection import Exposure, Selector
-from app.irt.data import Parameters, Prior, Responses
-from app.irt.recalibration.run import Evidence, recalibrate
-from app.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
+from hakari.irt import priors
+from hakari.irt.adaptive.attempts import take_attempt
+from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.rules import Rules
+from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.irt.data import Parameters, Prior, Responses
+from hakari.irt.recalibration.run import Evidence, recalibrate
+from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 
 OPTIONS = 4
 

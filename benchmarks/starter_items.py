@@ -5,7 +5,7 @@ import re
 from importlib.resources import files
 from itertools import cycle, islice
 
-STARTER_ITEMS = json.loads((files("app") / "starter/maths.en.json").read_bytes())
+STARTER_ITEMS = json.loads((files("hakari") / "starter/maths.en.json").read_bytes())
 STARTER_CHOICES = [item for item in STARTER_ITEMS if item["kind"] == "choice"]  # Aiken's one kind
 
 

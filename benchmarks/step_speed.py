@@ -11,11 +11,11 @@ from catsim.estimation import NumericalSearchEstimator
 from catsim.item_bank import ItemBank
 from catsim.selection import MaxInfoSelector, UrrySelector
 
-from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.rules import Rules
-from app.irt.adaptive.selection import Exposure, Selector
-from app.irt.data import D
-from app.irt.simulate import simulate_bank, simulate_responses
+from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.rules import Rules
+from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.irt.data import D
+from hakari.irt.simulate import simulate_bank, simulate_responses
 
 PEERS = {"nearest": UrrySelector(), "informative": MaxInfoSelector()}
 ESTIMATOR = NumericalSearchEstimator()

@@ -19,10 +19,10 @@ from pathlib import Path
 import numpy as np
 from python_calamine import CalamineWorkbook
 
-from app.formats.items import read_items
-from app.formats.responses.reading import read_responses
-from app.formats.tables.writing import write_csv, write_xlsx
 from benchmarks import usage
+from hakari.formats.questions.files import read_items
+from hakari.formats.responses.reading import read_responses
+from hakari.formats.tables.writing import write_csv, write_xlsx
 
 
 def long_responses(count, rng):

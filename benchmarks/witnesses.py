@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from app.models import Attempt, BankItem, Step
 from benchmarks import load_client
 from benchmarks.load_client import Link, Refused, Tally
+from hakari.models import Attempt, BankItem, Step
 from tests.support.api import code_of, option_id
 from tests.support.databases import connected
 from tests.support.processes import eventually

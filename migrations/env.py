@@ -3,9 +3,9 @@
 from alembic import context
 from sqlalchemy import Connection, TypeDecorator
 
-from app.config import Settings
-from app.db.database import Database
-from app.models import Base
+from hakari.config import Settings
+from hakari.db.database import Database
+from hakari.models import Base
 
 
 def render_item(kind: str, item: object, _context: object) -> str | bool:

@@ -17,7 +17,7 @@ from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 from jinja2 import Environment
 
-APP = Path(__file__).parents[1] / "app"
+APP = Path(__file__).parents[1] / "app" / "hakari"
 
 _PERCENT_OR_TAG = re.compile(r"%\(\w+\)[-\d.]*[a-z]|%%?|</?[a-z][^<>]*>")
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from app.cli.demo_class import USER
+from hakari.cli.demo_class import USER
 from tests.support.browser import follow, go, press
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -31,7 +31,7 @@ SIDE_BY_SIDE = """
 def demo() -> Iterator[tuple[str, str]]:
     """Its address and its password."""
     with TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "app.cli", "demo", folder, "--port", "0"]
+        command = [sys.executable, "-m", "hakari.cli", "demo", folder, "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
                 assert process.stdout

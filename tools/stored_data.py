@@ -14,13 +14,13 @@ from pathlib import Path
 
 from fastapi.testclient import TestClient
 
-from app.config import Settings
-from app.db.migrate import known_revisions, migrate
-from app.models import Base
-from app.services import uploads
-from app.services.accounts import invitations, tokens, users
-from app.web.main import create_app
-from app.worker import loop
+from hakari.config import Settings
+from hakari.db.migrate import known_revisions, migrate
+from hakari.models import Base
+from hakari.server import worker
+from hakari.services import uploads
+from hakari.services.accounts import invitations, tokens, users
+from hakari.web.main import create_app
 from tests.support.answers import response_file
 from tests.support.api import Caller, add_user, choice_item, spread_items
 from tests.support.databases import connected
@@ -80,7 +80,7 @@ def fill_bank(teacher, database):
     bank = teacher.bank([*(choice_item(item["code"]) for item in truth), typed])
     teacher.import_responses(bank, response_file(truth, 200))
     teacher.post(f"/banks/{bank}/calibrations", {})
-    loop.run_next(database)
+    worker.run_next(database)
     return bank
 
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from app.questions.characters import name_key
+from hakari.questions.characters import name_key
 
 revision = "0002"
 down_revision = "0001"

@@ -6,7 +6,7 @@ import pytest
 from argon2 import PasswordHasher, profiles
 from fastapi.testclient import TestClient
 
-from app.services.accounts import passwords
+from hakari.services.accounts import passwords
 
 PASSWORD, OTHER_PASSWORD = "maple harbour violin", "copper meadow lantern"
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app.irt.adaptive.pool import Pool
-from app.irt.adaptive.selection import Exposure, Selector
-from app.irt.data import Parameters
+from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.irt.data import Parameters
 
 
 def make_pool(b, *, a=1.0, provisional=False, topic=0):

@@ -3,7 +3,7 @@
 import time
 from datetime import UTC, datetime
 
-from app.services.accounts import tokens, users
+from hakari.services.accounts import tokens, users
 
 
 def choice_item(code, **fields):

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from app.db.database import parse_url
+from hakari.db.database import parse_url
 from tests.support.needs import missing
 from tests.support.processes import eventually
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from app.cli import main
-from app.formats.responses.export import write_responses
-from app.irt.simulate import simulate_bank, simulate_form
+from hakari.cli import main
+from hakari.formats.responses.export import write_responses
+from hakari.irt.simulate import simulate_bank, simulate_form
 
 
 @dataclass

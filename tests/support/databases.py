@@ -9,10 +9,10 @@ from operator import attrgetter
 import pytest
 from sqlalchemy import create_engine, select
 
-from app.config import Settings
-from app.db.database import Database, parse_url
-from app.models import Base
-from app.services.installation import open_database
+from hakari.config import Settings
+from hakari.db.database import Database, parse_url
+from hakari.models import Base
+from hakari.services.installation import open_database
 from tests.support.needs import missing
 
 _DIALECTS, _COMPILED_SQL = {}, {}

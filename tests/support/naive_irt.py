@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import norm
 
-from app.irt.data import Responses
-from app.irt.priors import C_WEIGHT, GENERIC_C
-from app.irt.simulate import simulate_bank, simulate_responses
+from hakari.irt.data import Responses
+from hakari.irt.priors import C_WEIGHT, GENERIC_C
+from hakari.irt.simulate import simulate_bank, simulate_responses
 
 THETA = np.linspace(-8, 8, 101)
 

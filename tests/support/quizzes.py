@@ -6,10 +6,10 @@ import zipfile
 
 from PIL import Image
 
-from app.formats.item_types import ItemOptions
-from app.formats.items import read_items
-from app.questions.marking import Answer, mark
-from app.questions.rendering import plain_text
+from hakari.formats.questions.files import read_items
+from hakari.formats.questions.types import ItemOptions
+from hakari.questions.marking import Answer, mark
+from hakari.questions.markup.rendering import plain_text
 
 
 def png(colour="red"):

@@ -10,14 +10,14 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import delete, func, select, update
 
-from app.models import Bank, BankItem, Base, Job, Step, Test, User
-from app.services.accounts import passwords
-from app.services.uploads import File, keep
-from app.web.main import create_app
-from app.web.pages.attempt import TOKEN_COOKIE
-from app.web.pages.staff import LOGIN_COOKIE, csrf_token
-from app.worker import loop
 from benchmarks.large_data import fill
+from hakari.models import Bank, BankItem, Base, Job, Step, Test, User
+from hakari.server import worker
+from hakari.services.accounts import passwords
+from hakari.services.uploads import File, keep
+from hakari.web.attempts.attempt import TOKEN_COOKIE
+from hakari.web.http.staff import LOGIN_COOKIE, csrf_token
+from hakari.web.main import create_app
 from tests.support.accounts import PASSWORD, hash_cheaply
 from tests.support.api import Caller, add_user
 from tests.support.databases import connected, new_settings
@@ -134,7 +134,7 @@ class School:
             return keep(self.database, None, File("a.csv", data), user=user, now=self.clock())
 
         def done(job):
-            assert loop.run_next(self.database)
+            assert worker.run_next(self.database)
             return job["id"]
 
         def left_queued(job):

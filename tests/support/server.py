@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.processes import child_named
 
-HAKARI = [sys.executable, "-m", "app.cli"]
+HAKARI = [sys.executable, "-m", "hakari.cli"]
 
 
 def environment(settings):

@@ -10,13 +10,13 @@ import uvicorn
 from fastapi.testclient import TestClient
 from starlette.datastructures import State
 
-from app.db.writer import Writer
-from app.services.accounts import logins, tokens
-from app.web.deps import Site
-from app.web.main import create_app
-from app.web.pages.staff import LOGIN_COOKIE, csrf_token
-from app.web.tally import Tally
-from app.worker import loop
+from hakari.db.writer import Writer
+from hakari.server import worker
+from hakari.services.accounts import logins, tokens
+from hakari.web.http.deps import Site
+from hakari.web.http.staff import LOGIN_COOKIE, csrf_token
+from hakari.web.http.tally import Tally
+from hakari.web.main import create_app
 from tests.support.api import Caller, add_user
 from tests.support.databases import connected
 
@@ -131,7 +131,7 @@ def calibrate(teacher, database):
 
     def run(bank_id, **choices):
         queued = teacher.post(f"/banks/{bank_id}/calibrations", choices, status=202)
-        assert loop.run_next(database)
+        assert worker.run_next(database)
         return teacher.get(f"/calibrations/{queued['id']}")
 
     return run

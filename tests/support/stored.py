@@ -6,9 +6,9 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from app.db import files
-from app.db.copying import replace_rows
-from app.db.migrate import upgrade
+from hakari.db import files
+from hakari.db.copying import replace_rows
+from hakari.db.migrate import upgrade
 from tests.support.databases import connected
 
 FOLDER = Path(__file__).parents[1] / "fixtures/stored"

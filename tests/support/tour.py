@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import Page
 
-from app.db.database import Database
-from app.worker import loop
+from hakari.db.database import Database
+from hakari.server import worker
 from tests.support.api import Caller, choice_item, spread_items
 from tests.support.browser import choose_file, follow, go, press
 from tests.support.classes import make_class
@@ -59,7 +59,7 @@ class Tour:
         return f"{button}, refused"
 
     def work(self):
-        assert loop.run_next(self.database)
+        assert worker.run_next(self.database)
         self.page.reload()
 
     @property

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-from app.errors import HakariError
+from hakari.errors import HakariError
 from tools.fuzz.mutations import Mutation
 from tools.fuzz.readers import READERS, Reader
 from tools.fuzz.samples import own_samples, pieces

@@ -7,13 +7,13 @@ from typing import Any, get_args
 
 import numpy as np
 
-from app.formats.item_types import ExportFormat, ImportFormat, ItemOptions
-from app.formats.items import read_items, write_items
-from app.formats.parameters import read_parameters
-from app.formats.responses.reading import read_responses
-from app.formats.responses.shapes import ItemKey, ResponseOptions
-from app.formats.roster import read_roster
-from app.messages import Message
+from hakari.formats.parameters import read_parameters
+from hakari.formats.questions.files import read_items, write_items
+from hakari.formats.questions.types import ExportFormat, ImportFormat, ItemOptions
+from hakari.formats.responses.reading import read_responses
+from hakari.formats.responses.shapes import ItemKey, ResponseOptions
+from hakari.formats.roster import read_roster
+from hakari.messages import Message
 from tools.fuzz import mutations
 
 Reader = Callable[[Random, bytes], list[Message]]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
-from app.formats.items import write_items
-from app.questions.item import parse_items
+from hakari.formats.questions.files import write_items
+from hakari.questions.item import parse_items
 
 _RESPONSES = [
     "id,name,q1,q2,q3,total\n1,A,1,0,NA,1\n2,B,0,1,1,2\n3,C,1,1,,2",
@@ -55,7 +55,7 @@ def own_samples(reader: str) -> list[bytes]:
     if reader == "workbook":
         samples.append(_XLS.read_bytes())
     if reader in _EXPORTED:
-        items = parse_items(json.loads((files("app") / "starter/maths.en.json").read_bytes()))
+        items = parse_items(json.loads((files("hakari") / "starter/maths.en.json").read_bytes()))
         for start in range(0, len(items), 8):
             samples.append(write_items(items[start : start + 2], _EXPORTED[reader], title="t").data)
     return samples

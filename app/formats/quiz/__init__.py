@@ -1,1 +1,0 @@
-"""The quiz formats of learning systems: GIFT, Aiken, Moodle XML and QTI."""

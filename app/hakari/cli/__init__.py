@@ -1,0 +1,60 @@
+"""The hakari command. Each command imports what it needs as it runs, so that --help is quick."""
+
+import atexit
+import gc
+import sys
+
+import typer
+
+from hakari.cli import (
+    accounts,
+    attempts,
+    backups,
+    calibrate,
+    demo,
+    equate,
+    evaluate,
+    items,
+    recovery,
+    serving,
+)
+from hakari.errors import HakariError
+
+cli = typer.Typer(
+    name="hakari",
+    help="Adaptive online testing, and IRT calibration of response files.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+cli.command()(serving.serve)
+cli.command()(serving.worker)
+cli.command()(demo.demo)
+cli.command()(backups.backup)
+cli.command()(backups.restore)
+cli.command()(backups.move)
+cli.add_typer(accounts.user_commands, name="user")
+cli.add_typer(accounts.token_commands, name="token")
+cli.command()(calibrate.calibrate)
+cli.command()(evaluate.evaluate)
+cli.command()(equate.equate)
+cli.add_typer(items.commands, name="items")
+
+simulate = typer.Typer(help="Try the methods on simulated answers.", no_args_is_help=True)
+simulate.command()(recovery.recovery)
+simulate.command()(attempts.attempts)
+cli.add_typer(simulate, name="simulate")
+
+
+def main() -> None:
+    # Collecting among imported modules, as they load and at exit, is a sixth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    try:
+        cli()
+    except HakariError as error:
+        print(f"Error: {error.message}", file=sys.stderr)
+        for problem in error.problems:
+            if problem.why != error.message:
+                print(f"  {problem.where}: {problem.why}", file=sys.stderr)
+        sys.exit(1)

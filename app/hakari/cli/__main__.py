@@ -1,0 +1,3 @@
+from hakari.cli import main
+
+main()

@@ -1,0 +1,159 @@
+"""hakari simulate attempts: what a test on a bank will be like."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from hakari.cli import files, options
+from hakari.cli.items import placed
+from hakari.cli.terminal import number, print_json, print_table, printable, tell
+from hakari.errors import InvalidError, field_error
+from hakari.messages import Message
+
+if TYPE_CHECKING:
+    from hakari.services.tests.forecasts import Outlook
+    from hakari.services.tests.pools import Stock
+
+_MOST_SEEN = 5
+
+
+def _setting(help: str, **limits: Any) -> Any:
+    return Option(help=help, rich_help_panel="The test", **limits)
+
+
+def attempts(
+    file: Annotated[
+        Path | None,
+        Argument(help="Questions, or a table of code, a and b, in place of a random bank."),
+    ] = None,
+    *,
+    items: Annotated[int, Option(min=1, max=20_000, help="Items, when no file is given.")] = 96,
+    scale_constant: options.ScaleConstant = None,
+    length: Annotated[int | None, _setting("The most scored questions.", show_default="5")] = None,
+    selection: Annotated[
+        Literal["nearest", "informative", "up-down", "explore", "random", "fixed"] | None,
+        _setting("How the next question is chosen.", show_default="nearest"),
+    ] = None,
+    target_se: Annotated[float | None, _setting("Stop once se is this small.")] = None,
+    min_length: Annotated[int | None, _setting("But not before this many questions.")] = None,
+    topic_share: Annotated[
+        list[str] | None, _setting("Such as algebra=0.4. Give it once for each topic.")
+    ] = None,
+    exposure_limit: Annotated[
+        float | None, _setting("The greatest fraction of attempts that may see one question.")
+    ] = None,
+    top_k: Annotated[int, _setting("Pick at random among this many best questions.")] = 1,
+    pretest_count: Annotated[int, _setting("Unscored extra questions.")] = 0,
+    form: Annotated[str, _setting("A fixed test's codes, with commas.")] = "",
+    cuts: Annotated[
+        str, _setting("The θ at which each level after the first begins, with commas.")
+    ] = "-1.5,-0.5,0.5,1.5",
+    answers: Annotated[
+        int, Option(min=1000, max=2_000_000, help="About how many answers to simulate.")
+    ] = 60_000,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+) -> None:
+    """Forecast a test's error, length and exposure, and where its bank needs more items."""
+    from hakari.services.fields import parse
+    from hakari.services.tests import forecasts
+    from hakari.services.tests.settings import Design
+
+    given = {
+        "length": length,
+        "selection": selection,
+        "target_se": target_se,
+        "min_length": min_length,
+        "topic_shares": dict(map(_share, topic_share or [])) or None,
+        "exposure_limit": exposure_limit,
+        "top_k": top_k,
+        "pretest_count": pretest_count,
+        "form": [code.strip() for code in form.split(",") if code.strip()],
+        "levels": [{"name": "level", "min_theta": cut} for cut in [None, *cuts.split(",")]],
+    }
+    design = parse(Design, {name: value for name, value in given.items() if value is not None})
+    stock = _read_bank(file, scale_constant) if file else _random_bank(items, seed)
+    outlook = forecasts.simulate(stock, design, size=answers, seed=seed)
+    if outlook.forecast.provisional:
+        count = outlook.forecast.provisional
+        tell("Warning", [f"Guessed parameters flatter the forecast. Items with them: {count}."])
+    if as_json:
+        print_json(outlook.as_fields())
+    else:
+        _print(outlook)
+
+
+def _share(text: str) -> tuple[str, str]:
+    topic, equals, share = text.rpartition("=")
+    if not equals:
+        raise field_error("--topic-share", Message("Write a topic share as algebra=0.4."))
+    return topic, share
+
+
+def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "Stock":
+    from hakari.formats.questions.files import read_items
+    from hakari.formats.questions.types import ItemOptions
+    from hakari.services.banks.parameter_sets import Entry
+    from hakari.services.items.priors import entry_from, stated_values
+    from hakari.services.tests.pools import unstored_stock
+
+    read = read_items(files.read_bytes(path), path.name, ItemOptions(scale_constant=scale_constant))
+    tell("Skipped", placed(read.skipped))
+    if read.errors:
+        tell("Error", placed(read.errors))
+        raise InvalidError('"{name}" cannot be used as it is.', name=path.name)
+    return unstored_stock(
+        [(one.code, one.topic or "", entry_from(stated_values(one), 1)) for one in read.items]
+        + [
+            (row.code, "", Entry(1, row.a, row.b, row.c or 0.0, 0.0, provisional=False))
+            for row in read.parameters
+        ]
+    )
+
+
+def _random_bank(count: int, seed: int) -> "Stock":
+    import numpy as np
+
+    from hakari.irt.simulate import simulate_bank
+    from hakari.services.banks.parameter_sets import Entry
+    from hakari.services.tests.pools import unstored_stock
+
+    bank = simulate_bank(count, np.random.default_rng(seed))
+    return unstored_stock(
+        [
+            (f"q{place}", "", Entry(1, a, b, 0.0, 0.0, provisional=False))
+            for place, (a, b) in enumerate(zip(bank.a, bank.b, strict=True), start=1)
+        ]
+    )
+
+
+def _print(outlook: "Outlook") -> None:
+    found = outlook.forecast
+    print_table(
+        ["True theta", "RMSE", "bias", "mean se", "length"],
+        (
+            [number(row.theta, 0), *map(number, (row.rmse, row.bias, row.se)), f"{row.length:.1f}"]
+            for row in found.by_ability
+        ),
+    )
+    most_seen = (f"{code} {share:.0%}" for code, share in outlook.exposure.items())
+    grading = "no short test on this bank is precise enough"
+    if found.long_enough:
+        grading = "this test is long enough"
+    if wanted := found.suggestion:
+        grading = f"a length of {wanted.length} ({wanted.wrong_level} in 100 at the wrong level)"
+    print(
+        f"\nOver {found.attempts} attempts by typical examinees:",
+        f"  RMSE: {found.rmse:.2f}",
+        f"  At the wrong level: {found.wrong_level} in 100",
+        f"  Length: {found.mean_length:.1f} on average, from {found.shortest} to {found.longest}",
+        f"  Seen most: {printable(', '.join(list(most_seen)[:_MOST_SEEN]))}",
+        f"  Never seen: {found.unused} of {len(outlook.codes)} items",
+        f"For grading: {grading}.",
+        sep="\n",
+    )
+    if found.gaps:
+        print("\nThe bank needs more items:")
+        rows = ([number(gap.b, 0), str(gap.items), str(gap.needed)] for gap in found.gaps)
+        print_table(["Near b", "has", "needs"], rows)

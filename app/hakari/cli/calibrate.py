@@ -1,0 +1,150 @@
+"""hakari calibrate: item parameters, abilities and a report from a response file."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from hakari.cli import files, options
+from hakari.cli.options import output_option
+from hakari.cli.terminal import number, print_json, print_table, progress, tell
+from hakari.errors import TooLargeError
+
+if TYPE_CHECKING:
+    from hakari.reports.analysis import Analysis
+
+MOST_MATRIX_CELLS = 10_000_000
+
+
+@options.reads_responses
+def calibrate(
+    file: options.ResponsePath,
+    *,
+    model: options.Model = "2pl",
+    fill: options.Fill = "posterior",
+    first_fill: Annotated[
+        Literal["item-mean", "person-mean"], Option(help="What the point fill starts from.")
+    ] = "item-mean",
+    estimator: Annotated[
+        Literal["two-stage", "mcmc"], Option(help="mcmc is slower, and gives credible intervals.")
+    ] = "two-stage",
+    prior: options.Prior = "default",
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    out: Annotated[
+        Path | None, output_option("Write the items as .csv, or items and persons as .xlsx.")
+    ] = None,
+    persons: Annotated[Path | None, output_option("Write each examinee's ability.")] = None,
+    matrix: Annotated[
+        Path | None, output_option("Write the answers, with a prediction in every empty cell.")
+    ] = None,
+    trace: Annotated[
+        Path | None, output_option("Write the RMSE and log-likelihood of each iteration.")
+    ] = None,
+    report: options.Report = None,
+    reading: options.Reading,
+) -> None:
+    """Estimate item parameters and abilities from a file of right and wrong answers."""
+    files.check_outputs([file], [out, persons, matrix, trace], report)
+    answers = files.load_responses(file, reading)
+    if matrix and (cells := len(answers.persons) * len(answers.items)) > MOST_MATRIX_CELLS:
+        raise TooLargeError(
+            "The completed matrix would have {cells:,} cells, and the limit is {limit:,}. Leave "
+            "out --matrix: any cell can be worked out from the items and the persons.",
+            cells=cells,
+            limit=MOST_MATRIX_CELLS,
+        )
+
+    from hakari.irt.fit import Method
+    from hakari.reports import tables
+    from hakari.reports.analysis import analyse
+
+    method = Method(model, fill, estimator, seed, first_fill, trace=bool(trace or report))
+    with progress("Calibrating") as update:
+        analysis = analyse(answers, method, with_prior=prior == "default", progress=update)
+    tell("Warning", analysis.warnings)
+
+    wanted = [
+        (out, {"items": tables.item_table, "persons": tables.person_table}),
+        (persons, {"persons": tables.person_table}),
+        (matrix, {"matrix": tables.matrix_table}),
+        (trace, {"trace": tables.trace_table}),
+    ]
+    outputs = {
+        path: files.as_spreadsheet(path, {name: make(analysis) for name, make in sheets.items()})
+        for path, sheets in wanted
+        if path
+    }
+    if report:
+        from hakari.reports.calibration import calibration_report
+
+        outputs[report] = calibration_report(analysis, file.name).encode(errors="replace")
+    files.write_outputs(outputs)
+    if as_json:
+        _print_json(analysis)
+    else:
+        _print_summary(analysis)
+
+
+def _print_json(analysis: "Analysis") -> None:
+    from hakari.reports.tables import item_table, person_table
+
+    print_json(
+        {
+            "converged": bool(analysis.fit.converged),
+            "iterations": analysis.fit.iterations,
+            "log_likelihood": analysis.log_likelihood,
+            "rmse": analysis.rmse,
+            "fit_seconds": analysis.fit_seconds,
+            "reliability": analysis.reliability,
+            "warnings": analysis.warnings,
+            "notes": analysis.file.notes,
+            "layout": analysis.file.preview.layout,
+            "items": item_table(analysis).records(),
+            "persons": person_table(analysis).records(),
+        }
+    )
+
+
+def _print_summary(analysis: "Analysis") -> None:
+    from hakari.reports.tables import item_table
+
+    fit, table = analysis.fit, item_table(analysis)
+    headings = {"a": "Slope a", "se_a": "SE", "a_low": "2.5%", "a_high": "97.5%"}
+    headings |= {"b": "Difficulty b", "se_b": "SE", "b_low": "2.5%", "b_high": "97.5%"}
+    headings |= {"c": "Guessing c", "se_c": "SE"}
+    shown = [name for name in headings if name in table.header]
+    titles = {item: concern.title for item, concern in analysis.concerns.items()}
+    print_table(
+        ["Item", "Answers", "Right", *(headings[name] for name in shown), "Look at"],
+        (
+            [
+                item["code"],
+                str(item["answers"]),
+                f"{item['share_right']:.0%}",
+                *(number(item[name]) for name in shown),
+                titles.get(index, ""),
+            ]
+            for index, item in enumerate(table.records())
+        ),
+        notes=True,
+    )
+    print(
+        f"\nRead as --layout {analysis.file.preview.layout}\n"
+        f"Examinees: {len(analysis.file.persons):,}. Items: {len(analysis.file.items):,}. "
+        f"Reliability: {analysis.reliability:.2f}.\n"
+        f"{fit.method.model.upper()}, {fit.method.fill} fill, {fit.method.estimator}: "
+        f"{'converged' if fit.converged else 'NOT CONVERGED'} at iteration {fit.iterations}. "
+        f"Log-likelihood {analysis.log_likelihood:.2f}, RMSE {analysis.rmse:.4f}."
+    )
+    if posterior := fit.posterior:
+        parts = [part for part in (posterior.a, posterior.b, posterior.c) if part]
+        print(
+            f"MCMC: {posterior.draws:,} draws, "
+            f"largest R-hat {max(part.r_hat.max() for part in parts):.3f}, "
+            f"least effective sample size {min(part.effective_size.min() for part in parts):.0f}."
+        )
+    print(
+        "A higher slope tells examinees apart more sharply; a higher difficulty is harder.\n"
+        "For abilities, add --out results.xlsx. For charts and advice, add --report report.html."
+    )

@@ -1,0 +1,92 @@
+"""The files that the analysis commands read and write."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hakari.cli.options import Reading
+from hakari.cli.terminal import tell
+from hakari.errors import InvalidError
+
+if TYPE_CHECKING:
+    from hakari.formats.responses.reading import ResponseFile
+    from hakari.reports.tables import Table
+
+SHEETS = (".csv", ".xlsx")
+PAGES = (".html", ".htm")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InvalidError(
+            'Cannot read "{path}": {cause}.', path=str(path), cause=error.strerror
+        ) from error
+
+
+def parse_responses(data: bytes, name: str, reading: Reading) -> "ResponseFile":
+    from hakari.formats.responses.reading import ResponseOptions, read_responses
+
+    file = read_responses(data, name, options=ResponseOptions(**reading))
+    tell("Note", file.notes, name)
+    return file
+
+
+def load_responses(path: Path, reading: Reading) -> "ResponseFile":
+    return parse_responses(read_bytes(path), path.name, reading)
+
+
+def check_outputs(
+    inputs: Sequence[Path], sheets: Sequence[Path | None], report: Path | None
+) -> None:
+    """Refuse, before any long work, an output that could not be written or would destroy data."""
+    taken = {os.path.realpath(path) for path in inputs}
+    for path, endings in [*((sheet, SHEETS) for sheet in sheets), (report, PAGES)]:
+        if path is None:
+            continue
+        if path.suffix.lower() not in endings:
+            raise InvalidError(
+                'The name "{path}" must end in {first} or {second}.',
+                path=str(path),
+                first=endings[0],
+                second=endings[1],
+            )
+        if os.path.realpath(path) in taken:
+            raise InvalidError(
+                '"{path}" is already read or written by this command. Choose another name.',
+                path=str(path),
+            )
+        taken.add(os.path.realpath(path))
+        is_new = not os.path.lexists(path)
+        _write(path, b"", "ab")
+        if is_new:
+            path.unlink()
+
+
+def as_spreadsheet(path: Path, tables: Mapping[str, "Table"]) -> bytes:
+    """A workbook gets a sheet for each table, and a CSV file the first table alone."""
+    from hakari.formats.tables.writing import write_csv, write_xlsx
+
+    if path.suffix.lower() == ".xlsx":
+        return write_xlsx({name: (table.header, table.rows()) for name, table in tables.items()})
+    first = next(iter(tables.values()))
+    return write_csv(first.header, first.rows())
+
+
+def write_outputs(outputs: Mapping[Path, bytes]) -> None:
+    """Takes finished contents, so that a fault in making one leaves no others behind."""
+    for path, data in outputs.items():
+        _write(path, data, "wb")
+        tell("Wrote", [str(path)])
+
+
+def _write(path: Path, data: bytes, mode: str) -> None:
+    try:
+        with path.open(mode) as file:
+            file.write(data)
+    except OSError as error:
+        raise InvalidError(
+            'Cannot write "{path}": {cause}.', path=str(path), cause=error.strerror
+        ) from error

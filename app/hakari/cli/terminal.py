@@ -1,0 +1,93 @@
+"""What commands print: results on stdout, and notes and progress on stderr."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
+
+if TYPE_CHECKING:
+    from hakari.irt.fit import Progress
+
+QUIET_SECONDS = 1.0
+JSON_BATCH = 10_000
+
+
+def tell(label: str, messages: Iterable[str], source: str = "") -> None:
+    for message in messages:
+        print(printable(": ".join(filter(None, [label, source, message]))), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """A file's text cannot move the cursor or break a line."""
+    return text if text.isprintable() else "".join(x if x.isprintable() else " " for x in text)
+
+
+def number(value: float | None, decimals: int = 2) -> str:
+    return "-" if value is None else f"{value:z.{decimals}f}"
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], *, notes: bool = False
+) -> None:
+    """Names at the left and figures to the right. With notes, the last column is text too."""
+    # Rich's tables take longer to import than a small file takes to calibrate.
+    lines = [[printable(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    textual = {0, len(header) - 1} if notes else {0}
+    for line in lines:
+        gaps = (" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True))
+        cells = (
+            line[index] + gap if index in textual else gap + line[index]
+            for index, gap in enumerate(gaps)
+        )
+        print("  ".join(cells).rstrip())
+
+
+def print_json(fields: Mapping[str, Any]) -> None:
+    """One object. A field that is an iterator is written as a list, a little at a time."""
+    write = sys.stdout.write
+    encode = json.JSONEncoder(allow_nan=False).encode
+    for index, (name, value) in enumerate(fields.items()):
+        write(f"{', ' if index else '{'}{encode(name)}: ")
+        if not isinstance(value, Iterator):
+            write(encode(value))
+            continue
+        write("[")
+        separator = ""
+        while batch := list(islice(value, JSON_BATCH)):
+            write(separator + encode(batch)[1:-1])
+            separator = ", "
+        write("]")
+    write("}\n")
+
+
+@contextmanager
+def progress(label: str) -> Iterator["Progress"]:
+    """Gives a function that takes the share done. Work that ends quickly shows nothing."""
+    live = sys.stderr.isatty()
+    started = monotonic()
+    due, shown = started + QUIET_SECONDS, ""
+
+    def update(share: float) -> None:
+        nonlocal due, shown
+        if (now := monotonic()) >= due:
+            due = now + (0.2 if live else 5)
+            shown = f"{label}: {share:.0%} after {now - started:.0f} s"
+            print(f"\r{shown} " if live else f"{shown}\n", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield update
+    finally:
+        if live and shown:
+            print(f"\r{' ' * len(shown)} \r", end="", file=sys.stderr, flush=True)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(east_asian_width(letter) in "WF" for letter in text)

@@ -1,0 +1,171 @@
+"""Small pieces of work from the event loop, done many to a transaction."""
+
+import asyncio
+import logging
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import Connection
+
+from hakari.db.database import OUTAGES, Database, busy_error
+from hakari.db.driver import may_have_written, run_sql
+from hakari.db.prepared import Call
+from hakari.db.round_trips import reading_ahead
+from hakari.errors import HakariError
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Outcomes = dict[asyncio.Future[Any], Any]  # for each reply, a result or an error
+Batch = Callable[[Connection], Outcomes]
+
+BATCH_LIMIT = 128
+QUEUE_LIMIT = 5000
+# New work is refused once the oldest has waited this long, and any work is given up after that.
+BEHIND_SECONDS = 2.0
+GIVE_UP_SECONDS = 5.0
+# On PostgreSQL a transaction costs as much as several answers, so a crowd is given time to gather.
+_SMALL_BATCH, _GATHER_SECONDS = 16, 0.004
+
+# A batch locks rows in the order that requests came, so two could wait for each other: work that
+# meets a lock must soon step out. And a plan that scans a table, made while that was small, would
+# be kept as an exam fills it.
+POSTGRES_SETTINGS = (
+    "set_config('lock_timeout', '20ms', true), set_config('enable_seqscan', 'off', true), "
+    "set_config('jit', 'off', true)"
+)
+
+
+class _Waiting(NamedTuple):
+    work: Callable[[Connection], Any]
+    reads: Sequence[Call]
+    reply: asyncio.Future[Any]
+    since: float
+    undo: list[Callable[[], None]]
+
+
+def on_rollback(connection: Connection, undo: Callable[[], None]) -> None:
+    """For work in a batch that has changed something in memory: how to take that back."""
+    connection.info.get("undo", []).append(undo)
+
+
+class Batcher(ABC):
+    """Work may be run more than once, so what it changes in memory it tells to on_rollback.
+
+    It may name the reads that it begins with, and a batch then makes all of those together.
+    """
+
+    _opening = f"SELECT {POSTGRES_SETTINGS}"  # each batch's first statement on PostgreSQL
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._waiting: deque[_Waiting] = deque()
+        self._draining: asyncio.Task[None] | None = None
+
+    @abstractmethod
+    async def _transact(self, batch: Batch) -> Outcomes:
+        """Run the batch in one transaction, and give its outcomes once that has ended."""
+
+    async def _submit(self, work: Callable[[Connection], T], reads: Sequence[Call]) -> T:
+        loop, waiting = asyncio.get_running_loop(), self._waiting
+        now = loop.time()
+        if len(waiting) >= QUEUE_LIMIT or (waiting and now - waiting[0].since > BEHIND_SECONDS):
+            raise busy_error()
+        reply: asyncio.Future[T] = loop.create_future()
+        waiting.append(_Waiting(work, reads, reply, now, []))
+        if self._draining is None or self._draining.done():
+            self._draining = loop.create_task(self._drain())
+        giving_up = loop.call_later(GIVE_UP_SECONDS, lambda: _settle(reply, busy_error()))
+        try:
+            return await reply
+        finally:
+            giving_up.cancel()
+
+    async def _drain(self) -> None:
+        while waiting := self._waiting:
+            batch = [waiting.popleft() for _ in range(min(len(waiting), BATCH_LIMIT))]
+            try:
+                outcomes = await self._transact(partial(_run_all, batch, self._opening))
+            except Exception as error:
+                _undo(*batch)
+                if outage := isinstance(error, OUTAGES):
+                    log.warning("The database failed: %s", getattr(error, "orig", error))
+                outcomes = {one.reply: busy_error() if outage else error for one in batch}
+            for reply, outcome in outcomes.items():
+                _settle(reply, outcome)
+            if not self._database.is_sqlite and 0 < len(waiting) < _SMALL_BATCH:
+                await asyncio.sleep(_GATHER_SECONDS)
+
+
+def _settle(reply: asyncio.Future[Any], outcome: Any) -> None:
+    if reply.done():
+        return
+    if isinstance(outcome, Exception):
+        reply.set_exception(outcome)
+    else:
+        reply.set_result(outcome)
+
+
+def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Outcomes:
+    """Work that fails leaves no trace, and the rest stands."""
+    on_postgres = connection.dialect.name == "postgresql"
+    run_sql(connection, f"{opening}; SAVEPOINT batch" if on_postgres else "SAVEPOINT batch")
+    # The opening may have waited, and work whose caller was refused meanwhile must not be done.
+    wanted = [one for one in batch if not one.reply.done()]
+    try:
+        with reading_ahead(connection, [one.reads for one in wanted]):
+            return {one.reply: _run_with_others(one, connection) for one in wanted}
+    except Exception:
+        run_sql(connection, "ROLLBACK TO batch")
+        _undo(*wanted)
+    # Such failures are rare, so only a batch that holds one pays for a savepoint each.
+    return {one.reply: _run_alone(one, connection) for one in wanted}
+
+
+def _run_with_others(one: _Waiting, connection: Connection) -> Any:
+    """A refusal that has written nothing leaves nothing to roll back."""
+    may_have_written(connection)
+    try:
+        return _run(one, connection)
+    except HakariError as refusal:
+        if may_have_written(connection):
+            raise
+        _undo(one)
+        return refusal
+
+
+def _run_alone(one: _Waiting, connection: Connection) -> Any:
+    run_sql(connection, "SAVEPOINT work")
+    try:
+        outcome = _run(one, connection)
+    except Exception as error:
+        if isinstance(error, OUTAGES) and not met_a_lock(error):
+            raise
+        run_sql(connection, "ROLLBACK TO work")
+        _undo(one)
+        outcome = error
+    run_sql(connection, "RELEASE work")
+    return outcome
+
+
+def _run(one: _Waiting, connection: Connection) -> Any:
+    info = connection.info
+    info["undo"] = one.undo
+    try:
+        return one.work(connection)
+    finally:
+        info.pop("undo", None)
+
+
+def _undo(*works: _Waiting) -> None:
+    for one in reversed(works):
+        while one.undo:
+            one.undo.pop()()
+
+
+def met_a_lock(error: Exception) -> bool:
+    """On PostgreSQL: lock_not_available, or deadlock_detected."""
+    return getattr(getattr(error, "orig", None), "sqlstate", None) in ("55P03", "40P01")

@@ -1,0 +1,1 @@
+"""Question files: spreadsheets, JSON, GIFT, Aiken, Moodle XML and QTI."""

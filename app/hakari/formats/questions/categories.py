@@ -1,0 +1,25 @@
+"""Moodle's category paths as topics, and back."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from hakari.questions.item import Item
+
+# Moodle has no way back to "no category" once a file has named one.
+_NO_TOPIC = "No topic"
+_CONTEXT = re.compile(r"^\$\w+\$(?:/|$)")
+_TOP = re.compile(r"^top(?:/|$)")
+
+
+def topic_of(category: str) -> str:
+    path = _TOP.sub("", _CONTEXT.sub("", category.strip()))
+    return "" if path == _NO_TOPIC else path.replace("//", "/")  # a / within a name is doubled
+
+
+def with_categories(items: Sequence[Item]) -> Iterator[tuple[str | None, Item]]:
+    """Each item, after the category to switch to if its topic differs from the last one's."""
+    topic = ""
+    for item in items:
+        path = item.topic.replace("//", "////") or _NO_TOPIC
+        yield (f"$course$/top/{path}" if item.topic != topic else None), item
+        topic = item.topic

@@ -1,0 +1,161 @@
+"""Reads GIFT, Moodle's text format."""
+
+import re
+from fractions import Fraction
+from functools import partial
+
+from hakari.errors import InvalidError
+from hakari.formats.questions import draft as kinds
+from hakari.formats.questions.categories import topic_of
+from hakari.formats.questions.credits import number_answer, range_answer
+from hakari.formats.questions.draft import (
+    Answer,
+    Draft,
+    Text,
+    UnusableError,
+    true_false,
+    unsupported,
+)
+from hakari.formats.questions.gathering import Quiz, place
+from hakari.formats.questions.gift_syntax import (
+    Block,
+    Source,
+    blocks,
+    brace_groups,
+    split_answers,
+    unescaped,
+)
+from hakari.formats.questions.limits import check_length
+from hakari.formats.questions.markup import declared_text
+from hakari.formats.questions.types import ItemOptions, ReadItems
+from hakari.formats.text import decode
+from hakari.messages import Message
+from hakari.questions.numbers import parse_number
+
+_TITLE = re.compile(r"::((?:\\.|[^\\:]|:(?!:))*+)::", re.S)
+_FORMAT = re.compile(r"\[(html|markdown|plain|moodle)\]")
+_WEIGHT = re.compile(r"%\s*+([-+]?\d{1,3}(?:[.,]\d{0,20})?)\s*+%")
+_TRUTH = {"T": True, "TRUE": True, "F": False, "FALSE": False}
+_LOOKS_LIKE_ANSWERS = re.compile(r"\{\s*+(?:[=~#]|(?:T|F|TRUE|FALSE)\s*+[#}]|\d*+:\w++:)", re.I)
+_ONLY_PUNCTUATION = re.compile(r"""[\s.;"。]*+""")
+
+
+def read_gift(data: bytes, name: str, options: ItemOptions) -> ReadItems:
+    text, encoding = decode(data, options.encoding)
+    quiz = Quiz("gift", encoding)
+    for block in blocks(text):
+        quiz.take(
+            place(block.line, *" ".join(block.lines[:3]).split("::", 2)), partial(_question, block)
+        )
+    return quiz.read
+
+
+def _question(block: Block) -> Draft:
+    text = "\n".join(block.lines).strip()
+    check_length(text)
+    title = _TITLE.match(text)
+    source = Source.of(text[title.end() :] if title else text).strip()
+    format = marked[1] if (marked := _FORMAT.match(source.text)) else "moodle"
+    start, end = _answer_block(source)
+    after, late_feedback = source[end:].split("####")
+    answers, feedback = source[start + 1 : end - 1].split("####")
+    draft = _answers(answers, format)
+
+    stem = source.text[:start]
+    is_true_false = answers.split("#")[0].text.upper() in _TRUTH
+    is_complete = stem.rstrip().endswith((".", "?", "!", "。", "？", ">")) or is_true_false
+    if after.text and not (is_complete and _ONLY_PUNCTUATION.fullmatch(after.text)):
+        stem += kinds.GAP + source.text[end:][: len(source.syntax[end:].partition("####")[0])]
+    draft.stem = [_text(stem, format)]
+    draft.feedback = [_text(part.text, format) for part in (feedback, late_feedback)]
+    draft.title = unescaped(title[1]) if title else ""
+    draft.code, draft.topic = block.code, topic_of(block.category)
+    return draft
+
+
+def _answer_block(source: Source) -> tuple[int, int]:
+    groups = brace_groups(source)
+    if not groups:
+        raise unsupported(kinds.DESCRIPTION)
+    likely = [group for group in groups if _LOOKS_LIKE_ANSWERS.match(source.syntax, group[0])]
+    if len(likely) > 1 or any(source.syntax[start + 1] in "0123456789:" for start, _ in likely):
+        raise UnusableError(
+            "A question with several gaps (cloze) cannot be marked here. "
+            "If these are separate questions, put a blank line between them."
+        )
+    if not likely and not source.syntax[groups[-1][0] + 1 : groups[-1][1] - 1].strip():
+        raise unsupported(kinds.ESSAY)
+    if not likely and len(groups) > 1:
+        raise InvalidError(
+            "It is not clear which braces hold the answers. Start each answer with = or ~, "
+            "and write \\{{ or \\}} for a brace that is text."
+        )
+    return (likely or groups)[0]
+
+
+def _answers(block: Source, format: str) -> Draft:
+    if not block.text:
+        raise unsupported(kinds.ESSAY)
+    word, feedback = block.split("#")
+    if word.text.upper() in _TRUTH:
+        if_wrong, if_right = ([_text(part.text, format)] for part in feedback.split("#"))
+        if _TRUTH[word.text.upper()]:
+            return true_false(True, if_right, if_wrong)
+        return true_false(False, if_wrong, if_right)
+    notes: list[Message] = []
+    if block.syntax.startswith("#"):
+        parts = split_answers(block[1:].strip(), notes)
+        return Draft("number", [_number(part, format) for part in parts], notes=notes)
+    parts = split_answers(block, notes)
+    if any(part.syntax.startswith("~") for part in parts):
+        single = any(part.syntax.startswith("=") for part in parts)
+        options = [_option(part, format) for part in parts]
+        return Draft("choice" if single else "multi", options, notes=notes)
+    unweighted = (part for part in parts if not _WEIGHT.match(part.syntax, 1))
+    if "=" in block.syntax and any("->" in part.split("#")[0].syntax for part in unweighted):
+        raise unsupported(kinds.MATCHING)
+    if not block.syntax.startswith("="):
+        notes.append(Message("The text between the braces was read as the answer to type."))
+    answers = [_typed(part, format) for part in parts]
+    return Draft("text", answers, wildcards=True, notes=notes)
+
+
+def _weighed(part: Source, format: str, unsigned: float) -> tuple[str, float, list[Text]]:
+    """An answer's text, credit and feedback."""
+    credit = {"=": 1.0, "~": 0.0}.get(part.syntax[:1], unsigned)
+    body = part[1:].strip() if part.syntax.startswith(("=", "~")) else part
+    if weight := _WEIGHT.match(body.syntax):
+        credit, body = float(weight[1].replace(",", ".")) / 100, body[weight.end() :]
+    answer, feedback = body.split("#")
+    return answer.text, credit, [_text(feedback.text, format)] if feedback.text else []
+
+
+def _option(part: Source, format: str) -> Answer:
+    text, credit, feedback = _weighed(part, format, unsigned=0)
+    return Answer(_text(text, format), credit, feedback)
+
+
+def _typed(part: Source, format: str) -> Answer:
+    text, credit, feedback = _weighed(part, format, unsigned=1)
+    return Answer(_text(text, "plain")._replace(format="plain"), credit, feedback)
+
+
+def _number(part: Source, format: str) -> Answer:
+    text, credit, feedback = _weighed(part, format, unsigned=1)
+    if text.rstrip(":0 ") == "*" or (not text and not credit):
+        return Answer(Text("*"), credit)
+    if ".." in text:
+        low, _, high = text.partition("..")
+        answer = range_answer(parse_number(low), parse_number(high), credit)
+    else:
+        value, _, tolerance = text.partition(":")
+        margin = parse_number(tolerance) if tolerance else Fraction(0)
+        answer = number_answer(parse_number(value), margin, credit)
+    answer.feedback = feedback
+    return answer
+
+
+def _text(text: str, format: str) -> Text:
+    if marked := _FORMAT.match(text):
+        text, format = text[marked.end() :], marked[1]
+    return declared_text(unescaped(text), format)

@@ -1,0 +1,187 @@
+"""Reads Moodle XML."""
+
+from fractions import Fraction
+from functools import partial
+from html import escape
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+
+from hakari.errors import InvalidError
+from hakari.formats.questions import draft as kinds
+from hakari.formats.questions.categories import topic_of
+from hakari.formats.questions.credits import number_answer
+from hakari.formats.questions.draft import (
+    Answer,
+    Draft,
+    Text,
+    UnusableError,
+    true_false,
+    unsupported,
+)
+from hakari.formats.questions.gathering import Quiz, place
+from hakari.formats.questions.markup import declared_text, without_verdicts
+from hakari.formats.questions.media import from_base64
+from hakari.formats.questions.types import ItemOptions, ReadItems
+from hakari.formats.questions.xml_tree import decode_xml, embedded_markup, entries, text_of
+from hakari.messages import Message
+from hakari.questions.characters import excerpt
+from hakari.questions.numbers import parse_number
+
+_FORMATS = {"html": "html", "markdown": "markdown", "plain_text": "plain"}
+_ALL_OR_SEVERAL = ("multichoiceset", "oumultiresponse")
+_UNSUPPORTED = {
+    "essay": kinds.ESSAY,
+    "description": kinds.DESCRIPTION,
+    "ordering": kinds.ORDERING,
+    **dict.fromkeys(("match", "matching", "randomsamatch", "ddmatch"), kinds.MATCHING),
+    **dict.fromkeys(("cloze", "multianswer", "gapselect", "ddwtos"), kinds.CLOZE),
+    **dict.fromkeys(("calculated", "calculatedsimple", "calculatedmulti"), kinds.CALCULATED),
+}
+
+
+def read_moodle_xml(data: bytes, name: str, options: ItemOptions) -> ReadItems:
+    text, encoding = decode_xml(data, options.encoding)
+    quiz, topic = Quiz("moodle-xml", encoding), ""
+    for question, line, _ in entries(text, {"question"}):
+        if question.get("type") == "category":
+            topic = topic_of(text_of(question.find("category")))
+        else:
+            opening = (text_of(question.find(tag)) for tag in ("name", "questiontext/text"))
+            quiz.take(place(line, *opening), partial(_question, question, topic))
+    return quiz.read
+
+
+def _question(question: Element, topic: str) -> Draft:
+    kind = question.get("type", "").strip().lower()
+    stem = question.find("questiontext")
+    format = "html" if stem is None else stem.get("format", "html")
+    if kind == "multichoice" or kind in _ALL_OR_SEVERAL:
+        draft = _choice(question, format, several=kind in _ALL_OR_SEVERAL)
+    elif kind == "truefalse":
+        draft = _true_false(question, format)
+    elif kind == "shortanswer":
+        answers = [_typed(answer, format) for answer in question.findall("answer")]
+        draft = Draft("text", answers, wildcards=True)
+        draft.case_sensitive = _is_on(question, "usecase", default=False)
+    elif kind == "numerical":
+        draft = _numerical(question, format)
+    elif kind:
+        raise unsupported(_UNSUPPORTED.get(kind, kind))
+    else:
+        raise InvalidError('The question has no type. Give it one, as in type="multichoice".')
+    draft.stem = [_text(stem, format), *_old_image(question), *draft.stem]
+    verdicts = [
+        _text(question.find(tag), format) for tag in ("correctfeedback", "incorrectfeedback")
+    ]
+    draft.feedback = [_text(question.find("generalfeedback"), format), *without_verdicts(verdicts)]
+    draft.title, draft.topic = text_of(question.find("name")), topic
+    draft.code = text_of(question.find("idnumber"))
+    return draft
+
+
+def _choice(question: Element, format: str, *, several: bool) -> Draft:
+    single = not several and _is_on(question, "single", default=True)
+    options = [
+        Answer(_text(answer, format), _credit(answer), _feedback(answer, format))
+        for answer in question.findall("answer")
+    ]
+    shuffle = _is_on(question, "shuffleanswers", default=False)
+    return Draft("choice" if single else "multi", options, shuffle=shuffle)
+
+
+def _true_false(question: Element, format: str) -> Draft:
+    answers = [_typed(answer, format) for answer in question.findall("answer")]
+    right = [answer for answer in answers if answer.credit == 1]
+    if len(right) != 1 or len(answers) > 2:
+        raise InvalidError('Give fraction="100" to just one of the answers true and false.')
+    said = [answer.text.text.lower() for answer in answers]
+    if not set(said) <= {"true", "false"}:
+        # Old exports translate the two words. Showing them as they are needs no guess.
+        return Draft("choice", answers, shuffle=False)
+    feedback = {word: answer.feedback for word, answer in zip(said, answers, strict=True)}
+    if len(feedback) < len(answers):
+        raise InvalidError("The two answers are the same. Make one true and the other false.")
+    is_true = right[0].text.text.lower() == "true"
+    return true_false(is_true, feedback.get("true", []), feedback.get("false", []))
+
+
+def _numerical(question: Element, format: str) -> Draft:
+    draft = Draft("number", [_number(answer, format) for answer in question.findall("answer")])
+    draft.stem = [_text(question.find("instructions"), format)]
+    if unit := text_of(question.find("units/unit/unit_name")):
+        if _is_on(question, "unitgradingtype", default=False):
+            raise UnusableError("The unit is part of the answer, and only numbers are marked here.")
+        draft.notes.append(
+            Message(
+                'The answer is a number with no unit. Check that the question asks for "{unit}".',
+                unit=excerpt(unit),
+            )
+        )
+    return draft
+
+
+def _number(element: Element, format: str) -> Answer:
+    typed = _typed(element, format)
+    if typed.text.text == "*":
+        return typed
+    tolerance = text_of(element.find("tolerance"))
+    margin = parse_number(tolerance) if tolerance else Fraction(0)
+    answer = number_answer(parse_number(typed.text.text), margin, typed.credit)
+    answer.feedback = typed.feedback
+    return answer
+
+
+def _typed(answer: Element, format: str) -> Answer:
+    text = text_of(answer.find("text")) or (answer.text or "").strip()
+    return Answer(Text(text), _credit(answer), _feedback(answer, format))
+
+
+def _feedback(answer: Element, format: str) -> list[Text]:
+    return [_text(feedback, format) for feedback in answer.findall("feedback")]
+
+
+def _credit(answer: Element) -> float:
+    old = text_of(answer.find("fraction"))  # from 0 to 1
+    written = old or answer.get("fraction", "").strip().removesuffix("%") or "0"
+    try:
+        credit = float(written.replace(",", ".")) / (1 if old else 100)
+    except ValueError:
+        credit = float("nan")
+    if not -10 <= credit <= 1.001:
+        raise InvalidError(
+            'The fraction "{fraction}" is not a percentage. Give 100 for right and 0 for wrong.',
+            fraction=excerpt(written),
+        )
+    return credit
+
+
+def _is_on(question: Element, tag: str, *, default: bool) -> bool:
+    word = text_of(question.find(tag)).lower()
+    return word not in ("0", "false", "no") if word else default
+
+
+def _text(holder: Element | None, format: str) -> Text:
+    if holder is None:
+        return Text("")
+    inner = holder.find("text")
+    format = "html" if inner is not None and len(inner) else holder.get("format", format)
+    files = {
+        (file.get("path", "/") + file.get("name", "")).lstrip("/"): file.text or ""
+        for file in holder.findall("file")
+    }
+    return declared_text(embedded_markup(inner), _FORMATS.get(format, ""), partial(_file, files))
+
+
+def _file(beside: dict[str, str], address: str) -> bytes | None:
+    """Names repeat across a file, so only the files beside the text count."""
+    path = address.removeprefix("@@PLUGINFILE@@").partition("?")[0].lstrip("/")
+    data = beside.get(unquote(path), beside.get(path))
+    return None if data is None else from_base64(data)
+
+
+def _old_image(question: Element) -> list[Text]:
+    name, data = text_of(question.find("image")), text_of(question.find("image_base64"))
+    if not name and not data:
+        return []
+    tag = f'<img src="{escape(name)}" alt="">'
+    return [Text(tag, "html", lambda _: from_base64(data) if data else None)]

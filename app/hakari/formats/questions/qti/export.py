@@ -1,0 +1,215 @@
+"""Writes a QTI 2.1 package: a file for each item, their images, a test and a manifest."""
+
+import io
+import re
+import zipfile
+from collections.abc import Sequence
+
+from hakari.formats.questions.exporting import Losses, decimal_keys, spellings, with_image_files
+from hakari.formats.questions.markup import to_html
+from hakari.formats.questions.qti.markup import mathml_with_source, to_xhtml
+from hakari.formats.questions.qti.v2 import STAND_IN, TOOL_NAME
+from hakari.formats.questions.types import Export
+from hakari.formats.questions.xml_tree import xml_text
+from hakari.messages import Message
+from hakari.questions.item import Item
+
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_NAMESPACE = 'xmlns="http://www.imsglobal.org/xsd/imsqti_v2p1"'
+_TEMPLATE = (
+    '<responseProcessing template="http://www.imsglobal.org/question/qti_v2p1/rptemplates/{}"/>'
+)
+_RESPONSE = '<variable identifier="RESPONSE"/>'
+_FORMATTING = Message("QTI 2.1 lacks some formatting, such as underlining and ruby.")
+
+
+def write_qti(items: Sequence[Item], title: str) -> Export:
+    losses = Losses(items)
+    names = [f"item-{number}" for number in range(1, len(items) + 1)]
+    files: dict[str, bytes] = {}
+    resources = []
+    for name, item in zip(names, items, strict=True):
+        writer = _ItemWriter(item, losses)
+        own = {f"{name}.xml": writer.document(name).encode(), **writer.images}
+        files |= own
+        resources.append(_resource(name, "imsqti_item_xmlv2p1", list(own), []))
+    if items:  # a test must have a question
+        files["test.xml"] = _test(title, names).encode()
+        resources.append(_resource("test", "imsqti_test_xmlv2p1", ["test.xml"], names))
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w") as archive:
+        for path, data in {"imsmanifest.xml": _manifest(resources).encode(), **files}.items():
+            archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
+    return Export(output.getvalue(), "application/zip", "zip", losses.problems())
+
+
+def _resource(name: str, kind: str, paths: list[str], needs: list[str]) -> str:
+    parts = [f'<file href="{path}"/>' for path in paths]
+    parts += [f'<dependency identifierref="{other}"/>' for other in needs]
+    return (
+        f'<resource identifier="{name}" type="{kind}" href="{paths[0]}">{"".join(parts)}</resource>'
+    )
+
+
+def _manifest(resources: list[str]) -> str:
+    return "\n".join(
+        [
+            f'{_DECLARATION}<manifest xmlns="http://www.imsglobal.org/xsd/imscp_v1p1" '
+            'identifier="manifest">',
+            "<metadata><schema>QTIv2.1 Package</schema><schemaversion>1.0.0</schemaversion>"
+            "</metadata>",
+            "<organizations/><resources>",
+            *resources,
+            "</resources></manifest>\n",
+        ]
+    )
+
+
+def _test(title: str, names: list[str]) -> str:
+    title = xml_text(title)
+    return "\n".join(
+        [
+            f'{_DECLARATION}<assessmentTest {_NAMESPACE} identifier="test" title="{title}">',
+            '<testPart identifier="part" navigationMode="nonlinear" submissionMode="simultaneous">',
+            f'<assessmentSection identifier="section" title="{title}" visible="true">',
+            *(f'<assessmentItemRef identifier="{name}" href="{name}.xml"/>' for name in names),
+            "</assessmentSection></testPart></assessmentTest>\n",
+        ]
+    )
+
+
+class _ItemWriter:
+    def __init__(self, item: Item, losses: Losses) -> None:
+        self.item, self.losses = item, losses
+        self.images: dict[str, bytes] = {}
+
+    def document(self, name: str) -> str:
+        item = self.item
+        declaration, processing = self._key()
+        label = f' label="{xml_text(item.topic)}"' if item.topic else ""
+        outcomes = [
+            '<outcomeDeclaration identifier="SCORE" cardinality="single" baseType="float"/>'
+        ]
+        feedback = []
+        if item.explanation:
+            outcomes.append(
+                '<outcomeDeclaration identifier="FEEDBACK" cardinality="single" '
+                'baseType="identifier"/>'
+            )
+            feedback.append(  # FEEDBACK is never set, so this is never hidden
+                '<modalFeedback outcomeIdentifier="FEEDBACK" identifier="hidden" showHide="hide">'
+                f"{self._xhtml(item.explanation)}</modalFeedback>"
+            )
+        return "\n".join(
+            [
+                f'{_DECLARATION}<assessmentItem {_NAMESPACE} identifier="{name}" '
+                f'title="{xml_text(item.code)}"{label} adaptive="false" timeDependent="false" '
+                f'toolName="{TOOL_NAME}">',
+                declaration,
+                *outcomes,
+                f'<itemBody><div class="{STAND_IN}body">{self._xhtml(item.stem)}</div>',
+                f"{self._interaction()}</itemBody>",
+                processing,
+                *feedback,
+                "</assessmentItem>\n",
+            ]
+        )
+
+    def _xhtml(self, text: str, *, inline: bool = False) -> str:
+        html = to_html(text, self.item.text_format, inline=inline, write=mathml_with_source)
+        xhtml, is_whole = to_xhtml(with_image_files(html, self._store))
+        if not is_whole:
+            self.losses.add(self.item, _FORMATTING)
+        return xhtml
+
+    def _store(self, name: str, data: bytes) -> str:
+        self.images[f"images/{name}"] = data
+        return f"images/{name}"
+
+    def _interaction(self) -> str:
+        item = self.item
+        if not item.options:
+            return '<p><textEntryInteraction responseIdentifier="RESPONSE"/></p>'
+        choices = "".join(
+            f'<simpleChoice identifier="option-{number}">'
+            f"{self._xhtml(option.text, inline=True)}</simpleChoice>\n"
+            for number, option in enumerate(item.options, 1)
+        )
+        return (
+            f'<choiceInteraction responseIdentifier="RESPONSE" shuffle="{_flag(item.shuffle)}" '
+            f'maxChoices="{int(item.kind == "choice")}">\n{choices}</choiceInteraction>'
+        )
+
+    def _key(self) -> tuple[str, str]:
+        """The response's declaration and its processing. Standard templates are the best known."""
+        item = self.item
+        if item.kind == "number":
+            keys = decimal_keys(item, self.losses)
+            tests = [
+                f'<equal toleranceMode="absolute" tolerance="{tolerance} {tolerance}">'
+                f'<baseValue baseType="float">{value}</baseValue>{_RESPONSE}</equal>'
+                for value, tolerance in keys
+            ]
+            return _declaration("float", [keys[0][0]]), _any_of(tests)
+        if item.wildcards:
+            tests = [
+                f'<patternMatch pattern="{xml_text(_pattern(answer, item.case_sensitive))}">'
+                f"{_RESPONSE}</patternMatch>"
+                for answer in spellings(item, self.losses)
+            ]
+            return _declaration("string", []), _any_of(tests)
+        options = [f"option-{at}" for at, one in enumerate(item.options, 1) if one.correct]
+        if item.kind == "multi" or len(options) == 1:
+            cardinality = "multiple" if item.kind == "multi" else "single"
+            declaration = _declaration("identifier", options, cardinality=cardinality)
+            return declaration, _TEMPLATE.format("match_correct")
+        right = options or spellings(item, self.losses)
+        exact = _flag(item.case_sensitive or bool(options))
+        entries = "".join(
+            f'<mapEntry mapKey="{xml_text(key)}" mappedValue="1" caseSensitive="{exact}"/>'
+            for key in right
+        )
+        mapping = f'<mapping defaultValue="0">{entries}</mapping>'
+        declaration = _declaration("identifier" if options else "string", right[:1], mapping)
+        return declaration, _TEMPLATE.format("map_response")
+
+
+def _declaration(
+    base_type: str, correct: list[str], mapping: str = "", cardinality: str = "single"
+) -> str:
+    values = "".join(f"<value>{xml_text(value)}</value>" for value in correct)
+    stated = f"<correctResponse>{values}</correctResponse>" if values else ""
+    return (
+        f'<responseDeclaration identifier="RESPONSE" cardinality="{cardinality}" '
+        f'baseType="{base_type}">{stated}{mapping}</responseDeclaration>'
+    )
+
+
+def _any_of(tests: list[str]) -> str:
+    score = (
+        '<setOutcomeValue identifier="SCORE"><baseValue baseType="float">{}</baseValue>'
+        "</setOutcomeValue>"
+    )
+    test = tests[0] if len(tests) == 1 else f"<or>{''.join(tests)}</or>"
+    return (
+        f"<responseProcessing><responseCondition><responseIf>{test}{score.format(1)}</responseIf>"
+        f"<responseElse>{score.format(0)}</responseElse></responseCondition></responseProcessing>"
+    )
+
+
+def _pattern(answer: str, case_sensitive: bool) -> str:
+    """An answer with wildcards as a regular expression of XML Schema, which has no flags."""
+    parts = []
+    for token in re.findall(r"\\\*|.", answer):
+        other = token.swapcase()
+        if token == "*":
+            parts.append(".*")
+        elif not case_sensitive and other != token and re.fullmatch(r"\w", other):
+            parts.append(f"[{token}{other}]")
+        else:
+            parts.append("\\" + token if token in r"\.[](){}+?|" else token)
+    return "".join(parts)
+
+
+def _flag(value: bool) -> str:
+    return str(value).lower()

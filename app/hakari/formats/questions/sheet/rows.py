@@ -1,0 +1,306 @@
+"""One row of a question table as an ITEM, apart from which of its options are right."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from decimal import Decimal
+from itertools import chain, repeat
+from typing import Any
+
+from hakari.errors import InvalidError
+from hakari.formats.parameter_rows import UnusableRow, convert_row, read_number
+from hakari.formats.questions.option_labels import is_label
+from hakari.formats.questions.sheet.columns import QuestionColumns
+from hakari.formats.questions.sheet.headings import DIFFICULTIES, TICKS, kind_of, meaning
+from hakari.formats.questions.sheet.packed import split_at_commas, unpack
+from hakari.formats.tables.cells import DateCell, ErrorCell, NumberCell, brief, plain, to_number
+from hakari.formats.tables.reading import Table
+from hakari.irt.data import D
+from hakari.messages import Message
+from hakari.questions.numbers import parse_key
+
+_SWITCHES = ("shuffle", "case_sensitive", "wildcards", "provisional")
+_NO_MEDIA = ("", "-", "na", "n/a", "none", "null", "なし")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+# How Excel writes 3/4 to a CSV once it has taken it for a date.
+_SAVED_DATE = re.compile(
+    rf"\d\d?-{_MONTH}|{_MONTH}-\d\d|\d\d?月\d\d?日|\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.]\d{{4}}"
+)
+# A typed 3/4 gets no year in four digits, and a typed 1:2 becomes 1:02 or 01:02:00.
+_MEANT_DATE = re.compile(r".*\d{4}.*|\d\d?/\d\d?|\d\d?:(?!0[1-9])\d\d|\d\d?:\d\d [AP]M")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_FRACTION = re.compile(r"-?\d+/\d+")
+_HTML = re.compile(r"<(p|div)[ >].*</(p|div)>", re.DOTALL | re.IGNORECASE)
+_ASKS_FOR_PERCENT = re.compile(r"[%％]|per ?cent|パーセント|百分率", re.IGNORECASE)
+_PICTURE = Message(
+    "The row has a picture, shape or equation that cannot be taken. Save the workbook as XLSX with "
+    "an uncropped picture lying over the cell of the question or option, inside its row. "
+    "Or delete it, and add it in the editor."
+)
+
+
+class QuestionRow:
+    """Reading a faulty cell raises UnusableRow. What was assumed builds up in `notes`."""
+
+    def __init__(self, table: Table, index: int, columns: QuestionColumns) -> None:
+        self.table, self.index, self.columns = table, index, columns
+        self.cells = table.row(index)
+        self.notes: list[tuple[int | None, Message]] = []
+        self._pictures = self._read_pictures()
+        self.kind = self._read_kind()
+        self.key = self._read_key()
+        self.options = self._read_options()
+        self.responses = self._read_responses()
+        self._check_saved_dates()
+
+    def text(self, column: int | None) -> str:
+        """A cell as its author saw it."""
+        cell = "" if column is None else self.cells[column]
+        if isinstance(cell, ErrorCell):
+            raise UnusableRow(
+                Message("The cell holds the error {error}. Type its text.", error=cell), column
+            )
+        if isinstance(cell, DateCell):
+            if not _MEANT_DATE.fullmatch(cell.shown):
+                raise _date_error(cell.shown or cell, column)
+            cell = cell.shown
+        if isinstance(cell, NumberCell) and cell == repr(cell.value):  # it has no format
+            cell = format(
+                Decimal(f"{cell.value:.15g}"), "f" if 1e-12 < abs(cell.value) < 1e20 else "g"
+            )
+        if pictures := self._pictures.get(column):
+            cell = "\n\n".join([cell.strip(), *pictures])
+        # An option shown as £2.00 keeps its value, for a key of 2 to find it by.
+        return cell if isinstance(cell, NumberCell) else cell.strip().replace("\r\n", "\n")
+
+    def _read_pictures(self) -> dict[int | None, list[str]]:
+        """As Markdown, by column. One that stands beside the table goes with the stem."""
+        fields = self.columns.fields
+        pictures: dict[int | None, list[str]] = defaultdict(list)
+        texts = [*self.columns.options, *map(fields.get, ("question", "passage", "explanation"))]
+        for one in self.table.pictures_by_row.get(self.index, ()):
+            if one.column > self.table.width + 1 and not one.source:
+                continue  # such as a template's box of instructions
+            is_beside = one.column >= self.table.width or one.column == fields.get("media")
+            if not one.source or not (is_beside or one.column in texts):
+                raise UnusableRow(_PICTURE)
+            alt = re.sub(r"[\s\[\]\\]+", " ", one.description)
+            pictures[fields["question"] if is_beside else one.column].append(
+                f"![{alt}]({one.source})"
+            )
+        return pictures
+
+    def field(self, name: str) -> str:
+        return self.text(self.columns.fields.get(name))
+
+    def is_vacant(self) -> bool:
+        """Templates come with their rows numbered, and a kind or a time limit filled in."""
+        return not (self.key or any(self.options) or self.field("question"))
+
+    def _read_kind(self) -> str | None:
+        written = self.field("kind")
+        kind = kind_of(written)
+        if written and kind in (None, "other"):
+            raise _other_kind(written)
+        if plain(media := self.field("media")) not in _NO_MEDIA:
+            why = Message(
+                'The question needs "{name}", which is not in the file.', name=brief(media)
+            )
+            raise UnusableRow(why)
+        return kind
+
+    def _read_key(self) -> str:
+        if ticks := self.columns.ticks:
+            return ", ".join(str(at) for at, one in enumerate(ticks, 1) if self._switch(one))
+        return "\n".join(filter(None, map(self.text, self.columns.of("answer", "either"))))
+
+    def _read_options(self) -> list[str]:
+        if not (packed := self.text(self.columns.packed)):
+            return [self.text(column) for column in self.columns.options]
+        options = unpack(packed)
+        if len(options) > 1 or len(parts := split_at_commas(options[0])) == 1:
+            return options
+        # A key that is a position would name another option if the commas are misread.
+        if not self.columns.only_wrong and (self.key not in parts or is_label(self.key)):
+            why = Message("The options may have commas of their own. Put | between them.")
+            raise UnusableRow(why, self.columns.packed)
+        self.notes.append((None, Message("The options were parted at their commas.")))
+        return parts
+
+    def _read_responses(self) -> list[tuple[str, str, float]]:
+        """Concerto gives each a label, a value and a score: in columns, or in a cell of JSON."""
+        if not self.key.startswith("{") or '"scoreMap"' not in self.key:
+            scores = [to_number(self.text(column)) or 0 for column in self.columns.scores]
+            labels, values = self.options, map(self.text, self.columns.values)
+            padded = (chain(texts, repeat("")) for texts in (labels, values))
+            return list(zip(*padded, scores, strict=False))
+        try:
+            given = json.loads(self.key)
+            self.kind = self.kind or kind_of(given.get("type") or "options") or "other"
+            scored = {str(one["value"]): float(one["score"]) for one in given["scoreMap"][::-1]}
+            shown = [(one["label"], one["value"]) for one in given.get("options") or ()]
+            default = float(given.get("defaultScore") or 0)
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+            why = Message("The cell is not the JSON that Concerto writes for responses.")
+            raise UnusableRow(why, self.columns.keys[0]) from None
+        if self.kind == "other":
+            raise _other_kind(given["type"])
+        if self.kind == "typed":
+            shown = [("", value) for value in reversed(scored)]
+        return [(str(text or ""), str(one), scored.get(str(one), default)) for text, one in shown]
+
+    def _check_saved_dates(self) -> None:
+        if self.columns.is_ours or self.table.sheet:
+            return
+        columns = self.columns.of("option", "wrong", "answer", "either")
+        dates = [one for one in columns if _SAVED_DATE.fullmatch(plain(self.cells[one][:20]))]
+        if not dates:
+            return
+        numeric = any(
+            _FRACTION.fullmatch(one) or to_number(one) is not None for one in self.options
+        )
+        # 3月4日 is how a real date is written too, but nobody types 4-Mar.
+        if numeric or self.kind == "number" or re.search(_MONTH, plain(self.cells[dates[0]])):
+            raise _date_error(self.cells[dates[0]], dates[0])
+
+    def common_fields(self) -> dict[str, Any]:
+        stem = "\n\n".join(filter(None, [self.field("passage"), self.field("question")]))
+        if not self.field("question"):
+            raise UnusableRow(Message("Type the question."), self.columns.fields["question"])
+        raw: dict[str, Any] = {
+            name: self.field(name)
+            for name in ("code", "topic", "explanation")
+            if name in self.columns.fields
+        }
+        raw |= {"stem": stem, "text_format": plain(self.field("text_format")) or self._format(stem)}
+        if self._pictures:
+            if raw["text_format"] == "html":
+                raise UnusableRow(_PICTURE)
+            raw["text_format"] = "markdown"
+        raw |= {name: self._switch(self.columns.fields.get(name)) for name in _SWITCHES}
+        raw |= {name: self.number(name) for name in ("se_a", "se_b")}
+        if written := self.field("difficulty"):
+            raw["difficulty"] = meaning(written, DIFFICULTIES)
+            if not raw["difficulty"]:
+                why = Message(
+                    '"{text}" is not easy, medium or hard, and was left out.', text=brief(written)
+                )
+                self.notes.append((self.columns.fields["difficulty"], why))
+        return raw
+
+    def _format(self, stem: str) -> str:
+        if self.responses or _HTML.fullmatch(stem):
+            return "html"
+        return "markdown" if "](data:" in stem or "```" in stem else "plain"
+
+    def _switch(self, column: int | None) -> bool | None:
+        if (written := plain(self.text(column))) and written not in TICKS:
+            raise UnusableRow(Message("Type true or false, or nothing."), column)
+        return TICKS.get(written)
+
+    def number(self, name: str) -> float | None:
+        return read_number(self.cells, self.columns.fields.get(name))
+
+    def parameters(self, scale: float) -> dict[str, float | None]:
+        """Those that fit no model of ours are left out, as the question is sound without them."""
+        columns = self.columns.parameters
+        if not columns.keys() & {"p1", "a1", "d", "u", "g"}:
+            raw = {name: self.number(name) for name in "abc"}
+            return raw | {"a": raw["a"] and raw["a"] * (scale / D)}
+        if {self.number(name) for name in columns if name != "model"} == {None}:
+            return {}
+        try:
+            return dict(zip("abc", convert_row(self.cells, columns, scale), strict=True))
+        except UnusableRow as fault:
+            note = Message("The question's parameters were left out. {why}", why=fault.why)
+            self.notes.append((fault.column, note))
+            return {}
+
+    def typed_answer(self) -> dict[str, Any]:
+        """The kind and key of a question that has no options."""
+        answers = [line.strip() for line in self.key.split("\n") if line.strip()]
+        cells = [self.cells[column] for column in self.columns.keys if self.kind != "text"]
+        numbers = {str(cell): cell for cell in cells if isinstance(cell, NumberCell)}
+        answers = [self._as_key(numbers[one]) if one in numbers else one for one in answers]
+        if self.kind == "text" or (self.kind != "number" and not all(map(_is_number, answers))):
+            return {"kind": "text", "answers": answers}
+        tolerance = self.number("tolerance") or 0.0
+        percents = [answer for answer in answers if plain(answer).endswith("%")]
+        if plain(self.field("tolerance")).endswith("%") and not percents:
+            why = Message("Type how far an answer may be from the key, as a number without %.")
+            raise UnusableRow(why, self.columns.fields["tolerance"])
+        keys = []
+        for answer in answers:
+            if answer in percents and (share := to_number(answer)) is not None:
+                keys += self._percent_keys(answer, share, tolerance)
+            else:
+                keys.append(answer if self.columns.is_ours else self._with_point(answer))
+        try:
+            for key in keys:
+                parse_key(key)
+        except InvalidError as error:
+            raise UnusableRow(error.message, self.columns.keys[0]) from None
+        raw: dict[str, Any] = {"kind": "number", "answers": keys}
+        return raw | {"tolerance": tolerance} if "tolerance" in self.columns.fields else raw
+
+    def _as_key(self, cell: NumberCell) -> str:
+        """A key shown as £3.50 is the number 3.50."""
+        key = cell.bare()
+        if (number := to_number(key)) is not None and not math.isclose(number, cell.value):
+            why = Message(
+                "The key is {key}, as the sheet shows it. The cell holds {value}.",
+                key=key,
+                value=f"{cell.value:.15g}",
+            )
+            self.notes.append((None, why))
+        return key
+
+    def _with_point(self, answer: str) -> str:
+        """1,5 as 1.5. What 1,500 and 1.500 are shows only in how the file was saved."""
+        if unsure := _THOUSANDS_OR_DECIMAL.fullmatch(answer):
+            if unsure[1] == "." and self.table.has_decimal_commas:
+                why = Message(
+                    '"{key}" could be in thousands, as the file has decimal commas. Type it with '
+                    "a decimal comma, or with no separator.",
+                    key=answer,
+                )
+                raise UnusableRow(why, self.columns.keys[0])
+            if not self.table.has_decimal_commas:
+                return answer
+        return answer if to_number(answer) is None else answer.replace(",", ".")
+
+    def _percent_keys(self, answer: str, share: float, tolerance: float) -> list[str]:
+        keys = [f"{share:.15g}"]
+        # Examinees are told to leave out the sign, and to type 25 if asked for a percentage.
+        if _ASKS_FOR_PERCENT.search(self.field("question")):
+            keys.append(f"{share * 100:.15g}" + (f" ± {tolerance * 100:.15g}" if tolerance else ""))
+        note = Message('The key "{key}" was read as: {keys}.', key=answer, keys=", ".join(keys))
+        self.notes.append((None, note))
+        return keys
+
+
+def _is_number(text: str) -> bool:
+    try:
+        parse_key(text)
+    except InvalidError:
+        return to_number(text) is not None
+    return True
+
+
+def _other_kind(written: str) -> UnusableRow:
+    why = Message(
+        'Questions of the kind "{kind}" cannot be marked here. The kinds are choice, '
+        "multi, true/false, number and text.",
+        kind=brief(written),
+    )
+    return UnusableRow(why)
+
+
+def _date_error(text: str, column: int | None) -> UnusableRow:
+    why = Message(
+        'The cell holds the date or time "{text}", which may be how the spreadsheet read a '
+        "fraction or ratio. Format the cell as text and type it again, as in '3/4.",
+        text=brief(text),
+    )
+    return UnusableRow(why, column)

@@ -1,0 +1,258 @@
+"""Turns the cells of a response file into marks. Each distinct cell of an item is judged once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hakari.errors import InvalidError, Problem
+from hakari.formats.questions.option_labels import is_label, letter_positions, whole_numbers
+from hakari.formats.responses.cells import is_no_answer, to_mark, to_points
+from hakari.formats.responses.shapes import MAX_PROBLEMS, Cells, ItemKey, Parts, listed
+from hakari.formats.tables.cells import DateCell, ErrorCell, brief, plain, to_number
+from hakari.formats.tables.reading import Table, some_of
+from hakari.irt.data import Ints
+from hakari.messages import Message
+
+NO_ANSWER = -1
+_UNGRADED = -2  # left out, even where no answer counts as wrong
+_REFUSED = -3
+# Scanners and statistics packages write these for an omission.
+_OMISSION_CODES = {8, 9, 98, 99, 999}
+_MOST_CODES = 3
+_TRUTH = {"t": 1, "f": 0}
+
+
+class Verdict(NamedTuple):
+    mark: int
+    chosen: int = -1
+    remark: str = ""  # a kind of note, or the Message that refuses the cell
+
+
+def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints]:
+    """Each cell's mark (1, 0, or below 0 for none), and its chosen option's index or −1."""
+    n_texts = len(table.texts)
+    pairs, inverse, counts = np.unique(
+        cells.item.astype(np.int64) * n_texts + cells.value,
+        return_inverse=True,
+        return_counts=True,
+    )
+    distinct = [(pair // n_texts, table.texts[pair % n_texts]) for pair in pairs.tolist()]
+    marker = _Marker(parts, cells, distinct)
+    verdicts = [marker.judge(item, text) for item, text in distinct]
+    mark = np.array([verdict.mark for verdict in verdicts], np.int8)[inverse]
+    if len(refused := np.flatnonzero(mark == _REFUSED)):
+        first = refused[np.argsort(cells.row[refused], kind="stable")[:MAX_PROBLEMS]]
+        problems = [
+            Problem(_where(table, cells, cell), verdicts[inverse[cell]].remark) for cell in first
+        ]
+        why = Message("Cells that cannot be read as answers: {count}.", count=len(refused))
+        # A few texts, however often they come, may be codes for no answer.
+        if len(texts := np.unique(cells.value[refused])) <= _MOST_CODES:
+            why = Message(
+                "{why} If {texts} means no answer, list it among the values for no answer "
+                "(--missing {texts}).",
+                why=why,
+                texts=",".join(brief(table.texts[one]) for one in texts),
+            )
+        raise InvalidError(why, problems=problems)
+    if marker.uses_key_row and not (mark == 1).any():
+        raise InvalidError("No answer matches the key's row. Write the key as the answers are.")
+    if mark.max(initial=-1) < 0:
+        raise InvalidError("The file holds no answers.")
+    remarks: dict[str, Counter[str]] = defaultdict(Counter)
+    for (item, _), verdict, count in zip(distinct, verdicts, counts.tolist(), strict=True):
+        remarks[verdict.remark][cells.items[item].code] += count
+    chosen = np.array([verdict.chosen for verdict in verdicts], np.int16)[inverse]
+    parts.notes += _notes(remarks)
+    return mark, chosen
+
+
+def _where(table: Table, cells: Cells, cell: int) -> Message:
+    item = cells.items[cells.item[cell]]
+    place = table.where(cells.row[cell], item.column)
+    return Message('{place}, question "{code}"', place=place, code=brief(item.code))
+
+
+def _notes(remarks: dict[str, Counter[str]]) -> list[Message]:
+    def about(remark: str) -> dict[str, object]:
+        return {"count": remarks[remark].total(), "codes": some_of(list(remarks[remark]))}
+
+    notes = {
+        "partial": Message(
+            "Only full credit counts as right. Answers with partial credit that were marked "
+            "wrong: {count} (in {codes}).",
+            **about("partial"),
+        ),
+        "ungraded": Message(
+            "Answers that have no mark yet and were left out: {count} (in {codes}).",
+            **about("ungraded"),
+        ),
+        "omission": Message(
+            "Cells with a code such as 8 or 9, which is no option and was read as no answer: "
+            "{count}.",
+            count=remarks["omission"].total(),
+        ),
+        "disputed": Message(
+            "The key's row differs from the bank's key, and was followed, in: {codes}.",
+            codes=about("disputed")["codes"],
+        ),
+    }
+    return [note for remark, note in notes.items() if remarks[remark]]
+
+
+def _refuse(why: Message) -> Verdict:
+    return Verdict(_REFUSED, remark=why)
+
+
+class _Marker:
+    """Decides once for the file whether its cells are marks or answers, then judges each."""
+
+    def __init__(self, parts: Parts, cells: Cells, distinct: Iterable[tuple[int, str]]) -> None:
+        self._items, self._from_platform, options = cells.items, parts.from_platform, parts.options
+        self._keys = keys = [item.bank_key for item in cells.items]
+        missing = listed(options.missing)
+        self._is_absent = cache(lambda text: is_no_answer(text) or plain(text) in missing)
+        self._to_mark = cache(to_mark)
+        self._base = int(options.count_from or 1)
+        self._answers: list[list[str]] = [[] for _ in keys]
+        for item, text in distinct:
+            if not self._is_absent(text):
+                self._answers[item].append(text)
+        self._all_marks = [None not in map(self._to_mark, texts) for texts in self._answers]
+        # A stray letter among marks is a slip, not a choice.
+        self._any_marks = [
+            any(self._to_mark(one) is not None for one in texts) for texts in self._answers
+        ]
+        self._most_options = max((key.n_options for key in keys if key), default=0)
+        self.uses_key_row = self._key_row_applies()
+        self._numbered = bool(options.count_from) or self._numbers_are_options()
+        if self.uses_key_row:
+            parts.notes.append(Message("The answers were marked against the file's key row."))
+        elif self._numbered:
+            note = Message("Numbers were read as chosen options, from {base}.", base=self._base)
+            parts.notes.append(note)
+
+    def _key_row_applies(self) -> bool:
+        """Not if the cells below it are marks already, unless it is a true-or-false test's."""
+        keyed = [index for index, item in enumerate(self._items) if item.key]
+        if all(self._all_marks[index] for index in keyed):
+            marks = [self._to_mark(self._items[index].key) for index in keyed]
+            return bool(keyed) and None not in marks
+        return True
+
+    def _numbers_are_options(self) -> bool:
+        """A 2 makes them so, unless there is a 0 as well: then it may be a slip among marks."""
+        numbers = {
+            number
+            for key, texts in zip(self._keys, self._answers, strict=True)
+            if key and key.n_options
+            for text in texts
+            for number in whole_numbers(text) or ()
+        }
+        if numbers == {1, 2} and self._most_options > 2 and len(self._keys) > 4:
+            return False  # nobody chose a third option, so these may be codes for wrong and right
+        return 0 not in numbers and any(1 < number <= self._most_options for number in numbers)
+
+    def judge(self, index: int, text: str) -> Verdict:
+        item, key = self._items[index], self._keys[index]
+        if self._is_absent(text):
+            return Verdict(NO_ANSWER)
+        if isinstance(text, DateCell | ErrorCell):
+            why = Message('The cell holds a date or an error, "{text}". Type it again.', text=text)
+            return _refuse(why)
+        if item.maximum:
+            return self._judge_points(text, item.maximum)
+        if item.key and self.uses_key_row:
+            return self._judge_by_key_row(text, item.key, key)
+        if key and key.n_options and self._is_choice(index, text):
+            return self._judge_choice(text, key)
+        # These letters stand in for ○ and ×. Among 0s and 1s, an x may as well mean "absent".
+        is_stray = plain(text) in ("o", "x") and not {"0", "1"}.isdisjoint(self._answers[index])
+        if not is_stray and (mark := self._to_mark(text)) is not None:
+            return Verdict(mark)
+        if plain(text) == "△":
+            return Verdict(0, remark="partial")
+        return _refuse(_not_a_mark(text, key))
+
+    def _judge_points(self, text: str, maximum: float) -> Verdict:
+        points = to_points(text)
+        if points is None and self._from_platform:
+            return Verdict(_UNGRADED, remark="ungraded")
+        if points is None or (points > maximum and not self._from_platform):
+            why = Message('"{text}" is no score up to {most}.', text=brief(text), most=maximum)
+            return _refuse(why)
+        right = points >= maximum or (to_number(text) is None and self._to_mark(text) == 1)
+        return Verdict(int(right), remark="partial" if points > 0 and not right else "")
+
+    def _is_choice(self, index: int, text: str) -> bool:
+        if whole_numbers(text):
+            return self._numbered
+        return not self._any_marks[index]
+
+    def _positions(self, text: str) -> set[int]:
+        numbers = [number - self._base for number in whole_numbers(text) or ()]
+        return set(numbers or letter_positions(text) or ())
+
+    def _judge_choice(self, text: str, key: ItemKey) -> Verdict:
+        picked = self._positions(text)
+        if not picked or not picked <= set(range(key.n_options)):
+            if (number := to_number(text)) in _OMISSION_CODES and number > self._most_options + 1:
+                return Verdict(NO_ANSWER, remark="omission")
+            why = Message(
+                '"{text}" is none of the {count} options.', text=brief(text), count=key.n_options
+            )
+            return _refuse(why)
+        if key.multi or len(picked) > 1:
+            return Verdict(int(key.multi and picked == set(key.right)))
+        (position,) = picked
+        return Verdict(int(position in key.right), position)
+
+    def _judge_by_key_row(self, text: str, written: str, key: ItemKey | None) -> Verdict:
+        right = _same_answer(text, written)
+        if not (key and key.n_options and is_label(written)):
+            return Verdict(int(right))
+        if not self._positions(written) <= set(key.right):
+            # The options may have been in another order, so what was chosen is not known.
+            return Verdict(int(right), remark="disputed")
+        picked = self._positions(text) & set(range(key.n_options))
+        return Verdict(int(right), picked.pop() if is_label(text) and picked else -1)
+
+
+def _same_answer(text: str, key: str) -> bool:
+    if plain(text) == plain(key):
+        return True
+    if (number := to_number(key)) is not None and to_number(text) is not None:
+        return to_number(text) == number
+    truths = [_TRUTH.get(plain(one), to_mark(one)) for one in (text, key)]
+    if None not in truths:
+        return truths[0] == truths[1]
+    # Letters may come in any order, but not those of a word: "tea" is not "eat".
+    labels = [
+        sorted([n - 1 for n in whole_numbers(one) or ()] or letter_positions(one) or ())
+        for one in (text, key)
+    ]
+    return bool(labels[1]) and labels[0] == labels[1] and (is_label(key) or labels[1][-1] < 6)
+
+
+def _not_a_mark(text: str, key: ItemKey | None) -> Message:
+    if key and key.n_options and is_label(text) and whole_numbers(text):
+        return Message(
+            '"{text}" is not a mark. Type 1, 0 or nothing. If the numbers are chosen options, say '
+            "whether the first option is 0 or 1 (count_from).",
+            text=brief(text),
+        )
+    if is_label(text) and not key:
+        return Message(
+            '"{text}" is not a mark. Type 1, 0 or nothing, or leave the column out with the '
+            "ignore option. If the cells are chosen options, add a row of the right ones, "
+            'labelled "key".',
+            text=brief(text),
+        )
+    return Message(
+        '"{text}" is not a mark. Type 1 for right, 0 for wrong or nothing for no answer, or leave '
+        "the column out with the ignore option.",
+        text=brief(text),
+    )

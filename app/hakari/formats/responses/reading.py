@@ -1,0 +1,211 @@
+"""Response files: wide or long, marks or chosen options."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from hakari.errors import InvalidError, Problem
+from hakari.formats.responses.long import find_long, long_cells
+from hakari.formats.responses.marking import NO_ANSWER, mark_cells
+from hakari.formats.responses.people import find_people, first_places
+from hakari.formats.responses.rows import holds_answers
+from hakari.formats.responses.shapes import (
+    MAX_PROBLEMS,
+    ROLES,
+    Cells,
+    ItemKey,
+    Parts,
+    ResponseFile,
+    ResponseOptions,
+    check_size,
+)
+from hakari.formats.responses.wide import find_wide, total_notes, wide_cells
+from hakari.formats.tables.cells import brief, fold
+from hakari.formats.tables.layout import LayoutError, parse_layout, preview_of
+from hakari.formats.tables.reading import Table, column_letter, read_table, some_of
+from hakari.irt.data import Bools, Floats, Ints, Responses
+from hakari.messages import Message
+
+__all__ = ["ItemKey", "ResponseFile", "ResponseOptions", "read_responses"]
+
+_NO_OPTIONS = ResponseOptions()
+
+
+def read_responses(
+    data: bytes,
+    name: str,
+    *,
+    options: ResponseOptions = _NO_OPTIONS,
+    keys: Mapping[str, ItemKey] | None = None,
+) -> ResponseFile:
+    """Read a response file. With a bank's `keys`, each item must be one of those codes."""
+    said = parse_layout(options.layout, ROLES)
+    table = read_table(
+        data,
+        name,
+        encoding=options.encoding,
+        sheet=options.sheet,
+        turned=said.turned,
+        prefer=holds_answers,
+        spaces=True,
+    )
+    find_code = _code_finder(keys or {})
+    parts = find_long(table, said, options) or find_wide(table, said, options, find_code)
+    roles = said.over({one.index: one.role for one in parts.columns if one.role in ROLES}, table)
+    for column in parts.columns:
+        column.role = roles.get(column.index)
+    taken = {one.index: one.role for one in parts.columns if one.role}
+    preview = preview_of(table, parts.header, taken, ROLES)
+    try:
+        cells = _read_cells(table, parts, keys)
+        mark, chosen = mark_cells(table, parts, cells)
+        people = find_people(table, parts, cells, mark)
+    except InvalidError as error:
+        raise LayoutError(error.message, preview, error.problems) from None
+    notes = parts.notes = [*table.notes, *parts.notes, *total_notes(table, parts, cells, mark)]
+    if table.encoding not in (None, "UTF-8"):
+        notes.insert(0, Message("The text was read as {encoding}.", encoding=table.encoding))
+    read = {*people.shown, *parts.having("marks", "question", "attempt")}
+    unread = [one for one in parts.columns if one.size and one not in read]
+    if unread and not parts.from_platform:
+        named = some_of([one.heading or column_letter(one.index) for one in unread])
+        notes.append(Message("These columns were not read as questions: {names}.", names=named))
+    attempt = next((table.numbers(one.index) for one in parts.having("attempt")), None)
+    del table  # what follows needs the memory
+
+    kept = _settle_no_answers(parts, cells, mark)
+    kept = _drop_repeats(parts, cells, kept, people.of_row, attempt)
+    present, person = _renumbered(people.of_row[cells.row[kept]])
+    answered, item = _renumbered(cells.item[kept])
+    persons = [people.labels[at] for at in present]
+    items = [cells.items[at].code for at in answered]
+    if count := len(people.labels) - len(persons):
+        notes.append(Message("People with no answer, who were left out: {count}.", count=count))
+    if unanswered := sorted({one.code for one in cells.items} - set(items)):
+        codes = some_of(unanswered)
+        notes.append(
+            Message("Questions with no answer, which were left out: {codes}.", codes=codes)
+        )
+    responses, chosen = Responses(person, item, mark[kept], len(persons), len(items)), chosen[kept]
+    digest = _digest(persons, items, responses, chosen)
+    picks = chosen if chosen.max() >= 0 else None
+    names = people.names and [people.names[at] for at in present]
+    return ResponseFile(persons, items, responses, picks, notes, digest, names, preview)
+
+
+def _read_cells(table: Table, parts: Parts, keys: Mapping[str, ItemKey] | None) -> Cells:
+    if parts.doubt:
+        raise InvalidError(parts.doubt)
+    if not parts.people.any():
+        raise InvalidError("The file has no answers below its header.")
+    cells = long_cells(table, parts) if parts.having("question") else wide_cells(table, parts)
+    check_size(len(cells.row))
+    _settle_codes(cells, str if keys is None else _code_finder(keys))
+    for item in cells.items:
+        item.bank_key = (keys or {}).get(item.code)
+    return cells
+
+
+def _code_finder(keys: Mapping[str, ItemKey]) -> Callable[[str], str | None]:
+    """Finds the bank's code that a heading is, or alone resembles."""
+    alike = defaultdict(list)
+    for code in keys:
+        alike[fold(code)].append(code)
+
+    def find(heading: str) -> str | None:
+        codes = [heading] if heading in keys else alike.get(fold(heading) or heading, [])
+        return codes[0] if heading and len(codes) == 1 else None
+
+    return find
+
+
+def _settle_codes(cells: Cells, find_code: Callable[[str], str | None]) -> None:
+    answered = np.bincount(cells.item[cells.value > 0], minlength=len(cells.items))
+    problems = []
+    first_with: dict[str, int] = {}
+    for index, item in enumerate(cells.items):
+        code = find_code(item.code)
+        if code is None and answered[index]:
+            why = Message(
+                'The bank has no question "{code}". Type one of its codes, or leave the column '
+                "out.",
+                code=brief(item.code),
+            )
+            problems.append(Problem(item.where, why))
+        item.code = code or item.code
+        if cells.items[first_with.setdefault(item.code, index)].column != item.column:
+            why = Message('"{code}" heads another column too.', code=brief(item.code))
+            problems.append(Problem(item.where, why))
+    if problems:
+        raise InvalidError(
+            "Questions whose code cannot be used: {count}.",
+            count=len(problems),
+            problems=problems[:MAX_PROBLEMS],
+        )
+    # A long file may spell one code in two ways.
+    cells.item = np.array([first_with[item.code] for item in cells.items], np.int32)[cells.item]
+
+
+def _settle_no_answers(parts: Parts, cells: Cells, mark: Ints) -> Ints:
+    """The cells that are answers, once those that count as wrong are marked so."""
+    absent = mark == NO_ANSWER
+    took_part: Bools = np.full(len(parts.people), bool(parts.having("question")))
+    took_part[cells.row[~absent]] = True
+    if parts.unfinished is not None:
+        took_part &= ~parts.unfinished
+    passed_over = absent & took_part[cells.row]
+    if parts.options.no_answer == "wrong":
+        mark[passed_over] = 0
+    elif parts.unfinished is not None and (count := int(passed_over.sum())):
+        note = Message(
+            "Questions with no mark in finished attempts, which were left out: {count}. To count "
+            "them as wrong, say that no answer means wrong (no_answer).",
+            count=count,
+        )
+        parts.notes.append(note)
+    return np.flatnonzero(mark >= 0)
+
+
+def _drop_repeats(
+    parts: Parts, cells: Cells, kept: Ints, of_row: Ints, attempt: Floats | None
+) -> Ints:
+    """One answer for each person and item, in the order of persons and then items."""
+    count, last = len(kept), parts.options.repeats == "last"
+    # An item's cells are in the order of their rows already.
+    if attempt is not None or parts.from_platform:
+        rows = cells.row[kept]
+        kept = kept[np.lexsort([rows] if attempt is None else [rows, attempt[rows]])]
+    kept = kept[::-1] if last else kept
+    if parts.from_platform:  # one whole attempt: a later one may fill its gaps knowing the keys
+        rows = cells.row[kept]
+        kept = kept[rows == rows[first_places(of_row[rows])[of_row[rows]]]]
+    kept = kept[np.unique(cells.pairs(kept, of_row), return_index=True)[1]]
+    if count := count - len(kept):
+        parts.notes.append(
+            Message("Repeated answers that gave way to the last: {count}.", count=count)
+            if last
+            else Message("Repeated answers that gave way to the first: {count}.", count=count)
+        )
+    return kept
+
+
+def _renumbered(index: Ints) -> tuple[list[int], Ints]:
+    """The values that occur, and each one's place among them."""
+    used = np.bincount(index) > 0
+    return np.flatnonzero(used).tolist(), (np.cumsum(used, dtype=np.int32) - 1)[index]
+
+
+def _digest(persons: list[str], items: list[str], responses: Responses, chosen: Ints) -> str:
+    """Of what was chosen where that is known, so that a corrected key makes no new file."""
+    digest = hashlib.sha256(json.dumps([sorted(persons), sorted(items)]).encode())
+    cell = _ranks(persons)[responses.person] * len(items) + _ranks(items)[responses.item]
+    answer = np.where(chosen >= 0, chosen + 2, responses.correct)
+    digest.update(np.sort(cell << 16 | answer).astype("<i8").tobytes())
+    return digest.hexdigest()
+
+
+def _ranks(names: list[str]) -> Ints:
+    return np.argsort(sorted(range(len(names)), key=names.__getitem__)).astype(np.int64)

@@ -1,0 +1,160 @@
+"""What the reader of response files takes and gives, and what its steps pass along."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from hakari.errors import TooLargeError
+from hakari.formats.person_headings import PERSON_ROLES
+from hakari.formats.tables.cells import fold, plain
+from hakari.formats.tables.layout import Preview
+from hakari.irt.data import Bools, Ints, Responses
+from hakari.messages import Message
+
+MAX_ANSWERS = 20_000_000
+MAX_PROBLEMS = 1000  # listed, of however many there are
+
+ROLES = {
+    "marks": Message("Marks"),
+    **PERSON_ROLES,
+    "serial": Message("Number in class"),
+    "email": Message("E-mail or login"),
+    "group": Message("Class or group"),
+    "attempt": Message("Attempt number"),
+    "question": Message("Which question (a row for each answer)"),
+}
+
+
+@dataclass(frozen=True)
+class ResponseOptions:
+    """What a person may say about a response file. Whatever is None is found from the file."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+    layout: str | None = None
+    # Headings or letters of columns to leave out, with commas between them.
+    ignore: str | None = None
+    # More values that mean no answer, with commas between them.
+    missing: str | None = None
+    no_answer: Literal["missing", "wrong"] = "missing"
+    # Which of one person's answers to an item counts. With "all", each row is a person.
+    repeats: Literal["first", "last", "all"] | None = None
+    # The number of the first option, where cells are the numbers of chosen options.
+    count_from: Literal["0", "1"] | None = None
+
+
+@dataclass(frozen=True)
+class ItemKey:
+    """A bank's item: its number of options (0 if it has none) and the right ones, from 0.
+
+    With `multi` an answer must be all of the right options, and otherwise any one of them.
+    """
+
+    n_options: int = 0
+    right: tuple[int, ...] = ()
+    multi: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ResponseFile:
+    """Every person and item here has an answer.
+
+    `chosen` is (n_answers,): the option's index in the author's order, or −1. It is None if the
+    file holds only marks. `digest` is the same for the same answers, however they were saved.
+    `names` has each person's name where `persons` are ids, and is otherwise empty.
+    """
+
+    persons: list[str]
+    items: list[str]
+    responses: Responses
+    chosen: Ints | None
+    notes: list[Message]
+    digest: str
+    names: list[str]
+    preview: Preview
+
+
+@dataclass(eq=False)
+class Column:
+    index: int
+    heading: str
+    role: str | None
+    cells: Counter[str] = field(default_factory=Counter)  # a sample, less those that are no answer
+    marks: int = 0  # how many of the sample are marks
+    labels: int = 0  # and how many are marks, a letter or a digit
+    code: str = ""  # of its question, where that is not its heading
+    maximum: float | None = None  # where its cells are points
+
+    @property
+    def size(self) -> int:
+        return self.cells.total()
+
+    @property
+    def is_distinct(self) -> bool:
+        return 0 < len(self.cells) == self.size
+
+    @property
+    def pattern(self) -> str:
+        """What Q1 and Q12 have in common."""
+        return re.sub(r"\d+", "0", fold(self.heading)) if re.search(r"\d", self.heading) else ""
+
+
+@dataclass(eq=False)
+class Parts:
+    """How a table is read. `header`, `key` and `maximum` are rows; `people` marks those to read."""
+
+    options: ResponseOptions
+    header: int | None
+    people: Bools
+    key: int | None = None
+    maximum: int | None = None
+    columns: list[Column] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+    doubt: Message | None = None  # why the file is not to be read like this unasked
+    from_platform: bool = False  # then a row is an attempt, and a word is a mark yet to be given
+    unfinished: Bools | None = None  # for each row
+
+    def having(self, *roles: str) -> list[Column]:
+        return [column for column in self.columns if column.role in roles]
+
+
+@dataclass
+class FileItem:
+    """An item as the file has it."""
+
+    code: str
+    where: Message
+    column: int
+    key: str = ""  # from a key row
+    maximum: float | None = None
+    bank_key: ItemKey | None = None
+
+
+@dataclass(eq=False)
+class Cells:
+    """Which row's answer to what each cell is. `row`, `item` and `value` are (n_cells,)."""
+
+    items: list[FileItem]
+    row: Ints
+    item: Ints
+    value: Ints
+
+    def pairs(self, chosen: Ints, person_of_row: Ints) -> Ints:
+        """A number for the person and the item of each of these cells."""
+        person = person_of_row[self.row[chosen]].astype(np.int64)
+        return person * len(self.items) + self.item[chosen]
+
+
+def check_size(n_cells: int) -> None:
+    if n_cells > MAX_ANSWERS:
+        raise TooLargeError(
+            "The file has more than {limit} answers. Split it into smaller files.",
+            limit=MAX_ANSWERS,
+        )
+
+
+def listed(option: str | None) -> set[str]:
+    return {plain(part) for part in (option or "").split(",")} - {""}

@@ -1,0 +1,44 @@
+"""Bytes to text."""
+
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
+
+from hakari.errors import InvalidError
+
+# Left to choose among all that it knows, the detector misreads most short legacy files.
+_USUAL_ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "cp1252": "Windows-1252",
+    "cp932": "Shift_JIS",
+    "cp949": "Windows-949",
+}
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def decode(data: bytes, encoding: str | None = None) -> Decoded:
+    """The file's text without a byte-order mark, and the name of the encoding it was read in."""
+    by_name = {name: codec for codec, name in _USUAL_ENCODINGS.items()}
+    candidates = [by_name.get(encoding, encoding)] if encoding else list(_USUAL_ENCODINGS)
+    matches = from_bytes(data, cp_isolation=candidates, threshold=100)
+    # Best first, but a few symbols such as ○ or θ are enough to rank UTF-8 below its garblings.
+    match = min(matches, key=lambda one: one.encoding != "utf_8", default=None)
+    if match is None and encoding:
+        raise InvalidError(
+            'The file cannot be read as "{encoding}". Name the encoding that it was saved in, '
+            "such as utf-8, cp1252 or cp932, or name none.",
+            encoding=encoding,
+        )
+    if match is None or "\0" in (text := str(match)):
+        raise InvalidError(
+            "The file is not text in UTF-8, UTF-16, Windows-1252 or Shift_JIS. "
+            "Save it as UTF-8, or name its encoding with the encoding option."
+        )
+    return Decoded(
+        text.removeprefix("\ufeff"), _USUAL_ENCODINGS.get(match.encoding, match.encoding)
+    )

@@ -1,0 +1,203 @@
+"""What a test will be like before anyone takes it, from simulated attempts by the live rules."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from hakari.irt.adaptive.attempts import Attempts, run_attempts
+from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.rules import Rules, check_rules
+from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.irt.data import Bools, Floats
+from hakari.irt.scores import rmse
+
+LEVEL_CUTS = (-1.5, -0.5, 0.5, 1.5)
+ABILITIES = (-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
+# Sizes, in simulated answers: for a form that someone is waiting on, and for a report.
+QUICK, THOROUGH = 4_000, 60_000
+# The error at which a test's reliability is 0.9, the usual bar for grading individuals.
+GRADING_RMSE = math.sqrt(1 - 0.9)
+LONGEST_SUGGESTED = 40
+
+_DIFFICULTIES = (-2.0, -1.0, 0.0, 1.0, 2.0)
+_FEWEST_ATTEMPTS = 12
+_ENOUGH_NEARBY = 8
+
+
+@dataclass(frozen=True)
+class AtAbility:
+    """How examinees of one true ability fare: their error, mean se and mean length."""
+
+    theta: float
+    rmse: float
+    bias: float
+    se: float
+    length: float
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The bank has this many useful items with b within 0.5 of here, and needs more."""
+
+    b: float
+    items: int
+    needed: int
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """The least length that is precise enough for grading, and its wrong levels in 100."""
+
+    length: int
+    wrong_level: int
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """For examinees drawn from N(0, 1), of whom attempts were simulated.
+
+    wrong_level is how many in 100 get the wrong level. exposure is the share of attempts that see
+    each item, and unused counts the available items that none saw. suggestion is None when no
+    length up to LONGEST_SUGGESTED will do. It is None too, with long_enough true, for a test just
+    short of that precision which gets no more levels wrong, or goes on until it has it. The
+    parameters are taken as true, so the more items are provisional, the more the forecast flatters.
+    """
+
+    attempts: int
+    rmse: float
+    wrong_level: int
+    mean_length: float
+    shortest: int
+    longest: int
+    by_ability: list[AtAbility]
+    exposure: list[float]
+    unused: int
+    provisional: int
+    gaps: list[Gap]
+    suggestion: Suggestion | None
+    long_enough: bool
+
+
+def forecast(
+    pool: Pool,
+    rules: Rules,
+    *,
+    available: Bools,
+    rested: Bools,
+    cuts: Sequence[float] = LEVEL_CUTS,
+    abilities: Sequence[float] = ABILITIES,
+    size: int = QUICK,
+    seed: int = 0,
+) -> Forecast:
+    """Simulate about size answers. Settings that cannot be met are refused, as on saving.
+
+    abilities are those of by_ability. The other figures do not depend on them.
+    """
+    check_rules(pool, rules, available)
+    selector, rng = Selector(pool, rules, available, rested), np.random.default_rng(seed)
+    attempts = size // (rules.length + rules.pretest_count + 1)
+    typical = run_attempts(selector, _population(0.4 * attempts, rng), rng)
+    suggestion = _suggest(typical, cuts)
+    if suggestion is None:
+        longer = Selector(pool, _open_ended(rules, selector.n_available), available, rested)
+        theta = _population(0.25 * size / longer.rules.length, rng)
+        suggestion = _suggest(run_attempts(longer, theta, rng), cuts)
+    # The mean posterior variance is the mean squared error, with far less noise.
+    error, wrong_level = rmse(typical.se), _wrong_level(typical.theta, typical.se, cuts)
+    long_enough = error <= GRADING_RMSE
+    if suggestion and not long_enough:
+        # A few examinees beyond the bank's reach raise the error, though their level is plain.
+        no_gain = bool(cuts) and wrong_level <= suggestion.wrong_level
+        goes_on = suggestion.length <= rules.length and 0 < (rules.target_se or 0) <= GRADING_RMSE
+        if no_gain or goes_on:
+            long_enough, suggestion = True, None
+    tally, each = typical.exposure, max(int(0.35 * attempts / len(ABILITIES)), 3)
+    return Forecast(
+        attempts=tally.attempts,
+        rmse=error,
+        wrong_level=wrong_level,
+        mean_length=float(typical.length.mean()),
+        shortest=int(typical.length.min()),
+        longest=int(typical.length.max()),
+        by_ability=[_at_ability(selector, theta, each, tally, rng) for theta in abilities],
+        exposure=(tally.served / tally.attempts).tolist(),
+        unused=int(np.count_nonzero(available & (tally.served == 0))),
+        provisional=int(np.count_nonzero(available & pool.provisional)),
+        gaps=_gaps(pool.parameters.b[available & ~rested & ~pool.weak], rules, typical),
+        suggestion=suggestion,
+        long_enough=long_enough,
+    )
+
+
+def _at_ability(
+    selector: Selector, theta: float, count: int, tally: Exposure, rng: np.random.Generator
+) -> AtAbility:
+    # They sit among typical examinees, whose tally their own attempts must not outweigh.
+    crowd = Exposure(10 * tally.attempts, 10 * tally.served)
+    alike = run_attempts(selector, np.full(count, theta), rng, crowd)
+    error = alike.theta - theta
+    means = (float(values.mean()) for values in (error, alike.se, alike.length))
+    return AtAbility(theta, rmse(error), *means)
+
+
+def _open_ended(rules: Rules, n_available: int) -> Rules:
+    """The same way of choosing, for as long as may be suggested."""
+    length, limit = min(LONGEST_SUGGESTED, n_available), rules.exposure_limit
+    return Rules(
+        selection="random" if rules.selection == "fixed" else rules.selection,
+        length=length,
+        topic_shares=rules.topic_shares,
+        exposure_limit=limit if limit and limit * n_available >= length else None,
+        top_k=rules.top_k,
+    )
+
+
+def _population(count: float, rng: np.random.Generator) -> Floats:
+    return rng.permutation(_quantiles(max(int(count), _FEWEST_ATTEMPTS)))
+
+
+def _quantiles(n: int) -> Floats:
+    """Evenly spaced quantiles of N(0, 1)."""
+    return np.asarray(ndtri((np.arange(n) + 0.5) / n))
+
+
+def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
+    """The posterior mass outside the level that each examinee is given, in 100.
+
+    So few attempts would fall near the cuts by luck. The estimates are therefore spread as theory
+    has them, and each takes the se of the attempts around it.
+    """
+    spread = math.sqrt(max(1 - rmse(se) ** 2, 0)) * _quantiles(1000)
+    order = np.argsort(theta)
+    theta, se = spread, np.interp(spread, theta[order], se[order])
+    edges = np.array([-np.inf, *sorted(cuts), np.inf])
+    level = edges.searchsorted(theta, side="right")
+    inside = ndtr((edges[level] - theta) / se) - ndtr((edges[level - 1] - theta) / se)
+    return round(100 * float(1 - inside.mean()))
+
+
+def _suggest(attempts: Attempts, cuts: Sequence[float]) -> Suggestion | None:
+    """Among the lengths that all of these attempts reached."""
+    for length in range(1, min(attempts.length.min(), LONGEST_SUGGESTED) + 1):
+        so_far = [path[length - 1] for path in attempts.paths]
+        theta, se = np.array([(ability.theta, ability.se) for ability in so_far]).T
+        if rmse(se) <= GRADING_RMSE:
+            return Suggestion(length, _wrong_level(theta, se, cuts))
+    return None
+
+
+def _gaps(b: Floats, rules: Rules, typical: Attempts) -> list[Gap]:
+    """Anyone should find half an attempt's items near their ability, within the exposure limit."""
+    length, gaps = float(typical.length.mean()), []
+    for centre in _DIFFICULTIES:
+        needed = math.ceil(min(length / 2, _ENOUGH_NEARBY))
+        if rules.exposure_limit:
+            crowd = ndtr(centre + 0.5) - ndtr(centre - 0.5)
+            needed = max(needed, math.ceil(length * crowd / rules.exposure_limit))
+        items = int(np.count_nonzero((centre - 0.5 <= b) & (b < centre + 0.5)))
+        if items < needed:
+            gaps.append(Gap(centre, items, needed))
+    return gaps

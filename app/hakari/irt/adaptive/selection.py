@@ -1,0 +1,225 @@
+"""One step of an attempt: estimate the ability, then stop or choose the next item."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hakari.irt.adaptive.pool import Ability, Pool
+from hakari.irt.adaptive.rules import Rules
+from hakari.irt.adaptive.topics import Topics
+from hakari.irt.data import Bools, D, Floats, Ints
+from hakari.irt.model import information
+
+# The item, whether it was answered rightly, and whether it counts towards the score.
+Answer = tuple[int, bool, bool]
+Stop = Literal["length", "precision", "exhausted"]
+
+# The paper starts with an item of a little below average difficulty.
+FIRST_B = (-1.0, 0.0)
+_FIRST_FEW = 3
+_STAIR = 0.5
+# A provisional item is owed this much of an even share of the answers.
+_OWED_SHARE = 0.5
+# Each answer owed lets it go to examinees this many more SDs of its b away.
+_REACH_PER_DEBT = 0.5
+
+
+@dataclass(eq=False)
+class Exposure:
+    """One test's tally: the attempts started, and (n_items,) the times each item was served."""
+
+    attempts: int
+    served: Ints
+
+    @classmethod
+    def empty(cls, n_items: int) -> "Exposure":
+        return cls(0, np.zeros(n_items, int))
+
+    def record(self, item: int, *, first: bool, times: int = 1) -> None:
+        """Count an item as served. An attempt's first item counts the attempt too."""
+        self.attempts += first * times
+        self.served[item] += times
+
+
+class Step(NamedTuple):
+    """The ability so far, and either the next item or the reason to stop."""
+
+    ability: Ability
+    item: int | None = None
+    scored: bool = True
+    stop: Stop | None = None
+
+
+class Selector:
+    """One test's rules on one pool, with what all of its attempts share worked out once.
+
+    An item that is not available, or is in the history, is never served. Other wishes give way
+    when no item meets them, the last first: of a topic with a share, not rested, not weak, not to
+    be avoided, of the topic that is due, under the exposure limit, not kept for pretesting.
+    """
+
+    def __init__(
+        self, pool: Pool, rules: Rules, available: Bools | None = None, rested: Bools | None = None
+    ) -> None:
+        self.pool, self.rules = pool, rules
+        self.available = np.ones(pool.n_items, bool) if available is None else available
+        self.n_available = int(np.count_nonzero(self.available))
+        shares = rules.topic_shares
+        self._topics = Topics(shares, pool.topic, rules.length) if shares else None
+        wishes = [self._topics.within_shares()] if self._topics else []
+        wishes += [~pool.weak] if rested is None else [~rested, ~pool.weak]
+        self._standing_wishes = [wish for wish in wishes if not wish.all()]
+
+    def next_step(
+        self,
+        history: Sequence[Answer],
+        exposure: Exposure,
+        rng: np.random.Generator,
+        *,
+        avoid: Sequence[int] = (),
+    ) -> Step:
+        """What follows the answers so far. It changes nothing: the caller records the exposure."""
+        pool, rules = self.pool, self.rules
+        items = [item for item, _, scored in history if scored]
+        marks = [right for _, right, scored in history if scored]
+        ability = pool.ability(items, marks)
+        stop = _reason_to_stop(rules, len(items), ability)
+        pretests = rules.pretest_count - (len(history) - len(items))
+        if stop and pretests <= 0:
+            return Step(ability, stop=stop)
+
+        unseen = _without(self.available, [item for item, _, _ in history])
+        wishes = [*self._standing_wishes]
+        if len(avoid):
+            wishes.append(_without(self.available, avoid))
+        under_limit = []
+        if rules.exposure_limit is not None:
+            attempts = max(exposure.attempts + (not history), 1)
+            under_limit.append(exposure.served < math.ceil(rules.exposure_limit * attempts))
+
+        # Every order of the pretest items among the scored ones is equally likely.
+        scored_to_come = max(rules.shortest - len(items), 0)
+        if pretests > 0 and rng.random() * (pretests + scored_to_come) < pretests:
+            spare = stop or np.count_nonzero(unseen) > rules.length - len(items)
+            trial = np.logical_and.reduce([unseen, pool.provisional, *wishes, *under_limit])
+            untried = _without(trial, rules.form).nonzero()[0]
+            if spare and len(untried):
+                return Step(ability, _one_of_best(untried, exposure.served[untried], 1, rng), False)
+        if stop:
+            return Step(ability, stop=stop)
+        if rules.selection == "fixed":
+            listed = next((int(item) for item in rules.form if unseen[item]), None)
+            return Step(ability, listed, stop="exhausted" if listed is None else None)
+
+        if self._topics:
+            wishes.append(self._topics.due_items(items, rng))
+        wishes += under_limit
+        if rules.pretest_count:
+            wishes.append(~pool.provisional)
+        candidates: Ints = _narrow(unseen, wishes).nonzero()[0]
+        if not len(candidates):
+            return Step(ability, stop="exhausted")
+        # Only at every other question, so that many new items do not take over an attempt.
+        is_their_turn = items and (rules.length - len(items)) % 2
+        if pool.has_provisional and not rules.pretest_count and is_their_turn:
+            candidates = self._owed_first(candidates, exposure, ability.theta)
+
+        if rules.selection == "random":
+            return Step(ability, _one_of(candidates, rng))
+        if not items:
+            return Step(ability, _first_item(pool, candidates, exposure, rng))
+        cost = self._cost(candidates, ability.theta, items[-1], marks[-1], rng)
+        return Step(ability, _one_of_best(candidates, cost, rules.top_k, rng))
+
+    def _owed_first(self, candidates: Ints, exposure: Exposure, theta: float) -> Ints:
+        """The provisional items short of their share, if any is within reach; else all.
+
+        The longer one waits, the further it reaches.
+        """
+        pool = self.pool
+        share = _OWED_SHARE * exposure.attempts * self.rules.shortest / self.n_available
+        if share <= 1:
+            return candidates
+        new = candidates[pool.provisional[candidates]]
+        reach = (share - 1 - exposure.served[new]) * _REACH_PER_DEBT * pool.b_sd[new]
+        owed: Ints = new[np.abs(pool.parameters.b[new] - theta) < reach]
+        return owed if len(owed) else candidates
+
+    def _cost(
+        self, candidates: Ints, theta: float, last: int, right: bool, rng: np.random.Generator
+    ) -> Floats:
+        """How badly each candidate suits as the next item, by the rule's own measure."""
+        pool, selection = self.pool, self.rules.selection
+        if selection == "informative" and pool.has_guessing:
+            return -information(pool.parameters[candidates], theta)
+        b = pool.parameters.b[candidates]
+        if selection == "informative":
+            # Without guessing, information falls with the square of this, which is quicker to find.
+            a = pool.parameters.a[candidates]
+            growth = np.exp(D / 2 * a * (theta - b))
+            spread: Floats = (growth + 1 / growth) / a
+            return spread
+        if selection == "up-down":
+            rise = (b - pool.parameters.b[last]) * (1 if right else -1)
+            # A step the wrong way comes after every step the right way.
+            miss: Floats = np.where(rise > 0, np.abs(rise - _STAIR), 100 - rise)
+            return miss
+        if selection == "explore" and pool.has_provisional:
+            new = pool.provisional[candidates].nonzero()[0]
+            b[new] += pool.b_sd[candidates[new]] * rng.standard_normal(len(new))
+        distance: Floats = np.abs(b - theta)
+        return distance
+
+
+def _reason_to_stop(rules: Rules, answered: int, ability: Ability) -> Stop | None:
+    if answered >= rules.length:
+        return "length"
+    if rules.target_se is not None and answered >= rules.shortest and ability.se <= rules.target_se:
+        return "precision"
+    return None
+
+
+def _without(mask: Bools, items: Sequence[int]) -> Bools:
+    mask = mask.copy()
+    for item in items:  # quicker than indexing by a list, which NumPy must first convert
+        mask[item] = False
+    return mask
+
+
+def _narrow(candidates: Bools, wishes: Sequence[Bools]) -> Bools:
+    for wish in wishes:
+        narrower = candidates & wish
+        if np.count_nonzero(narrower):
+            candidates = narrower
+    return candidates
+
+
+def first_candidates(b: Floats) -> Ints:
+    """The places of the difficulties fit to start with, or else of the nearest few."""
+    low, high = FIRST_B
+    outside = np.maximum(low - b, b - high)
+    limit = 0.0
+    if outside.min() > 0:
+        limit = np.sort(outside)[:_FIRST_FEW][-1]
+    return (outside <= limit).nonzero()[0]
+
+
+def _first_item(pool: Pool, candidates: Ints, exposure: Exposure, rng: np.random.Generator) -> int:
+    """At random, favouring the least served, so that neighbours start differently."""
+    candidates = candidates[first_candidates(pool.parameters.b[candidates])]
+    weights = (1 / (1.0 + exposure.served[candidates]) ** 2).cumsum()
+    return int(candidates[weights.searchsorted(rng.random() * weights[-1])])
+
+
+def _one_of_best(candidates: Ints, cost: Floats | Ints, k: int, rng: np.random.Generator) -> int:
+    """One of the k of least cost, or of those that tie with them."""
+    k = min(k, len(cost))
+    limit = cost[cost.argmin()] if k == 1 else np.partition(cost, k - 1)[k - 1]
+    return _one_of(candidates[cost <= limit], rng)
+
+
+def _one_of(candidates: Ints, rng: np.random.Generator) -> int:
+    return int(candidates[int(rng.random() * len(candidates)) if len(candidates) > 1 else 0])

@@ -1,0 +1,34 @@
+"""What is believed of an item before its answers are seen."""
+
+import numpy as np
+
+from hakari.irt.data import Prior
+
+# An item that came with measured values and no standard errors.
+MEASURED_LOG_A_SD = 0.25
+MEASURED_B_SD = 0.4
+
+# An item that came with a guess, or with nothing.
+PROVISIONAL_A = 0.8
+PROVISIONAL_B = 0.0
+PROVISIONAL_LOG_A_SD = 0.5
+PROVISIONAL_B_SD = 1.0
+DIFFICULTY_B = {"easy": -1.0, "medium": 0.0, "hard": 1.0}
+
+# A column of a response file, which nobody has aimed at any examinee.
+GENERIC_B_SD = 2.0
+
+# The 3PL's c has a beta prior that weighs as much as this many blind answers.
+GENERIC_C = 0.2
+C_WEIGHT = 20.0
+
+
+def generic_prior(n_items: int) -> Prior:
+    """A weak prior for items of which nothing is known. It keeps every estimate finite."""
+    return Prior(
+        a=np.full(n_items, PROVISIONAL_A),
+        log_a_sd=np.full(n_items, PROVISIONAL_LOG_A_SD),
+        b=np.full(n_items, PROVISIONAL_B),
+        b_sd=np.full(n_items, GENERIC_B_SD),
+        c=np.zeros(n_items),
+    )

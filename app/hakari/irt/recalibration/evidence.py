@@ -1,0 +1,91 @@
+"""What a recalibration is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hakari.irt.data import Bools, Floats, Ints, Parameters, Prior, Responses
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Everything that is known about one bank.
+
+    For each answer: chosen is the option picked, from 0 in the author's order, or −1 when that
+    is unknown or the item is not single choice.
+
+    For each item: n_options (0 unless it is single choice), keys (its right options), chance (of
+    a right answer by a blind guess), the prior that it came with, whether that was measured, and
+    the live parameters.
+
+    For each person, earliest first: cohort, numbered from 0 in order of time. For each cohort:
+    group (any integer, the same for one test's cohorts) and whether the live set has seen it.
+    outdated says that marks which it was fitted to have since been changed or removed.
+    """
+
+    responses: Responses
+    chosen: Ints
+    n_options: Ints
+    keys: Sequence[Sequence[int]]
+    chance: Floats
+    prior: Prior
+    measured: Bools
+    live: Parameters
+    cohort: Ints
+    group: Ints
+    seen: Bools
+    outdated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some of the evidence's examinees, renumbered, with their answers in order of person."""
+
+    responses: Responses
+    chosen: Ints
+    cohort: Ints
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Sample":
+        """All who gave an answer."""
+        given = evidence.responses
+        order = np.argsort(given.person, kind="stable")
+        correct = given.correct[order].astype(np.int8)
+        ordered = Responses(
+            given.person[order], given.item[order], correct, given.n_persons, given.n_items
+        )
+        whole = cls(ordered, evidence.chosen[order], evidence.cohort)
+        return whole.keep(whole.lengths > 0)
+
+    @property
+    def lengths(self) -> Ints:
+        """How many answers each person gave."""
+        return np.bincount(self.responses.person, minlength=self.responses.n_persons)
+
+    @property
+    def answers(self) -> Ints:
+        """How many answers each item got."""
+        return np.bincount(self.responses.item, minlength=self.responses.n_items)
+
+    def total(self, per_answer: Floats | Ints) -> Floats:
+        """Each person's sum of a value that every answer has."""
+        return sums(self.responses.person, per_answer, self.responses.n_persons)
+
+    def keep(self, persons: Bools) -> "Sample":
+        old = self.responses
+        kept = persons[old.person]
+        number = np.cumsum(persons, dtype=np.int32) - 1
+        responses = Responses(
+            number[old.person[kept]],
+            old.item[kept],
+            old.correct[kept],
+            int(np.count_nonzero(persons)),
+            old.n_items,
+        )
+        return Sample(responses, self.chosen[kept], self.cohort[persons])
+
+
+def sums(labels: Ints, values: Floats | Ints | Bools, size: int) -> Floats:
+    """The sum of the values under each label from 0 to size − 1."""
+    return np.bincount(labels, values, size).astype(np.float64, copy=False)

@@ -1,0 +1,252 @@
+"""One run of recalibration: screen the answers, fit, judge the candidate and flag items."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from hakari.irt.calibration import calibrate
+from hakari.irt.data import Bools, Cohorts, Floats, Ints, Parameters
+from hakari.irt.fit import Fit, Method, Progress
+from hakari.irt.recalibration.clickers import Screened, screen
+from hakari.irt.recalibration.evidence import Evidence, Sample, sums
+from hakari.irt.recalibration.flags import Flag, find_flags
+from hakari.irt.recalibration.gate import Scores, judge, judge_against_priors
+from hakari.irt.recalibration.left_out import difficulty_sd, leave_out
+from hakari.irt.recalibration.scale import USEFUL_SIZE
+from hakari.messages import Message
+
+__all__ = ["CohortSummary", "Evidence", "Flag", "Move", "Outcome", "Scores", "recalibrate"]
+
+Status = Literal["passed", "no_answers", "too_few", "not_converged", "refused"]
+
+# An item has settled once b is known this well. A flat or far-out item never gets there, and
+# settles by its number of answers instead.
+_SETTLED_SD, _SETTLED_ANSWERS = 0.3, 200
+_MOVERS, _LEAST_MOVE = 10, 0.01
+
+
+@dataclass(frozen=True)
+class Move:
+    item: int
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class CohortSummary:
+    """mean and sd are None for a cohort that is empty or was set aside whole.
+
+    Merged cohorts share their mean and sd. set_aside counts attempts taken for random clicking.
+    """
+
+    attempts: int
+    set_aside: int
+    mean: float | None
+    sd: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """parameters is the candidate (the live set, if nothing could be fitted).
+
+    b_sd, settled and answers (those that were used) are (n_items,). scores is None unless the
+    gate compared the sets. mean_shift and movers tell how b changed for the items with answers.
+    cohorts follows the evidence's. flags holds at most one for an item. up_to_date says that
+    the live set is fitted to all the attempts, or to all but too few to check on.
+    """
+
+    status: Status
+    reason: Message
+    parameters: Parameters
+    b_sd: Floats
+    settled: Bools
+    answers: Ints
+    cohorts: list[CohortSummary]
+    set_aside: list[Message]
+    flags: list[Flag]
+    scores: Scores | None = None
+    against_priors: bool = False
+    up_to_date: bool = False
+    iterations: int = 0
+    mean_shift: float = 0.0
+    movers: list[Move] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+
+def recalibrate(
+    evidence: Evidence, *, method: Method | None = None, progress: Progress | None = None
+) -> Outcome:
+    """Propose new parameters and say whether they may go live. The same input gives the same."""
+    method, report = method or Method(), progress or (lambda _: None)
+    # Screening and flags need the marginal likelihood, whichever method makes the candidate.
+    marginal = replace(method, fill="posterior", estimator="two-stage")
+
+    def fit(
+        sample: Sample,
+        cohorts: Cohorts,
+        guessing: Floats | None,
+        method: Method = marginal,
+        start: Parameters = evidence.live,
+    ) -> Fit:
+        return calibrate(
+            sample.responses,
+            prior=evidence.prior,
+            method=method,
+            start=start,
+            cohorts=cohorts,
+            guessing=guessing,
+        )
+
+    everyone = Sample.of(evidence)
+    screened = screen(evidence, everyone, fit)
+    if screened is None:
+        return _nothing_to_fit(evidence, everyone)
+    report(0.4)
+    sample, cohorts, guessing = screened.sample, screened.cohorts, screened.guessing
+    final = screened.fit if method == marginal else fit(sample, cohorts, guessing, method)
+    report(0.5)
+
+    def refit(persons: Bools) -> Parameters:
+        some = Cohorts(cohorts.of_person[persons], cohorts.fixed)
+        quick = replace(method, estimator="two-stage")
+        return fit(sample.keep(persons), some, guessing, quick, final.parameters).parameters
+
+    unseen = round(screened.honest[~evidence.seen[sample.cohort]].sum())
+    # Outdated values need replacing, new attempts or not. They would win on the attempts that
+    # they were fitted to, so the candidate meets the priors, which have seen none.
+    against_priors = evidence.outdated and unseen < USEFUL_SIZE
+    if against_priors:
+        unseen = round(screened.honest.sum())
+    up_to_date = unseen < USEFUL_SIZE and bool(evidence.seen.any()) and not evidence.outdated
+    status: Status
+    scores = None
+    if unseen < USEFUL_SIZE:
+        status, reason = "too_few", _too_few(unseen, up_to_date)
+    elif not final.converged:
+        status = "not_converged"
+        reason = Message("The estimates did not converge, so the values in use stay.")
+    else:
+        rng = np.random.default_rng(method.seed)
+        check = judge_against_priors if against_priors else judge
+        verdict = check(evidence, screened, final.parameters, refit, rng)
+        status = "passed" if verdict.passed else "refused"
+        reason, scores = verdict.reason, verdict.scores
+    report(0.8)
+
+    left_out = leave_out(screened)
+    b_sd = difficulty_sd(screened, left_out, evidence.prior)
+    flags = find_flags(
+        evidence,
+        screened,
+        left_out,
+        b_sd,
+        final.parameters if status == "passed" else evidence.live,
+    )
+    answers = sample.answers
+    before, after = evidence.live.b, final.parameters.b
+    shift = np.where(answers > 0, after - before, 0)
+    summaries = _summarise(evidence, everyone, screened)
+    report(1.0)
+    return Outcome(
+        status=status,
+        reason=reason,
+        parameters=final.parameters,
+        b_sd=b_sd,
+        settled=evidence.measured | (b_sd <= _SETTLED_SD) | (answers >= _SETTLED_ANSWERS),
+        answers=answers,
+        cohorts=summaries,
+        set_aside=_notes(summaries),
+        flags=flags,
+        scores=scores,
+        against_priors=against_priors,
+        up_to_date=up_to_date,
+        iterations=final.iterations,
+        mean_shift=float(shift[answers > 0].mean()),
+        movers=[
+            Move(item, float(before[item]), float(after[item]))
+            for item in np.argsort(-np.abs(shift))[:_MOVERS].tolist()
+            if abs(shift[item]) >= _LEAST_MOVE
+        ],
+    )
+
+
+def _nothing_to_fit(evidence: Evidence, everyone: Sample) -> Outcome:
+    summaries = _summarise(evidence, everyone, None)
+    status: Status = "no_answers"
+    reason = Message("There are no answers to learn from yet, so the values in use stay.")
+    if everyone.responses.n_persons:
+        status = "refused"
+        reason = Message(
+            "The answers so far cannot be told from random clicking, so the values in use stay."
+        )
+    return Outcome(
+        status=status,
+        reason=reason,
+        parameters=evidence.live,
+        b_sd=evidence.prior.b_sd,
+        settled=evidence.measured,
+        answers=np.zeros(len(evidence.measured), int),
+        cohorts=summaries,
+        set_aside=_notes(summaries),
+        flags=[],
+    )
+
+
+def _too_few(unseen: int, up_to_date: bool) -> Message:
+    if up_to_date:
+        return Message(
+            "The values in use are up to date: there are too few new attempts to change them. "
+            "They stay until there are {missing} more.",
+            missing=USEFUL_SIZE - unseen,
+        )
+    return Message(
+        "There are too few new attempts to check new values on: {unseen} of the {needed} "
+        "needed. The values in use stay until there are {missing} more.",
+        unseen=unseen,
+        needed=USEFUL_SIZE,
+        missing=USEFUL_SIZE - unseen,
+    )
+
+
+def _summarise(
+    evidence: Evidence, everyone: Sample, screened: Screened | None
+) -> list[CohortSummary]:
+    sizes = np.bincount(everyone.cohort, minlength=len(evidence.group)).tolist()
+    summaries = [CohortSummary(size, size, None, None) for size in sizes]
+    if screened:
+        fit, cohort = screened.fit, screened.sample.cohort
+        counted = sums(cohort, screened.honest, len(sizes))
+        for index, person in zip(*np.unique(cohort, return_index=True), strict=True):
+            merged = screened.cohorts.of_person[person]
+            summaries[index] = CohortSummary(
+                attempts=sizes[index],
+                set_aside=sizes[index] - round(counted[index]),
+                mean=float(fit.cohort_mean[merged]),
+                sd=float(fit.cohort_sd[merged]),
+            )
+    return summaries
+
+
+def _notes(summaries: list[CohortSummary]) -> list[Message]:
+    notes = []
+    if whole := sum(cohort.set_aside for cohort in summaries if cohort.mean is None):
+        notes.append(
+            Message(
+                "Attempts set aside because their whole group's answers cannot be told from "
+                "random clicking: {count}. Their results are unchanged.",
+                count=whole,
+            )
+        )
+    if some := sum(cohort.set_aside for cohort in summaries if cohort.mean is not None):
+        notes.append(
+            Message(
+                "Attempts given next to no weight because they look like random clicking among "
+                "honest ones: about {count}. Their results are unchanged.",
+                count=some,
+            )
+        )
+    return notes

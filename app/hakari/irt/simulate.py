@@ -1,0 +1,112 @@
+"""Simulated banks and answers, in bulk. adaptive/attempts.py follows a test's live rules."""
+
+import numpy as np
+
+from hakari.irt.adaptive.selection import first_candidates
+from hakari.irt.data import Bools, Floats, Ints, Parameters, Responses
+from hakari.irt.model import probability
+
+_BLOCK = 4096
+
+
+def simulate_bank(n_items: int, rng: np.random.Generator) -> Parameters:
+    """2PL items with a ~ U(0.5, 1.5) and b ~ N(0, 1)."""
+    return Parameters(rng.uniform(0.5, 1.5, n_items), rng.normal(size=n_items), np.zeros(n_items))
+
+
+def perturb(
+    truth: Parameters, rng: np.random.Generator, *, b_sd: float = 0.4, log_a_sd: float = 0.25
+) -> Parameters:
+    """The bank as a small pretest would have measured it."""
+    a = truth.a * rng.lognormal(0, log_a_sd, len(truth.a))
+    return Parameters(a, rng.normal(truth.b, b_sd), truth.c)
+
+
+def simulate_form(truth: Parameters, theta: Floats, rng: np.random.Generator) -> Responses:
+    """Every examinee answers every item."""
+    asked = np.tile(np.arange(len(truth.b), dtype=np.int32), (len(theta), 1))
+    return _as_responses(asked, _answer(truth, asked, theta[:, None], rng), len(truth.b))
+
+
+def simulate_responses(
+    truth: Parameters,
+    theta: Floats,
+    rng: np.random.Generator,
+    *,
+    length: int = 5,
+    adaptive: bool = True,
+    believed: Parameters | None = None,
+) -> Responses:
+    """Attempts in bulk, a block of examinees at a time, each person's answers in order.
+
+    Adaptive attempts take the item whose believed b (the true one, unless given) is nearest the
+    running θ, as a measured bank does by default. Others take items at random.
+    """
+    if not 0 < length <= len(truth.b):
+        raise ValueError(f"length must be from 1 to {len(truth.b)}, got {length}")
+    asked = np.empty((len(theta), length), np.int32)
+    right = np.empty((len(theta), length), bool)
+    for start in range(0, len(theta), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        if adaptive:
+            _fill_nearest(asked[rows], right[rows], truth, believed or truth, theta[rows], rng)
+        else:
+            _fill_random(asked[rows], len(truth.b), rng)
+            right[rows] = _answer(truth, asked[rows], theta[rows, None], rng)
+    return _as_responses(asked, right, len(truth.b))
+
+
+def _answer(truth: Parameters, items: Ints, theta: Floats, rng: np.random.Generator) -> Bools:
+    return rng.random(items.shape) < probability(truth[items], theta)
+
+
+def _as_responses(asked: Ints, right: Bools, n_items: int) -> Responses:
+    person = np.repeat(np.arange(len(asked), dtype=np.int32), asked.shape[1])
+    return Responses(person, asked.ravel(), right.ravel().astype(np.int8), len(asked), n_items)
+
+
+def _fill_random(asked: Ints, n_items: int, rng: np.random.Generator) -> None:
+    """Floyd's sampling without replacement, for every row at once."""
+    for position, top in enumerate(range(n_items - asked.shape[1], n_items)):
+        drawn = rng.integers(top + 1, size=len(asked))
+        taken = (asked[:, :position] == drawn[:, None]).any(axis=1)
+        asked[:, position] = np.where(taken, top, drawn)
+
+
+def _fill_nearest(
+    asked: Ints,
+    right: Bools,
+    truth: Parameters,
+    believed: Parameters,
+    theta: Floats,
+    rng: np.random.Generator,
+) -> None:
+    n_persons, length = asked.shape
+    nodes = np.linspace(-5, 5, 41 if length <= 20 else 81)
+    chance = probability(believed[:, None], nodes)
+    curves = np.stack([1 - chance, chance], axis=1).reshape(-1, len(nodes))
+    posterior = np.tile(np.exp(-(nodes**2) / 2), (n_persons, 1))
+    order = np.argsort(believed.b)
+    sorted_b = believed.b[order]
+    tied = len(np.unique(sorted_b)) < len(sorted_b)
+    item = rng.choice(first_candidates(believed.b), n_persons)
+    for position in range(length):
+        asked[:, position] = item
+        right[:, position] = _answer(truth, item, theta, rng)
+        if position + 1 == length:
+            return
+        posterior *= curves[2 * item + right[:, position]]
+        mass, moment = (posterior @ np.stack([nodes**0, nodes], axis=1)).T
+        running = moment / mass
+        if position % 16 == 15:  # long products would underflow
+            posterior /= mass[:, None]
+        # Without ties, the nearest unseen b is among the few on each side of the running θ.
+        width = len(order) if tied else min(2 * position + 4, len(order))
+        low = (sorted_b.searchsorted(running) - width // 2).clip(0, len(order) - width)
+        window = order[low[:, None] + np.arange(width)]
+        cost = np.abs(believed.b[window] - running[:, None])
+        if tied:
+            cost += 1e-9 * rng.random(cost.shape)
+        for seen in asked[:, : position + 1].T:
+            cost[window == seen[:, None]] = np.inf
+        item = window[np.arange(n_persons), cost.argmin(axis=1)]

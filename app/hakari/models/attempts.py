@@ -1,0 +1,98 @@
+"""One examinee's run through a test."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, ForeignKey, Index, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from hakari.models.base import Base, NameKey, Pk, WithMessages, part_of
+
+_NEW_TO_CALIBRATION = text("cohort IS NULL")
+_ON_A_ROSTER = text("examinee_id IS NOT NULL")
+
+
+class Attempt(Base):
+    """Its status is not stored: it follows from ended_at, the deadline and the clock."""
+
+    __tablename__ = "attempts"
+    __table_args__ = (
+        Index(None, "test_id", "pk"),
+        Index(None, "test_id", "name_key", "pk"),
+        Index(None, "examinee_id", sqlite_where=_ON_A_ROSTER, postgresql_where=_ON_A_ROSTER),
+        Index(
+            "ix_attempts_new_to_calibration",
+            "test_id",
+            sqlite_where=_NEW_TO_CALIBRATION,
+            postgresql_where=_NEW_TO_CALIBRATION,
+        ),
+    )
+
+    pk: Mapped[Pk]
+    id: Mapped[str] = mapped_column(unique=True)
+    test_id: Mapped[str] = mapped_column(part_of("tests.id"))
+    set_id: Mapped[str] = mapped_column(ForeignKey("parameter_sets.id"))
+    examinee_id: Mapped[str | None] = mapped_column(part_of("examinees.id"))
+    name: Mapped[str]
+    name_key: Mapped[NameKey]
+    token_digest: Mapped[str]
+    preview: Mapped[bool]
+    avoid: Mapped[list[Any] | None]  # the items of this examinee's earlier attempts
+    started_at: Mapped[datetime]
+    deadline: Mapped[datetime | None]
+    deadline_cause: Mapped[str | None]  # time, closing or voiding
+    reopened_at: Mapped[datetime | None]  # its deadline was then set by hand
+    reopened_until: Mapped[datetime | None]  # that deadline, before any change of extra time
+    late_answer_at: Mapped[datetime | None]  # when an answer came after the deadline
+    ended_at: Mapped[datetime | None]
+    stop_reason: Mapped[str | None]
+    voided_at: Mapped[datetime | None]
+    retake_until: Mapped[datetime | None]  # its guest may start again at the closed test
+    cohort: Mapped[int | None]
+
+    # The score so far, over the scored questions.
+    answered: Mapped[int] = mapped_column(default=0)
+    correct: Mapped[int] = mapped_column(default=0)
+    theta: Mapped[float | None]
+    se: Mapped[float | None]
+
+
+class Step(Base):
+    """A question as it was shown and, once there is one, its answer."""
+
+    __tablename__ = "steps"
+    __table_args__ = (
+        Index(None, "item_pk", "counted", "revision"),
+        {"sqlite_with_rowid": False},
+    )
+
+    attempt_pk: Mapped[int] = mapped_column(part_of("attempts.pk"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    item_pk: Mapped[int] = mapped_column(ForeignKey("items.pk"))
+    revision: Mapped[int]
+    option_order: Mapped[list[Any]]  # the author's indices, in the order shown
+    scored: Mapped[bool]
+
+    answered_at: Mapped[datetime | None]  # stays empty when time runs out
+    # The raw answer. With neither of these, it was "I don't know".
+    choice: Mapped[int | None] = mapped_column(BigInteger)  # bit i: the author's option i
+    text: Mapped[str | None]
+    correct: Mapped[bool | None]
+    key_revision: Mapped[int | None]  # set when a corrected key marked it again
+    counted: Mapped[bool] = mapped_column(default=False)  # answered, and no preview or void
+    theta: Mapped[float | None]
+    se: Mapped[float | None]
+
+
+class FormerResult(Base):
+    """A result as it was issued, kept when a corrected key replaces it."""
+
+    __tablename__ = "former_results"
+
+    pk: Mapped[Pk]
+    attempt_pk: Mapped[int] = mapped_column(part_of("attempts.pk"), index=True)
+    correct: Mapped[int]
+    theta: Mapped[float | None]
+    se: Mapped[float | None]
+    reason: Mapped[Any] = mapped_column(WithMessages)
+    replaced_at: Mapped[datetime]

@@ -1,0 +1,1 @@
+"""An item's text as safe HTML: Markdown, HTML, maths and images."""

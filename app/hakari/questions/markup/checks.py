@@ -1,0 +1,88 @@
+"""What would keep a stem, an option or an explanation from being shown as it was meant."""
+
+import re
+from collections.abc import Iterator
+
+from hakari.errors import InvalidError
+from hakari.messages import Message
+from hakari.questions.characters import excerpt
+from hakari.questions.markup import html_text, markdown_text
+from hakari.questions.markup.formulas import MAX_DEPTH, to_mathml
+from hakari.questions.markup.images import embedded_image
+from hakari.questions.markup.rendering import TextFormat, find_formulas, find_images, replace_images
+from hakari.questions.markup.sources import EMBEDDED_IMAGE, STORED_IMAGE
+
+MAX_TEXT_LENGTH = 50_000  # without the images' addresses
+MAX_IMAGES = 50
+
+_MAY_HAVE_IMAGE = re.compile(r"!\[|<[iI]")
+
+
+class Unshowable(Message):
+    """The fault of a text that may be sound elsewhere. It costs a file only that question."""
+
+
+def text_faults(text: str, text_format: TextFormat) -> list[Message]:
+    if len(text) > MAX_TEXT_LENGTH and _is_too_long(text, text_format):
+        return [too_long(MAX_TEXT_LENGTH)]
+    if text_format == "html" and html_text.is_too_deep(text):
+        why = Message(
+            "The HTML has more than {tags} tags, or is nested more than {depth} deep. Simplify it.",
+            tags=html_text.MAX_TAGS,
+            depth=MAX_DEPTH,
+        )
+        return [why]
+    if text_format == "markdown" and markdown_text.is_too_deep(text):
+        return [Message("Lists or quotes are nested too deeply here. Use fewer levels.")]
+    faults = list(_image_faults(text, text_format)) if _MAY_HAVE_IMAGE.search(text) else []
+    faults += [Unshowable(why.template, **why.values) for why in _unshowable(text, text_format)]
+    return list(dict.fromkeys(faults))
+
+
+def _unshowable(text: str, text_format: TextFormat) -> Iterator[Message]:
+    for tag in html_text.lost_tags(text) if text_format == "html" else ():
+        if tag == "a":
+            yield Message("A link leads nowhere from here. Give its full address, with https://.")
+        else:
+            yield needs_media(tag)
+    for latex, display in find_formulas(text, text_format):
+        try:
+            to_mathml(latex, display)
+        except InvalidError as error:
+            yield error.message
+
+
+def needs_media(tag: str) -> Message:
+    return Message(
+        "It needs sound, video or other embedded content (<{tag}>), and only images can be shown.",
+        tag=tag,
+    )
+
+
+def too_long(limit: int) -> Message:
+    return Message("This is too long. Use at most {limit} characters.", limit=limit)
+
+
+def _is_too_long(text: str, text_format: TextFormat) -> bool:
+    # The quick count comes first, so that a huge text is refused before it is scanned.
+    return (
+        len(EMBEDDED_IMAGE.sub("", text)) > 2 * MAX_TEXT_LENGTH
+        or len(replace_images(text, text_format, lambda _: "")) > MAX_TEXT_LENGTH
+    )
+
+
+def _image_faults(text: str, text_format: TextFormat) -> Iterator[Message]:
+    sources = dict.fromkeys(find_images(text, text_format))
+    if len(sources) > MAX_IMAGES:
+        yield Message("There are too many images. Use at most {limit}.", limit=MAX_IMAGES)
+        return
+    for source in sources:
+        try:
+            if not STORED_IMAGE.fullmatch(source) and not embedded_image(source):
+                yield Message(
+                    'The image "{source}" cannot be shown, as nothing is loaded from elsewhere. '
+                    "Upload it, or embed a PNG, JPEG, GIF or WebP as a data: address.",
+                    source=excerpt(source),
+                )
+        except InvalidError as error:
+            yield error.message

@@ -1,0 +1,1 @@
+"""The processes of `hakari serve`: the supervisor and the worker."""

@@ -1,0 +1,164 @@
+"""The web server and the worker as processes: what each runs, under one supervisor."""
+
+import logging
+import os
+import resource
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import cache, partial
+
+import uvicorn
+from fastapi import FastAPI
+
+from hakari.config import Settings
+from hakari.db import files
+from hakari.db.database import Database
+from hakari.db.occupancy import mark_in_use
+from hakari.errors import UnavailableError
+from hakari.logs import start_logging
+from hakari.server import worker
+from hakari.server.installed import installed_database, place_of, read_settings
+from hakari.server.supervisor import DRAIN_SECONDS, ending_children, keep_running
+from hakari.services.accounts import invitations
+from hakari.web.http.connections import LimitedConnection
+from hakari.web.http.tally import Tally
+from hakari.web.main import create_app
+
+# Longer than an examinee's usual pause, and than a proxy keeps its own idle connections.
+_KEEP_ALIVE_SECONDS = 75
+_BACKLOG = 4096
+_ACCEPTS_A_TURN = 32
+_OPEN_FILES = 65_536
+_GIL_TURN_SECONDS = 0.0005
+_WORKER_NICENESS = 10
+
+log = logging.getLogger(__name__)
+
+_Roles = dict[str, Callable[[], None]]
+
+
+def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool) -> None:
+    settings = read_settings()
+    start_logging(settings.log_level)
+    listener = _listen(host, port)
+    shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
+        host, f"[{host}]" if ":" in host else host
+    )
+    address = settings.public_url or f"http://{shown_host}:{listener.getsockname()[1]}"
+    with installed_database() as database, database.writing() as session:
+        secret = invitations.invite_first_admin(session, datetime.now(UTC))
+    log.info("The data is in %s", place_of(database))
+    _application()
+    # With PostgreSQL each request takes more CPU, and processes have no write lock to queue for.
+    web_processes = web_processes or (1 if database.is_sqlite else 2)
+
+    roles: _Roles = {}
+    if with_worker:
+        roles["worker"] = partial(_run_worker, settings, listener)
+    for number, tally in enumerate(Tally.shared_by(web_processes), 1):
+        roles[f"web-{number}"] = partial(_run_web, settings, listener, tally)
+    # The port stays open while a web process is replaced, so callers wait and are not refused.
+    with _supervising(database) as run, listener:
+        _greet(address, secret)
+        run(roles)
+
+
+def work() -> None:
+    settings = read_settings()
+    start_logging(settings.log_level)
+    with installed_database() as database:
+        log.info("The data is in %s", place_of(database))
+    with _supervising(database) as run:
+        run({"worker": partial(_run_worker, settings, None)})
+
+
+@contextmanager
+def _supervising(database: Database) -> Iterator[Callable[[_Roles], None]]:
+    try:
+        with ending_children():
+            yield partial(keep_running, chore=files.Checkpointer(database).run_if_due)
+    finally:
+        files.close(database)
+
+
+@cache
+def _application() -> FastAPI:
+    """Built before the children are forked, so that a replacement answers at once."""
+    settings = read_settings()
+    app = create_app(settings, Database.from_settings(settings))
+    app.url_path_for("metrics")  # FastAPI sets up its routes only as it looks through them
+    return app
+
+
+def _run_web(settings: Settings, listener: socket.socket, tally: Tally) -> None:
+    app = _application()
+    app.state.tally = tally
+    _settle_in(settings, app.state.site.database)
+    config = uvicorn.Config(
+        app,
+        http=LimitedConnection,
+        backlog=_BACKLOG,
+        forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        server_header=False,
+        ws="none",
+        log_config=None,
+        access_log=False,  # it would hold query strings and invitation links
+    )
+    # Beside a busy thread, such as an import, each SQLite statement waits this long for the GIL.
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
+    # Each examinee holds a connection, and the usual limit is 1,024.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+    # libuv accepts one connection a socket in each turn of its loop: too few when turns are long.
+    uvicorn.Server(config).run([listener, *(listener.dup() for _ in range(1, _ACCEPTS_A_TURN))])
+
+
+def _run_worker(settings: Settings, inherited: socket.socket | None) -> None:
+    if inherited:
+        inherited.close()
+    os.nice(_WORKER_NICENESS)
+    stop = threading.Event()
+    # In a thread, as the handler may interrupt stop.wait() while that holds the event's lock.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
+    database = Database.from_settings(settings)
+    _settle_in(settings, database)
+    worker.work(settings, database, stop)
+
+
+def _settle_in(settings: Settings, database: Database) -> None:
+    start_logging(settings.log_level)  # only a forked child has it already
+    mark_in_use(database)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        raise UnavailableError(
+            "Cannot listen on {host}, port {port}: {cause}. Choose another with --host or --port.",
+            host=host,
+            port=port,
+            cause=error.strerror,
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _greet(address: str, first_admin_secret: str | None) -> None:
+    print(f"hakari is at {address}")
+    if first_admin_secret:
+        print(
+            "There is no admin yet. Create one with this link, which works once, within a day:\n"
+            f"  {address.rstrip('/')}{invitations.path_of(first_admin_secret)}\n"
+            f"or with:\n  {sys.argv[0]} user add NAME --role admin"
+        )
+    sys.stdout.flush()

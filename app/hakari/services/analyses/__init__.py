@@ -1,0 +1,1 @@
+"""Analysing a response file, apart from any bank."""

@@ -1,0 +1,163 @@
+"""Who may start an attempt at a test, and when."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, and_, bindparam, select
+
+from hakari.db.prepared import Call, Prepared
+from hakari.errors import NotFoundError, UnauthorizedError
+from hakari.messages import Message
+from hakari.models import Allowance, Attempt, Bank, Examinee, Test
+from hakari.questions.characters import name_key
+from hakari.services.attempts.delivery import Terms, get_terms
+from hakari.services.attempts.timing import Status, status_at
+from hakari.services.fields import fold
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A test as it stands now. set_id is what a new attempt would be scored on."""
+
+    terms: Terms
+    bank_stamp: str
+    set_id: str
+    pinned: bool
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Whoever is about to take a test. Only someone on its roster has an examinee_id."""
+
+    name: str
+    examinee_id: str | None = None
+    extra_seconds: int = 0
+    extra_attempts: int = 0
+    retake_until: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Taken:
+    id: str
+    started_at: datetime
+    status: Status
+
+
+_FIND_OFFER = (
+    select(Test.stamp, Bank.stamp, Test.pinned_set_id, Bank.live_set_id)
+    .join_from(Test, Bank)
+    .where(Test.id == bindparam("id"))
+)
+_OFFER = Prepared(_FIND_OFFER, steady=True)
+_HELD_OFFER = Prepared(_FIND_OFFER.with_for_update(of=Test, read=True, key_share=True), steady=True)
+
+
+def offer_read(test_id: str, *, hold: bool = False) -> Call:
+    return (_HELD_OFFER if hold else _OFFER).given(id=test_id)
+
+
+def get_offer(connection: Connection, test_id: str, *, hold: bool = False) -> Offer:
+    """Anyone who has a test's link may learn this much. While it is held, it cannot be edited."""
+    found = offer_read(test_id, hold=hold).run(connection)
+    if not found:
+        raise NotFoundError("There is no such test.")
+    test_stamp, bank_stamp, pinned, live = found[0]
+    return Offer(
+        get_terms(connection, test_id, test_stamp), bank_stamp, pinned or live, bool(pinned)
+    )
+
+
+def why_shut(terms: Terms, now: datetime, retake_until: datetime | None) -> Message | None:
+    """retake_until is that of whoever asks, if their teacher has let them in after the closing."""
+    if terms.opens_at and now < terms.opens_at:
+        return Message("This test has not opened yet.")
+    if terms.closes_at and now >= max(terms.closes_at, retake_until or terms.closes_at):
+        return Message("This test has closed.")
+    return None
+
+
+def tidy_code(typed: str) -> str:
+    """An access code as it is stored: ASCII capitals and digits alone.
+
+    Unicode counts some of what is typed for a hyphen, such as the Japanese ー, as letters.
+    """
+    return re.sub("[^a-z0-9]", "", fold(typed)).upper()
+
+
+def code_read(test_id: str, access_code: str) -> Call:
+    return _BY_CODE.given(test_id=test_id, wanted=tidy_code(access_code))
+
+
+def find(connection: Connection, terms: Terms, access_code: str) -> Candidate | None:
+    found = _on_roster(connection, code_read(terms.id, access_code))
+    return found[0] if found else None
+
+
+def identify(connection: Connection, terms: Terms, access_code: str) -> Candidate:
+    if (candidate := find(connection, terms, access_code)) is None:
+        raise UnauthorizedError("That access code does not fit this test. Check it and try again.")
+    return candidate
+
+
+def listed(connection: Connection, terms: Terms, examinee_id: str) -> Candidate:
+    if not (found := _on_roster(connection, _BY_ID.given(test_id=terms.id, wanted=examinee_id))):
+        raise NotFoundError("There is no such examinee on this test's roster.")
+    return found[0]
+
+
+def named(connection: Connection, terms: Terms, name: str) -> Candidate:
+    """The one person of that name on the test's roster, or else a guest."""
+    by_name = _BY_NAME.given(test_id=terms.id, wanted=name_key(name))
+    found = _on_roster(connection, by_name) if terms.class_id else []
+    found = [one for one in found if one.name == name] or found
+    return found[0] if len(found) == 1 else Candidate(name)
+
+
+_ITS_ALLOWANCE = and_(Allowance.test_id == Test.id, Allowance.examinee_id == Examinee.id)
+_BY_CODE, _BY_ID, _BY_NAME = (
+    Prepared(
+        select(Examinee.name, Examinee.id)
+        .add_columns(Allowance.extra_seconds, Allowance.extra_attempts, Allowance.retake_until)
+        .join_from(Test, Examinee, Examinee.class_id == Test.class_id)
+        .outerjoin(Allowance, _ITS_ALLOWANCE)
+        .where(Test.id == bindparam("test_id"), column == bindparam("wanted")),
+        steady=True,
+    )
+    for column in (Examinee.access_code, Examinee.id, Examinee.name_key)
+)
+
+
+def _on_roster(connection: Connection, read: Call) -> list[Candidate]:
+    return [
+        Candidate(name, examinee_id, seconds or 0, attempts or 0, retake_until)
+        for name, examinee_id, seconds, attempts, retake_until in read.run(connection)
+    ]
+
+
+# The test is picked out afterwards: given it, SQLite would go through all of the test's attempts.
+_TAKEN = Prepared(
+    select(Attempt.test_id, Attempt.id, Attempt.started_at, Attempt.ended_at, Attempt.deadline)
+    .filter_by(examinee_id=bindparam("examinee_id"), voided_at=None)
+    .order_by(Attempt.pk)
+)
+
+
+def taken_read(examinee_id: str | None) -> Call:
+    return _TAKEN.given(examinee_id=examinee_id)
+
+
+def attempts_taken(
+    connection: Connection, terms: Terms, candidate: Candidate, now: datetime
+) -> list[Taken]:
+    """A roster examinee's attempts at this test, oldest first. A voided one is given back."""
+    found = taken_read(candidate.examinee_id).run(connection)
+    return [
+        Taken(attempt_id, started_at, status_at(now, ended_at=ended_at, deadline=deadline))
+        for test_id, attempt_id, started_at, ended_at, deadline in found
+        if test_id == terms.id
+    ]
+
+
+def attempts_left(terms: Terms, candidate: Candidate, taken: list[Taken]) -> int:
+    return max(terms.max_attempts + candidate.extra_attempts - len(taken), 0)

@@ -1,0 +1,136 @@
+"""An attempt and its steps, as read for one request."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+from hmac import compare_digest
+
+from sqlalchemy import Connection, bindparam, select
+
+from hakari.db.prepared import Call, Prepared
+from hakari.errors import NotFoundError
+from hakari.models import Attempt, Bank, Examinee, Step, Test
+from hakari.questions.marking import Answer
+from hakari.services.attempts.delivery import Terms, get_terms
+from hakari.services.attempts.timing import EndReason, Status, end_reason, status_at
+from hakari.services.secrets import digest
+
+
+@dataclass(slots=True)
+class StepState:
+    position: int
+    item_pk: int
+    revision: int
+    option_order: list[int]
+    scored: bool
+    choice: int | None = None
+    text: str | None = None
+    correct: bool | None = None  # none until it is answered
+    key_revision: int | None = None
+    theta: float | None = None
+    se: float | None = None
+
+    @property
+    def answer(self) -> Answer:
+        return unpack_answer(self.choice, self.text)
+
+
+@dataclass(slots=True)
+class AttemptState:
+    terms: Terms
+    bank_stamp: str
+    steps: list[StepState]
+    pk: int
+    id: str
+    set_id: str
+    name: str
+    preview: bool
+    avoid: list[int] | None
+    deadline: datetime | None
+    deadline_cause: str | None
+    ended_at: datetime | None = None
+    voided_at: datetime | None = None
+    late_answer_at: datetime | None = None
+    retake_until: datetime | None = None
+
+    def status(self, now: datetime) -> Status:
+        return status_at(now, ended_at=self.ended_at, deadline=self.deadline)
+
+    def end_reason(self, now: datetime) -> EndReason | None:
+        voided = self.voided_at is not None
+        return end_reason(self.status(now), voided=voided, cause=self.deadline_cause)
+
+
+def pack_choice(answer: Answer) -> int | None:
+    return sum(1 << index for index in answer.choice) or None
+
+
+def unpack_answer(choice: int | None, text: str | None) -> Answer:
+    chosen = tuple(i for i in range((choice or 0).bit_length()) if (choice or 0) >> i & 1)
+    return Answer(choice=chosen, text=text, skip=choice is None and text is None)
+
+
+_attempts, _steps = Attempt.__table__.c, Step.__table__.c
+_FIND = (
+    select(
+        Attempt.token_digest,
+        Examinee.id,
+        Examinee.access_code,
+        Test.id,
+        Test.stamp,
+        Bank.stamp,
+        *(_attempts[field.name] for field in fields(AttemptState)[3:]),
+    )
+    .join_from(Attempt, Test)
+    .join(Bank, Bank.id == Test.bank_id)
+    .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
+    .where(Attempt.id == bindparam("id"))
+)
+_ATTEMPT, _LOCKED_ATTEMPT = Prepared(_FIND), Prepared(_FIND.with_for_update(of=Attempt))
+_STEPS = Prepared(
+    select(*(_steps[field.name] for field in fields(StepState)))
+    .join(Attempt)
+    .where(Attempt.id == bindparam("id"))
+    .order_by(_steps.position)
+)
+
+
+def roster_pass(examinee_id: str, access_code: str) -> str:
+    """What a browser holds once its code has been checked.
+
+    A code is short, so it counts only beside the random id: a pass is no way to try codes.
+    """
+    return f"{examinee_id}.{access_code}"
+
+
+def load_own(
+    connection: Connection, attempt_id: str, secret: str, *, lock: bool = False
+) -> AttemptState:
+    """The attempt, for whoever shows its token or its examinee's pass."""
+    state, digests = _load(connection, attempt_id, lock=lock)
+    shown = digest(secret)
+    if not any(compare_digest(shown, known) for known in digests):
+        raise NotFoundError("There is no such attempt.")
+    return state
+
+
+def load(connection: Connection, attempt_id: str) -> AttemptState:
+    """The attempt, for a caller who has checked that it may be seen."""
+    return _load(connection, attempt_id, lock=False)[0]
+
+
+def reads_of(attempt_id: str, *, lock: bool = False) -> list[Call]:
+    """The steps have a statement of their own, which sees what the lock's last holder wrote."""
+    return [
+        (_LOCKED_ATTEMPT if lock else _ATTEMPT).given(id=attempt_id),
+        _STEPS.given(id=attempt_id),
+    ]
+
+
+def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[AttemptState, list[str]]:
+    found, step_rows = (read.run(connection) for read in reads_of(attempt_id, lock=lock))
+    if not found:
+        raise NotFoundError("There is no such attempt.")
+    token_digest, examinee_id, code, test_id, test_stamp, bank_stamp, *own = found[0]
+    steps = [StepState(*row) for row in step_rows]
+    state = AttemptState(get_terms(connection, test_id, test_stamp), bank_stamp, steps, *own)
+    return state, [token_digest, digest(roster_pass(examinee_id, code))] if code else [token_digest]

@@ -1,0 +1,207 @@
+"""An attempt as its examinee may see it. Pages and REST show nothing that is not in here."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from hashlib import blake2b
+
+from sqlalchemy import Connection, exists, func, select
+
+from hakari.models import Allowance, Attempt, FormerResult
+from hakari.services.attempts.delivery import Terms
+from hakari.services.attempts.rendering import get_wording
+from hakari.services.attempts.state import AttemptState, StepState, load_own
+from hakari.services.attempts.timing import GRACE, EndReason, Status, status_column
+from hakari.services.tests.levels import Grade, grade
+
+
+@dataclass(frozen=True, slots=True)
+class ShownOption:
+    id: str
+    html: str
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    position: int
+    kind: str
+    stem_html: str
+    options: list[ShownOption]
+    hint: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed:
+    """An answered question with its key. Without choice or text, it was "I don't know"."""
+
+    question: Question
+    scored: bool
+    choice: list[str]
+    text: str | None
+    correct: bool
+    right_choice: list[str]
+    right_answers: list[str]
+    explanation_html: str
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    theta: float
+    se: float
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """An attempt that ran out is not complete, and gets no grade.
+
+    path rises after a right answer and falls after a wrong one, so an examinee's is empty until
+    their review is due. corrected says that a corrected key has changed the result.
+    """
+
+    theta: float | None
+    se: float | None
+    correct: int
+    answered: int
+    complete: bool
+    grade: Grade | None
+    path: list[Estimate]
+    corrected: bool
+
+
+@dataclass(frozen=True, slots=True)
+class AttemptView:
+    """late_answer is the position of an answer that arrived after the end, and was not counted."""
+
+    id: str
+    terms: Terms
+    examinee: str
+    preview: bool
+    voided: bool
+    status: Status
+    end_reason: EndReason | None
+    deadline: datetime | None
+    late_answer: int | None
+    retake_until: datetime | None
+    question: Question | None
+    result: Result | None
+    review: list[Reviewed] | None
+
+
+def get_attempt(
+    connection: Connection, attempt_id: str, *, secret: str, now: datetime
+) -> AttemptView:
+    return view(connection, load_own(connection, attempt_id, secret), now)
+
+
+def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptView:
+    status = state.status(now)
+    over = status != "active"
+    keys_due, result = _keys_due(connection, state, over, now), None
+    if over and state.terms.feedback != "never" and state.voided_at is None:
+        result = result_of(connection, state)
+        result = result if keys_due else replace(result, path=[])
+    return AttemptView(
+        id=state.id,
+        terms=state.terms,
+        examinee=state.name,
+        preview=state.preview,
+        voided=state.voided_at is not None,
+        status=status,
+        end_reason=state.end_reason(now),
+        deadline=state.deadline,
+        late_answer=len(state.steps) if state.late_answer_at and status == "expired" else None,
+        retake_until=state.retake_until,
+        question=None if over else _question(connection, state, state.steps[-1]),
+        result=result,
+        review=review_of(connection, state) if keys_due else None,
+    )
+
+
+def option_ids(state: AttemptState, step: StepState) -> list[str]:
+    """They follow from the place on the screen alone, and fit no other question."""
+    places = len(step.option_order)
+    text = blake2b(f"{state.id}/{step.position}".encode(), digest_size=3).hexdigest()
+    return [f"{text}{place:02}" for place in range(1, places + 1)]
+
+
+def result_of(connection: Connection, state: AttemptState) -> Result:
+    answered = [step for step in state.steps if step.scored and step.correct is not None]
+    path = [Estimate(step.theta or 0.0, step.se or 0.0) for step in answered]
+    last = path[-1] if path else None
+    complete = state.ended_at is not None
+    marked_again = any(step.key_revision for step in state.steps)
+    return Result(
+        theta=last.theta if last else None,
+        se=last.se if last else None,
+        correct=sum(bool(step.correct) for step in answered),
+        answered=len(answered),
+        complete=complete,
+        grade=grade(last.theta, last.se, state.terms.levels) if last and complete else None,
+        path=path,
+        corrected=marked_again and _was_replaced(connection, state),
+    )
+
+
+def _was_replaced(connection: Connection, state: AttemptState) -> bool:
+    return bool(connection.scalar(select(exists().where(FormerResult.attempt_pk == state.pk))))
+
+
+def review_of(connection: Connection, state: AttemptState) -> list[Reviewed]:
+    return [_reviewed(connection, state, step) for step in state.steps if step.correct is not None]
+
+
+def _keys_due(connection: Connection, state: AttemptState, over: bool, now: datetime) -> bool:
+    terms = state.terms
+    if terms.feedback == "each":
+        return True
+    # A voided attempt is given back, so its examinee may meet the same questions again.
+    if terms.feedback != "review" or not over or state.voided_at is not None:
+        return False
+    if terms.closes_at is None or state.preview:
+        return True
+    if now < terms.closes_at:
+        return False
+    # A classmate with extra time may still be answering.
+    longest = select(func.max(Allowance.extra_seconds)).filter_by(test_id=terms.id)
+    if now <= terms.closes_at + timedelta(seconds=connection.scalar(longest) or 0) + GRACE:
+        return False
+    # So may one whose attempt was reopened. An open test has too many attempts to look through.
+    under_way = exists().where(
+        Attempt.test_id == terms.id, ~Attempt.preview, status_column(now) == "active"
+    )
+    # And one who was let in after the closing may have yet to start.
+    taken = select(func.count()).where(
+        Attempt.examinee_id == Allowance.examinee_id,
+        Attempt.test_id == Allowance.test_id,
+        Attempt.voided_at.is_(None),
+    )
+    awaited = exists().where(
+        Allowance.test_id == terms.id,
+        Allowance.retake_until > now,
+        taken.scalar_subquery() < Allowance.extra_attempts + terms.max_attempts,
+    )
+    return terms.access != "roster" or not connection.scalar(select(under_way | awaited))
+
+
+def _question(connection: Connection, state: AttemptState, step: StepState) -> Question:
+    wording = get_wording(connection, state.terms.bank_id, step.item_pk, step.revision)
+    places = zip(option_ids(state, step), step.option_order, strict=True)
+    options = [ShownOption(option_id, wording.options_html[index]) for option_id, index in places]
+    return Question(step.position, wording.content.kind, wording.stem_html, options, wording.hint)
+
+
+def _reviewed(connection: Connection, state: AttemptState, step: StepState) -> Reviewed:
+    key = get_wording(
+        connection, state.terms.bank_id, step.item_pk, step.key_revision or step.revision
+    )
+    places = list(zip(option_ids(state, step), step.option_order, strict=True))
+    chosen = step.answer.choice
+    return Reviewed(
+        question=_question(connection, state, step),
+        scored=step.scored,
+        choice=[option_id for option_id, index in places if index in chosen],
+        text=step.text,
+        correct=bool(step.correct),
+        right_choice=[option_id for option_id, i in places if key.content.options[i].correct],
+        right_answers=list(key.content.answers),
+        explanation_html=key.explanation_html,
+    )

@@ -1,0 +1,1 @@
+"""Who changed a key, a result or a parameter set."""

@@ -1,0 +1,1 @@
+"""Banks, their sharing and their parameter sets."""

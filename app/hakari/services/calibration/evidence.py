@@ -1,0 +1,129 @@
+"""A bank's stored data in the form that recalibration takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hakari.db.database import Database
+from hakari.irt.data import Ints, Parameters, Prior, Responses
+from hakari.irt.recalibration.evidence import Evidence
+from hakari.models import Bank, BankItem, Cohort, ParameterSet, Revision
+from hakari.questions.item import Content
+from hakari.questions.keys import options_line_up, right_options
+from hakari.questions.marking import guess_chance
+from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.services.calibration.answers import Answers, Sieve, read_steps
+from hakari.services.items.reading import with_content
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """What one run saw. The lists are by the evidence's item index."""
+
+    evidence: Evidence
+    set_id: str
+    marks_version: int
+    last_cohort: int
+    item_pks: list[int]
+    codes: list[str]
+    revisions: list[int]
+    live: list[Entry]
+
+
+def take_snapshot(database: Database, bank_id: str) -> Snapshot:
+    """It takes several reads, and starts again if marks change among them.
+
+    Old marks beside a corrected key would flag the very item that was put right.
+    """
+    while True:
+        with database.reading() as session:
+            marks_version = session.get_one(Bank, bank_id).marks_version
+        steps = read_steps(database.reading, bank_id)
+        with database.reading() as session:
+            stored = _Stored(session, bank_id)
+        if stored.bank.marks_version == marks_version:
+            return _snapshot_of(stored, stored.sieve.sift(steps))
+
+
+class _Stored:
+    """All that a run reads besides the steps. The lists are by the evidence's item index."""
+
+    def __init__(self, session: Session, bank_id: str) -> None:
+        self.bank = session.get_one(Bank, bank_id)
+        self.live_set = session.get_one(ParameterSet, self.bank.live_set_id)
+        query = with_content(select(BankItem, Revision.content)).where(BankItem.bank_id == bank_id)
+        rows = session.execute(query.order_by(BankItem.pk)).all()
+        self.items = [item for item, _ in rows]
+        self.contents = [content for _, content in rows]
+        self.entries = read_entries(session, self.live_set.id)
+        in_order = select(Cohort.source_id).filter_by(bank_id=bank_id).order_by(Cohort.number)
+        self.sources = list(session.scalars(in_order))
+        earlier = select(Revision.item_pk, Revision.number, Revision.content).join(BankItem)
+        still_count = Revision.number.between(BankItem.counts_from, BankItem.revision - 1)
+        self.earlier = session.execute(
+            earlier.where(BankItem.bank_id == bank_id, still_count)
+        ).all()
+        self.sieve = Sieve(session, bank_id)
+
+
+def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
+    bank, live_set, items, sources = stored.bank, stored.live_set, stored.items, stored.sources
+    contents = list(map(Content.model_validate, stored.contents))
+    live = [stored.entries[item.pk] for item in items]
+    item = np.searchsorted([item.pk for item in items], answers.item_pk).astype(np.int32)
+    chosen = _present_options(stored, contents, answers, item)
+    taken_in = answers.cohort > 0
+    _, first, person = np.unique(answers.person[taken_in], return_index=True, return_inverse=True)
+    correct = answers.correct[taken_in].astype(np.int8)
+
+    def prior(name: str) -> np.typing.NDArray[np.float64]:
+        return np.array([item.prior[name] for item in items], float)
+
+    evidence = Evidence(
+        responses=Responses(
+            person.astype(np.int32), item[taken_in], correct, len(first), len(items)
+        ),
+        chosen=chosen[taken_in],
+        n_options=np.array([len(c.options) * (c.kind == "choice") for c in contents], int),
+        keys=[right_options(content) for content in contents],
+        chance=np.array([guess_chance(content) for content in contents], float),
+        prior=Prior(prior("a"), prior("se_a") / prior("a"), prior("b"), prior("se_b"), prior("c")),
+        measured=prior("provisional") == 0,
+        live=Parameters(*np.array([(e.a, e.b, e.c) for e in live], float).reshape(-1, 3).T.copy()),
+        cohort=answers.cohort[taken_in][first] - 1,
+        group=np.unique(sources, return_inverse=True)[1],
+        seen=np.arange(len(sources)) < live_set.last_cohort,
+        outdated=live_set.last_cohort > 0 and live_set.marks_version != bank.marks_version,
+    )
+    return Snapshot(
+        evidence,
+        set_id=live_set.id,
+        marks_version=bank.marks_version,
+        last_cohort=len(sources),
+        item_pks=[item.pk for item in items],
+        codes=[item.code for item in items],
+        revisions=[item.revision for item in items],
+        live=live,
+    )
+
+
+def _present_options(
+    stored: _Stored, contents: list[Content], answers: Answers, item: Ints
+) -> Ints:
+    """The option chosen in each answer, where it still means the same in the present wording."""
+    # The last column stands for −1, no option.
+    is_key = np.zeros((len(contents), max((len(c.options) for c in contents), default=0) + 1), bool)
+    for index, content in enumerate(contents):
+        is_key[index, right_options(content)] = True
+    usable = np.array([content.kind == "choice" for content in contents], bool)[item]
+    present = {row.pk: content for row, content in zip(stored.items, contents, strict=True)}
+    if reordered := [
+        item_pk << 32 | number
+        for item_pk, number, content in stored.earlier
+        if not options_line_up(Content.model_validate(content), present[item_pk])
+    ]:
+        usable &= ~np.isin(answers.item_pk.astype(np.int64) << 32 | answers.revision, reordered)
+    chosen = np.where(usable, answers.chosen, -1)
+    return np.where(is_key[item, chosen] == answers.correct, chosen, -1)

@@ -1,0 +1,1 @@
+"""Classes, their rosters and their examinees."""

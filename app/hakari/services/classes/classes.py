@@ -1,0 +1,75 @@
+"""Classes, and who may reach them."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, delete, func, select, true
+from sqlalchemy.orm import Session
+
+from hakari.db.files import note_erasure
+from hakari.errors import ConflictError, NotFoundError
+from hakari.messages import Message
+from hakari.models import Examinee, SchoolClass, Test, User
+from hakari.questions.characters import sort_key
+from hakari.services.audit import recording
+from hakari.services.fields import Input, Name
+from hakari.services.paging import Page, Window
+
+
+class ClassName(Input):
+    name: Name
+
+
+def visible_to(user: User) -> ColumnElement[bool]:
+    return true() if user.is_admin else SchoolClass.owner_id == user.id
+
+
+def get_class(session: Session, class_id: str, user: User) -> SchoolClass:
+    """The user's own class. Anyone else's is reported as missing."""
+    found = session.scalar(select(SchoolClass).where(SchoolClass.id == class_id, visible_to(user)))
+    if found is None:
+        raise NotFoundError("There is no such class.")
+    return found
+
+
+def lock_class(session: Session, class_id: str, user: User) -> SchoolClass:
+    """The class, for a change to it or to its roster."""
+    found = get_class(session, class_id, user)
+    session.refresh(found, with_for_update=True)
+    return found
+
+
+def create_class(session: Session, new: ClassName, *, owner: User, now: datetime) -> SchoolClass:
+    created = SchoolClass(name=new.name, owner_id=owner.id, created_at=now)
+    session.add(created)
+    session.flush()
+    return created
+
+
+def list_classes(session: Session, user: User, window: Window) -> Page[tuple[SchoolClass, int]]:
+    """Each with its number of examinees, by name."""
+    size = select(func.count()).where(Examinee.class_id == SchoolClass.id).scalar_subquery()
+    query = select(SchoolClass, size).where(visible_to(user))
+    rows = [(one, count) for one, count in session.execute(query.order_by(SchoolClass.id))]
+    return window.within(sorted(rows, key=lambda row: sort_key(row[0].name)))
+
+
+def count_examinees(session: Session, school_class: SchoolClass) -> int:
+    query = select(func.count()).where(Examinee.class_id == school_class.id)
+    return session.execute(query).scalar_one()
+
+
+def check_unused(session: Session, school_class: SchoolClass) -> None:
+    if tests := session.scalar(select(func.count()).where(Test.class_id == school_class.id)):
+        raise ConflictError(
+            "A class cannot be deleted while it has tests. Tests given to this one: {count}.",
+            count=tests,
+        )
+
+
+def delete_class(session: Session, school_class: SchoolClass, *, user: User, now: datetime) -> None:
+    """With its roster. The caller holds the class's lock."""
+    check_unused(session, school_class)
+    session.execute(delete(SchoolClass).filter_by(id=school_class.id))
+    note_erasure(session.connection())
+    detail = Message('The class "{name}" was deleted, with its roster.', name=school_class.name)
+    recording.record(session, "examinee", detail, user=user, bank_id=None, now=now)

@@ -1,0 +1,126 @@
+"""The people on a class's roster, and their access codes."""
+
+import secrets
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+from sqlalchemy import SQLColumnExpression, case, func, select, update
+from sqlalchemy.orm import Session, aliased
+
+from hakari.errors import NotFoundError, field_error
+from hakari.messages import Message
+from hakari.models import Attempt, Examinee, SchoolClass, User
+from hakari.questions.characters import name_key
+from hakari.services.audit import recording
+from hakari.services.fields import Input, Name, check_name
+from hakari.services.paging import Page, Window
+from hakari.services.secrets import digest, new_secret
+
+# Nothing that looks like something else in print, and no vowels to spell words with. 44 bits.
+_CODE_CHARACTERS = "34679CDFGHJKMNPRTVWXY"
+_CODE_LENGTH = 10
+
+BY_NAME = (Examinee.name_key, Examinee.student_number, Examinee.id)
+
+StudentNumber = Annotated[str, AfterValidator(lambda text: text.strip() and check_name(text))]
+
+
+class ExamineeChange(Input):
+    """Whatever is left out stays as it is."""
+
+    name: Name | None = None
+    student_number: StudentNumber | None = Field(default=None, description="Empty for none.")
+
+
+def new_code() -> str:
+    number = secrets.randbelow(len(_CODE_CHARACTERS) ** _CODE_LENGTH)
+    code = ""
+    while len(code) < _CODE_LENGTH:
+        number, digit = divmod(number, len(_CODE_CHARACTERS))
+        code += _CODE_CHARACTERS[digit]
+    return code
+
+
+def in_groups(code: str) -> str:
+    """As it is shown. It may be typed with or without the hyphens."""
+    return f"{code[:3]}-{code[3:6]}-{code[6:]}"
+
+
+def list_examinees(session: Session, class_id: str, window: Window) -> Page[Examinee]:
+    """By name."""
+    query = select(Examinee).filter_by(class_id=class_id).order_by(*BY_NAME)
+    return window.fetch(session, query)
+
+
+def names_in(session: Session, class_id: str | None) -> list[tuple[str, str]]:
+    """Everyone's id and name to choose from, with any student number to tell namesakes apart."""
+    query = select(Examinee.id, Examinee.name, Examinee.student_number).filter_by(class_id=class_id)
+    rows = session.execute(query.order_by(*BY_NAME))
+    return [(id_, label(name, number)) for id_, name, number in rows]
+
+
+def label(name: str, student_number: str | None) -> str:
+    """A person in one line of text, which tells namesakes apart."""
+    return f"{name} ({student_number})" if student_number else name
+
+
+def label_of(session: Session, attempt: Attempt) -> str:
+    number = select(Examinee.student_number).filter_by(id=attempt.examinee_id)
+    return label(attempt.name, session.scalar(number))
+
+
+def whose(attempt: type[Attempt], class_id: str | None) -> SQLColumnExpression[str | None]:
+    """The id of the person in this class who made an attempt, if that can be told.
+
+    A guest is the one person with the name that they typed or, among several, with that spelling.
+    """
+    if class_id is None:
+        return attempt.examinee_id
+    one = aliased(Examinee)
+    alike = (
+        select(case((func.count() == 1, func.max(one.id))))
+        .where(one.class_id == class_id, one.name_key == attempt.name_key)
+        .correlate_except(one)
+    )
+    spelt_so = alike.where(one.name == attempt.name)
+    return func.coalesce(attempt.examinee_id, alike.scalar_subquery(), spelt_so.scalar_subquery())
+
+
+def get_examinee(session: Session, class_id: str | None, examinee_id: str) -> Examinee:
+    found = session.scalar(select(Examinee).filter_by(id=examinee_id, class_id=class_id))
+    if found is None:
+        raise NotFoundError("There is no such examinee in this class.")
+    return found
+
+
+def number_is_taken(number: str, holder: str) -> Message:
+    return Message(
+        'The student number "{number}" belongs to {name}. Give each person their own.',
+        number=number,
+        name=holder,
+    )
+
+
+def change_examinee(session: Session, examinee: Examinee, change: ExamineeChange) -> None:
+    """Their results take the new name too. The caller holds the class's lock."""
+    if number := change.student_number:
+        holders = select(Examinee.name).filter_by(class_id=examinee.class_id, student_number=number)
+        if holder := session.scalar(holders.where(Examinee.id != examinee.id)):
+            raise field_error("student_number", number_is_taken(number, holder))
+    for field, value in change.model_dump(exclude_none=True).items():
+        setattr(examinee, field, value)
+    examinee.name_key = name_key(examinee.name)
+    theirs = update(Attempt).filter_by(examinee_id=examinee.id)
+    session.execute(theirs.values(name=examinee.name, name_key=examinee.name_key))
+
+
+def renew_code(
+    session: Session, school_class: SchoolClass, examinee: Examinee, *, user: User, now: datetime
+) -> None:
+    """The old code stops working at once, and so does any token that was got with it."""
+    theirs = update(Attempt).filter_by(examinee_id=examinee.id)
+    session.execute(theirs.values(token_digest=digest(new_secret())))
+    examinee.access_code = new_code()
+    detail = Message('An access code in "{name}" was renewed.', name=school_class.name)
+    recording.record(session, "examinee", detail, user=user, bank_id=None, now=now)

@@ -1,0 +1,123 @@
+"""What a corrected key would change. It writes nothing, so it serves the preview too."""
+
+from dataclasses import dataclass
+
+from pydantic import ConfigDict, Field
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from hakari.errors import ConflictError, field_error
+from hakari.messages import Message
+from hakari.models import BankItem, ImportedAnswers, Step
+from hakari.questions.checks import MAX_OPTIONS, OPTION_KINDS
+from hakari.questions.item import Content, Item, parse_item
+from hakari.services.attempts.rendering import get_wording
+from hakari.services.corrections.history import history_of
+from hakari.services.corrections.remarking import mark_imported
+from hakari.services.fields import Input
+
+_KEY_FIELDS = {"answers", "tolerance", "case_sensitive", "wildcards", "explanation"}
+
+
+class NewKey(Input):
+    """Whatever is left out stays as it is."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"options": [3], "revision": 1}]})
+
+    options: list[int] | None = Field(
+        default=None,
+        max_length=MAX_OPTIONS,
+        description="Every right option, counted from 1 in the author's order.",
+    )
+    answers: list[str] | None = None
+    tolerance: float | None = None
+    case_sensitive: bool | None = None
+    wildcards: bool | None = None
+    explanation: str | None = None
+    revision: int | None = Field(
+        default=None, description="The preview's. If the item has changed since, it is a 409."
+    )
+    reach_back: bool = Field(
+        default=True, description="Also mark the answers from before an edit of the key alone."
+    )
+    keep_imported_marks: bool = Field(
+        default=False,
+        description="Imported marks that do not say what was chosen are set aside, unless you "
+        "know that they were made by the right key.",
+    )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """revision is the item's, before the correction. The answers to revisions are marked again."""
+
+    key: Item
+    revision: int
+    is_new: bool
+    marks_otherwise: bool  # than some revision did: a new explanation alone does not
+    revisions: list[int]
+    counts_from: int
+    imported_marks: dict[ImportedAnswers, bytes]
+    set_aside: list[ImportedAnswers]
+    left_alone: int
+
+    def imported_changes(self, since_revision: int = 0) -> int:
+        return sum(
+            (int.from_bytes(column.marks) ^ int.from_bytes(marks)).bit_count()
+            for column, marks in self.imported_marks.items()
+            if column.revision >= since_revision
+        )
+
+
+def check_revision(item: BankItem, revision: int | None) -> None:
+    if revision not in (None, item.revision):
+        raise ConflictError(
+            "This question was changed in the meantime. Look at it again, and preview once more."
+        )
+
+
+def keyed_item(session: Session, item: BankItem, new: NewKey) -> Item:
+    """The item as it will be, checked like any other."""
+    present = get_wording(session.connection(), item.bank_id, item.pk, item.revision).content
+    raw = present.model_dump() | new.model_dump(include=_KEY_FIELDS, exclude_none=True)
+    if new.options is not None:
+        if present.kind not in OPTION_KINDS:
+            why = Message("This question is answered by typing, not by choosing.")
+            raise field_error("options", why)
+        if not all(1 <= number <= len(present.options) for number in new.options):
+            why = Message("Give option numbers from 1 to {count}.", count=len(present.options))
+            raise field_error("options", why)
+        for number, option in enumerate(raw["options"], start=1):
+            option["correct"] = number in new.options
+    return parse_item({**raw, "code": item.code, "topic": item.topic})
+
+
+def plan_correction(session: Session, item: BankItem, key: Item, new: NewKey) -> Plan:
+    history = history_of(session, item, reach_back=new.reach_back)
+    revisions, otherwise = history.lining_up(key), history.keyed_otherwise(key)
+
+    imported_marks, set_aside = {}, []
+    columns = select(ImportedAnswers).filter_by(item_pk=item.pk)
+    for column in session.scalars(columns.where(ImportedAnswers.revision.in_(history.contents))):
+        marks = mark_imported(column, key) if column.revision in revisions else None
+        if marks is not None:
+            imported_marks[column] = marks
+        elif column.revision in otherwise and not new.keep_imported_marks:
+            set_aside.append(column)
+
+    beyond_reach = select(func.count(), func.max(Step.revision)).where(
+        Step.item_pk == item.pk, Step.counted, Step.revision.in_({*otherwise} - {*revisions})
+    )
+    left_alone, latest = session.execute(beyond_reach).one()
+    return Plan(
+        key,
+        revision=item.revision,
+        is_new=key.model_dump(include=set(Content.model_fields))
+        != history.contents[item.revision].model_dump(),
+        marks_otherwise=bool(otherwise),
+        revisions=revisions,
+        counts_from=max(history.counts_from, (latest or 0) + 1),
+        imported_marks=imported_marks,
+        set_aside=set_aside,
+        left_alone=left_alone,
+    )

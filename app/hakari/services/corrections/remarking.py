@@ -1,0 +1,152 @@
+"""Marking an item's stored raw answers by another key, and the scores that follow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import ColumnElement, insert, literal, select
+from sqlalchemy.orm import Session
+
+from hakari.db.prepared import Prepared
+from hakari.messages import Message
+from hakari.models import Attempt, FormerResult, ImportedAnswers, Step
+from hakari.questions.item import Content
+from hakari.questions.marking import Answer, mark
+from hakari.services.attempts.answering import STORE_SCORE, STORE_STEP
+from hakari.services.attempts.state import unpack_answer
+from hakari.services.attempts.timing import status_column
+from hakari.services.results.scoring import in_batches, load_marks, score_marks
+
+_STORE_STEP, _STORE_SCORE = Prepared(STORE_STEP), Prepared(STORE_SCORE)
+
+
+class Given(NamedTuple):
+    """One attempt's answer to the item. correct and theta are the attempt's, by the old key."""
+
+    attempt_pk: int
+    set_id: str
+    test_id: str
+    preview: bool
+    correct: int
+    theta: float | None
+    revision: int
+    counted: bool
+    was_right: bool
+    is_right: bool
+
+
+@dataclass(frozen=True)
+class Rescored:
+    """The new values of the steps and attempts that change, as columns for their statements."""
+
+    steps: dict[str, list[Any]]
+    attempts: dict[str, list[Any]]
+
+    def scores(self) -> dict[int, tuple[int, float]]:
+        """The number right and θ, by attempt pk."""
+        pks, correct, theta = (self.attempts[name] for name in ("of_attempt", "correct", "theta"))
+        return dict(zip(pks, zip(correct, theta, strict=True), strict=True))
+
+
+def mark_again(
+    session: Session,
+    item_pk: int,
+    revisions: Sequence[int],
+    key: Content,
+    *where: ColumnElement[bool],
+) -> list[Given]:
+    """The answers to these revisions. Nothing is stored."""
+
+    @cache
+    def is_right(choice: int | None, text: str | None) -> bool:
+        return mark(key, unpack_answer(choice, text))
+
+    query = (
+        select(
+            Attempt.pk,
+            Attempt.set_id,
+            Attempt.test_id,
+            Attempt.preview,
+            Attempt.correct,
+            Attempt.theta,
+            Step.revision,
+            Step.counted,
+            Step.correct,
+            Step.choice,
+            Step.text,
+        )
+        .join_from(Step, Attempt)
+        .where(Step.item_pk == item_pk, Step.revision.in_(revisions), Step.correct.is_not(None))
+    )
+    rows = session.connection().execute(query.where(*where)).all()
+    return [Given._make((*row[:-2], is_right(*row[-2:]))) for row in rows]
+
+
+def changing(answers: Sequence[Given]) -> list[Given]:
+    return [given for given in answers if given.is_right != given.was_right]
+
+
+def rescore(session: Session, item_pk: int, answers: Sequence[Given]) -> Rescored:
+    """Each attempt stays on its own parameter set, and keeps the questions that it was asked."""
+    changed = sorted(changing(answers))
+    own_sets = {given.attempt_pk: given.set_id for given in changed}
+    marks = load_marks(session, list(own_sets))
+    flipped = marks.item_pk == item_pk
+    marks.correct[flipped] = [given.is_right for given in changed]
+    path = score_marks(session, marks, own_sets)
+
+    moved = marks.scored[flipped]  # an unscored question moves no score
+    later = marks.position > marks.position[flipped][marks.person]
+    stale = flipped | (moved[marks.person] & later)
+    pks, final = np.array(marks.attempt_pks, int), marks.final(path)
+    rescored = pks[moved].tolist()
+    return Rescored(
+        steps={
+            "of_attempt": pks[marks.person[stale]].tolist(),
+            "at_position": marks.position[stale].tolist(),
+            "correct": marks.correct[stale].tolist(),
+            "theta": path.theta[stale].tolist(),
+            "se": path.se[stale].tolist(),
+        },
+        attempts={
+            "of_attempt": rescored,
+            "correct": marks.count(marks.correct)[moved].tolist(),
+            "theta": [final[pk][0] for pk in rescored],
+            "se": [final[pk][1] for pk in rescored],
+        },
+    )
+
+
+def store(session: Session, rescored: Rescored, *, reason: Message, now: datetime) -> None:
+    """The old result stays on record. An attempt under way has not been issued one."""
+    connection, former = session.connection(), FormerResult.__table__.c
+    issued = select(
+        Attempt.pk,
+        Attempt.correct,
+        Attempt.theta,
+        Attempt.se,
+        literal(reason, former.reason.type),
+        literal(now, former.replaced_at.type),
+    ).where(status_column(now) != "active")
+    names = ["attempt_pk", "correct", "theta", "se", "reason", "replaced_at"]
+    for batch in in_batches(rescored.attempts["of_attempt"]):
+        connection.execute(
+            insert(FormerResult).from_select(names, issued.where(Attempt.pk.in_(batch)))
+        )
+    _STORE_STEP.run_many(connection, **rescored.steps)
+    _STORE_SCORE.run_many(connection, **rescored.attempts)
+
+
+def mark_imported(column: ImportedAnswers, key: Content) -> bytes | None:
+    """The column's new marks, or None if its file does not say what was chosen."""
+    chosen, marks = np.frombuffer(column.chosen, "i1"), np.frombuffer(column.marks, "i1")
+    known = chosen >= 0
+    # Among single choices, a wrong answer with no option was a blank: wrong by any key.
+    only_blanks = key.kind == "choice" and known.any() and not marks[~known].any()
+    if not (known.all() or only_blanks):
+        return None
+    right = [mark(key, Answer(choice=(index,))) for index in range(len(key.options))]
+    return np.isin(chosen, np.flatnonzero(right)).astype("i1").tobytes()

@@ -1,0 +1,257 @@
+"""What saving some items would change. It writes nothing, so it serves previews too."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from hakari.errors import TooLargeError
+from hakari.models import Bank, BankItem, ParameterSet, Revision, new_id
+from hakari.questions.item import Content, Item, ItemPrior, RetiredItem
+from hakari.questions.keys import is_another_question, key_differs
+from hakari.questions.markup.images import Image, image_digests
+from hakari.questions.markup.rendering import plain_text
+from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.services.items.matching import match_codes
+from hakari.services.items.merging import Removal, merged, removals
+from hakari.services.items.priors import entry_from, says_something_new, stated_values
+from hakari.services.items.reading import with_content
+
+# "auto" keeps an edited item's answers unless it has another key now, or is another question.
+EarlierAnswers = Literal["auto", "keep", "afresh"]
+
+_CONTENT = set(Content.model_fields)
+BANK_LIMIT = 50_000
+_RECENT_SETS = 20
+_FEW_CODES = 1000
+
+
+@dataclass(frozen=True)
+class Draft:
+    item: Item
+    content: dict[str, Any]
+    summary: str
+    image_digests: set[str]
+
+    @classmethod
+    def of(cls, item: Item) -> "Draft":
+        content = item.model_dump(include=_CONTENT, exclude_defaults=True)
+        return cls(item, content, plain_text(item.stem, item.text_format), image_digests(item))
+
+    def under(self, code: str) -> "Draft":
+        return replace(self, item=self.item.model_copy(update={"code": code}))
+
+
+@dataclass(frozen=True)
+class Source:
+    """The file that an upload was read from. Its codes may be mere row numbers, or made up."""
+
+    format: str
+    adds_others: bool  # a question whose code another has is added beside it
+
+
+@dataclass(frozen=True)
+class Upload:
+    drafts: list[Draft]
+    images: list[Image]  # those that came with it
+    source: Source | None = None
+
+    @cached_property
+    def image_digests(self) -> set[str]:
+        return {digest for draft in self.drafts for digest in draft.image_digests}
+
+
+class _Held(NamedTuple):
+    pk: int
+    code: str
+    topic: str
+    revision: int
+    counts_from: int
+    prior: dict[str, Any]
+    retired: bool
+    content: dict[str, Any]
+
+    def item(self) -> Item:
+        return Item.model_validate({**self.content, "code": self.code, "topic": self.topic})
+
+
+@dataclass
+class Change:
+    """What becomes of one draft. pk is None for a new item.
+
+    before is the item that it changes, or for a new one, the item that already had its code.
+    """
+
+    draft: Draft
+    pk: int | None = None
+    columns: dict[str, Any] = field(default_factory=dict)  # of the item's row, where they differ
+    entry: Entry | None = None
+    before: Item | None = None
+    new_key: bool = False
+    replaces: bool = False  # the item held another question
+    retired: bool = False
+
+    @property
+    def revised(self) -> bool:
+        return self.pk is not None and "revision" in self.columns
+
+    @property
+    def afresh(self) -> bool:
+        return self.pk is not None and "counts_from" in self.columns
+
+    @property
+    def clashes(self) -> bool:
+        """Whether it came with the code of another question."""
+        return self.replaces or (self.pk is None and self.before is not None)
+
+    @property
+    def removes(self) -> list[Removal]:
+        return removals(self.before, self.draft.item) if self.before and not self.clashes else []
+
+    @property
+    def outcome(self) -> Literal["new", "changed", "unchanged"]:
+        if self.pk is None:
+            return "new"
+        return "changed" if self.columns or self.entry else "unchanged"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """It holds for as long as the bank keeps this stamp."""
+
+    stamp: str
+    changes: list[Change]
+
+    @property
+    def new(self) -> list[Change]:
+        return [change for change in self.changes if change.pk is None]
+
+    @property
+    def gravest_first(self) -> list[Change]:
+        return sorted(self.changes, key=lambda one: (not one.clashes, one.before is None))
+
+
+def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAnswers) -> Plan:
+    planner = _Planner(session, bank, earlier)
+    if upload.source:
+        changes = list(planner.take_file(upload.drafts, upload.source))
+    else:
+        known = _held(session, bank, [draft.item.code for draft in upload.drafts])
+        changes = [
+            planner.update(draft, held) if (held := known.get(draft.item.code)) else new_item(draft)
+            for draft in upload.drafts
+        ]
+    present = session.execute(select(func.count()).where(BankItem.bank_id == bank.id)).scalar_one()
+    if present + sum(change.pk is None for change in changes) > BANK_LIMIT:
+        raise TooLargeError("A bank holds at most {limit} questions.", limit=BANK_LIMIT)
+    return Plan(bank.stamp, changes)
+
+
+def _held(session: Session, bank: Bank, codes: list[str] | None = None) -> dict[str, _Held]:
+    query = select(
+        BankItem.pk,
+        BankItem.code,
+        BankItem.topic,
+        BankItem.revision,
+        BankItem.counts_from,
+        BankItem.prior,
+        BankItem.retired_at.is_not(None),
+        Revision.content,
+    ).where(BankItem.bank_id == bank.id)
+    if codes is not None and len(codes) <= _FEW_CODES:
+        query = query.where(BankItem.code.in_(codes))
+    return {row.code: _Held(*row) for row in session.execute(with_content(query))}
+
+
+def _given_entry(values: ItemPrior, prior: ItemPrior, counts_from: int) -> Entry:
+    inherited = (prior.a, prior.b) != (values.a, values.b)
+    return entry_from(values, counts_from)._replace(inherited=inherited)
+
+
+def new_item(draft: Draft) -> Change:
+    values = stated_values(draft.item)
+    prior = draft.item.prior or values
+    columns = {
+        "id": new_id(),
+        "code": draft.item.code,
+        "topic": draft.item.topic,
+        "kind": draft.item.kind,
+        "summary": draft.summary,
+        "revision": 1,
+        "counts_from": 1,
+        "prior": prior.model_dump(),
+    }
+    retired = isinstance(draft.item, RetiredItem)
+    return Change(draft, None, columns, _given_entry(values, prior, 1), retired=retired)
+
+
+class _Planner:
+    def __init__(self, session: Session, bank: Bank, earlier: EarlierAnswers) -> None:
+        self.session, self.bank, self.earlier = session, bank, earlier
+
+    def take_file(self, drafts: list[Draft], source: Source) -> Iterator[Change]:
+        known = _held(self.session, self.bank)
+        items = {code: held.item() for code, held in known.items()}
+        sent = [draft.item for draft in drafts]
+        codes = match_codes(sent, items, add_others=source.adds_others)
+        for as_sent, code in zip(drafts, codes, strict=True):
+            draft = as_sent if code == as_sent.item.code else as_sent.under(code)
+            if code not in known:
+                yield replace(new_item(draft), before=items.get(as_sent.item.code))
+                continue
+            if (whole := merged(items[code], draft.item, source.format)) is not draft.item:
+                draft = Draft.of(whole)
+            change = self.update(draft, known[code])
+            if change.replaces and change.afresh:  # the values described the other question
+                fresh = new_item(draft)
+                change.columns["prior"] = fresh.columns["prior"]
+                change.entry = fresh.entry and fresh.entry._replace(
+                    counts_from=change.columns["counts_from"]
+                )
+            yield change
+
+    def update(self, draft: Draft, held: _Held) -> Change:
+        item, change = draft.item, Change(draft, held.pk, retired=held.retired)
+        if item.topic != held.topic:
+            change.columns["topic"], change.before = item.topic, held.item()
+        # A prior comes only with new values, or sending an edit twice would restore the old one.
+        if says_something_new(item, self._given_before(held)):
+            values = stated_values(item)
+            prior = item.prior if item.prior and item.prior.model_dump() != held.prior else values
+            change.columns["prior"] = prior.model_dump()
+            change.entry = _given_entry(values, prior, held.counts_from)
+        if draft.content == held.content:
+            return change
+
+        revision = held.revision + 1
+        change.columns.update(revision=revision, kind=item.kind, summary=draft.summary)
+        change.before = before = held.item()
+        change.new_key = key_differs(before, item)
+        change.replaces = is_another_question(before, item)
+        differs = change.new_key or change.replaces
+        if self.earlier == "afresh" or (self.earlier == "auto" and differs):
+            change.columns.update(counts_from=revision, serve_anyway=False)
+            entry = change.entry or entry_from(ItemPrior(**held.prior), revision)
+            change.entry = entry._replace(counts_from=revision)
+        return change
+
+    def _given_before(self, held: _Held) -> Iterator[Entry]:
+        yield self._live[held.pk]
+        yield entry_from(ItemPrior(**held.prior), held.counts_from)
+        # A calibration may have been published between the teacher's reading and sending.
+        yield from (entries[held.pk] for entries in self._calibrated if held.pk in entries)
+
+    @cached_property
+    def _live(self) -> dict[int, Entry]:
+        return read_entries(self.session, self.bank.live_set_id)
+
+    @cached_property
+    def _calibrated(self) -> list[dict[int, Entry]]:
+        query = select(ParameterSet.id).filter_by(bank_id=self.bank.id, origin="calibration")
+        recent = self.session.scalars(
+            query.order_by(ParameterSet.number.desc()).limit(_RECENT_SETS)
+        )
+        return [read_entries(self.session, set_id) for set_id in list(recent)]

@@ -1,0 +1,121 @@
+"""Items as their teacher sees them: the present wording, the live parameters and the flags."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Select, and_, func, select
+from sqlalchemy.orm import Session
+
+from hakari.errors import NotFoundError
+from hakari.irt.adaptive.pool import WEAK_A
+from hakari.models import Bank, BankItem, Flag, ImportedAnswers, Revision, Step
+from hakari.questions.item import Item, RetiredItem
+from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.services.items.flags import open_flags
+from hakari.services.paging import Query
+
+
+@dataclass(frozen=True)
+class ItemRecord:
+    row: BankItem
+    item: Item
+    answer_count: int
+    flags: list[Flag]
+    resting: bool
+
+
+def with_content(query: Query) -> Query:
+    """Join each item to its present revision."""
+    present = and_(Revision.item_pk == BankItem.pk, Revision.number == BankItem.revision)
+    return query.join_from(BankItem, Revision, present)
+
+
+def as_item(row: BankItem, content: dict[str, Any], live: Entry, **more: Any) -> Item:
+    """The upload format again, with the live parameters and the prior beside them."""
+    return Item.model_validate(
+        {
+            **content,
+            "code": row.code,
+            "topic": row.topic,
+            "a": live.a,
+            "b": live.b,
+            "c": live.c,
+            "provisional": live.provisional,
+            "prior": row.prior,
+            **more,
+        }
+    )
+
+
+def whole_items(session: Session, bank: Bank, *, retired: bool) -> list[Item]:
+    """For a copy or an export: those in use, and the retired ones if they are asked for."""
+    live = read_entries(session, bank.live_set_id)
+    query = select(BankItem, Revision.content).filter_by(bank_id=bank.id)
+    if not retired:
+        query = query.where(BankItem.retired_at.is_(None))
+    rows = session.execute(with_content(query).order_by(BankItem.pk))
+    items = []
+    for row, content in rows:
+        item = as_item(row, content, live[row.pk], se_b=live[row.pk].b_sd)
+        items.append(RetiredItem(**dict(item), retired=True) if row.retired_at else item)
+    return items
+
+
+def get_item(session: Session, bank: Bank, item_id: str) -> BankItem:
+    row = session.scalar(select(BankItem).filter_by(id=item_id, bank_id=bank.id))
+    if row is None:
+        raise NotFoundError("This bank has no such question.")
+    return row
+
+
+def get_record(session: Session, bank: Bank, item_id: str) -> ItemRecord:
+    return describe(session, bank, [get_item(session, bank, item_id)])[0]
+
+
+def describe(
+    session: Session, bank: Bank, rows: Sequence[BankItem], live: dict[int, Entry] | None = None
+) -> list[ItemRecord]:
+    """In a fixed number of queries, however many rows there are."""
+    chosen = [row.pk for row in rows]
+    live = live or read_entries(session, bank.live_set_id)
+    query = with_content(select(BankItem.pk, Revision.content)).where(BankItem.pk.in_(chosen))
+    contents = dict(session.execute(query).all())
+    counts, flags = answer_counts(session, chosen), flags_by_item(session, bank)
+    return [
+        ItemRecord(
+            row,
+            as_item(row, contents[row.pk], live[row.pk]),
+            counts[row.pk],
+            flags.get(row.pk, []),
+            is_resting(live[row.pk], row.serve_anyway, flags.get(row.pk)),
+        )
+        for row in rows
+    ]
+
+
+def flags_by_item(session: Session, bank: Bank) -> dict[int, list[Flag]]:
+    flags = defaultdict(list)
+    for flag in session.scalars(open_flags(bank.id)):
+        flags[flag.item_pk].append(flag)
+    return dict(flags)
+
+
+def is_resting(live: Entry, serve_anyway: bool, flags: list[Flag] | None) -> bool:
+    if live.a < WEAK_A and not serve_anyway:
+        return True
+    return flags is not None and any(flag.kind == "wrong_key" for flag in flags)
+
+
+def answer_counts(session: Session, item_pks: Sequence[int] | Select[int]) -> Counter[int]:
+    """The answers that describe each item as it is now, from attempts and from imported files."""
+    given = select(func.count()).where(
+        Step.item_pk == BankItem.pk, Step.counted, Step.revision >= BankItem.counts_from
+    )
+    imported = select(func.coalesce(func.sum(ImportedAnswers.count), 0)).where(
+        ImportedAnswers.item_pk == BankItem.pk, ImportedAnswers.revision >= BankItem.counts_from
+    )
+    total = given.scalar_subquery() + imported.scalar_subquery()
+    query = select(BankItem.pk, total).where(BankItem.pk.in_(item_pks))
+    return Counter(dict(session.execute(query).all()))

@@ -1,0 +1,227 @@
+"""Adding and editing items. An edit makes a new revision, and the old ones stay."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+
+from sqlalchemy import bindparam, delete, update
+from sqlalchemy.orm import Session
+
+from hakari.db.database import Database
+from hakari.errors import ConflictError, InvalidError, Problem
+from hakari.irt.adaptive.pool import WEAK_A
+from hakari.messages import Message
+from hakari.models import Bank, BankItem, Flag, ParameterSet, User, new_id
+from hakari.questions.doubts import doubts
+from hakari.questions.item import Item
+from hakari.questions.markup.images import extract_images
+from hakari.services.audit import recording
+from hakari.services.banks import banks, parameter_sets
+from hakari.services.banks.parameter_sets import Entry
+from hakari.services.items import images
+from hakari.services.items.planning import (
+    Draft,
+    EarlierAnswers,
+    Plan,
+    Upload,
+    new_item,
+    plan_saving,
+)
+from hakari.services.items.rows import Staged, add_items, add_revisions, staging
+
+_MOST_DOUBTS = 20
+
+
+@dataclass(frozen=True)
+class Saved:
+    """updated counts every known code, and revised those of them whose content changed."""
+
+    created: int
+    updated: int
+    revised: int
+    started_afresh: list[str]
+    replaced: list[str]  # the codes that held another question
+    added_as: dict[str, str]  # a code that another question had, and the one given instead
+    still_retired: list[str]
+    warnings: list[str]
+
+
+def prepare(items: Sequence[Item]) -> Upload:
+    """The slow part of saving, which needs no transaction."""
+    drafts, found = [], {}
+    for sent in items:
+        item, its_images = extract_images(sent)
+        drafts.append(Draft.of(item))
+        found.update({image.digest: image for image in its_images})
+    return Upload(drafts, list(found.values()))
+
+
+def save_items(
+    session: Session,
+    bank: Bank,
+    upload: Upload,
+    *,
+    earlier_answers: EarlierAnswers = "auto",
+    user: User | None,
+    now: datetime,
+) -> Saved:
+    """Create the items with new codes and update the rest. The caller holds the bank's lock."""
+    _hold_images(session, upload)
+    plan = plan_saving(session, bank, upload, earlier_answers)
+    _carry_out(session, bank, plan, None, user, now)
+    return summarise(plan)
+
+
+def save_many(
+    db: Database,
+    bank_id: str,
+    upload: Upload,
+    *,
+    earlier_answers: EarlierAnswers = "auto",
+    only_new: bool = False,
+    user: User,
+    now: datetime,
+) -> Plan:
+    """As save_items, but with most of the work done before the one commit that shows it all."""
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, user)
+        plan = plan_saving(session, bank, upload, earlier_answers)
+    images.store_in_turns(db, upload.images)
+    with staging(db, plan.new, user, now) as staged, db.writing() as session:
+        bank = banks.lock_managed_bank(session, bank_id, user)
+        _hold_images(session, upload)
+        if bank.stamp != plan.stamp:
+            plan, staged = plan_saving(session, bank, upload, earlier_answers), None
+        if only_new:
+            _check_all_new(plan)
+        _carry_out(session, bank, plan, staged, user, now)
+    return plan
+
+
+def fill_new_bank(
+    db: Database, upload: Upload, create: Callable[[Session], Bank], *, user: User, now: datetime
+) -> str:
+    """The id of a bank that is created, with these items in it, by one short commit."""
+    new = list(map(new_item, upload.drafts))
+    with staging(db, new, user, now) as staged, db.writing() as session:
+        bank = create(session)
+        _hold_images(session, upload)
+        _carry_out(session, bank, Plan(bank.stamp, new), staged, user, now)
+        return bank.id
+
+
+def summarise(plan: Plan) -> Saved:
+    new = [change.draft.item for change in plan.new]
+    warnings: list[str] = []
+    if count := sum(item.b is None for item in new):
+        warning = Message(
+            "New questions that came with no measured difficulty: {count}. Tests can use them at "
+            "once, on a guess that their answers will correct.",
+            count=count,
+        )
+        warnings.append(warning)
+    if count := sum(one.entry is not None and one.entry.a < WEAK_A for one in plan.changes):
+        warning = Message(
+            "Questions with a discrimination a below {least}: {count}. They tell so little about "
+            "ability that they rest, unless you put them back in use on their pages.",
+            least=WEAK_A,
+            count=count,
+        )
+        warnings.append(warning)
+    doubtful = (
+        Message("{code}: {why}", code=change.draft.item.code, why=doubt.why)
+        for change in plan.changes
+        if "revision" in change.columns
+        for doubt in doubts(change.draft.item)
+    )
+    warnings += islice(doubtful, _MOST_DOUBTS)
+    if count := sum(1 for _ in doubtful):
+        warnings.append(Message("More, which are not shown: {count}.", count=count))
+    return Saved(
+        created=len(new),
+        updated=len(plan.changes) - len(new),
+        revised=sum(change.revised for change in plan.changes),
+        started_afresh=[change.draft.item.code for change in plan.changes if change.afresh],
+        replaced=[change.draft.item.code for change in plan.changes if change.replaces],
+        added_as={one.before.code: one.draft.item.code for one in plan.new if one.before},
+        still_retired=[change.draft.item.code for change in plan.changes if change.retired],
+        warnings=warnings,
+    )
+
+
+def absent_images(session: Session, upload: Upload) -> list[Problem]:
+    """A problem, by code, for each item that names an image which is neither sent nor stored."""
+    absent = images.absent(session, upload.image_digests - {one.digest for one in upload.images})
+    why = Message("An image in this question is not stored here. Add the image again.")
+    return [Problem(one.item.code, why) for one in upload.drafts if one.image_digests & absent]
+
+
+def set_retired(
+    session: Session, bank: Bank, row: BankItem, *, retired: bool, user: User, now: datetime
+) -> None:
+    """A retired item is served no more. Its answers stay, and one on a screen is still marked."""
+    if retired == (row.retired_at is not None):
+        return
+    row.retired_at, bank.stamp = now if retired else None, new_id()
+    detail = (
+        Message('The question "{code}" was retired.', code=row.code)
+        if retired
+        else Message('The question "{code}" was brought back.', code=row.code)
+    )
+    recording.record(session, "key", detail, user=user, bank_id=bank.id, now=now)
+
+
+def _hold_images(session: Session, upload: Upload) -> None:
+    """Store what is missing, as an image may have gone with a bank that was deleted meanwhile."""
+    missing = images.absent(session, upload.image_digests, hold=True)
+    images.store(session, (image for image in upload.images if image.digest in missing))
+    if missing and (problems := absent_images(session, upload)):
+        raise InvalidError(problems[0].why, problems=problems)
+
+
+def _check_all_new(plan: Plan) -> None:
+    why = Message("The bank already has a question with this code. Choose another code.")
+    if taken := [change.draft.item.code for change in plan.changes if change.pk]:
+        raise ConflictError(why, problems=[Problem(code, why) for code in taken])
+
+
+def _carry_out(
+    session: Session,
+    bank: Bank,
+    plan: Plan,
+    staged: Staged | None,
+    user: User | None,
+    now: datetime,
+) -> None:
+    """`staged` has the plan's new items, if they have been written already."""
+    if staged:
+        added = staged.move_into(session, bank)
+    else:
+        added = add_items(session, bank.id, plan.new, user, now)
+    changed = [(one.pk, one) for one in plan.changes if one.pk and one.outcome == "changed"]
+    if rows := [{"pk": pk, **change.columns} for pk, change in changed if change.columns]:
+        session.execute(update(BankItem), rows)
+    add_revisions(session, changed, user, now)
+    changed += added
+    if not changed:
+        return
+    bank.stamp = new_id()
+    if afresh := [{"pk": pk} for pk, change in changed if change.afresh]:
+        session.connection().execute(delete(Flag).filter_by(item_pk=bindparam("pk")), afresh)
+    codes = [change.draft.item.code for _, change in changed if change.new_key]
+    edits = [Message('The key of "{code}" was edited.', code=code) for code in codes]
+    recording.record_all(session, "key", edits, user=user, bank_id=bank.id, now=now)
+    if entries := {pk: change.entry for pk, change in changed if change.entry}:
+        put_in_use(session, bank, entries, user, now)
+
+
+def put_in_use(
+    session: Session, bank: Bank, entries: dict[int, Entry], user: User | None, now: datetime
+) -> None:
+    """Publish the live set with these entries changed."""
+    live = session.get_one(ParameterSet, bank.live_set_id)
+    amended = parameter_sets.amend_set(session, bank, live, entries, origin="items", now=now)
+    parameter_sets.publish(session, bank, amended, user=user, now=now)
+    detail = Message("Saving questions put set {number} in use.", number=amended.number)
+    recording.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)

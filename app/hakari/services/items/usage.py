@@ -1,0 +1,160 @@
+"""How an item has been answered, in attempts and in imported files."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
+from sqlalchemy import Integer, cast, func, select
+from sqlalchemy.orm import Session
+
+from hakari.irt.data import Ints, Parameters, Responses
+from hakari.irt.item_fit import item_fit
+from hakari.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, Step
+from hakari.questions.item import Content
+from hakari.questions.keys import replaced_options
+from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.services.calibration.packed import counting_columns, unpack
+
+_MOST_TYPED = 10
+# The curve is set against a sample: the latest attempts, and people spread over the latest files.
+_PEOPLE_A_SOURCE = 1000
+_MOST_FILES = 3
+_CELLS_A_FILE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Typed:
+    text: str
+    correct: bool
+    count: int
+
+
+@dataclass(frozen=True)
+class AbilityGroup:
+    """Examinees of about one ability: their share of right answers, and the curve's."""
+
+    theta: float
+    observed: float
+    expected: float
+
+
+@dataclass
+class Usage:
+    """chosen is by option, in the author's order, and typed holds the commonest replies.
+
+    Of the answers, unknown have only a mark: they come from a file of marks, or were given to
+    options that have since been rearranged or replaced. Imported counts those that came from files.
+    """
+
+    chosen: list[int]
+    answers: int = 0
+    right: int = 0
+    imported: int = 0
+    skipped: int = 0
+    unknown: int = 0
+    typed: list[Typed] = field(default_factory=list)
+    groups: list[AbilityGroup] = field(default_factory=list)
+
+
+def item_usage(session: Session, bank: Bank, row: BankItem) -> Usage:
+    query = select(Revision).where(Revision.item_pk == row.pk, Revision.number >= row.counts_from)
+    wordings = {one.number: Content.model_validate(one.content) for one in session.scalars(query)}
+    content = wordings[row.revision]
+    kept = {number: _options_kept(one, content) for number, one in wordings.items()}
+    files = session.scalars(
+        select(ImportedAnswers)
+        .where(ImportedAnswers.item_pk == row.pk, ImportedAnswers.revision >= row.counts_from)
+        .join(ResponseImport)
+        .order_by(ResponseImport.created_at.desc())
+    ).all()
+    usage = Usage(chosen=[0] * len(content.options))
+    _count_steps(session, row, kept, usage)
+    for column in files:
+        _count_column(column, kept[column.revision] if content.kind == "choice" else [], usage)
+    if usage.answers:
+        live = read_entries(session, bank.live_set_id)
+        samples = (_sample_of_file(session, column) for column in files[:_MOST_FILES])
+        usage.groups = list(_groups([_sample_of_attempts(session, row), *samples], row.pk, live))
+    return usage
+
+
+def _options_kept(old: Content, new: Content) -> list[int]:
+    """The places at which whoever chose among the old options saw what is there now."""
+    places = set(range(len(new.options))) if old.kind == new.kind else set()
+    return sorted(places - replaced_options(old, new))
+
+
+def _count_steps(session: Session, row: BankItem, kept: dict[int, list[int]], usage: Usage) -> None:
+    alike = (Step.revision, Step.choice, Step.text, Step.correct)
+    query = select(*alike, func.count()).where(
+        Step.item_pk == row.pk, Step.counted, Step.revision >= row.counts_from
+    )
+    typed: Counter[tuple[str, bool]] = Counter()
+    for revision, choice, text, correct, count in session.execute(query.group_by(*alike)):
+        usage.answers += count
+        usage.right += count if correct else 0
+        if not choice and text is None:
+            usage.skipped += count
+        elif text is not None and not usage.chosen:
+            typed[" ".join(text.split()), bool(correct)] += count
+        elif not choice or choice & ~sum(1 << option for option in kept[revision]):
+            usage.unknown += count
+        else:
+            for option in range(len(usage.chosen)):
+                usage.chosen[option] += count * (choice >> option & 1)
+    usage.typed = [Typed(*reply, count) for reply, count in typed.most_common(_MOST_TYPED)]
+
+
+def _count_column(column: ImportedAnswers, kept: list[int], usage: Usage) -> None:
+    chosen = np.frombuffer(column.chosen, "i1")
+    known = chosen[np.isin(chosen, kept)]
+    usage.answers += column.count
+    usage.imported += column.count
+    usage.right += column.marks.count(1)
+    usage.unknown += column.count - len(known)
+    for option, count in enumerate(np.bincount(known).tolist()):
+        usage.chosen[option] += count
+
+
+def _sample_of_attempts(session: Session, row: BankItem) -> Ints:
+    """Rows of person, item pk and mark: all the answers of some who met the item."""
+    met = select(Step.attempt_pk).where(
+        Step.item_pk == row.pk, Step.counted, Step.revision >= row.counts_from
+    )
+    latest = met.order_by(Step.attempt_pk.desc()).limit(_PEOPLE_A_SOURCE).correlate(None)
+    query = (
+        select(Step.attempt_pk, Step.item_pk, cast(Step.correct, Integer))
+        .join(BankItem)
+        .where(Step.attempt_pk.in_(latest), Step.counted, Step.revision >= BankItem.counts_from)
+    )
+    rows = session.connection().execute(query).all()
+    return np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3).T
+
+
+def _sample_of_file(session: Session, own: ImportedAnswers) -> Ints:
+    """The same from one file. Of a huge one, some of the other columns tell ability well enough."""
+    others = counting_columns(own.import_id).where(ImportedAnswers.item_pk != own.item_pk)
+    some = others.order_by(ImportedAnswers.item_pk).limit(max(_CELLS_A_FILE // own.count, 10))
+    cells = unpack([(own.item_pk, own.persons, own.marks), *session.execute(some).all()])
+    spread = np.frombuffer(own.persons, "<i4")[:: 1 + own.count // _PEOPLE_A_SOURCE]
+    return cells[:, np.isin(cells[0], spread)]
+
+
+def _groups(
+    samples: Sequence[Ints], item_pk: int, live: dict[int, Entry]
+) -> Iterator[AbilityGroup]:
+    source = np.repeat(np.arange(len(samples)), [sample.shape[1] for sample in samples])
+    people, pks, correct = np.concatenate(samples, axis=1)
+    everyone, person = np.unique(source << 32 | people, return_inverse=True)
+    met, item = np.unique(pks, return_inverse=True)
+    values = np.array([(live[pk].a, live[pk].b, live[pk].c) for pk in met.tolist()])
+    fit = item_fit(
+        Responses(person, item, correct.astype(np.int8), len(everyone), len(met)),
+        Parameters(*values.T),
+    )
+    own = np.searchsorted(met, item_pk)
+    for group in np.array([fit.theta[own], fit.observed[own], fit.expected[own]]).T:
+        if np.isfinite(group).all():
+            yield AbilityGroup(*group.tolist())

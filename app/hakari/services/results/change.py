@@ -1,0 +1,226 @@
+"""Change between two tests, for the examinees with an attempt that counts at both."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy.orm import Session
+
+from hakari.errors import field_error
+from hakari.irt.data import RANGE_Z
+from hakari.messages import Message
+from hakari.models import Attempt, Bank, Examinee, SchoolClass, Test, User
+from hakari.services.classes.examinees import whose
+from hakari.services.results.counting import made_at, summarised, that_count
+from hakari.services.results.scoring import under_live_set
+from hakari.services.tests import tests
+
+_MOST_CHOICES = 200
+
+Verdict = Literal["up", "down", "within_noise"]
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A change in θ. One no larger than noise comes about by chance 95 times in 100."""
+
+    change: float
+    noise: float
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Pair:
+    examinee: str
+    student_number: str | None
+    earlier_attempt_id: str
+    earlier_theta: float
+    attempt_id: str
+    theta: float
+    shift: Shift | None
+
+
+@dataclass(frozen=True)
+class Unpaired:
+    """Someone with a result that counts at this one of the two tests, and no match at the other."""
+
+    examinee: str
+    student_number: str | None
+    test_id: str
+    attempt_id: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two banks are two scales, and between them no shift is given.
+
+    With different_sets, part of a shift may come from a calibration; rescoring removes that part.
+    If sampled, only the people behind an open test's latest 5,000 attempts were looked for.
+    """
+
+    scale: Literal["same", "different_sets", "different_banks"]
+    mean: Shift | None
+    pairs: list[Pair]
+    unpaired: list[Unpaired]
+    same_class: bool
+    sampled: bool
+
+
+class _Score(NamedTuple):
+    key: str
+    examinee_id: str | None
+    pk: int
+    id: str
+    name: str
+    student_number: str | None
+    set_id: str
+    theta: float
+    se: float
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A test to compare with. same_class also holds where neither test has a class."""
+
+    id: str
+    title: str
+    class_name: str | None
+    same_class: bool
+
+
+def earlier_tests(session: Session, test: Test, user: User) -> list[Earlier]:
+    """The user's tests on this bank or for this class that were first taken before this one.
+
+    Those of the same class come first, and the latest first among them.
+    """
+    related = Test.bank_id == test.bank_id
+    if test.class_id is not None:
+        related |= Test.class_id == test.class_id
+    first = select(Attempt.pk).order_by(Attempt.pk).limit(1).correlate_except(Attempt)
+    began = first.where(Attempt.test_id == Test.id, ~Attempt.preview).scalar_subquery()
+    same_class = Test.class_id.is_not_distinct_from(test.class_id)
+    query = (
+        select(Test.id, Test.title, SchoolClass.name, same_class)
+        .outerjoin(SchoolClass, SchoolClass.id == Test.class_id)
+        .where(tests.visible_to(user), related)
+        .where(began < first.where(made_at(test)).scalar_subquery())
+        .order_by(same_class.desc(), began.desc())
+    )
+    return [Earlier(*row) for row in session.execute(query.limit(_MOST_CHOICES))]
+
+
+def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Comparison:
+    """People are matched by name, unless both tests know them from one roster."""
+    if earlier.id == test.id:
+        raise field_error("earlier", Message("Choose another test to compare this one with."))
+    same_class = test.class_id == earlier.class_id
+    summary, earlier_summary = summarised(session, test), summarised(session, earlier)
+    after = _scores(session, test, summary.attempts)
+    named = that_count(earlier, Attempt.name_key.in_({score.key for score in after}))
+    before = _scores(session, earlier, or_(earlier_summary.attempts, Attempt.pk.in_(named)))
+    matched = _match(before, after, same_class=same_class)
+    paired = {score.pk for two in matched for score in two}
+    unpaired = [
+        Unpaired(score.name, score.student_number, one.id, score.id)
+        for one, scores in ((earlier, before), (test, after))
+        for score in scores
+        if score.pk not in paired
+    ]
+
+    same_bank = earlier.bank_id == test.bank_id
+    if same_bank and rescore:
+        own_sets = {score.pk: score.set_id for two in matched for score in two}
+        live_id = session.get_one(Bank, test.bank_id).live_set_id
+        live = under_live_set(session, own_sets, live_id)
+
+        def again(score: _Score) -> _Score:
+            return score._replace(set_id=live_id, theta=live[score.pk][0], se=live[score.pk][1])
+
+        matched = [(again(old), again(new)) for old, new in matched]
+
+    pairs = [
+        Pair(
+            new.name,
+            new.student_number or old.student_number,
+            old.id,
+            old.theta,
+            new.id,
+            new.theta,
+            _one(old, new) if same_bank else None,
+        )
+        for old, new in matched
+    ]
+    same_sets = all(old.set_id == new.set_id for old, new in matched)
+    return Comparison(
+        scale=("same" if same_sets else "different_sets") if same_bank else "different_banks",
+        mean=_mean([pair.shift for pair in pairs if pair.shift]),
+        pairs=pairs,
+        unpaired=unpaired,
+        same_class=same_class,
+        sampled=summary.sampled or earlier_summary.sampled,
+    )
+
+
+def _scores(session: Session, test: Test, among: ColumnElement[bool]) -> list[_Score]:
+    """By name."""
+    query = (
+        select(
+            Attempt.name_key,
+            Examinee.id,
+            Attempt.pk,
+            Attempt.id,
+            Attempt.name,
+            func.nullif(Examinee.student_number, ""),
+            Attempt.set_id,
+            Attempt.theta,
+            Attempt.se,
+        )
+        .outerjoin_from(Attempt, Examinee, Examinee.id == whose(Attempt, test.class_id))
+        .where(among)
+        .order_by(Attempt.name_key, Attempt.pk)
+    )
+    return list(map(_Score._make, session.execute(query)))
+
+
+def _match(
+    before: list[_Score], after: list[_Score], *, same_class: bool
+) -> list[tuple[_Score, _Score]]:
+    """Two results pair up if nothing tells their people apart, and neither has another match."""
+
+    def may_be_one(old: _Score, new: _Score) -> bool:
+        if same_class:
+            return old.examinee_id == new.examinee_id
+        return len({old.student_number, new.student_number} - {None}) < 2
+
+    by_name = defaultdict(list)
+    for old in before:
+        by_name[old.key].append(old)
+    possible = [(old, new) for new in after for old in by_name[new.key] if may_be_one(old, new)]
+    times = Counter(score.pk for two in possible for score in two)
+    return [(old, new) for old, new in possible if times[old.pk] == times[new.pk] == 1]
+
+
+def _one(old: _Score, new: _Score) -> Shift:
+    return _shift(new.theta - old.theta, RANGE_Z * math.hypot(old.se, new.se))
+
+
+def _mean(shifts: list[Shift]) -> Shift | None:
+    """A paired t interval, but never narrower than the scores' own errors allow."""
+    if not (count := len(shifts)):
+        return None
+    changes = np.array([shift.change for shift in shifts])
+    noise = math.hypot(*(shift.noise for shift in shifts)) / count
+    if count > 1:
+        t = stdtrit(count - 1, ndtr(RANGE_Z))
+        noise = max(noise, float(t * changes.std(ddof=1) / math.sqrt(count)))
+    return _shift(float(changes.mean()), noise)
+
+
+def _shift(change: float, noise: float) -> Shift:
+    return Shift(
+        change, noise, "up" if change > noise else "down" if change < -noise else "within_noise"
+    )

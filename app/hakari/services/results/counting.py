@@ -1,0 +1,80 @@
+"""Which of an examinee's attempts counts. A guest is known only by their name."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    SQLColumnExpression,
+    and_,
+    case,
+    exists,
+    func,
+    select,
+    true,
+)
+from sqlalchemy.orm import Session, aliased
+
+from hakari.models import Attempt, Examinee, Test
+from hakari.services.classes.examinees import whose
+
+# Anyone may take an open test, without end, so its summaries look at this many attempts.
+LATEST_ATTEMPTS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Summarised:
+    """The attempts that count, for a summary. If sampled, only those of the latest examinees."""
+
+    attempts: ColumnElement[bool]
+    sampled: bool
+
+
+def made_at(test: Test) -> ColumnElement[bool]:
+    return and_(Attempt.test_id == test.id, ~Attempt.preview)
+
+
+def made_by(
+    test: Test,
+    key: SQLColumnExpression[str] | str,
+    examinee_id: SQLColumnExpression[str | None] | str | None,
+    attempt: type[Attempt] = Attempt,
+) -> ColumnElement[bool]:
+    """One person's attempts at a test. examinee_id is what `whose` gives for them."""
+    same = whose(attempt, test.class_id).is_not_distinct_from(examinee_id)
+    return and_(attempt.test_id == test.id, attempt.name_key == key, ~attempt.preview, same)
+
+
+def that_count(test: Test, among: ColumnElement[bool]) -> Select[int | None]:
+    """For everyone who made one of these attempts, the pk of their one that counts, if any."""
+    person, own = whose(Attempt, test.class_id), aliased(Attempt)
+    # Guests who typed the name of several in the class cannot be told apart, so each counts.
+    in_class = exists().where(
+        Examinee.class_id == test.class_id, Examinee.name_key == Attempt.name_key
+    )
+    alone = case((and_(person.is_(None), in_class), Attempt.pk))
+    made = select(Attempt.name_key, person, alone).where(made_at(test), among)
+    people = made.distinct().correlate(None).subquery()
+    key, examinee_id, only = people.c
+    complete = and_(own.ended_at.is_not(None), own.theta.is_not(None))
+    eligible, order = {
+        # Leaving a first attempt that goes badly must not hand its place to the second.
+        "first": (own.answered > 0, (own.started_at, own.pk)),
+        "last": (complete, (own.started_at.desc(), own.pk.desc())),
+        "best": (complete, (own.theta.desc(), own.pk)),
+    }[test.counting]
+    theirs = select(case((complete, own.pk))).where(
+        made_by(test, key, examinee_id, own),
+        own.voided_at.is_(None),
+        eligible,
+        own.pk == func.coalesce(only, own.pk),
+    )
+    picked = theirs.order_by(*order).limit(1).correlate_except(own).scalar_subquery()
+    return select(picked).select_from(people)
+
+
+def summarised(session: Session, test: Test) -> Summarised:
+    newest = select(Attempt.pk).where(made_at(test)).order_by(Attempt.pk.desc())
+    too_old = None if test.class_id else session.scalar(newest.offset(LATEST_ATTEMPTS).limit(1))
+    among = true() if too_old is None else Attempt.pk > too_old
+    return Summarised(Attempt.pk.in_(that_count(test, among)), sampled=too_old is not None)

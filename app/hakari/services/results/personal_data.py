@@ -1,0 +1,188 @@
+"""Exporting or erasing all that is kept about one examinee."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, and_, delete, func, select
+from sqlalchemy.orm import Session
+
+from hakari.db.files import note_erasure
+from hakari.formats.questions.types import Export
+from hakari.messages import Message
+from hakari.models import Allowance, Attempt, Examinee, Revision, SchoolClass, Step, Test, User
+from hakari.questions.item import Content
+from hakari.services.attempts.rendering import word
+from hakari.services.attempts.state import unpack_answer
+from hakari.services.audit import recording
+from hakari.services.banks import banks
+from hakari.services.classes import classes, examinees
+from hakari.services.results.counting import made_by
+from hakari.services.results.detail import Replaced, former_results, get_attempt
+from hakari.services.results.rows import ResultRow, results_among
+from hakari.services.tests import tests
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Someone on a roster or, with no examinee, a guest. attempts picks out theirs."""
+
+    name: str
+    examinee: Examinee | None
+    attempts: ColumnElement[bool]
+
+    @property
+    def label(self) -> str:
+        return examinees.label(self.name, self.examinee.student_number if self.examinee else None)
+
+
+class GivenAnswer(BaseModel):
+    """It leaves out the key, as the record is meant for the examinee."""
+
+    position: int
+    question_html: str
+    chosen_html: list[str]
+    text: str | None
+    correct: bool
+    scored: bool
+    answered_at: datetime | None
+
+
+class AttemptRecord(BaseModel):
+    test: str
+    result: ResultRow
+    answers: list[GivenAnswer]
+    former_results: list[Replaced]
+
+
+class AllowanceRecord(BaseModel):
+    test: str
+    extra_seconds: int
+    extra_attempts: int
+
+
+class Record(BaseModel):
+    """All that is kept about one examinee, but for their access code, which is a secret."""
+
+    name: str
+    student_number: str | None = None
+    class_name: str | None = None
+    added_at: datetime | None = None
+    allowances: list[AllowanceRecord] = []
+    attempts: list[AttemptRecord]
+
+
+def on_roster(session: Session, class_id: str, examinee_id: str, user: User) -> Subject:
+    """With what was done under their name at the class's open tests, if it can only be theirs."""
+    school_class = classes.get_class(session, class_id, user)
+    examinee = examinees.get_examinee(session, school_class.id, examinee_id)
+    of_class = select(Test.id).filter_by(class_id=examinee.class_id)
+    as_guest = select(Attempt.pk).where(
+        Attempt.test_id.in_(of_class),
+        Attempt.name_key == examinee.name_key,
+        ~Attempt.preview,
+        examinees.whose(Attempt, examinee.class_id) == examinee.id,
+    )
+    theirs = select(Attempt.pk).filter_by(examinee_id=examinee.id).union(as_guest)
+    return Subject(examinee.name, examinee, Attempt.pk.in_(theirs))
+
+
+def behind_attempt(session: Session, test_id: str, attempt_id: str, user: User) -> Subject:
+    """A guest is known only by their name, and only at this test."""
+    test = tests.get_test(session, test_id, user)
+    attempt = get_attempt(session, test, attempt_id)
+    if attempt.examinee_id:
+        return on_roster(session, str(test.class_id), attempt.examinee_id, user)
+    person = select(examinees.whose(Attempt, test.class_id)).where(Attempt.pk == attempt.pk)
+    theirs = made_by(test, attempt.name_key, session.scalar(person))
+    return Subject(attempt.name, None, and_(theirs, Attempt.examinee_id.is_(None)))
+
+
+def spellings(session: Session, subject: Subject) -> list[str]:
+    """The names under which their attempts were made."""
+    return sorted(session.scalars(select(Attempt.name).where(subject.attempts).distinct()))
+
+
+def count_attempts(session: Session, subject: Subject) -> int:
+    query = select(func.count()).select_from(Attempt).where(subject.attempts)
+    return session.execute(query).scalar_one()
+
+
+def record_of(session: Session, subject: Subject, now: datetime) -> Record:
+    attempts = _attempt_records(session, subject, now)
+    if (examinee := subject.examinee) is None:
+        return Record(name=subject.name, attempts=attempts)
+    allowed = select(Test.title.label("test"), Allowance.extra_seconds, Allowance.extra_attempts)
+    allowed = allowed.join_from(Allowance, Test).where(Allowance.examinee_id == examinee.id)
+    return Record(
+        name=examinee.name,
+        student_number=examinee.student_number or None,
+        class_name=session.get_one(SchoolClass, examinee.class_id).name,
+        added_at=examinee.created_at,
+        allowances=[AllowanceRecord(**row._asdict()) for row in session.execute(allowed)],
+        attempts=attempts,
+    )
+
+
+def as_file(session: Session, subject: Subject, now: datetime) -> Export:
+    record = record_of(session, subject, now)
+    return Export(record.model_dump_json(indent=2).encode(), "application/json", "json")
+
+
+def erase(session: Session, subject: Subject, *, user: User, now: datetime) -> None:
+    """Their answers leave the next calibration too. The log says that someone went, not who."""
+    of_banks = select(Test.bank_id).join_from(Attempt, Test).where(subject.attempts).distinct()
+    for bank_id in sorted(session.scalars(of_banks)):
+        banks.lock(session, bank_id).marks_version += 1
+    erased = session.connection().execute(delete(Attempt).where(subject.attempts)).rowcount
+    if subject.examinee:
+        session.execute(delete(Examinee).filter_by(id=subject.examinee.id))
+    note_erasure(session.connection())
+    detail = Message("An examinee was erased. Attempts erased with them: {count}.", count=erased)
+    recording.record(session, "examinee", detail, user=user, bank_id=None, now=now)
+
+
+def _attempt_records(session: Session, subject: Subject, now: datetime) -> list[AttemptRecord]:
+    """In the order of starting."""
+    answers, former = _answers(session, subject), former_results(session, subject.attempts)
+    taken = select(Test).where(Test.id.in_(select(Attempt.test_id).where(subject.attempts)))
+    records = [
+        AttemptRecord(
+            test=test.title,
+            result=row,
+            answers=answers[row.attempt_id],
+            former_results=former[row.attempt_id],
+        )
+        for test in session.scalars(taken).all()
+        for row in results_among(session, test, subject.attempts, now, rescore=True)
+    ]
+    return sorted(records, key=lambda record: record.result.started_at)
+
+
+def _answers(session: Session, subject: Subject) -> defaultdict[str, list[GivenAnswer]]:
+    """By attempt id."""
+    as_shown = and_(Revision.item_pk == Step.item_pk, Revision.number == Step.revision)
+    query = (
+        select(Attempt.id, Step, Revision.content)
+        .join_from(Attempt, Step)
+        .join(Revision, as_shown)
+        .where(subject.attempts, Step.correct.is_not(None))
+    )
+    wordings, found = {}, defaultdict(list)
+    for attempt_id, step, content in session.execute(query.order_by(Step.position)):
+        if (revision := (step.item_pk, step.revision)) not in wordings:
+            wordings[revision] = word(Content.model_validate(content))
+        wording, chosen = wordings[revision], unpack_answer(step.choice, step.text).choice
+        found[attempt_id].append(
+            GivenAnswer(
+                position=step.position,
+                question_html=wording.stem_html,
+                chosen_html=[wording.options_html[i] for i in step.option_order if i in chosen],
+                text=step.text,
+                correct=bool(step.correct),
+                scored=step.scored,
+                answered_at=step.answered_at,
+            )
+        )
+    return found

@@ -1,0 +1,119 @@
+"""Scoring stored marks again, for many attempts at once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hakari.irt.adaptive.paths import score_paths
+from hakari.irt.data import Bools, Floats, Ints, Parameters, Responses
+from hakari.irt.scores import Abilities
+from hakari.models import Step
+from hakari.services.banks.parameter_sets import read_entries
+from hakari.services.cache import Cache
+
+# Both databases limit the values in one statement.
+_AT_ONCE = 10_000
+
+_tables: Cache[Floats] = Cache(64)
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """The answered steps of some attempts, in order. person indexes attempt_pks, which is sorted.
+
+    The other arrays are (n_answers,), and theta is as it is stored.
+    """
+
+    attempt_pks: list[int]
+    person: Ints
+    position: Ints
+    item_pk: Ints
+    revision: Ints
+    scored: Bools
+    correct: Bools
+    theta: Floats
+
+    def count(self, which: Bools) -> Ints:
+        """How many of these answers each attempt has among its scored ones."""
+        return np.bincount(self.person[which & self.scored], minlength=len(self.attempt_pks))
+
+    def final(self, path: Abilities) -> dict[int, tuple[float, float]]:
+        """θ and se by attempt pk, for the attempts with a scored answer."""
+        pks = np.array(self.attempt_pks, int)[self.person[self.scored]].tolist()
+        scores = zip(path.theta[self.scored].tolist(), path.se[self.scored].tolist(), strict=True)
+        return dict(zip(pks, scores, strict=True))
+
+
+def in_batches(pks: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (pks[first : first + _AT_ONCE] for first in range(0, len(pks), _AT_ONCE))
+
+
+def load_marks(session: Session, attempt_pks: Sequence[int]) -> Marks:
+    pks = sorted(attempt_pks)
+    step = Step.__table__.c
+    columns = ("attempt_pk", "position", "item_pk", "revision", "scored", "correct", "theta")
+    answered = (
+        select(*(step[name] for name in columns))
+        .where(step.correct.is_not(None))
+        .order_by(step.attempt_pk, step.position)
+    )
+    rows = chain.from_iterable(
+        session.connection().execute(answered.where(step.attempt_pk.in_(batch))).all()
+        for batch in in_batches(pks)
+    )
+    table = np.fromiter(chain.from_iterable(rows), float).reshape(-1, len(columns)).T
+    attempt_pk, position, item_pk, revision, scored, correct = table[:-1].astype(int)
+    person: Ints = np.searchsorted(np.array(pks, int), np.asarray(attempt_pk))
+    return Marks(pks, person, position, item_pk, revision, scored > 0, correct > 0, table[-1])
+
+
+def values_in(session: Session, set_id: str, item_pks: Ints) -> Floats:
+    """The counts_from, a, b and c of these items in a set, as (4, n_items)."""
+
+    def load() -> Floats:
+        entries = sorted(read_entries(session, set_id).items())
+        rows = [(pk, entry.counts_from, entry.a, entry.b, entry.c) for pk, entry in entries]
+        return np.array(rows, float).reshape(-1, 5).T.copy()
+
+    table = _tables.get(set_id, load)
+    return table[1:, table[0].searchsorted(item_pks)]
+
+
+def score_marks(
+    session: Session, marks: Marks, own_sets: Mapping[int, str], *, live_set_id: str | None = None
+) -> Abilities:
+    """The ability after each answer, on each attempt's own set (by its pk) or on the live one.
+
+    The live set says nothing about an item as it was before it started afresh, so answers from
+    that time stay on their own.
+    """
+    values = np.empty((4, len(marks.person)))
+    on_own = np.ones(len(marks.person), bool)
+    if live_set_id is not None:
+        values = values_in(session, live_set_id, marks.item_pk)
+        on_own = marks.revision < values[0]
+    set_ids, set_of = np.unique([own_sets[pk] for pk in marks.attempt_pks], return_inverse=True)
+    own = np.where(on_own, set_of[marks.person], -1)
+    for index in np.unique(own[on_own]):
+        here = own == index
+        values[:, here] = values_in(session, str(set_ids[index]), marks.item_pk[here])
+
+    # With a = 0, an unscored answer leaves the ability where it was.
+    values[1, ~marks.scored] = 0
+    curve = ((own + 1) << 33) + 2 * marks.item_pk + marks.scored
+    _, first, item = np.unique(curve, return_index=True, return_inverse=True)
+    right = marks.correct.astype(np.int8)
+    responses = Responses(marks.person, item, right, len(marks.attempt_pks), len(first))
+    return score_paths(responses, Parameters(*values[1:, first]))
+
+
+def under_live_set(
+    session: Session, own_sets: Mapping[int, str], live_set_id: str
+) -> dict[int, tuple[float, float]]:
+    """θ and se by attempt pk, as the live set would give them. Nothing is stored."""
+    marks = load_marks(session, list(own_sets))
+    return marks.final(score_marks(session, marks, own_sets, live_set_id=live_set_id))

@@ -1,0 +1,1 @@
+"""Tests: ways to deliver a bank."""

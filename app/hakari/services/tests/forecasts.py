@@ -1,0 +1,92 @@
+"""What a test will be like before anyone takes it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from sqlalchemy.orm import Session
+
+from hakari.errors import field_error
+from hakari.irt.adaptive.forecast import ABILITIES, QUICK, THOROUGH, Forecast, forecast
+from hakari.messages import Message
+from hakari.models import Bank, Test
+from hakari.services.cache import Cache
+from hakari.services.tests import tests
+from hakari.services.tests.levels import levels_of
+from hakari.services.tests.pools import Stock
+from hakari.services.tests.settings import Design
+
+# The fewest attempts that tell anything would take too long beyond this.
+LONGEST_FORECAST = 100
+_LARGE_BANK = 2000
+
+_forecasts: Cache["Outlook"] = Cache(64)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """codes names the items of the forecast's exposure."""
+
+    forecast: Forecast
+    codes: Sequence[str]
+
+    @property
+    def exposure(self) -> dict[str, float]:
+        """By code, most seen first, without the items that no attempt saw."""
+        shares = zip(self.codes, self.forecast.exposure, strict=True)
+        return dict(sorted((one for one in shares if one[1]), key=lambda one: -one[1]))
+
+    def as_fields(self) -> dict[str, object]:
+        return asdict(self.forecast) | {"exposure": self.exposure}
+
+
+def simulate(
+    stock: Stock, design: Design, *, size: int, seed: int = 0, by_ability: bool = True
+) -> Outlook:
+    """Settings that cannot be met are refused, as on saving."""
+    design = design.completed()
+    rules = stock.checked_rules(design)
+    if rules.length + rules.pretest_count > LONGEST_FORECAST:
+        why = Message("A forecast covers tests of up to {most} questions.", most=LONGEST_FORECAST)
+        raise field_error("length", why)
+    found = forecast(
+        stock.pool,
+        rules,
+        available=stock.available,
+        rested=stock.rested,
+        cuts=levels_of(design.model_dump()["levels"]).cuts,
+        abilities=ABILITIES if by_ability else (),
+        size=size,
+        seed=seed,
+    )
+    return Outlook(found, list(stock.index_of_code))
+
+
+def quick_size(n_items: int) -> int:
+    """Each simulated answer looks through the whole bank, and a page waits for them all."""
+    return QUICK if n_items <= _LARGE_BANK else QUICK * _LARGE_BANK // n_items
+
+
+def for_bank(
+    session: Session,
+    bank: Bank,
+    design: Design,
+    *,
+    thorough: bool = False,
+    by_ability: bool = True,
+    test: Test | None = None,
+) -> Outlook:
+    """With a test, on its own set and questions. by_ability is a third of the work, or more."""
+    asked = design.completed().model_dump_json(include=set(Design.model_fields))
+
+    def make() -> Outlook:
+        stock = tests.stock_for(session, test) if test else tests.stock_of(session, bank)
+        size = THOROUGH if thorough else quick_size(stock.pool.n_items)
+        return simulate(stock, design, size=size, by_ability=by_ability)
+
+    key = (bank.stamp, test and (test.stamp, test.pinned_set_id), asked, thorough, by_ability)
+    return _forecasts.get(key, make)
+
+
+def for_test(session: Session, test: Test, *, thorough: bool = False) -> Outlook:
+    bank, settings = session.get_one(Bank, test.bank_id), tests.settings_of(test)
+    return for_bank(session, bank, settings, thorough=thorough, test=test)

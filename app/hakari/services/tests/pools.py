@@ -1,0 +1,156 @@
+"""A bank as selection sees it: one parameter set, and the present state of its items."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from hakari.errors import field_error
+from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.rules import Rules, check_rules
+from hakari.irt.data import Bools, Parameters
+from hakari.messages import Message
+from hakari.models import BankItem, Flag, Test
+from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.services.cache import Cache
+from hakari.services.items.flags import open_flags
+from hakari.services.tests.settings import SHOWS_KEYS, RuleSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Stock:
+    """Lists and arrays are by the pool's item index."""
+
+    pool: Pool
+    item_pks: list[int]
+    revisions: list[int]
+    available: Bools
+    rested: Bools
+    index_of_pk: dict[int, int]
+    index_of_code: dict[str, int]
+    index_of_topic: dict[str, int]
+
+    def only(self, item_pks: Collection[int]) -> "Stock":
+        """With no other item available."""
+        return replace(self, available=self.available & np.isin(self.item_pks, list(item_pks)))
+
+    def available_pks(self) -> set[int]:
+        return {self.item_pks[index] for index in np.flatnonzero(self.available)}
+
+    def rules(self, settings: RuleSettings) -> Rules:
+        """Topics and codes that the bank no longer has are passed over."""
+        topics, codes = self.index_of_topic, self.index_of_code
+        shares = (settings.topic_shares or {}).items()
+        return Rules(
+            **settings.model_dump(
+                include=RuleSettings.model_fields.keys() - {"topic_shares", "form"}
+            ),
+            topic_shares={topics[name]: share for name, share in shares if name in topics} or None,
+            form=[codes[code] for code in settings.form if code in codes],
+        )
+
+    def checked_rules(self, settings: RuleSettings) -> Rules:
+        """Refuses settings that these items cannot meet."""
+        for topic in settings.topic_shares or {}:
+            if topic not in self.index_of_topic:
+                why = Message('The bank has no topic "{topic}".', topic=topic)
+                raise field_error("topic_shares", why)
+        for code in settings.form:
+            if code not in self.index_of_code:
+                raise field_error("form", Message('The bank has no question "{code}".', code=code))
+        rules = self.rules(settings)
+        check_rules(self.pool, rules, self.available)
+        return rules
+
+
+_stocks: Cache[Stock] = Cache(32)
+
+
+def get_stock(connection: Connection, bank_id: str, bank_stamp: str, set_id: str) -> Stock:
+    return _stocks.get((bank_stamp, set_id), lambda: _load(connection, bank_id, set_id))
+
+
+class Limits(Protocol):
+    """What decides which of a bank's items a test may ask: a Test, or its cached Terms."""
+
+    @property
+    def bank_id(self) -> str: ...
+    @property
+    def feedback(self) -> str: ...
+    @property
+    def reserved(self) -> list[Any] | None: ...
+    @property
+    def known_revisions(self) -> list[Any] | None: ...
+
+
+def narrowed(connection: Connection, stock: Stock, test: Limits) -> Stock:
+    """The bank as one test may use it."""
+    if test.known_revisions is not None:
+        present = set(zip(stock.item_pks, stock.revisions, strict=True))
+        stock = stock.only([pk for pk, number in test.known_revisions if (pk, number) in present])
+        known = set(stock.pool.topic[stock.available].tolist())
+        topics = {name: label for name, label in stock.index_of_topic.items() if label in known}
+        stock = replace(stock, index_of_topic=topics)
+    if test.reserved is not None:
+        return stock.only(test.reserved)
+    if test.feedback not in SHOWS_KEYS:
+        return stock
+    reserved = select(Test.reserved).where(Test.bank_id == test.bank_id, Test.reserved.is_not(None))
+    kept = {pk for pks in connection.scalars(reserved) for pk in pks or ()}
+    return stock.only(set(stock.item_pks) - kept)
+
+
+def unstored_stock(items: Sequence[tuple[str, str, Entry]]) -> Stock:
+    """Of items that are in no database, each with its code and its topic."""
+    pool, topics = _pool([entry for _, _, entry in items], [topic for _, topic, _ in items])
+    return Stock(
+        pool,
+        item_pks=[],
+        revisions=[],
+        available=np.ones(len(items), bool),
+        rested=np.zeros(len(items), bool),
+        index_of_pk={},
+        index_of_code={code: index for index, (code, _, _) in enumerate(items)},
+        index_of_topic=topics,
+    )
+
+
+def _pool(entries: Sequence[Entry], topics: Sequence[str]) -> tuple[Pool, dict[str, int]]:
+    """With the label that the pool knows each topic by."""
+    labels = {topic: index for index, topic in enumerate(sorted(set(topics)))}
+    table = np.array(entries, float).reshape(-1, len(Entry._fields))
+    _, a, b, c, b_sd, provisional, _ = table.T.copy()
+    topic = np.array([labels[topic] for topic in topics], int)
+    return Pool(Parameters(a, b, c), b_sd=b_sd, provisional=provisional > 0, topic=topic), labels
+
+
+def _load(connection: Connection, bank_id: str, set_id: str) -> Stock:
+    entries = read_entries(connection, set_id)
+    query = select(
+        BankItem.pk,
+        BankItem.code,
+        BankItem.topic,
+        BankItem.revision,
+        BankItem.counts_from,
+        BankItem.serve_anyway,
+        BankItem.retired_at,
+    ).filter_by(bank_id=bank_id)
+    items = [item for item in connection.execute(query.order_by(BankItem.pk)) if item.pk in entries]
+    wrong_keys = open_flags(bank_id).where(Flag.kind == "wrong_key")
+    suspect = set(connection.scalars(wrong_keys.with_only_columns(Flag.item_pk)))
+    pool, topics = _pool([entries[item.pk] for item in items], [item.topic for item in items])
+    pool.weak &= ~np.array([item.serve_anyway for item in items], bool)
+    # An older set's values say nothing about an item that has since started afresh.
+    outdated = np.array([entries[item.pk].counts_from != item.counts_from for item in items], bool)
+    return Stock(
+        pool,
+        item_pks=[item.pk for item in items],
+        revisions=[item.revision for item in items],
+        available=np.array([item.retired_at is None for item in items], bool),
+        rested=outdated | np.array([item.pk in suspect for item in items], bool),
+        index_of_pk={item.pk: index for index, item in enumerate(items)},
+        index_of_code={item.code: index for index, item in enumerate(items)},
+        index_of_topic=topics,
+    )

@@ -1,0 +1,147 @@
+"""Keeping a graded test's questions apart from the tests that show their keys.
+
+A graded test is one that takes access codes. What it reserves is enforced in stock.narrowed.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import compress
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from hakari.errors import ConflictError
+from hakari.models import Attempt, Bank, Step, Test, User, new_id
+from hakari.services.banks import banks
+from hakari.services.results.counting import made_at
+from hakari.services.tests import tests
+from hakari.services.tests.pools import Stock
+from hakari.services.tests.settings import SHOWS_KEYS
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Another test that shows keys. title is null if it is someone else's."""
+
+    test_id: str | None
+    title: str | None
+    questions: int
+
+
+@dataclass(frozen=True)
+class KeyExposure:
+    """Of the questions that a graded test may ask, how many have keys that other tests show.
+
+    reserved says that it has been given questions of its own.
+    """
+
+    questions: int
+    exposed: int
+    reserved: bool
+    shown_by: list[Overlap]
+
+
+def key_exposure(session: Session, test: Test, user: User, now: datetime) -> KeyExposure:
+    own = _may_ask(session, test)
+    exposed, shown_by = set[int](), []
+    for other in _showing_keys(session, test) if test.access == "roster" else []:
+        if common := _shown(session, other, now, among=own):
+            exposed |= common
+            if user.is_admin or other.owner_id == user.id:
+                shown_by.append(Overlap(other.id, other.title, len(common)))
+            else:
+                shown_by.append(Overlap(None, None, len(common)))
+    return KeyExposure(len(own), len(exposed), test.reserved is not None, shown_by)
+
+
+def threatened_by(session: Session, test: Test, user: User, now: datetime) -> list[Test]:
+    """The user's graded tests, not yet closed, that may ask questions whose keys this one shows."""
+    if test.feedback not in SHOWS_KEYS:
+        return []
+    graded = _others(test).where(Test.access == "roster", tests.visible_to(user))
+    running = [one for one in session.scalars(graded) if tests.state_of(one, now) != "closed"]
+    return [one for one in running if _shown(session, test, now, among=_may_ask(session, one))]
+
+
+def reserve(session: Session, test: Test, *, user: User, now: datetime) -> None:
+    """Give the test questions whose keys nobody has been shown. The caller holds its lock."""
+    if test.access != "roster":
+        raise ConflictError("Only a test that takes access codes can keep questions to itself.")
+    bank = banks.lock(session, banks.get_bank(session, test.bank_id, user).id)
+    if bank.starter_language is not None:
+        raise ConflictError("The starter bank's keys are public, so none can be kept apart.")
+    others = _showing_keys(session, test)
+    running = [one for one in others if tests.state_of(one, now) != "closed"]
+    working = [one for one in running if tests.why_unmet(session, one) is None]
+
+    test.reserved = None
+    free = _may_ask(session, test)
+    for other in others:
+        free -= _asked(session, other, among=free)
+    stock, drawn_on = tests.stock_for(session, test), set[int]()
+    for other in running:
+        if other.rules["form"] or other.reserved is not None:
+            free -= _may_ask(session, other)
+        else:
+            drawn_on |= _may_ask(session, other)
+    if not test.rules["form"]:
+        free -= _others_share(stock, drawn_on, free)
+    test.reserved, test.stamp, bank.stamp = sorted(free), new_id(), new_id()
+
+    if unmet := tests.why_unmet(session, test):
+        raise ConflictError(
+            "Too few questions are left whose keys no other test shows. Add questions to the bank, "
+            "or change what the other tests tell their examinees. {unmet}",
+            unmet=unmet,
+        )
+    if any(tests.why_unmet(session, one) for one in working):
+        raise ConflictError(
+            "That would leave too few questions for a test that shows the keys. Add questions to "
+            "the bank, close that test, or change what it tells its examinees."
+        )
+
+
+def _others_share(stock: Stock, drawn_on: set[int], free: set[int]) -> set[int]:
+    """The free items to leave to the other tests, so that they have about half of each topic.
+
+    Neighbours in difficulty are parted, so that both sides keep the bank's range.
+    """
+    pool, index = stock.pool, stock.index_of_pk
+    places = sorted(
+        (pool.topic[index[pk]], pool.parameters.b[index[pk]], pk) for pk in drawn_on & index.keys()
+    )
+    pks = [pk for _, _, pk in places]
+    pairs = zip(pks[::2], pks[1::2], strict=False)
+    return {second for first, second in pairs if first in free and second in free}
+
+
+def _others(test: Test) -> Select[Test]:
+    """None on the starter bank, which every teacher uses and whose keys are public anyway."""
+    on_bank = select(Test).join(Bank).where(Bank.id == test.bank_id, Test.id != test.id)
+    return on_bank.where(Bank.starter_language.is_(None)).order_by(Test.created_at, Test.id)
+
+
+def _showing_keys(session: Session, test: Test) -> list[Test]:
+    return list(session.scalars(_others(test).where(Test.feedback.in_(SHOWS_KEYS))))
+
+
+def _shown(session: Session, test: Test, now: datetime, *, among: set[int]) -> set[int]:
+    """The items whose keys it has shown, or still may."""
+    to_come = set() if tests.state_of(test, now) == "closed" else among & _may_ask(session, test)
+    return to_come | _asked(session, test, among=among - to_come)
+
+
+def _may_ask(session: Session, test: Test) -> set[int]:
+    stock = tests.stock_for(session, test)
+    rules = stock.rules(tests.settings_of(test))
+    if rules.selection != "fixed":
+        return stock.available_pks()
+    listed = {stock.item_pks[index] for index in rules.form}
+    if rules.pretest_count:
+        listed.update(compress(stock.item_pks, stock.pool.provisional))
+    return listed & stock.available_pks()
+
+
+def _asked(session: Session, test: Test, *, among: set[int]) -> set[int]:
+    asked = select(Step.item_pk).join(Attempt).where(made_at(test)).distinct()
+    return among.intersection(session.scalars(asked)) if among else set()

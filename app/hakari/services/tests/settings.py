@@ -1,0 +1,127 @@
+"""The settings of a test, as a teacher gives them."""
+
+from datetime import UTC, datetime
+from functools import cache
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, field_validator
+
+from hakari.irt.adaptive.rules import Selection
+from hakari.messages import Message
+from hakari.services.fields import Input, Name, Reference
+
+LONGEST_TEST = 500
+LONGEST_TIME_LIMIT = 366 * 24 * 3600
+MOST_ATTEMPTS = 100
+MOST_LEVELS = 10
+
+Feedback = Literal["never", "score", "review", "each"]
+SHOWS_KEYS = ("review", "each")
+Count = Annotated[int, Field(ge=1, le=LONGEST_TEST)]
+
+
+def _check_moment(moment: datetime) -> datetime:
+    if not 2000 <= moment.year <= 2200:
+        raise ValueError(Message("Enter a year from 2000 to 2200."))
+    return moment.astimezone(UTC)
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_check_moment)]
+time_zones = cache(available_timezones)
+
+
+def _check_zone(zone: str) -> str:
+    if zone not in time_zones():
+        raise ValueError(Message("Enter a time zone by its name, such as Asia/Tokyo."))
+    return zone
+
+
+TimeZone = Annotated[str, AfterValidator(_check_zone)]
+
+
+class RuleSettings(Input):
+    """How questions are chosen, and when an attempt stops."""
+
+    length: Count = Field(default=5, description="The greatest number of scored questions.")
+    selection: Selection = "nearest"
+    min_length: Count | None = None
+    target_se: float | None = Field(default=None, description="Stop once se is this small.")
+    topic_shares: dict[str, float] | None = Field(default=None, description="Fractions, by topic.")
+    exposure_limit: float | None = Field(
+        default=None, description="The greatest fraction of attempts that may see one question."
+    )
+    top_k: Count = Field(default=1, description="Pick at random among this many best questions.")
+    pretest_count: int = Field(
+        default=0, ge=0, le=LONGEST_TEST, description="Unscored extra questions."
+    )
+    form: list[str] = Field(
+        default=[], max_length=LONGEST_TEST, description="A fixed test's item codes, in order."
+    )
+
+
+class Level(Input):
+    name: Name
+    min_theta: float | None = Field(
+        default=None, description="Where it begins. The lowest has none."
+    )
+
+
+class Design(RuleSettings):
+    """The settings that decide how well a test measures."""
+
+    levels: list[Level] | None = Field(default=None, min_length=2, max_length=MOST_LEVELS)
+
+    def implied(self) -> dict[str, Any]:
+        """The settings that were left unsaid, and follow from the others."""
+        of_form = {"selection": "fixed", "length": len(self.form)} if self.form else {}
+        return {name: value for name, value in of_form.items() if name not in self.model_fields_set}
+
+    def completed(self) -> Self:
+        return self.model_copy(update=self.implied())
+
+    @field_validator("levels")
+    @classmethod
+    def _check_levels(cls, levels: list[Level] | None) -> list[Level] | None:
+        later = (levels or [])[1:]
+        cuts = [level.min_theta for level in later if level.min_theta is not None]
+        if len(cuts) < len(later) or any(low >= high for low, high in pairwise(cuts)):
+            raise ValueError(Message("Each level must begin at a higher θ than the one before."))
+        return levels
+
+
+class TestSettings(Design):
+    """In a change, whatever is left out stays as it is."""
+
+    title: Name = "Test"
+    feedback: Feedback = "score"
+    access: Literal["open", "roster"] = Field(
+        default="open", description="With a class, it is roster unless you say otherwise."
+    )
+    class_id: Reference | None = None
+    time_limit_seconds: int | None = Field(default=None, ge=1, le=LONGEST_TIME_LIMIT)
+    opens_at: Moment | None = None
+    closes_at: Moment | None = None
+    time_zone: TimeZone = Field(
+        default="UTC", description="The zone in which pages show this test's times."
+    )
+    max_attempts: int = Field(
+        default=1, ge=1, le=MOST_ATTEMPTS, description="For each examinee of a roster."
+    )
+    counting: Literal["first", "last", "best"] = Field(
+        default="first", description="Which of an examinee's attempts counts."
+    )
+
+    def implied(self) -> dict[str, Any]:
+        given_to_class = self.class_id and "access" not in self.model_fields_set
+        return super().implied() | ({"access": "roster"} if given_to_class else {})
+
+
+class NewTest(TestSettings):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"bank_id": "BANK_ID", "title": "Algebra check"}]}
+    )
+
+    bank_id: Reference
+    title: Name

@@ -1,0 +1,240 @@
+"""Tests: ways to deliver a bank."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ColumnElement, delete, exists, func, select, true, update
+from sqlalchemy.orm import Session
+
+from hakari.errors import ConflictError, InvalidError, NotFoundError, field_error
+from hakari.messages import Message
+from hakari.models import Allowance, Attempt, Bank, BankItem, SchoolClass, Test, User, new_id
+from hakari.services.attempts.timing import move_deadlines
+from hakari.services.audit import recording
+from hakari.services.banks import banks
+from hakari.services.classes import classes
+from hakari.services.paging import Page, Window
+from hakari.services.tests.pools import Stock, get_stock, narrowed
+from hakari.services.tests.settings import NewTest, RuleSettings, TestSettings
+
+_RULES = set(RuleSettings.model_fields)
+_COLUMNS = set(TestSettings.model_fields) - _RULES
+FIXED_ONCE_TAKEN = _RULES | {"access", "class_id"}
+
+State = Literal["scheduled", "open", "closed"]
+
+
+@dataclass(frozen=True)
+class Listed:
+    test: Test
+    bank: str
+    school_class: str | None
+    attempts: int
+
+
+def visible_to(user: User) -> ColumnElement[bool]:
+    return true() if user.is_admin else Test.owner_id == user.id
+
+
+def get_test(session: Session, test_id: str, user: User) -> Test:
+    """The user's own test. Anyone else's is reported as missing."""
+    test = session.scalar(select(Test).where(Test.id == test_id, visible_to(user)))
+    if test is None:
+        raise NotFoundError("There is no such test.")
+    return test
+
+
+def lock_test(session: Session, test_id: str, user: User) -> Test:
+    test = get_test(session, test_id, user)
+    session.refresh(test, with_for_update=True)
+    return test
+
+
+def list_tests(
+    session: Session, user: User, window: Window, *, class_id: str | None = None
+) -> Page[Listed]:
+    """Newest first."""
+    made = select(func.count()).where(Attempt.test_id == Test.id, ~Attempt.preview)
+    query = (
+        select(Test, Bank.name, SchoolClass.name, made.scalar_subquery())
+        .join_from(Test, Bank)
+        .outerjoin(SchoolClass, SchoolClass.id == Test.class_id)
+        .where(visible_to(user), true() if class_id is None else Test.class_id == class_id)
+        .order_by(Test.created_at.desc(), Test.id)
+    )
+    return window.page([Listed(*row) for row in session.execute(window.over(query))])
+
+
+def state_of(test: Test, now: datetime) -> State:
+    if test.opens_at and now < test.opens_at:
+        return "scheduled"
+    return "closed" if test.closes_at and test.closes_at <= now else "open"
+
+
+def has_public_keys(bank: Bank) -> bool:
+    """The starter bank's keys are in hakari's source, for anyone to read."""
+    return bank.starter_language is not None or bank.copied_from_starter
+
+
+def settings_of(test: Test) -> TestSettings:
+    return TestSettings(**test.rules, **{name: getattr(test, name) for name in _COLUMNS})
+
+
+def stock_of(session: Session, bank: Bank, set_id: str | None = None) -> Stock:
+    return get_stock(session.connection(), bank.id, bank.stamp, set_id or bank.live_set_id)
+
+
+def stock_for(session: Session, test: Test) -> Stock:
+    """The part of its bank that the test may ask."""
+    session.flush()
+    whole = stock_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
+    return narrowed(session.connection(), whole, test)
+
+
+def follow_bank_access(session: Session, owner: User) -> None:
+    """After a change to which banks a user can reach.
+
+    Their tests on a bank that they have lost go on, but ask nothing that is added or edited later.
+    """
+    reached = Test.bank_id.in_(select(Bank.id).where(banks.visible_to(owner)))
+    outdated = reached == Test.known_revisions.is_not(None)
+    theirs = select(Test).where(Test.owner_id == owner.id, outdated).with_for_update()
+    for test in session.scalars(theirs).all():
+        items = select(BankItem.pk, BankItem.revision).filter_by(bank_id=test.bank_id)
+        lost = test.known_revisions is None
+        test.known_revisions = [list(row) for row in session.execute(items)] if lost else None
+        test.stamp = new_id()
+
+
+def why_unmet(session: Session, test: Test) -> Message | None:
+    """What its bank lacks, now that questions may have been retired since the test was saved."""
+    try:
+        stock_for(session, test).checked_rules(settings_of(test))
+    except InvalidError as error:
+        return error.message
+    return None
+
+
+def has_attempts(session: Session, test: Test) -> bool:
+    """Previews aside."""
+    taken = exists().where(Attempt.test_id == test.id, ~Attempt.preview)
+    return session.execute(select(taken)).scalar_one()
+
+
+def create_test(session: Session, new: NewTest, *, owner: User, now: datetime) -> Test:
+    return add_test(session, banks.get_bank(session, new.bank_id, owner), new, owner=owner, now=now)
+
+
+def add_test(
+    session: Session, bank: Bank, settings: TestSettings, *, owner: User | None, now: datetime
+) -> Test:
+    test = Test(bank_id=bank.id, owner_id=owner.id if owner else None, created_at=now)
+    settings = settings.completed()
+    stock_of(session, bank).checked_rules(settings)
+    _apply(session, test, settings, owner)
+    _check_unreserved(session, test)
+    session.add(test)
+    session.flush()
+    return test
+
+
+def change_test(
+    session: Session, test: Test, change: TestSettings, *, user: User, now: datetime
+) -> None:
+    """Apply the settings that the change names. The caller holds the test's lock."""
+    before = settings_of(test)
+    named = {name: getattr(change, name) for name in change.model_fields_set}
+    implied = change.implied()
+    if change.class_id == before.class_id:
+        implied.pop("access", None)
+    changed = {k: value for k, value in (named | implied).items() if value != getattr(before, k)}
+    if changed.keys() & FIXED_ONCE_TAKEN and has_attempts(session, test):
+        raise ConflictError(
+            "This test has been taken, so its questions, its length and who takes it are fixed. "
+            "Make a new test to change them."
+        )
+    after = before.model_copy(update=changed)
+    if changed.keys() & _RULES:
+        # Choosing questions anew would open a bank that is no longer shared with this user.
+        stock_of(session, banks.get_bank(session, test.bank_id, user)).checked_rules(after)
+    # Even an admin can give a test only to a class that its owner can reach.
+    _apply(session, test, after, session.get_one(User, test.owner_id) if test.owner_id else user)
+    if changed.keys() & FIXED_ONCE_TAKEN:
+        test.pinned_set_id = None  # the attempts that pinned it have been erased
+    if changed.keys() & {"form", "topic_shares", "access"}:
+        release_questions(session, test)
+    if changed.keys() & {*_RULES, "feedback"}:
+        _check_unreserved(session, test)
+    if changed.keys() & {"access", "class_id"}:
+        session.execute(delete(Allowance).filter_by(test_id=test.id))
+    if changed.keys() & {"time_limit_seconds", "closes_at"}:
+        was, will_be = before.closes_at, after.closes_at
+        sooner = will_be is not None and (was is None or will_be < was)
+        move_deadlines(session, test, now=now, closes_sooner=sooner)
+    if "closes_at" in changed:
+        _end_retakes(session, test)
+
+
+def close_test(session: Session, test: Test, *, now: datetime) -> None:
+    """Close it now. Attempts under way run out, but for any extra time."""
+    if state_of(test, now) == "closed":
+        raise ConflictError('"{title}" is already closed.', title=test.title)
+    test.opens_at = test.opens_at if test.opens_at and test.opens_at < now else None
+    test.closes_at, test.stamp = now, new_id()
+    move_deadlines(session, test, now=now, closes_sooner=True)
+
+
+def move_to_live_set(session: Session, test: Test, *, user: User, now: datetime) -> None:
+    """Score a roster test's further attempts on the set that is live at the next one."""
+    test.pinned_set_id = None
+    detail = Message('"{title}" was moved on to the set in use.', title=test.title)
+    recording.record(session, "parameters", detail, user=user, bank_id=test.bank_id, now=now)
+
+
+def check_untaken(session: Session, test: Test) -> None:
+    if has_attempts(session, test):
+        raise ConflictError("This test has been taken, so it cannot be deleted. Close it instead.")
+
+
+def delete_test(session: Session, test: Test) -> None:
+    """The caller holds the test's lock."""
+    check_untaken(session, test)
+    release_questions(session, test)
+    session.execute(delete(Test).filter_by(id=test.id))
+
+
+def release_questions(session: Session, test: Test) -> None:
+    """Let the test use the whole bank again, and other tests the questions that it had reserved."""
+    if test.reserved is not None:
+        test.reserved, test.stamp = None, new_id()
+        banks.lock(session, test.bank_id).stamp = new_id()
+
+
+def _check_unreserved(session: Session, test: Test) -> None:
+    whole = stock_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
+    is_narrowed = stock_for(session, test).available_pks() != whole.available_pks()
+    if is_narrowed and test.known_revisions is None and (unmet := why_unmet(session, test)):
+        why = Message(
+            "The bank's questions are divided between a graded test and the tests that show their "
+            "keys, and this test's part is not enough. {unmet}",
+            unmet=unmet,
+        )
+        raise field_error("length" if test.reserved else "feedback", why)
+
+
+def _end_retakes(session: Session, test: Test) -> None:
+    """They were exceptions to a closing time that no longer holds."""
+    for table in (Allowance, Attempt):
+        granted = update(table).where(table.test_id == test.id, table.retake_until.is_not(None))
+        session.execute(granted.values(retake_until=None))
+
+
+def _apply(session: Session, test: Test, settings: TestSettings, user: User | None) -> None:
+    if settings.opens_at and settings.closes_at and settings.closes_at <= settings.opens_at:
+        raise field_error("closes_at", Message("A test must close after it opens."))
+    if settings.class_id is not None and settings.class_id != test.class_id and user:
+        classes.get_class(session, settings.class_id, user)
+    for name, value in settings.model_dump(include=_COLUMNS).items():
+        setattr(test, name, value)
+    test.rules, test.stamp = settings.model_dump(include=_RULES), new_id()

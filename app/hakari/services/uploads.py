@@ -1,0 +1,53 @@
+"""Files that wait between their preview and their confirmation."""
+
+import zlib
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from hakari.db.database import Database
+from hakari.errors import NotFoundError
+from hakari.models import Bank, User, WaitingFile, new_id
+from hakari.services.banks import banks
+
+_KEPT = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes = field(repr=False)
+
+
+def keep(db: Database, bank_id: str | None, file: File, *, user: User, now: datetime) -> str:
+    """Gives the id to fetch it by. Files that nobody confirmed are cleared away."""
+    waiting = WaitingFile(
+        id=(file_id := new_id()),
+        bank_id=bank_id,
+        user_id=user.id,
+        name=file.name,
+        created_at=now,
+        packed=zlib.compress(file.data, level=1),
+    )
+    with db.writing() as session:
+        if bank_id:
+            banks.lock_managed_bank(session, bank_id, user)
+        session.execute(delete(WaitingFile).where(WaitingFile.created_at < now - _KEPT))
+        session.add(waiting)
+    return file_id
+
+
+def fetch(session: Session, bank: Bank | None, file_id: str, *, user: User, now: datetime) -> File:
+    query = select(WaitingFile).filter_by(id=file_id, bank_id=bank and bank.id, user_id=user.id)
+    waiting = session.scalar(query.where(WaitingFile.created_at >= now - _KEPT))
+    if waiting is None:
+        raise NotFoundError(
+            "This upload has been imported or cancelled already, or is more than a day old."
+        )
+    return File(waiting.name, zlib.decompress(waiting.packed))
+
+
+def discard(session: Session, file_id: str, *, user: User) -> None:
+    session.execute(delete(WaitingFile).filter_by(id=file_id, user_id=user.id))

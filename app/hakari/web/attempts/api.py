@@ -1,0 +1,100 @@
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Request
+from sqlalchemy import Connection
+
+from hakari.services.accounts import tokens
+from hakari.services.attempts import view
+from hakari.services.attempts.admission import offer_read
+from hakari.services.attempts.answering import Reply
+from hakari.services.attempts.starting import Entrant, Started, start_attempt
+from hakari.services.attempts.timing import EndReason, Status
+from hakari.web.attempts.sitting import read_attempt, send_answer
+from hakari.web.http.auth import Bearer, secret_of
+from hakari.web.http.deps import site_of
+from hakari.web.http.direct import DirectRoute
+from hakari.web.http.problems import REFUSALS
+from hakari.web.http.rate_limits import check_code, guest_of
+
+router = APIRouter(prefix="/api/v1", tags=["attempts"], responses=REFUSALS, route_class=DirectRoute)
+
+
+@dataclass
+class AttemptOut:
+    """An attempt as its examinee sees it. result and review are null until they are due.
+
+    late_answer is the position of an answer that arrived after the end, and was not counted.
+    """
+
+    id: str
+    examinee: str
+    status: Status
+    end_reason: EndReason | None
+    late_answer: int | None
+    most_questions: int
+    deadline: datetime | None
+    question: view.Question | None
+    result: view.Result | None
+    review: list[view.Reviewed] | None
+
+
+@dataclass
+class NewAttemptOut(AttemptOut):
+    """The token is given only here."""
+
+    token: str
+
+
+def attempt_out(attempt: view.AttemptView) -> AttemptOut:
+    return AttemptOut(
+        id=attempt.id,
+        examinee=attempt.examinee,
+        status=attempt.status,
+        end_reason=attempt.end_reason,
+        late_answer=attempt.late_answer,
+        most_questions=attempt.terms.most_questions,
+        deadline=attempt.deadline,
+        question=attempt.question,
+        result=attempt.result,
+        review=attempt.review,
+    )
+
+
+@router.post("/tests/{test_id}/attempts", status_code=201, summary="Start attempt")
+async def start(
+    test_id: str,
+    entrant: Annotated[Entrant, Body(examples=[{"examinee": "Student 01"}])],
+    request: Request,
+    bearer: Bearer,
+) -> NewAttemptOut:
+    """An open test needs only a name, and a roster test an access code.
+
+    The owner's or an admin's token starts an attempt for anyone, or a preview.
+    """
+    site = site_of(request)
+    if entrant.access_code is not None:
+        await check_code(request, test_id, entrant.access_code)
+    guest, now = guest_of(request), site.clock()
+
+    def begin(connection: Connection) -> Started:
+        user = tokens.holder_of(connection, bearer.credentials) if bearer else None
+        return start_attempt(connection, test_id, entrant, user=user, now=now, guest=guest)
+
+    started = await site.writer.write(begin, [offer_read(test_id, hold=True)])
+    return NewAttemptOut(**vars(attempt_out(started.attempt)), token=started.token)
+
+
+@router.get("/attempts/{attempt_id}")
+async def get_attempt(attempt_id: str, request: Request, bearer: Bearer) -> AttemptOut:
+    """Takes the attempt's own token."""
+    return attempt_out(await read_attempt(request, attempt_id, secret_of(bearer)))
+
+
+@router.put("/attempts/{attempt_id}/answers/{position}")
+async def answer(
+    attempt_id: str, position: int, reply: Reply, request: Request, bearer: Bearer
+) -> AttemptOut:
+    """The first answer is final. The same again is 200; another, an early or a late one is 409."""
+    return attempt_out(await send_answer(request, attempt_id, position, reply, secret_of(bearer)))

@@ -1,0 +1,109 @@
+"""An attempt's one address, which always shows where it stands: a question, or the result."""
+
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from markupsafe import Markup
+
+from hakari.errors import ConflictError, InvalidError, NotFoundError
+from hakari.services.attempts.answering import Reply
+from hakari.services.attempts.view import AttemptView
+from hakari.services.cache import Cache
+from hakari.services.fields import parse
+from hakari.web.attempts.examinee import ExamineeRoute, sent_fields
+from hakari.web.attempts.figures import level_scale, theta_path
+from hakari.web.attempts.sitting import read_attempt, send_answer
+from hakari.web.http.cookies import read_cookie
+from hakari.web.http.deps import site_of
+from hakari.web.http.problems import status_of
+from hakari.web.http.replies import see
+from hakari.web.http.templating import language_of, render
+
+router = APIRouter(
+    prefix="/attempts/{attempt_id}", route_class=ExamineeRoute, include_in_schema=False
+)
+
+TOKEN_COOKIE = "hakari_attempt"
+PASS_COOKIE = "hakari_pass"
+
+# A chart takes longer than the rest of its page, and short tests have few paths.
+_charts: Cache[Markup] = Cache(1024)
+
+
+@router.get("")
+async def show(attempt_id: str, request: Request) -> Response:
+    return _page(request, await _load(request, attempt_id))
+
+
+@router.post("/answers/{position}")
+async def answer(attempt_id: str, position: int, request: Request) -> Response:
+    fields = await sent_fields(request)
+    form, choice = dict(fields), [value for name, value in fields if name == "choice"]
+    text = form.get("text", "")
+    try:
+        sent = {"skip": form["skip"]} if "skip" in form else {"choice": choice, "text": text}
+        reply = parse(Reply, sent)
+        attempt = await send_answer(request, attempt_id, position, reply, _secret(request))
+    except NotFoundError:
+        raise _not_yours() from None
+    except (InvalidError, ConflictError) as error:
+        attempt = await _load(request, attempt_id)
+        if isinstance(error, ConflictError):
+            # The result's page mentions a late answer by itself.
+            notice = None if attempt.late_answer == position else error.message
+            return _page(request, attempt, status=status_of(error), notice=notice)
+        return _page(request, attempt, status=status_of(error), error=error.message, typed=text)
+    return see(_after_answer(attempt, position))
+
+
+@router.get("/answers/{position}")
+async def feedback(attempt_id: str, position: int, request: Request) -> Response:
+    attempt = await _load(request, attempt_id)
+    if attempt.terms.feedback != "each" or not 1 <= position <= len(attempt.review or ()):
+        return see(f"/attempts/{attempt.id}")
+    return _render(request, "feedback", attempt, step=(attempt.review or [])[position - 1])
+
+
+def _after_answer(attempt: AttemptView, position: int) -> str:
+    here = f"/attempts/{attempt.id}"
+    return f"{here}/answers/{position}" if attempt.terms.feedback == "each" else here
+
+
+def _secret(request: Request) -> str:
+    return read_cookie(request, TOKEN_COOKIE) or read_cookie(request, PASS_COOKIE)
+
+
+def _not_yours() -> NotFoundError:
+    return NotFoundError(
+        "This attempt is not open in this browser. Open the test's link again to go on."
+    )
+
+
+async def _load(request: Request, attempt_id: str) -> AttemptView:
+    try:
+        return await read_attempt(request, attempt_id, _secret(request))
+    except NotFoundError:
+        raise _not_yours() from None
+
+
+def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
+    if attempt.question:
+        after = _after_answer(attempt, attempt.question.position)
+        return _render(request, "question", attempt, after=after, **values)
+    result, scale, path = attempt.result, None, None
+    if result and result.grade:
+        scale = level_scale(result, attempt.terms.levels)
+    if result and result.grade and result.path:
+        path = _charts.get(
+            (language_of(request), *result.path), partial(theta_path, request, result.path)
+        )
+    return _render(request, "result", attempt, scale=scale, path=path, **values)
+
+
+def _render(request: Request, name: str, attempt: AttemptView, **values: Any) -> Response:
+    left, now = None, site_of(request).clock()
+    if attempt.deadline and attempt.status == "active":
+        left = max(int((attempt.deadline - now).total_seconds()), 0)
+    values = {"notice": None, "error": None, "typed": "", "now": now, **values}
+    return render(request, f"attempts/{name}.html", attempt=attempt, seconds_left=left, **values)

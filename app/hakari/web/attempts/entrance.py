@@ -1,0 +1,199 @@
+"""A test's own page: a name or an access code, and then the start."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import Connection
+
+from hakari.errors import (
+    ConflictError,
+    HakariError,
+    InvalidError,
+    NotFoundError,
+    TooManyError,
+    UnauthorizedError,
+)
+from hakari.questions.characters import name_key
+from hakari.services.attempts import admission
+from hakari.services.attempts.admission import Candidate, Taken
+from hakari.services.attempts.delivery import Terms
+from hakari.services.attempts.starting import Entrant, Started, roster_reads, start_attempt
+from hakari.services.attempts.state import roster_pass
+from hakari.services.attempts.view import AttemptView
+from hakari.services.fields import parse
+from hakari.services.secrets import digest
+from hakari.web.attempts.attempt import PASS_COOKIE, TOKEN_COOKIE
+from hakari.web.attempts.examinee import ExamineeRoute, sent_fields
+from hakari.web.attempts.sitting import read_attempt
+from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
+from hakari.web.http.deps import site_of
+from hakari.web.http.problems import status_of
+from hakari.web.http.rate_limits import check_code, guest_of
+from hakari.web.http.replies import see
+from hakari.web.http.templating import render
+
+router = APIRouter(prefix="/t/{test_id}", route_class=ExamineeRoute, include_in_schema=False)
+
+_LONGEST_CODE = 100
+_TOKEN_KEPT_SECONDS = 30 * 24 * 3600
+# An attempt's own cookie goes only to its address. This one tells the tests' pages of them all.
+_GUEST_COOKIE = "hakari_guest"
+_MOST_HELD = 10
+
+
+class _Held(NamedTuple):
+    """An attempt at an open test that this browser can open. who is a digest of its name."""
+
+    test_id: str
+    attempt_id: str
+    token: str
+    who: str
+
+
+@router.get("")
+async def entrance(test_id: str, request: Request) -> Response:
+    return await _page(request, test_id)
+
+
+@router.post("")
+async def start(test_id: str, request: Request) -> Response:
+    site, form = site_of(request), dict(await sent_fields(request))
+    guest, now = guest_of(request), site.clock()
+    examinee_id, code = _pass_in(request)
+    reads = [admission.offer_read(test_id, hold=True)]
+    if code:
+        reads += [admission.code_read(test_id, code), *roster_reads(examinee_id)]
+
+    def begin(connection: Connection) -> Started:
+        terms = admission.get_offer(connection, test_id, hold=True).terms
+        holder = _holder(connection, terms, examinee_id, code)
+        proven = entrant.model_copy(update={"access_code": code}) if holder else entrant
+        return start_attempt(connection, test_id, proven, user=None, now=now, guest=guest)
+
+    try:
+        entrant = parse(Entrant, {name: form.get(name) for name in ("examinee", "examinee_id")})
+        own = await _own_attempt(request, test_id)
+        if own and own.status == "active" and _who(own.examinee) == _who(entrant.examinee or ""):
+            return see(f"/attempts/{own.id}")
+        started = await site.writer.write(begin, reads)
+    except (InvalidError, ConflictError, UnauthorizedError, TooManyError) as error:
+        return await _page(request, test_id, error, form.get("examinee", ""))
+    return enter(request, started)
+
+
+@router.post("/code")
+async def give_code(test_id: str, request: Request) -> Response:
+    access_code = dict(await sent_fields(request)).get("access_code", "")[:_LONGEST_CODE]
+    try:
+        candidate = await check_code(request, test_id, access_code)
+    except (UnauthorizedError, TooManyError) as error:
+        return await _page(request, test_id, error, access_code)
+    reply = see(f"/t/{test_id}")
+    if candidate:
+        held = roster_pass(str(candidate.examinee_id), admission.tidy_code(access_code))
+        set_cookie(request, reply, PASS_COOKIE, held)
+    return reply
+
+
+@router.post("/leave")
+async def leave(test_id: str, request: Request) -> Response:
+    reply = see(f"/t/{test_id}")
+    delete_cookie(request, reply, PASS_COOKIE)
+    _hold(request, reply, [])
+    return reply
+
+
+def enter(request: Request, started: Started) -> Response:
+    """Send the browser to its first question."""
+    attempt = started.attempt
+    path = f"/attempts/{attempt.id}"
+    reply = see(path)
+    # A roster attempt is held by the pass alone, so the next person's code shuts it.
+    if attempt.terms.access == "open" or attempt.preview:
+        set_cookie(
+            request, reply, TOKEN_COOKIE, started.token, path=path, max_age=_TOKEN_KEPT_SECONDS
+        )
+    if attempt.terms.access == "open" and not attempt.preview:
+        # Starting under another name signs the last person out.
+        new = _Held(attempt.terms.id, attempt.id, started.token, _who(attempt.examinee))
+        same_person = [one for one in _held(request) if one.who == new.who]
+        _hold(request, reply, [new, *same_person][:_MOST_HELD])
+    return reply
+
+
+def _who(name: str) -> str:
+    return digest(name_key(name))[:8]
+
+
+def _held(request: Request) -> list[_Held]:
+    """Newest first."""
+    entries = re.findall(
+        r"(\w+)\.(\w+)\.(\w+)\.(\w+)", read_cookie(request, _GUEST_COOKIE), re.ASCII
+    )
+    return [_Held(*entry) for entry in entries[:_MOST_HELD]]
+
+
+def _hold(request: Request, reply: Response, kept: list[_Held]) -> None:
+    """From now on, the browser can open only these."""
+    for one in set(_held(request)) - set(kept):
+        set_cookie(request, reply, TOKEN_COOKIE, "", path=f"/attempts/{one.attempt_id}", max_age=0)
+    value, seconds = "|".join(map(".".join, kept)), _TOKEN_KEPT_SECONDS if kept else 0
+    set_cookie(request, reply, _GUEST_COOKIE, value, path="/t", max_age=seconds)
+
+
+async def _own_attempt(request: Request, test_id: str) -> AttemptView | None:
+    """This browser's latest attempt at an open test, unless it has been erased."""
+    if held := next((one for one in _held(request) if one.test_id == test_id), None):
+        with suppress(NotFoundError):
+            return await read_attempt(request, held.attempt_id, held.token)
+    return None
+
+
+def _pass_in(request: Request) -> tuple[str, str]:
+    """The examinee's id, and their access code."""
+    examinee_id, _, code = read_cookie(request, PASS_COOKIE).partition(".")
+    return examinee_id, code
+
+
+def _holder(connection: Connection, terms: Terms, examinee_id: str, code: str) -> Candidate | None:
+    """Who has given their code in this browser."""
+    if not code or terms.access != "roster":
+        return None
+    found = admission.find(connection, terms, code)
+    return found if found and found.examinee_id == examinee_id else None
+
+
+async def _page(
+    request: Request, test_id: str, error: HakariError | None = None, typed: str = ""
+) -> Response:
+    site = site_of(request)
+    now, (examinee_id, code) = site.clock(), _pass_in(request)
+    reads = [admission.offer_read(test_id)]
+    if code:
+        reads += [admission.code_read(test_id, code), admission.taken_read(examinee_id)]
+
+    def look(connection: Connection) -> tuple[Terms, Candidate | None, list[Taken]]:
+        terms = admission.get_offer(connection, test_id).terms
+        holder = _holder(connection, terms, examinee_id, code)
+        taken = admission.attempts_taken(connection, terms, holder, now) if holder else []
+        return terms, holder, taken
+
+    terms, candidate, taken = await site.reader.read(look, reads)
+    own = await _own_attempt(request, test_id)
+    person = candidate or own
+    return render(
+        request,
+        "attempts/entrance.html",
+        status=status_of(error) if error else 200,
+        terms=terms,
+        shut=admission.why_shut(terms, now, person.retake_until if person else None),
+        is_closed=terms.closes_at is not None and terms.closes_at <= now,
+        own=own,
+        candidate=candidate,
+        taken=taken,
+        attempts_left=admission.attempts_left(terms, candidate, taken) if candidate else 0,
+        error=error and (error.problems[0].why if error.problems else error.message),
+        typed=typed,
+    )

@@ -1,0 +1,1 @@
+"""Importing answers, and recalibrating a bank."""

@@ -1,0 +1,87 @@
+"""Rendering a page in its reader's language."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import cache, lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from babel.dates import format_datetime
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from werkzeug.http import parse_accept_header
+
+from hakari.messages import Message, signed, translate
+from hakari.questions.markup.rendering import one_line
+from hakari.services.languages import LANGUAGES, catalogue
+from hakari.services.secrets import new_secret
+from hakari.web.http.assets import static_url
+from hakari.web.http.cookies import read_cookie
+from hakari.web.http.folding import FoldingEnvironment
+
+LANGUAGE_COOKIE = "hakari_language"
+
+
+def language_of(request: Request) -> str:
+    chosen = read_cookie(request, LANGUAGE_COOKIE)
+    return chosen if chosen in LANGUAGES else _preferred(request.headers.get("accept-language", ""))
+
+
+@lru_cache(256)
+def _preferred(accept_language: str) -> str:
+    best_first = parse_accept_header(accept_language)
+    wanted = (tag.partition("-")[0].lower() for tag, weight in best_first if weight)
+    return next((language for language in wanted if language in LANGUAGES), "en")
+
+
+def gettext_of(request: Request) -> Callable[[str], str]:
+    return catalogue(language_of(request)).gettext
+
+
+def say(request: Request, text: str) -> str:
+    """A Message in the reader's language, for text that is put together outside a template."""
+    return translate(text, gettext_of(request))
+
+
+def render(request: Request, template: str, /, *, status: int = 200, **values: Any) -> HTMLResponse:
+    page = _environment(language_of(request)).get_template(template)
+    return HTMLResponse(page.render(values, request=request, status=status), status)
+
+
+def _once() -> Markup:
+    """The field by which a form's repeat is known: see pages/repeats.py."""
+    return Markup('<input type="hidden" name="once" value="once-{}">').format(new_secret())
+
+
+@cache
+def _environment(language: str) -> Environment:
+    translations = catalogue(language)
+
+    def translated(value: Any) -> Any:
+        return translate(value, translations.gettext) if isinstance(value, Message) else value
+
+    def moment(time: datetime, zone: str) -> str:
+        pattern = "y年M月d日 H:mm z" if language == "ja" else "d MMM y, HH:mm z"
+        return format_datetime(time, pattern, tzinfo=ZoneInfo(zone), locale=language)
+
+    environment = FoldingEnvironment(
+        loader=PackageLoader("hakari.web", ""),
+        extensions=["jinja2.ext.i18n"],
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # {{ message }} translates itself. As an argument of _(), a Message needs the t filter.
+        finalize=translated,
+    )
+    environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
+    environment.policies["ext.i18n.trimmed"] = True
+    environment.filters.update(t=translated, signed=signed, moment=moment, thousands="{:,}".format)
+    environment.filters["one_line"] = lru_cache(8192)(one_line)
+    environment.globals.update(
+        language=language, languages=LANGUAGES, static_url=static_url, once=_once
+    )
+    return environment

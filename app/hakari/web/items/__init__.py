@@ -1,0 +1,1 @@
+"""Writing, uploading and exporting questions."""

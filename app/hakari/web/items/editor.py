@@ -1,0 +1,174 @@
+"""Writing and editing a question."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request, Response
+from starlette.datastructures import FormData, UploadFile
+
+from hakari.errors import ConflictError, HakariError, InvalidError, Problem, field_error
+from hakari.messages import Message
+from hakari.models import User
+from hakari.questions.doubts import doubts
+from hakari.questions.item import Item
+from hakari.questions.keys import is_another_question, key_differs
+from hakari.questions.markup.checks import text_faults
+from hakari.questions.markup.images import clean_image
+from hakari.services.attempts.rendering import word
+from hakari.services.banks import banks
+from hakari.services.items import editing, images, reading
+from hakari.services.items.planning import EarlierAnswers
+from hakari.web.http.deps import Db, Now
+from hakari.web.http.staff import Sent, Staff, done, page
+from hakari.web.http.templating import render
+from hakari.web.http.transfers import received
+from hakari.web.items.form import ItemForm, not_saved
+
+router = APIRouter(prefix="/banks/{bank_id}")
+
+_EARLIER: dict[str, EarlierAnswers] = {"keep": "keep", "afresh": "afresh"}
+
+
+@router.get("/items/new")
+def new(bank_id: str, request: Request, db: Db, me: Staff, topic: str = "") -> Response:
+    return _page(request, db, bank_id, me, ItemForm(topic=topic))
+
+
+@router.post("/items/new")
+def create(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: Now) -> Response:
+    form = ItemForm.sent(sent)
+    try:
+        _take_image(db, bank_id, me, form, sent)
+        item = form.to_item(None)
+        row = editing.create(db, bank_id, item, choose_code=not form.code.strip(), user=me, now=now)
+    except (InvalidError, ConflictError) as error:
+        return _page(request, db, bank_id, me, form, error)
+    onward = f"new?{urlencode({'topic': item.topic})}" if "another" in sent else row.id
+    saved = Message('The question "{code}" was saved.', code=row.code)
+    return done(request, f"/banks/{bank_id}/items/{onward}", saved)
+
+
+@router.get("/items/{item_id}/edit")
+def edit(bank_id: str, item_id: str, request: Request, db: Db, me: Staff) -> Response:
+    record = _record(db, bank_id, item_id, me)
+    form = ItemForm.of(record.item, item_id=item_id, version=editing.version_of(record.row))
+    return _page(request, db, bank_id, me, form)
+
+
+@router.post("/items/{item_id}/edit")
+def save(
+    bank_id: str, item_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: Now
+) -> Response:
+    form, before = ItemForm.sent(sent), _record(db, bank_id, item_id, me)
+    form.item_id, earlier = item_id, _EARLIER.get(form.earlier_answers, "auto")
+    try:
+        _take_image(db, bank_id, me, form, sent)
+        editing.check_version(before.row, form.version)
+        item = form.to_item(before.item)
+        if earlier == "auto" and before.answer_count and (why := _what_changed(before.item, item)):
+            raise not_saved([Problem("earlier_answers", why)])
+        editing.save_edit(
+            db,
+            bank_id,
+            item_id,
+            item,
+            version=form.version,
+            earlier_answers=earlier,
+            user=me,
+            now=now,
+        )
+    except (InvalidError, ConflictError) as error:
+        return _page(request, db, bank_id, me, form, error)
+    saved = Message('The question "{code}" was saved.', code=item.code)
+    return done(request, f"/banks/{bank_id}/items/{item_id}", saved)
+
+
+@router.post("/editor")
+def redraw(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Response:
+    """The buttons that save nothing: preview, add an option and add an image."""
+    form = ItemForm.sent(sent)
+    form.pad(more="more" in sent)
+    try:
+        _take_image(db, bank_id, me, form, sent, required="add_image" in sent)
+    except InvalidError as error:
+        return _page(request, db, bank_id, me, form, error)
+    return _page(request, db, bank_id, me, form)
+
+
+@router.post("/editor/preview")
+def preview(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Response:
+    with db.reading() as session:
+        banks.get_managed_bank(session, bank_id, me)
+    return render(request, "items/preview.html", **_preview(ItemForm.sent(sent)))
+
+
+def _what_changed(old: Item, new: Item) -> Message | None:
+    if key_differs(old, new):
+        return Message("You have changed the key. Say what becomes of the earlier answers.")
+    if is_another_question(old, new):
+        return Message("This looks like another question. Say what becomes of the earlier answers.")
+    return None
+
+
+def _record(db: Db, bank_id: str, item_id: str, me: User) -> reading.ItemRecord:
+    with db.reading() as session:
+        return reading.get_record(session, banks.get_managed_bank(session, bank_id, me), item_id)
+
+
+def _take_image(
+    db: Db, bank_id: str, me: User, form: ItemForm, sent: FormData, *, required: bool = False
+) -> None:
+    """Whichever button was pressed, since a page that is drawn again forgets a chosen file."""
+    if (isinstance(file := sent.get("image"), UploadFile) and file.filename) or (
+        required and not form.chosen_image
+    ):
+        with db.reading() as session:
+            banks.get_managed_bank(session, bank_id, me)
+        try:
+            image = clean_image(received(file).data)
+        except InvalidError as error:
+            raise field_error("image", error.message) from None
+        images.store_in_turns(db, [image])
+        form.chosen_image = f"/images/{image.digest}"
+    if form.chosen_image:
+        form.add_image()
+
+
+def _preview(form: ItemForm) -> dict[str, Any]:
+    draft = form.draft()
+    faults: list[str] = [
+        why for text in draft.texts for why in text_faults(text, draft.text_format)
+    ]
+    if form.kind != "number":
+        faults += [doubt.why for doubt in doubts(draft)]
+    return {"wording": word(draft), "faults": list(dict.fromkeys(faults))}
+
+
+def _page(
+    request: Request,
+    db: Db,
+    bank_id: str,
+    me: User,
+    form: ItemForm,
+    error: HakariError | None = None,
+) -> Response:
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        record = reading.get_record(session, bank, form.item_id) if form.item_id.isalnum() else None
+        topics = editing.topics(session, bank)
+    theirs = None
+    if record and isinstance(error, ConflictError):
+        # Once the other's version has been shown, saving again replaces it knowingly.
+        theirs, form.version = word(record.item), editing.version_of(record.row)
+    form.pad()
+    return page(
+        request,
+        "items/editor.html",
+        error=error,
+        bank=bank,
+        record=record,
+        values=form,
+        topics=topics,
+        theirs=theirs,
+        **_preview(form),
+    )

@@ -1,0 +1,65 @@
+"""The web application."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from starlette.types import ASGIApp
+
+from hakari.config import Settings
+from hakari.db.database import Database
+from hakari.db.writer import Writer
+from hakari.web import api, pages
+from hakari.web.attempts import api as attempts
+from hakari.web.attempts import attempt, entrance
+from hakari.web.http import assets, openapi, problems
+from hakari.web.http.deps import Site
+from hakari.web.http.guards import Guards
+from hakari.web.http.observing import Observer
+from hakari.web.http.repeats import Repeats
+from hakari.web.http.tally import Tally
+from hakari.web.site import health, metrics
+
+
+class _Application(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """Outside all other middleware, to see the reply to an unforeseen error too."""
+        return Observer(super().build_middleware_stack(), self.state.tally)
+
+    def openapi(self) -> dict[str, Any]:
+        return self._document
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        return openapi.tidied(super().openapi())
+
+
+def create_app(
+    settings: Settings,
+    database: Database,
+    clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+) -> FastAPI:
+    app = _Application(
+        title="hakari",
+        version=version("hakari"),
+        description=openapi.DESCRIPTION,
+        openapi_tags=openapi.TAGS,
+        docs_url=None,  # FastAPI's own pages load from a CDN
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.site = Site(settings, database, Writer(database), clock)
+    app.state.tally = Tally.shared_by(1)[0]
+    # Routes are tried in order, and each level of included routers takes time. Exams run on these.
+    for router in (attempts.router, attempt.router, entrance.router, assets.router):
+        app.routes.extend(router.routes)
+    for router in (api.router, pages.router, health.router, metrics.router):
+        app.include_router(router)
+    problems.install(app)
+    app.add_middleware(Guards)
+    # Inside the handlers of errors, so that its own are shown like any route's.
+    app.router.middleware_stack = Repeats(app.router.middleware_stack)
+    return app

@@ -1,0 +1,117 @@
+"""A test's results: the class table and its exports, the figures, and change since another test."""
+
+from fastapi import APIRouter, Request, Response
+
+from hakari.charts.bars import Bar, bar_chart
+from hakari.irt.data import RANGE_Z
+from hakari.messages import Message
+from hakari.reports.figures import Figures
+from hakari.services.calibration import runs
+from hakari.services.fields import Reference
+from hakari.services.items.flags import count_doubtful_keys
+from hakari.services.results import change, files, patterns, progress, rows
+from hakari.services.tests import tests
+from hakari.web.http.deps import Db, Now
+from hakari.web.http.staff import Shown, Staff, page
+from hakari.web.http.templating import gettext_of, say
+from hakari.web.http.transfers import export_reply
+
+router = APIRouter(prefix="/tests/{test_id}")
+
+
+@router.get("/results")
+def class_table(
+    test_id: str,
+    request: Request,
+    db: Db,
+    me: Staff,
+    now: Now,
+    window: Shown,
+    order: rows.Order | None = None,
+    search: Reference = "",
+    rescore: bool = False,
+) -> Response:
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        order = order or ("name" if test.class_id else "newest")
+        found = rows.list_results(
+            session, test, window, now, order=order, search=search.strip(), rescore=rescore
+        )
+        summary = progress.get_progress(session, test, now)
+        live_set = rows.live_set_number(session, test)
+        doubtful_keys = count_doubtful_keys(session, test.bank_id)
+        waiting_run_id = runs.waiting_for(session, test.bank_id, me)
+    bars = [
+        Bar(say(request, one.level), one.examinees, str(one.examinees)) for one in summary.levels
+    ]
+    return page(
+        request,
+        "results/table.html",
+        test=test,
+        progress=summary,
+        level_chart=bar_chart(say(request, Message("Examinees at each level")), bars[::-1]),
+        is_running=bool(summary.active) or tests.state_of(test, now) != "closed",
+        results=found,
+        window=window,
+        order=order,
+        search=search,
+        rescore=rescore,
+        live_set=live_set,
+        doubtful_keys=doubtful_keys,
+        waiting_run_id=waiting_run_id,
+        range_z=RANGE_Z,
+    )
+
+
+@router.get("/results/export")
+def export(
+    test_id: str,
+    request: Request,
+    db: Db,
+    me: Staff,
+    now: Now,
+    format: files.Format = "csv",
+    rescore: bool = False,
+) -> Response:
+    gettext = gettext_of(request)
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        file = files.export_results(
+            session, test, format, now, rescore=rescore, readable=True, gettext=gettext
+        )
+    return export_reply(file, test.title)
+
+
+@router.get("/figures")
+def figures(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        found = patterns.get_patterns(session, test)
+        others = change.earlier_tests(session, test, me)
+    draw = Figures(gettext_of(request))
+    return page(request, "results/figures.html", test=test, found=found, draw=draw, others=others)
+
+
+@router.get("/change")
+def change_since(
+    test_id: str,
+    earlier: Reference,
+    request: Request,
+    db: Db,
+    me: Staff,
+    window: Shown,
+    rescore: bool = False,
+) -> Response:
+    with db.reading() as session:
+        before, test = (tests.get_test(session, one, me) for one in (earlier, test_id))
+        comparison = change.compare(session, before, test, rescore=rescore)
+    return page(
+        request,
+        "results/change.html",
+        test=test,
+        earlier=before,
+        comparison=comparison,
+        pairs=window.within(comparison.pairs),
+        window=window,
+        rescore=rescore,
+    )

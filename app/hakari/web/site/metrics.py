@@ -1,0 +1,75 @@
+"""Figures for Prometheus."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from hmac import compare_digest
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
+
+from hakari.db.database import OUTAGES, Database
+from hakari.errors import UnavailableError
+from hakari.services import installation
+from hakari.services.accounts.users import require_admin
+from hakari.services.jobs import jobs
+from hakari.services.secrets import digest
+from hakari.web.http.auth import Bearer, secret_of, user_of
+from hakari.web.http.deps import Db, Now, site_of
+from hakari.web.http.problems import REFUSALS
+from hakari.web.http.tally import BOUNDS, Tally
+
+router = APIRouter(tags=["health"], responses=REFUSALS)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(request: Request, db: Db, bearer: Bearer, now: Now) -> Response:
+    """Prometheus text. The bearer token is HAKARI_METRICS_TOKEN, or an admin's."""
+    token = site_of(request).settings.metrics_token
+    is_scraper = token and compare_digest(digest(token), digest(secret_of(bearer)))
+    if not is_scraper:
+        require_admin(user_of(db, bearer))
+    figures = _Figures(request.app.state.tally, db, now)
+    return Response(generate_latest(figures), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@dataclass
+class _Figures(Collector):
+    tally: Tally
+    database: Database
+    now: datetime
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._of_requests()
+        yield from self._of_database()
+
+    def _of_requests(self) -> Iterator[Metric]:
+        counts = CounterMetricFamily("hakari_requests", "Replies.", labels=["area", "status"])
+        times = HistogramMetricFamily("hakari_request_seconds", "Time to reply.", labels=["area"])
+        for area, totals in self.tally.totals().items():
+            # A series that starts at zero lets an alert see its first failure.
+            for status, count in ({500: 0, 503: 0} | totals.by_status).items():
+                counts.add_metric([area, str(status)], count)
+            buckets = list(zip(map(floatToGoString, BOUNDS), totals.within_bound, strict=True))
+            times.add_metric([area], buckets, totals.seconds)
+        yield from (counts, times)
+
+    def _of_database(self) -> Iterator[Metric]:
+        try:
+            installation.check_ready(self.database)
+            with self.database.reading() as session:
+                backlog = jobs.backlog(session)
+        except (*OUTAGES, UnavailableError):
+            backlog = None
+        yield GaugeMetricFamily("hakari_ready", "1 while answers can be stored.", bool(backlog))
+        if backlog:
+            counts = GaugeMetricFamily("hakari_jobs", "Background jobs.", labels=["status"])
+            for status, count in backlog.counts.items():
+                counts.add_metric([status], count)
+            waited = (self.now - (backlog.waiting_since or self.now)).total_seconds()
+            yield counts
+            yield GaugeMetricFamily("hakari_job_wait_seconds", "Of the oldest queued job.", waited)

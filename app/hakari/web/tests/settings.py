@@ -1,0 +1,182 @@
+"""Making a test and changing its settings, with a forecast beside the form."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
+
+from hakari.errors import ConflictError, HakariError, InvalidError, Problem
+from hakari.irt.adaptive.forecast import GRADING_RMSE
+from hakari.messages import Message
+from hakari.models import Bank, SchoolClass, Test, User
+from hakari.services.banks import banks
+from hakari.services.classes import classes
+from hakari.services.fields import Reference
+from hakari.services.paging import Window
+from hakari.services.tests import forecasts, tests
+from hakari.services.tests.pools import narrowed
+from hakari.services.tests.settings import MOST_LEVELS, TestSettings, time_zones
+from hakari.web.http.deps import Db, Now
+from hakari.web.http.edits import ChangedError, check_unchanged
+from hakari.web.http.links import links_are_local
+from hakari.web.http.staff import Sent, Shown, Staff, done, page
+from hakari.web.http.templating import render, say
+from hakari.web.tests.form import NOBODY, SettingsForm
+
+router = APIRouter(prefix="/tests")
+
+_TOPICS_OFFERED = 100
+
+
+@dataclass(frozen=True)
+class _Editing:
+    """The form of a test, or without one of a new test."""
+
+    request: Request
+    db: Db
+    me: User
+    bank: Bank
+    test: Test | None = None
+    taken: bool = False
+
+    def filled(self, settings: TestSettings) -> SettingsForm:
+        return SettingsForm.of(settings, partial(say, self.request))
+
+    def held(self, test: Test) -> dict[str, Any]:
+        return self.filled(tests.settings_of(test)).held()
+
+    def forecast(self, values: SettingsForm) -> dict[str, Any]:
+        try:
+            with self.db.reading() as session:
+                outlook = forecasts.for_bank(
+                    session, self.bank, values.design(), by_ability=False, test=self.test
+                )
+        except InvalidError as error:
+            return {"forecast": None, "unmet": error.problems[0].why}
+        return {"forecast": outlook.forecast, "grading_rmse": GRADING_RMSE}
+
+    def instead_of_saving(self, form: Sent, values: SettingsForm) -> Response | None:
+        """The forecast, alone for the page's script, or in the whole page for its button."""
+        if "forecast" in self.request.query_params:
+            return render(self.request, "tests/outlook.html", **self.forecast(values))
+        return self.page(values) if "forecast" in form else None
+
+    def page(self, values: SettingsForm, error: HakariError | None = None) -> Response:
+        if error:  # a fault in one level or one share is shown at the head of them all
+            error.problems = [Problem(p.where.partition(".")[0], p.why) for p in error.problems]
+        with self.db.reading() as session:
+            stock = tests.stock_of(session, self.bank)
+            if self.test:
+                stock = narrowed(session.connection(), stock, self.test)
+            offered = self._classes(session)
+        topics = [*list(stock.index_of_topic)[:_TOPICS_OFFERED], *values.shares]
+        return page(
+            self.request,
+            "tests/form.html",
+            error=error,
+            bank=self.bank,
+            test=self.test,
+            taken=self.taken,
+            text=values.text,
+            holds=self.test and self.held(self.test),
+            shares={topic: values.shares.get(topic, "") for topic in topics},
+            levels=[*values.levels, ("", ""), ("", "")][:MOST_LEVELS],
+            classes=offered,
+            nobody=NOBODY,
+            zones=[(zone, zone.replace("_", " ")) for zone in sorted(time_zones() - {"localtime"})],
+            public_keys=tests.has_public_keys(self.bank),
+            is_local=links_are_local(self.request),
+            **self.forecast(values),
+        )
+
+    def _classes(self, session: Session) -> list[tuple[str, str]]:
+        """The owner's, and always the test's own: without it, saving would open the test to all."""
+        test = self.test
+        owner = session.get_one(User, test.owner_id) if test and test.owner_id else self.me
+        offered = [one for one, _ in classes.list_classes(session, owner, Window()).rows]
+        if test and test.class_id:
+            offered.append(session.get_one(SchoolClass, test.class_id))
+        return list({one.id: one.name for one in offered}.items())
+
+
+@router.get("/new")
+def new(
+    request: Request,
+    db: Db,
+    me: Staff,
+    window: Shown,
+    bank_id: Reference = "",
+    class_id: Reference = "",
+) -> Response:
+    if not bank_id:
+        with db.reading() as session:
+            found = banks.list_banks(session, me, window)
+        return page(
+            request, "tests/choose_bank.html", banks=found, window=window, class_id=class_id
+        )
+    editing = _for_bank(request, db, me, bank_id)
+    blank = TestSettings(title=editing.bank.name, class_id=class_id or None).completed()
+    return editing.page(editing.filled(blank))
+
+
+@router.post("/new")
+def create(
+    request: Request, db: Db, me: Staff, form: Sent, now: Now, bank_id: Reference = ""
+) -> Response:
+    editing = _for_bank(request, db, me, bank_id)
+    values = SettingsForm.sent(form, partial(say, request))
+    if shown := editing.instead_of_saving(form, values):
+        return shown
+    try:
+        settings = values.settings(TestSettings(), taken=False)
+        with db.writing() as session:
+            bank = banks.get_bank(session, bank_id, me)
+            test_id = tests.add_test(session, bank, settings, owner=me, now=now).id
+    except InvalidError as error:
+        return editing.page(values, error)
+    return done(request, f"/tests/{test_id}", Message("The test was created."))
+
+
+@router.get("/{test_id}/settings")
+def show(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+    editing, before = _for_test(request, db, me, test_id)
+    return editing.page(editing.filled(before))
+
+
+@router.post("/{test_id}/settings")
+def change(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
+    editing, before = _for_test(request, db, me, test_id)
+    values = SettingsForm.sent(form, partial(say, request))
+    # A form that was opened before the first attempt still sends every field.
+    locked = editing.taken and "length" not in form
+    if locked:
+        values = values.keeping_fixed(before)
+    if shown := editing.instead_of_saving(form, values):
+        return shown
+    try:
+        wanted = values.settings(before, taken=locked)
+        with db.writing() as session:
+            test = tests.lock_test(session, test_id, me)
+            check_unchanged(request, values.held(), editing.held(test))
+            tests.change_test(session, test, wanted, user=me, now=now)
+    except InvalidError as error:
+        return editing.page(values, error)
+    except ChangedError as error:
+        return editing.page(values.holding(error.values), error)
+    except ConflictError as error:
+        return replace(editing, taken=True).page(values.keeping_fixed(before), error)
+    return done(request, f"/tests/{test_id}", Message("The settings were saved."))
+
+
+def _for_bank(request: Request, db: Db, me: User, bank_id: str) -> _Editing:
+    with db.reading() as session:
+        return _Editing(request, db, me, banks.get_bank(session, bank_id, me))
+
+
+def _for_test(request: Request, db: Db, me: User, test_id: str) -> tuple[_Editing, TestSettings]:
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        bank, taken = session.get_one(Bank, test.bank_id), tests.has_attempts(session, test)
+    return _Editing(request, db, me, bank, test, taken), tests.settings_of(test)

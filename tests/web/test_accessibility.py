@@ -1,0 +1,153 @@
+"""Every page in Chromium: axe-core's WCAG 2.2 AA rules, and the width of a small phone."""
+
+from urllib.parse import urlsplit
+
+import httpx2
+import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+from fastapi.routing import iter_route_contexts
+from fastapi.testclient import TestClient
+from jinja2 import Environment, PackageLoader
+
+from hakari.cli import demo_class
+from hakari.config import Settings
+from hakari.db.writer import Writer
+from hakari.errors import UnavailableError
+from hakari.services.accounts import tokens, users
+from hakari.services.installation import open_database
+from hakari.web.http.folding import FoldingEnvironment
+from hakari.web.http.staff import LOGIN_COOKIE
+from hakari.web.main import create_app
+from tests.support.api import Caller
+from tests.support.browser import DESKTOP, PHONE, press
+from tests.support.site import login_secret, on_loopback
+from tests.support.tour import LEGS, Tour
+
+WCAG = {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
+# The only rules whose outcome depends on colours or on the layout.
+VISUAL = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
+VIEWS = [(PHONE, "dark", VISUAL), (DESKTOP, "light", WCAG)]
+
+NOT_PAGES = {
+    *("/healthz", "/livez", "/metrics", "/readyz"),
+    "/banks/{bank_id}/files/export/responses",
+    "/banks/{bank_id}/files/templates/{what}",
+    "/classes/{class_id}/examinees/{examinee_id}/export",
+    "/tests/{test_id}/attempts/{attempt_id}/examinee/export",
+    "/tests/{test_id}/qr",
+    "/tests/{test_id}/results/export",
+}
+OF_PROGRAMS = ("/api/", "/openapi.json", "/static/", "/images/")
+
+FIND_FAULTS = """async (runOnly) => {
+    const folded = [...document.querySelectorAll("details:not([open])")];
+    for (const one of folded) one.open = true;
+    await document.fonts.ready;
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);  // for resize observers
+    const {scrollWidth, clientWidth} = document.documentElement;
+    // The rest of a long list is more of the same, and would take most of the time.
+    const rest = `tbody > :nth-child(n+9), .slip:nth-child(n+3), article:nth-of-type(n+5),
+        :nth-child(n+3) > .opblock-tag-section`;
+    for (const one of document.querySelectorAll(rest)) one.remove();
+    const {violations} = await axe.run({runOnly, resultTypes: ["violations"], preload: false});
+    const faults = violations.flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html}`));
+    if (scrollWidth > clientWidth) faults.push(`${scrollWidth} px wide`);
+    for (const one of folded) one.open = false;
+    return faults;
+}"""
+
+
+def faults_on(page):
+    page.wait_for_load_state()
+    page.evaluate(AXE_SCRIPT)
+    faults = []
+    for size, scheme, rules in VIEWS:
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=scheme)
+        faults += [f"{scheme}, {fault}" for fault in page.evaluate(FIND_FAULTS, rules)]
+    return faults
+
+
+@pytest.fixture
+def site(tmp_path, clock):
+    settings = Settings(data_dir=tmp_path, database_url=None, public_url=None)
+    database = open_database(settings)
+    demo_class.fill(database)
+    yield create_app(settings, database, clock)
+    database.engine.dispose()
+
+
+@pytest.fixture
+def tour(site, browser, clock):
+    database = site.state.site.database
+    with database.writing() as session:
+        admin = users.get_user_named(session, demo_class.USER)
+        _, token = tokens.create_token(session, admin, label="Tour", now=clock())
+    with (
+        TestClient(site) as host,
+        on_loopback(host) as url,
+        httpx2.Client(base_url=url, timeout=60, trust_env=False) as client,
+        browser.new_context(base_url=url, locale="en") as context,
+    ):
+        login = login_secret(database, token)
+        context.add_cookies([{"name": LOGIN_COOKIE, "value": login, "url": url}])
+        yield Tour(context.new_page(), Caller(client, token), database, clock)
+
+
+@pytest.fixture
+def loaded_templates(monkeypatch):
+    names, load = set(), Environment.get_template
+
+    def note(environment, name, *arguments):
+        if isinstance(environment, FoldingEnvironment):  # the report has templates of its own
+            names.add(name)
+        return load(environment, name, *arguments)
+
+    monkeypatch.setattr(Environment, "get_template", note)
+    return names
+
+
+def outage(tour, monkeypatch):
+    async def refuse(*_):
+        raise UnavailableError("The database is away.")
+
+    tour.page.goto("/")
+    tour.page.get_by_label("Your name").fill("Student 01")
+    monkeypatch.setattr(Writer, "write", refuse)
+    press(tour.page, "Start the demo test")
+    yield "an outage"
+
+
+def api_docs(tour):
+    tour.page.goto("/docs")
+    tour.page.get_by_text("Save Items").wait_for()
+    yield "the API"
+
+
+def unvisited_routes(site, paths):
+    routes = [
+        route
+        for route in iter_route_contexts(site.routes)
+        if "GET" in route.methods and not route.path.startswith(OF_PROGRAMS)
+    ]
+    reached = {next((r.path for r in routes if r.path_regex.match(path)), None) for path in paths}
+    return {route.path for route in routes} - reached
+
+
+def test_every_page_meets_wcag_and_fits_a_phone(site, tour, loaded_templates, monkeypatch):
+    faults, paths = [], set()
+    for leg in (*(leg(tour) for leg in LEGS), api_docs(tour), outage(tour, monkeypatch)):
+        for stop in leg:
+            paths.add(urlsplit(tour.page.url).path)
+            faults += [f"{leg.__name__}, {stop}: {fault}" for fault in faults_on(tour.page)]
+    assert not faults, "\n".join(faults)
+    # A new page needs a stop in tests/support/tour.py.
+    assert unvisited_routes(site, paths) == NOT_PAGES
+    assert set(PackageLoader("hakari.web", "").list_templates()) == loaded_templates
+
+
+def test_the_check_finds_what_it_looks_for(page):
+    page.set_content("<input><p style='width: 400px; color: #ccc'>Faint and wide</p>")
+    found = " ".join(faults_on(page))
+    for fault in ("label:", "color-contrast:", "px wide"):
+        assert fault in found

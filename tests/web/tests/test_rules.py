@@ -1,0 +1,199 @@
+"""A test's rules in live attempts, and their forecast."""
+
+import json
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from tests.support.api import choice_item, code_of, spread_items
+from tests.support.results import eap
+
+
+def chance(item, theta):
+    return 1 / (1 + np.exp(-1.7 * item["a"] * (theta - item["b"])))
+
+
+def varied_items():
+    rng = np.random.default_rng(0)
+    return [
+        choice_item(f"q{n}", a=rng.uniform(0.5, 2), b=b, topic="xyz"[n % 3])
+        for n, b in enumerate(np.linspace(-2.5, 2.5, 30))
+    ]
+
+
+def sittings(teacher, test_id, count, is_right=lambda code: int(code[1:]) < 15):
+    made = [teacher.start(test_id, f"Student {number}") for number in range(count)]
+    for sitting in made:
+        sitting.finish(is_right)
+    return made
+
+
+@pytest.mark.parametrize(
+    ("selection", "merit"),
+    [
+        ("nearest", lambda item, theta: -abs(item["b"] - theta)),
+        ("explore", lambda item, theta: -abs(item["b"] - theta)),  # as nothing is provisional
+        (
+            "informative",
+            lambda it, theta: it["a"] ** 2 * chance(it, theta) * (1 - chance(it, theta)),
+        ),
+    ],
+)
+def test_the_next_item_is_the_best_by_the_rule(teacher, selection, merit):
+    unseen, asked = {item["code"]: item for item in varied_items()}, []
+    sitting = teacher.start(teacher.test(teacher.bank(varied_items()), selection=selection))
+    marks = [True, False, True, True]
+    for count, right in enumerate(marks, start=1):
+        asked.append(unseen.pop(code_of(sitting.state)))
+        theta, _ = eap(asked, marks[:count])
+        best = max(unseen.values(), key=lambda item, theta=theta: merit(item, theta))
+        assert code_of(sitting.answer(right)) == best["code"]
+
+
+@pytest.mark.parametrize(("right", "step"), [(True, 1), (False, -1)])
+def test_up_down_is_a_staircase(teacher, right, step):
+    test_id = teacher.test(teacher.bank(spread_items(17, -4, 4)), selection="up-down")
+    [sitting] = sittings(teacher, test_id, 1, lambda code: right)
+    assert [int(b[1:]) - int(a[1:]) for a, b in pairwise(sitting.codes)] == [step] * 4
+
+
+@pytest.mark.parametrize(("selection", "scatters"), [("random", True), ("nearest", False)])
+def test_random_pays_no_heed_to_difficulty(teacher, selection, scatters):
+    test_id = teacher.test(teacher.bank(varied_items()), selection=selection)
+    seen = {int(code[1:]) for one in sittings(teacher, test_id, 12) for code in one.codes}
+    assert any(abs(place - 15) > 9 for place in seen) == scatters
+
+
+def test_explore_scatters_over_provisional_items(teacher):
+    items = [item | {"provisional": True} for item in varied_items()]
+    test_id = teacher.test(teacher.bank(items), selection="explore", length=2)
+    assert len({one.codes[1] for one in sittings(teacher, test_id, 30, lambda code: True)}) > 8
+
+
+def test_the_precision_stop_ends_at_the_first_chance(teacher):
+    bank_id = teacher.bank(varied_items())
+    test_id = teacher.test(bank_id, length=25, min_length=2, target_se=0.4, feedback="review")
+    errors = [step["se"] for step in sittings(teacher, test_id, 1)[0].state["result"]["path"]]
+    assert errors[-1] <= 0.4 < min(errors[:-1])
+    test_id = teacher.test(bank_id, length=25, min_length=7, target_se=0.9)
+    assert len(sittings(teacher, test_id, 1)[0].codes) == 7
+
+
+def test_every_attempt_keeps_the_topic_shares(teacher):
+    test_id = teacher.test(teacher.bank(varied_items()), topic_shares={"x": 0.6, "y": 0.4})
+    for sitting in sittings(teacher, test_id, 4):
+        assert Counter("xyz"[int(code[1:]) % 3] for code in sitting.codes) == {"x": 3, "y": 2}
+
+
+@pytest.mark.parametrize(("limit", "kept"), [(0.2, True), (None, False)])
+def test_the_exposure_limit_holds(teacher, limit, kept):
+    bank_id = teacher.bank(varied_items())
+    test_id = teacher.test(bank_id, length=3, selection="informative", exposure_limit=limit)
+    seen = Counter(code for one in sittings(teacher, test_id, 25) for code in one.codes)
+    assert (max(seen.values()) <= 0.2 * 25 + 1) == kept
+
+
+def test_pretest_items_are_asked_and_not_scored(teacher):
+    settled = {item["code"]: item for item in varied_items()}
+    bank_id = teacher.bank([*settled.values(), *(choice_item(f"n{n}") for n in range(4))])
+    test_id = teacher.test(bank_id, length=3, pretest_count=2)
+    made = sittings(teacher, test_id, 2, lambda code: code in settled)
+    for sitting in made:
+        scored = [settled[code] for code in sitting.codes if code in settled]
+        assert (len(scored), len(sitting.codes)) == (3, 5)
+        assert sitting.state["result"]["theta"] == pytest.approx(
+            eap(scored, [True] * 3)[0], abs=1e-4
+        )
+    assert [teacher.items(bank_id)[f"n{n}"]["answer_count"] for n in range(4)] == [1] * 4
+
+
+def test_settings_that_cannot_be_met_are_refused_when_saved(teacher):
+    bank_id = teacher.bank(varied_items())
+    test_id = teacher.test(bank_id)
+    before = teacher.get(f"/tests/{test_id}")
+    for field, settings in [
+        ("length", {"length": 31}),
+        ("pretest_count", {"pretest_count": 26}),
+        ("min_length", {"min_length": 6, "target_se": 0.3}),
+        ("exposure_limit", {"exposure_limit": 0.16}),
+        ("topic_shares", {"topic_shares": {"x": 0.1, "y": 0.9}}),
+        ("topic_shares", {"topic_shares": {"x": 1}, "length": 11}),
+        ("topic_shares", {"topic_shares": {"missing": 1}}),
+        ("form", {"form": ["q1", "q1"]}),
+        ("form", {"selection": "fixed"}),
+    ]:
+        refusals = [
+            teacher.post("/tests", {"bank_id": bank_id, "title": "Quiz", **settings}, status=422),
+            teacher.patch(f"/tests/{test_id}", settings, status=422),
+            teacher.post(f"/banks/{bank_id}/forecasts", settings, status=422),
+        ]
+        assert [refusal["errors"][0]["where"] for refusal in refusals] == [field] * 3
+    assert teacher.get("/tests")["data"] == [before]
+
+
+def test_a_fixed_form_puts_its_new_items_on_the_banks_scale(teacher, calibrate):
+    """The class is 1 abler than the bank's scale, which only the common items can reveal."""
+    rng = np.random.default_rng(0)
+    common = [choice_item(f"q{n}", a=1.3, b=b, se_b=0.1) for n, b in enumerate([0, 0.6, 1.2, 1.8])]
+    new = {f"n{n}": {"a": 1.3, "b": b} for n, b in enumerate([0.4, 1.0, 1.6])}
+    truth = {item["code"]: item for item in common} | new
+    bank_id = teacher.bank([*common, *map(choice_item, new)])
+    test_id = teacher.test(bank_id, form=list(truth))
+    for number, theta in enumerate(rng.normal(1, 1, 120)):
+        sitting = teacher.start(test_id, f"Student {number}")
+        sitting.finish(lambda code, theta=theta: rng.random() < chance(truth[code], theta))
+        assert sitting.codes == list(truth)
+    assert calibrate(bank_id)["published"]
+    errors = [teacher.items(bank_id)[code]["b"] - new[code]["b"] for code in new]
+    assert abs(np.mean(errors)) < 0.25
+    assert np.abs(errors).max() < 0.5
+
+
+def test_the_command_and_rest_forecast_alike(teacher, colleague, hakari, tmp_path):
+    (tmp_path / "bank.json").write_text(json.dumps(varied_items()))
+    bank_id = teacher.bank(varied_items())
+    settings = {"length": 6, "topic_shares": {"x": 0.5}, "exposure_limit": 0.5}
+    found = teacher.post(f"/banks/{bank_id}/forecasts", settings)
+    assert sum(found["exposure"].values()) == pytest.approx(6)
+    assert teacher.get(f"/tests/{teacher.test(bank_id, **settings)}/forecast") == found
+    colleague.post(f"/banks/{bank_id}/forecasts", settings, status=404)
+    given = "bank.json --length 6 --topic-share x=0.5 --exposure-limit 0.5 --answers 4000 --json"
+    assert hakari("simulate", "attempts", *given.split()).json == found
+
+
+def test_the_command_reads_parameters_and_names_a_gap(hakari, tmp_path):
+    rows = (f"q{n},1.2,{-2 + n / 15}" for n in range(30))
+    (tmp_path / "easy.csv").write_text("\n".join(["code,a,b", *rows]))
+    run = hakari("simulate", "attempts", "easy.csv", "--answers", 2000)
+    assert [line.split() for line in run.out.splitlines()[-2:]] == [
+        ["1", "0", "3"],
+        ["2", "0", "3"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ("--items 4", "more questions (5)"),
+        ("--items 300 --length 101", "up to 100"),
+        ("--topic-share x", "algebra=0.4"),
+        ("--cuts 1,0", "higher θ"),
+        ("--target-se nan", "Enter a number"),
+        ("missing.csv", "Cannot read"),
+    ],
+)
+def test_the_command_refuses_bad_input(hakari, given, said):
+    run = hakari("simulate", "attempts", *given.split())
+    assert (run.status, run.out) == (1, "")
+    assert said in run.err
+
+
+def test_a_quick_forecast_on_a_large_bank_simulates_less_and_says_the_same(teacher, monkeypatch):
+    path = f"/banks/{teacher.bank(spread_items(40))}/forecasts"
+    whole = teacher.post(path, {"length": 5})
+    monkeypatch.setattr("hakari.services.tests.forecasts._LARGE_BANK", 16)
+    less = teacher.post(path, {"length": 5, "min_length": 5})  # not the one that is cached
+    assert less["attempts"] < whole["attempts"] / 2
+    assert less["rmse"] == pytest.approx(whole["rmse"], abs=0.02)
