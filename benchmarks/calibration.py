@@ -16,10 +16,10 @@ from typing import NamedTuple
 import mirt
 import numpy as np
 
-from hakari.irt.calibration import calibrate
 from hakari.irt.data import D
+from hakari.irt.diagnostics import rmse
+from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.priors import generic_prior
-from hakari.irt.scores import rmse
 from hakari.irt.simulate import simulate_bank, simulate_responses
 
 # Examinees, items, and answers from each examinee.
@@ -81,7 +81,7 @@ def compare(kind, shape, seed):
     theta = rng.normal(size=n_persons)
     responses = simulate_responses(truth, theta, rng, length=length, adaptive=kind == "adaptive")
     table = np.full((n_persons, n_items), -1)
-    table[responses.person, responses.item] = responses.correct
+    table[responses.person, responses.item] = responses.marks
     ours = best_run(partial(hakari, responses))
     theirs = [best_run(partial(peer, table, "none"))]
     with suppress(TimeoutError), time_limit(theirs[0].seconds + 2 * SECONDS_OF_REPEATS):

@@ -12,11 +12,13 @@ import numpy as np
 from benchmarks import seeded
 from benchmarks.real_answers import first_import, read_table
 from hakari.irt import priors
-from hakari.irt.calibration import Method, calibrate
 from hakari.irt.data import Prior
-from hakari.irt.scores import rmse, score_persons
+from hakari.irt.diagnostics import rmse
+from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.estimation.fit import Method
+from hakari.irt.estimation.standard_errors import standard_errors
+from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
-from hakari.irt.standard_errors import standard_errors
 
 
 def log_likelihoods_in_r(folder):

@@ -6,10 +6,12 @@ from timeit import repeat
 import numpy as np
 
 from benchmarks import usage
-from hakari.irt.calibration import Cohorts, Method, calibrate
+from hakari.irt.data import Cohorts
+from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.estimation.fit import Method
+from hakari.irt.estimation.standard_errors import standard_errors
 from hakari.irt.priors import generic_prior
 from hakari.irt.simulate import simulate_bank, simulate_responses
-from hakari.irt.standard_errors import standard_errors
 
 
 def attempts(n_persons, n_items, **design):

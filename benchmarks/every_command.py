@@ -85,6 +85,6 @@ def _write_files(folder, n_items, n_attempts):
     ):
         bank, theta = simulate_bank(items, rng), rng.normal(size=people)
         given = simulate_responses(bank, theta, rng, length=length, adaptive=False)
-        cells = np.column_stack([given.person, given.item, given.correct])
+        cells = np.column_stack([given.person, given.item, given.marks])
         np.savetxt(folder / name, cells, "p%d,q%d,%d", header="person,item,correct", comments="")
     (folder / "items.json").write_text(json.dumps(spread_items(n_items)))

@@ -14,7 +14,7 @@ from sqlalchemy import insert
 
 from hakari.cli.demo_class import add_numbered_class
 from hakari.config import Settings
-from hakari.irt.adaptive.paths import score_paths
+from hakari.irt.scoring import score_paths
 from hakari.irt.simulate import perturb, simulate_bank, simulate_responses
 from hakari.models import Attempt, Bank, Step, new_id
 from hakari.questions.item import Item, Option
@@ -84,7 +84,7 @@ def add_attempts(session, test, people, truth, theta, rng, *, until):
         test.pinned_set_id = bank.live_set_id
 
     results = zip(
-        given.correct.reshape(count, length).sum(axis=1).tolist(),
+        given.marks.reshape(count, length).sum(axis=1).tolist(),
         path.theta[length - 1 :: length].tolist(),
         path.se[length - 1 :: length].tolist(),
         strict=True,
@@ -115,7 +115,7 @@ def add_attempts(session, test, people, truth, theta, rng, *, until):
         connection.execute(insert(Attempt).returning(Attempt.id, Attempt.pk), attempts).all()
     )
 
-    chosen = np.where(given.correct, 0, rng.integers(1, N_OPTIONS, len(given.correct)))
+    chosen = np.where(given.marks, 0, rng.integers(1, N_OPTIONS, len(given.marks)))
     orders = rng.permuted(np.tile(np.arange(N_OPTIONS), (len(chosen), 1)), axis=1)
     columns = (given.person, given.item, orders, chosen, path.theta, path.se)
     steps = [

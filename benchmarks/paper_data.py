@@ -48,10 +48,10 @@ def data_b2(rng):
     """B1, followed by the pretest's examinees."""
     bank = simulate_bank(BANK, rng)
     adaptive = data_b1(rng, bank)
-    cells, n_persons = [(adaptive.person, adaptive.item, adaptive.correct)], adaptive.n_persons
+    cells, n_persons = [(adaptive.person, adaptive.item, adaptive.marks)], adaptive.n_persons
     for items in booklet_items():
         theta = rng.normal(size=PRETEST_EXAMINEES // BOOKLETS)
         form = simulate_form(bank[items], theta, rng)
-        cells.append((form.person + n_persons, items[form.item], form.correct))
+        cells.append((form.person + n_persons, items[form.item], form.marks))
         n_persons += form.n_persons
     return Responses(*map(np.concatenate, zip(*cells, strict=True)), n_persons, BANK)

@@ -10,7 +10,7 @@ from hakari.charts.axes import Axis
 from hakari.charts.marks import Paths
 from hakari.charts.matrix import MatrixLabels, response_matrix
 from hakari.charts.plots import plot
-from hakari.irt.calibration import Method
+from hakari.irt.estimation.fit import Method
 from hakari.irt.experiments.evaluate import fit_with_abilities
 from hakari.irt.experiments.holdout import split
 from hakari.reports.figures import Figures
@@ -29,7 +29,7 @@ def figure_7():
         "Simulated data B2",
         person=responses.person,
         item=responses.item,
-        correct=responses.correct,
+        correct=responses.marks,
         theta=np.where(person < data.ADAPTIVE_EXAMINEES, theta, 1000 - person),
         b=np.arange(data.BANK),
         labels=MatrixLabels(rows, "30 old items, then 66 new", "Right", "Wrong", "No answer"),

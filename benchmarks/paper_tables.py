@@ -7,13 +7,13 @@ import numpy as np
 from benchmarks import paper_data as data
 from benchmarks.calibration_accuracy import measured_prior
 from hakari.irt import priors
-from hakari.irt.calibration import Method, calibrate
-from hakari.irt.equate import Booklet, equate
-from hakari.irt.equate_link import Criterion
+from hakari.irt.diagnostics import rmse
+from hakari.irt.equating import Booklet, Criterion, equate
+from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.estimation.fit import Method
 from hakari.irt.experiments.decomposition import Settings
 from hakari.irt.experiments.evaluate import evaluate, fit_with_abilities
 from hakari.irt.experiments.recovery import Truth, recover, simulate_truth
-from hakari.irt.scores import rmse
 from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 
 BANKS = 20

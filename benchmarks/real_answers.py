@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from hakari.irt import priors
-from hakari.irt.data import Parameters, Responses
-from hakari.irt.recalibration.run import Evidence
+from hakari.irt.data import Responses
+from hakari.irt.models.logistic import Parameters
+from hakari.irt.recalibration.evidence import Evidence
 
 
 def read_table(folder, name):

@@ -9,12 +9,14 @@ import numpy as np
 
 from benchmarks.seeded import main
 from benchmarks.simulated_bank import SimulatedBank
-from hakari.irt.calibration import calibrate
-from hakari.irt.data import Cohorts, Parameters
-from hakari.irt.recalibration.clickers import screen
+from hakari.irt.data import Cohorts
+from hakari.irt.diagnostics import rmse
+from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.models.logistic import Parameters
 from hakari.irt.recalibration.evidence import Sample
 from hakari.irt.recalibration.gate import judge
-from hakari.irt.scores import rmse, score_persons
+from hakari.irt.recalibration.screening import screen
+from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import simulate_form, simulate_responses
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks import usage
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.simulated_bank import SimulatedBank
-from hakari.irt.calibration import calibrate
-from hakari.irt.fit import Method
+from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.estimation.fit import Method
 from hakari.irt.recalibration.run import recalibrate
 
 METHOD = Method(threads=1)

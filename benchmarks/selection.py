@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.real_answers import first_import, read_table
 from benchmarks.seeded import main
-from hakari.irt.adaptive.attempts import run_attempts, take_attempt
+from hakari.irt.adaptive.forecast import run_attempts, take_attempt
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.selection import Exposure, Selector
-from hakari.irt.calibration import calibrate
-from hakari.irt.scores import rmse
+from hakari.irt.diagnostics import rmse
+from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.simulate import simulate_bank
 
 

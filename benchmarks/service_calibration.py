@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.load_site import running
 from benchmarks.seeded import main
-from hakari.irt.scores import rmse
+from hakari.irt.diagnostics import rmse
 from hakari.irt.simulate import perturb, simulate_bank
 from hakari.services.accounts import tokens
 from hakari.services.attempts.answering import Reply, answer_question

@@ -3,12 +3,14 @@
 import numpy as np
 
 from hakari.irt import priors
-from hakari.irt.adaptive.attempts import take_attempt
+from hakari.irt.adaptive.forecast import take_attempt
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.selection import Exposure, Selector
-from hakari.irt.data import Parameters, Prior, Responses
-from hakari.irt.recalibration.run import Evidence, recalibrate
+from hakari.irt.data import Prior, Responses
+from hakari.irt.models.logistic import Parameters
+from hakari.irt.recalibration.evidence import Evidence
+from hakari.irt.recalibration.run import recalibrate
 from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 
 OPTIONS = 4
@@ -71,7 +73,7 @@ class SimulatedBank:
 
     def choices(self, responses):
         lure = (self.rng.random((len(responses.item), 1)) > self.lures[responses.item]).sum(axis=1)
-        return np.where(responses.correct, 0, 1 + lure)
+        return np.where(responses.marks, 0, 1 + lure)
 
     def add(self, *parts):
         """Store the responses as one cohort, with the options behind their marks."""
@@ -110,7 +112,7 @@ def join(parts):
     return Responses(
         np.concatenate([part.person + first for part, first in zip(parts, firsts, strict=False)]),
         np.concatenate([part.item for part in parts]),
-        np.concatenate([part.correct for part in parts]),
+        np.concatenate([part.marks for part in parts]),
         int(firsts[-1]),
         parts[0].n_items,
     )

@@ -43,7 +43,7 @@ def compare(seed, n_items, selection):
     rng = np.random.default_rng(seed)
     truth = simulate_bank(n_items, rng)
     given = simulate_responses(truth, rng.normal(size=25), rng)
-    answers = [(int(i), bool(x), True) for i, x in zip(given.item, given.correct, strict=True)]
+    answers = [(int(i), int(x), True) for i, x in zip(given.item, given.marks, strict=True)]
     histories = [answers[first : first + n] for first in range(0, 125, 5) for n in range(1, 5)]
     selector = Selector(Pool.measured(truth), Rules(selection))
     ours = partial(selector.next_step, exposure=Exposure.empty(n_items), rng=rng)

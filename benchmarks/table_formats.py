@@ -68,7 +68,7 @@ def measure(make, count, path):
     if make is questions:
         assert len(read_items(data, path.name).items) == count
     else:
-        assert len(read_responses(data, path.name).responses.correct) == count
+        assert len(read_responses(data, path.name).responses.marks) == count
     ours, memory = cpu_seconds() - start, peak_megabytes() - memory
 
     start = cpu_seconds()

@@ -9,7 +9,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from hakari.cli import terminal
-from hakari.irt.engine import point_fill
+from hakari.irt.estimation import fills
 from hakari.irt.experiments.holdout import split
 from tests.support.command_line import as_csv, simulated_form
 
@@ -47,10 +47,10 @@ def test_every_output_tells_the_same_story(hakari, answers, fill):
     assert [float(row["theta"]) for row in read_csv("p.csv")] == theta.tolist()
     assert [person["answers"] for person in found["persons"]] == list(np.bincount(answers.person))
     expected = 1 / (1 + np.exp(-1.7 * a * (theta[:, None] - b)))
-    errors = expected[answers.person, answers.item] - answers.correct
+    errors = expected[answers.person, answers.item] - answers.marks
     assert found["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
     assert float(read_csv("t.csv")[-1]["rmse"]) == pytest.approx(found["rmse"], abs=1e-4)
-    expected[answers.person, answers.item] = answers.correct
+    expected[answers.person, answers.item] = answers.marks
     matrix = np.loadtxt("m.csv", delimiter=",", skiprows=1, usecols=range(1, 7))
     np.testing.assert_allclose(matrix, expected)
     assert f"{found['reliability']:.2f}" in Path("r.html").read_text(encoding="utf-8")
@@ -100,7 +100,7 @@ def test_thin_files_get_finite_values_and_an_explanation(hakari, text, said, pri
 
 
 def test_a_fit_that_did_not_converge_says_so_everywhere(hakari, monkeypatch):
-    monkeypatch.setattr(point_fill, "MOST_ROUNDS", 2)
+    monkeypatch.setattr(fills, "MOST_ROUNDS", 2)
     command = ["calibrate", "answers.csv", "--fill", "point"]
     run = hakari(*command, "--report", "r.html")
     assert "NOT CONVERGED" in run.out

@@ -3,8 +3,7 @@ import pytest
 
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
-from hakari.irt.data import Parameters
-from hakari.irt.model import probability
+from hakari.irt.models.logistic import Parameters
 from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
 from tests.support.adaptive import step
 
@@ -13,8 +12,8 @@ def test_answers_follow_the_curves():
     rng = np.random.default_rng(0)
     bank = simulate_bank(10, rng)
     truth = Parameters(bank.a, bank.b, np.full(10, 0.2))
-    marks = simulate_form(truth, np.full(20_000, 0.5), rng).correct.reshape(-1, 10)
-    assert marks.mean(axis=0) == pytest.approx(probability(truth, 0.5), abs=0.015)
+    marks = simulate_form(truth, np.full(20_000, 0.5), rng).marks.reshape(-1, 10)
+    assert marks.mean(axis=0) == pytest.approx(truth.probability(0.5), abs=0.015)
 
 
 def test_bulk_attempts_choose_as_live_ones_do():
@@ -22,7 +21,7 @@ def test_bulk_attempts_choose_as_live_ones_do():
     truth = simulate_bank(30, rng)
     pool = Pool.measured(perturb(truth, rng))
     bulk = simulate_responses(truth, rng.normal(size=50), rng, length=12, believed=pool.parameters)
-    for items, marks in zip(bulk.item.reshape(50, 12), bulk.correct.reshape(50, 12), strict=True):
+    for items, marks in zip(bulk.item.reshape(50, 12), bulk.marks.reshape(50, 12), strict=True):
         history = [(item, right, True) for item, right in zip(items, marks > 0, strict=True)]
         assert -1 <= pool.parameters.b[items[0]] <= 0
         chosen = [step(pool, Rules(length=12), history[:n]).item for n in range(1, 12)]

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from hakari.formats.responses.reading import read_responses
-from hakari.irt.fit import Method
-from hakari.irt.scores import score_persons
+from hakari.irt.estimation.fit import Method
+from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import simulate_bank, simulate_form
 from hakari.reports.analysis import analyse
 from hakari.reports.calibration import report_on_file
@@ -23,7 +23,7 @@ def test_each_planted_fault_is_named_and_no_sound_item_is():
     bank.b[:] = [*np.linspace(-1.2, 1.2, 28), 3.2, -3.2]
     bank.a[-2:] = 1
     responses = simulate_form(bank, theta, rng)
-    marks = responses.correct.reshape(800, 30)
+    marks = responses.marks.reshape(800, 30)
     marks[:, 10] ^= 1
     marks[:, 11], marks[:, 12] = 0, 1
     marks[:, 13] = rng.random(800) < 0.5 + 0.03 * theta
@@ -57,7 +57,7 @@ def test_the_report_needs_no_other_file_and_keeps_names_as_text():
 
 def test_every_word_of_the_report_goes_through_gettext():
     responses = simulated_form(25, 5)
-    responses.correct[responses.item == 0] = 1
+    responses.marks[responses.item == 0] = 1
     page = report_on_file(as_file(responses), "q", gettext="⟦{}⟧".format, language="ja")
     assert '<html lang="ja">' in page
     page = re.sub("<style>.*</style>|<code>.*?</code>", "", page, flags=re.DOTALL)
@@ -69,7 +69,7 @@ def test_every_word_of_the_report_goes_through_gettext():
 
 def test_every_flagged_question_is_explained_and_every_examinee_listed():
     responses = simulated_form(2100, 40)
-    responses.correct[responses.item < 30] = 1
+    responses.marks[responses.item < 30] = 1
     file = as_file(responses)
     page = report_on_file(file, "q")
     assert page.count("The answers show only that it is very easy") == 30

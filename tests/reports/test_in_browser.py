@@ -16,7 +16,7 @@ OUTSIDE_ITS_CARD = """[...document.querySelectorAll('article .chart text')].filt
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_the_report_is_readable_on_a_phone(page, scheme):
     responses = simulated_form(20, 4)
-    responses.correct[responses.item == 0] = 1
+    responses.marks[responses.item == 0] = 1
     page.set_viewport_size(PHONE)
     page.emulate_media(color_scheme=scheme)
     page.set_content(report_on_file(read_responses(as_csv(responses), "a.csv"), "a" * 80))

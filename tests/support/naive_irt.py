@@ -30,15 +30,15 @@ def from_table(rows):
 
 def to_table(responses):
     marks = np.full((responses.n_persons, responses.n_items), np.nan)
-    marks[responses.person, responses.item] = responses.correct
+    marks[responses.person, responses.item] = responses.marks
     return marks
 
 
 def with_clickers(responses, is_clicker, seed=0):
     """The answers of the chosen persons become right one time in four."""
     blind = np.random.default_rng(seed).random(len(responses.item)) < 0.25
-    marks = np.where(is_clicker[responses.person], blind, responses.correct)
-    return replace(responses, correct=marks.astype(np.int8))
+    marks = np.where(is_clicker[responses.person], blind, responses.marks)
+    return replace(responses, marks=marks.astype(np.int8))
 
 
 def chances(a, b, c, theta):

@@ -52,8 +52,8 @@ def _responses(rng: Random, data: bytes) -> list[Message]:
     keys = rng.choice([None, _KEYS])
     read = read_responses(data, "file", keys=keys, options=ResponseOptions(**options))
     answers = read.responses
-    assert set(answers.correct.tolist()) <= {0, 1}
-    assert len(set(zip(answers.person, answers.item, strict=True))) == len(answers.correct)
+    assert set(answers.marks.tolist()) <= {0, 1}
+    assert len(set(zip(answers.person, answers.item, strict=True))) == len(answers.marks)
     assert len(set(read.persons)) == answers.n_persons == answers.person.max() + 1
     assert len(set(read.items)) == answers.n_items == answers.item.max() + 1
     return read.notes

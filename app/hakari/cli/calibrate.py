@@ -55,7 +55,7 @@ def calibrate(
             limit=MOST_MATRIX_CELLS,
         )
 
-    from hakari.irt.fit import Method
+    from hakari.irt.estimation.fit import Method
     from hakari.reports import tables
     from hakari.reports.analysis import analyse
 

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from hakari.db.database import Database
 from hakari.formats.responses.reading import ResponseOptions
 from hakari.formats.tables.writing import write_csv
-from hakari.irt.data import Floats, Parameters
-from hakari.irt.model import probability
+from hakari.irt.data import Floats
+from hakari.irt.models.logistic import Parameters
 from hakari.irt.simulate import simulate_form
 from hakari.models import Bank, BankItem, Examinee, User
 from hakari.questions.item import Item
@@ -96,7 +96,7 @@ class _School:
     def import_last_year(self, *, without: Item, now: datetime) -> None:
         given = simulate_form(self.truth, self.rng.normal(size=_LAST_YEARS_SIZE), self.rng)
         asked = [index for index, item in enumerate(self.items) if item is not without]
-        marks = given.correct.reshape(_LAST_YEARS_SIZE, -1)[:, asked].tolist()
+        marks = given.marks.reshape(_LAST_YEARS_SIZE, -1)[:, asked].tolist()
         table = write_csv([self.items[index].code for index in asked], marks)
         imports.import_responses(
             self.database,
@@ -123,7 +123,7 @@ class _School:
             test = tests.add_test(session, bank, settings, owner=self.teacher, now=when)
             connection, length = session.connection(), test.rules["length"]
             for examinee_id, ability in zip(roster, theta, strict=True):
-                chances = probability(self.truth, ability)
+                chances = self.truth.probability(ability)
                 entrant = Entrant(examinee_id=examinee_id)
                 started = start_attempt(connection, test.id, entrant, user=self.teacher, now=when)
                 attempt_id = started.attempt.id

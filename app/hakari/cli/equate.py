@@ -11,8 +11,8 @@ from hakari.errors import HakariError, InvalidError, Problem
 
 if TYPE_CHECKING:
     from hakari.formats.parameters import ScaleConstant
-    from hakari.irt.equate import Booklet, Equating
-    from hakari.irt.fit import Model
+    from hakari.irt.equating import Booklet, Equating
+    from hakari.irt.models.logistic import LogisticName
 
 
 @options.reads_responses
@@ -47,8 +47,8 @@ def equate(
     files.check_outputs(paths, [out], report)
     contents = [files.read_bytes(path) for path in paths]
 
-    from hakari.irt import equate as linking
-    from hakari.irt.equate_link import Criterion
+    from hakari.irt import equating as linking
+    from hakari.irt.equating import Criterion
     from hakari.reports.tables import parameter_table
 
     distinct = len({path.name for path in paths}) == len(paths)
@@ -105,14 +105,14 @@ def _links(result: "Equating") -> list[dict[str, object]]:
 def _booklet(
     data: bytes,
     name: str,
-    model: "Model",
+    model: "LogisticName",
     scale_constant: "ScaleConstant | None",
     reading: options.Reading,
 ) -> "Booklet":
     """A parameter table as it is, or a response file calibrated on its own examinees."""
     from hakari.formats.parameters import is_parameter_table, read_parameters
-    from hakari.irt.equate import Booklet
-    from hakari.irt.fit import Method
+    from hakari.irt.equating import Booklet
+    from hakari.irt.estimation.fit import Method
     from hakari.reports.analysis import analyse
 
     where = {"encoding": reading["encoding"], "sheet": reading["sheet"]}

@@ -33,9 +33,9 @@ def recovery(
     """Simulate answers from known values, hide some, and see how well a fit recovers them."""
     import numpy as np
 
+    from hakari.irt.estimation.fit import Method
     from hakari.irt.experiments.evaluate import fit_with_abilities
     from hakari.irt.experiments.recovery import Truth, recover, simulate_truth
-    from hakari.irt.fit import Method
 
     source = files.load_responses(file, reading).responses if file else None
     if source:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
 if TYPE_CHECKING:
-    from hakari.irt.fit import Progress
+    from hakari.irt.estimation.fit import Progress
 
 QUIET_SECONDS = 1.0
 JSON_BATCH = 10_000

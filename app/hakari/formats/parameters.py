@@ -18,7 +18,7 @@ from hakari.formats.parameter_rows import (
 )
 from hakari.formats.tables.cells import SUMMARY_LABELS, fold, to_number, words
 from hakari.formats.tables.reading import Table, read_table
-from hakari.irt.data import Parameters
+from hakari.irt.models.logistic import Parameters
 from hakari.messages import Message
 
 ScaleConstant = Literal["1", "1.7"]

@@ -1,4 +1,4 @@
-"""What is believed of an item before its answers are seen."""
+"""The default priors on item parameters."""
 
 import numpy as np
 
@@ -15,10 +15,10 @@ PROVISIONAL_LOG_A_SD = 0.5
 PROVISIONAL_B_SD = 1.0
 DIFFICULTY_B = {"easy": -1.0, "medium": 0.0, "hard": 1.0}
 
-# A column of a response file, which nobody has aimed at any examinee.
+# An item of a response file, whose difficulty may lie anywhere.
 GENERIC_B_SD = 2.0
 
-# The 3PL's c has a beta prior that weighs as much as this many blind answers.
+# The 3PL's c has a beta prior with this mean, and the weight of this many answers.
 GENERIC_C = 0.2
 C_WEIGHT = 20.0
 

@@ -1,10 +1,10 @@
-"""Simulated banks and answers, in bulk. adaptive/attempts.py follows a test's live rules."""
+"""Simulated logistic items and answers, in bulk. adaptive/forecast.py follows a test's rules."""
 
 import numpy as np
 
 from hakari.irt.adaptive.selection import first_candidates
-from hakari.irt.data import Bools, Floats, Ints, Parameters, Responses
-from hakari.irt.model import probability
+from hakari.irt.data import Bools, Floats, Ints, Responses
+from hakari.irt.models.logistic import Parameters
 
 _BLOCK = 4096
 
@@ -57,7 +57,7 @@ def simulate_responses(
 
 
 def _answer(truth: Parameters, items: Ints, theta: Floats, rng: np.random.Generator) -> Bools:
-    return rng.random(items.shape) < probability(truth[items], theta)
+    return rng.random(items.shape) < truth[items].probability(theta)
 
 
 def _as_responses(asked: Ints, right: Bools, n_items: int) -> Responses:
@@ -83,8 +83,8 @@ def _fill_nearest(
 ) -> None:
     n_persons, length = asked.shape
     nodes = np.linspace(-5, 5, 41 if length <= 20 else 81)
-    chance = probability(believed[:, None], nodes)
-    curves = np.stack([1 - chance, chance], axis=1).reshape(-1, len(nodes))
+    chance = believed[:, None].probability(nodes)
+    curves = np.stack([1 - chance, chance])
     posterior = np.tile(np.exp(-(nodes**2) / 2), (n_persons, 1))
     order = np.argsort(believed.b)
     sorted_b = believed.b[order]
@@ -95,7 +95,7 @@ def _fill_nearest(
         right[:, position] = _answer(truth, item, theta, rng)
         if position + 1 == length:
             return
-        posterior *= curves[2 * item + right[:, position]]
+        posterior *= curves[right[:, position].astype(np.int8), item]
         mass, moment = (posterior @ np.stack([nodes**0, nodes], axis=1)).T
         running = moment / mass
         if position % 16 == 15:  # long products would underflow

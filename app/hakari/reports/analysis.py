@@ -7,13 +7,13 @@ from time import perf_counter
 import numpy as np
 
 from hakari.formats.responses.reading import ResponseFile
-from hakari.irt.calibration import calibrate
 from hakari.irt.data import Ints, Prior
-from hakari.irt.fit import Fit, Method, Progress
-from hakari.irt.item_fit import ItemFit, item_fit
+from hakari.irt.diagnostics import ItemFit, item_fit, observed_rmse
+from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.estimation.fit import Fit, Method, Progress
+from hakari.irt.estimation.standard_errors import StandardErrors, standard_errors
 from hakari.irt.priors import generic_prior
-from hakari.irt.scores import Abilities, Scored, observed_rmse, score_persons
-from hakari.irt.standard_errors import StandardErrors, standard_errors
+from hakari.irt.scoring import Abilities, Scored, score_persons
 from hakari.messages import Message
 from hakari.reports.findings import Concern, find_concerns, find_warnings
 
@@ -37,7 +37,7 @@ class Analysis:
     def right(self) -> Ints:
         """How many of those were right."""
         responses = self.file.responses
-        return np.bincount(responses.item, responses.correct, responses.n_items).astype(int)
+        return np.bincount(responses.item, responses.marks, responses.n_items).astype(int)
 
     @cached_property
     def errors(self) -> StandardErrors:

@@ -7,8 +7,7 @@ import numpy as np
 
 from hakari.formats.responses.reading import ResponseFile
 from hakari.irt.data import RANGE_Z
-from hakari.irt.fit import Method, Progress
-from hakari.irt.model import probability
+from hakari.irt.estimation.fit import Method, Progress
 from hakari.messages import Message
 from hakari.reports.analysis import Analysis, analyse
 from hakari.reports.page import render
@@ -47,9 +46,7 @@ def calibration_report(
     items = _items(analysis)
     # Not by b, which for a flat curve can contradict the share of right answers shown beside it.
     everyone = np.quantile(theta, np.linspace(0.01, 0.99, 50))
-    by_difficulty = np.argsort(
-        -probability(analysis.fit.parameters, everyone[:, None]).mean(axis=0)
-    )
+    by_difficulty = np.argsort(-analysis.fit.parameters.probability(everyone[:, None]).mean(axis=0))
     return render(
         "calibration.html",
         gettext,

@@ -1,6 +1,6 @@
 """The report on booklets that were put on one scale."""
 
-from hakari.irt.equate import Equating
+from hakari.irt.equating import Equating
 from hakari.reports.page import render
 from hakari.reports.tables import parameter_table
 

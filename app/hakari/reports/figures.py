@@ -11,12 +11,12 @@ from hakari.charts.axes import Axis
 from hakari.charts.marks import Band, Line, Mark, Paths, Points
 from hakari.charts.matrix import MatrixLabels, response_matrix
 from hakari.charts.plots import density, histogram, plot, scatter
-from hakari.irt.data import Floats, Parameters, Responses
-from hakari.irt.model import information, probability
+from hakari.irt.data import Floats, Responses
+from hakari.irt.models.logistic import Parameters
 from hakari.messages import Message, translate
 
 if TYPE_CHECKING:
-    from hakari.irt.equate import Link
+    from hakari.irt.equating import Link
 
 THETA = np.linspace(-3, 3, 49)
 
@@ -46,7 +46,7 @@ class Figures:
         return plot(
             self.say(Message("Chance of a right answer to {code}, by ability", code=code)),
             [
-                Line(THETA, probability(item, THETA), curve_label),
+                Line(THETA, item.probability(THETA), curve_label),
                 Points(theta, observed, points_label, "ink"),
             ],
             x=self._ability_axis(),
@@ -56,7 +56,7 @@ class Figures:
 
     def information(self, parameters: Parameters, share_asked: Floats) -> Markup:
         """Test information, with each item counted by the share of examinees who met it."""
-        total = share_asked @ information(parameters[:, None], THETA)
+        total = share_asked @ parameters[:, None].information(THETA)
         return plot(
             self.say(Message("Test information at each level of ability")),
             [Band(THETA, total), Line(THETA, total)],
@@ -94,7 +94,7 @@ class Figures:
             self.say(Message("Right and wrong answers, sorted by ability and by difficulty")),
             person=responses.person,
             item=responses.item,
-            correct=responses.correct,
+            correct=responses.marks,
             theta=theta,
             b=b,
             labels=MatrixLabels(*map(self.say, labels)),

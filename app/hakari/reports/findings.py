@@ -8,8 +8,8 @@ from scipy import sparse
 from hakari.formats.responses.reading import ResponseFile
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.irt.data import Ints
-from hakari.irt.fit import Fit
-from hakari.irt.item_fit import ItemFit
+from hakari.irt.diagnostics import ItemFit
+from hakari.irt.estimation.fit import Fit
 from hakari.messages import Message
 
 FEWEST_TO_JUDGE = 20

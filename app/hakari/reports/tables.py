@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hakari.irt.data import Parameters
-from hakari.irt.scores import completed_matrix
+from hakari.irt.diagnostics import completed_matrix
+from hakari.irt.models.logistic import Parameters
 from hakari.reports.analysis import Analysis
 
 
@@ -59,7 +59,7 @@ def person_table(analysis: Analysis) -> Table:
         {
             "id": analysis.file.persons,
             "answers": np.bincount(responses.person),
-            "correct": np.bincount(responses.person, responses.correct).astype(int),
+            "correct": np.bincount(responses.person, responses.marks).astype(int),
             "theta": analysis.abilities.theta,
             "se": analysis.abilities.se,
         }

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from hakari.db.database import Database
 from hakari.errors import HakariError
 from hakari.formats.responses.reading import ResponseOptions, read_responses
-from hakari.irt.fit import Progress
+from hakari.irt.estimation.fit import Progress
 from hakari.models import Job
 from hakari.reports.calibration import report_on_file
 from hakari.services.analyses import analyses

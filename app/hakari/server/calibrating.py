@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from hakari.db.database import Database
-from hakari.irt.fit import Method, Progress
+from hakari.irt.estimation.fit import Method, Progress
 from hakari.irt.recalibration.run import recalibrate
 from hakari.models import Job
 from hakari.services.banks import banks

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from hakari.db.database import OUTAGES, Database
 from hakari.errors import HakariError
-from hakari.irt.fit import Progress
+from hakari.irt.estimation.fit import Progress
 from hakari.messages import Message
 from hakari.server.analysing import analyse_file
 from hakari.server.calibrating import calibrate_bank

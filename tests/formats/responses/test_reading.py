@@ -30,7 +30,7 @@ def read_twice(data, keys=None, **options):
 def marks(file):
     """Each person's marks as text, with . for no answer."""
     grid = np.full((len(file.persons), len(file.items)), ".")
-    grid[file.responses.person, file.responses.item] = file.responses.correct.astype(str)
+    grid[file.responses.person, file.responses.item] = file.responses.marks.astype(str)
     return {person: "".join(row) for person, row in zip(file.persons, grid, strict=True)}
 
 
@@ -411,7 +411,7 @@ def test_an_export_is_read_back(format, n_persons, items, first_line):
     data = write_responses(persons, items, responses, format)
     file = read(data)
     assert (file.persons, file.items) == (persons, items)
-    assert file.responses.correct.tolist() == responses.correct.tolist()
+    assert file.responses.marks.tolist() == responses.marks.tolist()
     assert format == "xlsx" or data.removeprefix(b"\xef\xbb\xbf").startswith(first_line)
 
 
@@ -435,7 +435,7 @@ def test_reading_a_csv_loads_nothing_heavy():
 def test_samples(reference_dir, name, options, shape, right, wrong, first):
     file = read((reference_dir / "samples/responses" / name).read_bytes(), **options)
     assert (len(file.persons), len(file.items)) == shape
-    assert np.bincount(file.responses.correct).tolist() == [wrong, right]
+    assert np.bincount(file.responses.marks).tolist() == [wrong, right]
     assert marks(file)[file.persons[0]].startswith(first)
 
 
@@ -469,7 +469,7 @@ def test_raw_options_give_the_published_marks(reference_dir):
 
 
 def test_an_x_is_a_mark_beside_o_but_not_among_digits():
-    assert read_responses(b"a,b\no,x\nx,x\n", "r.csv").responses.correct.tolist() == [1, 0, 0, 0]
+    assert read_responses(b"a,b\no,x\nx,x\n", "r.csv").responses.marks.tolist() == [1, 0, 0, 0]
     with pytest.raises(InvalidError) as refusal:
         read_responses(b"a,b\n1,0\n0,x\n1,1\n", "r.csv")
     (problem,) = refusal.value.faults

@@ -7,7 +7,7 @@ from hakari.errors import InvalidError
 from hakari.irt.adaptive.forecast import GRADING_RMSE, LEVEL_CUTS, forecast
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
-from hakari.irt.scores import score_persons
+from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import simulate_bank, simulate_responses
 from tests.support.adaptive import make_pool
 

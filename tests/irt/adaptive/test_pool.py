@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import log_expit, softmax
 
-from hakari.irt.adaptive.pool import Ability, Pool
+from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
-from hakari.irt.data import Parameters
+from hakari.irt.models.logistic import Parameters
+from hakari.irt.scoring import Ability
 from tests.support.adaptive import step
 
 
@@ -24,7 +25,7 @@ def test_abilities_and_choices_agree_with_catr(reference_dir, model):
     reference = json.loads((reference_dir / "data/ref/catr.json").read_text())["banks"][model]
     pool = Pool.measured(Parameters(*(np.array(reference["bank"][k], float) for k in "abc")))
     for case in reference["cases"]:
-        history = [(i, bool(x), True) for i, x in zip(case["items"], case["answers"], strict=True)]
+        history = [(i, int(x), True) for i, x in zip(case["items"], case["answers"], strict=True)]
         nearest = step(pool, Rules(length=20), history)
         assert nearest.ability.theta == pytest.approx(case["eap"], abs=1e-4)
         assert nearest.ability.se == pytest.approx(case["sd"], abs=1e-4)

@@ -6,7 +6,7 @@ import pytest
 from benchmarks import selection as scenarios
 from benchmarks.real_answers import read_table
 from benchmarks.seeded import over_seeds
-from hakari.irt.adaptive.attempts import run_attempts
+from hakari.irt.adaptive.forecast import run_attempts
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import SELECTIONS, Rules, check_rules
 from hakari.irt.adaptive.selection import Exposure, Selector

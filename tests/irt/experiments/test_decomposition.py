@@ -3,10 +3,10 @@ import pytest
 
 from benchmarks.paper_data import data_a, data_b1
 from benchmarks.paper_tables import UNTUNED
+from hakari.irt.diagnostics import rmse
 from hakari.irt.experiments import decomposition
 from hakari.irt.experiments.decomposition import Settings, choose_settings, decompose
 from hakari.irt.experiments.holdout import split
-from hakari.irt.scores import rmse
 
 
 @pytest.mark.parametrize("dense_share", [0, 2], ids=["dense", "sparse"])
@@ -16,9 +16,9 @@ def test_a_full_table_gives_the_shrunken_svd(monkeypatch, dense_share, centred):
     monkeypatch.setattr(decomposition, "TOLERANCE", 1e-11)
     rng = np.random.default_rng(0)
     responses = data_a(rng)
-    centre = responses.correct.mean() * centred
+    centre = responses.marks.mean() * centred
     # With every cell seen, the optimum takes the penalty off each leading singular value.
-    left, values, right = np.linalg.svd(responses.correct.reshape(87, 40) - centre)
+    left, values, right = np.linalg.svd(responses.marks.reshape(87, 40) - centre)
     expected = centre + left[:, :2] * (values[:2] - 3.0) @ right[:2]
     found = decompose(responses, Settings(2, 3.0, centred), rng).predict(responses)
     np.testing.assert_allclose(found, expected.ravel(), atol=2e-3)
@@ -38,7 +38,7 @@ def test_chosen_settings_beat_an_overfitted_decomposition(make):
     rng = np.random.default_rng(0)
     train, test = split(make(rng), 0.2, rng)
     tuned, untuned = (
-        rmse(decompose(train, settings, rng).predict(test).clip(0, 1), test.correct)
+        rmse(decompose(train, settings, rng).predict(test).clip(0, 1), test.marks)
         for settings in (choose_settings(train, rng), UNTUNED)
     )
     assert tuned < untuned - 0.03

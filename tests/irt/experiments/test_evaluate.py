@@ -8,7 +8,7 @@ from hakari.irt.experiments.holdout import split
 
 
 def cells(responses):
-    return set(zip(responses.person, responses.item, responses.correct, strict=True))
+    return set(zip(responses.person, responses.item, responses.marks, strict=True))
 
 
 @pytest.mark.parametrize("share", [0.1, 0.8, 0.999])

@@ -3,8 +3,8 @@ from functools import partial
 import numpy as np
 import pytest
 
+from hakari.irt.estimation.fit import Method
 from hakari.irt.experiments.recovery import Error, recover, simulate_truth
-from hakari.irt.fit import Method
 
 
 def test_errors_are_as_the_paper_defines_them():

@@ -80,7 +80,7 @@ def test_a_wrong_key_behind_bare_marks_shows_as_no_discrimination():
 def test_a_key_that_also_accepts_the_right_option_is_left_alone():
     evidence, item = miskeyed_form()
     given = evidence.responses
-    marks = given.correct | ((given.item == item) & (evidence.chosen == 0))
+    marks = given.marks | ((given.item == item) & (evidence.chosen == 0))
     keys = [[0, *set(key) - {0}] for key in evidence.keys]
-    outcome = recalibrate(replace(evidence, keys=keys, responses=replace(given, correct=marks)))
+    outcome = recalibrate(replace(evidence, keys=keys, responses=replace(given, marks=marks)))
     assert not outcome.flags

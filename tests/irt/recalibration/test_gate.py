@@ -7,7 +7,7 @@ from benchmarks import recalibration as scenarios
 from benchmarks.seeded import over_seeds
 from benchmarks.simulated_bank import SimulatedBank
 from hakari.irt.recalibration.run import recalibrate
-from hakari.irt.scores import score_persons
+from hakari.irt.scoring import score_persons
 
 
 @pytest.mark.parametrize("size", [30, 300])
@@ -50,7 +50,7 @@ def test_an_abler_class_does_not_let_a_worse_candidate_through():
 def test_answers_imported_with_their_marks_reversed_are_refused():
     bank = SimulatedBank(0, "measured", 30)
     given = bank.forms(1000)
-    bank.add(replace(given, correct=1 - given.correct))
+    bank.add(replace(given, marks=1 - given.marks))
     outcome = bank.recalibrate()
     assert outcome.status == "refused"
     assert "upside down" in outcome.reason

@@ -8,10 +8,10 @@ from benchmarks.real_answers import agreement_with_r, first_import, read_table
 from benchmarks.seeded import over_seeds
 from benchmarks.simulated_bank import SimulatedBank
 from hakari.irt.data import Responses
-from hakari.irt.engine import marginal
-from hakari.irt.fit import Method
+from hakari.irt.diagnostics import rmse
+from hakari.irt.estimation import em
+from hakari.irt.estimation.fit import Method
 from hakari.irt.recalibration.run import recalibrate
-from hakari.irt.scores import rmse
 
 
 def test_one_run_sharpens_a_measured_bank():
@@ -92,7 +92,7 @@ def test_attempts_that_the_live_set_has_seen_do_not_count_as_new():
 
 
 def test_a_fit_that_does_not_converge_is_not_published(monkeypatch):
-    monkeypatch.setattr(marginal, "MOST_ITERATIONS", 2)
+    monkeypatch.setattr(em, "MOST_ITERATIONS", 2)
     bank = SimulatedBank(0)
     bank.add(bank.bulk_attempts(500))
     assert bank.recalibrate().status == "not_converged"
@@ -139,7 +139,7 @@ def test_the_order_of_the_answers_does_not_matter():
     bank.add(bank.bulk_attempts(300))
     evidence, order = bank.evidence(), bank.rng.permutation(1500)
     given = evidence.responses
-    shuffled = Responses(given.person[order], given.item[order], given.correct[order], 300, 96)
+    shuffled = Responses(given.person[order], given.item[order], given.marks[order], 300, 96)
     first = recalibrate(evidence)
     second = recalibrate(replace(evidence, responses=shuffled, chosen=evidence.chosen[order]))
     assert second.parameters.b == pytest.approx(first.parameters.b, abs=1e-3)

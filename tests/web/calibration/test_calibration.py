@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hakari.irt.adaptive.pool import Pool
-from hakari.irt.data import Parameters
+from hakari.irt.models.logistic import Parameters
 from hakari.server import calibrating, worker
 from hakari.services.calibration.evidence import take_snapshot
 from hakari.services.jobs import jobs

@@ -267,7 +267,7 @@ def test_a_run_never_sets_the_old_marks_beside_the_new_key(scene, calibrate, mon
         return steps
 
     def watched(given, **options):
-        seen.append((given.keys[1], given.responses.correct.tolist()))
+        seen.append((given.keys[1], given.responses.marks.tolist()))
         return recalibrate(given, **options)
 
     monkeypatch.setattr(evidence, "read_steps", overtaken)

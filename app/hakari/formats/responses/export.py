@@ -21,7 +21,7 @@ def write_responses(
     No two persons may have the same name.
     """
     n_cells = len(persons) * len(items)
-    sparse = n_cells > _MAX_WIDE_CELLS and n_cells > 10 * len(responses.correct)
+    sparse = n_cells > _MAX_WIDE_CELLS and n_cells > 10 * len(responses.marks)
     if sparse or not _wide_reads_back(persons, items):
         header, rows = ["person", "item", "correct"], _long_rows(persons, items, responses)
     else:
@@ -50,7 +50,7 @@ def _long_rows(
     return zip(
         map(persons.__getitem__, responses.person[order].tolist()),
         map(items.__getitem__, responses.item[order].tolist()),
-        responses.correct[order].astype(int).tolist(),
+        responses.marks[order].astype(int).tolist(),
         strict=True,
     )
 
@@ -59,7 +59,7 @@ def _wide_rows(
     persons: Sequence[str], n_items: int, responses: Responses
 ) -> Iterator[Sequence[object]]:
     marks = np.full((len(persons), n_items), -1, np.int8)
-    marks[responses.person, responses.item] = responses.correct
+    marks[responses.person, responses.item] = responses.marks
     cells = np.array([0, 1, None])
     for person, row in zip(persons, marks, strict=True):
         yield [person, *cells[row].tolist()]

@@ -202,7 +202,7 @@ def _digest(persons: list[str], items: list[str], responses: Responses, chosen: 
     """Of what was chosen where that is known, so that a corrected key makes no new file."""
     digest = hashlib.sha256(json.dumps([sorted(persons), sorted(items)]).encode())
     cell = _ranks(persons)[responses.person] * len(items) + _ranks(items)[responses.item]
-    answer = np.where(chosen >= 0, chosen + 2, responses.correct)
+    answer = np.where(chosen >= 0, chosen + 2, responses.marks)
     digest.update(np.sort(cell << 16 | answer).astype("<i8").tobytes())
     return digest.hexdigest()
 

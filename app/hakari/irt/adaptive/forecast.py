@@ -1,18 +1,19 @@
 """What a test will be like before anyone takes it, from simulated attempts by the live rules."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from hakari.irt.adaptive.attempts import Attempts, run_attempts
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules, check_rules
-from hakari.irt.adaptive.selection import Exposure, Selector
-from hakari.irt.data import Bools, Floats
-from hakari.irt.scores import rmse
+from hakari.irt.adaptive.selection import Answer, Exposure, Selector
+from hakari.irt.data import Bools, Floats, Ints
+from hakari.irt.diagnostics import rmse
+from hakari.irt.scoring import Ability
 
 LEVEL_CUTS = (-1.5, -0.5, 0.5, 1.5)
 ABILITIES = (-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
@@ -63,7 +64,7 @@ class Forecast:
     each item, and unused counts the available items that none saw. suggestion is None when no
     length up to LONGEST_SUGGESTED will do. It is None too, with long_enough true, for a test just
     short of that precision which gets no more levels wrong, or goes on until it has it. The
-    parameters are taken as true, so the more items are provisional, the more the forecast flatters.
+    parameters are taken as true, so the more items are provisional, the more optimistic it is.
     """
 
     attempts: int
@@ -114,17 +115,17 @@ def forecast(
         goes_on = suggestion.length <= rules.length and 0 < (rules.target_se or 0) <= GRADING_RMSE
         if no_gain or goes_on:
             long_enough, suggestion = True, None
-    tally, each = typical.exposure, max(int(0.35 * attempts / len(ABILITIES)), 3)
+    exposure, each = typical.exposure, max(int(0.35 * attempts / len(ABILITIES)), 3)
     return Forecast(
-        attempts=tally.attempts,
+        attempts=exposure.attempts,
         rmse=error,
         wrong_level=wrong_level,
         mean_length=float(typical.length.mean()),
         shortest=int(typical.length.min()),
         longest=int(typical.length.max()),
-        by_ability=[_at_ability(selector, theta, each, tally, rng) for theta in abilities],
-        exposure=(tally.served / tally.attempts).tolist(),
-        unused=int(np.count_nonzero(available & (tally.served == 0))),
+        by_ability=[_at_ability(selector, theta, each, exposure, rng) for theta in abilities],
+        exposure=(exposure.served / exposure.attempts).tolist(),
+        unused=int(np.count_nonzero(available & (exposure.served == 0))),
         provisional=int(np.count_nonzero(available & pool.provisional)),
         gaps=_gaps(pool.parameters.b[available & ~rested & ~pool.weak], rules, typical),
         suggestion=suggestion,
@@ -132,11 +133,65 @@ def forecast(
     )
 
 
+@dataclass(frozen=True, eq=False)
+class Attempts:
+    """theta, se and length (scored items) are (n_attempts,).
+
+    For each attempt, histories holds its answers, and paths its ability after each scored one.
+    """
+
+    theta: Floats
+    se: Floats
+    length: Ints
+    histories: list[list[Answer]]
+    paths: list[list[Ability]]
+    exposure: Exposure
+
+
+def run_attempts(
+    selector: Selector, theta: Floats, rng: np.random.Generator, exposure: Exposure | None = None
+) -> Attempts:
+    """One attempt for each true ability, with the pool's parameters taken as true."""
+    pool = selector.pool
+    exposure = exposure or Exposure.empty(pool.n_items)
+
+    def respond(true_theta: float, item: int) -> int:
+        return pool.parameters.draw(item, true_theta, rng.random())
+
+    taken = [take_attempt(selector, partial(respond, one), exposure, rng) for one in theta.tolist()]
+    paths = [path for _, path in taken]
+    results = [path[-1] if path else pool.ability([], []) for path in paths]
+    return Attempts(
+        theta=np.array([ability.theta for ability in results]),
+        se=np.array([ability.se for ability in results]),
+        length=np.array([len(path) for path in paths], int),
+        histories=[history for history, _ in taken],
+        paths=paths,
+        exposure=exposure,
+    )
+
+
+def take_attempt(
+    selector: Selector, respond: Callable[[int], int], exposure: Exposure, rng: np.random.Generator
+) -> tuple[list[Answer], list[Ability]]:
+    """One attempt, marked by respond: its answers, and the ability after each scored one."""
+    history: list[Answer] = []
+    path = []
+    step = selector.next_step(history, exposure, rng)
+    while step.item is not None:
+        exposure.record(step.item, first=not history)
+        history.append((step.item, respond(step.item), step.scored))
+        scored, step = step.scored, selector.next_step(history, exposure, rng)
+        if scored:
+            path.append(step.ability)
+    return history, path
+
+
 def _at_ability(
-    selector: Selector, theta: float, count: int, tally: Exposure, rng: np.random.Generator
+    selector: Selector, theta: float, count: int, exposure: Exposure, rng: np.random.Generator
 ) -> AtAbility:
-    # They sit among typical examinees, whose tally their own attempts must not outweigh.
-    crowd = Exposure(10 * tally.attempts, 10 * tally.served)
+    # Exposure counts come from typical examinees, scaled so that these few do not shift them.
+    crowd = Exposure(10 * exposure.attempts, 10 * exposure.served)
     alike = run_attempts(selector, np.full(count, theta), rng, crowd)
     error = alike.theta - theta
     means = (float(values.mean()) for values in (error, alike.se, alike.length))
@@ -167,8 +222,8 @@ def _quantiles(n: int) -> Floats:
 def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
     """The posterior mass outside the level that each examinee is given, in 100.
 
-    So few attempts would fall near the cuts by luck. The estimates are therefore spread as theory
-    has them, and each takes the se of the attempts around it.
+    With so few attempts, the number near a cut is noisy. So the estimates are replaced by quantiles
+    of their theoretical distribution, each with the se of the attempts around it.
     """
     spread = math.sqrt(max(1 - rmse(se) ** 2, 0)) * _quantiles(1000)
     order = np.argsort(theta)

@@ -7,29 +7,29 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hakari.irt.adaptive.pool import Ability, Pool
+from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.topics import Topics
-from hakari.irt.data import Bools, D, Floats, Ints
-from hakari.irt.model import information
+from hakari.irt.data import Bools, Floats, Ints
+from hakari.irt.scoring import Ability
 
-# The item, whether it was answered rightly, and whether it counts towards the score.
-Answer = tuple[int, bool, bool]
+# The item, the marks that its answer got, and whether it counts towards the score.
+Answer = tuple[int, int, bool]
 Stop = Literal["length", "precision", "exhausted"]
 
 # The paper starts with an item of a little below average difficulty.
 FIRST_B = (-1.0, 0.0)
 _FIRST_FEW = 3
 _STAIR = 0.5
-# A provisional item is owed this much of an even share of the answers.
-_OWED_SHARE = 0.5
-# Each answer owed lets it go to examinees this many more SDs of its b away.
-_REACH_PER_DEBT = 0.5
+# A provisional item's quota of answers, as a fraction of an even share.
+_QUOTA = 0.5
+# For each answer under its quota, it may go to examinees this many more SDs of its b away.
+_REACH_PER_ANSWER = 0.5
 
 
 @dataclass(eq=False)
 class Exposure:
-    """One test's tally: the attempts started, and (n_items,) the times each item was served."""
+    """One test's counts: the attempts started, and (n_items,) the times each item was served."""
 
     attempts: int
     served: Ints
@@ -56,9 +56,10 @@ class Step(NamedTuple):
 class Selector:
     """One test's rules on one pool, with what all of its attempts share worked out once.
 
-    An item that is not available, or is in the history, is never served. Other wishes give way
-    when no item meets them, the last first: of a topic with a share, not rested, not weak, not to
-    be avoided, of the topic that is due, under the exposure limit, not kept for pretesting.
+    An item that is not available, or is in the history, is never served. The other constraints
+    are soft: each is dropped if no item meets it with those before it. In order: of a topic with a
+    share, not rested, not weak, not to be avoided, of the topic that is due, under the exposure
+    limit, not kept for pretesting.
     """
 
     def __init__(
@@ -69,9 +70,9 @@ class Selector:
         self.n_available = int(np.count_nonzero(self.available))
         shares = rules.topic_shares
         self._topics = Topics(shares, pool.topic, rules.length) if shares else None
-        wishes = [self._topics.within_shares()] if self._topics else []
-        wishes += [~pool.weak] if rested is None else [~rested, ~pool.weak]
-        self._standing_wishes = [wish for wish in wishes if not wish.all()]
+        constraints = [self._topics.within_shares()] if self._topics else []
+        constraints += [~pool.weak] if rested is None else [~rested, ~pool.weak]
+        self._constraints = [constraint for constraint in constraints if not constraint.all()]
 
     def next_step(
         self,
@@ -84,7 +85,7 @@ class Selector:
         """What follows the answers so far. It changes nothing: the caller records the exposure."""
         pool, rules = self.pool, self.rules
         items = [item for item, _, scored in history if scored]
-        marks = [right for _, right, scored in history if scored]
+        marks = [mark for _, mark, scored in history if scored]
         ability = pool.ability(items, marks)
         stop = _reason_to_stop(rules, len(items), ability)
         pretests = rules.pretest_count - (len(history) - len(items))
@@ -92,9 +93,9 @@ class Selector:
             return Step(ability, stop=stop)
 
         unseen = _without(self.available, [item for item, _, _ in history])
-        wishes = [*self._standing_wishes]
+        constraints = [*self._constraints]
         if len(avoid):
-            wishes.append(_without(self.available, avoid))
+            constraints.append(_without(self.available, avoid))
         under_limit = []
         if rules.exposure_limit is not None:
             attempts = max(exposure.attempts + (not history), 1)
@@ -104,7 +105,7 @@ class Selector:
         scored_to_come = max(rules.shortest - len(items), 0)
         if pretests > 0 and rng.random() * (pretests + scored_to_come) < pretests:
             spare = stop or np.count_nonzero(unseen) > rules.length - len(items)
-            trial = np.logical_and.reduce([unseen, pool.provisional, *wishes, *under_limit])
+            trial = np.logical_and.reduce([unseen, pool.provisional, *constraints, *under_limit])
             untried = _without(trial, rules.form).nonzero()[0]
             if spare and len(untried):
                 return Step(ability, _one_of_best(untried, exposure.served[untried], 1, rng), False)
@@ -115,17 +116,17 @@ class Selector:
             return Step(ability, listed, stop="exhausted" if listed is None else None)
 
         if self._topics:
-            wishes.append(self._topics.due_items(items, rng))
-        wishes += under_limit
+            constraints.append(self._topics.due_items(items, rng))
+        constraints += under_limit
         if rules.pretest_count:
-            wishes.append(~pool.provisional)
-        candidates: Ints = _narrow(unseen, wishes).nonzero()[0]
+            constraints.append(~pool.provisional)
+        candidates: Ints = _narrow(unseen, constraints).nonzero()[0]
         if not len(candidates):
             return Step(ability, stop="exhausted")
         # Only at every other question, so that many new items do not take over an attempt.
         is_their_turn = items and (rules.length - len(items)) % 2
         if pool.has_provisional and not rules.pretest_count and is_their_turn:
-            candidates = self._owed_first(candidates, exposure, ability.theta)
+            candidates = self._under_quota(candidates, exposure, ability.theta)
 
         if rules.selection == "random":
             return Step(ability, _one_of(candidates, rng))
@@ -134,36 +135,27 @@ class Selector:
         cost = self._cost(candidates, ability.theta, items[-1], marks[-1], rng)
         return Step(ability, _one_of_best(candidates, cost, rules.top_k, rng))
 
-    def _owed_first(self, candidates: Ints, exposure: Exposure, theta: float) -> Ints:
-        """The provisional items short of their share, if any is within reach; else all.
-
-        The longer one waits, the further it reaches.
-        """
+    def _under_quota(self, candidates: Ints, exposure: Exposure, theta: float) -> Ints:
+        """The provisional items under their quota whose b is near enough, or else all."""
         pool = self.pool
-        share = _OWED_SHARE * exposure.attempts * self.rules.shortest / self.n_available
+        share = _QUOTA * exposure.attempts * self.rules.shortest / self.n_available
         if share <= 1:
             return candidates
         new = candidates[pool.provisional[candidates]]
-        reach = (share - 1 - exposure.served[new]) * _REACH_PER_DEBT * pool.b_sd[new]
-        owed: Ints = new[np.abs(pool.parameters.b[new] - theta) < reach]
-        return owed if len(owed) else candidates
+        reach = (share - 1 - exposure.served[new]) * _REACH_PER_ANSWER * pool.b_sd[new]
+        behind: Ints = new[np.abs(pool.parameters.b[new] - theta) < reach]
+        return behind if len(behind) else candidates
 
     def _cost(
-        self, candidates: Ints, theta: float, last: int, right: bool, rng: np.random.Generator
+        self, candidates: Ints, theta: float, last: int, marks: int, rng: np.random.Generator
     ) -> Floats:
-        """How badly each candidate suits as the next item, by the rule's own measure."""
+        """Each candidate's cost under the selection rule. The least is best."""
         pool, selection = self.pool, self.rules.selection
-        if selection == "informative" and pool.has_guessing:
-            return -information(pool.parameters[candidates], theta)
-        b = pool.parameters.b[candidates]
         if selection == "informative":
-            # Without guessing, information falls with the square of this, which is quicker to find.
-            a = pool.parameters.a[candidates]
-            growth = np.exp(D / 2 * a * (theta - b))
-            spread: Floats = (growth + 1 / growth) / a
-            return spread
+            return pool.parameters.information_rank(candidates, theta)
+        b = pool.parameters.b[candidates]
         if selection == "up-down":
-            rise = (b - pool.parameters.b[last]) * (1 if right else -1)
+            rise = (b - pool.parameters.b[last]) * (1 if 2 * marks > pool.max_marks[last] else -1)
             # A step the wrong way comes after every step the right way.
             miss: Floats = np.where(rise > 0, np.abs(rise - _STAIR), 100 - rise)
             return miss
@@ -189,16 +181,16 @@ def _without(mask: Bools, items: Sequence[int]) -> Bools:
     return mask
 
 
-def _narrow(candidates: Bools, wishes: Sequence[Bools]) -> Bools:
-    for wish in wishes:
-        narrower = candidates & wish
+def _narrow(candidates: Bools, constraints: Sequence[Bools]) -> Bools:
+    for constraint in constraints:
+        narrower = candidates & constraint
         if np.count_nonzero(narrower):
             candidates = narrower
     return candidates
 
 
 def first_candidates(b: Floats) -> Ints:
-    """The places of the difficulties fit to start with, or else of the nearest few."""
+    """The indices of the difficulties within FIRST_B, or else of the nearest few."""
     low, high = FIRST_B
     outside = np.maximum(low - b, b - high)
     limit = 0.0

@@ -51,7 +51,7 @@ class Topics:
             most = max(behind.values())
             return [group for group, gap in behind.items() if gap > most - 1e-6]
 
-        # Brewer's (1975) draws give a topic one more with just the chance that its fraction asks.
+        # Brewer's (1975) sampling: a topic's chance of one more question is its quota's fraction.
         fractions = {group: quota - had for group, (quota, had) in tally if quota > had}
         left, total = self.length - len(asked), sum(fractions.values())
         weights = [f * (total - f + 1e-9) / max(total - f * left, 1e-9) for f in fractions.values()]

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from hakari.irt.data import Floats, Responses
+from hakari.irt.diagnostics import rmse
 from hakari.irt.experiments.holdout import split
-from hakari.irt.scores import rmse
 
 RANKS = (1, 2, 4, 8)
 # As shares of the singular value that coin tosses in the same cells would reach.
@@ -58,15 +58,15 @@ def decompose(responses: Responses, settings: Settings, rng: np.random.Generator
 
 def choose_settings(training: Responses, rng: np.random.Generator) -> Settings:
     """The settings that best predict training answers that were held back from their fit."""
-    wanted = VALIDATION_ANSWERS / (VALIDATION_SHARE * len(training.correct))
+    wanted = VALIDATION_ANSWERS / (VALIDATION_SHARE * len(training.marks))
     repeats = int(np.clip(round(wanted), 1, MOST_VALIDATIONS))
     splits = [split(training, VALIDATION_SHARE, rng) for _ in range(repeats)]
-    answers = len(training.correct)
+    answers = len(training.marks)
     noise = (np.sqrt(answers / training.n_persons) + np.sqrt(answers / training.n_items)) / 2
     penalties = [float(noise * share) for share in PENALTY_SHARES]
-    if not len(splits[0][1].correct):
+    if not len(splits[0][1].marks):
         return Settings(1, penalties[0], centred=True)
-    folds = [(_Table(seen), hidden) for seen, hidden in splits if len(hidden.correct)]
+    folds = [(_Table(seen), hidden) for seen, hidden in splits if len(hidden.marks)]
     errors: dict[Settings, float] = {}
     for centred in (True, False):
         best = np.inf
@@ -93,7 +93,7 @@ def _errors_along(
         error = 0.0
         for index, (table, hidden) in enumerate(folds):
             fits[index] = table.descend(_shaken(fits[index], rng), penalty)
-            error += rmse(fits[index].predict(hidden).clip(0, 1), hidden.correct) / len(folds)
+            error += rmse(fits[index].predict(hidden).clip(0, 1), hidden.marks) / len(folds)
         yield Settings(rank, penalty, centred), error
         if error > best + 1e-3:
             return
@@ -111,10 +111,10 @@ class _Table:
 
     def __init__(self, responses: Responses) -> None:
         self.shape = responses.n_persons, responses.n_items
-        self.mean = float(responses.correct.mean())
+        self.mean = float(responses.marks.mean())
         # Stored as 1 and 2, so that a wrong answer is not taken for an empty cell.
         marks = sparse.csr_array(
-            (responses.correct + 1.0, (responses.person, responses.item)), self.shape
+            (responses.marks + 1.0, (responses.person, responses.item)), self.shape
         )
         self.dense = marks.nnz >= DENSE_SHARE * self.shape[0] * self.shape[1]
         if self.dense:
@@ -157,7 +157,7 @@ class _Table:
     def _misses(self, fit: Decomposition) -> tuple[Any, float]:
         """Answer less prediction in each observed cell, as a matrix, and their sum of squares."""
         if not self.dense:
-            self.misses.data = self.cells.correct - fit.predict(self.cells)
+            self.misses.data = self.cells.marks - fit.predict(self.cells)
             return self.misses, float(self.misses.data @ self.misses.data)
         misses = fit.persons @ fit.items.T
         misses += fit.centre

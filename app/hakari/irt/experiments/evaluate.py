@@ -7,13 +7,14 @@ from typing import Literal, get_args
 import numpy as np
 
 from hakari.errors import InvalidError
-from hakari.irt.calibration import Fit, Method, calibrate
 from hakari.irt.data import Floats, Responses
+from hakari.irt.diagnostics import cell_probability, rmse
+from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.experiments.decomposition import Settings, choose_settings, decompose
 from hakari.irt.experiments.holdout import split
-from hakari.irt.fit import Progress
 from hakari.irt.priors import generic_prior
-from hakari.irt.scores import cell_probability, rmse, score_persons
+from hakari.irt.scoring import score_persons
 from hakari.messages import Message
 
 MethodName = Literal["em-posterior", "em-point", "md", "md-unclipped", "item-mean", "random"]
@@ -70,25 +71,25 @@ def evaluate(
     hidden = 0
     for done, rng in enumerate(np.random.default_rng(seed).spawn(splits), start=1):
         train, test = split(responses, test_share, rng)
-        if not len(test.correct):
+        if not len(test.marks):
             raise InvalidError(
                 "There are too few answers to hide any: every examinee and every item must keep "
                 "one. Use a file with at least two examinees who each answered several items."
             )
-        hidden += len(test.correct)
+        hidden += len(test.marks)
         for name, predict, converged in _fit_each(train, methods, md_settings, rng):
             guesses = predict(test)
-            missed = float(np.mean((guesses >= 0.5) != test.correct))
-            seen_error = rmse(predict(train), train.correct)
-            scores[name].append((seen_error, rmse(guesses, test.correct), missed))
+            missed = float(np.mean((guesses >= 0.5) != test.marks))
+            seen_error = rmse(predict(train), train.marks)
+            scores[name].append((seen_error, rmse(guesses, test.marks), missed))
             unconverged[name] += not converged
         progress(done / splits)
     accuracies = {
         name: Accuracy(*map(Spread.of, zip(*rows, strict=True))) for name, rows in scores.items()
     }
-    share = hidden / splits / len(responses.correct)
+    share = hidden / splits / len(responses.marks)
     warnings = [unsettled(name, count, splits) for name, count in unconverged.items() if count]
-    if (test_share - share) * len(responses.correct) > 1:
+    if (test_share - share) * len(responses.marks) > 1:
         warnings.append(
             Message(
                 "Only {percent}% of the answers could be hidden, as every examinee and every item "
@@ -132,10 +133,10 @@ def _fit_each(
             yield "md-unclipped", md.predict, True
     if "item-mean" in methods:
         answers = np.bincount(train.item, minlength=train.n_items)
-        means = np.bincount(train.item, train.correct, train.n_items) / np.maximum(answers, 1)
+        means = np.bincount(train.item, train.marks, train.n_items) / np.maximum(answers, 1)
         yield "item-mean", lambda cells: means[cells.item], True
     if "random" in methods:
-        yield "random", lambda cells: guess_rng.random(len(cells.correct)), True
+        yield "random", lambda cells: guess_rng.random(len(cells.marks)), True
 
 
 def _em_type(train: Responses, method: Method) -> tuple[Predictor, bool]:

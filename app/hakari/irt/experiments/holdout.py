@@ -14,7 +14,7 @@ def split(
 
     The test set is smaller than asked, or empty, if too few answers can be spared.
     """
-    total = len(responses.correct)
+    total = len(responses.marks)
     order = rng.permutation(total)
     kept = np.zeros(total, bool)
     kept[_one_each(responses.person, order, responses.n_persons)] = True
@@ -39,5 +39,5 @@ def _cells(responses: Responses, mask: Bools) -> Responses:
         responses,
         person=responses.person[mask],
         item=responses.item[mask],
-        correct=responses.correct[mask],
+        marks=responses.marks[mask],
     )

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from hakari.errors import InvalidError
-from hakari.irt.data import Floats, Parameters
+from hakari.irt.data import Floats
+from hakari.irt.diagnostics import cell_probability
+from hakari.irt.estimation.fit import Method, Progress
 from hakari.irt.experiments.evaluate import fit_with_abilities, unsettled
 from hakari.irt.experiments.holdout import split
-from hakari.irt.fit import Method, Progress
-from hakari.irt.scores import cell_probability
+from hakari.irt.models.logistic import Parameters
 from hakari.irt.simulate import simulate_bank, simulate_form
 from hakari.messages import Message
 
@@ -66,7 +67,7 @@ def recover(
         truth = draw_truth(rng)
         full = simulate_form(truth.parameters, truth.theta, rng)
         train, hidden = split(full, 1 - keep, rng)
-        if not len(hidden.correct):
+        if not len(hidden.marks):
             raise InvalidError("Recovery needs at least two examinees and two items.")
         fit, theta = fit_with_abilities(train, method)
         true_p = cell_probability(hidden, truth.parameters, truth.theta)
@@ -79,7 +80,7 @@ def recover(
                 "random": Error.of(rng.random(true_p.size), true_p),
             }
         )
-        kept.append(len(train.correct) / len(full.correct))
+        kept.append(len(train.marks) / len(full.marks))
         unconverged += not fit.converged
         progress(done / runs)
     mean = {

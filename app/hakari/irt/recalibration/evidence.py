@@ -1,11 +1,18 @@
-"""What a recalibration is given."""
+"""What a recalibration is given, and how its examinees are grouped into cohorts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hakari.irt.data import Bools, Floats, Ints, Parameters, Prior, Responses
+from hakari.irt.data import Bools, Cohorts, Floats, Ints, Prior, Responses
+from hakari.irt.models.logistic import Parameters
+
+# The attempts that the gate needs. The cohort that fixes the scale is as large, so it is complete
+# by the first publication and never changes afterwards.
+USEFUL_SIZE = 20
+_MERGED_SIZE = 50
+_FEWEST_ANCHOR_ITEMS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +23,7 @@ class Evidence:
     is unknown or the item is not single choice.
 
     For each item: n_options (0 unless it is single choice), keys (its right options), chance (of
-    a right answer by a blind guess), the prior that it came with, whether that was measured, and
+    a right answer by a random guess), the prior that it came with, whether that was measured, and
     the live parameters.
 
     For each person, earliest first: cohort, numbered from 0 in order of time. For each cohort:
@@ -51,9 +58,9 @@ class Sample:
         """All who gave an answer."""
         given = evidence.responses
         order = np.argsort(given.person, kind="stable")
-        correct = given.correct[order].astype(np.int8)
+        marks = given.marks[order].astype(np.int8)
         ordered = Responses(
-            given.person[order], given.item[order], correct, given.n_persons, given.n_items
+            given.person[order], given.item[order], marks, given.n_persons, given.n_items
         )
         whole = cls(ordered, evidence.chosen[order], evidence.cohort)
         return whole.keep(whole.lengths > 0)
@@ -79,11 +86,36 @@ class Sample:
         responses = Responses(
             number[old.person[kept]],
             old.item[kept],
-            old.correct[kept],
+            old.marks[kept],
             int(np.count_nonzero(persons)),
             old.n_items,
         )
         return Sample(responses, self.chosen[kept], self.cohort[persons])
+
+
+def arrange_cohorts(evidence: Evidence, sample: Sample) -> Cohorts:
+    """Merge each test's small cohorts with its next ones, and fix the first if nothing else can.
+
+    Items that came measured hold the scale through their priors. Without them, the earliest
+    examinees are N(0, 1).
+    """
+    sizes = np.bincount(sample.cohort, minlength=len(evidence.group))
+    by_items = np.count_nonzero(sample.answers[evidence.measured]) >= _FEWEST_ANCHOR_ITEMS
+
+    merged = np.zeros(len(sizes), int)
+    merged_sizes = [] if by_items else [0]
+    latest: dict[int, int] = {}
+    for cohort in np.flatnonzero(sizes):
+        group = int(evidence.group[cohort])
+        if by_items or merged_sizes[0] >= USEFUL_SIZE:
+            if group not in latest or merged_sizes[latest[group]] >= _MERGED_SIZE:
+                latest[group] = len(merged_sizes)
+                merged_sizes.append(0)
+            merged[cohort] = latest[group]
+        merged_sizes[merged[cohort]] += sizes[cohort]
+    fixed = np.zeros(len(merged_sizes), bool)
+    fixed[:1] = not by_items
+    return Cohorts(merged[sample.cohort], fixed)
 
 
 def sums(labels: Ints, values: Floats | Ints | Bools, size: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Items that need their teacher's eye: a wrong key, drift, or no discrimination."""
+"""Items for a teacher to check: a wrong key, drift, or no discrimination."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from hakari.irt.adaptive.pool import WEAK_A
-from hakari.irt.data import Bools, Floats, Ints, Parameters
-from hakari.irt.recalibration.clickers import Screened
+from hakari.irt.data import Bools, Floats, Ints
+from hakari.irt.models.logistic import Parameters
+from hakari.irt.recalibration.bayes_factors import flat_log_odds, likelier_keys
 from hakari.irt.recalibration.evidence import Evidence, Sample, sums
-from hakari.irt.recalibration.keys import flat_log_odds, likelier_keys
-from hakari.irt.recalibration.left_out import LeftOut
+from hakari.irt.recalibration.leave_one_out import LeftOut
+from hakari.irt.recalibration.screening import Screened
 from hakari.messages import Message
 
 # A larger bank has more chances of a false alarm, and needs odds of its number of items to 1.
@@ -38,13 +39,13 @@ class Flag:
 def find_flags(
     evidence: Evidence, screened: Screened, left_out: LeftOut, b_sd: Floats, in_use: Parameters
 ) -> list[Flag]:
-    """The gravest fault that the answers show in each item. in_use is the set that will be live."""
+    """The worst fault that the answers show in each item. in_use is the set that will be live."""
     sample = screened.sample
     log_odds = np.log(max(_LEAST_ODDS, int(np.count_nonzero(sample.answers))))
     flat = flat_log_odds(sample, left_out) > log_odds
-    # The odds come from binned abilities, so the exact fit has to lean the same way.
+    # The odds come from binned abilities, so the exact fit must agree.
     flat &= screened.fit.parameters.a < _FLATTENED * evidence.prior.a
-    # Selection rests a weak item, so its teacher has to hear of it.
+    # Selection stops serving a weak item, so its teacher must be told.
     flat |= (in_use.a < WEAK_A) & (sample.answers > 0)
     flags = [
         *(
@@ -55,8 +56,8 @@ def find_flags(
         *_drift_over_time(sample, left_out),
         *_drift_from_measured(evidence, screened.fit.parameters.b, b_sd),
     ]
-    gravest = {flag.item: flag for flag in reversed(flags)}
-    return [gravest[item] for item in sorted(gravest)]
+    worst = {flag.item: flag for flag in reversed(flags)}
+    return [worst[item] for item in sorted(worst)]
 
 
 def _undiscriminating(items: Bools) -> list[Flag]:
@@ -119,7 +120,7 @@ def _drift_detail(*, harder: bool) -> Message:
 
 def _drift_from_measured(evidence: Evidence, b: Floats, b_sd: Floats) -> list[Flag]:
     prior = evidence.prior
-    # Answers move an estimate with just the variance that they take off its prior.
+    # With no drift, the estimate's change has the prior's variance less the posterior's.
     variance = prior.b_sd**2 - b_sd**2
     testable = evidence.measured & (variance > 0.05 * prior.b_sd**2)
     change = np.abs(b - prior.b)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hakari.irt.data import Bools, Floats, Ints, Parameters, Prior
-from hakari.irt.patterns import indicator
-from hakari.irt.recalibration.clickers import Screened, blind_log_likelihood
+from hakari.irt.data import Bools, Floats, Ints, Prior, indicator
+from hakari.irt.models.base import Items, guessing_table
+from hakari.irt.models.logistic import Parameters
 from hakari.irt.recalibration.evidence import Evidence, Sample, sums
-from hakari.irt.scores import posteriors, score_persons
+from hakari.irt.recalibration.screening import Screened, guessing_log_likelihood
+from hakari.irt.scoring import log_normal, posteriors, powers, score_persons
 from hakari.messages import Message
 
 _FOLDS = 5
@@ -52,8 +53,8 @@ class Verdict:
 def judge(
     evidence: Evidence,
     screened: Screened,
-    candidate: Parameters,
-    refit: Callable[[Bools], Parameters],
+    candidate: Items,
+    refit: Callable[[Bools], Items],
     rng: np.random.Generator,
 ) -> Verdict:
     """Cross-validate on whole attempts that the live set has not seen.
@@ -76,10 +77,10 @@ def judge(
 
     live = _log_likelihood(screened, [(scored, evidence.live)])
     lengths = sample.lengths[scored]
-    # Two scored attempts each sway the other's score, which adds to the variance of the sum.
+    # Each fold's attempts are in the other folds' fits, which adds to the variance of the sum.
     inflation = 1 + (len(parts) > 1) * scored.mean()
     scores = _compare(live, _log_likelihood(screened, parts), lengths, inflation)
-    # The folds vouch for the method. This vouches for the very numbers that would go live.
+    # The folds check the method. This checks the parameters that would go live.
     itself = _compare(live, _log_likelihood(screened, [(scored, candidate)]), lengths, 1)
     if scores.worse or itself.worse:
         reason = Message(
@@ -88,7 +89,7 @@ def judge(
             attempts=scores.attempts,
         )
         return Verdict(False, reason, scores if scores.worse else itself)
-    if _strays(evidence.prior, screened, evidence.live, candidate):
+    if _is_far_from_prior(evidence.prior, screened, evidence.live, candidate):
         reason = Message(
             "The new values are further from what the questions came with than the answers can "
             "account for, so the values in use stay."
@@ -111,8 +112,8 @@ def judge(
 def judge_against_priors(
     evidence: Evidence,
     screened: Screened,
-    candidate: Parameters,
-    refit: Callable[[Bools], Parameters],
+    candidate: Items,
+    refit: Callable[[Bools], Items],
     rng: np.random.Generator,
 ) -> Verdict:
     """The same on all the attempts, with what the items came with in place of the live set."""
@@ -136,9 +137,10 @@ def judge_against_priors(
     return replace(verdict, reason=reason)
 
 
-def _fault(evidence: Evidence, sample: Sample, candidate: Parameters) -> Message | None:
-    """What likelihood cannot see."""
-    if not np.isfinite([candidate.a, candidate.b, candidate.c]).all() or (candidate.a <= 0).any():
+def _fault(evidence: Evidence, sample: Sample, candidate: Items) -> Message | None:
+    """The faults that a comparison of likelihoods would miss."""
+    is_usable = np.isfinite([candidate.a, candidate.b]).all() and (candidate.a > 0).all()
+    if not is_usable or not np.isfinite(candidate.log_table(np.zeros(1))).all():
         return Message(
             "The new values are not usable: some would count a right answer against the "
             "examinee, or are not numbers. The values in use stay."
@@ -156,19 +158,18 @@ def _fault(evidence: Evidence, sample: Sample, candidate: Parameters) -> Message
     return None
 
 
-def _strays(prior: Prior, screened: Screened, live: Parameters, candidate: Parameters) -> bool:
+def _is_far_from_prior(prior: Prior, screened: Screened, live: Items, candidate: Items) -> bool:
     """Whether the difficulties lose more log prior than all the answers gain in log-likelihood.
 
-    A few attempts cannot tell a wild set from a sound one, but the priors can. A posterior mode
-    never loses on balance. Other estimates may lose what a draw from the posterior does: 1 for each
-    answered item.
+    With few attempts, only the priors can expose an implausible set. A posterior mode never loses
+    on balance. Other estimates may lose what a posterior draw does: 1 for each answered item.
     """
     before, after = (
         np.square((one.b - prior.b) / prior.b_sd).sum() / 2 for one in (live, candidate)
     )
     sample, fit, own = screened.sample, screened.fit, screened.cohorts.of_person
-    owed = after - before - np.count_nonzero(sample.answers) - _IN_ALL
-    if owed <= 0:
+    loss = after - before - np.count_nonzero(sample.answers) - _IN_ALL
+    if loss <= 0:
         return False
     old, new = (
         score_persons(
@@ -176,7 +177,7 @@ def _strays(prior: Prior, screened: Screened, live: Parameters, candidate: Param
         ).log_likelihood
         for one in (live, candidate)
     )
-    return bool(screened.honest @ (new - old) < owed)
+    return bool(screened.honest @ (new - old) < loss)
 
 
 def _compare(live: Floats, candidate: Floats, lengths: Ints, inflation: float) -> Scores:
@@ -186,7 +187,7 @@ def _compare(live: Floats, candidate: Floats, lengths: Ints, inflation: float) -
     return Scores(live_score, candidate_score, float(spread / answers), len(lengths), int(answers))
 
 
-def _log_likelihood(screened: Screened, parts: list[tuple[Bools, Parameters]]) -> Floats:
+def _log_likelihood(screened: Screened, parts: list[tuple[Bools, Items]]) -> Floats:
     """Of the persons of all parts, in order, each under the parameters of their own part.
 
     Every cohort gets the distribution that suits these parameters best. Otherwise an abler class
@@ -198,34 +199,31 @@ def _log_likelihood(screened: Screened, parts: list[tuple[Bools, Parameters]]) -
     blocks = []
     for held, parameters in parts:
         places = np.flatnonzero(held[scored])
-        answers = indicator(screened.sample.keep(held).responses)
+        answers = indicator(screened.sample.keep(held).responses, parameters.n_categories)
         for rows, nodes, posterior, total in posteriors(answers, parameters, 0.0, _WIDE_SD):
-            blocks.append((places[rows], nodes, posterior / _normal(nodes, 0.0, _WIDE_SD), total))
+            blocks.append(
+                (places[rows], nodes, posterior / np.exp(log_normal(nodes, 0.0, _WIDE_SD)), total)
+            )
 
-    share, blind = np.zeros(len(count)), np.zeros(len(cohort))
+    share, guessed = np.zeros(len(count)), np.zeros(len(cohort))
     if screened.guessing is not None:
         share += 0.2
-        blind = blind_log_likelihood(screened.sample.keep(scored), screened.guessing)
+        table = guessing_table(screened.guessing, screened.fit.parameters.max_marks)
+        guessed = guessing_log_likelihood(screened.sample.keep(scored), table)
     mean, sd = np.zeros(len(count)), np.ones(len(count))
     trying, moments = np.empty(len(cohort)), np.empty((len(cohort), 2))
     for _ in range(_EM_STEPS):
         for places, nodes, likelihood, total in blocks:
-            joint = likelihood * _normal(nodes, mean[:, None], sd[:, None])[cohort[places]]
-            weighted = joint @ np.stack([nodes**0, nodes, nodes**2], axis=1)
+            joint = likelihood * np.exp(log_normal(nodes, mean, sd))[cohort[places]]
+            weighted = joint @ powers(nodes)
             mass = weighted[:, :1].clip(1e-300)
             trying[places], moments[places] = total + np.log(mass[:, 0]), weighted[:, 1:] / mass
         with np.errstate(divide="ignore"):
             trying += np.log1p(-share)[cohort]
-            result: Floats = np.logaddexp(trying, np.log(share)[cohort] + blind)
+            result: Floats = np.logaddexp(trying, np.log(share)[cohort] + guessed)
         honest = np.exp(trying - result)
         weight, first, second = (sums(cohort, honest * x, len(count)) for x in (1, *moments.T))
         mean = first / (weight + 1)
         sd = np.sqrt((second + 1) / (weight + 1) - mean**2).clip(0.3)
         share = (count - weight).clip(0) / (count + 1)
     return result
-
-
-def _normal(nodes: Floats, mean: Floats | float, sd: Floats | float) -> Floats:
-    density = np.exp(-0.5 * ((nodes - mean) / sd) ** 2)
-    weights: Floats = density / density.sum(axis=-1, keepdims=True)
-    return weights

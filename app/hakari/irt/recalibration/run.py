@@ -5,18 +5,16 @@ from typing import Literal
 
 import numpy as np
 
-from hakari.irt.calibration import calibrate
-from hakari.irt.data import Bools, Cohorts, Floats, Ints, Parameters
-from hakari.irt.fit import Fit, Method, Progress
-from hakari.irt.recalibration.clickers import Screened, screen
-from hakari.irt.recalibration.evidence import Evidence, Sample, sums
+from hakari.irt.data import Bools, Cohorts, Floats, Ints
+from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.estimation.fit import Fit, Method, Progress
+from hakari.irt.models.logistic import Parameters
+from hakari.irt.recalibration.evidence import USEFUL_SIZE, Evidence, Sample, sums
 from hakari.irt.recalibration.flags import Flag, find_flags
 from hakari.irt.recalibration.gate import Scores, judge, judge_against_priors
-from hakari.irt.recalibration.left_out import difficulty_sd, leave_out
-from hakari.irt.recalibration.scale import USEFUL_SIZE
+from hakari.irt.recalibration.leave_one_out import difficulty_sd, leave_out
+from hakari.irt.recalibration.screening import Screened, screen
 from hakari.messages import Message
-
-__all__ = ["CohortSummary", "Evidence", "Flag", "Move", "Outcome", "Scores", "recalibrate"]
 
 Status = Literal["passed", "no_answers", "too_few", "not_converged", "refused"]
 
@@ -117,7 +115,7 @@ def recalibrate(
 
     unseen = round(screened.honest[~evidence.seen[sample.cohort]].sum())
     # Outdated values need replacing, new attempts or not. They would win on the attempts that
-    # they were fitted to, so the candidate meets the priors, which have seen none.
+    # they were fitted to, so the candidate is compared with the priors instead.
     against_priors = evidence.outdated and unseen < USEFUL_SIZE
     if against_priors:
         unseen = round(screened.honest.sum())

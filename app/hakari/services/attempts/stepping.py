@@ -23,7 +23,7 @@ def advance(connection: Connection, state: AttemptState) -> tuple[selection.Step
     delivery = get_delivery(connection, state.terms, state.bank_stamp, state.set_id)
     stock, index = delivery.stock, delivery.stock.index_of_pk
     chosen = delivery.selector.next_step(
-        [(index[step.item_pk], bool(step.correct), step.scored) for step in state.steps],
+        [(index[step.item_pk], int(step.correct or 0), step.scored) for step in state.steps],
         delivery.exposure,
         _rng,
         avoid=[index[item_pk] for item_pk in state.avoid or () if item_pk in index],

@@ -110,7 +110,7 @@ def _report(saw: Snapshot, outcome: Outcome) -> dict[str, Any]:
     return {
         "verdict": outcome.status,
         "attempts": responses.n_persons,
-        "answers": len(responses.correct),
+        "answers": len(responses.marks),
         "iterations": outcome.iterations,
         "scores": asdict(outcome.scores) if outcome.scores else None,
         "against_priors": outcome.against_priors,

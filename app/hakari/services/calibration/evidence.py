@@ -7,7 +7,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
-from hakari.irt.data import Ints, Parameters, Prior, Responses
+from hakari.irt.data import Ints, Prior, Responses
+from hakari.irt.models.logistic import Parameters
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.models import Bank, BankItem, Cohort, ParameterSet, Revision
 from hakari.questions.item import Content

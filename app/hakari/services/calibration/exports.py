@@ -59,7 +59,7 @@ def rows_held(session: Session, bank: Bank, file: ResponseFile, item_pks: Ints) 
         rows = np.array([row_of.get(name, -1) for name in names])
         person, item_pk, mark = unpack(session.execute(counting_columns(earlier.id)).all())
         here = np.isin(cells.person, rows[person])
-        sent = _in_order(cells.person[here], item_pks[cells.item[here]], cells.correct[here])
+        sent = _in_order(cells.person[here], item_pks[cells.item[here]], cells.marks[here])
         if np.array_equal(sent, _in_order(rows[person], item_pk, mark)):
             held[rows[person]] = True
     return held

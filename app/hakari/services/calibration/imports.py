@@ -171,7 +171,7 @@ def _pack(
 ) -> dict[str, dict[str, Any]]:
     """The stored row of each item that the wanted people answered, by code."""
     cells, renumbered = file.responses, wanted.cumsum() - 1
-    chosen = np.full(len(cells.correct), -1, "i1") if file.chosen is None else file.chosen
+    chosen = np.full(len(cells.marks), -1, "i1") if file.chosen is None else file.chosen
     kept = np.flatnonzero(wanted[cells.person])
     ends = np.bincount(cells.item[kept], minlength=cells.n_items).cumsum()
     columns = np.split(kept[np.argsort(cells.item[kept], kind="stable")], ends[:-1])
@@ -181,7 +181,7 @@ def _pack(
             "revision": targets[code].revision,
             "count": len(column),
             "persons": renumbered[cells.person[column]].astype("<i4").tobytes(),
-            "marks": cells.correct[column].astype("i1").tobytes(),
+            "marks": cells.marks[column].astype("i1").tobytes(),
             "chosen": chosen[column].astype("i1").tobytes(),
         }
         for code, column in zip(file.items, columns, strict=True)

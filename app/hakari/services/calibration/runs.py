@@ -6,7 +6,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError
-from hakari.irt.fit import Estimator, Fill, Model
+from hakari.irt.estimation.fit import Estimator, Fill
+from hakari.irt.models.logistic import LogisticName
 from hakari.models import Attempt, Bank, Job, ResponseImport, Test, User
 from hakari.services.banks import banks
 from hakari.services.calibration.cohorts import ripe
@@ -23,7 +24,7 @@ _GROWTH = 0.05
 class Choices(Input):
     """Without a model, a run keeps that of the bank's last published one: at first, the 2PL."""
 
-    model: Model | None = None
+    model: LogisticName | None = None
     fill: Fill = "posterior"
     estimator: Estimator = "two-stage"
 

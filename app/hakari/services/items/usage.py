@@ -9,8 +9,9 @@ import numpy as np
 from sqlalchemy import Integer, cast, func, select
 from sqlalchemy.orm import Session
 
-from hakari.irt.data import Ints, Parameters, Responses
-from hakari.irt.item_fit import item_fit
+from hakari.irt.data import Ints, Responses
+from hakari.irt.diagnostics import item_fit
+from hakari.irt.models.logistic import Parameters
 from hakari.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, Step
 from hakari.questions.item import Content
 from hakari.questions.keys import replaced_options

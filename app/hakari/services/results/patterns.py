@@ -7,8 +7,9 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hakari.irt.data import RANGE_Z, Floats, Parameters, Responses
-from hakari.irt.scores import cell_probability
+from hakari.irt.data import RANGE_Z, Floats, Responses
+from hakari.irt.diagnostics import cell_probability
+from hakari.irt.models.logistic import Parameters
 from hakari.models import Attempt, Bank, BankItem, Test
 from hakari.questions.characters import sort_key
 from hakari.services.results.counting import summarised
@@ -81,7 +82,7 @@ def _by_topic(responses: Responses, topic_of_item: list[str], chance: Floats) ->
     names, index = np.unique(topic_of_item, return_inverse=True)
     topic = index[responses.item]
     answers, right, expected = (
-        np.bincount(topic, weights, len(names)) for weights in (None, responses.correct, chance)
+        np.bincount(topic, weights, len(names)) for weights in (None, responses.marks, chance)
     )
     # A cell is one examinee's answers in one topic. Given their total, it takes a share of their
     # surplus that is its share of the variance.
@@ -89,7 +90,7 @@ def _by_topic(responses: Responses, topic_of_item: list[str], chance: Floats) ->
     person, topic_of_cell = np.divmod(met, max(len(names), 1))
     spread = np.bincount(cell, chance * (1 - chance)).clip(1e-12)
     share = spread / np.bincount(person, spread)[person]
-    surplus = np.bincount(responses.person, responses.correct - chance)[person]
+    surplus = np.bincount(responses.person, responses.marks - chance)[person]
     examinees, owed, variance = (
         np.bincount(topic_of_cell, weights, len(names))
         for weights in (None, share * surplus, spread * (1 - share))

@@ -8,9 +8,9 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hakari.irt.adaptive.paths import score_paths
-from hakari.irt.data import Bools, Floats, Ints, Parameters, Responses
-from hakari.irt.scores import Abilities
+from hakari.irt.data import Bools, Floats, Ints, Responses
+from hakari.irt.models.logistic import Parameters
+from hakari.irt.scoring import Abilities, score_paths
 from hakari.models import Step
 from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.cache import Cache

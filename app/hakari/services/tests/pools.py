@@ -10,7 +10,8 @@ from sqlalchemy import Connection, select
 from hakari.errors import field_error
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules, check_rules
-from hakari.irt.data import Bools, Parameters
+from hakari.irt.data import Bools
+from hakari.irt.models.logistic import Parameters
 from hakari.messages import Message
 from hakari.models import BankItem, Flag, Test
 from hakari.services.banks.parameter_sets import Entry, read_entries

@@ -81,7 +81,7 @@ def get_figures(test_id: str, db: Db, me: Me) -> FiguresOut:
         found = patterns.get_patterns(session, tests.get_test(session, test_id, me))
     cells = found.responses
     taken: list[list[AnswerOut]] = [[] for _ in found.theta]
-    for person, item, right in zip(cells.person, cells.item, cells.correct, strict=True):
+    for person, item, right in zip(cells.person, cells.item, cells.marks, strict=True):
         theta = found.paths[person, len(taken[person])]
         taken[person].append(AnswerOut(correct=bool(right), theta=theta, b=found.b[item]))
     return FiguresOut(attempts=taken, topics=found.topics, sampled=found.sampled)

@@ -1,0 +1,1 @@
+"""Item parameters from answers. Start at calibration.py."""

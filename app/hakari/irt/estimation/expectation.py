@@ -1,0 +1,138 @@
+"""The E-step: the expected count of each column of an indicator matrix at each node."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import pairwise
+from os import cpu_count
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import ThreadpoolController
+
+from hakari.irt.data import Floats
+
+Mapper = Callable[..., Iterable[Any]]
+
+# A block's posteriors should stay in the processor's cache between the two products.
+BLOCK_ROWS = 8192
+BLOCK_ENTRIES = 150_000
+# Each block gives a whole table of counts, which must be small beside the work that filled it.
+ENTRIES_PER_COLUMN = 30
+# From this share of non-zero entries, BLAS on the whole matrix beats the sparse product.
+DENSE_FROM = 0.12
+# A likelihood below this has lost digits in float32.
+SMALLEST_LIKELIHOOD = 1e-28
+NEGLIGIBLE_LOG = -50.0
+# Equal rows are merged only if that leaves at most this share of them.
+WORTH_MERGING = 0.9
+
+
+class Joint(NamedTuple):
+    """Each row's posterior is its density (n_rows, n_nodes) over its total (n_rows,)."""
+
+    density: Floats
+    total: Floats
+    log_likelihood: float
+
+
+class Block:
+    """Some rows of an indicator matrix, sparse or dense, and each row's number of examinees."""
+
+    def __init__(self, matrix: Any, weight: Floats) -> None:
+        self.matrix, self.transposed = matrix, matrix.T
+        self.weight = weight.astype(matrix.dtype)
+        self.underflows = False
+
+    def joint(self, table: Floats) -> Joint:
+        density = self.matrix @ table.astype(self.weight.dtype, copy=False)
+        peak = 0.0
+        if self.underflows:  # finding each row's peak is a third of the work on short tests
+            peak = density.max(axis=1)
+            density -= peak[:, None]
+            np.maximum(density, NEGLIGIBLE_LOG, out=density)  # denormal numbers are slow
+        np.exp(density, out=density)
+        total = density @ np.ones(density.shape[1], density.dtype)
+        if not self.underflows and total.min() < SMALLEST_LIKELIHOOD:
+            self.underflows = True
+            return self.joint(table)
+        return Joint(density, total, float((self.weight * (np.log(total) + peak)).sum(dtype=float)))
+
+    def expect(self, table: Floats) -> tuple[Floats, float]:
+        """The expected counts, shaped like the table, and the marginal log-likelihood."""
+        density, total, log_likelihood = self.joint(table)
+        density *= (self.weight / total)[:, None]
+        return self.transposed @ density, log_likelihood
+
+
+def split(matrix: sparse.csr_array, weight: Floats) -> list[Block]:
+    """Blocks of equal size. They do not depend on the number of threads, so no result does."""
+    n_rows, n_columns = matrix.shape
+    wanted = max(n_rows / BLOCK_ROWS, matrix.nnz / BLOCK_ENTRIES)
+    wanted = min(wanted, matrix.nnz / (ENTRIES_PER_COLUMN * n_columns), n_rows // 2)
+    n_blocks = 2 * math.ceil(wanted / 2) if wanted > 1 else 1  # an odd one would leave a core idle
+    edges = np.arange(n_blocks + 1) * n_rows // n_blocks
+    is_dense = matrix.nnz >= DENSE_FROM * n_rows * n_columns
+    blocks = []
+    for first, last in pairwise(edges):
+        part = matrix if n_blocks == 1 else _rows(matrix, first, last)
+        blocks.append(Block(part.toarray() if is_dense else part, weight[first:last]))
+    return blocks
+
+
+def expect(blocks: list[Block], table: Floats, mapper: Mapper) -> tuple[Floats, float]:
+    """Sum the blocks' counts and log-likelihoods in float64, whatever they are computed in."""
+    counts, log_likelihood = np.zeros(table.shape), 0.0
+    table = table.astype(blocks[0].weight.dtype, copy=False)
+    run = mapper if len(blocks) > 1 else map
+    for block_counts, block_log_likelihood in run(lambda block: block.expect(table), blocks):
+        counts += block_counts
+        log_likelihood += block_log_likelihood
+    return counts, log_likelihood
+
+
+def longest_row(matrix: sparse.csr_array) -> int:
+    """The most answers that anyone gave, in a matrix with cohort columns."""
+    return int(np.diff(matrix.indptr).max()) - 1
+
+
+def distinct_rows(matrix: sparse.csr_array) -> tuple[sparse.csr_array, Floats]:
+    """Merge equal rows, and count the examinees in each. No row may be empty.
+
+    Rows are compared by the sum of a random 64-bit key for each column: among a million
+    different rows, the chance that any two collide is 3e-8.
+    """
+    n_rows, n_columns = matrix.shape
+    column_keys = np.random.SFC64(0).random_raw(n_columns)
+    keys = np.add.reduceat(column_keys.take(matrix.indices), matrix.indptr[:-1])
+    is_first = np.ones(n_rows, bool)
+    in_order = np.sort(keys)
+    is_first[1:] = in_order[1:] != in_order[:-1]
+    firsts = np.flatnonzero(is_first)
+    if len(firsts) >= WORTH_MERGING * n_rows:
+        return matrix, np.ones(n_rows)
+    return matrix[np.argsort(keys)[firsts]], np.diff(firsts, append=n_rows).astype(float)
+
+
+@contextmanager
+def workers(threads: int | None) -> Iterator[Mapper]:
+    """A map over this many threads. BLAS gets one: its own pool is slower on such thin products."""
+    threads = threads or cpu_count() or 1
+    with _native_pools().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        yield pool.map if threads > 1 else map
+
+
+@cache
+def _native_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _rows(matrix: sparse.csr_array, first: int, last: int) -> sparse.csr_array:
+    """matrix[first:last], without SciPy's check of every entry."""
+    starts = matrix.indptr[first : last + 1]
+    entries = slice(starts[0], starts[-1])
+    parts = (matrix.data[entries], matrix.indices[entries], starts - starts[0])
+    return sparse.csr_array(parts, shape=(last - first, matrix.shape[1]))

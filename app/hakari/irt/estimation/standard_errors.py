@@ -1,0 +1,187 @@
+"""Standard errors of item parameters, from the inverse of the observed information.
+
+That is the complete information less the missing information, which is the posterior covariance
+of each examinee's gradient (Louis, 1982). A slot is the index of one free parameter of one item.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from hakari.irt.data import Bools, D, Floats, Prior, Responses
+from hakari.irt.estimation.design import Design, State, choose_nodes, make_design
+from hakari.irt.estimation.expectation import Block, distinct_rows, expect, longest_row, split
+from hakari.irt.estimation.fit import Fit
+from hakari.irt.models.logistic import STEEPEST_A, VAGUE_PRECISION, LogisticModel
+
+# A larger bank is taken in groups of neighbouring difficulty, while the items outside a group
+# only shift and stretch together. The cost then grows with the items, and not with their cube.
+LARGEST_WHOLE_BANK, GROUP_SIZE = 1000, 400
+# With no prior, a variance this large is that of the vague prior which keeps estimates finite.
+UNDETERMINED_VARIANCE = 0.01 / VAGUE_PRECISION
+DENSE_FROM = 0.05
+
+# A gradient is a smooth function of θ, so a few polynomials that are orthonormal under the
+# examinee's posterior carry nearly all of its covariance. A wide posterior needs more of them,
+# and the 3PL, whose gradients are less smooth, half as many again.
+SHORT_TEST = 15
+DEGREE_IF_SHORT, DEGREE_IF_LONG = 8, 4
+CHUNK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class StandardErrors:
+    """One value an item. None where the answers do not determine the parameter, or it was held."""
+
+    a: list[float | None]
+    b: list[float | None]
+    c: list[float | None]
+
+
+def standard_errors(responses: Responses, fit: Fit, prior: Prior | None) -> StandardErrors:
+    """Of a fit to one N(0, 1) cohort with no guessers, and with this prior, whose curvature counts.
+
+    After MCMC on the observed cells these are the posterior SDs. They never come from a completed
+    matrix, whose filled cells would count as answers.
+    """
+    if fit.posterior and fit.method.fill == "posterior":
+        a, b, c = fit.posterior.a, fit.posterior.b, fit.posterior.c
+        known = np.bincount(responses.item, minlength=responses.n_items) > 0
+        variances = np.array([a.sd, b.sd, c.sd if c else 0 * a.sd]) ** 2
+        return _report(variances, known | (prior is not None))
+    model = LogisticModel(fit.method.model, prior, responses.n_items)
+    state = State.of(model.pack(fit.parameters), fit.cohort_mean, fit.cohort_sd, fit.guesser_share)
+    covariance = _item_covariances(make_design(responses, model), state, fit.parameters.b)
+    slope, intercept, c_variance = covariance.diagonal(axis1=1, axis2=2).T
+    b_value = fit.parameters.b
+    b_variance = (
+        intercept + 2 * b_value * covariance[:, 0, 1] + b_value**2 * slope
+    ) / state.slope**2
+    known = (slope > 0) & (intercept > 0)
+    if prior is None:
+        known &= np.maximum(slope, intercept) < UNDETERMINED_VARIANCE
+        known &= np.abs(fit.parameters.a) < STEEPEST_A
+    return _report(np.array([slope / D**2, b_variance, c_variance]), known)
+
+
+def _report(variances: Floats, known: Bools) -> StandardErrors:
+    usable = known & (variances > 0) & np.isfinite(variances)
+    errors = np.sqrt(np.where(usable, variances, 0))
+    return StandardErrors(*([error or None for error in row] for row in errors.tolist()))
+
+
+def _item_covariances(design: Design[LogisticModel], state: State, b: Floats) -> Floats:
+    """Of each item's slope, intercept and c, (n_items, 3, 3)."""
+    n_items = len(state.slope)
+    covariances = np.zeros((n_items, 3, 3))
+    if not design.responses.n_persons:
+        return covariances
+    matrix, weight = distinct_rows(design.indicator())
+    nodes = choose_nodes(design, state, longest_row(matrix))
+    table, gradients = (
+        design.log_table(state, nodes),
+        design.model.column_gradients(state.items, nodes),
+    )
+    counts, _ = expect(split(matrix, weight), table, map)
+    blocks = design.model.complete_information(
+        state.items, nodes, design.item_counts(counts, nodes)
+    )
+    complete = sparse.bsr_array((blocks, np.arange(n_items), np.arange(n_items + 1))).tocsr()
+
+    size = gradients.shape[1]
+    n_groups = 1 if n_items <= LARGEST_WHOLE_BANK else -(-n_items // GROUP_SIZE)
+    groups = np.array_split(np.argsort(b), n_groups)
+    slots = np.arange(n_items * size).reshape(n_items, size)
+    is_1pl = design.model.shared_slope
+    own_slots = [slots[group, int(is_1pl) :].ravel() for group in groups]
+    shared = _shared_directions(state, size, stretch=is_1pl or n_groups > 1, shift=n_groups > 1)
+
+    # The information is needed only within each group, and along the shared directions.
+    within, along = [complete[own][:, own].toarray() for own in own_slots], complete @ shared
+    for factor in _missing_factors(matrix, weight, table, nodes, gradients, n_items):
+        along -= factor.T @ (factor @ shared)
+        by_slot = factor.tocsc()
+        for own, information in zip(own_slots, within, strict=True):
+            _subtract_square(information, by_slot[:, own])
+
+    for group, own, information in zip(groups, own_slots, within, strict=True):
+        inverse = np.linalg.inv(
+            np.block([[information, along[own]], [along[own].T, shared.T @ along]])
+        )
+        # How far each of the group's slots moves along each direction.
+        wanted = slots[group].ravel()
+        moves = sparse.csr_array(np.hstack([wanted[:, None] == own, shared[wanted]]))
+        of_slots = (moves @ (moves @ inverse).T).reshape(len(group), size, len(group), size)
+        covariances[group, :size, :size] = np.einsum("iaib->iab", of_slots)
+    return covariances
+
+
+def _shared_directions(state: State, size: int, *, stretch: bool, shift: bool) -> Floats:
+    """The ways in which all items may move together, (n_slots, n_directions).
+
+    A stretch is also how the 1PL's one slope moves.
+    """
+    directions = np.zeros((len(state.slope), size, 2))
+    directions[:, 0, 0] = directions[:, 1, 1] = state.slope
+    return directions.reshape(-1, 2)[:, [stretch, shift]]
+
+
+def _subtract_square(information: Floats, factor: sparse.csc_array) -> None:
+    if factor.nnz >= DENSE_FROM * factor.shape[0] * factor.shape[1]:
+        dense = factor.toarray()
+        information -= dense.T @ dense
+    else:
+        square = (factor.T @ factor).tocoo()
+        information[square.row, square.col] -= square.data
+
+
+def _missing_factors(
+    matrix: sparse.csr_array,
+    weight: Floats,
+    table: Floats,
+    nodes: Floats,
+    gradients: Floats,
+    n_items: int,
+) -> Iterator[sparse.csr_array]:
+    """Matrices F, (any, n_slots), whose FᵀF add up to the missing information.
+
+    matrix is an indicator matrix with the column of one cohort.
+    """
+    size = gradients.shape[1]
+    lengths = np.diff(matrix.indptr) - 1
+    for length in np.unique(lengths[lengths > 0]).tolist():
+        degree = (DEGREE_IF_SHORT if length <= SHORT_TEST else DEGREE_IF_LONG) * size // 2
+        alike = np.flatnonzero(lengths == length)
+        n_chunks = len(alike) * length * size * len(nodes) // CHUNK_CELLS + 1
+        for rows in np.array_split(alike, min(n_chunks, len(alike))):
+            part = matrix[rows]
+            density, total, _ = Block(part, weight[rows]).joint(table)
+            basis = _weighted_basis(density / total[:, None], nodes, degree)
+            columns = part.indices[part.indices < len(gradients)].reshape(len(rows), length)
+            values = basis @ gradients[columns].reshape(len(rows), -1, len(nodes)).swapaxes(1, 2)
+            values *= np.sqrt(weight[rows])[:, None, None]
+            slots = size * (columns % n_items)[:, :, None] + np.arange(size, dtype=np.int32)
+            slots = np.broadcast_to(slots.reshape(len(rows), 1, -1), values.shape)
+            starts = np.arange(0, values.size + 1, length * size, dtype=np.int32)
+            shape = (len(starts) - 1, size * n_items)
+            yield sparse.csr_array((values.ravel(), slots.ravel(), starts), shape=shape)
+
+
+def _weighted_basis(posterior: Floats, nodes: Floats, degree: int) -> Floats:
+    """Polynomials of degree 1 and up, orthonormal under each row's posterior, times that posterior.
+
+    The result is (n_rows, degree, n_nodes). Each follows from the two before it (Stieltjes).
+    """
+    root = np.sqrt(posterior)
+    basis = np.empty((degree, *posterior.shape))
+    before, last = np.zeros_like(root), root
+    for weighted in basis:
+        new = last * nodes
+        for earlier in (before, last):
+            new -= np.vecdot(new, earlier)[:, None] * earlier
+        new /= np.sqrt(np.vecdot(new, new) + 1e-12)[:, None]
+        np.multiply(new, root, out=weighted)
+        before, last = last, new
+    return basis.swapaxes(0, 1)

@@ -1,0 +1,191 @@
+"""Posterior scoring: EAP (Bock and Mislevy, 1982) from any model's table of log chances.
+
+Scorer takes one attempt, score_persons many, and score_paths many after each answer. They differ
+only in their nodes and in how they add up the table's rows.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from hakari.irt.data import Floats, Responses, answer_columns, indicator
+from hakari.irt.models.base import Items
+
+Number = TypeVar("Number", float, Floats)
+
+REACH = 7.0
+MOST_NODES = 801
+BLOCK_CELLS = 100_000
+
+# Scorer's stored table. A curve with a greater a than _STEEP_A rises between two of its nodes.
+_SPACING, _STEEP_A = 0.125, 5.0
+_NODES = np.linspace(-REACH, REACH, 113)
+_POWERS_AND_ENDS = np.stack([_NODES**0, _NODES, _NODES**2, np.abs(_NODES) == REACH])
+_WIDE_NODES = np.linspace(-16, 16, 321)
+
+
+class Ability(NamedTuple):
+    theta: float
+    se: float
+
+
+@dataclass(frozen=True, eq=False)
+class Abilities:
+    """Each examinee's posterior mean and SD, both (n_persons,)."""
+
+    theta: Floats
+    se: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Scored(Abilities):
+    """With the marginal log chance of each examinee's answers, (n_persons,)."""
+
+    log_likelihood: Floats
+
+
+def flat_table(items: Items, nodes: Floats) -> Floats:
+    """The log chance of k marks on item j at each node, in row k × n_items + j."""
+    return items.log_table(nodes).reshape(-1, len(nodes))
+
+
+def powers(nodes: Floats) -> Floats:
+    """(n_nodes, 3). Weights on the nodes, times this, are the sums that mean_and_sd takes."""
+    return np.array([np.ones(len(nodes)), nodes, nodes * nodes]).T
+
+
+def mean_and_sd(mass: Number, first: Number, second: Number) -> tuple[Number, Number]:
+    """Of posteriors that need not be normalised, from their sums of 1, θ and θ²."""
+    mean = first / mass
+    return mean, abs(second / mass - mean * mean) ** 0.5
+
+
+class Scorer:
+    """Scores one attempt at a time under N(0, 1), by look-ups in a table that is built once."""
+
+    def __init__(self, parameters: Items) -> None:
+        self.parameters, self.n_items = parameters, len(parameters.b)
+        self._table = np.vstack([flat_table(parameters, _NODES), -(_NODES**2) / 2])
+        self._steep = frozenset(np.flatnonzero(parameters.a > _STEEP_A).tolist())
+
+    def ability(self, items: Sequence[int], marks: Sequence[int]) -> Ability:
+        if not len(items):
+            return Ability(0.0, 1.0)
+        rows = [mark * self.n_items + item for item, mark in zip(items, marks, strict=True)]
+        rows.append(-1)  # the prior
+        weights = _weights(np.add.reduce(self._table.take(rows, 0)))
+        mass, first, second, at_ends = _POWERS_AND_ENDS.dot(weights).tolist()
+        theta, se = mean_and_sd(mass, first, second)
+        is_inside = at_ends < 1e-7 * mass
+        if se > _SPACING and is_inside and self._steep.isdisjoint(items):
+            return Ability(theta, se)
+
+        # The posterior is too narrow, too sharp or too far out for the stored nodes.
+        asked, nodes = self.parameters[np.array(items)], _NODES
+        answers = np.array(marks, int), np.arange(len(items))
+        if not is_inside:
+            nodes = _WIDE_NODES
+            weights = _weights(asked.log_table(nodes)[answers].sum(axis=0) - nodes**2 / 2)
+        held = nodes[weights > 1e-9]
+        spacing = _spacing(asked.most_information.sum(), asked.a.max())
+        nodes = np.arange(held[0] - _SPACING, held[-1] + _SPACING + spacing, spacing)
+        weights = _weights(asked.log_table(nodes)[answers].sum(axis=0) - nodes**2 / 2)
+        return Ability(*mean_and_sd(*(weights @ powers(nodes)).tolist()))
+
+
+def score_persons(
+    responses: Responses, parameters: Items, mean: Floats | float = 0.0, sd: Floats | float = 1.0
+) -> Scored:
+    """Under θ ~ N(mean, sd²), each a scalar or (n_persons,). With no answers, that is the score."""
+    theta, se, log_likelihood = np.empty((3, responses.n_persons))
+    answers = indicator(responses, parameters.n_categories)
+    for rows, nodes, posterior, log_total in posteriors(answers, parameters, mean, sd):
+        theta[rows], se[rows] = mean_and_sd(*(posterior @ powers(nodes)).T)
+        log_likelihood[rows] = log_total
+    return Scored(theta, se, log_likelihood)
+
+
+def score_paths(responses: Responses, parameters: Items) -> Abilities:
+    """The ability under N(0, 1) after each answer, as (n_answers,).
+
+    The answers must be sorted by person, and each person's are taken in the order given.
+    """
+    theta, se = np.empty((2, len(responses.marks)))
+    if not len(theta):
+        return Abilities(theta, se)
+    used, item = np.unique(responses.item, return_inverse=True)
+    asked = parameters[used]
+    most_information = np.bincount(responses.person, asked.most_information[item]).max()
+    reach = max(REACH, np.abs(asked.b).max() + REACH / 2)
+    n_nodes = int(2 * reach / _spacing(most_information, asked.a.max())) + 2
+    nodes = np.linspace(-reach, reach, n_nodes)
+    table, sums = flat_table(asked, nodes), powers(nodes)
+    row = answer_columns(replace(responses, item=item, n_items=len(used)))
+
+    lengths = np.bincount(responses.person)
+    starts, longest_first = lengths.cumsum() - lengths, np.argsort(-lengths)
+    size = max(BLOCK_CELLS // n_nodes, 1)
+    for first in range(0, len(lengths), size):
+        block = longest_first[first : first + size]
+        log_posterior = np.tile(-(nodes**2) / 2, (len(block), 1))
+        for position in range(lengths[block[0]]):
+            cells = starts[block[lengths[block] > position]] + position
+            going = log_posterior[: len(cells)]
+            going += table[row[cells]]
+            going -= going.max(axis=1, keepdims=True)
+            theta[cells], se[cells] = mean_and_sd(*(np.exp(going) @ sums).T)
+    return Abilities(theta, se)
+
+
+def posteriors(
+    answers: sparse.csr_array,
+    parameters: Items,
+    mean: Floats | float = 0.0,
+    sd: Floats | float = 1.0,
+) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
+    """Block by block: the rows, the nodes, each row's posterior on them and its log-likelihood."""
+    if not answers.shape[0]:
+        return
+    # With nodes no further apart than the narrowest posterior's SD, the sum errs by 1e-8.
+    most_information = (
+        answers @ np.tile(parameters.most_information, parameters.n_categories)
+    ).max()
+    spacing = (most_information + np.min(sd) ** -2.0) ** -0.5
+    low, high = np.min(mean - REACH * sd), np.max(mean + REACH * sd)
+    nodes = np.linspace(low, high, int(np.clip((high - low) / spacing + 2, 41, MOST_NODES)))
+    table, size = flat_table(parameters, nodes), BLOCK_CELLS // len(nodes)
+    for first in range(0, answers.shape[0], size):
+        rows = slice(first, first + size)
+        posterior = answers[rows] @ table
+        posterior += log_normal(
+            nodes, *(x[rows] if x.ndim else x for x in map(np.asarray, (mean, sd)))
+        )
+        peak = posterior.max(axis=1)
+        posterior -= peak[:, None]
+        np.exp(posterior, out=posterior)
+        total = posterior @ np.ones(len(nodes))  # several times as fast as a sum along short rows
+        posterior *= 1 / total[:, None]
+        yield rows, nodes, posterior, peak + np.log(total)
+
+
+def log_normal(nodes: Floats, mean: Floats | float, sd: Floats | float) -> Floats:
+    """The log weights of N(mean, sd²) on the nodes, with a row for each mean if it has several."""
+    log_density = -0.5 * ((nodes - np.asarray(mean)[..., None]) / np.asarray(sd)[..., None]) ** 2
+    result: Floats = log_density - np.log(np.exp(log_density).sum(axis=-1, keepdims=True))
+    return result
+
+
+def _weights(log_posterior: Floats) -> Floats:
+    """One posterior, scaled to a peak of 1."""
+    log_posterior -= log_posterior[log_posterior.argmax()]
+    weights: Floats = np.exp(log_posterior)
+    return weights
+
+
+def _spacing(most_information: float, greatest_a: float) -> float:
+    """Of nodes close enough for the narrowest posterior and for the steepest curve."""
+    return min(1 / math.sqrt(most_information + 1), 0.5 / max(greatest_a, 1))
