@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from hakari.irt.models.base import Items
 from hakari.irt.models.logistic import Parameters
 
 ITEMS = Parameters(np.array([1.0, 0.6, -0.4]), np.array([0.0, 1.5, -1.0]), np.array([0, 0.2, 0]))
@@ -31,3 +32,9 @@ def test_information_is_the_squared_slope_over_the_variance():
 def test_far_abilities_give_finite_values(method):
     for theta in (-1000.0, 1000.0):
         assert np.isfinite(method(np.array([theta]))).all()
+
+
+@pytest.mark.parametrize("item", range(3))
+def test_the_quick_draw_is_the_one_from_the_table(item):
+    for uniform in np.linspace(0.01, 0.99, 50):
+        assert ITEMS.draw(item, 0.7, uniform) == Items.draw(ITEMS, item, 0.7, uniform)

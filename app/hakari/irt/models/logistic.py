@@ -75,7 +75,8 @@ class Parameters(Items):
         return rank
 
     def draw(self, item: int, theta: float, uniform: float) -> int:
-        return int(uniform < self[item].probability(theta))  # quicker than through a table
+        a, b, c = self.a.item(item), self.b.item(item), self.c.item(item)  # quicker than a table
+        return int(uniform < c + (1 - c) * expit(D * a * (theta - b)))
 
     @cached_property
     def _has_guessing(self) -> bool:

@@ -214,7 +214,8 @@ def _log_likelihood(screened: Screened, parts: list[tuple[Bools, Items]]) -> Flo
     trying, moments = np.empty(len(cohort)), np.empty((len(cohort), 2))
     for _ in range(_EM_STEPS):
         for places, nodes, likelihood, total in blocks:
-            joint = likelihood * np.exp(log_normal(nodes, mean, sd))[cohort[places]]
+            joint = np.exp(log_normal(nodes, mean, sd)).take(cohort[places], axis=0)
+            joint *= likelihood
             weighted = joint @ powers(nodes)
             mass = weighted[:, :1].clip(1e-300)
             trying[places], moments[places] = total + np.log(mass[:, 0]), weighted[:, 1:] / mass

@@ -47,7 +47,7 @@ class Screened:
 def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | None:
     """Drop the cohorts that show no ability, and allow for guessers in the rest if need be.
 
-    Gives None when nobody remains.
+    Gives None when nobody remains. Names in _ll hold each person's log-likelihood.
     """
     chance = evidence.chance.clip(0.01, 0.99)
     notable = _NOTABLE_SHARE
@@ -57,30 +57,30 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
         guessed = guessing_log_likelihood(sample, guessing_table(chance, evidence.live.max_marks))
         everyone = np.ones(len(guessed))
         optimism = _optimism(evidence.prior, sample, everyone)
-        plain_fit = _mixture(sample, cohorts, plain, guessed)[0] - optimism
-        best, best_fit = Screened(sample, cohorts, plain, None, everyone), plain_fit
+        plain_ll = _mixture(sample, cohorts, plain, guessed)[0] - optimism
+        best, best_ll = Screened(sample, cohorts, plain, None, everyone), plain_ll
         if mixed.guesser_share.max() >= notable:
-            mixed_fit, honest = _mixture(sample, cohorts, mixed, guessed)
-            mixed_fit -= _optimism(evidence.prior, sample, honest)
+            mixed_ll, honest = _mixture(sample, cohorts, mixed, guessed)
+            mixed_ll -= _optimism(evidence.prior, sample, honest)
             shares = np.count_nonzero(mixed.guesser_share >= notable)
             cost = shares * np.log1p(len(cohorts.fixed))
-            if (mixed_fit - plain_fit).sum() > _CLEAR_GAIN + cost:
-                best, best_fit = Screened(sample, cohorts, mixed, chance, honest), mixed_fit
+            if (mixed_ll - plain_ll).sum() > _CLEAR_GAIN + cost:
+                best, best_ll = Screened(sample, cohorts, mixed, chance, honest), mixed_ll
 
-        aside = _clearly_above(_constant_log_likelihood(sample, cohorts), best_fit, cohorts)
+        aside = _clearly_above(_constant_log_likelihood(sample, cohorts), best_ll, cohorts)
         # Guessers fit as a weak class only with an SD near 0, which no real class has.
         if plain.cohort_sd.min() < _LEAST_HONEST_SD:
             spread = replace(plain, cohort_sd=plain.cohort_sd.clip(_LEAST_HONEST_SD))
-            plain_fit = _mixture(sample, cohorts, spread, guessed)[0] - optimism
+            plain_ll = _mixture(sample, cohorts, spread, guessed)[0] - optimism
         bar = np.where(cohorts.fixed, _GUESS_GAIN_IF_FIXED, _GUESS_GAIN)
-        guess_fits = _by_cohort(guessed - plain_fit, cohorts) > bar
-        aside |= guess_fits & ~_clearly_above(best_fit, guessed, cohorts)
+        guess_fits = _by_cohort(guessed - plain_ll, cohorts) > bar
+        aside |= guess_fits & ~_clearly_above(best_ll, guessed, cohorts)
         dropped = aside[cohorts.of_person]
         if best.guessing is not None:
             # Short attempts give only a rough share, but a long run of guessers is easy to detect.
             run = np.arange(len(guessed)) // _BURST
             bursts = Cohorts(run, np.zeros(run[-1] + 1, bool))
-            dropped |= _clearly_above(guessed, best_fit, bursts)[run]
+            dropped |= _clearly_above(guessed, best_ll, bursts)[run]
             notable = _LEFT_OVER_SHARE
         if not dropped.any():
             return best
