@@ -75,3 +75,8 @@ def problem_from(fault: Mapping[str, Any]) -> Problem:
     elif kind == "json_invalid":
         why = f"This is not valid JSON: {context['error']}."
     return Problem(".".join(map(str, fault["loc"])), why)
+
+
+def person_label(name: str, student_number: str | None) -> str:
+    """A person in one line of text, which tells namesakes apart."""
+    return f"{name} ({student_number})" if student_number else name

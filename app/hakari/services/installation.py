@@ -15,7 +15,7 @@ from hakari.db.database import Database
 from hakari.db.migrate import known_revisions, lock_out_other_starts, migrate, revision_of
 from hakari.errors import UnavailableError
 from hakari.messages import Message
-from hakari.services.banks import starter
+from hakari.services import starter
 
 _LEAST_FREE_BYTES = 10**6
 

@@ -9,8 +9,8 @@ from hakari.questions.item import parse_items
 from hakari.services.attempts import guests
 from hakari.services.attempts.admission import get_offer
 from hakari.services.attempts.rendering import word
-from hakari.services.banks.starter import demo_test_id
 from hakari.services.cache import Cache
+from hakari.services.starter import demo_test_id
 from hakari.web.http import bodies
 from hakari.web.main import create_app
 from tests.support.api import Caller, add_user, choice_item

@@ -9,7 +9,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from hakari.services.items import images, importing
+from hakari.services.banks import images
+from hakari.services.items import importing
 from tests.support.api import choice_item, spread_items
 from tests.support.banks import export, import_items
 from tests.support.quizzes import png, png_address

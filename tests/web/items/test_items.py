@@ -9,8 +9,8 @@ from sqlalchemy import select
 from hakari.errors import UnavailableError
 from hakari.models import Bank
 from hakari.questions import typed_text
-from hakari.services.banks.banks import HIDDEN
 from hakari.services.items import rows
+from hakari.services.permissions import HIDDEN
 from tests.support.api import choice_item, option_id, spread_items
 from tests.support.banks import export
 

@@ -14,8 +14,10 @@ from hakari.questions.characters import sort_key
 from hakari.services.audit import recording
 from hakari.services.fields import Input, Name, check_name, fold
 from hakari.services.paging import Page, Window
+from hakari.services.permissions import (
+    follow_bank_access,
+)
 from hakari.services.secrets import digest
-from hakari.services.tests import tests
 
 Role = Literal["admin", "teacher"]
 
@@ -118,7 +120,7 @@ def change_user(
         )
     if change.role is not None and change.role != user.role:
         user.role = change.role
-        tests.follow_bank_access(session, user)
+        follow_bank_access(session, user)
         detail = Message('"{name}" is now a teacher.', name=user.name)
         if user.is_admin:
             detail = Message('"{name}" is now an admin.', name=user.name)

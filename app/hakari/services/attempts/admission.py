@@ -12,8 +12,8 @@ from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Bank, Examinee, Test
 from hakari.questions.characters import name_key
 from hakari.services.attempts.delivery import Terms, get_terms
-from hakari.services.attempts.timing import Status, status_at
 from hakari.services.fields import fold
+from hakari.services.tests.timing import Status, status_at
 
 
 @dataclass(frozen=True)

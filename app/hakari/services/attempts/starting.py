@@ -23,10 +23,10 @@ from hakari.services.attempts.delivery import Terms, get_delivery
 from hakari.services.attempts.guests import Guest, let_in
 from hakari.services.attempts.state import AttemptState, load
 from hakari.services.attempts.stepping import advance
-from hakari.services.attempts.timing import deadline_for
 from hakari.services.attempts.view import AttemptView, view
 from hakari.services.fields import Input, Name, Reference
 from hakari.services.secrets import digest, new_secret
+from hakari.services.tests.timing import deadline_for
 
 _REMEMBERED_ATTEMPTS = 20
 

@@ -11,8 +11,8 @@ from hakari.errors import NotFoundError
 from hakari.models import Attempt, Bank, Examinee, Step, Test
 from hakari.questions.marking import Answer
 from hakari.services.attempts.delivery import Terms, get_terms
-from hakari.services.attempts.timing import EndReason, Status, end_reason, status_at
 from hakari.services.secrets import digest
+from hakari.services.tests.timing import EndReason, Status, end_reason, status_at
 
 
 @dataclass(slots=True)

@@ -10,8 +10,8 @@ from hakari.models import Allowance, Attempt, FormerResult
 from hakari.services.attempts.delivery import Terms
 from hakari.services.attempts.rendering import get_wording
 from hakari.services.attempts.state import AttemptState, StepState, load_own
-from hakari.services.attempts.timing import GRACE, EndReason, Status, status_column
 from hakari.services.tests.levels import Grade, grade
+from hakari.services.tests.timing import GRACE, EndReason, Status, status_column
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,10 +9,12 @@ from sqlalchemy.orm import Session
 from hakari.messages import Message
 from hakari.models import Attempt, AuditEvent, Bank, Examinee, Test, User
 from hakari.services.audit.recording import Action
-from hakari.services.banks import banks
-from hakari.services.classes.examinees import label
+from hakari.services.fields import person_label
 from hakari.services.paging import Page, Window
-from hakari.services.tests import tests
+from hakari.services.permissions import (
+    visible_banks,
+    visible_tests,
+)
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,10 @@ def list_events(
     window: Window,
     *,
     action: Action | None = None,
-    bank_id: str | None = None,
+    bank: Bank | None = None,
 ) -> Page[Event]:
     """Newest first. A teacher reads what they did, and what anyone did to a bank of theirs."""
-    seen = and_(Bank.id == AuditEvent.bank_id, banks.visible_to(user))
+    seen = and_(Bank.id == AuditEvent.bank_id, visible_banks(user))
     query = (
         select(AuditEvent.at, AuditEvent.action, AuditEvent.detail, User.name, Bank.id, Bank.name)
         .outerjoin(User, User.id == AuditEvent.user_id)
@@ -54,8 +56,8 @@ def list_events(
         query = query.where(or_(theirs, AuditEvent.user_id == user.id))
     if action is not None:
         query = query.where(AuditEvent.action == action)
-    if bank_id is not None:
-        query = query.where(AuditEvent.bank_id == banks.get_bank(session, bank_id, user).id)
+    if bank is not None:
+        query = query.where(AuditEvent.bank_id == bank.id)
     events = [Event(*row) for row in session.execute(window.over(query))]
     return window.page(_with_names(session, events, user))
 
@@ -70,7 +72,7 @@ def _with_names(session: Session, events: list[Event], user: User) -> list[Event
         and "id" in event.detail.values
     }
     query = (
-        select(Attempt.id, Attempt.name, Examinee.student_number, Test.id, tests.visible_to(user))
+        select(Attempt.id, Attempt.name, Examinee.student_number, Test.id, visible_tests(user))
         .join_from(Attempt, Test)
         .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
         .where(Attempt.id.in_({detail.values["id"] for detail in about.values()}))
@@ -82,7 +84,7 @@ def _with_names(session: Session, events: list[Event], user: User) -> list[Event
             _, name, number, test_id, visible = found[attempt_id]
             who = Message("by another teacher's examinee")
             if visible:
-                who = Message("by {name}", name=label(name, number))
+                who = Message("by {name}", name=person_label(name, number))
                 event = replace(event, test_id=test_id, attempt_id=attempt_id)
         events[index] = replace(
             event, detail=Message(detail.template, **detail.values | {"id": who})

@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, delete, func, or_, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import ConflictError, ForbiddenError, HakariError, NotFoundError
 from hakari.messages import Message
-from hakari.models import Bank, BankItem, BankShare, Job, Test, User
+from hakari.models import Bank, BankItem, Job, Test, User
 from hakari.services.audit import recording
-from hakari.services.banks import parameter_sets
+from hakari.services.banks import images, parameter_sets
 from hakari.services.fields import Input, Name
-from hakari.services.items import images
 from hakari.services.paging import Page, Window
-
-# A bank that only holds the new items of a large import until its last commit.
-HIDDEN = and_(Bank.owner_id.is_(None), Bank.starter_language.is_(None))
+from hakari.services.permissions import (
+    visible_banks,
+)
 
 
 class NewBank(Input):
@@ -31,16 +30,9 @@ class BankChange(Input):
     needs_approval: bool | None = None
 
 
-def visible_to(user: User) -> ColumnElement[bool]:
-    if user.is_admin:
-        return ~HIDDEN
-    shared = select(BankShare.bank_id).filter_by(user_id=user.id)
-    return or_(Bank.owner_id == user.id, Bank.id.in_(shared), Bank.starter_language.is_not(None))
-
-
 def get_bank(session: Session, bank_id: str, user: User) -> Bank:
     """A bank that the user may read, copy and test on. Anyone else's is reported as missing."""
-    bank = session.scalar(select(Bank).where(Bank.id == bank_id, visible_to(user)))
+    bank = session.scalar(select(Bank).where(Bank.id == bank_id, visible_banks(user)))
     if bank is None:
         raise NotFoundError("There is no such bank.")
     return bank
@@ -129,7 +121,7 @@ def list_banks(
     """Each with its number of items, oldest first."""
     in_use = (BankItem.bank_id == Bank.id, BankItem.retired_at.is_(None))
     item_count = select(func.count()).where(*in_use).scalar_subquery()
-    query = select(Bank, item_count).where(visible_to(user))
+    query = select(Bank, item_count).where(visible_banks(user))
     if starter is not None:
         query = query.where(Bank.starter_language.is_not(None) == starter)
     rows = session.execute(window.over(query.order_by(Bank.created_at, Bank.name, Bank.id)))

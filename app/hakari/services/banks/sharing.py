@@ -14,7 +14,9 @@ from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.fields import Input, Name
 from hakari.services.paging import Page, Window
-from hakari.services.tests import tests
+from hakari.services.permissions import (
+    follow_bank_access,
+)
 
 
 class NewShare(Input):
@@ -43,7 +45,7 @@ def share(session: Session, bank_id: str, new: NewShare, *, user: User, now: dat
         raise field_error("name", Message("This is the bank's owner."))
     if session.get(BankShare, (bank.id, colleague.id)) is None:
         session.add(BankShare(bank_id=bank.id, user_id=colleague.id))
-        tests.follow_bank_access(session, colleague)
+        follow_bank_access(session, colleague)
         detail = Message('The bank was shared with "{name}".', name=colleague.name)
         recording.record(session, "account", detail, user=user, bank_id=bank.id, now=now)
     return colleague
@@ -60,7 +62,7 @@ def stop(session: Session, bank_id: str, colleague_id: str, *, user: User, now: 
     bank = _lock_for_sharing(session, bank_id, user)
     colleague = get_colleague(session, bank, colleague_id)
     session.delete(session.get_one(BankShare, (bank.id, colleague.id)))
-    tests.follow_bank_access(session, colleague)
+    follow_bank_access(session, colleague)
     detail = Message('The bank is no longer shared with "{name}".', name=colleague.name)
     recording.record(session, "account", detail, user=user, bank_id=bank.id, now=now)
 

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, and_, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from hakari.models import Attempt, Cohort, ResponseImport, Test
-from hakari.services.attempts.timing import status_column
+from hakari.services.tests.timing import status_column
 
 # An attempt left open this long will hardly be finished, and its answers are as good as any.
 _ABANDONED = timedelta(days=1)

@@ -11,7 +11,9 @@ from hakari.models import Bank, BankItem, Cohort, Job, ResponseImport, Test, Use
 from hakari.services.banks import parameter_sets
 from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.paging import Page, Window
-from hakari.services.tests import tests
+from hakari.services.permissions import (
+    visible_tests,
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def list_groups(session: Session, run: Job, user: User, window: Window) -> Page[
     summaries = run.report["cohorts"] if run.report else []
     query = (
         select(Cohort.number, func.coalesce(Test.title, ResponseImport.name), Cohort.created_at)
-        .outerjoin(Test, and_(Test.id == Cohort.source_id, tests.visible_to(user)))
+        .outerjoin(Test, and_(Test.id == Cohort.source_id, visible_tests(user)))
         .outerjoin(ResponseImport, ResponseImport.id == Cohort.source_id)
         .where(Cohort.bank_id == run.bank_id, Cohort.number <= len(summaries))
         .order_by(Cohort.number.desc())

@@ -13,6 +13,9 @@ from hakari.services.banks import banks
 from hakari.services.calibration.cohorts import ripe
 from hakari.services.fields import Input
 from hakari.services.paging import Page, Window
+from hakari.services.permissions import (
+    visible_banks,
+)
 
 # Someone who has just imported a file may be about to ask for a run in their own way.
 _SETTLING = timedelta(seconds=10)
@@ -59,7 +62,7 @@ def repeat_run(session: Session, bank: Bank, run: Job, now: datetime) -> None:
 
 
 def get_run(session: Session, run_id: str, user: User) -> Job:
-    query = select(Job, Bank).join_from(Job, Bank).where(Job.id == run_id, banks.visible_to(user))
+    query = select(Job, Bank).join_from(Job, Bank).where(Job.id == run_id, visible_banks(user))
     found = session.execute(query).first()
     if found is None or not banks.may_manage(found[1], user):
         raise NotFoundError("There is no such calibration.")
@@ -68,7 +71,7 @@ def get_run(session: Session, run_id: str, user: User) -> Job:
 
 def waiting_for(session: Session, bank_id: str, user: User) -> str | None:
     """The id of the run whose values wait for approval, if this user may give it."""
-    bank = session.scalar(select(Bank).where(Bank.id == bank_id, banks.visible_to(user)))
+    bank = session.scalar(select(Bank).where(Bank.id == bank_id, visible_banks(user)))
     return bank.waiting_run_id if bank and banks.may_manage(bank, user) else None
 
 

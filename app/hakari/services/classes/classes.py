@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, delete, func, select, true
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from hakari.db.files import note_erasure
@@ -13,19 +13,20 @@ from hakari.questions.characters import sort_key
 from hakari.services.audit import recording
 from hakari.services.fields import Input, Name
 from hakari.services.paging import Page, Window
+from hakari.services.permissions import (
+    visible_classes,
+)
 
 
 class ClassName(Input):
     name: Name
 
 
-def visible_to(user: User) -> ColumnElement[bool]:
-    return true() if user.is_admin else SchoolClass.owner_id == user.id
-
-
 def get_class(session: Session, class_id: str, user: User) -> SchoolClass:
     """The user's own class. Anyone else's is reported as missing."""
-    found = session.scalar(select(SchoolClass).where(SchoolClass.id == class_id, visible_to(user)))
+    found = session.scalar(
+        select(SchoolClass).where(SchoolClass.id == class_id, visible_classes(user))
+    )
     if found is None:
         raise NotFoundError("There is no such class.")
     return found
@@ -48,7 +49,7 @@ def create_class(session: Session, new: ClassName, *, owner: User, now: datetime
 def list_classes(session: Session, user: User, window: Window) -> Page[tuple[SchoolClass, int]]:
     """Each with its number of examinees, by name."""
     size = select(func.count()).where(Examinee.class_id == SchoolClass.id).scalar_subquery()
-    query = select(SchoolClass, size).where(visible_to(user))
+    query = select(SchoolClass, size).where(visible_classes(user))
     rows = [(one, count) for one, count in session.execute(query.order_by(SchoolClass.id))]
     return window.within(sorted(rows, key=lambda row: sort_key(row[0].name)))
 

@@ -13,7 +13,7 @@ from hakari.messages import Message
 from hakari.models import Attempt, Examinee, SchoolClass, User
 from hakari.questions.characters import name_key
 from hakari.services.audit import recording
-from hakari.services.fields import Input, Name, check_name
+from hakari.services.fields import Input, Name, check_name, person_label
 from hakari.services.paging import Page, Window
 from hakari.services.secrets import digest, new_secret
 
@@ -57,17 +57,12 @@ def names_in(session: Session, class_id: str | None) -> list[tuple[str, str]]:
     """Everyone's id and name to choose from, with any student number to tell namesakes apart."""
     query = select(Examinee.id, Examinee.name, Examinee.student_number).filter_by(class_id=class_id)
     rows = session.execute(query.order_by(*BY_NAME))
-    return [(id_, label(name, number)) for id_, name, number in rows]
-
-
-def label(name: str, student_number: str | None) -> str:
-    """A person in one line of text, which tells namesakes apart."""
-    return f"{name} ({student_number})" if student_number else name
+    return [(id_, person_label(name, number)) for id_, name, number in rows]
 
 
 def label_of(session: Session, attempt: Attempt) -> str:
     number = select(Examinee.student_number).filter_by(id=attempt.examinee_id)
-    return label(attempt.name, session.scalar(number))
+    return person_label(attempt.name, session.scalar(number))
 
 
 def whose(attempt: type[Attempt], class_id: str | None) -> SQLColumnExpression[str | None]:

@@ -11,7 +11,15 @@ from sqlalchemy.orm import Session, aliased
 from hakari.errors import ConflictError
 from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Bank, Examinee, Step, Test, User
-from hakari.services.attempts.timing import (
+from hakari.services.audit import recording
+from hakari.services.banks import banks
+from hakari.services.classes import examinees
+from hakari.services.fields import Input, Reference, person_label
+from hakari.services.paging import Page, Window
+from hakari.services.results.counting import made_at
+from hakari.services.results.detail import get_attempt
+from hakari.services.tests import tests
+from hakari.services.tests.timing import (
     GRACE,
     RETAKE_WINDOW,
     EndReason,
@@ -19,14 +27,6 @@ from hakari.services.attempts.timing import (
     status_at,
     status_column,
 )
-from hakari.services.audit import recording
-from hakari.services.banks import banks
-from hakari.services.classes import examinees
-from hakari.services.fields import Input, Reference
-from hakari.services.paging import Page, Window
-from hakari.services.results.counting import made_at
-from hakari.services.results.detail import get_attempt
-from hakari.services.tests import tests
 
 LONGEST_REOPENING = 7 * 24 * 60
 MOST_AT_ONCE = 1000
@@ -76,7 +76,7 @@ def list_cut_off(session: Session, test: Test, window: Window, now: datetime) ->
         [
             CutOff(
                 one.id,
-                examinees.label(one.name, number),
+                person_label(one.name, number),
                 end_reason("expired", voided=False, cause=one.deadline_cause),
                 one.deadline,
                 one.answered,

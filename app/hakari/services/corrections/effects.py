@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from hakari.errors import field_error
 from hakari.messages import Message
 from hakari.models import Attempt, BankItem, Examinee, Test, User
-from hakari.services.attempts.timing import Status, status_column
 from hakari.services.corrections.planning import (
     NewKey,
     Plan,
@@ -20,8 +19,11 @@ from hakari.services.corrections.planning import (
 )
 from hakari.services.corrections.remarking import Given, changing, mark_again, rescore
 from hakari.services.paging import Window
-from hakari.services.tests import tests
+from hakari.services.permissions import (
+    visible_tests,
+)
 from hakari.services.tests.levels import levels_of
+from hakari.services.tests.timing import Status, status_column
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ def effect_of(
         why = Message("That is the key already, and every answer is marked by it.")
         raise field_error("options" if plan.key.options else "answers", why)
 
-    of_bank = select(Test.id).where(Test.bank_id == item.bank_id, tests.visible_to(user))
+    of_bank = select(Test.id).where(Test.bank_id == item.bank_id, visible_tests(user))
     visible = set(session.scalars(of_bank))
     named = sorted((given for given in changed if given.test_id in visible), reverse=True)
     now_right = sum(given.is_right for given in changed)

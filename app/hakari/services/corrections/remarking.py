@@ -17,8 +17,8 @@ from hakari.questions.item import Content
 from hakari.questions.marking import Answer, mark
 from hakari.services.attempts.answering import STORE_SCORE, STORE_STEP
 from hakari.services.attempts.state import unpack_answer
-from hakari.services.attempts.timing import status_column
 from hakari.services.results.scoring import in_batches, load_marks, score_marks
+from hakari.services.tests.timing import status_column
 
 _STORE_STEP, _STORE_SCORE = Prepared(STORE_STEP), Prepared(STORE_SCORE)
 

@@ -15,8 +15,8 @@ from hakari.messages import Message
 from hakari.models import Bank, BankItem
 from hakari.questions.item import Item, RetiredItem
 from hakari.questions.markup.images import image_digests, inline_images
+from hakari.services.banks import images
 from hakari.services.cache import Cache
-from hakari.services.items import images
 from hakari.services.items.reading import whole_items
 
 Template = Literal["items", "parameters", "responses"]

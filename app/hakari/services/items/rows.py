@@ -11,8 +11,10 @@ from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
 from hakari.models import Bank, BankItem, Revision, User, new_id
-from hakari.services.banks.banks import HIDDEN
 from hakari.services.items.planning import Change
+from hakari.services.permissions import (
+    HIDDEN,
+)
 
 Placed = list[tuple[int, Change]]  # each with its item's pk
 

@@ -17,9 +17,8 @@ from hakari.questions.doubts import doubts
 from hakari.questions.item import Item
 from hakari.questions.markup.images import extract_images
 from hakari.services.audit import recording
-from hakari.services.banks import banks, parameter_sets
+from hakari.services.banks import banks, images, parameter_sets
 from hakari.services.banks.parameter_sets import Entry
-from hakari.services.items import images
 from hakari.services.items.planning import (
     Draft,
     EarlierAnswers,

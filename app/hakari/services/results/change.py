@@ -15,9 +15,11 @@ from hakari.irt.data import RANGE_Z
 from hakari.messages import Message
 from hakari.models import Attempt, Bank, Examinee, SchoolClass, Test, User
 from hakari.services.classes.examinees import whose
+from hakari.services.permissions import (
+    visible_tests,
+)
 from hakari.services.results.counting import made_at, summarised, that_count
 from hakari.services.results.scoring import under_live_set
-from hakari.services.tests import tests
 
 _MOST_CHOICES = 200
 
@@ -106,7 +108,7 @@ def earlier_tests(session: Session, test: Test, user: User) -> list[Earlier]:
     query = (
         select(Test.id, Test.title, SchoolClass.name, same_class)
         .outerjoin(SchoolClass, SchoolClass.id == Test.class_id)
-        .where(tests.visible_to(user), related)
+        .where(visible_tests(user), related)
         .where(began < first.where(made_at(test)).scalar_subquery())
         .order_by(same_class.desc(), began.desc())
     )

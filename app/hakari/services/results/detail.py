@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session
 from hakari.errors import NotFoundError
 from hakari.models import Attempt, BankItem, FormerResult, Step, Test
 from hakari.services.attempts.state import load
-from hakari.services.attempts.timing import EndReason
 from hakari.services.attempts.view import Result, Reviewed, result_of, review_of
 from hakari.services.results.counting import made_at
 from hakari.services.results.rows import ResultRow, result_row
 from hakari.services.results.scoring import values_in
+from hakari.services.tests.timing import EndReason
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from hakari.services.attempts.state import unpack_answer
 from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.classes import classes, examinees
+from hakari.services.fields import person_label
 from hakari.services.results.counting import made_by
 from hakari.services.results.detail import Replaced, former_results, get_attempt
 from hakari.services.results.rows import ResultRow, results_among
@@ -34,7 +35,7 @@ class Subject:
 
     @property
     def label(self) -> str:
-        return examinees.label(self.name, self.examinee.student_number if self.examinee else None)
+        return person_label(self.name, self.examinee.student_number if self.examinee else None)
 
 
 class GivenAnswer(BaseModel):

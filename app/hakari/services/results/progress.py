@@ -8,10 +8,10 @@ from sqlalchemy import and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from hakari.models import Attempt, Examinee, Test
-from hakari.services.attempts.timing import status_column
 from hakari.services.classes.examinees import BY_NAME, whose
 from hakari.services.results.counting import made_at, summarised
 from hakari.services.tests.levels import levels_of
+from hakari.services.tests.timing import status_column
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from sqlalchemy.orm import Session
 
 from hakari.models import Attempt, Bank, Examinee, FormerResult, ParameterSet, Test
 from hakari.questions.characters import name_key
-from hakari.services.attempts.timing import EndReason, Status, end_reason, status_column
 from hakari.services.classes.examinees import whose
 from hakari.services.paging import Page, Window
 from hakari.services.results.counting import made_at, that_count
 from hakari.services.results.scoring import under_live_set
 from hakari.services.tests.levels import levels_of, likely_range
+from hakari.services.tests.timing import EndReason, Status, end_reason, status_column
 
 Order = Literal["started", "newest", "name", "theta"]
 

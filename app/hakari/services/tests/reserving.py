@@ -13,7 +13,9 @@ from sqlalchemy.orm import Session
 from hakari.errors import ConflictError
 from hakari.models import Attempt, Bank, Step, Test, User, new_id
 from hakari.services.banks import banks
-from hakari.services.results.counting import made_at
+from hakari.services.permissions import (
+    visible_tests,
+)
 from hakari.services.tests import tests
 from hakari.services.tests.pools import Stock
 from hakari.services.tests.settings import SHOWS_KEYS
@@ -58,7 +60,7 @@ def threatened_by(session: Session, test: Test, user: User, now: datetime) -> li
     """The user's graded tests, not yet closed, that may ask questions whose keys this one shows."""
     if test.feedback not in SHOWS_KEYS:
         return []
-    graded = _others(test).where(Test.access == "roster", tests.visible_to(user))
+    graded = _others(test).where(Test.access == "roster", visible_tests(user))
     running = [one for one in session.scalars(graded) if tests.state_of(one, now) != "closed"]
     return [one for one in running if _shown(session, test, now, among=_may_ask(session, one))]
 
@@ -143,5 +145,5 @@ def _may_ask(session: Session, test: Test) -> set[int]:
 
 
 def _asked(session: Session, test: Test, *, among: set[int]) -> set[int]:
-    asked = select(Step.item_pk).join(Attempt).where(made_at(test)).distinct()
+    asked = select(Step.item_pk).join(Attempt).filter_by(test_id=test.id, preview=False).distinct()
     return among.intersection(session.scalars(asked)) if among else set()

@@ -4,19 +4,22 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, true, update
+from sqlalchemy import delete, exists, func, select, true, update
 from sqlalchemy.orm import Session
 
 from hakari.errors import ConflictError, InvalidError, NotFoundError, field_error
 from hakari.messages import Message
-from hakari.models import Allowance, Attempt, Bank, BankItem, SchoolClass, Test, User, new_id
-from hakari.services.attempts.timing import move_deadlines
+from hakari.models import Allowance, Attempt, Bank, SchoolClass, Test, User, new_id
 from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.classes import classes
 from hakari.services.paging import Page, Window
+from hakari.services.permissions import (
+    visible_tests,
+)
 from hakari.services.tests.pools import Stock, get_stock, narrowed
 from hakari.services.tests.settings import NewTest, RuleSettings, TestSettings
+from hakari.services.tests.timing import move_deadlines
 
 _RULES = set(RuleSettings.model_fields)
 _COLUMNS = set(TestSettings.model_fields) - _RULES
@@ -33,13 +36,9 @@ class Listed:
     attempts: int
 
 
-def visible_to(user: User) -> ColumnElement[bool]:
-    return true() if user.is_admin else Test.owner_id == user.id
-
-
 def get_test(session: Session, test_id: str, user: User) -> Test:
     """The user's own test. Anyone else's is reported as missing."""
-    test = session.scalar(select(Test).where(Test.id == test_id, visible_to(user)))
+    test = session.scalar(select(Test).where(Test.id == test_id, visible_tests(user)))
     if test is None:
         raise NotFoundError("There is no such test.")
     return test
@@ -60,7 +59,7 @@ def list_tests(
         select(Test, Bank.name, SchoolClass.name, made.scalar_subquery())
         .join_from(Test, Bank)
         .outerjoin(SchoolClass, SchoolClass.id == Test.class_id)
-        .where(visible_to(user), true() if class_id is None else Test.class_id == class_id)
+        .where(visible_tests(user), true() if class_id is None else Test.class_id == class_id)
         .order_by(Test.created_at.desc(), Test.id)
     )
     return window.page([Listed(*row) for row in session.execute(window.over(query))])
@@ -90,21 +89,6 @@ def stock_for(session: Session, test: Test) -> Stock:
     session.flush()
     whole = stock_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
     return narrowed(session.connection(), whole, test)
-
-
-def follow_bank_access(session: Session, owner: User) -> None:
-    """After a change to which banks a user can reach.
-
-    Their tests on a bank that they have lost go on, but ask nothing that is added or edited later.
-    """
-    reached = Test.bank_id.in_(select(Bank.id).where(banks.visible_to(owner)))
-    outdated = reached == Test.known_revisions.is_not(None)
-    theirs = select(Test).where(Test.owner_id == owner.id, outdated).with_for_update()
-    for test in session.scalars(theirs).all():
-        items = select(BankItem.pk, BankItem.revision).filter_by(bank_id=test.bank_id)
-        lost = test.known_revisions is None
-        test.known_revisions = [list(row) for row in session.execute(items)] if lost else None
-        test.stamp = new_id()
 
 
 def why_unmet(session: Session, test: Test) -> Message | None:

@@ -10,7 +10,7 @@ from hakari.services.attempts import view
 from hakari.services.attempts.admission import offer_read
 from hakari.services.attempts.answering import Reply
 from hakari.services.attempts.starting import Entrant, Started, start_attempt
-from hakari.services.attempts.timing import EndReason, Status
+from hakari.services.tests.timing import EndReason, Status
 from hakari.web.attempts.sitting import read_attempt, send_answer
 from hakari.web.http.auth import Bearer, secret_of
 from hakari.web.http.deps import site_of

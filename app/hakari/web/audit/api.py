@@ -2,6 +2,7 @@ from fastapi import APIRouter
 
 from hakari.services.audit import log
 from hakari.services.audit.recording import Action
+from hakari.services.banks import banks
 from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db
 from hakari.web.http.lists import Listing, Paging
@@ -15,5 +16,6 @@ def list_events(
 ) -> Listing[log.Event]:
     """Newest first. A teacher reads what they did, and what was done to their banks."""
     with db.reading() as session:
-        events = log.list_events(session, me, paging.window, action=action, bank_id=bank_id)
+        bank = None if bank_id is None else banks.get_bank(session, bank_id, me)
+        events = log.list_events(session, me, paging.window, action=action, bank=bank)
     return paging.listing(events, lambda event: event)

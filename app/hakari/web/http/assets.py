@@ -9,7 +9,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 
 from hakari.errors import NotFoundError
-from hakari.services.items import images
+from hakari.services.banks import images
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import DirectRoute
 

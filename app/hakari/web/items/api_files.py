@@ -12,8 +12,8 @@ from hakari.formats.tables.writing import SheetFormat
 from hakari.questions.item import Item, parse_item
 from hakari.questions.markup.images import clean_image
 from hakari.services.attempts.rendering import word
-from hakari.services.banks import banks
-from hakari.services.items import exporting, images, importing, saving
+from hakari.services.banks import banks, images
+from hakari.services.items import exporting, importing, saving
 from hakari.services.items.merging import Removal
 from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now

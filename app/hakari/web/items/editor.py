@@ -15,8 +15,8 @@ from hakari.questions.keys import is_another_question, key_differs
 from hakari.questions.markup.checks import text_faults
 from hakari.questions.markup.images import clean_image
 from hakari.services.attempts.rendering import word
-from hakari.services.banks import banks
-from hakari.services.items import editing, images, reading
+from hakari.services.banks import banks, images
+from hakari.services.items import editing, reading
 from hakari.services.items.planning import EarlierAnswers
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.staff import Sent, Staff, done, page

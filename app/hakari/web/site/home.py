@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from hakari.services.banks import starter
+from hakari.services import starter
 from hakari.services.languages import LANGUAGES
 from hakari.web.http.cookies import set_cookie
 from hakari.web.http.deps import Db, Now

@@ -5,11 +5,11 @@ from fastapi import APIRouter, Body, Request, Response
 from pydantic import BaseModel
 
 from hakari.models import Test
-from hakari.services.corrections import attempts
+from hakari.services.corrections import allowances, attempts
+from hakari.services.corrections.allowances import Allowed, Extra, Granted
 from hakari.services.fields import Reference
 from hakari.services.results import personal_data
-from hakari.services.tests import allowances, reserving, tests
-from hakari.services.tests.allowances import Allowed, Extra, Granted
+from hakari.services.tests import reserving, tests
 from hakari.services.tests.settings import NewTest, TestSettings
 from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now, site_of

@@ -12,9 +12,10 @@ from hakari.messages import Message
 from hakari.models import Bank, SchoolClass, User
 from hakari.services.attempts.starting import Entrant, start_attempt
 from hakari.services.classes import examinees
+from hakari.services.corrections import allowances
 from hakari.services.fields import Input, Reference, parse
 from hakari.services.paging import Window
-from hakari.services.tests import allowances, reserving, tests
+from hakari.services.tests import reserving, tests
 from hakari.services.tests.settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
 from hakari.web.attempts.entrance import enter
 from hakari.web.http.deps import Db, Now, site_of

@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import ConflictError
 from hakari.models import Allowance, Attempt, Examinee, Test, User
-from hakari.services.attempts.timing import RETAKE_WINDOW, status_at
 from hakari.services.classes.examinees import BY_NAME, get_examinee
 from hakari.services.corrections.attempts import reopen_for
 from hakari.services.fields import Input
 from hakari.services.paging import Page, Window
 from hakari.services.tests.settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
 from hakari.services.tests.tests import state_of
+from hakari.services.tests.timing import RETAKE_WINDOW, status_at
 
 # Taking extra time away leaves an attempt under way at least this long.
 _NOTICE = timedelta(minutes=1)
