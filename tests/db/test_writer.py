@@ -3,7 +3,6 @@ import fcntl
 import os
 import sqlite3
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -13,7 +12,6 @@ from sqlalchemy.exc import OperationalError
 from hakari.db import batching
 from hakari.db.database import Database
 from hakari.db.prepared import Prepared
-from hakari.db.round_trips import reading_ahead
 from hakari.db.write_lock import locked
 from hakari.db.writer import Writer, pause_writers
 from hakari.errors import ConflictError, InvalidError, TooManyError, UnavailableError
@@ -22,10 +20,8 @@ from hakari.services.attempts.admission import get_offer
 from hakari.services.attempts.delivery import get_delivery
 from hakari.services.attempts.guests import Guest
 from hakari.services.attempts.starting import Entrant, start_attempt
-from tests.support.processes import eventually
 
 NOW = datetime(2030, 1, 2, 3, 4, 5, 6, UTC)
-_WAITING_FOR_ME = "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
 
 
 def add(key, *, then_fail=False):
@@ -199,25 +195,6 @@ def test_work_that_was_given_up_during_a_pause_is_not_done_after_it(database, mo
     assert counts(database).keys() == {"later"}
 
 
-def test_a_read_that_follows_a_lock_sees_what_its_holder_wrote_whatever_shares_the_batch(database):
-    if database.is_sqlite:
-        pytest.skip("SQLite reads nothing ahead")
-    query = select(Throttle.count).filter_by(key=bindparam("key"))
-    read, lock = (Prepared(one).given(key="a") for one in (query, query.with_for_update()))
-
-    def batch():
-        reads = [[read], [lock, read]]
-        with database.transaction() as connection, reading_ahead(connection, reads):
-            return read.run(connection)
-
-    together(Writer(database), [add("a")])
-    with ThreadPoolExecutor(1) as pool, database.transaction() as holder:
-        count_up("a")(holder)
-        found = pool.submit(batch)
-        eventually(lambda: holder.exec_driver_sql(_WAITING_FOR_ME).scalar())
-    assert found.result() == [[1]]
-
-
 def test_a_commit_waits_for_the_disk(database):
     setting = "PRAGMA synchronous" if database.is_sqlite else "SHOW synchronous_commit"
     [value] = together(Writer(database), [lambda c: c.exec_driver_sql(setting).scalar()])
@@ -268,19 +245,16 @@ def test_sqlite_flushes_the_drive_and_must_be_new_enough(database, monkeypatch):
         counts(database)
 
 
-def test_rows_that_were_read_ahead_go_to_the_first_who_asks_and_never_outlive_the_block(database):
-    read = Prepared(select(Throttle.count, Throttle.expires_at).filter_by(key=bindparam("key")))
-    calls = [read.given(key=key) for key in ("a", 'b "%s', "a", "none")]
-    with database.transaction() as connection:
-        for key in ("a", 'b "%s'):
-            add(key)(connection)
-        with reading_ahead(connection, [[call] for call in calls]):
-            assert calls[0].run(connection) == [[0, NOW]]
-            count_up("a")(connection)
-            assert calls[2].run(connection) == [[1, NOW]]
-            assert calls[3].run(connection) == []
-        count_up('b "%s')(connection)
-        assert calls[1].run(connection) == [[1, NOW]]
+def test_a_cached_read_is_shared_by_a_batch_and_never_outlives_it(database):
+    query = select(Throttle.count).filter_by(key=bindparam("key"))
+    cached, plain, writer = Prepared(query, cached=True), Prepared(query), Writer(database)
+
+    def read(key):
+        return lambda connection: [one.run(connection, key=key) for one in (cached, plain)]
+
+    found = together(writer, [add("a"), read("a"), count_up("a"), read("a"), read("none")])
+    assert found[3:] == [[[[0]], [[1]]], [[], []]]
+    assert together(writer, [read("a")]) == [[[[1]], [[1]]]]
 
 
 def test_a_prepared_statement_stores_and_reads_as_sqlalchemy_does(database):

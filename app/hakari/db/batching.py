@@ -4,7 +4,7 @@ import asyncio
 import logging
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,8 +12,7 @@ from sqlalchemy import Connection
 
 from hakari.db.database import OUTAGES, Database, busy_error
 from hakari.db.driver import may_have_written, run_sql
-from hakari.db.prepared import Call
-from hakari.db.round_trips import reading_ahead
+from hakari.db.prepared import caching
 from hakari.errors import HakariError
 
 log = logging.getLogger(__name__)
@@ -41,7 +40,6 @@ POSTGRES_SETTINGS = (
 
 class _Waiting(NamedTuple):
     work: Callable[[Connection], Any]
-    reads: Sequence[Call]
     reply: asyncio.Future[Any]
     since: float
     undo: list[Callable[[], None]]
@@ -53,10 +51,7 @@ def on_rollback(connection: Connection, undo: Callable[[], None]) -> None:
 
 
 class Batcher(ABC):
-    """Work may be run more than once, so what it changes in memory it tells to on_rollback.
-
-    It may name the reads that it begins with, and a batch then makes all of those together.
-    """
+    """Work may be run more than once, so what it changes in memory it tells to on_rollback."""
 
     _opening = f"SELECT {POSTGRES_SETTINGS}"  # each batch's first statement on PostgreSQL
 
@@ -69,13 +64,13 @@ class Batcher(ABC):
     async def _transact(self, batch: Batch) -> Outcomes:
         """Run the batch in one transaction, and give its outcomes once that has ended."""
 
-    async def _submit(self, work: Callable[[Connection], T], reads: Sequence[Call]) -> T:
+    async def _submit(self, work: Callable[[Connection], T]) -> T:
         loop, waiting = asyncio.get_running_loop(), self._waiting
         now = loop.time()
         if len(waiting) >= QUEUE_LIMIT or (waiting and now - waiting[0].since > BEHIND_SECONDS):
             raise busy_error()
         reply: asyncio.Future[T] = loop.create_future()
-        waiting.append(_Waiting(work, reads, reply, now, []))
+        waiting.append(_Waiting(work, reply, now, []))
         if self._draining is None or self._draining.done():
             self._draining = loop.create_task(self._drain())
         giving_up = loop.call_later(GIVE_UP_SECONDS, lambda: _settle(reply, busy_error()))
@@ -116,7 +111,7 @@ def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Out
     # The opening may have waited, and work whose caller was refused meanwhile must not be done.
     wanted = [one for one in batch if not one.reply.done()]
     try:
-        with reading_ahead(connection, [one.reads for one in wanted]):
+        with caching(connection):
             return {one.reply: _run_with_others(one, connection) for one in wanted}
     except Exception:
         run_sql(connection, "ROLLBACK TO batch")

@@ -1,18 +1,17 @@
 """Small reads from the event loop, without a thread and a transaction for each."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from sqlalchemy import Connection
 
 from hakari.db.batching import Batch, Batcher, Outcomes, T
-from hakari.db.prepared import Call
 
 
 class Reader(Batcher):
-    async def read(self, work: Callable[[Connection], T], reads: Sequence[Call] = ()) -> T:
+    async def read(self, work: Callable[[Connection], T]) -> T:
         """Run work on a snapshot that is no older than this call."""
-        return await self._submit(work, reads)
+        return await self._submit(work)
 
     async def _transact(self, batch: Batch) -> Outcomes:
         if self._database.is_sqlite:  # a reader never waits there

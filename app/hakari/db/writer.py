@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import OperationalError
@@ -18,7 +18,6 @@ from hakari.db.batching import (
 )
 from hakari.db.database import Database, busy_error
 from hakari.db.driver import run_sql
-from hakari.db.prepared import Call
 from hakari.db.write_lock import Contender
 
 _REJOIN_SECONDS = 0.05
@@ -43,12 +42,12 @@ class Writer(Batcher):
         if database.is_sqlite:
             self._contender = Contender(database.file)
 
-    async def write(self, work: Callable[[Connection], T], reads: Sequence[Call] = ()) -> T:
+    async def write(self, work: Callable[[Connection], T]) -> T:
         """Run work in a transaction, and give its result once that is durable."""
         began = time.monotonic()
         while (waited := time.monotonic() - began) < GIVE_UP_SECONDS:
             try:
-                return await self._submit(work, reads)
+                return await self._submit(work)
             except OperationalError as error:
                 if not met_a_lock(error):
                     raise

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, and_, bindparam, select
 
-from hakari.db.prepared import Call, Prepared
+from hakari.db.prepared import Prepared
 from hakari.errors import NotFoundError, UnauthorizedError
 from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Bank, Examinee, Test
@@ -49,17 +49,13 @@ _FIND_OFFER = (
     .join_from(Test, Bank)
     .where(Test.id == bindparam("id"))
 )
-_OFFER = Prepared(_FIND_OFFER, steady=True)
-_HELD_OFFER = Prepared(_FIND_OFFER.with_for_update(of=Test, read=True, key_share=True), steady=True)
-
-
-def offer_read(test_id: str, *, hold: bool = False) -> Call:
-    return (_HELD_OFFER if hold else _OFFER).given(id=test_id)
+_OFFER = Prepared(_FIND_OFFER, cached=True)
+_HELD_OFFER = Prepared(_FIND_OFFER.with_for_update(of=Test, read=True, key_share=True), cached=True)
 
 
 def get_offer(connection: Connection, test_id: str, *, hold: bool = False) -> Offer:
     """Anyone who has a test's link may learn this much. While it is held, it cannot be edited."""
-    found = offer_read(test_id, hold=hold).run(connection)
+    found = (_HELD_OFFER if hold else _OFFER).run(connection, id=test_id)
     if not found:
         raise NotFoundError("There is no such test.")
     test_stamp, bank_stamp, pinned, live = found[0]
@@ -85,12 +81,8 @@ def tidy_code(typed: str) -> str:
     return re.sub("[^a-z0-9]", "", fold(typed)).upper()
 
 
-def code_read(test_id: str, access_code: str) -> Call:
-    return _BY_CODE.given(test_id=test_id, wanted=tidy_code(access_code))
-
-
 def find(connection: Connection, terms: Terms, access_code: str) -> Candidate | None:
-    found = _on_roster(connection, code_read(terms.id, access_code))
+    found = _on_roster(connection, terms, _BY_CODE, tidy_code(access_code))
     return found[0] if found else None
 
 
@@ -101,15 +93,14 @@ def identify(connection: Connection, terms: Terms, access_code: str) -> Candidat
 
 
 def listed(connection: Connection, terms: Terms, examinee_id: str) -> Candidate:
-    if not (found := _on_roster(connection, _BY_ID.given(test_id=terms.id, wanted=examinee_id))):
+    if not (found := _on_roster(connection, terms, _BY_ID, examinee_id)):
         raise NotFoundError("There is no such examinee on this test's roster.")
     return found[0]
 
 
 def named(connection: Connection, terms: Terms, name: str) -> Candidate:
     """The one person of that name on the test's roster, or else a guest."""
-    by_name = _BY_NAME.given(test_id=terms.id, wanted=name_key(name))
-    found = _on_roster(connection, by_name) if terms.class_id else []
+    found = _on_roster(connection, terms, _BY_NAME, name_key(name)) if terms.class_id else []
     found = [one for one in found if one.name == name] or found
     return found[0] if len(found) == 1 else Candidate(name)
 
@@ -122,16 +113,17 @@ _BY_CODE, _BY_ID, _BY_NAME = (
         .join_from(Test, Examinee, Examinee.class_id == Test.class_id)
         .outerjoin(Allowance, _ITS_ALLOWANCE)
         .where(Test.id == bindparam("test_id"), column == bindparam("wanted")),
-        steady=True,
+        cached=True,
     )
     for column in (Examinee.access_code, Examinee.id, Examinee.name_key)
 )
 
 
-def _on_roster(connection: Connection, read: Call) -> list[Candidate]:
+def _on_roster(connection: Connection, terms: Terms, by: Prepared, wanted: str) -> list[Candidate]:
+    found = by.run(connection, test_id=terms.id, wanted=wanted)
     return [
         Candidate(name, examinee_id, seconds or 0, attempts or 0, retake_until)
-        for name, examinee_id, seconds, attempts, retake_until in read.run(connection)
+        for name, examinee_id, seconds, attempts, retake_until in found
     ]
 
 
@@ -143,15 +135,11 @@ _TAKEN = Prepared(
 )
 
 
-def taken_read(examinee_id: str | None) -> Call:
-    return _TAKEN.given(examinee_id=examinee_id)
-
-
 def attempts_taken(
     connection: Connection, terms: Terms, candidate: Candidate, now: datetime
 ) -> list[Taken]:
     """A roster examinee's attempts at this test, oldest first. A voided one is given back."""
-    found = taken_read(candidate.examinee_id).run(connection)
+    found = _TAKEN.run(connection, examinee_id=candidate.examinee_id)
     return [
         Taken(attempt_id, started_at, status_at(now, ended_at=ended_at, deadline=deadline))
         for test_id, attempt_id, started_at, ended_at, deadline in found

@@ -5,8 +5,7 @@ from datetime import datetime
 from pydantic import ConfigDict, Field
 from sqlalchemy import Connection, bindparam, update
 
-from hakari.db.prepared import Prepared
-from hakari.db.round_trips import run_together
+from hakari.db.prepared import Prepared, run_together
 from hakari.errors import ConflictError, field_error
 from hakari.messages import Message
 from hakari.models import Attempt, Step

@@ -5,8 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from hakari.db.prepared import Call, Prepared
-from hakari.db.round_trips import run_together
+from hakari.db.prepared import Prepared, run_together
 from hakari.errors import (
     ConflictError,
     ForbiddenError,
@@ -93,15 +92,6 @@ def start_attempt(
 
 
 _LOCK_EXAMINEE = Prepared(select(Examinee.id).filter_by(id=bindparam("id")).with_for_update())
-
-
-def roster_reads(examinee_id: str) -> list[Call]:
-    """What a start reads about someone on a roster, with the lock first."""
-    return [
-        _LOCK_EXAMINEE.given(id=examinee_id),
-        admission.taken_read(examinee_id),
-        _SEEN_BY_EXAMINEE.given(examinee_id=examinee_id),
-    ]
 
 
 def _start_on_roster(

@@ -6,7 +6,7 @@ from hmac import compare_digest
 
 from sqlalchemy import Connection, bindparam, select
 
-from hakari.db.prepared import Call, Prepared
+from hakari.db.prepared import Prepared
 from hakari.errors import NotFoundError
 from hakari.models import Attempt, Bank, Examinee, Step, Test
 from hakari.questions.marking import Answer
@@ -118,19 +118,12 @@ def load(connection: Connection, attempt_id: str) -> AttemptState:
     return _load(connection, attempt_id, lock=False)[0]
 
 
-def reads_of(attempt_id: str, *, lock: bool = False) -> list[Call]:
-    """The steps have a statement of their own, which sees what the lock's last holder wrote."""
-    return [
-        (_LOCKED_ATTEMPT if lock else _ATTEMPT).given(id=attempt_id),
-        _STEPS.given(id=attempt_id),
-    ]
-
-
 def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[AttemptState, list[str]]:
-    found, step_rows = (read.run(connection) for read in reads_of(attempt_id, lock=lock))
+    found = (_LOCKED_ATTEMPT if lock else _ATTEMPT).run(connection, id=attempt_id)
     if not found:
         raise NotFoundError("There is no such attempt.")
     token_digest, examinee_id, code, test_id, test_stamp, bank_stamp, *own = found[0]
-    steps = [StepState(*row) for row in step_rows]
+    # A statement of its own, so that it sees what the lock's last holder wrote.
+    steps = [StepState(*row) for row in _STEPS.run(connection, id=attempt_id)]
     state = AttemptState(get_terms(connection, test_id, test_stamp), bank_stamp, steps, *own)
     return state, [token_digest, digest(roster_pass(examinee_id, code))] if code else [token_digest]

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Text, bindparam, cast, delete,
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
-from hakari.db.prepared import Call, Prepared
+from hakari.db.prepared import Prepared
 from hakari.errors import NotFoundError
 from hakari.models import BankItem, Revision, StoredImage
 from hakari.models.base import insert_for
@@ -18,7 +18,7 @@ _BYTES_A_TURN = 2_000_000
 _DIGESTS_A_QUERY = 5000
 _IMAGE = Prepared(
     select(StoredImage.data, StoredImage.media_type).filter_by(digest=bindparam("digest")),
-    steady=True,
+    cached=True,
 )
 
 
@@ -77,12 +77,8 @@ def get_images(session: Session, digests: Collection[str]) -> dict[str, Image]:
     }
 
 
-def image_read(digest: str) -> Call:
-    return _IMAGE.given(digest=digest)
-
-
 def get_image(connection: Connection, digest: str) -> Image:
-    if not (found := image_read(digest).run(connection)):
+    if not (found := _IMAGE.run(connection, digest=digest)):
         raise NotFoundError("There is no such image.")
     [[data, media_type]] = found
     return Image(data, media_type, digest)

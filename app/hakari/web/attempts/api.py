@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 
 from hakari.services.accounts import tokens
 from hakari.services.attempts import view
-from hakari.services.attempts.admission import offer_read
 from hakari.services.attempts.answering import Reply
 from hakari.services.attempts.starting import Entrant, Started, start_attempt
 from hakari.services.tests.timing import EndReason, Status
@@ -82,7 +81,7 @@ async def start(
         user = tokens.holder_of(connection, bearer.credentials) if bearer else None
         return start_attempt(connection, test_id, entrant, user=user, now=now, guest=guest)
 
-    started = await site.writer.write(begin, [offer_read(test_id, hold=True)])
+    started = await site.writer.write(begin)
     return NewAttemptOut(**vars(attempt_out(started.attempt)), token=started.token)
 
 

@@ -19,7 +19,7 @@ from hakari.questions.characters import name_key
 from hakari.services.attempts import admission
 from hakari.services.attempts.admission import Candidate, Taken
 from hakari.services.attempts.delivery import Terms
-from hakari.services.attempts.starting import Entrant, Started, roster_reads, start_attempt
+from hakari.services.attempts.starting import Entrant, Started, start_attempt
 from hakari.services.attempts.state import roster_pass
 from hakari.services.attempts.view import AttemptView
 from hakari.services.fields import parse
@@ -62,9 +62,6 @@ async def start(test_id: str, request: Request) -> Response:
     site, form = site_of(request), dict(await sent_fields(request))
     guest, now = guest_of(request), site.clock()
     examinee_id, code = _pass_in(request)
-    reads = [admission.offer_read(test_id, hold=True)]
-    if code:
-        reads += [admission.code_read(test_id, code), *roster_reads(examinee_id)]
 
     def begin(connection: Connection) -> Started:
         terms = admission.get_offer(connection, test_id, hold=True).terms
@@ -77,7 +74,7 @@ async def start(test_id: str, request: Request) -> Response:
         own = await _own_attempt(request, test_id)
         if own and own.status == "active" and _who(own.examinee) == _who(entrant.examinee or ""):
             return see(f"/attempts/{own.id}")
-        started = await site.writer.write(begin, reads)
+        started = await site.writer.write(begin)
     except (InvalidError, ConflictError, UnauthorizedError, TooManyError) as error:
         return await _page(request, test_id, error, form.get("examinee", ""))
     return enter(request, started)
@@ -170,9 +167,6 @@ async def _page(
 ) -> Response:
     site = site_of(request)
     now, (examinee_id, code) = site.clock(), _pass_in(request)
-    reads = [admission.offer_read(test_id)]
-    if code:
-        reads += [admission.code_read(test_id, code), admission.taken_read(examinee_id)]
 
     def look(connection: Connection) -> tuple[Terms, Candidate | None, list[Taken]]:
         terms = admission.get_offer(connection, test_id).terms
@@ -180,7 +174,7 @@ async def _page(
         taken = admission.attempts_taken(connection, terms, holder, now) if holder else []
         return terms, holder, taken
 
-    terms, candidate, taken = await site.reader.read(look, reads)
+    terms, candidate, taken = await site.reader.read(look)
     own = await _own_attempt(request, test_id)
     person = candidate or own
     return render(

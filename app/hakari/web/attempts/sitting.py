@@ -5,7 +5,6 @@ from functools import partial
 from fastapi import Request
 
 from hakari.services.attempts.answering import Reply, answer_question, refuse_late
-from hakari.services.attempts.state import reads_of
 from hakari.services.attempts.view import AttemptView, get_attempt
 from hakari.web.http.deps import site_of
 
@@ -13,7 +12,7 @@ from hakari.web.http.deps import site_of
 async def read_attempt(request: Request, attempt_id: str, secret: str) -> AttemptView:
     site = site_of(request)
     work = partial(get_attempt, attempt_id=attempt_id, secret=secret, now=site.clock())
-    return await site.reader.read(work, reads_of(attempt_id))
+    return await site.reader.read(work)
 
 
 async def send_answer(
@@ -24,8 +23,7 @@ async def send_answer(
     attempt = await site.writer.write(
         lambda connection: answer_question(
             connection, attempt_id, position, reply, secret=secret, now=now
-        ),
-        reads_of(attempt_id, lock=True),
+        )
     )
     refuse_late(attempt, position)
     return attempt

@@ -49,7 +49,6 @@ async def static_file(name: str, request: Request) -> Response:
 @router.get("/images/{digest}")
 async def question_image(digest: str, request: Request) -> Response:
     """Only someone who has seen the question, or the image, can know its digest."""
-    work = partial(images.get_image, digest=digest)
-    image = await site_of(request).reader.read(work, [images.image_read(digest)])
+    image = await site_of(request).reader.read(partial(images.get_image, digest=digest))
     headers = {"Cache-Control": f"private, {_FOREVER}"}
     return Response(image.data, media_type=image.media_type, headers=headers)

@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import Request
 
 from hakari.errors import HakariError
-from hakari.services.attempts.admission import Candidate, code_read, offer_read
+from hakari.services.attempts.admission import Candidate
 from hakari.services.attempts.code_guessing import try_code
 from hakari.services.attempts.guests import Guest
 from hakari.web.http.deps import site_of
@@ -28,8 +28,7 @@ async def check_code(request: Request, test_id: str, typed: str) -> Candidate | 
     tried = await site.writer.write(
         partial(
             try_code, test_id=test_id, typed=typed, address=address_of(request), now=site.clock()
-        ),
-        [offer_read(test_id), code_read(test_id, typed)],
+        )
     )
     if tried.slowed:
         await asyncio.sleep(PAUSE_SECONDS)  # right or wrong, or the wait would give the answer
