@@ -75,8 +75,8 @@ def fill(database, name="teacher", *, n_items=5000, n_attempts=100_000, class_si
 def add_attempts(session, test, people, truth, theta, rng, *, until):
     """One finished attempt for each (name, examinee id). Each item's first option is its key."""
     bank = session.get_one(Bank, test.bank_id)
-    stock, length, count = tests.stock_of(session, bank), test.rules["length"], len(people)
-    believed = stock.pool.parameters
+    bank_pool, length, count = tests.pool_of(session, bank), test.rules["length"], len(people)
+    believed = bank_pool.pool.parameters
     given = simulate_responses(truth, theta, rng, length=length, believed=believed)
     path = score_paths(given, believed)
     starts = [until - PACE * (length + count - person) for person in range(count)]
@@ -122,8 +122,8 @@ def add_attempts(session, test, people, truth, theta, rng, *, until):
         {
             "attempt_pk": pk_of[attempts[person]["id"]],
             "position": cell % length + 1,
-            "item_pk": stock.item_pks[item],
-            "revision": stock.revisions[item],
+            "item_pk": bank_pool.item_pks[item],
+            "revision": bank_pool.revisions[item],
             "option_order": order,
             "scored": True,
             "answered_at": starts[person] + PACE * (cell % length + 1),

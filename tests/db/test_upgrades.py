@@ -14,7 +14,7 @@ from hakari.db import migrate
 from hakari.errors import ConflictError, UnavailableError
 from hakari.services.installation import open_database
 from hakari.web.main import create_app
-from tests.support.api import Caller, Sitting
+from tests.support.api import AttemptCaller, Caller
 from tests.support.databases import connected, everything
 from tests.support.results import eap
 from tests.support.stored import REVISIONS, load_dump, remembered
@@ -65,7 +65,7 @@ def test_a_dump_upgrades_and_reads_as_it_did(empty_settings, revision):
             reply = Caller(client, asked["token"]).get(asked["path"])
             assert as_far_as_stored(reply, asked["reply"]) == asked["reply"]
         halfway = said["replies"][-1]
-        sitting = Sitting(client, {**halfway["reply"], "token": halfway["token"]})
+        sitting = AttemptCaller(client, {**halfway["reply"], "token": halfway["token"]})
         theta = sitting.finish()["result"]["theta"]
     database.engine.dispose()
     items = {item["code"]: item for item in said["replies"][-3]["reply"]["data"]}

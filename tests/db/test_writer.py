@@ -17,7 +17,7 @@ from hakari.db.writer import Writer, pause_writers
 from hakari.errors import ConflictError, InvalidError, TooManyError, UnavailableError
 from hakari.models import Throttle
 from hakari.services.attempts.admission import get_offer
-from hakari.services.attempts.delivery import get_delivery
+from hakari.services.attempts.caches import get_selection
 from hakari.services.attempts.guests import Guest
 from hakari.services.attempts.starting import Entrant, start_attempt
 
@@ -111,7 +111,7 @@ def test_starts_beside_a_failure_are_counted_once_in_memory(teacher, database, s
     assert sum(isinstance(one, Exception) for one in outcomes) == 1
     with database.snapshot() as connection:
         offer = get_offer(connection, test)
-        exposure = get_delivery(connection, offer.terms, offer.bank_stamp, offer.set_id).exposure
+        exposure = get_selection(connection, offer.test, offer.bank_stamp, offer.set_id).exposure
     assert (exposure.attempts, exposure.served.sum()) == (21, 21)
     last_place, full = together(Writer(database), [start, start])
     assert (isinstance(last_place, Exception), type(full)) == (False, TooManyError)

@@ -90,10 +90,10 @@ class Caller:
 
     def start(self, test_id, examinee="Student 01", **fields):
         started = self.post(f"/tests/{test_id}/attempts", {"examinee": examinee, **fields})
-        return Sitting(self.client, started)
+        return AttemptCaller(self.client, started)
 
 
-class Sitting(Caller):
+class AttemptCaller(Caller):
     """An examinee in the middle of an attempt. state is the latest reply."""
 
     def __init__(self, client, started):

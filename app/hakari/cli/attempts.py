@@ -13,7 +13,7 @@ from hakari.messages import Message
 
 if TYPE_CHECKING:
     from hakari.services.tests.forecasts import Outlook
-    from hakari.services.tests.pools import Stock
+    from hakari.services.tests.pools import BankPool
 
 _MOST_SEEN = 5
 
@@ -73,8 +73,8 @@ def attempts(
         "levels": [{"name": "level", "min_theta": cut} for cut in [None, *cuts.split(",")]],
     }
     design = parse(Design, {name: value for name, value in given.items() if value is not None})
-    stock = _read_bank(file, scale_constant) if file else _random_bank(items, seed)
-    outlook = forecasts.simulate(stock, design, size=answers, seed=seed)
+    bank_pool = _read_bank(file, scale_constant) if file else _random_bank(items, seed)
+    outlook = forecasts.simulate(bank_pool, design, size=answers, seed=seed)
     if outlook.forecast.provisional:
         count = outlook.forecast.provisional
         tell("Warning", [f"Guessed parameters flatter the forecast. Items with them: {count}."])
@@ -91,19 +91,19 @@ def _share(text: str) -> tuple[str, str]:
     return topic, share
 
 
-def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "Stock":
+def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "BankPool":
     from hakari.formats.questions.files import read_items
     from hakari.formats.questions.types import ItemOptions
     from hakari.services.banks.parameter_sets import Entry
     from hakari.services.items.priors import entry_from, stated_values
-    from hakari.services.tests.pools import unstored_stock
+    from hakari.services.tests.pools import unstored_pool
 
     read = read_items(files.read_bytes(path), path.name, ItemOptions(scale_constant=scale_constant))
     tell("Skipped", placed(read.skipped))
     if read.errors:
         tell("Error", placed(read.errors))
         raise InvalidError('"{name}" cannot be used as it is.', name=path.name)
-    return unstored_stock(
+    return unstored_pool(
         [(one.code, one.topic or "", entry_from(stated_values(one), 1)) for one in read.items]
         + [
             (row.code, "", Entry(1, row.a, row.b, row.c or 0.0, 0.0, provisional=False))
@@ -112,15 +112,15 @@ def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "Stock
     )
 
 
-def _random_bank(count: int, seed: int) -> "Stock":
+def _random_bank(count: int, seed: int) -> "BankPool":
     import numpy as np
 
     from hakari.irt.simulate import simulate_bank
     from hakari.services.banks.parameter_sets import Entry
-    from hakari.services.tests.pools import unstored_stock
+    from hakari.services.tests.pools import unstored_pool
 
     bank = simulate_bank(count, np.random.default_rng(seed))
-    return unstored_stock(
+    return unstored_pool(
         [
             (f"q{place}", "", Entry(1, a, b, 0.0, 0.0, provisional=False))
             for place, (a, b) in enumerate(zip(bank.a, bank.b, strict=True), start=1)

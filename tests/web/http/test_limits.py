@@ -8,7 +8,7 @@ from hakari.errors import TooManyError
 from hakari.questions.item import parse_items
 from hakari.services.attempts import guests
 from hakari.services.attempts.admission import get_offer
-from hakari.services.attempts.rendering import word
+from hakari.services.attempts.caches import render_item
 from hakari.services.cache import Cache
 from hakari.services.starter import demo_test_id
 from hakari.web.http import bodies
@@ -54,9 +54,9 @@ def test_a_high_limit_is_kept_by_sampling(teacher, database, settings, clock):
     guest = guests.Guest("first", settings.model_copy(update={"guest_starts": 4000}))
     test, started = teacher.test(), 0
     with database.transaction() as connection, pytest.raises(TooManyError):
-        terms = get_offer(connection, test).terms
+        cached = get_offer(connection, test).test
         for started in range(5000):  # noqa: B007
-            guests.let_in(connection, terms, guest, clock())
+            guests.let_in(connection, cached, guest, clock())
     assert started == pytest.approx(4000, rel=0.15)
 
 
@@ -163,5 +163,5 @@ def test_a_question_page_with_all_that_it_loads_is_under_50_kb(server, database,
 
 
 def weight_of_html(item):
-    wording = word(parse_items([item])[0])
+    wording = render_item(parse_items([item])[0])
     return len(wording.stem_html) + sum(map(len, wording.options_html))

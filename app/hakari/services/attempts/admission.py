@@ -11,7 +11,7 @@ from hakari.errors import NotFoundError, UnauthorizedError
 from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Bank, Examinee, Test
 from hakari.questions.characters import name_key
-from hakari.services.attempts.delivery import Terms, get_terms
+from hakari.services.attempts.caches import CachedTest, get_cached_test
 from hakari.services.fields import fold
 from hakari.services.tests.timing import Status, status_at
 
@@ -20,7 +20,7 @@ from hakari.services.tests.timing import Status, status_at
 class Offer:
     """A test as it stands now. set_id is what a new attempt would be scored on."""
 
-    terms: Terms
+    test: CachedTest
     bank_stamp: str
     set_id: str
     pinned: bool
@@ -60,15 +60,15 @@ def get_offer(connection: Connection, test_id: str, *, hold: bool = False) -> Of
         raise NotFoundError("There is no such test.")
     test_stamp, bank_stamp, pinned, live = found[0]
     return Offer(
-        get_terms(connection, test_id, test_stamp), bank_stamp, pinned or live, bool(pinned)
+        get_cached_test(connection, test_id, test_stamp), bank_stamp, pinned or live, bool(pinned)
     )
 
 
-def why_shut(terms: Terms, now: datetime, retake_until: datetime | None) -> Message | None:
+def why_shut(test: CachedTest, now: datetime, retake_until: datetime | None) -> Message | None:
     """retake_until is that of whoever asks, if their teacher has let them in after the closing."""
-    if terms.opens_at and now < terms.opens_at:
+    if test.opens_at and now < test.opens_at:
         return Message("This test has not opened yet.")
-    if terms.closes_at and now >= max(terms.closes_at, retake_until or terms.closes_at):
+    if test.closes_at and now >= max(test.closes_at, retake_until or test.closes_at):
         return Message("This test has closed.")
     return None
 
@@ -81,26 +81,26 @@ def tidy_code(typed: str) -> str:
     return re.sub("[^a-z0-9]", "", fold(typed)).upper()
 
 
-def find(connection: Connection, terms: Terms, access_code: str) -> Candidate | None:
-    found = _on_roster(connection, terms, _BY_CODE, tidy_code(access_code))
+def find(connection: Connection, test: CachedTest, access_code: str) -> Candidate | None:
+    found = _on_roster(connection, test, _BY_CODE, tidy_code(access_code))
     return found[0] if found else None
 
 
-def identify(connection: Connection, terms: Terms, access_code: str) -> Candidate:
-    if (candidate := find(connection, terms, access_code)) is None:
+def identify(connection: Connection, test: CachedTest, access_code: str) -> Candidate:
+    if (candidate := find(connection, test, access_code)) is None:
         raise UnauthorizedError("That access code does not fit this test. Check it and try again.")
     return candidate
 
 
-def listed(connection: Connection, terms: Terms, examinee_id: str) -> Candidate:
-    if not (found := _on_roster(connection, terms, _BY_ID, examinee_id)):
+def listed(connection: Connection, test: CachedTest, examinee_id: str) -> Candidate:
+    if not (found := _on_roster(connection, test, _BY_ID, examinee_id)):
         raise NotFoundError("There is no such examinee on this test's roster.")
     return found[0]
 
 
-def named(connection: Connection, terms: Terms, name: str) -> Candidate:
+def named(connection: Connection, test: CachedTest, name: str) -> Candidate:
     """The one person of that name on the test's roster, or else a guest."""
-    found = _on_roster(connection, terms, _BY_NAME, name_key(name)) if terms.class_id else []
+    found = _on_roster(connection, test, _BY_NAME, name_key(name)) if test.class_id else []
     found = [one for one in found if one.name == name] or found
     return found[0] if len(found) == 1 else Candidate(name)
 
@@ -119,8 +119,10 @@ _BY_CODE, _BY_ID, _BY_NAME = (
 )
 
 
-def _on_roster(connection: Connection, terms: Terms, by: Prepared, wanted: str) -> list[Candidate]:
-    found = by.run(connection, test_id=terms.id, wanted=wanted)
+def _on_roster(
+    connection: Connection, test: CachedTest, by: Prepared, wanted: str
+) -> list[Candidate]:
+    found = by.run(connection, test_id=test.id, wanted=wanted)
     return [
         Candidate(name, examinee_id, seconds or 0, attempts or 0, retake_until)
         for name, examinee_id, seconds, attempts, retake_until in found
@@ -136,16 +138,16 @@ _TAKEN = Prepared(
 
 
 def attempts_taken(
-    connection: Connection, terms: Terms, candidate: Candidate, now: datetime
+    connection: Connection, test: CachedTest, candidate: Candidate, now: datetime
 ) -> list[Taken]:
     """A roster examinee's attempts at this test, oldest first. A voided one is given back."""
     found = _TAKEN.run(connection, examinee_id=candidate.examinee_id)
     return [
         Taken(attempt_id, started_at, status_at(now, ended_at=ended_at, deadline=deadline))
         for test_id, attempt_id, started_at, ended_at, deadline in found
-        if test_id == terms.id
+        if test_id == test.id
     ]
 
 
-def attempts_left(terms: Terms, candidate: Candidate, taken: list[Taken]) -> int:
-    return max(terms.max_attempts + candidate.extra_attempts - len(taken), 0)
+def attempts_left(test: CachedTest, candidate: Candidate, taken: list[Taken]) -> int:
+    return max(test.max_attempts + candidate.extra_attempts - len(taken), 0)

@@ -1,18 +1,25 @@
-"""Answering a question. The first answer is final, and sending it again is harmless."""
+"""Storing an answer and choosing the next question.
 
+The first answer is final, and sending it again is harmless.
+"""
+
+import random
 from datetime import datetime
+from functools import partial
 
+import numpy as np
 from pydantic import ConfigDict, Field
-from sqlalchemy import Connection, bindparam, update
+from sqlalchemy import Connection, bindparam, insert, update
 
-from hakari.db.prepared import Prepared, run_together
+from hakari.db.batching import on_rollback
+from hakari.db.prepared import Call, Prepared, run_together
 from hakari.errors import ConflictError, field_error
+from hakari.irt.adaptive.selection import Step as NextStep
 from hakari.messages import Message
 from hakari.models import Attempt, Step
 from hakari.questions.marking import Answer, check_answer, mark
-from hakari.services.attempts.rendering import get_wording
+from hakari.services.attempts.caches import get_rendered, get_selection
 from hakari.services.attempts.state import AttemptState, StepState, load_own, pack_choice
-from hakari.services.attempts.stepping import advance
 from hakari.services.attempts.view import AttemptView, option_ids, view
 from hakari.services.fields import Input
 
@@ -87,7 +94,7 @@ def _store(
     connection: Connection, state: AttemptState, step: StepState, answer: Answer, now: datetime
 ) -> None:
     revision = step.key_revision or step.revision
-    content = get_wording(connection, state.terms.bank_id, step.item_pk, revision).content
+    content = get_rendered(connection, state.test.bank_id, step.item_pk, revision).content
     check_answer(content, answer)
     step.choice, step.text, step.correct = pack_choice(answer), answer.text, mark(content, answer)
     scored = [bool(one.correct) for one in state.steps if one.scored]
@@ -116,3 +123,43 @@ def _store(
         stop_reason=following.stop,
     )
     run_together(connection, [answered, rescored, *added])
+
+
+_ADD_STEP = Prepared(insert(Step))
+_rng = np.random.default_rng()
+
+
+def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list[Call]]:
+    """Choose what follows the attempt's steps, which are all answered, and say how to store it."""
+    selection = get_selection(connection, state.test, state.bank_stamp, state.set_id)
+    bank_pool, index = selection.bank_pool, selection.bank_pool.index_of_pk
+    chosen = selection.selector.next_step(
+        [(index[step.item_pk], int(step.correct or 0), step.scored) for step in state.steps],
+        selection.exposure,
+        _rng,
+        avoid=[index[item_pk] for item_pk in state.avoid or () if item_pk in index],
+    )
+    if chosen.item is None:
+        return chosen, []
+    if not state.preview:
+        count = partial(selection.exposure.record, chosen.item, first=not state.steps)
+        count()
+        on_rollback(connection, partial(count, times=-1))
+
+    item_pk, revision = bank_pool.item_pks[chosen.item], bank_pool.revisions[chosen.item]
+    content = get_rendered(connection, state.test.bank_id, item_pk, revision).content
+    order = list(range(len(content.options)))
+    if content.shuffle:
+        random.shuffle(order)
+    step = StepState(len(state.steps) + 1, item_pk, revision, order, chosen.scored)
+    added = _ADD_STEP.given(
+        attempt_pk=state.pk,
+        position=step.position,
+        item_pk=item_pk,
+        revision=revision,
+        option_order=order,
+        scored=step.scored,
+        counted=False,
+    )
+    state.steps.append(step)
+    return chosen, [added]

@@ -30,12 +30,12 @@ class Tried:
 def try_code(
     connection: Connection, test_id: str, typed: str, *, address: str, now: datetime
 ) -> Tried:
-    terms = admission.get_offer(connection, test_id).terms
-    if terms.access != "roster":
+    test = admission.get_offer(connection, test_id).test
+    if test.access != "roster":
         return Tried(None)
     beginning = admission.tidy_code(typed)[:_BEGINNING]
-    alike = Limit(_BEGINNING_ALIKE, ("codes that begin", terms.class_id, beginning))
-    from_here = Limit(_FROM_ONE_ADDRESS, ("codes from", terms.class_id, address))
+    alike = Limit(_BEGINNING_ALIKE, ("codes that begin", test.class_id, beginning))
+    from_here = Limit(_FROM_ONE_ADDRESS, ("codes from", test.class_id, address))
     slowed = rate_limits.is_reached(connection, from_here, now)
     if rate_limits.is_reached(connection, alike, now):
         shut = TooManyError(
@@ -44,7 +44,7 @@ def try_code(
         )
         return Tried(shut, slowed)
     try:
-        return Tried(admission.identify(connection, terms, typed), slowed)
+        return Tried(admission.identify(connection, test, typed), slowed)
     except UnauthorizedError as wrong:
         rate_limits.count(connection, [from_here, alike], now)
         many = TooManyError(

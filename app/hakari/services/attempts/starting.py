@@ -18,10 +18,10 @@ from hakari.models import Attempt, Examinee, Step, Test, User, new_id
 from hakari.questions.characters import name_key
 from hakari.services.attempts import admission
 from hakari.services.attempts.admission import Candidate, Offer
-from hakari.services.attempts.delivery import Terms, get_delivery
+from hakari.services.attempts.answering import advance
+from hakari.services.attempts.caches import CachedTest, get_selection
 from hakari.services.attempts.guests import Guest, let_in
 from hakari.services.attempts.state import AttemptState, load
-from hakari.services.attempts.stepping import advance
 from hakari.services.attempts.view import AttemptView, view
 from hakari.services.fields import Input, Name, Reference
 from hakari.services.secrets import digest, new_secret
@@ -59,19 +59,19 @@ def start_attempt(
     guest says where a request came from, for the limits on those who give only a name.
     """
     offer = admission.get_offer(connection, test_id, hold=True)
-    terms = offer.terms
-    runs_it = user is not None and (user.is_admin or user.id == terms.owner_id)
-    if terms.access == "roster" and entrant.access_code is not None and not entrant.preview:
-        candidate = admission.identify(connection, terms, entrant.access_code)
+    test = offer.test
+    runs_it = user is not None and (user.is_admin or user.id == test.owner_id)
+    if test.access == "roster" and entrant.access_code is not None and not entrant.preview:
+        candidate = admission.identify(connection, test, entrant.access_code)
         if entrant.examinee_id not in (None, candidate.examinee_id):
             raise ConflictError("Someone else has signed in here. Check the name before you start.")
         return _start_on_roster(connection, offer, candidate, now)
-    if not runs_it and (terms.access == "roster" or entrant.preview):
+    if not runs_it and (test.access == "roster" or entrant.preview):
         if user is not None:
             raise NotFoundError("There is no such test.")
         raise UnauthorizedError("This needs an access code, or the token of the test's owner.")
     if user is not None and entrant.preview:
-        if terms.known_revisions is not None and not user.is_admin:
+        if test.known_revisions is not None and not user.is_admin:
             raise ForbiddenError(
                 "This test's bank is no longer shared with you, so you cannot preview it."
             )
@@ -80,14 +80,14 @@ def start_attempt(
         )
     if runs_it and entrant.examinee_id:
         return _begin(
-            connection, offer, admission.listed(connection, terms, entrant.examinee_id), now
+            connection, offer, admission.listed(connection, test, entrant.examinee_id), now
         )
     if entrant.examinee is None:
         raise field_error("examinee", Message("Enter your name."))
     if runs_it:
-        return _begin(connection, offer, admission.named(connection, terms, entrant.examinee), now)
+        return _begin(connection, offer, admission.named(connection, test, entrant.examinee), now)
     if guest:
-        let_in(connection, terms, guest, now)
+        let_in(connection, test, guest, now)
     return _begin(connection, offer, Candidate(entrant.examinee), now)
 
 
@@ -99,14 +99,14 @@ def _start_on_roster(
 ) -> Started:
     # Two clicks on Start must not both find an attempt left.
     _LOCK_EXAMINEE.run(connection, id=candidate.examinee_id)
-    taken = admission.attempts_taken(connection, offer.terms, candidate, now)
+    taken = admission.attempts_taken(connection, offer.test, candidate, now)
     if under_way := next((one for one in taken if one.status == "active"), None):
         token = new_secret()
         connection.execute(
             update(Attempt).filter_by(id=under_way.id).values(token_digest=digest(token))
         )
         return Started(view(connection, load(connection, under_way.id), now), token)
-    if not admission.attempts_left(offer.terms, candidate, taken):
+    if not admission.attempts_left(offer.test, candidate, taken):
         raise ConflictError("You have no attempts left at this test.")
     return _begin(connection, offer, candidate, now)
 
@@ -122,28 +122,28 @@ def _begin(
     *,
     preview: bool = False,
 ) -> Started:
-    terms, set_id = offer.terms, offer.set_id
-    closes_at, until = None if preview else terms.closes_at, candidate.retake_until
+    test, set_id = offer.test, offer.set_id
+    closes_at, until = None if preview else test.closes_at, candidate.retake_until
     if is_retake := closes_at is not None and closes_at <= now:
-        until = until or _use_guests_retake(connection, terms, candidate)
-        closes_at = None if terms.time_limit_seconds else until
+        until = until or _use_guests_retake(connection, test, candidate)
+        closes_at = None if test.time_limit_seconds else until
     if not preview:
-        if shut := admission.why_shut(terms, now, until):
+        if shut := admission.why_shut(test, now, until):
             raise ConflictError(shut)
-        if terms.access == "roster" and not offer.pinned:
+        if test.access == "roster" and not offer.pinned:
             set_id = _pin(connection, offer)
-    delivery = get_delivery(connection, terms, offer.bank_stamp, set_id)
-    usable, rules = delivery.stock.available, delivery.selector.rules
-    if terms.rules.form:
+    selection = get_selection(connection, test, offer.bank_stamp, set_id)
+    usable, rules = selection.bank_pool.available, selection.selector.rules
+    if test.rules.form:
         usable = usable[list(rules.form)]
     # A fixed test goes on without a question that was retired from it.
-    if usable.sum() < (1 if terms.rules.form else rules.shortest):
+    if usable.sum() < (1 if test.rules.form else rules.shortest):
         raise ConflictError("This test has too few questions in use. Please tell its teacher.")
 
     token = new_secret()
     deadline = deadline_for(
         now,
-        time_limit_seconds=terms.time_limit_seconds,
+        time_limit_seconds=test.time_limit_seconds,
         closes_at=closes_at,
         extra_seconds=candidate.extra_seconds,
     )
@@ -158,7 +158,7 @@ def _begin(
     }
     [[pk]] = _ADD_ATTEMPT.run(
         connection,
-        test_id=terms.id,
+        test_id=test.id,
         examinee_id=candidate.examinee_id,
         name_key=name_key(candidate.name),
         token_digest=digest(token),
@@ -168,18 +168,18 @@ def _begin(
         correct=0,
         **own,
     )
-    state = AttemptState(terms, offer.bank_stamp, [], pk, **own)  # type: ignore[arg-type]
+    state = AttemptState(test, offer.bank_stamp, [], pk, **own)  # type: ignore[arg-type]
     _, first_step = advance(connection, state)
     run_together(connection, first_step)
     return Started(view(connection, state, now), token)
 
 
 def _use_guests_retake(
-    connection: Connection, terms: Terms, candidate: Candidate
+    connection: Connection, test: CachedTest, candidate: Candidate
 ) -> datetime | None:
     """Until when a guest of this name may start once more at a closed test."""
     granted = select(Attempt.pk, Attempt.retake_until).where(Attempt.retake_until.is_not(None))
-    theirs = granted.filter_by(test_id=terms.id, name_key=name_key(candidate.name))
+    theirs = granted.filter_by(test_id=test.id, name_key=name_key(candidate.name))
     found = connection.execute(theirs.order_by(Attempt.pk.desc()).with_for_update()).first()
     if found is None:
         return None
@@ -191,7 +191,7 @@ def _use_guests_retake(
 def _pin(connection: Connection, offer: Offer) -> str:
     """One class is graded on one scale, whoever wins the race to start first."""
     pinned = func.coalesce(Test.pinned_set_id, offer.set_id)
-    statement = update(Test).filter_by(id=offer.terms.id).values(pinned_set_id=pinned)
+    statement = update(Test).filter_by(id=offer.test.id).values(pinned_set_id=pinned)
     return str(connection.execute(statement.returning(Test.pinned_set_id)).scalar_one())
 
 
@@ -209,7 +209,5 @@ def _seen_before(connection: Connection, offer: Offer, candidate: Candidate) -> 
     if candidate.examinee_id:
         seen = _SEEN_BY_EXAMINEE.run(connection, examinee_id=candidate.examinee_id)
     else:
-        seen = _SEEN_UNDER_NAME.run(
-            connection, test_id=offer.terms.id, key=name_key(candidate.name)
-        )
+        seen = _SEEN_UNDER_NAME.run(connection, test_id=offer.test.id, key=name_key(candidate.name))
     return [item_pk for [item_pk] in seen]

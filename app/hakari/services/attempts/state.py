@@ -10,7 +10,7 @@ from hakari.db.prepared import Prepared
 from hakari.errors import NotFoundError
 from hakari.models import Attempt, Bank, Examinee, Step, Test
 from hakari.questions.marking import Answer
-from hakari.services.attempts.delivery import Terms, get_terms
+from hakari.services.attempts.caches import CachedTest, get_cached_test
 from hakari.services.secrets import digest
 from hakari.services.tests.timing import EndReason, Status, end_reason, status_at
 
@@ -36,7 +36,7 @@ class StepState:
 
 @dataclass(slots=True)
 class AttemptState:
-    terms: Terms
+    test: CachedTest
     bank_stamp: str
     steps: list[StepState]
     pk: int
@@ -125,5 +125,5 @@ def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[Attem
     token_digest, examinee_id, code, test_id, test_stamp, bank_stamp, *own = found[0]
     # A statement of its own, so that it sees what the lock's last holder wrote.
     steps = [StepState(*row) for row in _STEPS.run(connection, id=attempt_id)]
-    state = AttemptState(get_terms(connection, test_id, test_stamp), bank_stamp, steps, *own)
+    state = AttemptState(get_cached_test(connection, test_id, test_stamp), bank_stamp, steps, *own)
     return state, [token_digest, digest(roster_pass(examinee_id, code))] if code else [token_digest]

@@ -7,8 +7,7 @@ from hashlib import blake2b
 from sqlalchemy import Connection, exists, func, select
 
 from hakari.models import Allowance, Attempt, FormerResult
-from hakari.services.attempts.delivery import Terms
-from hakari.services.attempts.rendering import get_wording
+from hakari.services.attempts.caches import CachedTest, get_rendered
 from hakari.services.attempts.state import AttemptState, StepState, load_own
 from hakari.services.tests.levels import Grade, grade
 from hakari.services.tests.timing import GRACE, EndReason, Status, status_column
@@ -72,7 +71,7 @@ class AttemptView:
     """late_answer is the position of an answer that arrived after the end, and was not counted."""
 
     id: str
-    terms: Terms
+    test: CachedTest
     examinee: str
     preview: bool
     voided: bool
@@ -96,12 +95,12 @@ def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptV
     status = state.status(now)
     over = status != "active"
     keys_due, result = _keys_due(connection, state, over, now), None
-    if over and state.terms.feedback != "never" and state.voided_at is None:
+    if over and state.test.feedback != "never" and state.voided_at is None:
         result = result_of(connection, state)
         result = result if keys_due else replace(result, path=[])
     return AttemptView(
         id=state.id,
-        terms=state.terms,
+        test=state.test,
         examinee=state.name,
         preview=state.preview,
         voided=state.voided_at is not None,
@@ -135,7 +134,7 @@ def result_of(connection: Connection, state: AttemptState) -> Result:
         correct=sum(bool(step.correct) for step in answered),
         answered=len(answered),
         complete=complete,
-        grade=grade(last.theta, last.se, state.terms.levels) if last and complete else None,
+        grade=grade(last.theta, last.se, state.test.levels) if last and complete else None,
         path=path,
         corrected=marked_again and _was_replaced(connection, state),
     )
@@ -150,23 +149,23 @@ def review_of(connection: Connection, state: AttemptState) -> list[Reviewed]:
 
 
 def _keys_due(connection: Connection, state: AttemptState, over: bool, now: datetime) -> bool:
-    terms = state.terms
-    if terms.feedback == "each":
+    test = state.test
+    if test.feedback == "each":
         return True
     # A voided attempt is given back, so its examinee may meet the same questions again.
-    if terms.feedback != "review" or not over or state.voided_at is not None:
+    if test.feedback != "review" or not over or state.voided_at is not None:
         return False
-    if terms.closes_at is None or state.preview:
+    if test.closes_at is None or state.preview:
         return True
-    if now < terms.closes_at:
+    if now < test.closes_at:
         return False
     # A classmate with extra time may still be answering.
-    longest = select(func.max(Allowance.extra_seconds)).filter_by(test_id=terms.id)
-    if now <= terms.closes_at + timedelta(seconds=connection.scalar(longest) or 0) + GRACE:
+    longest = select(func.max(Allowance.extra_seconds)).filter_by(test_id=test.id)
+    if now <= test.closes_at + timedelta(seconds=connection.scalar(longest) or 0) + GRACE:
         return False
     # So may one whose attempt was reopened. An open test has too many attempts to look through.
     under_way = exists().where(
-        Attempt.test_id == terms.id, ~Attempt.preview, status_column(now) == "active"
+        Attempt.test_id == test.id, ~Attempt.preview, status_column(now) == "active"
     )
     # And one who was let in after the closing may have yet to start.
     taken = select(func.count()).where(
@@ -175,23 +174,23 @@ def _keys_due(connection: Connection, state: AttemptState, over: bool, now: date
         Attempt.voided_at.is_(None),
     )
     awaited = exists().where(
-        Allowance.test_id == terms.id,
+        Allowance.test_id == test.id,
         Allowance.retake_until > now,
-        taken.scalar_subquery() < Allowance.extra_attempts + terms.max_attempts,
+        taken.scalar_subquery() < Allowance.extra_attempts + test.max_attempts,
     )
-    return terms.access != "roster" or not connection.scalar(select(under_way | awaited))
+    return test.access != "roster" or not connection.scalar(select(under_way | awaited))
 
 
 def _question(connection: Connection, state: AttemptState, step: StepState) -> Question:
-    wording = get_wording(connection, state.terms.bank_id, step.item_pk, step.revision)
+    wording = get_rendered(connection, state.test.bank_id, step.item_pk, step.revision)
     places = zip(option_ids(state, step), step.option_order, strict=True)
     options = [ShownOption(option_id, wording.options_html[index]) for option_id, index in places]
     return Question(step.position, wording.content.kind, wording.stem_html, options, wording.hint)
 
 
 def _reviewed(connection: Connection, state: AttemptState, step: StepState) -> Reviewed:
-    key = get_wording(
-        connection, state.terms.bank_id, step.item_pk, step.key_revision or step.revision
+    key = get_rendered(
+        connection, state.test.bank_id, step.item_pk, step.key_revision or step.revision
     )
     places = list(zip(option_ids(state, step), step.option_order, strict=True))
     chosen = step.answer.choice

@@ -11,7 +11,7 @@ from hakari.messages import Message
 from hakari.models import BankItem, ImportedAnswers, Step
 from hakari.questions.checks import MAX_OPTIONS, OPTION_KINDS
 from hakari.questions.item import Content, Item, parse_item
-from hakari.services.attempts.rendering import get_wording
+from hakari.services.attempts.caches import get_rendered
 from hakari.services.corrections.history import history_of
 from hakari.services.corrections.remarking import mark_imported
 from hakari.services.fields import Input
@@ -78,7 +78,7 @@ def check_revision(item: BankItem, revision: int | None) -> None:
 
 def keyed_item(session: Session, item: BankItem, new: NewKey) -> Item:
     """The item as it will be, checked like any other."""
-    present = get_wording(session.connection(), item.bank_id, item.pk, item.revision).content
+    present = get_rendered(session.connection(), item.bank_id, item.pk, item.revision).content
     raw = present.model_dump() | new.model_dump(include=_KEY_FIELDS, exclude_none=True)
     if new.options is not None:
         if present.kind not in OPTION_KINDS:

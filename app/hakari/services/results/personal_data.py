@@ -13,7 +13,7 @@ from hakari.formats.questions.types import Export
 from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Examinee, Revision, SchoolClass, Step, Test, User
 from hakari.questions.item import Content
-from hakari.services.attempts.rendering import word
+from hakari.services.attempts.caches import render_item
 from hakari.services.attempts.state import unpack_answer
 from hakari.services.audit import recording
 from hakari.services.banks import banks
@@ -173,7 +173,7 @@ def _answers(session: Session, subject: Subject) -> defaultdict[str, list[GivenA
     wordings, found = {}, defaultdict(list)
     for attempt_id, step, content in session.execute(query.order_by(Step.position)):
         if (revision := (step.item_pk, step.revision)) not in wordings:
-            wordings[revision] = word(Content.model_validate(content))
+            wordings[revision] = render_item(Content.model_validate(content))
         wording, chosen = wordings[revision], unpack_answer(step.choice, step.text).choice
         found[attempt_id].append(
             GivenAnswer(

@@ -12,7 +12,7 @@ from hakari.models import Bank, Test
 from hakari.services.cache import Cache
 from hakari.services.tests import tests
 from hakari.services.tests.levels import levels_of
-from hakari.services.tests.pools import Stock
+from hakari.services.tests.pools import BankPool
 from hakari.services.tests.settings import Design
 
 # The fewest attempts that tell anything would take too long beyond this.
@@ -40,25 +40,25 @@ class Outlook:
 
 
 def simulate(
-    stock: Stock, design: Design, *, size: int, seed: int = 0, by_ability: bool = True
+    bank_pool: BankPool, design: Design, *, size: int, seed: int = 0, by_ability: bool = True
 ) -> Outlook:
     """Settings that cannot be met are refused, as on saving."""
     design = design.completed()
-    rules = stock.checked_rules(design)
+    rules = bank_pool.checked_rules(design)
     if rules.length + rules.pretest_count > LONGEST_FORECAST:
         why = Message("A forecast covers tests of up to {most} questions.", most=LONGEST_FORECAST)
         raise field_error("length", why)
     found = forecast(
-        stock.pool,
+        bank_pool.pool,
         rules,
-        available=stock.available,
-        rested=stock.rested,
+        available=bank_pool.available,
+        rested=bank_pool.rested,
         cuts=levels_of(design.model_dump()["levels"]).cuts,
         abilities=ABILITIES if by_ability else (),
         size=size,
         seed=seed,
     )
-    return Outlook(found, list(stock.index_of_code))
+    return Outlook(found, list(bank_pool.index_of_code))
 
 
 def quick_size(n_items: int) -> int:
@@ -79,9 +79,9 @@ def for_bank(
     asked = design.completed().model_dump_json(include=set(Design.model_fields))
 
     def make() -> Outlook:
-        stock = tests.stock_for(session, test) if test else tests.stock_of(session, bank)
-        size = THOROUGH if thorough else quick_size(stock.pool.n_items)
-        return simulate(stock, design, size=size, by_ability=by_ability)
+        bank_pool = tests.stock_for(session, test) if test else tests.pool_of(session, bank)
+        size = THOROUGH if thorough else quick_size(bank_pool.pool.n_items)
+        return simulate(bank_pool, design, size=size, by_ability=by_ability)
 
     key = (bank.stamp, test and (test.stamp, test.pinned_set_id), asked, thorough, by_ability)
     return _forecasts.get(key, make)

@@ -21,7 +21,7 @@ from hakari.services.tests.settings import SHOWS_KEYS, RuleSettings
 
 
 @dataclass(frozen=True, eq=False)
-class Stock:
+class BankPool:
     """Lists and arrays are by the pool's item index."""
 
     pool: Pool
@@ -33,7 +33,7 @@ class Stock:
     index_of_code: dict[str, int]
     index_of_topic: dict[str, int]
 
-    def only(self, item_pks: Collection[int]) -> "Stock":
+    def only(self, item_pks: Collection[int]) -> "BankPool":
         """With no other item available."""
         return replace(self, available=self.available & np.isin(self.item_pks, list(item_pks)))
 
@@ -66,15 +66,15 @@ class Stock:
         return rules
 
 
-_stocks: Cache[Stock] = Cache(32)
+_pools: Cache[BankPool] = Cache(32)
 
 
-def get_stock(connection: Connection, bank_id: str, bank_stamp: str, set_id: str) -> Stock:
-    return _stocks.get((bank_stamp, set_id), lambda: _load(connection, bank_id, set_id))
+def get_bank_pool(connection: Connection, bank_id: str, bank_stamp: str, set_id: str) -> BankPool:
+    return _pools.get((bank_stamp, set_id), lambda: _load(connection, bank_id, set_id))
 
 
 class Limits(Protocol):
-    """What decides which of a bank's items a test may ask: a Test, or its cached Terms."""
+    """What decides which of a bank's items a test may ask: a Test, or its cached CachedTest."""
 
     @property
     def bank_id(self) -> str: ...
@@ -86,27 +86,29 @@ class Limits(Protocol):
     def known_revisions(self) -> list[Any] | None: ...
 
 
-def narrowed(connection: Connection, stock: Stock, test: Limits) -> Stock:
+def narrowed(connection: Connection, bank_pool: BankPool, test: Limits) -> BankPool:
     """The bank as one test may use it."""
     if test.known_revisions is not None:
-        present = set(zip(stock.item_pks, stock.revisions, strict=True))
-        stock = stock.only([pk for pk, number in test.known_revisions if (pk, number) in present])
-        known = set(stock.pool.topic[stock.available].tolist())
-        topics = {name: label for name, label in stock.index_of_topic.items() if label in known}
-        stock = replace(stock, index_of_topic=topics)
+        present = set(zip(bank_pool.item_pks, bank_pool.revisions, strict=True))
+        bank_pool = bank_pool.only(
+            [pk for pk, number in test.known_revisions if (pk, number) in present]
+        )
+        known = set(bank_pool.pool.topic[bank_pool.available].tolist())
+        topics = {name: label for name, label in bank_pool.index_of_topic.items() if label in known}
+        bank_pool = replace(bank_pool, index_of_topic=topics)
     if test.reserved is not None:
-        return stock.only(test.reserved)
+        return bank_pool.only(test.reserved)
     if test.feedback not in SHOWS_KEYS:
-        return stock
+        return bank_pool
     reserved = select(Test.reserved).where(Test.bank_id == test.bank_id, Test.reserved.is_not(None))
     kept = {pk for pks in connection.scalars(reserved) for pk in pks or ()}
-    return stock.only(set(stock.item_pks) - kept)
+    return bank_pool.only(set(bank_pool.item_pks) - kept)
 
 
-def unstored_stock(items: Sequence[tuple[str, str, Entry]]) -> Stock:
+def unstored_pool(items: Sequence[tuple[str, str, Entry]]) -> BankPool:
     """Of items that are in no database, each with its code and its topic."""
     pool, topics = _pool([entry for _, _, entry in items], [topic for _, topic, _ in items])
-    return Stock(
+    return BankPool(
         pool,
         item_pks=[],
         revisions=[],
@@ -127,7 +129,7 @@ def _pool(entries: Sequence[Entry], topics: Sequence[str]) -> tuple[Pool, dict[s
     return Pool(Parameters(a, b, c), b_sd=b_sd, provisional=provisional > 0, topic=topic), labels
 
 
-def _load(connection: Connection, bank_id: str, set_id: str) -> Stock:
+def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
     entries = read_entries(connection, set_id)
     query = select(
         BankItem.pk,
@@ -145,7 +147,7 @@ def _load(connection: Connection, bank_id: str, set_id: str) -> Stock:
     pool.weak &= ~np.array([item.serve_anyway for item in items], bool)
     # An older set's values say nothing about an item that has since started afresh.
     outdated = np.array([entries[item.pk].counts_from != item.counts_from for item in items], bool)
-    return Stock(
+    return BankPool(
         pool,
         item_pks=[item.pk for item in items],
         revisions=[item.revision for item in items],

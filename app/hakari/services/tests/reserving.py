@@ -1,6 +1,6 @@
 """Keeping a graded test's questions apart from the tests that show their keys.
 
-A graded test is one that takes access codes. What it reserves is enforced in stock.narrowed.
+A graded test is one that takes access codes. What it reserves is enforced in bank_pool.narrowed.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from hakari.services.permissions import (
     visible_tests,
 )
 from hakari.services.tests import tests
-from hakari.services.tests.pools import Stock
+from hakari.services.tests.pools import BankPool
 from hakari.services.tests.settings import SHOWS_KEYS
 
 
@@ -80,14 +80,14 @@ def reserve(session: Session, test: Test, *, user: User, now: datetime) -> None:
     free = _may_ask(session, test)
     for other in others:
         free -= _asked(session, other, among=free)
-    stock, drawn_on = tests.stock_for(session, test), set[int]()
+    bank_pool, drawn_on = tests.stock_for(session, test), set[int]()
     for other in running:
         if other.rules["form"] or other.reserved is not None:
             free -= _may_ask(session, other)
         else:
             drawn_on |= _may_ask(session, other)
     if not test.rules["form"]:
-        free -= _others_share(stock, drawn_on, free)
+        free -= _others_share(bank_pool, drawn_on, free)
     test.reserved, test.stamp, bank.stamp = sorted(free), new_id(), new_id()
 
     if unmet := tests.why_unmet(session, test):
@@ -103,12 +103,12 @@ def reserve(session: Session, test: Test, *, user: User, now: datetime) -> None:
         )
 
 
-def _others_share(stock: Stock, drawn_on: set[int], free: set[int]) -> set[int]:
+def _others_share(bank_pool: BankPool, drawn_on: set[int], free: set[int]) -> set[int]:
     """The free items to leave to the other tests, so that they have about half of each topic.
 
     Neighbours in difficulty are parted, so that both sides keep the bank's range.
     """
-    pool, index = stock.pool, stock.index_of_pk
+    pool, index = bank_pool.pool, bank_pool.index_of_pk
     places = sorted(
         (pool.topic[index[pk]], pool.parameters.b[index[pk]], pk) for pk in drawn_on & index.keys()
     )
@@ -134,14 +134,14 @@ def _shown(session: Session, test: Test, now: datetime, *, among: set[int]) -> s
 
 
 def _may_ask(session: Session, test: Test) -> set[int]:
-    stock = tests.stock_for(session, test)
-    rules = stock.rules(tests.settings_of(test))
+    bank_pool = tests.stock_for(session, test)
+    rules = bank_pool.rules(tests.settings_of(test))
     if rules.selection != "fixed":
-        return stock.available_pks()
-    listed = {stock.item_pks[index] for index in rules.form}
+        return bank_pool.available_pks()
+    listed = {bank_pool.item_pks[index] for index in rules.form}
     if rules.pretest_count:
-        listed.update(compress(stock.item_pks, stock.pool.provisional))
-    return listed & stock.available_pks()
+        listed.update(compress(bank_pool.item_pks, bank_pool.pool.provisional))
+    return listed & bank_pool.available_pks()
 
 
 def _asked(session: Session, test: Test, *, among: set[int]) -> set[int]:

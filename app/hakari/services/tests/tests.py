@@ -17,7 +17,7 @@ from hakari.services.paging import Page, Window
 from hakari.services.permissions import (
     visible_tests,
 )
-from hakari.services.tests.pools import Stock, get_stock, narrowed
+from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
 from hakari.services.tests.settings import NewTest, RuleSettings, TestSettings
 from hakari.services.tests.timing import move_deadlines
 
@@ -80,14 +80,14 @@ def settings_of(test: Test) -> TestSettings:
     return TestSettings(**test.rules, **{name: getattr(test, name) for name in _COLUMNS})
 
 
-def stock_of(session: Session, bank: Bank, set_id: str | None = None) -> Stock:
-    return get_stock(session.connection(), bank.id, bank.stamp, set_id or bank.live_set_id)
+def pool_of(session: Session, bank: Bank, set_id: str | None = None) -> BankPool:
+    return get_bank_pool(session.connection(), bank.id, bank.stamp, set_id or bank.live_set_id)
 
 
-def stock_for(session: Session, test: Test) -> Stock:
+def stock_for(session: Session, test: Test) -> BankPool:
     """The part of its bank that the test may ask."""
     session.flush()
-    whole = stock_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
+    whole = pool_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
     return narrowed(session.connection(), whole, test)
 
 
@@ -115,7 +115,7 @@ def add_test(
 ) -> Test:
     test = Test(bank_id=bank.id, owner_id=owner.id if owner else None, created_at=now)
     settings = settings.completed()
-    stock_of(session, bank).checked_rules(settings)
+    pool_of(session, bank).checked_rules(settings)
     _apply(session, test, settings, owner)
     _check_unreserved(session, test)
     session.add(test)
@@ -141,7 +141,7 @@ def change_test(
     after = before.model_copy(update=changed)
     if changed.keys() & _RULES:
         # Choosing questions anew would open a bank that is no longer shared with this user.
-        stock_of(session, banks.get_bank(session, test.bank_id, user)).checked_rules(after)
+        pool_of(session, banks.get_bank(session, test.bank_id, user)).checked_rules(after)
     # Even an admin can give a test only to a class that its owner can reach.
     _apply(session, test, after, session.get_one(User, test.owner_id) if test.owner_id else user)
     if changed.keys() & FIXED_ONCE_TAKEN:
@@ -196,7 +196,7 @@ def release_questions(session: Session, test: Test) -> None:
 
 
 def _check_unreserved(session: Session, test: Test) -> None:
-    whole = stock_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
+    whole = pool_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
     is_narrowed = stock_for(session, test).available_pks() != whole.available_pks()
     if is_narrowed and test.known_revisions is None and (unmet := why_unmet(session, test)):
         why = Message(

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Request
@@ -7,10 +8,9 @@ from sqlalchemy import Connection
 
 from hakari.services.accounts import tokens
 from hakari.services.attempts import view
-from hakari.services.attempts.answering import Reply
+from hakari.services.attempts.answering import Reply, answer_question, refuse_late
 from hakari.services.attempts.starting import Entrant, Started, start_attempt
 from hakari.services.tests.timing import EndReason, Status
-from hakari.web.attempts.sitting import read_attempt, send_answer
 from hakari.web.http.auth import Bearer, secret_of
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import DirectRoute
@@ -53,7 +53,7 @@ def attempt_out(attempt: view.AttemptView) -> AttemptOut:
         status=attempt.status,
         end_reason=attempt.end_reason,
         late_answer=attempt.late_answer,
-        most_questions=attempt.terms.most_questions,
+        most_questions=attempt.test.most_questions,
         deadline=attempt.deadline,
         question=attempt.question,
         result=attempt.result,
@@ -97,3 +97,23 @@ async def answer(
 ) -> AttemptOut:
     """The first answer is final. The same again is 200; another, an early or a late one is 409."""
     return attempt_out(await send_answer(request, attempt_id, position, reply, secret_of(bearer)))
+
+
+async def read_attempt(request: Request, attempt_id: str, secret: str) -> view.AttemptView:
+    site = site_of(request)
+    work = partial(view.get_attempt, attempt_id=attempt_id, secret=secret, now=site.clock())
+    return await site.reader.read(work)
+
+
+async def send_answer(
+    request: Request, attempt_id: str, position: int, reply: Reply, secret: str
+) -> view.AttemptView:
+    site = site_of(request)
+    now = site.clock()
+    attempt = await site.writer.write(
+        lambda connection: answer_question(
+            connection, attempt_id, position, reply, secret=secret, now=now
+        )
+    )
+    refuse_late(attempt, position)
+    return attempt

@@ -1,24 +1,32 @@
 """An attempt's one address, which always shows where it stands: a question, or the result."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 from fastapi import APIRouter, Request, Response
 from markupsafe import Markup
 
+from hakari.charts.axes import Axis
+from hakari.charts.marks import Band, Line, Points
+from hakari.charts.plots import plot
 from hakari.errors import ConflictError, InvalidError, NotFoundError
+from hakari.irt.data import RANGE_Z
+from hakari.messages import Message
 from hakari.services.attempts.answering import Reply
-from hakari.services.attempts.view import AttemptView
+from hakari.services.attempts.view import AttemptView, Estimate, Result
 from hakari.services.cache import Cache
 from hakari.services.fields import parse
+from hakari.services.tests.levels import Levels
+from hakari.web.attempts.api import read_attempt, send_answer
 from hakari.web.attempts.examinee import ExamineeRoute, sent_fields
-from hakari.web.attempts.figures import level_scale, theta_path
-from hakari.web.attempts.sitting import read_attempt, send_answer
 from hakari.web.http.cookies import read_cookie
 from hakari.web.http.deps import site_of
 from hakari.web.http.problems import status_of
 from hakari.web.http.replies import see
-from hakari.web.http.templating import language_of, render
+from hakari.web.http.templating import language_of, render, say
 
 router = APIRouter(
     prefix="/attempts/{attempt_id}", route_class=ExamineeRoute, include_in_schema=False
@@ -60,14 +68,14 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
 @router.get("/answers/{position}")
 async def feedback(attempt_id: str, position: int, request: Request) -> Response:
     attempt = await _load(request, attempt_id)
-    if attempt.terms.feedback != "each" or not 1 <= position <= len(attempt.review or ()):
+    if attempt.test.feedback != "each" or not 1 <= position <= len(attempt.review or ()):
         return see(f"/attempts/{attempt.id}")
     return _render(request, "feedback", attempt, step=(attempt.review or [])[position - 1])
 
 
 def _after_answer(attempt: AttemptView, position: int) -> str:
     here = f"/attempts/{attempt.id}"
-    return f"{here}/answers/{position}" if attempt.terms.feedback == "each" else here
+    return f"{here}/answers/{position}" if attempt.test.feedback == "each" else here
 
 
 def _secret(request: Request) -> str:
@@ -93,7 +101,7 @@ def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
         return _render(request, "question", attempt, after=after, **values)
     result, scale, path = attempt.result, None, None
     if result and result.grade:
-        scale = level_scale(result, attempt.terms.levels)
+        scale = level_scale(result, attempt.test.levels)
     if result and result.grade and result.path:
         path = _charts.get(
             (language_of(request), *result.path), partial(theta_path, request, result.path)
@@ -107,3 +115,41 @@ def _render(request: Request, name: str, attempt: AttemptView, **values: Any) ->
         left = max(int((attempt.deadline - now).total_seconds()), 0)
     values = {"notice": None, "error": None, "typed": "", "now": now, **values}
     return render(request, f"attempts/{name}.html", attempt=attempt, seconds_left=left, **values)
+
+
+@dataclass(frozen=True)
+class LevelScale:
+    """Places from 0 to 100 on a bar that gives each level the same width."""
+
+    low: float
+    theta: float
+    high: float
+
+
+def level_scale(result: Result, levels: Levels) -> LevelScale | None:
+    if result.grade is None or result.theta is None:
+        return None
+    edges = [levels.cuts[0] - 1, *levels.cuts, levels.cuts[-1] + 1]
+    values = [result.grade.low, result.theta, result.grade.high]
+    return LevelScale(*np.interp(values, edges, np.linspace(0, 100, len(edges))).clip(1, 99))
+
+
+def theta_path(request: Request, path: Sequence[Estimate]) -> Markup:
+    """From what is assumed of anyone, through each answer."""
+    theta, se = np.array([(0.0, 1.0), *((step.theta, step.se) for step in path)]).T
+    answers = np.arange(len(theta))
+    return plot(
+        say(request, Message("The estimate of ability after each answer")),
+        [
+            Band(
+                answers,
+                theta + RANGE_Z * se,
+                say(request, Message("Likely range")),
+                base=theta - RANGE_Z * se,
+            ),
+            Line(answers, theta, say(request, Message("Estimate"))),
+            Points(answers, theta),
+        ],
+        x=Axis(say(request, Message("Answers")), low=0, high=len(path), whole=True),
+        y=Axis("θ"),
+    )

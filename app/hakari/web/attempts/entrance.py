@@ -18,15 +18,15 @@ from hakari.errors import (
 from hakari.questions.characters import name_key
 from hakari.services.attempts import admission
 from hakari.services.attempts.admission import Candidate, Taken
-from hakari.services.attempts.delivery import Terms
+from hakari.services.attempts.caches import CachedTest
 from hakari.services.attempts.starting import Entrant, Started, start_attempt
 from hakari.services.attempts.state import roster_pass
 from hakari.services.attempts.view import AttemptView
 from hakari.services.fields import parse
 from hakari.services.secrets import digest
+from hakari.web.attempts.api import read_attempt
 from hakari.web.attempts.attempt import PASS_COOKIE, TOKEN_COOKIE
 from hakari.web.attempts.examinee import ExamineeRoute, sent_fields
-from hakari.web.attempts.sitting import read_attempt
 from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
 from hakari.web.http.deps import site_of
 from hakari.web.http.problems import status_of
@@ -64,8 +64,8 @@ async def start(test_id: str, request: Request) -> Response:
     examinee_id, code = _pass_in(request)
 
     def begin(connection: Connection) -> Started:
-        terms = admission.get_offer(connection, test_id, hold=True).terms
-        holder = _holder(connection, terms, examinee_id, code)
+        test = admission.get_offer(connection, test_id, hold=True).test
+        holder = _holder(connection, test, examinee_id, code)
         proven = entrant.model_copy(update={"access_code": code}) if holder else entrant
         return start_attempt(connection, test_id, proven, user=None, now=now, guest=guest)
 
@@ -108,13 +108,13 @@ def enter(request: Request, started: Started) -> Response:
     path = f"/attempts/{attempt.id}"
     reply = see(path)
     # A roster attempt is held by the pass alone, so the next person's code shuts it.
-    if attempt.terms.access == "open" or attempt.preview:
+    if attempt.test.access == "open" or attempt.preview:
         set_cookie(
             request, reply, TOKEN_COOKIE, started.token, path=path, max_age=_TOKEN_KEPT_SECONDS
         )
-    if attempt.terms.access == "open" and not attempt.preview:
+    if attempt.test.access == "open" and not attempt.preview:
         # Starting under another name signs the last person out.
-        new = _Held(attempt.terms.id, attempt.id, started.token, _who(attempt.examinee))
+        new = _Held(attempt.test.id, attempt.id, started.token, _who(attempt.examinee))
         same_person = [one for one in _held(request) if one.who == new.who]
         _hold(request, reply, [new, *same_person][:_MOST_HELD])
     return reply
@@ -154,11 +154,13 @@ def _pass_in(request: Request) -> tuple[str, str]:
     return examinee_id, code
 
 
-def _holder(connection: Connection, terms: Terms, examinee_id: str, code: str) -> Candidate | None:
+def _holder(
+    connection: Connection, test: CachedTest, examinee_id: str, code: str
+) -> Candidate | None:
     """Who has given their code in this browser."""
-    if not code or terms.access != "roster":
+    if not code or test.access != "roster":
         return None
-    found = admission.find(connection, terms, code)
+    found = admission.find(connection, test, code)
     return found if found and found.examinee_id == examinee_id else None
 
 
@@ -168,26 +170,26 @@ async def _page(
     site = site_of(request)
     now, (examinee_id, code) = site.clock(), _pass_in(request)
 
-    def look(connection: Connection) -> tuple[Terms, Candidate | None, list[Taken]]:
-        terms = admission.get_offer(connection, test_id).terms
-        holder = _holder(connection, terms, examinee_id, code)
-        taken = admission.attempts_taken(connection, terms, holder, now) if holder else []
-        return terms, holder, taken
+    def look(connection: Connection) -> tuple[CachedTest, Candidate | None, list[Taken]]:
+        test = admission.get_offer(connection, test_id).test
+        holder = _holder(connection, test, examinee_id, code)
+        taken = admission.attempts_taken(connection, test, holder, now) if holder else []
+        return test, holder, taken
 
-    terms, candidate, taken = await site.reader.read(look)
+    test, candidate, taken = await site.reader.read(look)
     own = await _own_attempt(request, test_id)
     person = candidate or own
     return render(
         request,
         "attempts/entrance.html",
         status=status_of(error) if error else 200,
-        terms=terms,
-        shut=admission.why_shut(terms, now, person.retake_until if person else None),
-        is_closed=terms.closes_at is not None and terms.closes_at <= now,
+        test=test,
+        shut=admission.why_shut(test, now, person.retake_until if person else None),
+        is_closed=test.closes_at is not None and test.closes_at <= now,
         own=own,
         candidate=candidate,
         taken=taken,
-        attempts_left=admission.attempts_left(terms, candidate, taken) if candidate else 0,
+        attempts_left=admission.attempts_left(test, candidate, taken) if candidate else 0,
         error=error and (error.problems[0].why if error.problems else error.message),
         typed=typed,
     )

@@ -9,7 +9,7 @@ from hakari.errors import ConflictError, HakariError, InvalidError
 from hakari.messages import Message
 from hakari.models import User
 from hakari.questions.keys import right_options
-from hakari.services.attempts.rendering import get_wording
+from hakari.services.attempts.caches import get_rendered
 from hakari.services.banks import banks
 from hakari.services.corrections.effects import Effect, preview
 from hakari.services.corrections.keys import correct_key
@@ -94,7 +94,7 @@ def _page(
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
         item = get_item(session, bank, item_id)
-        wording = get_wording(session.connection(), bank.id, item.pk, item.revision)
+        wording = get_rendered(session.connection(), bank.id, item.pk, item.revision)
     content = wording.content
     if suggested is not None and not 1 <= suggested <= len(content.options):
         suggested = None

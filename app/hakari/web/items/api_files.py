@@ -11,7 +11,7 @@ from hakari.formats.questions.types import Ambiguity, ExportFormat, ItemOptions
 from hakari.formats.tables.writing import SheetFormat
 from hakari.questions.item import Item, parse_item
 from hakari.questions.markup.images import clean_image
-from hakari.services.attempts.rendering import word
+from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, images
 from hakari.services.items import exporting, importing, saving
 from hakari.services.items.merging import Removal
@@ -170,5 +170,5 @@ def preview_item(
     """Check one item, and render it as an examinee would see it. Nothing is saved."""
     with db.reading() as session:
         banks.get_managed_bank(session, bank_id, me)
-    wording = word(parse_item(sent))  # type: ignore[arg-type]
+    wording = render_item(parse_item(sent))  # type: ignore[arg-type]
     return Shown.model_validate(wording, from_attributes=True)

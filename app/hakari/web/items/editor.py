@@ -14,7 +14,7 @@ from hakari.questions.item import Item
 from hakari.questions.keys import is_another_question, key_differs
 from hakari.questions.markup.checks import text_faults
 from hakari.questions.markup.images import clean_image
-from hakari.services.attempts.rendering import word
+from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, images
 from hakari.services.items import editing, reading
 from hakari.services.items.planning import EarlierAnswers
@@ -141,7 +141,7 @@ def _preview(form: ItemForm) -> dict[str, Any]:
     ]
     if form.kind != "number":
         faults += [doubt.why for doubt in doubts(draft)]
-    return {"wording": word(draft), "faults": list(dict.fromkeys(faults))}
+    return {"wording": render_item(draft), "faults": list(dict.fromkeys(faults))}
 
 
 def _page(
@@ -159,7 +159,7 @@ def _page(
     theirs = None
     if record and isinstance(error, ConflictError):
         # Once the other's version has been shown, saving again replaces it knowingly.
-        theirs, form.version = word(record.item), editing.version_of(record.row)
+        theirs, form.version = render_item(record.item), editing.version_of(record.row)
     form.pad()
     return page(
         request,

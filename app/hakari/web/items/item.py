@@ -8,7 +8,7 @@ from hakari.irt.models.logistic import Parameters
 from hakari.messages import Message
 from hakari.questions.item import Item
 from hakari.reports.figures import Figures
-from hakari.services.attempts.rendering import word
+from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks
 from hakari.services.items import editing, flags, reading, saving
 from hakari.services.items.history import item_history
@@ -40,7 +40,7 @@ def item(
         history=history,
         window=window,
         curve=_curve(request, record.item, usage.groups if usage else []),
-        word=word,
+        word=render_item,
     )
 
 

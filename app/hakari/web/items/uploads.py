@@ -14,7 +14,7 @@ from hakari.messages import Message
 from hakari.models import Bank, User
 from hakari.questions.markup.images import inline_images
 from hakari.services import uploads
-from hakari.services.attempts.rendering import word
+from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks
 from hakari.services.calibration.imports import import_responses
 from hakari.services.items import importing, saving
@@ -83,7 +83,7 @@ def preview_items(
         plan=found.plan,
         changes=window.within(found.plan.gravest_first),
         window=window,
-        word=lambda item: word(inline_images(item, unsaved_images)),
+        word=lambda item: render_item(inline_images(item, unsaved_images)),
         **values,
     )
 

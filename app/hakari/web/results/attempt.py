@@ -17,7 +17,7 @@ from hakari.services.results.rows import result_row
 from hakari.services.tests import tests
 from hakari.services.tests.levels import levels_of
 from hakari.services.tests.settings import SHOWS_KEYS
-from hakari.web.attempts.figures import level_scale, theta_path
+from hakari.web.attempts.attempt import level_scale, theta_path
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.staff import Sent, Staff, confirm, done, page, typed
 

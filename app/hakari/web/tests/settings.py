@@ -67,11 +67,11 @@ class _Editing:
         if error:  # a fault in one level or one share is shown at the head of them all
             error.problems = [Problem(p.where.partition(".")[0], p.why) for p in error.problems]
         with self.db.reading() as session:
-            stock = tests.stock_of(session, self.bank)
+            bank_pool = tests.pool_of(session, self.bank)
             if self.test:
-                stock = narrowed(session.connection(), stock, self.test)
+                bank_pool = narrowed(session.connection(), bank_pool, self.test)
             offered = self._classes(session)
-        topics = [*list(stock.index_of_topic)[:_TOPICS_OFFERED], *values.shares]
+        topics = [*list(bank_pool.index_of_topic)[:_TOPICS_OFFERED], *values.shares]
         return page(
             self.request,
             "tests/form.html",

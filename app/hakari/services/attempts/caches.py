@@ -1,0 +1,151 @@
+"""What each process keeps in memory to serve attempts.
+
+Nothing here is ever invalidated: a revision never changes, and a change to a test or a bank gives
+it a new stamp, which is part of the cache key.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.models import Attempt, Revision, Step, Test
+from hakari.questions.item import Content
+from hakari.questions.marking import precision_hint
+from hakari.questions.markup.mathml import allow_line_breaks
+from hakari.questions.markup.rendering import render
+from hakari.services.cache import Cache
+from hakari.services.tests.levels import Levels, levels_of
+from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
+from hakari.services.tests.settings import Feedback, RuleSettings
+
+_TALLIED_ATTEMPTS = 1000
+
+
+@dataclass(frozen=True)
+class CachedTest:
+    """A test's settings."""
+
+    id: str
+    stamp: str
+    bank_id: str
+    owner_id: str | None
+    class_id: str | None
+    title: str
+    access: str
+    feedback: Feedback
+    time_limit_seconds: int | None
+    opens_at: datetime | None
+    closes_at: datetime | None
+    time_zone: str
+    max_attempts: int
+    counting: str
+    rules: RuleSettings
+    levels: Levels
+    reserved: list[int] | None
+    known_revisions: list[list[int]] | None
+
+    @property
+    def most_questions(self) -> int:
+        return self.rules.length + self.rules.pretest_count
+
+    @property
+    def may_stop_early(self) -> bool:
+        return self.rules.target_se is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A test on one parameter set.
+
+    The exposure starts from the latest attempts and then follows this process's own. A limit
+    that each process keeps is kept by all together, with no row for them to queue on.
+    """
+
+    bank_pool: BankPool
+    selector: Selector
+    exposure: Exposure
+
+
+_tests: Cache[CachedTest] = Cache(1024)
+_selections: Cache[Selection] = Cache(128)
+
+
+def get_cached_test(connection: Connection, test_id: str, test_stamp: str) -> CachedTest:
+    def load() -> CachedTest:
+        columns = [Test.__table__.c[name] for name in CachedTest.__dataclass_fields__]
+        row = connection.execute(select(*columns).where(Test.id == test_id)).one()
+        stored = CachedTest(**row._asdict())
+        return replace(stored, rules=RuleSettings(**row.rules), levels=levels_of(row.levels))
+
+    return _tests.get(test_stamp, load)
+
+
+def get_selection(
+    connection: Connection, test: CachedTest, bank_stamp: str, set_id: str
+) -> Selection:
+    def load() -> Selection:
+        bank_pool = narrowed(
+            connection, get_bank_pool(connection, test.bank_id, bank_stamp, set_id), test
+        )
+        selector = Selector(
+            bank_pool.pool, bank_pool.rules(test.rules), bank_pool.available, bank_pool.rested
+        )
+        return Selection(bank_pool, selector, _tally(connection, test.id, bank_pool))
+
+    return _selections.get((test.stamp, bank_stamp, set_id), load)
+
+
+def _tally(connection: Connection, test_id: str, bank_pool: BankPool) -> Exposure:
+    latest = (
+        select(Attempt.pk)
+        .where(Attempt.test_id == test_id, ~Attempt.preview)
+        .order_by(Attempt.pk.desc())
+        .limit(_TALLIED_ATTEMPTS)
+    )
+    query = (
+        select(Step.item_pk, func.count(), func.count().filter(Step.position == 1))
+        .where(Step.attempt_pk.in_(latest))
+        .group_by(Step.item_pk)
+    )
+    exposure = Exposure.empty(bank_pool.pool.n_items)
+    for item_pk, served, served_first in connection.execute(query):
+        exposure.attempts += served_first
+        if item_pk in bank_pool.index_of_pk:
+            exposure.served[bank_pool.index_of_pk[item_pk]] = served
+    return exposure
+
+
+@dataclass(frozen=True)
+class RenderedItem:
+    content: Content
+    stem_html: str
+    options_html: list[str]  # in the author's order
+    explanation_html: str
+    hint: str | None
+
+
+def render_item(content: Content) -> RenderedItem:
+    def html(text: str, *, inline: bool = False) -> str:
+        return allow_line_breaks(render(text, content.text_format, inline=inline))
+
+    return RenderedItem(
+        content,
+        stem_html=html(content.stem),
+        options_html=[html(option.text, inline=True) for option in content.options],
+        explanation_html=html(content.explanation),
+        hint=precision_hint(content),
+    )
+
+
+_wordings: Cache[RenderedItem] = Cache(8192)
+
+
+def get_rendered(connection: Connection, bank_id: str, item_pk: int, revision: int) -> RenderedItem:
+    def load() -> RenderedItem:
+        query = select(Revision.content).filter_by(item_pk=item_pk, number=revision)
+        return render_item(Content.model_validate(connection.execute(query).scalar_one()))
+
+    # The bank is in the key because SQLite gives a deleted bank's pks to new items.
+    return _wordings.get((bank_id, item_pk, revision), load)
