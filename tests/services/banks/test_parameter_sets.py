@@ -25,7 +25,7 @@ def test_adding_a_question_stores_one_entry_by_name(teacher, database):
 def test_every_set_of_a_branching_history_reads_as_a_plain_copy_would(
     teacher, database, monkeypatch
 ):
-    monkeypatch.setattr(parameter_sets, "_LONGEST_LINE", 5)
+    monkeypatch.setattr(parameter_sets, "_LONGEST_CHAIN", 5)
     bank_id, rng = teacher.post("/banks", {"name": "Bank"})["id"], random.Random(1)
     with database.writing() as session:
         bank = session.get(Bank, bank_id)

@@ -1,21 +1,26 @@
 """A bank's parameter sets, and which of them is live."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import repeat
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError
+from hakari.irt.models.logistic import Parameters
+from hakari.messages import Message
 from hakari.models import Bank, ParameterSet, Publication, User, new_id
+from hakari.services.audit import recording
 from hakari.services.paging import Page, Window
 
-# A set is stored whole again once its line of parents is this long, plus a tenth of its items.
+# A set is stored whole again once its chain of parents is this long, plus a tenth of its items.
 # Reading then stays quick, and a change costs about ten entries whatever the bank's size.
-_LONGEST_LINE = 100
+_LONGEST_CHAIN = 100
 
+Origin = Literal["items", "calibration", "rollback"]
 _Columns = dict[str, list[Any]]
 _Stored = dict[str, tuple[str | None, _Columns]]  # by set id: its parent's id, and its own entries
 
@@ -23,7 +28,7 @@ _Stored = dict[str, tuple[str | None, _Columns]]  # by set id: its parent's id, 
 class Entry(NamedTuple):
     """One item in a set. It is stored by these names, so a new field needs only a default."""
 
-    counts_from: int  # the entry is out of date once the item's own has moved on
+    counts_from: int  # the entry is out of date once the item's counts_from is higher
     a: float
     b: float
     c: float
@@ -32,9 +37,15 @@ class Entry(NamedTuple):
     inherited: bool = False  # calibrated in another bank, on answers that this one lacks
 
 
+def parameters_of(entries: Sequence[Entry]) -> Parameters:
+    """The entries as the arrays of their IRT model."""
+    a, b, c = (np.array([getattr(entry, name) for entry in entries], float) for name in "abc")
+    return Parameters(a, b, c)
+
+
 def read_entries(source: Session | Connection, set_id: str) -> dict[int, Entry]:
     """By item pk, and in its order."""
-    return _merged(_line(_with_parents(source, [set_id]), set_id))
+    return _merged(_chain(_with_parents(source, [set_id]), set_id))
 
 
 def read_entry_in(session: Session, set_ids: Iterable[str], item_pk: int) -> dict[str, Entry]:
@@ -45,7 +56,7 @@ def read_entry_in(session: Session, set_ids: Iterable[str], item_pk: int) -> dic
         for set_id, (parent_id, columns) in stored.items()
     }
     for set_id in wanted:
-        if entry := _merged(_line(own, set_id)).get(item_pk):
+        if entry := _merged(_chain(own, set_id)).get(item_pk):
             found[set_id] = entry
     return found
 
@@ -62,7 +73,7 @@ def add_set(
     bank: Bank,
     entries: Mapping[int, Entry],
     *,
-    origin: Literal["items", "calibration", "rollback"],
+    origin: Origin,
     last_cohort: int,
     marks_version: int,
     parent_id: str | None = None,
@@ -91,18 +102,18 @@ def amend_set(
     source: ParameterSet,
     changes: Mapping[int, Entry],
     *,
-    origin: Literal["items", "calibration", "rollback"],
+    origin: Origin,
     now: datetime,
 ) -> ParameterSet:
     """A set like the source but for these entries, or the source itself if there are none."""
     if not changes:
         return source
-    line = _line(_with_parents(session, [source.id]), source.id)
-    whole = len(line) >= _LONGEST_LINE + len(line[0].get("item_pk", ())) // 10
+    chain = _chain(_with_parents(session, [source.id]), source.id)
+    whole = len(chain) >= _LONGEST_CHAIN + len(chain[0].get("item_pk", ())) // 10
     return add_set(
         session,
         bank,
-        {**_merged(line), **changes} if whole else changes,
+        {**_merged(chain), **changes} if whole else changes,
         origin=origin,
         last_cohort=source.last_cohort,
         marks_version=source.marks_version,
@@ -111,21 +122,45 @@ def amend_set(
     )
 
 
-def publish(
-    session: Session, bank: Bank, chosen: ParameterSet, *, user: User | None, now: datetime
-) -> Publication:
-    user_id = user.id if user else None
-    again = session.scalar(select(Publication.pk).filter_by(bank_id=bank.id, set_id=chosen.id))
+def put_in_use(
+    session: Session,
+    bank: Bank,
+    changes: Mapping[int, Entry],
+    *,
+    cause: Literal["items", "key", "calibration", "rollback"],
+    source: ParameterSet | None = None,
+    user: User | None,
+    now: datetime,
+) -> tuple[Publication, ParameterSet]:
+    """Amend a set (the live one by default), publish it and record that in the audit log.
+
+    This is the only way in which the live set changes. The caller holds the bank's lock.
+    """
+    source = source or session.get_one(ParameterSet, bank.live_set_id)
+    origin: Origin = "items" if cause == "key" else cause
+    live = amend_set(session, bank, source, changes, origin=origin, now=now)
     publication = Publication(
         bank_id=bank.id,
-        set_id=chosen.id,
-        user_id=user_id,
-        origin="rollback" if again else chosen.origin,
+        set_id=live.id,
+        user_id=user.id if user else None,
+        origin="rollback" if was_published(session, live) else live.origin,
         created_at=now,
     )
     session.add(publication)
-    bank.live_set_id, bank.stamp = chosen.id, new_id()
-    return publication
+    bank.live_set_id, bank.stamp = live.id, new_id()
+    detail = {
+        "items": Message("Saving questions put set {number} in use.", number=live.number),
+        "key": Message("A corrected key put set {number} in use.", number=live.number),
+        "calibration": Message("A calibration put set {number} in use.", number=live.number),
+        "rollback": Message("Set {number} was put in use again.", number=source.number),
+    }[cause]
+    recording.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
+    return publication, live
+
+
+def was_published(session: Session, one: ParameterSet) -> bool:
+    query = select(Publication.pk).filter_by(bank_id=one.bank_id, set_id=one.id)
+    return session.scalar(query.limit(1)) is not None
 
 
 def list_publications(
@@ -143,23 +178,23 @@ def list_publications(
 
 def _with_parents(source: Session | Connection, set_ids: list[str]) -> _Stored:
     links = select(ParameterSet.id, ParameterSet.parent_id)
-    line = links.where(ParameterSet.id.in_(set_ids)).cte(recursive=True)
-    line = line.union(links.join(line, line.c.parent_id == ParameterSet.id))
-    query = links.add_columns(ParameterSet.entries).join(line, line.c.id == ParameterSet.id)
+    chain = links.where(ParameterSet.id.in_(set_ids)).cte(recursive=True)
+    chain = chain.union(links.join(chain, chain.c.parent_id == ParameterSet.id))
+    query = links.add_columns(ParameterSet.entries).join(chain, chain.c.id == ParameterSet.id)
     return {set_id: (parent_id, columns) for set_id, parent_id, columns in source.execute(query)}
 
 
-def _line(stored: _Stored, set_id: str | None) -> list[_Columns]:
+def _chain(stored: _Stored, set_id: str | None) -> list[_Columns]:
     """What the set and its parents store, oldest first."""
-    line = []
+    chain = []
     while set_id:
         set_id, columns = stored[set_id]
-        line.append(columns)
-    return line[::-1]
+        chain.append(columns)
+    return chain[::-1]
 
 
-def _merged(line: Iterable[_Columns]) -> dict[int, Entry]:
-    return dict(sorted({pk: entry for columns in line for pk, entry in _unpack(columns)}.items()))
+def _merged(chain: Iterable[_Columns]) -> dict[int, Entry]:
+    return dict(sorted({pk: entry for columns in chain for pk, entry in _unpack(columns)}.items()))
 
 
 def _only(columns: _Columns, item_pk: int) -> _Columns:

@@ -8,13 +8,12 @@ from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
 from hakari.irt.data import Ints, Prior, Responses
-from hakari.irt.models.logistic import Parameters
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.models import Bank, BankItem, Cohort, ParameterSet, Revision
 from hakari.questions.item import Content
 from hakari.questions.keys import options_line_up, right_options
 from hakari.questions.marking import guess_chance
-from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
 from hakari.services.calibration.answers import Answers, Sieve, read_steps
 from hakari.services.items.reading import with_content
 
@@ -92,7 +91,7 @@ def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
         chance=np.array([guess_chance(content) for content in contents], float),
         prior=Prior(prior("a"), prior("se_a") / prior("a"), prior("b"), prior("se_b"), prior("c")),
         measured=prior("provisional") == 0,
-        live=Parameters(*np.array([(e.a, e.b, e.c) for e in live], float).reshape(-1, 3).T.copy()),
+        live=parameters_of(live),
         cohort=answers.cohort[taken_in][first] - 1,
         group=np.unique(sources, return_inverse=True)[1],
         seen=np.arange(len(sources)) < live_set.last_cohort,

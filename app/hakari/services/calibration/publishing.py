@@ -10,7 +10,7 @@ from hakari.messages import Message
 from hakari.models import Bank, BankItem, Job, ParameterSet, Publication, User
 from hakari.services.audit import recording
 from hakari.services.banks import parameter_sets
-from hakari.services.banks.parameter_sets import amend_set, read_entries
+from hakari.services.banks.parameter_sets import put_in_use, read_entries
 
 
 def publish_proposal(
@@ -21,12 +21,9 @@ def publish_proposal(
     base = read_entries(session, str(run.base_set_id))
     live = read_entries(session, bank.live_set_id)
     since = {item_pk: entry for item_pk, entry in live.items() if base.get(item_pk) != entry}
-    merged = amend_set(session, bank, proposed, since, origin="calibration", now=now)
-    parameter_sets.publish(session, bank, merged, user=user, now=now)
+    put_in_use(session, bank, since, cause="calibration", source=proposed, user=user, now=now)
     withdraw_proposals(session, bank)
     run.published, bank.rolled_back = True, False
-    detail = Message("A calibration put set {number} in use.", number=merged.number)
-    recording.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
 
 
 def withdraw_proposals(session: Session, bank: Bank) -> None:
@@ -59,7 +56,7 @@ def roll_back(
 ) -> tuple[Publication, ParameterSet]:
     """Make an earlier set live again. Items that it does not describe keep their live values."""
     earlier = parameter_sets.get_set(session, bank, set_id)
-    if session.scalar(select(Publication.pk).filter_by(set_id=set_id).limit(1)) is None:
+    if not parameter_sets.was_published(session, earlier):
         raise ConflictError("That set has never been live.")
     then, corrected = read_entries(session, earlier.id), corrected_since(session, earlier)
     since = {
@@ -69,12 +66,9 @@ def roll_back(
         or item_pk not in then
         or then[item_pk].counts_from != entry.counts_from
     }
-    restored = amend_set(session, bank, earlier, since, origin="rollback", now=now)
     withdraw_proposals(session, bank)
     bank.rolled_back = True
-    detail = Message("Set {number} was put in use again.", number=earlier.number)
-    recording.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
-    return parameter_sets.publish(session, bank, restored, user=user, now=now), restored
+    return put_in_use(session, bank, since, cause="rollback", source=earlier, user=user, now=now)
 
 
 def corrected_since(session: Session, earlier: ParameterSet) -> dict[int, str]:

@@ -161,13 +161,7 @@ def _return_to_use(
             item.prior = stated_values(plan.key).model_dump()
         entry, item.serve_anyway = entry_from(ItemPrior(**item.prior), item.counts_from), False
     if entry != live:
-        source = session.get_one(ParameterSet, bank.live_set_id)
-        amended = parameter_sets.amend_set(
-            session, bank, source, {item.pk: entry}, origin="items", now=now
-        )
-        parameter_sets.publish(session, bank, amended, user=user, now=now)
-        detail = Message("A corrected key put set {number} in use.", number=amended.number)
-        recording.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
+        parameter_sets.put_in_use(session, bank, {item.pk: entry}, cause="key", user=user, now=now)
     bank.marks_version, bank.stamp = bank.marks_version + 1, new_id()
     if bank.auto_calibrate:
         runs.request_run(session, bank, runs.Choices(), user=None, now=now)

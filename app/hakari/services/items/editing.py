@@ -15,11 +15,12 @@ from hakari.models import Bank, BankItem, ImportedAnswers, Revision, Step, User
 from hakari.questions.characters import sort_key
 from hakari.questions.item import Item, ItemPrior
 from hakari.services.banks import banks
+from hakari.services.banks.parameter_sets import put_in_use
 from hakari.services.items.history import entry_changes
 from hakari.services.items.planning import EarlierAnswers
 from hakari.services.items.priors import entry_from, stated_values
 from hakari.services.items.reading import get_item
-from hakari.services.items.saving import Saved, prepare, put_in_use, save_items
+from hakari.services.items.saving import Saved, prepare, save_items
 from hakari.services.secrets import digest
 
 
@@ -104,7 +105,7 @@ def _resume(
         ).model_dump()
     row.counts_from = last.counts_from
     bank.marks_version += 1
-    put_in_use(session, bank, {row.pk: last}, user, now)
+    put_in_use(session, bank, {row.pk: last}, cause="items", user=user, now=now)
 
 
 def _is_used_after(session: Session, row: BankItem, number: int) -> bool:

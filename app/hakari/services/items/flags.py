@@ -1,12 +1,33 @@
-"""What calibration has noticed about items, and the rest that a probable wrong key brings."""
+"""The flags that calibration raises on items, and which items rest from tests."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import Select, delete, func, select
+from sqlalchemy import Connection, Select, delete, func, select
 from sqlalchemy.orm import Session
 
+from hakari.irt.adaptive.pool import WEAK_A
 from hakari.models import Bank, BankItem, Flag, new_id
+from hakari.services.banks.parameter_sets import Entry
+
+
+class Resting(NamedTuple):
+    """The pks of the items that tests leave out while enough others remain, by cause."""
+
+    wrong_key: set[int]
+    weak: set[int]
+
+    def includes(self, item_pk: int) -> bool:
+        return item_pk in self.wrong_key or item_pk in self.weak
+
+
+def resting(source: Session | Connection, bank_id: str, entries: Mapping[int, Entry]) -> Resting:
+    """An item rests for a probable wrong key or a low a, until its teacher finds it sound."""
+    flagged = open_flags(bank_id).where(Flag.kind == "wrong_key").with_only_columns(Flag.item_pk)
+    sound = select(BankItem.pk).filter_by(bank_id=bank_id, serve_anyway=True)
+    weak = {pk for pk, entry in entries.items() if entry.a < WEAK_A}
+    return Resting(set(source.scalars(flagged)), weak.difference(source.scalars(sound)))
 
 
 def open_flags(bank_id: str) -> Select[Flag]:

@@ -9,11 +9,10 @@ from sqlalchemy import Select, and_, func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError
-from hakari.irt.adaptive.pool import WEAK_A
 from hakari.models import Bank, BankItem, Flag, ImportedAnswers, Revision, Step
 from hakari.questions.item import Item, RetiredItem
 from hakari.services.banks.parameter_sets import Entry, read_entries
-from hakari.services.items.flags import open_flags
+from hakari.services.items.flags import open_flags, resting
 from hakari.services.paging import Query
 
 
@@ -83,13 +82,14 @@ def describe(
     query = with_content(select(BankItem.pk, Revision.content)).where(BankItem.pk.in_(chosen))
     contents = dict(session.execute(query).all())
     counts, flags = answer_counts(session, chosen), flags_by_item(session, bank)
+    rests = resting(session, bank.id, live)
     return [
         ItemRecord(
             row,
             as_item(row, contents[row.pk], live[row.pk]),
             counts[row.pk],
             flags.get(row.pk, []),
-            is_resting(live[row.pk], row.serve_anyway, flags.get(row.pk)),
+            rests.includes(row.pk),
         )
         for row in rows
     ]
@@ -100,12 +100,6 @@ def flags_by_item(session: Session, bank: Bank) -> dict[int, list[Flag]]:
     for flag in session.scalars(open_flags(bank.id)):
         flags[flag.item_pk].append(flag)
     return dict(flags)
-
-
-def is_resting(live: Entry, serve_anyway: bool, flags: list[Flag] | None) -> bool:
-    if live.a < WEAK_A and not serve_anyway:
-        return True
-    return flags is not None and any(flag.kind == "wrong_key" for flag in flags)
 
 
 def answer_counts(session: Session, item_pks: Sequence[int] | Select[int]) -> Counter[int]:

@@ -12,13 +12,12 @@ from hakari.db.database import Database
 from hakari.errors import ConflictError, InvalidError, Problem
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.messages import Message
-from hakari.models import Bank, BankItem, Flag, ParameterSet, User, new_id
+from hakari.models import Bank, BankItem, Flag, User, new_id
 from hakari.questions.doubts import doubts
 from hakari.questions.item import Item
 from hakari.questions.markup.images import extract_images
 from hakari.services.audit import recording
 from hakari.services.banks import banks, images, parameter_sets
-from hakari.services.banks.parameter_sets import Entry
 from hakari.services.items.planning import (
     Draft,
     EarlierAnswers,
@@ -212,15 +211,4 @@ def _carry_out(
     edits = [Message('The key of "{code}" was edited.', code=code) for code in codes]
     recording.record_all(session, "key", edits, user=user, bank_id=bank.id, now=now)
     if entries := {pk: change.entry for pk, change in changed if change.entry}:
-        put_in_use(session, bank, entries, user, now)
-
-
-def put_in_use(
-    session: Session, bank: Bank, entries: dict[int, Entry], user: User | None, now: datetime
-) -> None:
-    """Publish the live set with these entries changed."""
-    live = session.get_one(ParameterSet, bank.live_set_id)
-    amended = parameter_sets.amend_set(session, bank, live, entries, origin="items", now=now)
-    parameter_sets.publish(session, bank, amended, user=user, now=now)
-    detail = Message("Saving questions put set {number} in use.", number=amended.number)
-    recording.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
+        parameter_sets.put_in_use(session, bank, entries, cause="items", user=user, now=now)

@@ -19,12 +19,12 @@ from hakari.questions.item import Kind
 from hakari.questions.markup.rendering import plain_text
 from hakari.questions.markup.sources import STORED_IMAGE
 from hakari.services.banks.parameter_sets import read_entries
+from hakari.services.items.flags import resting
 from hakari.services.items.reading import (
     ItemRecord,
     answer_counts,
     describe,
     flags_by_item,
-    is_resting,
     with_content,
 )
 from hakari.services.paging import Page, Window
@@ -68,7 +68,6 @@ class _Row(NamedTuple):
     topic: str
     kind: str
     summary: str
-    serve_anyway: bool
     retired_at: object
 
 
@@ -76,13 +75,12 @@ def search_items(session: Session, bank: Bank, search: Search, window: Window) -
     query = select(*(getattr(BankItem, name) for name in _Row._fields)).filter_by(bank_id=bank.id)
     rows = list(map(_Row._make, session.connection().execute(query.order_by(BankItem.pk)).all()))
     live, flags = read_entries(session, bank.live_set_id), flags_by_item(session, bank)
+    rests = resting(session, bank.id, live)
     in_use = [row for row in rows if not row.retired_at]
     by_state: dict[State | None, list[_Row]] = {
         None: in_use,
         "flagged": [row for row in in_use if row.pk in flags],
-        "resting": [
-            row for row in in_use if is_resting(live[row.pk], row.serve_anyway, flags.get(row.pk))
-        ],
+        "resting": [row for row in in_use if rests.includes(row.pk)],
         "provisional": [row for row in in_use if live[row.pk].provisional],
         "retired": [row for row in rows if row.retired_at],
     }

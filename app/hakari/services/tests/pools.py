@@ -11,12 +11,11 @@ from hakari.errors import field_error
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules, check_rules
 from hakari.irt.data import Bools
-from hakari.irt.models.logistic import Parameters
 from hakari.messages import Message
-from hakari.models import BankItem, Flag, Test
-from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.models import BankItem, Test
+from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
 from hakari.services.cache import Cache
-from hakari.services.items.flags import open_flags
+from hakari.services.items.flags import resting
 from hakari.services.tests.settings import SHOWS_KEYS, RuleSettings
 
 
@@ -123,10 +122,10 @@ def unstored_pool(items: Sequence[tuple[str, str, Entry]]) -> BankPool:
 def _pool(entries: Sequence[Entry], topics: Sequence[str]) -> tuple[Pool, dict[str, int]]:
     """With the label that the pool knows each topic by."""
     labels = {topic: index for index, topic in enumerate(sorted(set(topics)))}
-    table = np.array(entries, float).reshape(-1, len(Entry._fields))
-    _, a, b, c, b_sd, provisional, _ = table.T.copy()
+    b_sd = np.array([entry.b_sd for entry in entries], float)
+    provisional = np.array([entry.provisional for entry in entries], bool)
     topic = np.array([labels[topic] for topic in topics], int)
-    return Pool(Parameters(a, b, c), b_sd=b_sd, provisional=provisional > 0, topic=topic), labels
+    return Pool(parameters_of(entries), b_sd=b_sd, provisional=provisional, topic=topic), labels
 
 
 def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
@@ -137,14 +136,12 @@ def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
         BankItem.topic,
         BankItem.revision,
         BankItem.counts_from,
-        BankItem.serve_anyway,
         BankItem.retired_at,
     ).filter_by(bank_id=bank_id)
     items = [item for item in connection.execute(query.order_by(BankItem.pk)) if item.pk in entries]
-    wrong_keys = open_flags(bank_id).where(Flag.kind == "wrong_key")
-    suspect = set(connection.scalars(wrong_keys.with_only_columns(Flag.item_pk)))
+    rests = resting(connection, bank_id, entries)
     pool, topics = _pool([entries[item.pk] for item in items], [item.topic for item in items])
-    pool.weak &= ~np.array([item.serve_anyway for item in items], bool)
+    pool.weak = np.array([item.pk in rests.weak for item in items], bool)
     # An older set's values say nothing about an item that has since started afresh.
     outdated = np.array([entries[item.pk].counts_from != item.counts_from for item in items], bool)
     return BankPool(
@@ -152,7 +149,7 @@ def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
         item_pks=[item.pk for item in items],
         revisions=[item.revision for item in items],
         available=np.array([item.retired_at is None for item in items], bool),
-        rested=outdated | np.array([item.pk in suspect for item in items], bool),
+        rested=outdated | np.array([item.pk in rests.wrong_key for item in items], bool),
         index_of_pk={item.pk: index for index, item in enumerate(items)},
         index_of_code={item.code: index for index, item in enumerate(items)},
         index_of_topic=topics,
