@@ -22,7 +22,7 @@ from hakari.services.attempts.starting import Entrant, start_attempt
 from hakari.services.attempts.state import load
 from hakari.services.attempts.view import option_ids
 from hakari.services.banks import banks
-from hakari.services.calibration import imports, runs
+from hakari.services.calibration import response_files, runs
 from hakari.services.classes import classes, examinees
 from hakari.services.items.reading import whole_items
 from hakari.services.items.saving import prepare, save_items
@@ -98,7 +98,7 @@ class _School:
         asked = [index for index, item in enumerate(self.items) if item is not without]
         marks = given.marks.reshape(_LAST_YEARS_SIZE, -1)[:, asked].tolist()
         table = write_csv([self.items[index].code for index in asked], marks)
-        imports.import_responses(
+        response_files.import_responses(
             self.database,
             self.bank_id,
             File("last-year-simulated.csv", table),

@@ -8,8 +8,8 @@ from hakari.irt.recalibration.run import recalibrate
 from hakari.models import Job
 from hakari.services.banks import banks
 from hakari.services.calibration import cohorts
-from hakari.services.calibration.concluding import conclude
-from hakari.services.calibration.evidence import take_snapshot
+from hakari.services.calibration.snapshot import take_snapshot
+from hakari.services.calibration.workflow import conclude
 from hakari.services.jobs import jobs
 
 

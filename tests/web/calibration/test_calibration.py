@@ -7,7 +7,7 @@ import pytest
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.models.logistic import Parameters
 from hakari.server import calibrating, worker
-from hakari.services.calibration.evidence import take_snapshot
+from hakari.services.calibration.snapshot import take_snapshot
 from hakari.services.jobs import jobs
 from tests.support.answers import response_file, take_test
 from tests.support.api import Caller, add_user, choice_item, spread_items

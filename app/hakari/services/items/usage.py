@@ -11,12 +11,11 @@ from sqlalchemy.orm import Session
 
 from hakari.irt.data import Ints, Responses
 from hakari.irt.diagnostics import item_fit
-from hakari.irt.models.logistic import Parameters
 from hakari.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, Step
 from hakari.questions.item import Content
 from hakari.questions.keys import replaced_options
-from hakari.services.banks.parameter_sets import Entry, read_entries
-from hakari.services.calibration.packed import counting_columns, unpack
+from hakari.services.banks.imported_answers import counting_columns, unpack
+from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
 
 _MOST_TYPED = 10
 # The curve is set against a sample: the latest attempts, and people spread over the latest files.
@@ -150,10 +149,9 @@ def _groups(
     people, pks, correct = np.concatenate(samples, axis=1)
     everyone, person = np.unique(source << 32 | people, return_inverse=True)
     met, item = np.unique(pks, return_inverse=True)
-    values = np.array([(live[pk].a, live[pk].b, live[pk].c) for pk in met.tolist()])
     fit = item_fit(
         Responses(person, item, correct.astype(np.int8), len(everyone), len(met)),
-        Parameters(*values.T),
+        parameters_of([live[pk] for pk in met.tolist()]),
     )
     own = np.searchsorted(met, item_pk)
     for group in np.array([fit.theta[own], fit.observed[own], fit.expected[own]]).T:

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from hakari.formats.responses.reading import ResponseOptions
 from hakari.formats.tables.writing import SheetFormat
 from hakari.services.banks import banks
-from hakari.services.calibration import imports
-from hakari.services.calibration.exports import export_responses
+from hakari.services.calibration import response_files
+from hakari.services.calibration.response_files import export_responses
 from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.lists import Listing, Paging
@@ -37,12 +37,12 @@ def import_responses(
     me: Me,
     now: Now,
     dry_run: DryRun = False,
-) -> imports.Imported:
+) -> response_files.Imported:
     """Add answers for calibration: a wide or long table whose items are the bank's codes.
 
     A file that was imported before, or exported from this bank, is not counted again.
     """
-    return imports.import_responses(
+    return response_files.import_responses(
         db, bank_id, received(file), options, dry_run=dry_run, user=me, now=now
     )
 
@@ -53,7 +53,7 @@ def list_imports(bank_id: str, db: Db, me: Me, paging: Paging) -> Listing[Import
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
         return paging.listing(
-            imports.list_imports(session, bank, paging.window),
+            response_files.list_imports(session, bank, paging.window),
             lambda one: ImportOut(
                 id=one.id,
                 name=one.name,
@@ -69,7 +69,7 @@ def remove_import(bank_id: str, import_id: str, db: Db, me: Me, now: Now) -> Non
     """Remove a file's answers. The next calibration is made without them."""
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, me)
-        imports.remove(session, bank, import_id, user=me, now=now)
+        response_files.remove_import(session, bank, import_id, user=me, now=now)
 
 
 @router.get(

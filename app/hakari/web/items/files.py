@@ -8,8 +8,8 @@ from hakari.formats.tables.writing import SheetFormat
 from hakari.messages import Message
 from hakari.models import User
 from hakari.services.banks import banks
-from hakari.services.calibration import imports
-from hakari.services.calibration.exports import export_responses
+from hakari.services.calibration import response_files
+from hakari.services.calibration.response_files import export_responses
 from hakari.services.items import exporting
 from hakari.services.items.exporting import Template
 from hakari.services.paging import Window
@@ -68,7 +68,9 @@ def export_answers(bank_id: str, db: Db, me: Staff, format: SheetFormat = "csv")
 @router.get("/imported/{import_id}/remove")
 def ask_to_remove(bank_id: str, import_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
-        file = imports.get_import(session, banks.get_managed_bank(session, bank_id, me), import_id)
+        file = response_files.get_import(
+            session, banks.get_managed_bank(session, bank_id, me), import_id
+        )
     return confirm(
         request,
         Message('Remove the answers of "{name}"?', name=file.name),
@@ -85,7 +87,7 @@ def ask_to_remove(bank_id: str, import_id: str, request: Request, db: Db, me: St
 def remove(bank_id: str, import_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, me)
-        imports.remove(session, bank, import_id, user=me, now=now)
+        response_files.remove_import(session, bank, import_id, user=me, now=now)
     return done(request, f"/banks/{bank_id}/files", Message("The answers were removed."))
 
 
@@ -99,7 +101,7 @@ def files_page(
 ) -> Response:
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
-        imported = imports.list_imports(session, bank, window)
+        imported = response_files.list_imports(session, bank, window)
     return page(
         request, "items/files.html", error=error, bank=bank, imported=imported, window=window
     )

@@ -16,7 +16,7 @@ from hakari.questions.markup.images import inline_images
 from hakari.services import uploads
 from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks
-from hakari.services.calibration.imports import import_responses
+from hakari.services.calibration.response_files import import_responses
 from hakari.services.items import importing, saving
 from hakari.services.items.planning import EarlierAnswers
 from hakari.web.http.deps import Db, Now

@@ -14,7 +14,7 @@ from hakari.services.audit import recording
 from hakari.services.banks import parameter_sets
 from hakari.services.banks.parameter_sets import Entry
 from hakari.services.calibration import publishing, runs
-from hakari.services.calibration.evidence import Snapshot
+from hakari.services.calibration.snapshot import Snapshot
 from hakari.services.items import flags
 from hakari.services.jobs import jobs
 

@@ -1,7 +1,9 @@
-"""Answers from outside: a response file, matched to a bank's items by their codes."""
+"""Importing and exporting a bank's answers as response files, whose items are its codes."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain, islice
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,19 +13,37 @@ from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
 from hakari.errors import ConflictError, NotFoundError
+from hakari.formats.questions.types import Export
+from hakari.formats.responses.export import write_responses
+from hakari.formats.responses.people import made_distinct
 from hakari.formats.responses.reading import ItemKey, ResponseFile, ResponseOptions, read_responses
 from hakari.formats.tables.layout import Preview
-from hakari.irt.data import Bools
+from hakari.formats.tables.writing import SHEET_TYPES, SheetFormat
+from hakari.irt.data import Bools, Ints, Responses
 from hakari.messages import Message
-from hakari.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, User, new_id
+from hakari.models import (
+    Attempt,
+    Bank,
+    BankItem,
+    ImportedAnswers,
+    ResponseImport,
+    Revision,
+    Test,
+    User,
+    new_id,
+)
 from hakari.questions.item import Content
 from hakari.questions.keys import right_options
 from hakari.services.audit import recording
 from hakari.services.banks import banks
-from hakari.services.calibration.exports import rows_held
+from hakari.services.banks.imported_answers import counting_columns, pack, unpack
+from hakari.services.calibration.answers import imports_in_order, load_answers
 from hakari.services.items.reading import with_content
 from hakari.services.paging import Page, Window
 from hakari.services.uploads import File
+
+# An export names an attempt by the id that its test's results show, never by its examinee.
+_ATTEMPT = "attempt-"
 
 
 @dataclass(frozen=True)
@@ -51,7 +71,7 @@ class Imported:
 
 
 @dataclass(frozen=True)
-class _Target:
+class _KeyedItem:
     """An item as it stood when a file was marked against it."""
 
     item_pk: int
@@ -71,22 +91,26 @@ def import_responses(
 ) -> Imported:
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
-        targets = _targets(session, bank)
-    keys = {code: target.key for code, target in targets.items()}
+        keyed = _keyed_items(session, bank)
+    keys = {code: target.key for code, target in keyed.items()}
     read = read_responses(file.data, file.name, options=options, keys=keys)
     with db.reading() as session:
-        if same := _same_file(session, bank, read):
+        if same := _earlier_import(session, bank, read):
             return same
-        held = rows_held(session, bank, read, np.array([targets[c].item_pk for c in read.items]))
+        duplicate = _duplicate_rows(
+            session, bank, read, np.array([keyed[c].item_pk for c in read.items])
+        )
     notes: list[str] = list(read.notes)
-    if count := int(held.sum()):
+    if count := int(duplicate.sum()):
         notes.append(
             Message("People whom the bank has already, who were left out: {count}.", count=count)
         )
     persons = [
-        name for name, is_held in zip(read.persons, held.tolist(), strict=True) if not is_held
+        name
+        for name, is_duplicate in zip(read.persons, duplicate.tolist(), strict=True)
+        if not is_duplicate
     ]
-    columns = _pack(read, ~held, targets)
+    columns = _columns(read, ~duplicate, keyed)
     items = [Column(code, one["count"], one["marks"].count(1)) for code, one in columns.items()]
     answers = sum(column.answers for column in items)
     shown = read.preview.layout, read.preview
@@ -97,14 +121,15 @@ def import_responses(
     with db.writing() as session:
         if banks.lock_managed_bank(session, bank_id, user).marks_version != bank.marks_version:
             raise ConflictError("The bank's marks changed while the file was read. Send it again.")
-        if same := _same_file(session, bank, read):
+        if same := _earlier_import(session, bank, read):
             return same
         record = ResponseImport(
             id=file_id,
             bank_id=bank_id,
             name=file.name,
-            # Part of a file must not stand for the whole, whose other part may be removed.
-            digest=file_id if held.any() else read.digest,
+            # A partial import does not keep the digest, so that the file can be imported again
+            # after the import that holds its other rows is removed.
+            digest=file_id if duplicate.any() else read.digest,
             person_count=len(persons),
             answer_count=answers,
             created_at=now,
@@ -137,7 +162,9 @@ def get_import(session: Session, bank: Bank, import_id: str) -> ResponseImport:
     return found
 
 
-def remove(session: Session, bank: Bank, import_id: str, *, user: User, now: datetime) -> None:
+def remove_import(
+    session: Session, bank: Bank, import_id: str, *, user: User, now: datetime
+) -> None:
     """The live parameters stay until the next calibration. The caller holds the bank's lock."""
     name = get_import(session, bank, import_id).name
     session.execute(delete(ResponseImport).filter_by(id=import_id))
@@ -146,7 +173,27 @@ def remove(session: Session, bank: Bank, import_id: str, *, user: User, now: dat
     recording.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
 
 
-def _targets(session: Session, bank: Bank) -> dict[str, _Target]:
+def export_responses(session: Session, bank: Bank, format: SheetFormat) -> Export:
+    """The answers that calibration counts: the imported rows first, and then the attempts."""
+    answers = load_answers(session, bank.id)
+    imported = _imported_names(imports_in_order(session, bank.id))
+    attempts = _attempt_names(session, bank)
+    place = np.where(answers.person < 0, -1 - answers.person, len(imported) + answers.person)
+    places, person = np.unique(place, return_inverse=True)
+    names = [
+        imported[one] if one < len(imported) else attempts[one - len(imported)]
+        for one in places.tolist()
+    ]
+    codes = dict(
+        session.execute(select(BankItem.pk, BankItem.code).filter_by(bank_id=bank.id)).all()
+    )
+    pks, item = np.unique(answers.item_pk, return_inverse=True)
+    cells = Responses(person, item, answers.correct, len(names), len(pks))
+    data = write_responses(made_distinct(names), [codes[pk] for pk in pks.tolist()], cells, format)
+    return Export(data, SHEET_TYPES[format], format)
+
+
+def _keyed_items(session: Session, bank: Bank) -> dict[str, _KeyedItem]:
     """By code."""
     query = select(BankItem.code, BankItem.pk, BankItem.revision, Revision.content)
     found = {}
@@ -155,19 +202,19 @@ def _targets(session: Session, bank: Bank) -> dict[str, _Target]:
     ):
         content = Content.model_validate(stored)
         key = ItemKey(len(content.options), tuple(right_options(content)), content.kind == "multi")
-        found[code] = _Target(pk, revision, key)
+        found[code] = _KeyedItem(pk, revision, key)
     return found
 
 
-def _same_file(session: Session, bank: Bank, file: ResponseFile) -> Imported | None:
+def _earlier_import(session: Session, bank: Bank, file: ResponseFile) -> Imported | None:
     same = select(ResponseImport.id).filter_by(bank_id=bank.id, digest=file.digest)
     earlier_id = session.scalar(same)
     shown = file.preview.layout, file.preview
     return Imported(earlier_id, 0, 0, True, list(file.notes), [], *shown) if earlier_id else None
 
 
-def _pack(
-    file: ResponseFile, wanted: Bools, targets: dict[str, _Target]
+def _columns(
+    file: ResponseFile, wanted: Bools, keyed: dict[str, _KeyedItem]
 ) -> dict[str, dict[str, Any]]:
     """The stored row of each item that the wanted people answered, by code."""
     cells, renumbered = file.responses, wanted.cumsum() - 1
@@ -177,13 +224,58 @@ def _pack(
     columns = np.split(kept[np.argsort(cells.item[kept], kind="stable")], ends[:-1])
     return {
         code: {
-            "item_pk": targets[code].item_pk,
-            "revision": targets[code].revision,
-            "count": len(column),
-            "persons": renumbered[cells.person[column]].astype("<i4").tobytes(),
-            "marks": cells.marks[column].astype("i1").tobytes(),
-            "chosen": chosen[column].astype("i1").tobytes(),
+            "item_pk": keyed[code].item_pk,
+            "revision": keyed[code].revision,
+            **pack(renumbered[cells.person[column]], cells.marks[column], chosen[column]),
         }
         for code, column in zip(file.items, columns, strict=True)
         if len(column)
     }
+
+
+def _duplicate_rows(session: Session, bank: Bank, file: ResponseFile, item_pks: Ints) -> Bools:
+    """Which of the file's people the bank has already. item_pks is by the file's items.
+
+    An attempt is recognised by its id. People in different files may share a name, so they are
+    duplicates only if a whole earlier import is in this file, with exactly the same answers.
+    """
+    row_of = {name: row for row, name in enumerate(file.persons)}
+    duplicate = np.zeros(len(row_of), bool)
+    if any(name.startswith(_ATTEMPT) for name in row_of):
+        attempts = _attempt_names(session, bank).values()
+        duplicate[[row_of[one] for one in attempts if one in row_of]] = True
+    cells = file.responses
+    for earlier, names in _earlier_files(session, bank):
+        if row_of.keys().isdisjoint(names):
+            continue
+        rows = np.array([row_of.get(name, -1) for name in names])
+        person, item_pk, mark = unpack(session.execute(counting_columns(earlier.id)).all())
+        here = np.isin(cells.person, rows[person])
+        sent = _sorted_cells(cells.person[here], item_pks[cells.item[here]], cells.marks[here])
+        if np.array_equal(sent, _sorted_cells(rows[person], item_pk, mark)):
+            duplicate[rows[person]] = True
+    return duplicate
+
+
+def _imported_names(files: Sequence[ResponseImport]) -> list[str]:
+    return made_distinct(list(chain.from_iterable(file.persons for file in files)))
+
+
+def _attempt_names(session: Session, bank: Bank) -> dict[int, str]:
+    query = select(Attempt.pk, Attempt.id).join(Test).where(Test.bank_id == bank.id)
+    rows = session.connection().execute(query).all()
+    return {pk: _ATTEMPT + attempt_id for pk, attempt_id in rows}
+
+
+def _earlier_files(session: Session, bank: Bank) -> Iterator[tuple[ResponseImport, list[str]]]:
+    """Each with its people's names as they came and, where that differs, as they are exported."""
+    files = imports_in_order(session, bank.id)
+    exported = iter(_imported_names(files))
+    for file in files:
+        yield file, file.persons
+        if (renamed := list(islice(exported, file.person_count))) != file.persons:
+            yield file, renamed
+
+
+def _sorted_cells(person: Ints, item_pk: Ints, mark: Ints) -> Ints:
+    return np.sort((person.astype(np.int64) << 32 | item_pk) << 1 | mark)

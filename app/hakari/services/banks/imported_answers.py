@@ -1,4 +1,4 @@
-"""Reading the packed columns of an imported file."""
+"""How an imported response file is stored: each item's column as arrays of bytes."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,18 @@ from hakari.irt.data import Ints
 from hakari.models import BankItem, ImportedAnswers
 
 
+def pack(persons: Ints, marks: Ints, chosen: Ints) -> dict[str, int | bytes]:
+    """One item's answers, each (n_answers,), as the fields of an ImportedAnswers row."""
+    return {
+        "count": len(persons),
+        "persons": persons.astype("<i4").tobytes(),
+        "marks": marks.astype("i1").tobytes(),
+        "chosen": chosen.astype("i1").tobytes(),
+    }
+
+
 def counting_columns(import_id: str) -> Select[int, bytes, bytes]:
-    """Those that still describe their item, as unpack takes them."""
+    """An import's columns, for unpack, without those whose item has since started afresh."""
     query = select(ImportedAnswers.item_pk, ImportedAnswers.persons, ImportedAnswers.marks)
     return query.join(BankItem).where(
         ImportedAnswers.import_id == import_id, ImportedAnswers.revision >= BankItem.counts_from
