@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import event, select
 
-from hakari.db import batching, writer
+from hakari.db import batching
 from hakari.models import Attempt
 from tests.support.api import Caller, add_user, choice_item
 from tests.support.classes import options_on
@@ -20,8 +20,7 @@ TYPED = '"><script>alert(1)</script>'
 @contextmanager
 def locked(database):
     with pytest.MonkeyPatch.context() as patch, database.transaction() as connection:
-        for module in (batching, writer):
-            patch.setattr(module, "GIVE_UP_SECONDS", 0.2)
+        patch.setattr(batching, "GIVE_UP_SECONDS", 0.2)
         connection.execute(select(Attempt.pk).with_for_update())
         yield
 

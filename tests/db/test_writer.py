@@ -10,10 +10,10 @@ from sqlalchemy import bindparam, insert, select, update
 from sqlalchemy.exc import OperationalError
 
 from hakari.db import batching
+from hakari.db.batching import Writer, pause_writers
 from hakari.db.database import Database
 from hakari.db.prepared import Prepared
 from hakari.db.write_lock import locked
-from hakari.db.writer import Writer, pause_writers
 from hakari.errors import ConflictError, InvalidError, TooManyError, UnavailableError
 from hakari.models import Throttle
 from hakari.services.attempts.admission import get_offer

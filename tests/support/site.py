@@ -10,7 +10,7 @@ import uvicorn
 from fastapi.testclient import TestClient
 from starlette.datastructures import State
 
-from hakari.db.writer import Writer
+from hakari.db.batching import Writer
 from hakari.server import worker
 from hakari.services.accounts import logins, tokens
 from hakari.web.http.deps import Site

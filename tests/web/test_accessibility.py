@@ -11,11 +11,10 @@ from jinja2 import Environment, PackageLoader
 
 from hakari.cli import demo_class
 from hakari.config import Settings
-from hakari.db.writer import Writer
+from hakari.db.batching import Writer
 from hakari.errors import UnavailableError
 from hakari.services.accounts import tokens, users
 from hakari.services.installation import open_database
-from hakari.web.http.folding import FoldingEnvironment
 from hakari.web.http.staff import LOGIN_COOKIE
 from hakari.web.main import create_app
 from tests.support.api import Caller
@@ -99,7 +98,7 @@ def loaded_templates(monkeypatch):
     names, load = set(), Environment.get_template
 
     def note(environment, name, *arguments):
-        if isinstance(environment, FoldingEnvironment):  # the report has templates of its own
+        if "static_url" in environment.globals:  # the report has templates of its own
             names.add(name)
         return load(environment, name, *arguments)
 

@@ -1,18 +1,23 @@
-"""Small pieces of work from the event loop, done many to a transaction."""
+"""Batches: the small reads and writes of many requests, run in one transaction.
+
+A batch of writes shares one wait for the disk, and each is acknowledged only after the commit.
+"""
 
 import asyncio
 import logging
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import OperationalError
 
 from hakari.db.database import OUTAGES, Database, busy_error
-from hakari.db.driver import may_have_written, run_sql
-from hakari.db.prepared import caching
+from hakari.db.prepared import caching, may_have_written, run_sql
+from hakari.db.write_lock import Contender
 from hakari.errors import HakariError
 
 log = logging.getLogger(__name__)
@@ -36,6 +41,9 @@ POSTGRES_SETTINGS = (
     "set_config('lock_timeout', '20ms', true), set_config('enable_seqscan', 'off', true), "
     "set_config('jit', 'off', true)"
 )
+
+_REJOIN_SECONDS = 0.05
+_GATE = 0x68616B617271
 
 
 class _Waiting(NamedTuple):
@@ -164,3 +172,73 @@ def _undo(*works: _Waiting) -> None:
 def met_a_lock(error: Exception) -> bool:
     """On PostgreSQL: lock_not_available, or deadlock_detected."""
     return getattr(getattr(error, "orig", None), "sqlstate", None) in ("55P03", "40P01")
+
+
+class Reader(Batcher):
+    async def read(self, work: Callable[[Connection], T]) -> T:
+        """Run work on a snapshot that is no older than this call."""
+        return await self._submit(work)
+
+    async def _transact(self, batch: Batch) -> Outcomes:
+        if self._database.is_sqlite:  # a reader never waits there
+            return self._read(batch)
+        return await asyncio.to_thread(self._read, batch)
+
+    def _read(self, batch: Batch) -> Outcomes:
+        with self._database.snapshot() as connection:
+            outcomes = batch(connection)
+            connection.commit()  # after a rollback, psycopg would prepare its statements again
+        return outcomes
+
+
+def pause_writers(connection: Connection) -> None:
+    """Wait for the batches under way, in every process, and start none until this transaction ends.
+
+    On SQLite its write lock does this already.
+    """
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(_GATE)))
+
+
+class Writer(Batcher):
+    # The gate comes first, so that the wait for it is not cut short by lock_timeout.
+    _opening = f"SELECT pg_advisory_xact_lock_shared({_GATE}), {POSTGRES_SETTINGS}"
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        if database.is_sqlite:
+            self._contender = Contender(database.file)
+
+    async def write(self, work: Callable[[Connection], T]) -> T:
+        """Run work in a transaction, and give its result once that is durable."""
+        began = time.monotonic()
+        while (waited := time.monotonic() - began) < GIVE_UP_SECONDS:
+            try:
+                return await self._submit(work)
+            except OperationalError as error:
+                if not met_a_lock(error):
+                    raise
+            await asyncio.sleep(_REJOIN_SECONDS + waited)  # then it joins a later batch
+        raise busy_error()
+
+    async def _transact(self, batch: Batch) -> Outcomes:
+        if self._database.is_sqlite:
+            return await self._on_sqlite(batch)
+        return await asyncio.to_thread(self._on_postgres, batch)
+
+    async def _on_sqlite(self, batch: Batch) -> Outcomes:
+        """Only the commit goes to a thread, which would queue for the GIL after each statement."""
+        with (
+            self._database.engine.connect() as connection,
+            self._contender.turn(connection, GIVE_UP_SECONDS) as pauses,
+        ):
+            connection.begin()
+            for pause in pauses:
+                await asyncio.sleep(pause)
+            outcomes = batch(connection)
+            await asyncio.to_thread(run_sql, connection, "COMMIT")
+        return outcomes
+
+    def _on_postgres(self, batch: Batch) -> Outcomes:
+        with self._database.transaction() as connection:
+            return batch(connection)

@@ -19,7 +19,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
-from hakari.db.driver import run_sql
+from hakari.db.prepared import run_sql
 
 LOCK_WAIT_SECONDS = 30
 

@@ -1,33 +1,39 @@
-"""The web server and the worker as processes: what each runs, under one supervisor."""
+"""`hakari serve`: a supervisor that keeps the web processes and the worker running."""
 
+import gc
 import logging
+import multiprocessing
 import os
 import resource
 import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache, partial
+from multiprocessing.connection import wait
+from typing import NoReturn
 
 import uvicorn
 from fastapi import FastAPI
 
+from hakari.children import STOP_SIGNALS, start_child
 from hakari.config import Settings
 from hakari.db import files
-from hakari.db.database import Database
-from hakari.db.occupancy import mark_in_use
+from hakari.db.database import Database, mark_in_use
 from hakari.errors import UnavailableError
 from hakari.logs import start_logging
 from hakari.server import worker
 from hakari.server.installed import installed_database, place_of, read_settings
-from hakari.server.supervisor import DRAIN_SECONDS, ending_children, keep_running
 from hakari.services.accounts import invitations
 from hakari.web.http.connections import LimitedConnection
 from hakari.web.http.tally import Tally
 from hakari.web.main import create_app
+
+log = logging.getLogger(__name__)
 
 # Longer than an examinee's usual pause, and than a proxy keeps its own idle connections.
 _KEEP_ALIVE_SECONDS = 75
@@ -37,9 +43,13 @@ _OPEN_FILES = 65_536
 _GIL_TURN_SECONDS = 0.0005
 _WORKER_NICENESS = 10
 
-log = logging.getLogger(__name__)
 
 _Roles = dict[str, Callable[[], None]]
+
+DRAIN_SECONDS = 8  # Docker kills after 10
+# A child that cannot start must not keep a core busy with trying.
+_BETWEEN_STARTS = 0.5
+_BETWEEN_CHORES = 0.5
 
 
 def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool) -> None:
@@ -162,3 +172,44 @@ def _greet(address: str, first_admin_secret: str | None) -> None:
             f"or with:\n  {sys.argv[0]} user add NAME --role admin"
         )
     sys.stdout.flush()
+
+
+@contextmanager
+def ending_children() -> Iterator[None]:
+    """SIGTERM or Ctrl-C leaves the block, and the children then finish what they have in hand."""
+    _on_stop_signal(lambda: sys.exit(0))
+    try:
+        yield
+    finally:
+        _on_stop_signal(lambda: None)  # make and uv pass on a signal that came here too
+        children = multiprocessing.active_children()
+        for child in children:
+            child.terminate()
+        deadline = time.monotonic() + DRAIN_SECONDS + 1
+        for child in children:
+            child.join(max(0, deadline - time.monotonic()))
+            child.kill()
+            child.join()
+
+
+def keep_running(roles: Mapping[str, Callable[[], None]], chore: Callable[[], None]) -> NoReturn:
+    """The chore is done about twice a second."""
+    gc.freeze()  # what is imported stays shared with the children, and out of their collections
+    running, started = {}, 0.0
+    while True:
+        for name, run in roles.items():
+            if name not in running:
+                running[name], started = start_child(name, run), time.monotonic()
+                log.info("Started %s as process %s.", name, running[name].pid)
+        ended = wait([child.sentinel for child in running.values()], _BETWEEN_CHORES)
+        for name in [name for name, child in running.items() if child.sentinel in ended]:
+            child = running.pop(name)
+            child.join()
+            log.error("%s ended with status %s, and is replaced.", name, child.exitcode)
+        time.sleep(max(0, started + _BETWEEN_STARTS - time.monotonic()))
+        chore()
+
+
+def _on_stop_signal(act: Callable[[], None]) -> None:
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: act())

@@ -11,9 +11,8 @@ from sqlalchemy.exc import DatabaseError
 
 from hakari.db import files
 from hakari.db.copying import count_rows, replace_rows, tables_of
-from hakari.db.database import Database
+from hakari.db.database import Database, sole_use
 from hakari.db.migrate import lock_out_other_starts, migrate, revision_of
-from hakari.db.occupancy import sole_use
 from hakari.errors import ConflictError, InvalidError
 from hakari.messages import Message
 from hakari.models import Base

@@ -10,18 +10,17 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from hakari.config import Settings
+from hakari.db.batching import Writer
 from hakari.db.database import Database
-from hakari.db.writer import Writer
 from hakari.web import api, pages
 from hakari.web.attempts import api as attempts
 from hakari.web.attempts import attempt, entrance
 from hakari.web.http import assets, openapi, problems
 from hakari.web.http.deps import Site
-from hakari.web.http.guards import Guards
-from hakari.web.http.observing import Observer
-from hakari.web.http.repeats import Repeats
+from hakari.web.http.idempotency import Repeats
+from hakari.web.http.middleware import Guards, Observer
 from hakari.web.http.tally import Tally
-from hakari.web.site import health, metrics
+from hakari.web.site import monitoring
 
 
 class _Application(FastAPI):
@@ -56,7 +55,7 @@ def create_app(
     # Routes are tried in order, and each level of included routers takes time. Exams run on these.
     for router in (attempts.router, attempt.router, entrance.router, assets.router):
         app.routes.extend(router.routes)
-    for router in (api.router, pages.router, health.router, metrics.router):
+    for router in (api.router, pages.router, monitoring.router):
         app.include_router(router)
     problems.install(app)
     app.add_middleware(Guards)

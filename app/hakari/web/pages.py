@@ -11,7 +11,7 @@ from hakari.web.calibration import pages as calibrations
 from hakari.web.classes import examinees
 from hakari.web.classes import pages as classes
 from hakari.web.corrections import pages as key
-from hakari.web.http.origin import refuse_other_sites
+from hakari.web.http.forms import refuse_other_sites
 from hakari.web.items import editor, files, item, uploads
 from hakari.web.results import attempt
 from hakari.web.results import pages as results

@@ -3,7 +3,7 @@ import pytest
 from hakari.errors import InvalidError
 from hakari.formats.tables.layout import Layout, LayoutError, parse_layout, preview_of
 from hakari.formats.tables.reading import read_table
-from hakari.web.http.queries import with_layout
+from hakari.web.http.forms import with_layout
 
 ROLES = {"id": "Id", "item": "Item"}
 TABLE = b"A title\n\nwho,q1,q2,,note\np1,1,0,,x\np2,0,1,,y\n"

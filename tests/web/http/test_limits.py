@@ -11,13 +11,13 @@ from hakari.services.attempts.admission import get_offer
 from hakari.services.attempts.caches import render_item
 from hakari.services.cache import Cache
 from hakari.services.starter import demo_test_id
-from hakari.web.http import bodies
+from hakari.web.http import middleware
 from hakari.web.main import create_app
 from tests.support.api import Caller, add_user, choice_item
 from tests.support.browser import PHONE
 
 JSON = {"content-type": "application/json"}
-PAST_ANYONES = b" " * (bodies.ANYONES_LIMIT + 1)
+PAST_ANYONES = b" " * (middleware.ANYONES_LIMIT + 1)
 
 
 @pytest.fixture
@@ -112,7 +112,7 @@ def test_a_body_of_unstated_length_is_cut_off(teacher, stranger, client):
 
 
 def test_staff_may_send_more_and_most_in_an_upload(teacher):
-    bank, padding = teacher.bank(), b" " * bodies.STAFF_LIMIT
+    bank, padding = teacher.bank(), b" " * middleware.STAFF_LIMIT
 
     def status(path, content, **headers):
         return teacher.send("POST", path, content=content, headers=JSON | headers).status_code
@@ -121,7 +121,7 @@ def test_staff_may_send_more_and_most_in_an_upload(teacher):
     assert status("/banks", b'{"name": "Bank"}' + padding) == 413
     items = json.dumps([choice_item("new")]).encode()
     assert status(f"/banks/{bank}/items", items + padding) == 200
-    too_long = {"content-length": str(bodies.UPLOAD_LIMIT + 1)}
+    too_long = {"content-length": str(middleware.UPLOAD_LIMIT + 1)}
     assert status(f"/banks/{bank}/items", items, **too_long) == 413
 
 

@@ -8,8 +8,8 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import func, select, update
 
+from hakari.db.batching import Writer
 from hakari.db.database import busy_error
-from hakari.db.writer import Writer
 from hakari.models import ApiToken, Attempt, Bank, SentForm
 from hakari.services.accounts import sent_forms
 from hakari.services.banks import banks

@@ -5,8 +5,8 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, and_, func, select, update
 from sqlalchemy.orm import Session
 
+from hakari.db.batching import pause_writers
 from hakari.db.database import Database
-from hakari.db.writer import pause_writers
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.messages import Message
 from hakari.models import Attempt, Bank, BankItem, ParameterSet, Step, User, new_id

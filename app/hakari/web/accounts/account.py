@@ -10,7 +10,7 @@ from hakari.services.accounts import passwords, signing_in, tokens
 from hakari.services.fields import parse
 from hakari.web.accounts.signing_in import check_repeated, keep_signed_in
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.replies import acted
+from hakari.web.http.forms import acted
 from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page, typed
 
 router = APIRouter(prefix="/account")

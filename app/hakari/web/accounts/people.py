@@ -8,9 +8,8 @@ from hakari.services.accounts import invitations, tokens, users
 from hakari.services.fields import parse
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now, public_url
-from hakari.web.http.edits import check_unchanged
+from hakari.web.http.forms import acted, check_unchanged
 from hakari.web.http.links import links_are_local
-from hakari.web.http.replies import acted
 from hakari.web.http.staff import Admin, Sent, Shown, confirm, done, page, typed
 
 router = APIRouter(prefix="/people")

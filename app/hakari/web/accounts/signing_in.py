@@ -18,9 +18,9 @@ from hakari.models import User
 from hakari.services.accounts import invitations, logins, passwords, signing_in, users
 from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
 from hakari.web.http.deps import Db, Now
+from hakari.web.http.forms import local_path, see
 from hakari.web.http.problems import status_of
 from hakari.web.http.rate_limits import address_of
-from hakari.web.http.replies import local_path, see
 from hakari.web.http.staff import FIRST_PAGE, LOGIN_COOKIE, Staff, faults, visitor
 from hakari.web.http.templating import render
 

@@ -12,8 +12,7 @@ from hakari.services import uploads
 from hakari.services.analyses import analyses
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.queries import from_query, reading_query
-from hakari.web.http.replies import see
+from hakari.web.http.forms import from_query, reading_query, see
 from hakari.web.http.staff import Sent, Staff, confirm, done, page
 from hakari.web.http.templating import language_of
 from hakari.web.http.transfers import export_reply, received

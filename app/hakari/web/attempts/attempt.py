@@ -24,8 +24,8 @@ from hakari.web.attempts.api import read_attempt, send_answer
 from hakari.web.attempts.examinee import ExamineeRoute, sent_fields
 from hakari.web.http.cookies import read_cookie
 from hakari.web.http.deps import site_of
+from hakari.web.http.forms import see
 from hakari.web.http.problems import status_of
-from hakari.web.http.replies import see
 from hakari.web.http.templating import language_of, render, say
 
 router = APIRouter(

@@ -29,9 +29,9 @@ from hakari.web.attempts.attempt import PASS_COOKIE, TOKEN_COOKIE
 from hakari.web.attempts.examinee import ExamineeRoute, sent_fields
 from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
 from hakari.web.http.deps import site_of
+from hakari.web.http.forms import see
 from hakari.web.http.problems import status_of
 from hakari.web.http.rate_limits import check_code, guest_of
-from hakari.web.http.replies import see
 from hakari.web.http.templating import render
 
 router = APIRouter(prefix="/t/{test_id}", route_class=ExamineeRoute, include_in_schema=False)

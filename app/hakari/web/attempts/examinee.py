@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from hakari.db.database import OUTAGES
 from hakari.errors import UnavailableError
 from hakari.web.http.direct import DirectRoute, Handler
-from hakari.web.http.origin import refuse_other_sites
+from hakari.web.http.forms import refuse_other_sites
 from hakari.web.http.problems import retry_after
 from hakari.web.http.templating import render
 

@@ -11,8 +11,7 @@ from hakari.services.items.copying import copy_bank
 from hakari.services.items.searching import Search, search_items
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.edits import ChangedError, check_unchanged
-from hakari.web.http.queries import from_query
+from hakari.web.http.forms import ChangedError, check_unchanged, from_query
 from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page, typed
 from hakari.web.http.templating import language_of, say
 

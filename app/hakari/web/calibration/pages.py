@@ -17,7 +17,7 @@ from hakari.services.fields import parse
 from hakari.services.jobs import jobs
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.replies import see
+from hakari.web.http.forms import see
 from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page, typed
 from hakari.web.http.templating import say
 

@@ -13,7 +13,7 @@ from hakari.services.results import personal_data
 from hakari.services.results.personal_data import Subject
 from hakari.services.tests import tests
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.edits import ChangedError, check_unchanged
+from hakari.web.http.forms import ChangedError, check_unchanged
 from hakari.web.http.links import link_to, links_are_local
 from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page, typed
 from hakari.web.http.transfers import export_reply

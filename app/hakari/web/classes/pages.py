@@ -20,9 +20,7 @@ from hakari.services.fields import parse
 from hakari.services.paging import Window
 from hakari.services.tests import tests
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.edits import ChangedError, check_unchanged
-from hakari.web.http.queries import from_query, reading_query
-from hakari.web.http.replies import see
+from hakari.web.http.forms import ChangedError, check_unchanged, from_query, reading_query, see
 from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page, typed
 from hakari.web.http.transfers import received
 

@@ -1,6 +1,6 @@
 """Limits on what a connection may cost before, between and after its requests.
 
-uvicorn only closes one that is idle after a reply. The size of a body is limited in bodies.py.
+uvicorn only closes one that is idle after a reply. The size of a body is limited by middleware.
 """
 
 import asyncio

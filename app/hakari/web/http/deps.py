@@ -14,9 +14,8 @@ from fastapi import Depends, Request
 from starlette.types import Scope
 
 from hakari.config import Settings
+from hakari.db.batching import Reader, Writer
 from hakari.db.database import Database
-from hakari.db.reader import Reader
-from hakari.db.writer import Writer
 
 
 @dataclass(frozen=True)

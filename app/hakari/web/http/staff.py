@@ -16,8 +16,8 @@ from hakari.services.secrets import digest
 from hakari.services.tests.settings import time_zones
 from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
 from hakari.web.http.deps import Db, Now
+from hakari.web.http.forms import acted, local_path, see
 from hakari.web.http.problems import SignInFirst, status_of
-from hakari.web.http.replies import acted, local_path, see
 from hakari.web.http.templating import render, say
 
 FIRST_PAGE = "/banks"

@@ -19,7 +19,6 @@ from hakari.services.languages import LANGUAGES, catalogue
 from hakari.services.secrets import new_secret
 from hakari.web.http.assets import static_url
 from hakari.web.http.cookies import read_cookie
-from hakari.web.http.folding import FoldingEnvironment
 
 LANGUAGE_COOKIE = "hakari_language"
 
@@ -51,7 +50,7 @@ def render(request: Request, template: str, /, *, status: int = 200, **values: A
 
 
 def _once() -> Markup:
-    """The field by which a form's repeat is known: see pages/repeats.py."""
+    """The field by which a form's repeat is known: see idempotency.py."""
     return Markup('<input type="hidden" name="once" value="once-{}">').format(new_secret())
 
 
@@ -66,7 +65,7 @@ def _environment(language: str) -> Environment:
         pattern = "y年M月d日 H:mm z" if language == "ja" else "d MMM y, HH:mm z"
         return format_datetime(time, pattern, tzinfo=ZoneInfo(zone), locale=language)
 
-    environment = FoldingEnvironment(
+    environment = Environment(
         loader=PackageLoader("hakari.web", ""),
         extensions=["jinja2.ext.i18n"],
         autoescape=True,

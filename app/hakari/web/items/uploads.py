@@ -20,8 +20,7 @@ from hakari.services.calibration.response_files import import_responses
 from hakari.services.items import importing, saving
 from hakari.services.items.planning import EarlierAnswers
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.queries import from_query, reading_query
-from hakari.web.http.replies import see
+from hakari.web.http.forms import from_query, reading_query, see
 from hakari.web.http.staff import Sent, Shown, Staff, done, page
 from hakari.web.http.transfers import received
 from hakari.web.items.files import files_page

@@ -8,7 +8,7 @@ from hakari.services import starter
 from hakari.services.languages import LANGUAGES
 from hakari.web.http.cookies import set_cookie
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.replies import acted, local_path, see
+from hakari.web.http.forms import acted, local_path, see
 from hakari.web.http.staff import visitor
 from hakari.web.http.templating import LANGUAGE_COOKIE, language_of, render
 

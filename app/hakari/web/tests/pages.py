@@ -19,7 +19,7 @@ from hakari.services.tests import reserving, tests
 from hakari.services.tests.settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
 from hakari.web.attempts.entrance import enter
 from hakari.web.http.deps import Db, Now, site_of
-from hakari.web.http.edits import ChangedError, check_unchanged
+from hakari.web.http.forms import ChangedError, check_unchanged
 from hakari.web.http.links import link_to, links_are_local, qr_reply
 from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page, typed
 

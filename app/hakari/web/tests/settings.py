@@ -19,7 +19,7 @@ from hakari.services.tests import forecasts, tests
 from hakari.services.tests.pools import narrowed
 from hakari.services.tests.settings import MOST_LEVELS, TestSettings, time_zones
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.edits import ChangedError, check_unchanged
+from hakari.web.http.forms import ChangedError, check_unchanged
 from hakari.web.http.links import links_are_local
 from hakari.web.http.staff import Sent, Shown, Staff, done, page
 from hakari.web.http.templating import render, say

@@ -1,4 +1,4 @@
-"""Figures for Prometheus."""
+"""Health checks, and metrics for Prometheus."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
+from sqlalchemy import select
 
 from hakari.db.database import OUTAGES, Database
 from hakari.errors import UnavailableError
@@ -23,10 +24,31 @@ from hakari.web.http.deps import Db, Now, site_of
 from hakari.web.http.problems import REFUSALS
 from hakari.web.http.tally import BOUNDS, Tally
 
-router = APIRouter(tags=["health"], responses=REFUSALS)
+router = APIRouter(tags=["health"], responses={"503": REFUSALS["503"]})
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/livez")
+async def live() -> dict[str, str]:
+    """200 while this process answers, whatever the state of the database."""
+    return {"status": "ok"}
+
+
+@router.get("/healthz")
+def health(db: Db) -> dict[str, str]:
+    """200 while the service and its database answer."""
+    with db.snapshot() as connection:
+        connection.execute(select(1))
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+def ready(db: Db) -> dict[str, str]:
+    """200 while an answer can be stored: the database has the right schema, and takes writes."""
+    installation.check_ready(db)
+    return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=PlainTextResponse, responses=REFUSALS)
 def metrics(request: Request, db: Db, bearer: Bearer, now: Now) -> Response:
     """Prometheus text. The bearer token is HAKARI_METRICS_TOKEN, or an admin's."""
     token = site_of(request).settings.metrics_token

@@ -24,7 +24,7 @@ from hakari.services.accounts.sent_forms import Fingerprint
 from hakari.web.attempts.examinee import offer_to_try_again
 from hakari.web.http.cookies import read_cookie
 from hakari.web.http.deps import site_of
-from hakari.web.http.origin import refuse_other_sites
+from hakari.web.http.forms import refuse_other_sites
 from hakari.web.http.problems import SignInFirst
 from hakari.web.http.staff import FIRST_PAGE, LOGIN_COOKIE
 
