@@ -13,9 +13,7 @@ from timeit import timeit
 
 import numpy as np
 
-from hakari.charts.axes import Axis
-from hakari.charts.marks import Points
-from hakari.charts.plots import scatter
+from hakari.charts.plots import Axis, Points, scatter
 from hakari.irt.simulate import simulate_bank, simulate_responses
 from hakari.reports.figures import Figures
 

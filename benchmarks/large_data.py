@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import insert
 
-from hakari.cli.demo_class import add_numbered_class
+from hakari.cli.demo import add_numbered_class
 from hakari.config import Settings
 from hakari.irt.scoring import score_paths
 from hakari.irt.simulate import perturb, simulate_bank, simulate_responses

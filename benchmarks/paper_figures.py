@@ -6,10 +6,8 @@ import numpy as np
 
 from benchmarks import paper_data as data
 from benchmarks.paper_tables import markdown
-from hakari.charts.axes import Axis
-from hakari.charts.marks import Paths
 from hakari.charts.matrix import MatrixLabels, response_matrix
-from hakari.charts.plots import plot
+from hakari.charts.plots import Axis, Paths, plot
 from hakari.irt.estimation.fit import Method
 from hakari.irt.experiments.evaluate import fit_with_abilities
 from hakari.irt.experiments.holdout import split

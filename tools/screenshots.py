@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from hakari.cli.demo_class import USER
+from hakari.cli.demo import USER
 from tests.support.browser import follow, go, press
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"

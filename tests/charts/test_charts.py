@@ -4,12 +4,20 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from hakari.charts.axes import Axis, fit_scale
-from hakari.charts.bars import Bar, bar_chart
-from hakari.charts.marks import Band, Line, Paths, Points
 from hakari.charts.matrix import MatrixLabels, response_matrix
-from hakari.charts.plots import density, histogram, plot, scatter
-from hakari.charts.svg import stylesheet
+from hakari.charts.plots import (
+    Axis,
+    Band,
+    Line,
+    Paths,
+    Points,
+    density,
+    fit_scale,
+    histogram,
+    plot,
+    scatter,
+)
+from hakari.charts.svg import Bar, bar_chart, stylesheet
 
 LABELS = MatrixLabels("rows", "columns", "right", "wrong", "empty")
 

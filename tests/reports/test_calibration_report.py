@@ -9,7 +9,7 @@ from hakari.irt.estimation.fit import Method
 from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import simulate_bank, simulate_form
 from hakari.reports.analysis import analyse
-from hakari.reports.calibration import report_on_file
+from hakari.reports.pages import report_on_file
 from tests.support.command_line import as_csv, simulated_form
 
 

@@ -2,7 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from hakari.formats.responses.reading import read_responses
-from hakari.reports.calibration import report_on_file
+from hakari.reports.pages import report_on_file
 from tests.support.browser import PHONE
 from tests.support.command_line import as_csv, simulated_form
 

@@ -9,7 +9,7 @@ from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from jinja2 import Environment, PackageLoader
 
-from hakari.cli import demo_class
+from hakari.cli import demo
 from hakari.config import Settings
 from hakari.db.batching import Writer
 from hakari.errors import UnavailableError
@@ -71,7 +71,7 @@ def faults_on(page):
 def site(tmp_path, clock):
     settings = Settings(data_dir=tmp_path, database_url=None, public_url=None)
     database = open_database(settings)
-    demo_class.fill(database)
+    demo.fill(database)
     yield create_app(settings, database, clock)
     database.engine.dispose()
 
@@ -80,7 +80,7 @@ def site(tmp_path, clock):
 def tour(site, browser, clock):
     database = site.state.site.database
     with database.writing() as session:
-        admin = users.get_user_named(session, demo_class.USER)
+        admin = users.get_user_named(session, demo.USER)
         _, token = tokens.create_token(session, admin, label="Tour", now=clock())
     with (
         TestClient(site) as host,

@@ -11,7 +11,7 @@ from hakari.formats.parameters import read_parameters
 from hakari.formats.questions.files import read_items, write_items
 from hakari.formats.questions.types import ExportFormat, ImportFormat, ItemOptions
 from hakari.formats.responses.reading import read_responses
-from hakari.formats.responses.shapes import ItemKey, ResponseOptions
+from hakari.formats.responses.types import ItemKey, ResponseOptions
 from hakari.formats.roster import read_roster
 from hakari.messages import Message
 from tools.fuzz import mutations

@@ -6,18 +6,7 @@ import sys
 
 import typer
 
-from hakari.cli import (
-    accounts,
-    attempts,
-    backups,
-    calibrate,
-    demo,
-    equate,
-    evaluate,
-    items,
-    recovery,
-    serving,
-)
+from hakari.cli import calibrate, equate, installation, items, simulate
 from hakari.errors import HakariError
 
 cli = typer.Typer(
@@ -27,23 +16,23 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-cli.command()(serving.serve)
-cli.command()(serving.worker)
-cli.command()(demo.demo)
-cli.command()(backups.backup)
-cli.command()(backups.restore)
-cli.command()(backups.move)
-cli.add_typer(accounts.user_commands, name="user")
-cli.add_typer(accounts.token_commands, name="token")
+cli.command()(installation.serve)
+cli.command()(installation.worker)
+cli.command()(installation.demo)
+cli.command()(installation.backup)
+cli.command()(installation.restore)
+cli.command()(installation.move)
+cli.add_typer(installation.user_commands, name="user")
+cli.add_typer(installation.token_commands, name="token")
 cli.command()(calibrate.calibrate)
-cli.command()(evaluate.evaluate)
+cli.command()(calibrate.evaluate)
 cli.command()(equate.equate)
 cli.add_typer(items.commands, name="items")
 
-simulate = typer.Typer(help="Try the methods on simulated answers.", no_args_is_help=True)
-simulate.command()(recovery.recovery)
-simulate.command()(attempts.attempts)
-cli.add_typer(simulate, name="simulate")
+simulations = typer.Typer(help="Try the methods on simulated answers.", no_args_is_help=True)
+simulations.command()(simulate.recovery)
+simulations.command()(simulate.attempts)
+cli.add_typer(simulations, name="simulate")
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
-"""hakari calibrate: item parameters, abilities and a report from a response file."""
+"""hakari calibrate and hakari evaluate, which fit one response file."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,7 +9,7 @@ from typer import Option
 from hakari.cli import files, options
 from hakari.cli.options import output_option
 from hakari.cli.terminal import number, print_json, print_table, progress, tell
-from hakari.errors import TooLargeError
+from hakari.errors import InvalidError, TooLargeError
 
 if TYPE_CHECKING:
     from hakari.reports.analysis import Analysis
@@ -76,7 +77,7 @@ def calibrate(
         if path
     }
     if report:
-        from hakari.reports.calibration import calibration_report
+        from hakari.reports.pages import calibration_report
 
         outputs[report] = calibration_report(analysis, file.name).encode(errors="replace")
     files.write_outputs(outputs)
@@ -147,4 +148,58 @@ def _print_summary(analysis: "Analysis") -> None:
     print(
         "A higher slope tells examinees apart more sharply; a higher difficulty is harder.\n"
         "For abilities, add --out results.xlsx. For charts and advice, add --report report.html."
+    )
+
+
+@options.reads_responses
+def evaluate(
+    file: options.ResponsePath,
+    *,
+    test_share: Annotated[float, options.share_option("The share of answers to hide.")] = 0.1,
+    splits: Annotated[int, Option(min=1, max=10_000, help="How many random splits.")] = 30,
+    methods: Annotated[
+        str | None, Option(help="Only these methods, with commas, such as em-posterior,md.")
+    ] = None,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    reading: options.Reading,
+) -> None:
+    """Compare EM-type IRT with matrix decomposition on answers hidden from the fit."""
+    from hakari.irt.experiments import evaluate as evaluation
+
+    names = evaluation.METHODS if methods is None else [x.strip() for x in methods.split(",")]
+    if unknown := [name for name in names if name not in evaluation.METHODS]:
+        raise InvalidError(
+            'There is no method "{name}". Choose from: {known}.',
+            name=unknown[0],
+            known=", ".join(evaluation.METHODS),
+        )
+    responses = files.load_responses(file, reading).responses
+    with progress("Evaluating") as update:
+        result = evaluation.evaluate(
+            responses,
+            test_share=test_share,
+            splits=splits,
+            seed=seed,
+            methods=[name for name in evaluation.METHODS if name in names],
+            progress=update,
+        )
+    tell("Warning", result.warnings)
+    if as_json:
+        print_json(asdict(result))
+        return
+    print_table(
+        ["Method", "Train RMSE", "SD", "Test RMSE", "SD", "Misclassified", "SD"],
+        (
+            [name]
+            + [
+                f"{figure:.4f}"
+                for spread in (found.train_rmse, found.test_rmse, found.misclassification)
+                for figure in (spread.mean, spread.sd)
+            ]
+            for name, found in result.methods.items()
+        ),
+    )
+    print(
+        f"\nSplits: {splits}, each hiding {result.test_share:.1%} of the answers. Lower is better."
     )

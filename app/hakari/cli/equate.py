@@ -62,7 +62,7 @@ def equate(
     table = parameter_table(result.merged.codes, result.merged.parameters)
     outputs = {out: files.as_spreadsheet(out, {"items": table})} if out else {}
     if report:
-        from hakari.reports.equating import equating_report
+        from hakari.reports.pages import equating_report
 
         outputs[report] = equating_report(result).encode(errors="replace")
     files.write_outputs(outputs)

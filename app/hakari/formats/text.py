@@ -1,10 +1,14 @@
 """Bytes to text."""
 
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 
-from hakari.errors import InvalidError
+from hakari.errors import InvalidError, TooLargeError
+
+MAX_LINES = 1_500_000
 
 # Left to choose among all that it knows, the detector misreads most short legacy files.
 _USUAL_ENCODINGS = {
@@ -42,3 +46,11 @@ def decode(data: bytes, encoding: str | None = None) -> Decoded:
     return Decoded(
         text.removeprefix("\ufeff"), _USUAL_ENCODINGS.get(match.encoding, match.encoding)
     )
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    if text.count("\n") + text.count("\r") - text.count("\r\n") > MAX_LINES:
+        raise TooLargeError(
+            "The file has more than {limit} lines. Split it into smaller files.", limit=MAX_LINES
+        )
+    return enumerate(re.split(r"\r\n?|\n", text), 1)

@@ -1,12 +1,14 @@
-"""A response file calibrated, with everything that its tables and its report show."""
+"""A calibrated response file: its figures, the items to look at again, and warnings."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
 
 import numpy as np
+from scipy import sparse
 
 from hakari.formats.responses.reading import ResponseFile
+from hakari.irt.adaptive.pool import WEAK_A
 from hakari.irt.data import Ints, Prior
 from hakari.irt.diagnostics import ItemFit, item_fit, observed_rmse
 from hakari.irt.estimation.calibration import calibrate
@@ -15,7 +17,164 @@ from hakari.irt.estimation.standard_errors import StandardErrors, standard_error
 from hakari.irt.priors import generic_prior
 from hakari.irt.scoring import Abilities, Scored, score_persons
 from hakari.messages import Message
-from hakari.reports.findings import Concern, find_concerns, find_warnings
+
+FEWEST_TO_JUDGE = 20
+ENOUGH_ANSWERS = 30
+FEWEST_ITEMS = 3
+EXTREME_SHARE = 0.05
+# Lenient, as a fit that takes every slope to be positive hides part of a negative one.
+BACKWARDS_Z = -1.5
+MISFIT_GAP = 0.08
+# Beyond the 99th percentile of chi-square for eight groups and two parameters.
+MISFIT_CHI_SQUARE = 17.0
+MOST_GROUPS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Concern:
+    kind: str
+    title: Message
+    why: Message
+
+
+BACKWARDS = Concern(
+    "wrong_key",
+    Message("Check the key"),
+    Message(
+        "Stronger examinees got this wrong more often than weaker ones. That usually means that "
+        "the wrong answer is marked as right."
+    ),
+)
+ALL_WRONG = Concern(
+    "all_wrong",
+    Message("Nobody got it right"),
+    Message(
+        "The answers show only that it is very hard, so its difficulty is a rough guess. "
+        "Check its key, and that the topic was taught."
+    ),
+)
+FLAT = Concern(
+    "no_discrimination",
+    Message("Says little about ability"),
+    Message(
+        "Stronger examinees did little or no better here than weaker ones. Look for unclear "
+        "wording, a second defensible answer or a wrong key."
+    ),
+)
+MISFIT = Concern(
+    "misfit",
+    Message("Does not follow its curve"),
+    Message(
+        "At some levels of ability the share of right answers is far from the curve. It may be "
+        "easy to guess, or test something that the other questions do not."
+    ),
+)
+ALL_RIGHT = Concern(
+    "all_right",
+    Message("Everybody got it right"),
+    Message(
+        "The answers show only that it is very easy, so its difficulty is a rough guess. "
+        "It does not help to tell these examinees apart."
+    ),
+)
+VERY_HARD = Concern(
+    "very_hard",
+    Message("Very hard"),
+    Message("Almost nobody got it right, so it tells apart only the very strongest examinees."),
+)
+VERY_EASY = Concern(
+    "very_easy",
+    Message("Very easy"),
+    Message("Almost everybody got it right, so it tells apart only the very weakest examinees."),
+)
+
+
+def _find_concerns(answers: Ints, right: Ints, fit: Fit, curves: ItemFit) -> dict[int, Concern]:
+    """The gravest concern about each item that has one, with the gravest items first."""
+    judged, share = answers >= FEWEST_TO_JUDGE, right / answers
+    misfit = (curves.gap > MISFIT_GAP) & (curves.chi_square > MISFIT_CHI_SQUARE)
+    # A few equal answers to one item of a thin file are chance, not news.
+    telling = judged | (answers == answers.max())
+    mixed = (right > 0) & (right < answers)
+    tests = {
+        BACKWARDS: mixed & (curves.correlation * np.sqrt(answers) < BACKWARDS_Z),
+        ALL_WRONG: telling & (right == 0),
+        FLAT: mixed & judged & ((fit.parameters.a < WEAK_A) | (curves.correlation < 0)),
+        MISFIT: mixed & judged & misfit,
+        ALL_RIGHT: telling & (right == answers),
+        VERY_HARD: judged & (share < EXTREME_SHARE),
+        VERY_EASY: judged & (share > 1 - EXTREME_SHARE),
+    }
+    concerns: dict[int, Concern] = {}
+    for concern, items in tests.items():
+        for item in np.flatnonzero(items).tolist():
+            concerns.setdefault(item, concern)
+    return concerns
+
+
+def _find_warnings(file: ResponseFile, answers: Ints, right: Ints, fit: Fit) -> list[Message]:
+    """Reasons to doubt the estimates as a whole."""
+    warnings = []
+    if not fit.converged:
+        warnings.append(
+            Message(
+                "The fit did not converge (iterations: {count}), so treat its values as rough. "
+                "More answers, the default prior or a simpler model may help.",
+                count=fit.iterations,
+            )
+        )
+    if len(file.items) < FEWEST_ITEMS:
+        warnings.append(
+            Message(
+                "With fewer than {count} questions, the answers cannot show how well a question "
+                "tells examinees apart. The discrimination shown is not a measurement.",
+                count=FEWEST_ITEMS,
+            )
+        )
+    if thin := int((answers < ENOUGH_ANSWERS).sum()):
+        warnings.append(
+            Message(
+                "Questions with fewer than {enough} answers, whose values are rough: "
+                "{count} of {total}.",
+                enough=ENOUGH_ANSWERS,
+                count=thin,
+                total=len(answers),
+            )
+        )
+    if uniform := int(((right == 0) | (right == answers)).sum()):
+        warnings.append(
+            Message(
+                "Questions whose answers are all right or all wrong, so that their values are "
+                "guesses: {count}.",
+                count=uniform,
+            )
+        )
+    if len(groups := _unlinked_groups(file)) > 1:
+        warnings.append(
+            Message(
+                "The file holds {count} unlinked booklets that share no question, starting with: "
+                "{codes}. Their scores can be compared only if their examinees are equally able.",
+                count=len(groups),
+                codes=", ".join(groups[:MOST_GROUPS_NAMED]),
+            )
+        )
+    return warnings
+
+
+def _unlinked_groups(file: ResponseFile) -> list[str]:
+    """The first item of each set of items that no examinee connects with the others."""
+    responses = file.responses
+    if np.bincount(responses.person).max() == responses.n_items:
+        return file.items[:1]
+    # Imported here, as it takes longer than the whole fit of a small table.
+    from scipy.sparse.csgraph import connected_components
+
+    one_of_theirs = np.empty(responses.n_persons, np.int32)
+    one_of_theirs[responses.person] = responses.item
+    edges = (responses.item, one_of_theirs[responses.person])
+    graph = sparse.coo_array((np.ones(len(edges[0]), bool), edges), (responses.n_items,) * 2)
+    _, first = np.unique(connected_components(graph, directed=False)[1], return_index=True)
+    return [file.items[item] for item in sorted(first)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +229,11 @@ class Analysis:
     @cached_property
     def concerns(self) -> dict[int, Concern]:
         """By the item's index."""
-        return find_concerns(self.answers, self.right, self.fit, self.curves)
+        return _find_concerns(self.answers, self.right, self.fit, self.curves)
 
     @cached_property
     def warnings(self) -> list[Message]:
-        return find_warnings(self.file, self.answers, self.right, self.fit)
+        return _find_warnings(self.file, self.answers, self.right, self.fit)
 
     @cached_property
     def _scored(self) -> Scored:

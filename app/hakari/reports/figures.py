@@ -7,10 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from markupsafe import Markup
 
-from hakari.charts.axes import Axis
-from hakari.charts.marks import Band, Line, Mark, Paths, Points
 from hakari.charts.matrix import MatrixLabels, response_matrix
-from hakari.charts.plots import density, histogram, plot, scatter
+from hakari.charts.plots import (
+    Axis,
+    Band,
+    Line,
+    Mark,
+    Paths,
+    Points,
+    density,
+    histogram,
+    plot,
+    scatter,
+)
 from hakari.irt.data import Floats, Responses
 from hakari.irt.models.logistic import Parameters
 from hakari.messages import Message, translate

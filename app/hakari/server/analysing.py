@@ -7,7 +7,7 @@ from hakari.errors import HakariError
 from hakari.formats.responses.reading import ResponseOptions, read_responses
 from hakari.irt.estimation.fit import Progress
 from hakari.models import Job
-from hakari.reports.calibration import report_on_file
+from hakari.reports.pages import report_on_file
 from hakari.services.analyses import analyses
 from hakari.services.jobs import jobs
 from hakari.services.languages import catalogue

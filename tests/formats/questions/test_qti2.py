@@ -3,7 +3,7 @@ import re
 import pytest
 
 from hakari.errors import TooLargeError
-from hakari.formats.questions import media
+from hakari.formats.questions import markup
 from tests.support.quizzes import (
     accepted,
     notes,
@@ -223,7 +223,7 @@ def test_an_image_of_another_kind_skips_its_question():
 
 
 def test_one_image_cannot_be_multiplied_without_limit(monkeypatch):
-    monkeypatch.setattr(media, "MAX_EMBEDDED_BYTES", 3 * len(png()))
+    monkeypatch.setattr(markup, "MAX_EMBEDDED_BYTES", 3 * len(png()))
     with pytest.raises(TooLargeError, match="images and passages"):
         read(zipped({f"{n}.xml": with_image("a.png") for n in range(4)} | {"a.png": png()}))
 

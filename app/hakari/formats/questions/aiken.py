@@ -7,11 +7,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hakari.errors import InvalidError
-from hakari.formats.questions.draft import Answer, Draft, Text
-from hakari.formats.questions.gathering import Quiz, place
-from hakari.formats.questions.limits import numbered_lines
+from hakari.formats.questions.collector import Quiz, place
+from hakari.formats.questions.draft import Answer, Draft
+from hakari.formats.questions.markup import Text
 from hakari.formats.questions.types import ItemOptions, ReadItems
-from hakari.formats.text import decode
+from hakari.formats.text import decode, numbered_lines
 from hakari.messages import Message
 from hakari.questions.characters import excerpt, normal
 

@@ -1,17 +1,20 @@
-"""A question as a quiz file states it, before it is made right-or-wrong."""
+"""A question as a quiz file states it, and how its answers' credits become a key."""
 
-from collections.abc import Callable
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from decimal import Context
+from fractions import Fraction
+from typing import Any
 
-from hakari.errors import HakariError, InvalidError
+from hakari.errors import InvalidError
+from hakari.formats.questions.markup import Text, words
+from hakari.formats.questions.types import UnusableError
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.item import Kind, TextFormat
+from hakari.questions.checks import MAX_ANSWERS
+from hakari.questions.item import Kind
 from hakari.questions.numbers import NumberKey
-
-# Gives the bytes that an address names, if the upload holds them.
-Files = Callable[[str], bytes | None]
+from hakari.questions.typed_text import matches
 
 GAP = "_____"
 
@@ -23,9 +26,7 @@ CALCULATED = Message("calculated")
 UPLOAD = Message("file upload")
 DESCRIPTION = Message("text with no question")
 
-
-class UnusableError(HakariError):
-    """The entry is sound, but cannot be shown or marked here. It is skipped."""
+_DIGITS = Context(prec=40)
 
 
 def unsupported(kind: str) -> UnusableError:
@@ -62,16 +63,6 @@ def unknown_option(name: str) -> InvalidError:
     )
 
 
-def no_files(address: str) -> None:
-    return None
-
-
-class Text(NamedTuple):
-    text: str
-    format: TextFormat = "plain"
-    files: Files = no_files
-
-
 @dataclass
 class Answer:
     """An option, or something that may be typed. Full credit is 1."""
@@ -102,3 +93,139 @@ class Draft:
 def true_false(is_true: bool, if_true: list[Text], if_false: list[Text]) -> Draft:
     answers = [Answer(Text("True"), is_true, if_true), Answer(Text("False"), not is_true, if_false)]
     return Draft("choice", answers, shuffle=False)
+
+
+def check_count(answers: Sized) -> None:
+    if len(answers) > 2 * MAX_ANSWERS:
+        raise InvalidError(
+            "The question has more than {limit} answers or rules. Use fewer.", limit=2 * MAX_ANSWERS
+        )
+
+
+def is_right(draft: Draft, answer: Answer) -> bool:
+    return answer.credit > 0 if draft.kind == "multi" else answer.credit > 0.9999
+
+
+def number_answer(value: Fraction, tolerance: Fraction, credit: float) -> Answer:
+    number = NumberKey(value, abs(tolerance))
+    return Answer(Text(_number_text(number)), credit, number=number)
+
+
+def range_answer(low: Fraction, high: Fraction, credit: float) -> Answer:
+    return number_answer((low + high) / 2, (high - low) / 2, credit)
+
+
+def bounded_answer(bounds: Sequence[tuple[str, Fraction]], credit: float) -> Answer:
+    """The numbers between one lower and one upper bound, each given as in (">=", 3)."""
+    if sorted(sign[0] for sign, _ in bounds) != ["<", ">"]:
+        raise UnusableError("The right answers are not a range with two ends.")
+    (below, high), (above, low) = sorted(bounds)
+    if low > high:
+        raise InvalidError("The range of right answers ends before it starts. Swap its two ends.")
+    # A tolerance takes in its ends, so a range that has neither is drawn in a little.
+    step = (high - low) / 10**6 if (above, below) == (">", "<") else 0
+    return range_answer(low + step, high - step, credit)
+
+
+def decimal_text(value: Fraction) -> str:
+    decimal = _DIGITS.divide(value.numerator, value.denominator).normalize(_DIGITS)
+    return format(decimal, "f" if abs(decimal.adjusted()) < 20 else "e")
+
+
+def check_credits(draft: Draft) -> None:
+    """Refuse a question that nobody can get right, and note what right-or-wrong marking changes."""
+    right = [answer for answer in draft.answers if is_right(draft, answer)]
+    partial = [one for one in draft.answers if one.credit > 0 and not is_right(draft, one)]
+    if not right:
+        raise InvalidError("No answer gets full credit. Mark the right one, at 100%.")
+    if partial:
+        draft.notes.append(
+            Message(
+                "Partial credit was dropped, so these now count as wrong: {answers}.",
+                answers=_listed(partial),
+            )
+        )
+    if len(right) > 1 and draft.kind == "multi":
+        draft.notes.append(
+            Message("There is no partial credit: only all the right options together count.")
+        )
+    if len(right) > 1 and draft.kind == "choice":
+        draft.notes.append(
+            Message("One option is chosen, and any of these is right: {all}.", all=_listed(right))
+        )
+
+
+def text_key(draft: Draft) -> dict[str, Any]:
+    right = [answer.text.text for answer in draft.answers if is_right(draft, answer)]
+    wildcards = draft.wildcards and any("*" in text for text in right)
+    if wildcards and any(not text.strip("* ") for text in right):
+        raise UnusableError("Any answer at all counts as right, so there is nothing to mark.")
+    if wildcards and any("*" in text.replace(r"\*", "") for text in right):
+        draft.notes.append(Message("A * in the answer stands for any characters."))
+    key = {"case_sensitive": draft.case_sensitive, "wildcards": wildcards}
+    for position, answer in enumerate(draft.answers):
+        if wildcards and not is_right(draft, answer):
+            later = [one.text.text for one in draft.answers[position:] if is_right(draft, one)]
+            if any(matches(answer.text.text.replace("*", ""), one, **key) for one in later):
+                raise _exception(answer)
+    return {"answers": list(dict.fromkeys(right)), **key}
+
+
+def number_key(draft: Draft) -> dict[str, Any]:
+    right: list[NumberKey] = []
+    lesser: list[tuple[Answer, NumberKey]] = []
+    for answer in draft.answers:
+        if answer.number is None:  # the catch-all *
+            if is_right(draft, answer):
+                raise UnusableError("Any number counts as right, so there is nothing to mark.")
+        elif is_right(draft, answer):
+            for earlier, number in lesser:
+                if _overlap(number, answer.number) and not _covers(number, answer.number):
+                    raise _exception(earlier)
+            right.append(answer.number)
+        else:
+            lesser.append((answer, answer.number))
+    right = list(dict.fromkeys(right))
+    widest = [key for key in right if not any(_covers(one, key) for one in right if one != key)]
+    texts = [_number_text(key) for key in widest]
+    if len(widest) > 1:
+        draft.notes.append(
+            Message(
+                "Each of these counts as right: {answers}. Check that each is meant.",
+                answers=excerpt("; ".join(texts), 200),
+            )
+        )
+    tolerance = widest[0].tolerance
+    fits_a_float = tolerance < 1e300 and Fraction(str(float(tolerance))) == tolerance
+    if fits_a_float and all(key.tolerance == tolerance for key in widest):
+        return {"answers": [_exact(key.value) for key in widest], "tolerance": float(tolerance)}
+    return {"answers": texts}
+
+
+def _exception(answer: Answer) -> UnusableError:
+    return UnusableError(
+        'The answer "{answer}" is an exception to a right answer, which cannot be marked here. '
+        "List only what is right.",
+        answer=excerpt(answer.text.text),
+    )
+
+
+def _overlap(one: NumberKey, other: NumberKey) -> bool:
+    return abs(one.value - other.value) < one.tolerance + other.tolerance
+
+
+def _covers(outer: NumberKey, inner: NumberKey) -> bool:
+    return abs(outer.value - inner.value) + inner.tolerance <= outer.tolerance
+
+
+def _exact(value: Fraction) -> str:
+    decimal = decimal_text(value)
+    return decimal if Fraction(decimal) == value or value.denominator > 10**9 else str(value)
+
+
+def _number_text(key: NumberKey) -> str:
+    return f"{_exact(key.value)} ± {_exact(key.tolerance)}" if key.tolerance else _exact(key.value)
+
+
+def _listed(answers: Sequence[Answer]) -> str:
+    return "; ".join(excerpt(words(answer.text), 40) for answer in answers[:10])

@@ -7,9 +7,8 @@ from decimal import Context
 from fractions import Fraction
 
 from hakari.errors import Problem
-from hakari.formats.questions.credits import decimal_text
-from hakari.formats.questions.markup import to_html
-from hakari.formats.questions.media import from_base64
+from hakari.formats.questions.draft import decimal_text
+from hakari.formats.questions.markup import from_base64, to_html
 from hakari.messages import Message
 from hakari.questions import typed_text
 from hakari.questions.checks import MAX_ANSWERS

@@ -1,22 +1,29 @@
-"""Reads GIFT, Moodle's text format."""
+"""Reads and writes GIFT, Moodle's text format."""
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 
 from hakari.errors import InvalidError
 from hakari.formats.questions import draft as kinds
-from hakari.formats.questions.categories import topic_of
-from hakari.formats.questions.credits import number_answer, range_answer
+from hakari.formats.questions.collector import Quiz, place
 from hakari.formats.questions.draft import (
     Answer,
     Draft,
-    Text,
-    UnusableError,
+    number_answer,
+    range_answer,
     true_false,
     unsupported,
 )
-from hakari.formats.questions.gathering import Quiz, place
+from hakari.formats.questions.exporting import (
+    Losses,
+    decimal_keys,
+    html_texts,
+    moodle_fractions,
+    moodle_patterns,
+    truth,
+)
 from hakari.formats.questions.gift_syntax import (
     Block,
     Source,
@@ -25,11 +32,12 @@ from hakari.formats.questions.gift_syntax import (
     split_answers,
     unescaped,
 )
-from hakari.formats.questions.limits import check_length
-from hakari.formats.questions.markup import declared_text
-from hakari.formats.questions.types import ItemOptions, ReadItems
+from hakari.formats.questions.markup import Text, check_length, declared_text
+from hakari.formats.questions.moodle import topic_of, with_categories
+from hakari.formats.questions.types import Export, ItemOptions, ReadItems, UnusableError
 from hakari.formats.text import decode
 from hakari.messages import Message
+from hakari.questions.item import Item
 from hakari.questions.numbers import parse_number
 
 _TITLE = re.compile(r"::((?:\\.|[^\\:]|:(?!:))*+)::", re.S)
@@ -38,6 +46,8 @@ _WEIGHT = re.compile(r"%\s*+([-+]?\d{1,3}(?:[.,]\d{0,20})?)\s*+%")
 _TRUTH = {"T": True, "TRUE": True, "F": False, "FALSE": False}
 _LOOKS_LIKE_ANSWERS = re.compile(r"\{\s*+(?:[=~#]|(?:T|F|TRUE|FALSE)\s*+[#}]|\d*+:\w++:)", re.I)
 _ONLY_PUNCTUATION = re.compile(r"""[\s.;"。]*+""")
+
+_ESCAPES = str.maketrans({**{sign: "\\" + sign for sign in "\\:#={}~"}, "\n": r"\n", "\r": ""})
 
 
 def read_gift(data: bytes, name: str, options: ItemOptions) -> ReadItems:
@@ -159,3 +169,62 @@ def _text(text: str, format: str) -> Text:
     if marked := _FORMAT.match(text):
         text, format = text[marked.end() :], marked[1]
     return declared_text(unescaped(text), format)
+
+
+def write_gift(items: Sequence[Item], title: str) -> Export:
+    losses = Losses(items)
+    blocks = [f"// {' '.join(title.split()).replace('[id:', '[id ')}"]
+    for category, item in with_categories(items):
+        if category:
+            blocks.append("$CATEGORY: " + category.replace("\\", "\\\\"))
+        blocks.append(_write_question(item, losses))
+    data = ("\n\n".join(blocks) + "\n").encode()
+    return Export(data, "text/plain; charset=utf-8", "gift", losses.problems())
+
+
+def _write_question(item: Item, losses: Losses) -> str:
+    stem, options, explanation = html_texts(item)
+    lines = _write_answers(item, options, losses)
+    if explanation:
+        lines.append(f"####[html]{_escaped(explanation)}")
+    if any("<img" in html for html in (stem, explanation, *options)):
+        why = Message("Images are written into the text, and not every system shows those.")
+        losses.add(item, why)
+    code = item.code.replace("]", r"\]")
+    opening = "{#" if item.kind == "number" else "{"
+    body = "".join(f"\t{line}\n" for line in lines)
+    return f"// [id:{code} ]\n::{_escaped(item.code)}::[html]{_escaped(stem)}{opening}\n{body}}}"
+
+
+def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
+    if item.kind == "number":
+        return [f"={value}:{tolerance}" for value, tolerance in decimal_keys(item, losses)]
+    if item.kind == "text":
+        return _write_typed(item, losses)
+    if (is_true := truth(item)) is not None:
+        return ["TRUE" if is_true else "FALSE"]
+    if not item.shuffle:
+        losses.add(item, Message("GIFT cannot say that the options must stay in order."))
+    signs = [f"~%{fraction}%" for fraction in moodle_fractions(item, losses)]
+    if item.kind == "choice":
+        signs = ["=" if option.correct else "~" for option in item.options]
+        if "~" not in signs:  # with no ~ at all, the answers would have to be typed
+            signs[-1] = "~%100%"
+    # The marker keeps an option such as "%5%" or "[plain]" from being read as syntax.
+    return [
+        sign + ("[html]" if html.startswith(("%", "[")) else "") + _escaped(html)
+        for sign, html in zip(signs, options, strict=True)
+    ]
+
+
+def _write_typed(item: Item, losses: Losses) -> list[str]:
+    if item.case_sensitive:
+        losses.add(item, Message("GIFT cannot say that capitals matter in an answer."))
+    patterns = moodle_patterns(item, losses)
+    if any("->" in pattern for pattern in patterns):
+        losses.add(item, Message("Moodle takes an answer with -> in it for a matching question."))
+    return [f"=%100%{'[plain]' * one.startswith('[')}{_escaped(one)}" for one in patterns]
+
+
+def _escaped(text: str) -> str:
+    return text.translate(_ESCAPES)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Self
 
 from hakari.errors import InvalidError
-from hakari.formats.questions.limits import numbered_lines
+from hakari.formats.text import numbered_lines
 from hakari.messages import Message
 
 _ESCAPE = r"\\[\\:#={}~n]"

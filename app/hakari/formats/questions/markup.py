@@ -1,18 +1,25 @@
-"""Brings the texts of a question into one format that shows them as their author saw them."""
+"""A question's texts: brought into one format, with their images embedded."""
 
+import base64
 import re
 from collections.abc import Callable, Sequence
-from html import escape
+from functools import partial
+from html import escape, unescape
+from typing import NamedTuple
+from urllib.parse import unquote
 
-from hakari.formats.questions.draft import Files, Text, no_files
-from hakari.formats.questions.limits import check_length
+from hakari.errors import InvalidError, TooLargeError
+from hakari.formats.questions.types import UnusableError
+from hakari.questions.characters import excerpt
 from hakari.questions.item import TextFormat
+from hakari.questions.markup.checks import MAX_TEXT_LENGTH, needs_media, too_long
 from hakari.questions.markup.formulas import formula_html
-from hakari.questions.markup.rendering import find_formulas, plain_text, render
+from hakari.questions.markup.rendering import find_formulas, plain_text, render, replace_images
+from hakari.questions.markup.sources import data_address, is_own_image
 
 # The bound keeps a search linear in a text full of unclosed tags.
-TAG_BODY = r"""(?:[^<>"']++|"[^"]*+"|'[^']*+'){0,200}+"""
-_TAG = rf"</?[a-zA-Z][\w:-]*+(?=[\s/>]){TAG_BODY}>"
+_TAG_BODY = r"""(?:[^<>"']++|"[^"]*+"|'[^']*+'){0,200}+"""
+_TAG = rf"</?[a-zA-Z][\w:-]*+(?=[\s/>]){_TAG_BODY}>"
 _TAGS = re.compile(f"({_TAG})")
 # A lone <p> or List<String> is what a question is about, not how it is set.
 _MARKUP = re.compile(
@@ -33,10 +40,45 @@ _BLANK_LINES = re.compile(r"(?:(?:<br ?/?>|<p>(?:\s|&nbsp;|<br ?/?>)*+</p>)\s*+)
 _FORMULA_MARK = re.compile(r"(?<=\\)[(\[]|(?<=\$)\$")
 _KEPT_ON_ONE_LINE = re.compile(r'<span class="unbroken">(.*?</math>[^<]*+)</span>', re.S)
 _LIFTED = re.compile("\ufdd2([0-9]+)\ufdd3")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{60,}+")
 _VERDICT = re.compile(
     "correct|right|wrong|well done|good|richtig|falsch|corret|errad|juste|faux|正解|誤|正确|错误",
     re.I,
 )
+
+
+# Gives the bytes that an address names, if the upload holds them.
+Files = Callable[[str], bytes | None]
+
+MAX_EMBEDDED_BYTES = 200 * 2**20
+
+_MEDIA_TAG = re.compile(
+    rf"<(a|img|audio|video|iframe|object|embed|applet|svg|canvas)(?=[\s/>])({_TAG_BODY})>", re.I
+)
+_ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""")
+_ATTACHMENT = re.compile(
+    r"@@PLUGINFILE@@|@X@|IMS.CC.FILE|/media_objects/"
+    r"|\.(?:m4[av]|mov|mp[34]|og[agv]|wav|webm)(?:[?#]|$)",
+    re.I,
+)
+_EQUATION_ADDRESS = re.compile(r"/equation_images/([^?]+)")
+
+
+def no_files(address: str) -> None:
+    return None
+
+
+class Text(NamedTuple):
+    text: str
+    format: TextFormat = "plain"
+    files: Files = no_files
+
+
+def check_length(text: str) -> None:
+    """Refuse early what could never be an item, even without its images."""
+    limit = 4 * MAX_TEXT_LENGTH
+    if len(text) > limit and len(_BASE64.sub("", text)) > limit:
+        raise InvalidError(too_long(MAX_TEXT_LENGTH))
 
 
 def declared_text(text: str, format: str, files: Files = no_files) -> Text:
@@ -158,3 +200,114 @@ def to_html(
             done += [before, write(rf"\[{source}\]" if display else rf"\({source}\)", mathml)]
             html = after
     return "".join(done) + html
+
+
+class Embedder:
+    """Serves one upload, and counts what it embeds: a small file can use one image many times."""
+
+    def __init__(self) -> None:
+        self._bytes = 0
+
+    def count(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > MAX_EMBEDDED_BYTES:
+            raise TooLargeError(
+                "The questions' images and passages come to more than {limit} MB. "
+                "Split the file into smaller ones.",
+                limit=MAX_EMBEDDED_BYTES // 2**20,
+            )
+
+    def embed(self, text: Text, left_out: list[str] | None = None) -> Text:
+        """The text with data: addresses for its images.
+
+        Other media raise UnusableError, unless there is a list to name them in.
+        """
+
+        def attempt(embed: Callable[[], str]) -> str:
+            try:
+                return embed()
+            except UnusableError as error:
+                if left_out is None:
+                    raise
+                left_out.append(error.message)
+                return ""
+
+        if text.format == "html":
+            done = _MEDIA_TAG.sub(
+                lambda tag: attempt(lambda: self._embed_tag(tag, text)), text.text
+            )
+        else:
+            done = attempt(
+                lambda: replace_images(text.text, text.format, partial(self._image, text))
+            )
+        return text._replace(text=done)
+
+    def _embed_tag(self, tag: re.Match[str], text: Text) -> str:
+        name = tag[1].lower()
+        attributes = {
+            key.lower(): unescape("".join(value)).strip()
+            for key, *value in _ATTRIBUTE.findall(tag[2])
+        }
+        if name == "a":
+            address = attributes.get("href", "")
+            if _ATTACHMENT.search(address) or self._file(address, text):
+                raise UnusableError(
+                    'It needs the attached file "{name}", and only images can be shown.',
+                    name=_file_name(address),
+                )
+            return tag[0]
+        if name == "img" and (latex := _equation(attributes)):
+            return rf"\({escape(latex, quote=False)}\)"
+        if name == "img":
+            address = attributes.get("src", "")
+        elif attributes.get("type", "").startswith("image/"):
+            address = attributes.get("data") or attributes.get("src", "")
+        else:
+            raise UnusableError(needs_media(name))
+        kept = {"src": self._image(text, address)}
+        kept |= {key: attributes[key] for key in ("alt", "width", "height") if key in attributes}
+        return "<img" + "".join(f' {key}="{escape(value)}"' for key, value in kept.items()) + ">"
+
+    def _file(self, address: str, text: Text) -> bytes | None:
+        data = text.files(address)
+        self.count(len(data or b""))
+        return data
+
+    def _image(self, text: Text, address: str) -> str:
+        if address.startswith("data:") and is_own_image(address):
+            return address
+        data = b"" if address.startswith("data:") else self._file(address, text)
+        if data is None:
+            raise UnusableError(
+                'The image "{name}" is not in the file, and nothing is fetched from elsewhere. '
+                "Export the questions with their images, as Moodle XML or a QTI package.",
+                name=_file_name(address),
+            )
+        if not (embedded := data_address(data)):
+            raise UnusableError(
+                'The image "{name}" is not a PNG, JPEG, GIF or WebP. Replace it with one of those.',
+                name=_file_name(address),
+            )
+        return embedded
+
+
+def _equation(attributes: dict[str, str]) -> str:
+    """The LaTeX behind an image that Canvas draws on its own server."""
+    if latex := attributes.get("data-equation-content"):
+        return latex
+    address = _EQUATION_ADDRESS.search(attributes.get("src", ""))
+    return unquote(unquote(address[1])) if address else ""
+
+
+def _file_name(address: str) -> str:
+    if address.startswith("data:"):
+        return excerpt(address, 20)
+    return excerpt(unquote(address.partition("?")[0].rpartition("/")[2]) or address)
+
+
+def from_base64(text: str) -> bytes:
+    """Damaged data gives no bytes, which then pass for no kind of image."""
+    try:
+        return base64.b64decode(text + "==")
+    except ValueError:
+        return b""

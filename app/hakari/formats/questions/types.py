@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from hakari.errors import Problem
+from hakari.errors import HakariError, Problem
 from hakari.formats.tables.layout import Preview
 from hakari.questions.item import Item
 
@@ -80,3 +80,7 @@ class Export:
     media_type: str
     extension: str
     losses: list[Problem] = field(default_factory=list)
+
+
+class UnusableError(HakariError):
+    """The entry is sound, but cannot be shown or marked here. It is skipped."""

@@ -3,18 +3,17 @@
 import numpy as np
 
 from hakari.errors import InvalidError, Problem
-from hakari.formats.responses.cells import to_mark
-from hakari.formats.responses.columns import survey
 from hakari.formats.responses.people import distinct_texts, first_places, identifying
-from hakari.formats.responses.shapes import (
+from hakari.formats.responses.types import (
     MAX_PROBLEMS,
     Cells,
     Column,
     FileItem,
     Parts,
     ResponseOptions,
+    survey,
 )
-from hakari.formats.tables.cells import fold, words
+from hakari.formats.tables.cells import fold, to_mark, words
 from hakari.formats.tables.layout import Layout
 from hakari.formats.tables.reading import Table
 from hakari.messages import Message

@@ -8,10 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from hakari.errors import InvalidError, Problem
-from hakari.formats.questions.option_labels import is_label, letter_positions, whole_numbers
-from hakari.formats.responses.cells import is_no_answer, to_mark, to_points
-from hakari.formats.responses.shapes import MAX_PROBLEMS, Cells, ItemKey, Parts, listed
-from hakari.formats.tables.cells import DateCell, ErrorCell, brief, plain, to_number
+from hakari.formats.responses.types import MAX_PROBLEMS, Cells, ItemKey, Parts, listed
+from hakari.formats.tables.cells import (
+    DateCell,
+    ErrorCell,
+    brief,
+    is_label,
+    is_no_answer,
+    letter_positions,
+    plain,
+    to_mark,
+    to_number,
+    to_points,
+    whole_numbers,
+)
 from hakari.formats.tables.reading import Table, some_of
 from hakari.irt.data import Ints
 from hakari.messages import Message

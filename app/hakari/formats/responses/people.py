@@ -8,9 +8,8 @@ import numpy as np
 
 from hakari.errors import InvalidError
 from hakari.formats.person_headings import ID
-from hakari.formats.responses.cells import is_no_answer
-from hakari.formats.responses.shapes import Cells, Column, Parts
-from hakari.formats.tables.cells import is_rounded_id, tidy_id
+from hakari.formats.responses.types import Cells, Column, Parts
+from hakari.formats.tables.cells import is_no_answer, is_rounded_id, tidy_id
 from hakari.formats.tables.reading import Table
 from hakari.irt.data import Ints
 from hakari.messages import Message

@@ -5,10 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from hakari.formats.responses.cells import is_no_answer
 from hakari.formats.responses.people import identifying, made_distinct
-from hakari.formats.responses.shapes import Column, Parts
-from hakari.formats.tables.cells import fold, to_number, words
+from hakari.formats.responses.types import Column, Parts
+from hakari.formats.tables.cells import fold, is_no_answer, to_number, words
 from hakari.formats.tables.reading import Table
 from hakari.irt.data import Bools
 from hakari.messages import Message

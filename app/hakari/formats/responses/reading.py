@@ -11,8 +11,7 @@ from hakari.errors import InvalidError, Problem
 from hakari.formats.responses.long import find_long, long_cells
 from hakari.formats.responses.marking import NO_ANSWER, mark_cells
 from hakari.formats.responses.people import find_people, first_places
-from hakari.formats.responses.rows import holds_answers
-from hakari.formats.responses.shapes import (
+from hakari.formats.responses.types import (
     MAX_PROBLEMS,
     ROLES,
     Cells,
@@ -22,7 +21,7 @@ from hakari.formats.responses.shapes import (
     ResponseOptions,
     check_size,
 )
-from hakari.formats.responses.wide import find_wide, total_notes, wide_cells
+from hakari.formats.responses.wide import find_wide, holds_answers, total_notes, wide_cells
 from hakari.formats.tables.cells import brief, fold
 from hakari.formats.tables.layout import LayoutError, parse_layout, preview_of
 from hakari.formats.tables.reading import Table, column_letter, read_table, some_of

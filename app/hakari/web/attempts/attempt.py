@@ -9,9 +9,7 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 from markupsafe import Markup
 
-from hakari.charts.axes import Axis
-from hakari.charts.marks import Band, Line, Points
-from hakari.charts.plots import plot
+from hakari.charts.plots import Axis, Band, Line, Points, plot
 from hakari.errors import ConflictError, InvalidError, NotFoundError
 from hakari.irt.data import RANGE_Z
 from hakari.messages import Message

@@ -6,9 +6,7 @@ from fastapi import APIRouter, Request, Response
 from markupsafe import Markup
 from sqlalchemy.orm import Session
 
-from hakari.charts.axes import Axis
-from hakari.charts.marks import Points
-from hakari.charts.plots import scatter
+from hakari.charts.plots import Axis, Points, scatter
 from hakari.messages import Message
 from hakari.models import Bank, Job, User
 from hakari.services.banks import banks, parameter_sets

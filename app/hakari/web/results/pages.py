@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from hakari.charts.bars import Bar, bar_chart
+from hakari.charts.svg import Bar, bar_chart
 from hakari.irt.data import RANGE_Z
 from hakari.messages import Message
 from hakari.reports.figures import Figures

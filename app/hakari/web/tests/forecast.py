@@ -6,10 +6,8 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 from markupsafe import Markup
 
-from hakari.charts.axes import Axis
-from hakari.charts.bars import Bar, bar_chart
-from hakari.charts.marks import Line, Points
-from hakari.charts.plots import plot
+from hakari.charts.plots import Axis, Line, Points, plot
+from hakari.charts.svg import Bar, bar_chart
 from hakari.errors import InvalidError
 from hakari.irt.adaptive.forecast import GRADING_RMSE
 from hakari.messages import Message

@@ -1,14 +1,24 @@
 """Reads the items of QTI 1.2, as Canvas, Blackboard, Brightspace and others write them."""
 
+import re
+from collections.abc import Iterator
+from html import escape
 from xml.etree.ElementTree import Element
 
 from hakari.formats.questions import draft as kinds
-from hakari.formats.questions.draft import Answer, Draft, Files, Text, unsupported
-from hakari.formats.questions.limits import check_count
-from hakari.formats.questions.markup import words
-from hakari.formats.questions.qti import v1_material as material
+from hakari.formats.questions.draft import Answer, Draft, check_count, unsupported
+from hakari.formats.questions.markup import (
+    Files,
+    Text,
+    declared_text,
+    from_base64,
+    in_format,
+    without_verdicts,
+    words,
+)
 from hakari.formats.questions.qti import v1_rules
-from hakari.formats.questions.xml_tree import Entry, text_of
+from hakari.formats.questions.types import UnusableError
+from hakari.formats.questions.xml_tree import Entry, embedded_markup, text_of
 
 _UNSUPPORTED = {
     **dict.fromkeys(("essay_question", "cc.essay.v0p1", "essay", "long answer"), kinds.ESSAY),
@@ -25,6 +35,12 @@ _UNSUPPORTED = {
 _KIND_FIELDS = ("question_type", "qmd_questiontype", "cc_profile", "qmd_itemtype")
 _SEVERAL = ("multiple_answers_question", "cc.multiple_response.v0p1", "multiple answer")
 _RESPONSES = ("response_lid", "response_str", "response_num", "response_xy", "response_grp")
+
+_MEDIA = ("mataudio", "matvideo", "matapplet", "matapplication")
+_NOT_SHOWN = ("altmaterial", "render_choice", "qticomment")
+# Blackboard writes the options Yes and No as yes_no.true and yes_no.false.
+_EITHER_OR = re.compile(r"(yes|agree|right|true)_(no|disagree|wrong|false)\.(true|false)")
+_GAP = Text(kinds.GAP)
 
 
 def _metadata(element: Element) -> dict[str, str]:
@@ -66,7 +82,7 @@ def read_item(entry: Entry, files: Files, surroundings: Surroundings) -> Draft:
     names = [fields.get(name, "") for name in _KIND_FIELDS]
     kind = next(filter(None, names), text_of(item.find("itemmetadata/bbmd_questiontype"))).lower()
     presentation = item.find("presentation")
-    shown = [] if presentation is None else list(material.shown(presentation, files))
+    shown = [] if presentation is None else list(_shown(presentation, files))
     responses = [part for part in item.iter() if part.tag in _RESPONSES]
     if not responses:
         surroundings.passages[item.get("ident", "")] = shown
@@ -77,7 +93,7 @@ def read_item(entry: Entry, files: Files, surroundings: Surroundings) -> Draft:
     if kind == "fill_in_multiple_blanks_question":
         draft = _canvas_gap(response, files)
         gap = f"[{response.get('ident', '').removeprefix('response_')}]"
-        label = len(list(material.shown(response, files)))  # the gap's name, or even its answer
+        label = len(list(_shown(response, files)))  # the gap's name, or even its answer
         shown = [one._replace(text=one.text.replace(gap, kinds.GAP)) for one in shown]
         shown = shown[: len(shown) - label]
     elif response.tag == "response_lid":
@@ -93,8 +109,8 @@ def read_item(entry: Entry, files: Files, surroundings: Surroundings) -> Draft:
         if passage not in surroundings.passages:
             raise kinds.no_passage()
         shared += surroundings.passages[passage]
-    draft.stem = [*shared, *_shared_texts(item, files), *material.with_gap(shown)]
-    draft.feedback, draft.title = material.general_feedback(item, files), item.get("title", "")
+    draft.stem = [*shared, *_shared_texts(item, files), *_with_gap(shown)]
+    draft.feedback, draft.title = _general_feedback(item, files), item.get("title", "")
     return draft
 
 
@@ -110,7 +126,7 @@ def _shared_texts(holder: Element, files: Files) -> list[Text]:
         for part in holder
         if part.tag in ("presentation_material", "rubric")
         and part.get("view", "All").lower() in ("all", "candidate")
-        for text in material.shown(part, files)
+        for text in _shown(part, files)
     ]
 
 
@@ -127,9 +143,9 @@ def _choice(
     check_count(labels)
     idents = [label.get("ident", "").strip() for label in labels]
     credits = v1_rules.option_credits(_rules(item, response, idents), idents, several=several)
-    feedback = material.option_feedback(item, files)
+    feedback = _option_feedback(item, files)
     options = [
-        Answer(material.option_text(label, files), credit, feedback.get(ident, []))
+        Answer(_option_text(label, files), credit, feedback.get(ident, []))
         for label, ident, credit in zip(labels, idents, credits, strict=True)
     ]
     fixed = any(label.get("rshuffle", "").lower() == "no" for label in labels)
@@ -155,7 +171,7 @@ def _canvas_gap(response: Element, files: Files) -> Draft:
     if any(label.get("answer_type", "openEntry") != "openEntry" for label in labels):
         raise unsupported(kinds.CLOZE)
     methods = {label.get("scoring_algorithm", "TextInChoices") for label in labels}
-    given = [material.option_text(label, files) for label in labels]
+    given = [_option_text(label, files) for label in labels]
     texts = [words(text) if text.format == "html" else text.text for text in given]
     contains = methods == {"TextContainsAnswer"}
     if contains:
@@ -183,3 +199,105 @@ def _typed(item: Element, response: Element, *, numeric: bool) -> Draft:
         numbers = [v1_rules.number_answers(rule.condition, rule.points) for rule in rules]
         return Draft("number", [answer for answers in numbers for answer in answers])
     return v1_rules.text_draft(rules)
+
+
+def _shown(element: Element, files: Files) -> Iterator[Text]:
+    """What the element shows, in order, with a gap for each box to type in."""
+    for part in element:
+        if part.get("label") == "suggested_solution":  # ILIAS's link to a page of its own
+            continue
+        if part.tag in ("mattext", "matemtext", "mat_formattedtext"):
+            written = part.get("texttype", part.get("type", "")).lower()
+            format = "plain" if "plain" in written else ""
+            format = "html" if "html" in written or len(part) else format
+            yield declared_text(embedded_markup(part), format, files)
+        elif part.tag == "matimage":
+            yield _image(part, files)
+        elif part.tag in _MEDIA and (part.get("uri") or text_of(part)):
+            yield Text("<embed>", "html")
+        elif part.tag in ("matref", "material_ref"):
+            raise UnusableError("It refers to a text that is kept outside the question.")
+        elif part.tag == "response_label" or (part.tag == "render_fib" and not len(part)):
+            yield _GAP
+        elif part.tag not in _NOT_SHOWN:
+            yield from _shown(part, files)
+
+
+def _image(image: Element, files: Files) -> Text:
+    tag = f'<img src="{escape(image.get("uri", image.get("label", "")))}" alt="">'
+    if image.get("uri"):
+        return Text(tag, "html", files)
+    return Text(tag, "html", lambda _: from_base64(text_of(image)))
+
+
+def _with_gap(texts: list[Text]) -> list[Text]:
+    """A box that has text after it stands in a sentence. One at the end needs no mark."""
+    texts = [text for text in texts if text.text]
+    at = next((at for at, text in enumerate(texts) if text is _GAP), len(texts))
+    if at >= len(texts) - 1:
+        return texts[:at]
+    start = max(at - 1, 0)
+    return [*texts[:start], _in_a_row(texts[start : at + 2]), *texts[at + 2 :]]
+
+
+def _in_a_row(texts: list[Text]) -> Text:
+    if len(texts) == 1:
+        return texts[0]
+    if all(text.format == "plain" for text in texts):
+        return Text(" ".join(text.text for text in texts))
+
+    def find(address: str) -> bytes | None:
+        return next(filter(None, (text.files(address) for text in reversed(texts))), None)
+
+    return Text(" ".join(in_format(text, "html", inline=True) for text in texts), "html", find)
+
+
+def _option_text(label: Element, files: Files) -> Text:
+    texts = [text for text in _shown(label, files) if text.text]
+    if len(texts) == 1 and (words := _EITHER_OR.fullmatch(texts[0].text)):
+        return Text(words[1 if words[3] == "true" else 2].title())
+    return _in_a_row(texts or [Text((label.text or "").strip())])
+
+
+def _feedback_texts(item: Element, files: Files) -> dict[str, list[Text]]:
+    holders = item.findall("itemfeedback")
+    return {holder.get("ident", ""): list(_shown(holder, files)) for holder in holders}
+
+
+def _shown_for_one_answer(item: Element) -> dict[str, str]:
+    """The answer that each feedback is about, where a condition names just one."""
+    about: dict[str, str] = {}
+    for condition in item.findall("resprocessing/respcondition"):
+        tests = condition.findall("conditionvar/*")
+        if len(tests) == 1 and tests[0].tag == "varequal":
+            for ident in v1_rules.shown(condition):
+                is_shared = about.setdefault(ident, text_of(tests[0])) != text_of(tests[0])
+                if is_shared or "correct" in ident.lower():
+                    about[ident] = ""
+    return {ident: answer for ident, answer in about.items() if answer}
+
+
+def _option_feedback(item: Element, files: Files) -> dict[str, list[Text]]:
+    texts = _feedback_texts(item, files)
+    by_option = dict(texts)  # Blackboard gives the feedback its option's ident
+    if texts:
+        by_option |= {
+            one: texts.get(ident, []) for ident, one in _shown_for_one_answer(item).items()
+        }
+    return by_option
+
+
+def _general_feedback(item: Element, files: Files) -> list[Text]:
+    texts = _feedback_texts(item, files)
+    if not texts:
+        return []
+    options = {label.get("ident") for label in item.iter("response_label")}
+    taken = options | {
+        one for one, about in _shown_for_one_answer(item).items() if about in options
+    }
+    return [
+        text
+        for ident, feedback in texts.items()
+        if ident not in taken
+        for text in (feedback if ident == "general_fb" else without_verdicts(feedback))
+    ]

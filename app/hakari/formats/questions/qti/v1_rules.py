@@ -8,9 +8,15 @@ from xml.etree.ElementTree import Element
 
 from hakari.errors import InvalidError
 from hakari.formats.questions import draft as kinds
-from hakari.formats.questions.credits import bounded_answer, number_answer
-from hakari.formats.questions.draft import Answer, Draft, Text, unknown_rules
-from hakari.formats.questions.limits import check_count
+from hakari.formats.questions.draft import (
+    Answer,
+    Draft,
+    bounded_answer,
+    check_count,
+    number_answer,
+    unknown_rules,
+)
+from hakari.formats.questions.markup import Text
 from hakari.formats.questions.xml_tree import text_of
 from hakari.questions.numbers import parse_number
 

@@ -1,17 +1,32 @@
-"""Reads the items of QTI 2.0, 2.1, 2.2 and 3.0."""
+"""Reads the items of QTI 2.0, 2.1, 2.2 and 3.0, and works out their keys."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from fractions import Fraction
 from html import escape
 from xml.etree.ElementTree import Element
 
 from hakari.errors import InvalidError
 from hakari.formats.questions import draft as kinds
-from hakari.formats.questions.draft import Answer, Draft, Files, Text, UnusableError, unsupported
-from hakari.formats.questions.limits import check_count
-from hakari.formats.questions.markup import without_verdicts
-from hakari.formats.questions.qti.v2_rules import Rules
+from hakari.formats.questions.draft import (
+    Answer,
+    Draft,
+    bounded_answer,
+    check_count,
+    no_key,
+    number_answer,
+    range_answer,
+    unknown_rules,
+    unsupported,
+)
+from hakari.formats.questions.markup import Files, Text, without_verdicts
+from hakari.formats.questions.types import UnusableError
 from hakari.formats.questions.xml_tree import inner_html, text_of
+from hakari.messages import Message
+from hakari.questions.characters import excerpt
+from hakari.questions.item import Kind
+from hakari.questions.numbers import parse_number
 
 # Our exports give this toolName, the code as the title and the topic as the label. They write
 # an element that QTI 2.1 lacks, such as <u>, as a span or a div whose class is "html-u".
@@ -30,6 +45,10 @@ _UNSUPPORTED = {
 }
 _FEEDBACK = ("modalFeedback", "feedbackBlock", "feedbackInline")
 _NOT_SHOWN = (*_FEEDBACK, "endAttemptInteraction", "printedVariable", "stylesheet", "catalogInfo")
+
+_SIGNS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+_MIRRORED = str.maketrans("<>", "><")
+_PATTERN_PART = re.compile(r"(\.\*)|\\(\W)|\[(\w)(\w)\]|([^\\.\[\](){}*+?|])")
 
 
 def with_own_latex(document: str) -> str:
@@ -56,7 +75,7 @@ def read_item(item: Element, files: Files, passage: Callable[[str], Text]) -> Dr
     if interaction.tag in ("choiceInteraction", "inlineChoiceInteraction"):
         draft = _choice(item, interaction, files)
     elif interaction.tag == "textEntryInteraction":
-        draft = Rules(item, _declaration(item, interaction)).key(several=False)
+        draft = _Rules(item, _declaration(item, interaction)).key(several=False)
     else:
         raise unsupported(_UNSUPPORTED.get(interaction.tag, interaction.tag))
 
@@ -92,7 +111,7 @@ def _choice(item: Element, interaction: Element, files: Files) -> Draft:
     identifiers = [choice.get("identifier", "").strip() for choice in choices]
     if len(set(identifiers)) < len(choices):
         raise InvalidError("Two options have the same identifier. Give each its own.")
-    key = Rules(item, declaration).key(several=several)
+    key = _Rules(item, declaration).key(several=several)
     credits: dict[str, float] = {}
     for answer in key.answers:
         if answer.credit > 0 and answer.text.text not in identifiers:
@@ -146,3 +165,200 @@ def _replace(part: Element) -> str | None:
 
 def _block(element: Element) -> str:
     return f"<div>{inner_html(element, _replace).strip()}</div>"
+
+
+def _points(written: str) -> float:
+    return float(max(min(parse_number(written), Fraction(10**9)), Fraction(-(10**9))))
+
+
+class _Rules:
+    """What one response of an item is worth."""
+
+    def __init__(self, item: Element, declaration: Element) -> None:
+        self.item = item
+        self.response = declaration.get("identifier")
+        self.numeric = declaration.get("baseType") in ("float", "integer")
+        self.kind: Kind = "number" if self.numeric else "text"
+        self.correct = [text_of(value) for value in declaration.findall("correctResponse/value")]
+        self.mapping = declaration.findall("mapping/mapEntry")
+        processing = item.find("responseProcessing")
+        self.processing = Element("none") if processing is None else processing
+        check_count([*self.correct, *self.mapping])
+
+    def key(self, *, several: bool) -> Draft:
+        """By whatever the item marks with. That must agree with what it calls correct."""
+        if several and self.correct:
+            return self._declared()
+        uses_mapping = self.processing.find(".//mapResponse") is not None or not (
+            len(self.processing) or "match_correct" in self.processing.get("template", "")
+        )
+        mapped = self._mapped()
+        has_mapping = any(answer.credit > 0 for answer in mapped.answers)
+        if has_mapping and (uses_mapping or not self.correct) and not self._has_margin():
+            return self._agreeing(mapped)
+        try:
+            ruled = self._ruled(several=several)
+        except UnusableError:
+            if not self.correct:
+                raise
+            note = Message("Its marking rules could not be followed: only the stated key counts.")
+            return self._declared(note)
+        if ruled.answers:
+            return self._agreeing(ruled)
+        if not self.correct:
+            raise no_key()
+        return self._declared()
+
+    def _declared(self, *notes: Message) -> Draft:
+        answers = [self._exactly(value, 1) for value in self.correct]
+        return Draft(self.kind, answers, case_sensitive=True, notes=list(notes))
+
+    def _exactly(self, value: str, credit: float) -> Answer:
+        if self.numeric:
+            return number_answer(parse_number(value), Fraction(0), credit)
+        return Answer(Text(value), credit)
+
+    def _mapped(self) -> Draft:
+        answers = [
+            self._exactly(entry.get("mapKey", "").strip(), _points(entry.get("mappedValue", "")))
+            for entry in self.mapping
+        ]
+        told_apart = {(answer.text.text.casefold(), answer.credit) for answer in answers}
+        differs_by_case = len(told_apart) > len({text for text, _ in told_apart})
+        exact = any(entry.get("caseSensitive") in ("true", "1") for entry in self.mapping)
+        return Draft(self.kind, answers, case_sensitive=exact or differs_by_case)
+
+    def _agreeing(self, key: Draft) -> Draft:
+        best = max(answer.credit for answer in key.answers)
+        full = {one.text.text.casefold() for one in key.answers if one.credit == best}
+        stated = set() if self.numeric or key.wildcards else set(map(str.casefold, self.correct))
+        if stated and full.isdisjoint(stated):
+            raise InvalidError(
+                'The correct response is given as "{value}", but another gets the most points. '
+                "Make the two agree.",
+                value=excerpt(self.correct[0]),
+            )
+        return key
+
+    def _has_margin(self) -> bool:
+        return self.numeric and any(
+            any(map(self._is_response, test))
+            for test in self.processing.iter()
+            if test.tag in ("equal", "equalRounded", *_SIGNS)
+        )
+
+    def _ruled(self, *, several: bool) -> Draft:
+        if several and len(self.processing.findall(".//match")) > 1:  # each may name another set
+            raise unknown_rules()
+        key = Draft(self.kind, [])
+        for branch in self.processing.iter():
+            if branch.tag in ("responseIf", "responseElseIf", "responseElse"):
+                credit = sum(map(self._awarded, branch.findall("setOutcomeValue")))
+                if credit > 0:
+                    key.answers += self._accepted(branch[0], credit, key)
+                    check_count(key.answers)
+        if not key.answers and self._has_margin():
+            raise unknown_rules()
+        if not key.wildcards:
+            for answer in key.answers:
+                answer.text = Text(answer.text.text.replace(r"\*", "*"))
+        return key
+
+    def _awarded(self, change: Element) -> float:
+        if not re.fullmatch(r"score(_\w+)?", change.get("identifier", ""), re.I):
+            return 0
+        if change.find("subtract") is not None:
+            return 0
+        total = sum(_points(text_of(value)) for value in change.iter("baseValue"))
+        for variable in change.iter("variable"):
+            if variable.get("identifier", "").upper().startswith("MAX"):
+                total += self._default(variable.get("identifier", ""))
+        return total
+
+    def _default(self, outcome: str) -> float:
+        for declaration in self.item.iterfind("outcomeDeclaration"):
+            if declaration.get("identifier") == outcome:
+                return _points(text_of(declaration.find("defaultValue")) or "1")
+        return 1
+
+    def _accepted(self, test: Element, credit: float, key: Draft) -> list[Answer]:
+        parts = [part for part in test if part.tag != "not" or part.find("isNull") is None]
+        if test.tag == "or" or (test.tag == "and" and len(parts) == 1):
+            return [answer for part in parts for answer in self._accepted(part, credit, key)]
+        if test.tag == "and" and self.numeric and all(part.tag in _SIGNS for part in parts):
+            return [bounded_answer([self._bound(part) for part in parts], credit)]
+        if test.tag == "patternMatch" and not self.numeric:
+            return [Answer(Text(_wildcard(test.get("pattern", ""), key)), credit)]
+        if test.tag == "match" and test.find("mapResponse") is not None:  # as OpenOlat writes it
+            wanted, mapped = _points(text_of(test.find("baseValue")) or "1"), self._mapped()
+            key.case_sensitive |= mapped.case_sensitive
+            return [Answer(one.text, credit) for one in mapped.answers if one.credit == wanted]
+        values = self._compared_with(test)
+        if self.numeric and test.tag in ("equal", "equalRounded", "match"):
+            return [_near(test, parse_number(value), credit) for value in values]
+        if not self.numeric and test.tag in ("match", "member", "stringMatch"):
+            key.case_sensitive |= test.get("caseSensitive", "true") in ("true", "1")
+            if test.get("substring") != "true":
+                return [Answer(Text(value.replace("*", r"\*")), credit) for value in values]
+        raise unknown_rules()
+
+    def _compared_with(self, test: Element) -> list[str]:
+        others = [part for part in test if not self._is_response(part)]
+        if len(test) != 2 or len(others) != 1:
+            raise unknown_rules()
+        return list(self._values(others[0]))
+
+    def _is_response(self, part: Element) -> bool:
+        return part.tag == "variable" and part.get("identifier") == self.response
+
+    def _values(self, part: Element) -> Iterator[str]:
+        if part.tag == "baseValue":
+            yield text_of(part)
+        elif part.tag == "correct":
+            yield from self.correct
+        elif part.tag == "multiple" and all(one.tag == "baseValue" for one in part):
+            yield from map(text_of, part)
+        else:
+            raise unknown_rules()
+
+    def _bound(self, test: Element) -> tuple[str, Fraction]:
+        values, sign = self._compared_with(test), _SIGNS[test.tag]
+        if len(values) != 1:
+            raise unknown_rules()
+        is_first = self._is_response(test[0])
+        return sign if is_first else sign.translate(_MIRRORED), parse_number(values[0])
+
+
+def _near(test: Element, value: Fraction, credit: float) -> Answer:
+    """The numbers that `equal` or `equalRounded` takes for the value."""
+    if test.tag == "equalRounded":
+        figures = test.get("figures", "")
+        if not re.fullmatch(r"[0-9]{1,2}", figures):
+            raise unknown_rules()
+        unit = Fraction(10) ** -int(figures)
+        if test.get("roundingMode") != "decimalPlaces":
+            unit *= Fraction(10) ** ((Decimal(value.numerator) / value.denominator).adjusted() + 1)
+        return number_answer(round(value / unit) * unit, unit / 2, credit)
+    mode, written = test.get("toleranceMode", "exact"), test.get("tolerance", "").split()
+    if mode == "exact" or not written:
+        return number_answer(value, Fraction(0), credit)
+    scale = abs(value) / 100 if mode == "relative" else 1
+    below, above = (parse_number(one) * scale for one in (written[0], written[-1]))
+    if test[0].tag == "variable":  # the tolerances are around the first of the two
+        below, above = above, below
+    return range_answer(value - below, value + above, credit)
+
+
+def _wildcard(pattern: str, key: Draft) -> str:
+    """A regular expression that has only letters, [aA] and .* as an answer with wildcards."""
+    parts = list(_PATTERN_PART.finditer(pattern))
+    either_case = [part for part in parts if part[3]]
+    if sum(len(part[0]) for part in parts) < len(pattern) or any(
+        part[3].lower() != part[4].lower() for part in either_case
+    ):
+        raise unknown_rules()
+    key.wildcards = True
+    key.case_sensitive |= any(part[5] and part[5].lower() != part[5].upper() for part in parts)
+    return "".join(
+        "*" if part[1] else (part[2] or part[3] or part[5]).replace("*", r"\*") for part in parts
+    )

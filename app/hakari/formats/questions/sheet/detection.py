@@ -5,13 +5,24 @@ from collections import defaultdict
 from collections.abc import Mapping
 from itertools import count, takewhile
 
-from hakari.formats.parameter_rows import name_columns
-from hakari.formats.parameters import find_parameter_columns
-from hakari.formats.questions.option_labels import is_label, letter_positions, whole_numbers
-from hakari.formats.questions.sheet.columns import QuestionColumns
-from hakari.formats.questions.sheet.headings import FIELDS, TICKS, bare, kind_of, series_member
-from hakari.formats.responses.cells import is_no_answer
-from hakari.formats.tables.cells import fold, plain, to_number
+from hakari.formats.parameters import find_parameter_columns, name_columns
+from hakari.formats.questions.sheet.columns import (
+    FIELDS,
+    TICKS,
+    QuestionColumns,
+    bare,
+    kind_of,
+    series_member,
+)
+from hakari.formats.tables.cells import (
+    fold,
+    is_label,
+    is_no_answer,
+    letter_positions,
+    plain,
+    to_number,
+    whole_numbers,
+)
 from hakari.formats.tables.reading import Table
 from hakari.messages import Message
 

@@ -5,13 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from hakari.formats.questions.option_labels import (
+from hakari.formats.tables.cells import (
     CIRCLED,
+    brief,
+    fold,
     is_label,
     letter_positions,
+    plain,
+    to_number,
     whole_numbers,
 )
-from hakari.formats.tables.cells import brief, fold, plain, to_number
 from hakari.messages import Message
 
 Picks = frozenset[int]

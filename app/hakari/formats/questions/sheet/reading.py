@@ -7,21 +7,31 @@ from functools import partial
 from typing import Any
 
 from hakari.errors import Problem
-from hakari.formats.parameter_rows import MANY_GRADES, SUMS_UP, UnusableRow, scale_notes, scale_of
 from hakari.formats.parameters import (
+    MANY_GRADES,
     SCALE_QUESTION,
+    SUMS_UP,
     ParameterColumns,
+    UnusableRow,
     find_parameter_columns,
     read_parameter_rows,
+    scale_notes,
+    scale_of,
 )
 from hakari.formats.questions.collector import Collector, check_entry_count
-from hakari.formats.questions.option_labels import is_label, letter_positions
 from hakari.formats.questions.sheet import detection
 from hakari.formats.questions.sheet.columns import ROLES, USUAL_ROLES, QuestionColumns
 from hakari.formats.questions.sheet.keys import Doubt, Picks, Ruling, read_key, rule_on_keys
 from hakari.formats.questions.sheet.rows import QuestionRow
 from hakari.formats.questions.types import Ambiguity, Choice, ItemOptions, ItemParameters, ReadItems
-from hakari.formats.tables.cells import SUMMARY_LABELS, brief, fold, plain
+from hakari.formats.tables.cells import (
+    SUMMARY_LABELS,
+    brief,
+    fold,
+    is_label,
+    letter_positions,
+    plain,
+)
 from hakari.formats.tables.layout import LayoutError, parse_layout, preview_of
 from hakari.formats.tables.reading import Table, read_table, unread_notes
 from hakari.irt.data import D

@@ -1,4 +1,4 @@
-"""One row of a question table as an ITEM, apart from which of its options are right."""
+"""One row of a question table as an item's fields, apart from which options are right."""
 
 import json
 import math
@@ -6,15 +6,27 @@ import re
 from collections import defaultdict
 from decimal import Decimal
 from itertools import chain, repeat
+from string import ascii_lowercase
 from typing import Any
 
 from hakari.errors import InvalidError
-from hakari.formats.parameter_rows import UnusableRow, convert_row, read_number
-from hakari.formats.questions.option_labels import is_label
-from hakari.formats.questions.sheet.columns import QuestionColumns
-from hakari.formats.questions.sheet.headings import DIFFICULTIES, TICKS, kind_of, meaning
-from hakari.formats.questions.sheet.packed import split_at_commas, unpack
-from hakari.formats.tables.cells import DateCell, ErrorCell, NumberCell, brief, plain, to_number
+from hakari.formats.parameters import UnusableRow, convert_row, read_number
+from hakari.formats.questions.sheet.columns import (
+    DIFFICULTIES,
+    TICKS,
+    QuestionColumns,
+    kind_of,
+    meaning,
+)
+from hakari.formats.tables.cells import (
+    DateCell,
+    ErrorCell,
+    NumberCell,
+    brief,
+    is_label,
+    plain,
+    to_number,
+)
 from hakari.formats.tables.reading import Table
 from hakari.irt.data import D
 from hakari.messages import Message
@@ -38,6 +50,12 @@ _PICTURE = Message(
     "an uncropped picture lying over the cell of the question or option, inside its row. "
     "Or delete it, and add it in the editor."
 )
+
+_QUOTED = re.compile(r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' """, re.VERBOSE)
+_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)++\]", re.VERBOSE)
+_ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\[\\"'/]|\\n(?![a-z])""")
+_LABEL = re.compile(r"(?:^|,?\s)\(?([A-Ha-h])[.)] ")
+_OPTION_SEPARATORS = ("\n", "|", ";", "；")
 
 
 class QuestionRow:
@@ -118,8 +136,8 @@ class QuestionRow:
     def _read_options(self) -> list[str]:
         if not (packed := self.text(self.columns.packed)):
             return [self.text(column) for column in self.columns.options]
-        options = unpack(packed)
-        if len(options) > 1 or len(parts := split_at_commas(options[0])) == 1:
+        options = _unpack(packed)
+        if len(options) > 1 or len(parts := _split_at_commas(options[0])) == 1:
             return options
         # A key that is a position would name another option if the commas are misread.
         if not self.columns.only_wrong and (self.key not in parts or is_label(self.key)):
@@ -304,3 +322,27 @@ def _date_error(text: str, column: int | None) -> UnusableRow:
         text=brief(text),
     )
     return UnusableRow(why, column)
+
+
+def _unpack(cell: str) -> list[str]:
+    """A list as JSON or Python writes one, texts lettered A), B), or texts parted by a mark."""
+    labelled = _LABEL.split(cell)
+    letters = "".join(labelled[1::2]).lower()
+    if _LIST.fullmatch(cell):
+        options = [_ESCAPE.sub(_unescaped, quoted[1:-1]) for quoted in _QUOTED.findall(cell)]
+    elif mark := next((one for one in _OPTION_SEPARATORS if one in cell), None):
+        options = cell.split(mark)
+    elif len(letters) > 1 and not labelled[0] and ascii_lowercase.startswith(letters):
+        options = labelled[2::2]
+    else:
+        options = [cell]
+    return [option.strip() for option in options]
+
+
+def _split_at_commas(cell: str) -> list[str]:
+    """A last resort, as an option may have commas of its own."""
+    return [part.strip() for part in re.split(", " if ", " in cell else "[,、]", cell)]
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return str(json.loads(f'"{escape[0]}"')) if escape[0] != "\\'" else "'"

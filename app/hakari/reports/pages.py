@@ -1,17 +1,24 @@
-"""The report on one response file, for a teacher who knows no IRT."""
+"""The calibration and equating reports, each one self-contained HTML file."""
 
 from collections.abc import Callable
-from typing import Any
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
+from hakari.charts.svg import stylesheet
 from hakari.formats.responses.reading import ResponseFile
 from hakari.irt.data import RANGE_Z
 from hakari.irt.estimation.fit import Method, Progress
-from hakari.messages import Message
+from hakari.messages import Message, signed
 from hakari.reports.analysis import Analysis, analyse
-from hakari.reports.page import render
-from hakari.reports.tables import item_table, person_table
+from hakari.reports.figures import Figures
+from hakari.reports.tables import item_table, parameter_table, person_table
+
+if TYPE_CHECKING:
+    from hakari.irt.equating import Equating
 
 # Every question and examinee is listed. Charts are heavy, so only this many of a list get one.
 MOST_CURVES = 200
@@ -47,7 +54,7 @@ def calibration_report(
     # Not by b, which for a flat curve can contradict the share of right answers shown beside it.
     everyone = np.quantile(theta, np.linspace(0.01, 0.99, 50))
     by_difficulty = np.argsort(-analysis.fit.parameters.probability(everyone[:, None]).mean(axis=0))
-    return render(
+    return _render(
         "calibration.html",
         gettext,
         language,
@@ -85,3 +92,28 @@ def _items(analysis: Analysis) -> list[dict[str, Any]]:
         }
         for index, record in enumerate(item_table(analysis).records())
     ]
+
+
+def equating_report(equating: "Equating") -> str:
+    merged = parameter_table(equating.merged.codes, equating.merged.parameters)
+    return _render("equating.html", str, "en", equating=equating, items=list(merged.records()))
+
+
+def _render(template: str, gettext: Callable[[str], str], language: str, **values: Any) -> str:
+    environment: Any = Environment(
+        loader=PackageLoader("hakari.reports"),
+        extensions=["jinja2.ext.i18n"],
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    # Every sentence is worded to suit any count, so there are no plural forms.
+    environment.install_gettext_callables(gettext, None, newstyle=True)
+    figures = Figures(gettext)
+    environment.filters |= {"say": figures.say, "signed": signed, "percent": "{:.0%}".format}
+    own = files("hakari.reports").joinpath("templates/report.css").read_text(encoding="utf-8")
+    page: str = environment.get_template(template).render(
+        values, figures=figures, language=language, styles=Markup(own + stylesheet())
+    )
+    return page

@@ -8,14 +8,16 @@ from typing import Literal
 import numpy as np
 
 from hakari.errors import TooLargeError
-from hakari.formats.person_headings import PERSON_ROLES
-from hakari.formats.tables.cells import fold, plain
+from hakari.formats.person_headings import PERSON_ROLES, role_of
+from hakari.formats.tables.cells import fold, is_label, is_no_answer, plain, to_mark
 from hakari.formats.tables.layout import Preview
+from hakari.formats.tables.reading import Table, column_letter
 from hakari.irt.data import Bools, Ints, Responses
 from hakari.messages import Message
 
 MAX_ANSWERS = 20_000_000
 MAX_PROBLEMS = 1000  # listed, of however many there are
+_SAMPLE = 500  # of its commonest texts say what a column is. Marking checks every cell.
 
 ROLES = {
     "marks": Message("Marks"),
@@ -158,3 +160,31 @@ def check_size(n_cells: int) -> None:
 
 def listed(option: str | None) -> set[str]:
     return {plain(part) for part in (option or "").split(",")} - {""}
+
+
+def survey(table: Table, headings: list[str], parts: Parts) -> list[Column]:
+    """A description of each column that is not to be ignored."""
+    ignored, missing = listed(parts.options.ignore), listed(parts.options.missing)
+    named = {plain(heading) for heading in headings}
+    kinds: dict[int, tuple[bool, bool, bool]] = {}
+    columns = []
+    for index, heading in enumerate(headings):
+        if plain(heading) in ignored or column_letter(index).lower() in ignored - named:
+            continue
+        rows, values = table.filled(index)
+        values = values[parts.people[rows]]
+        column = Column(index, heading.strip(), role_of(heading))
+        distinct, counts = np.unique(values, return_counts=True)
+        sample = np.argsort(-counts, kind="stable")[:_SAMPLE]
+        for value, count in zip(distinct[sample].tolist(), counts[sample].tolist(), strict=True):
+            text = table.texts[value]
+            if value not in kinds:
+                absent = is_no_answer(text) or plain(text) in missing
+                kinds[value] = absent, to_mark(text) is not None, is_label(text)
+            absent, mark, label = kinds[value]
+            if not absent:
+                column.cells[text] += count
+                column.marks += count * mark
+                column.labels += count * (mark or label)
+        columns.append(column)
+    return columns

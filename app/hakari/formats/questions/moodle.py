@@ -1,5 +1,8 @@
-"""Reads Moodle XML."""
+"""Reads and writes Moodle XML, and the category paths that GIFT shares with it."""
 
+import base64
+import re
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from html import escape
@@ -8,23 +11,29 @@ from xml.etree.ElementTree import Element
 
 from hakari.errors import InvalidError
 from hakari.formats.questions import draft as kinds
-from hakari.formats.questions.categories import topic_of
-from hakari.formats.questions.credits import number_answer
-from hakari.formats.questions.draft import (
-    Answer,
-    Draft,
-    Text,
-    UnusableError,
-    true_false,
-    unsupported,
+from hakari.formats.questions.collector import Quiz, place
+from hakari.formats.questions.draft import Answer, Draft, number_answer, true_false, unsupported
+from hakari.formats.questions.exporting import (
+    Losses,
+    decimal_keys,
+    html_texts,
+    moodle_fractions,
+    moodle_patterns,
+    truth,
+    with_image_files,
 )
-from hakari.formats.questions.gathering import Quiz, place
-from hakari.formats.questions.markup import declared_text, without_verdicts
-from hakari.formats.questions.media import from_base64
-from hakari.formats.questions.types import ItemOptions, ReadItems
-from hakari.formats.questions.xml_tree import decode_xml, embedded_markup, entries, text_of
+from hakari.formats.questions.markup import Text, declared_text, from_base64, without_verdicts
+from hakari.formats.questions.types import Export, ItemOptions, ReadItems, UnusableError
+from hakari.formats.questions.xml_tree import (
+    decode_xml,
+    embedded_markup,
+    entries,
+    text_of,
+    xml_text,
+)
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
+from hakari.questions.item import Item
 from hakari.questions.numbers import parse_number
 
 _FORMATS = {"html": "html", "markdown": "markdown", "plain_text": "plain"}
@@ -37,6 +46,18 @@ _UNSUPPORTED = {
     **dict.fromkeys(("cloze", "multianswer", "gapselect", "ddwtos"), kinds.CLOZE),
     **dict.fromkeys(("calculated", "calculatedsimple", "calculatedmulti"), kinds.CALCULATED),
 }
+
+_TYPES = {
+    "choice": "multichoice",
+    "multi": "multichoice",
+    "number": "numerical",
+    "text": "shortanswer",
+}
+
+# Moodle has no way back to "no category" once a file has named one.
+_NO_TOPIC = "No topic"
+_CONTEXT = re.compile(r"^\$\w+\$(?:/|$)")
+_TOP = re.compile(r"^top(?:/|$)")
 
 
 def read_moodle_xml(data: bytes, name: str, options: ItemOptions) -> ReadItems:
@@ -185,3 +206,76 @@ def _old_image(question: Element) -> list[Text]:
         return []
     tag = f'<img src="{escape(name)}" alt="">'
     return [Text(tag, "html", lambda _: from_base64(data) if data else None)]
+
+
+def write_moodle_xml(items: Sequence[Item], title: str) -> Export:
+    losses = Losses(items)
+    lines = ['<?xml version="1.0" encoding="UTF-8"?>', "<quiz>"]
+    for category, item in with_categories(items):
+        if category:
+            lines.append(
+                f'  <question type="category"><category>{_text_tag(category)}</category></question>'
+            )
+        lines.append(f'  <question type="{_type(item)}">')
+        lines += [f"    {line}" for line in _write_question(item, losses)]
+        lines.append("  </question>")
+    data = "\n".join([*lines, "</quiz>", ""]).encode()
+    return Export(data, "application/xml", "xml", losses.problems())
+
+
+def _type(item: Item) -> str:
+    return _TYPES[item.kind] if truth(item) is None else "truefalse"
+
+
+def _write_question(item: Item, losses: Losses) -> Iterator[str]:
+    stem, options, explanation = html_texts(item)
+    yield f"<name>{_text_tag(item.code)}</name>"
+    yield f"<idnumber>{xml_text(item.code)}</idnumber>"
+    yield f'<questiontext format="html">{_html_tags(stem)}</questiontext>'
+    yield f'<generalfeedback format="html">{_html_tags(explanation)}</generalfeedback>'
+    if item.kind == "number":
+        for value, tolerance in decimal_keys(item, losses):
+            margin = f"<tolerance>{tolerance}</tolerance>"
+            yield f'<answer fraction="100">{_text_tag(value)}{margin}</answer>'
+    elif item.kind == "text":
+        yield f"<usecase>{item.case_sensitive:d}</usecase>"
+        for pattern in moodle_patterns(item, losses):
+            yield f'<answer fraction="100">{_text_tag(pattern)}</answer>'
+    elif (is_true := truth(item)) is not None:
+        yield f'<answer fraction="{100 * is_true}">{_text_tag("true")}</answer>'
+        yield f'<answer fraction="{100 * (not is_true)}">{_text_tag("false")}</answer>'
+    else:
+        yield f"<single>{str(item.kind == 'choice').lower()}</single>"
+        yield f"<shuffleanswers>{str(item.shuffle).lower()}</shuffleanswers>"
+        for html, fraction in zip(options, moodle_fractions(item, losses), strict=True):
+            yield f'<answer fraction="{fraction}" format="html">{_html_tags(html)}</answer>'
+
+
+def _text_tag(text: str) -> str:
+    return f"<text>{xml_text(text)}</text>"
+
+
+def _html_tags(html: str) -> str:
+    """The text, and beside it the images that it shows."""
+    files: dict[str, str] = {}
+
+    def store(name: str, data: bytes) -> str:
+        encoded = base64.b64encode(data).decode()
+        files[name] = f'<file name="{name}" path="/" encoding="base64">{encoded}</file>'
+        return f"@@PLUGINFILE@@/{name}"
+
+    return _text_tag(with_image_files(html, store)) + "".join(files.values())
+
+
+def topic_of(category: str) -> str:
+    path = _TOP.sub("", _CONTEXT.sub("", category.strip()))
+    return "" if path == _NO_TOPIC else path.replace("//", "/")  # a / within a name is doubled
+
+
+def with_categories(items: Sequence[Item]) -> Iterator[tuple[str | None, Item]]:
+    """Each item, after the category to switch to if its topic differs from the last one's."""
+    topic = ""
+    for item in items:
+        path = item.topic.replace("//", "////") or _NO_TOPIC
+        yield (f"$course$/top/{path}" if item.topic != topic else None), item
+        topic = item.topic
