@@ -18,7 +18,7 @@ from hakari.irt.diagnostics import rmse
 from hakari.irt.simulate import perturb, simulate_bank
 from hakari.services.accounts import tokens
 from hakari.services.attempts.answering import Reply, answer_question
-from hakari.services.attempts.starting import Entrant, start_attempt
+from hakari.services.attempts.starting import NewAttempt, start_attempt
 from tests.support.answers import chance
 from tests.support.api import choice_item
 from tests.support.databases import connected
@@ -86,8 +86,8 @@ class Scenarios:
 
 
 def take_test(connection, test_id, owner, truth, theta, rng):
-    now, entrant = datetime.now(UTC), Entrant(examinee=f"Student {rng.integers(10**12)}")
-    started = start_attempt(connection, test_id, entrant, user=owner, now=now)
+    now, new = datetime.now(UTC), NewAttempt(examinee=f"Student {rng.integers(10**12)}")
+    started = start_attempt(connection, test_id, new, user=owner, now=now)
     attempt = started.attempt
     while question := attempt.question:
         j = int(question.stem_html.split("Item ")[1].split("<")[0])

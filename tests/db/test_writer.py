@@ -16,10 +16,10 @@ from hakari.db.prepared import Prepared
 from hakari.db.write_lock import locked
 from hakari.errors import ConflictError, InvalidError, TooManyError, UnavailableError
 from hakari.models import Throttle
-from hakari.services.attempts.admission import get_offer
 from hakari.services.attempts.caches import get_selection
-from hakari.services.attempts.guests import Guest
-from hakari.services.attempts.starting import Entrant, start_attempt
+from hakari.services.attempts.entry.admission import current_test
+from hakari.services.attempts.entry.open import GuestLimits
+from hakari.services.attempts.starting import NewAttempt, start_attempt
 
 NOW = datetime(2030, 1, 2, 3, 4, 5, 6, UTC)
 
@@ -94,13 +94,13 @@ def test_a_refusal_after_a_prepared_write_is_rolled_back(database):
 
 
 @pytest.mark.parametrize("fails", ["before writing", "after writing"])
-def test_starts_beside_a_failure_are_counted_once_in_memory(teacher, database, settings, fails):
+def test_starts_beside_a_failure_are_counted_once_in_memory(teacher, database, fails):
     test, now = teacher.test(), datetime.now(UTC)
-    room_for_22 = Guest("here", settings.model_copy(update={"open_test_questions": 22 * 5}))
+    room_for_22 = GuestLimits("here", starts=100, questions=22 * 5)
 
     def start(connection):
-        entrant = Entrant(examinee="Student")
-        return start_attempt(connection, test, entrant, user=None, now=now, guest=room_for_22)
+        new = NewAttempt(examinee="Student")
+        return start_attempt(connection, test, new, user=None, now=now, guest_limits=room_for_22)
 
     def fail(connection):
         if fails == "after writing":
@@ -110,8 +110,10 @@ def test_starts_beside_a_failure_are_counted_once_in_memory(teacher, database, s
     outcomes = together(Writer(database), [*[start] * 20, fail, start])
     assert sum(isinstance(one, Exception) for one in outcomes) == 1
     with database.snapshot() as connection:
-        offer = get_offer(connection, test)
-        exposure = get_selection(connection, offer.test, offer.bank_stamp, offer.set_id).exposure
+        current = current_test(connection, test)
+        exposure = get_selection(
+            connection, current.test, current.bank_stamp, current.set_id
+        ).exposure
     assert (exposure.attempts, exposure.served.sum()) == (21, 21)
     last_place, full = together(Writer(database), [start, start])
     assert (isinstance(last_place, Exception), type(full)) == (False, TooManyError)

@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 
 from hakari.server import calibrating, running
 from hakari.server import worker as loop
-from hakari.services.attempts.crowds import crowd_is_sitting
+from hakari.services.attempts.activity import many_are_answering
 from hakari.services.jobs import jobs
 from tests.support.answers import response_file
 from tests.support.api import choice_item, spread_items
@@ -23,7 +23,7 @@ from tests.support.server import working
 _HANGING = """
 import time
 from hakari.cli import main
-from hakari.services.attempts.crowds import crowd_is_sitting
+from hakari.services.attempts.activity import many_are_answering
 from hakari.server import calibrating
 
 real = calibrating.recalibrate
@@ -188,7 +188,7 @@ def test_one_persons_analyses_take_turns(teacher, database):
 def test_a_crowd_is_many_examinees_who_are_at_work_just_now(teacher, database, clock):
     def crowded():
         with database.reading() as session:
-            return crowd_is_sitting(session, clock())
+            return many_are_answering(session, clock())
 
     test = teacher.test(length=2)
     sittings = [teacher.start(test) for _ in range(19)]

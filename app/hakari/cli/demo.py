@@ -26,7 +26,7 @@ from hakari.questions.item import Item
 from hakari.server import worker
 from hakari.services.accounts import passwords, users
 from hakari.services.attempts.answering import Reply, answer_question
-from hakari.services.attempts.starting import Entrant, start_attempt
+from hakari.services.attempts.starting import NewAttempt, start_attempt
 from hakari.services.attempts.state import load
 from hakari.services.attempts.view import option_ids
 from hakari.services.banks import banks
@@ -181,8 +181,8 @@ class _School:
             connection, length = session.connection(), test.rules["length"]
             for examinee_id, ability in zip(roster, theta, strict=True):
                 chances = self.truth.probability(ability)
-                entrant = Entrant(examinee_id=examinee_id)
-                started = start_attempt(connection, test.id, entrant, user=self.teacher, now=when)
+                new = NewAttempt(examinee_id=examinee_id)
+                started = start_attempt(connection, test.id, new, user=self.teacher, now=when)
                 attempt_id = started.attempt.id
                 for position in range(1, (length // 2 if examinee_id == too_slow else length) + 1):
                     reply = self._reply(connection, attempt_id, chances)

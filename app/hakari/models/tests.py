@@ -4,9 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ForeignKey, Index
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column
 
 from hakari.models.base import Base, Id, NameKey, new_id, one_of, part_of
+
+OPEN = "open"
 
 
 class SchoolClass(Base):
@@ -34,7 +37,7 @@ class Examinee(Base):
 class Test(Base):
     __tablename__ = "tests"
     __table_args__ = (
-        one_of("access", "open", "roster"),
+        one_of("access", OPEN, "roster"),
         one_of("feedback", "never", "score", "review", "each"),
         one_of("counting", "first", "last", "best"),
     )
@@ -63,6 +66,11 @@ class Test(Base):
     # Replaced by every change to the settings, so that it can key a cache.
     stamp: Mapped[str] = mapped_column(default=new_id)
     created_at: Mapped[datetime]
+
+    @hybrid_property
+    def takes_guests(self) -> bool:
+        """Anyone may start it by typing a name. Any other way in identifies its examinees."""
+        return self.access == OPEN
 
 
 class Allowance(Base):

@@ -12,7 +12,7 @@ from hakari.config import Settings
 from hakari.db.database import Database
 from hakari.server.heartbeat import JobProcess
 from hakari.server.running import carrying_on, run_job
-from hakari.services.attempts.crowds import crowd_is_sitting
+from hakari.services.attempts.activity import many_are_answering
 from hakari.services.banks import banks
 from hakari.services.calibration import runs
 from hakari.services.jobs import jobs
@@ -45,7 +45,7 @@ def work(settings: Settings, database: Database, stop: threading.Event) -> None:
             if running and time.monotonic() >= next_crowd_check:
                 next_crowd_check = time.monotonic() + _CROWD_CHECK_SECONDS
                 with database.reading() as session:
-                    crowded.value = crowd_is_sitting(session, datetime.now(UTC))
+                    crowded.value = many_are_answering(session, datetime.now(UTC))
             pause = _IDLE_SECONDS
         if running:
             wait([job.child.sentinel for job in running], pause)

@@ -1,63 +1,90 @@
-"""Counts of wrong guesses. They are rows, so that they hold across processes and restarts."""
+"""Rate limits. The counts are rows, so that they hold across processes and restarts."""
 
+import os
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
-from sqlalchemy import Connection, bindparam, case, delete, literal, select, update
+from sqlalchemy import Connection, bindparam, case, delete, func, literal, select, update
 
 from hakari.db.prepared import Prepared
 from hakari.models import Throttle
 from hakari.models.base import UtcTime, insert_for
 from hakari.services.secrets import digest
 
-# A count ends this long after its first guess. Later guesses never put that off.
+# A count expires this long after its first event. Later events do not extend it.
 MINUTES = 5
-_SWEPT_AT_ONCE = 20
+_DELETED_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
 class Limit:
-    """At most this many wrong guesses of the kind that `of` describes."""
+    """At most this many events of the kind that `of` describes.
+
+    A sharded count has a row for each process, so that frequent events do not queue for one lock.
+    """
 
     most: int
     of: tuple[str | None, ...]
+    sharded: bool = False
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """The range of its rows. A digest, because people type their password as their name."""
+        key = digest(repr(self.of))
+        return {"first": key, "last": f"{key}99"}
 
     @property
     def key(self) -> str:
-        """A digest, because people type their password where their name belongs."""
-        return digest(repr(self.of))
+        return self.keys["first"] + (f"{os.getpid() % 100:02}" if self.sharded else "")
 
 
-_COUNT = Prepared(
-    select(Throttle.count).where(
-        Throttle.key == bindparam("key"), Throttle.expires_at > bindparam("now")
-    )
+_RUNNING = Throttle.expires_at > bindparam("now")
+COUNT = select(func.coalesce(func.sum(Throttle.count), 0)).where(
+    Throttle.key.between(bindparam("first"), bindparam("last")), _RUNNING
+)
+_COUNT = Prepared(COUNT)
+_ADD_ONE = Prepared(
+    update(Throttle)
+    .where(Throttle.key == bindparam("row"), _RUNNING)
+    .values(count=Throttle.count + 1)
+    .returning(Throttle.count)
 )
 
 
 def is_reached(connection: Connection, limit: Limit, now: datetime) -> bool:
-    return any(so_far >= limit.most for [so_far] in _COUNT.run(connection, key=limit.key, now=now))
+    [[so_far]] = _COUNT.run(connection, **limit.keys, now=now)
+    return bool(so_far >= limit.most)
 
 
 def count(connection: Connection, limits: list[Limit], now: datetime) -> bool:
-    """Count one guess against each limit, and say whether it is within them all."""
+    """Count one event against each limit, and say whether its row is within them all."""
+    within = True
+    for limit in limits:
+        added = _ADD_ONE.run(connection, row=limit.key, now=now)
+        within &= (added[0][0] if added else _start_count(connection, limit, now)) <= limit.most
+    return within
+
+
+def _start_count(connection: Connection, limit: Limit, now: datetime) -> int:
+    """Another process may have just started it. Some expired counts are deleted on the way."""
     ended, end = Throttle.expires_at <= now, now + timedelta(minutes=MINUTES)
     again = {
         "count": case((ended, 1), else_=Throttle.count + 1),
         "expires_at": case((ended, literal(end, UtcTime)), else_=Throttle.expires_at),
     }
-    within = True
-    for limit in limits:
-        first = insert_for(connection, Throttle).values(key=limit.key, count=1, expires_at=end)
-        counted = first.on_conflict_do_update(index_elements=[Throttle.key], set_=again)
-        within &= connection.execute(counted.returning(Throttle.count)).scalar_one() <= limit.most
-    old = select(Throttle.key).where(ended).limit(_SWEPT_AT_ONCE).with_for_update(skip_locked=True)
+    first = insert_for(connection, Throttle).values(key=limit.key, count=1, expires_at=end)
+    counted = first.on_conflict_do_update(index_elements=[Throttle.key], set_=again)
+    so_far = connection.execute(counted.returning(Throttle.count)).scalar_one()
+    old = (
+        select(Throttle.key).where(ended).limit(_DELETED_AT_ONCE).with_for_update(skip_locked=True)
+    )
     connection.execute(delete(Throttle).where(Throttle.key.in_(old)))
-    return within
+    return so_far
 
 
 def take_back(connection: Connection, limits: list[Limit]) -> None:
-    """A guess that was counted before it was checked has turned out right."""
+    """For a guess that was counted before it was checked, and turned out right."""
     for limit in limits:
         counted = update(Throttle).where(Throttle.key == limit.key, Throttle.count > 0)
         connection.execute(counted.values(count=Throttle.count - 1))

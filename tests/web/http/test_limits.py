@@ -6,9 +6,9 @@ from fastapi.testclient import TestClient
 
 from hakari.errors import TooManyError
 from hakari.questions.item import parse_items
-from hakari.services.attempts import guests
-from hakari.services.attempts.admission import get_offer
 from hakari.services.attempts.caches import render_item
+from hakari.services.attempts.entry import open as open_entry
+from hakari.services.attempts.entry.admission import current_test
 from hakari.services.cache import Cache
 from hakari.services.starter import demo_test_id
 from hakari.web.http import middleware
@@ -25,7 +25,7 @@ def process(settings, database, clock, monkeypatch):
     """A stranger at a web process that has just started, with these settings."""
 
     def start(address="first", **changes):
-        monkeypatch.setattr(guests, "_rooms", Cache(8))
+        monkeypatch.setattr(open_entry, "_counts", Cache(8))
         app = create_app(settings.model_copy(update=changes), database, clock)
         return Caller(TestClient(app, client=(address, 1)))
 
@@ -49,15 +49,26 @@ def test_an_address_may_start_only_so_many_in_all_processes(teacher, process, cl
     here.start(test)
 
 
-def test_a_high_limit_is_kept_by_sampling(teacher, database, settings, clock):
-    guests.random.seed(0)
-    guest = guests.Guest("first", settings.model_copy(update={"guest_starts": 4000}))
-    test, started = teacher.test(), 0
-    with database.transaction() as connection, pytest.raises(TooManyError):
-        cached = get_offer(connection, test).test
-        for started in range(5000):  # noqa: B007
-            guests.let_in(connection, cached, guest, clock())
-    assert started == pytest.approx(4000, rel=0.15)
+def test_a_high_limit_is_exact_over_the_rows_of_all_processes(
+    teacher, database, clock, monkeypatch
+):
+    test, limits = teacher.test(), open_entry.GuestLimits("first", starts=1000, questions=100)
+    with database.transaction() as connection, monkeypatch.context() as patch:
+        cached = current_test(connection, test).test
+        for pid in range(1000):
+            patch.setattr("os.getpid", lambda pid=pid: pid)
+            open_entry.admit(connection, cached, "Student 01", limits, clock())
+        with pytest.raises(TooManyError, match="from here"):
+            open_entry.admit(connection, cached, "Student 01", limits, clock())
+
+
+def test_processes_together_do_not_overfill_a_test(teacher, process, monkeypatch):
+    test, stranger = teacher.test(), process(open_test_questions=20)
+    statuses = []
+    for memory in [Cache(8), Cache(8)] * 3:
+        monkeypatch.setattr(open_entry, "_counts", memory)
+        statuses.append(try_start(stranger, test).status_code)
+    assert statuses == [201] * 4 + [429] * 2
 
 
 def test_a_full_open_test_takes_only_its_owners_starts(teacher, process, clock):

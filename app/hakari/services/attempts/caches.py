@@ -11,6 +11,7 @@ from sqlalchemy import Connection, func, select
 
 from hakari.irt.adaptive.selection import Exposure, Selector
 from hakari.models import Attempt, Revision, Step, Test
+from hakari.models.tests import OPEN
 from hakari.questions.item import Content
 from hakari.questions.marking import precision_hint
 from hakari.questions.markup.mathml import allow_line_breaks
@@ -45,6 +46,10 @@ class CachedTest:
     levels: Levels
     reserved: list[int] | None
     known_revisions: list[list[int]] | None
+
+    @property
+    def takes_guests(self) -> bool:
+        return self.access == OPEN
 
     @property
     def most_questions(self) -> int:

@@ -1,4 +1,4 @@
-"""Starting an attempt."""
+"""Starting an attempt, for whoever one of the ways in (entry/) has admitted."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,13 +14,19 @@ from hakari.errors import (
     field_error,
 )
 from hakari.messages import Message
-from hakari.models import Attempt, Examinee, Step, Test, User, new_id
+from hakari.models import Attempt, Step, Test, User, new_id
 from hakari.questions.characters import name_key
-from hakari.services.attempts import admission
-from hakari.services.attempts.admission import Candidate, Offer
 from hakari.services.attempts.answering import advance
 from hakari.services.attempts.caches import CachedTest, get_selection
-from hakari.services.attempts.guests import Guest, let_in
+from hakari.services.attempts.entry import open as open_entry
+from hakari.services.attempts.entry import roster
+from hakari.services.attempts.entry.admission import (
+    Admission,
+    CurrentTest,
+    current_test,
+    why_closed,
+)
+from hakari.services.attempts.entry.open import GuestLimits
 from hakari.services.attempts.state import AttemptState, load
 from hakari.services.attempts.view import AttemptView, view
 from hakari.services.fields import Input, Name, Reference
@@ -30,9 +36,7 @@ from hakari.services.tests.timing import deadline_for
 _REMEMBERED_ATTEMPTS = 20
 
 
-class Entrant(Input):
-    """A name, or on a roster an access code. The test's owner may give an examinee_id instead."""
-
+class NewAttempt(Input):
     examinee: Name | None = None
     examinee_id: Reference | None = None
     access_code: Reference | None = None
@@ -48,91 +52,77 @@ class Started:
 def start_attempt(
     connection: Connection,
     test_id: str,
-    entrant: Entrant,
+    new: NewAttempt,
     *,
     user: User | None,
     now: datetime,
-    guest: Guest | None = None,
+    guest_limits: GuestLimits | None = None,
 ) -> Started:
-    """An access code with an attempt under way resumes that one, under a new token.
-
-    guest says where a request came from, for the limits on those who give only a name.
-    """
-    offer = admission.get_offer(connection, test_id, hold=True)
-    test = offer.test
-    runs_it = user is not None and (user.is_admin or user.id == test.owner_id)
-    if test.access == "roster" and entrant.access_code is not None and not entrant.preview:
-        candidate = admission.identify(connection, test, entrant.access_code)
-        if entrant.examinee_id not in (None, candidate.examinee_id):
-            raise ConflictError("Someone else has signed in here. Check the name before you start.")
-        return _start_on_roster(connection, offer, candidate, now)
-    if not runs_it and (test.access == "roster" or entrant.preview):
-        if user is not None:
-            raise NotFoundError("There is no such test.")
+    """Choose the way in that fits the request, and start. A stranger needs guest_limits."""
+    current = current_test(connection, test_id, lock=True)
+    test = current.test
+    if not test.takes_guests and new.access_code is not None and not new.preview:
+        admission = roster.admit(connection, test, new.access_code, new.examinee_id, now)
+    elif user is not None and (user.is_admin or user.id == test.owner_id):
+        admission = _admit_by_owner(connection, test, new, user)
+    elif guest_limits and test.takes_guests and not new.preview:
+        admission = open_entry.admit(connection, test, _name_in(new), guest_limits, now)
+    elif user is not None:
+        raise NotFoundError("There is no such test.")
+    else:
         raise UnauthorizedError("This needs an access code, or the token of the test's owner.")
-    if user is not None and entrant.preview:
+    return start(connection, current, admission, now)
+
+
+def _admit_by_owner(
+    connection: Connection, test: CachedTest, new: NewAttempt, user: User
+) -> Admission:
+    """The owner or an admin may preview the test, or start it for anyone without limits."""
+    if new.preview:
         if test.known_revisions is not None and not user.is_admin:
             raise ForbiddenError(
                 "This test's bank is no longer shared with you, so you cannot preview it."
             )
-        return _begin(
-            connection, offer, Candidate(entrant.examinee or user.name), now, preview=True
-        )
-    if runs_it and entrant.examinee_id:
-        return _begin(
-            connection, offer, admission.listed(connection, test, entrant.examinee_id), now
-        )
-    if entrant.examinee is None:
+        return Admission(new.examinee or user.name, preview=True)
+    if new.examinee_id:
+        if not (found := roster.find(connection, test.id, "id", new.examinee_id)):
+            raise NotFoundError("There is no such examinee on this test's roster.")
+        return found[0]
+    name = _name_in(new)
+    found = roster.find(connection, test.id, "name_key", name_key(name)) if test.class_id else []
+    found = [one for one in found if one.name == name] or found
+    return found[0] if len(found) == 1 else Admission(name)
+
+
+def _name_in(new: NewAttempt) -> str:
+    if new.examinee is None:
         raise field_error("examinee", Message("Enter your name."))
-    if runs_it:
-        return _begin(connection, offer, admission.named(connection, test, entrant.examinee), now)
-    if guest:
-        let_in(connection, test, guest, now)
-    return _begin(connection, offer, Candidate(entrant.examinee), now)
-
-
-_LOCK_EXAMINEE = Prepared(select(Examinee.id).filter_by(id=bindparam("id")).with_for_update())
-
-
-def _start_on_roster(
-    connection: Connection, offer: Offer, candidate: Candidate, now: datetime
-) -> Started:
-    # Two clicks on Start must not both find an attempt left.
-    _LOCK_EXAMINEE.run(connection, id=candidate.examinee_id)
-    taken = admission.attempts_taken(connection, offer.test, candidate, now)
-    if under_way := next((one for one in taken if one.status == "active"), None):
-        token = new_secret()
-        connection.execute(
-            update(Attempt).filter_by(id=under_way.id).values(token_digest=digest(token))
-        )
-        return Started(view(connection, load(connection, under_way.id), now), token)
-    if not admission.attempts_left(offer.test, candidate, taken):
-        raise ConflictError("You have no attempts left at this test.")
-    return _begin(connection, offer, candidate, now)
+    return new.examinee
 
 
 _ADD_ATTEMPT = Prepared(insert(Attempt).returning(Attempt.pk))
 
 
-def _begin(
-    connection: Connection,
-    offer: Offer,
-    candidate: Candidate,
-    now: datetime,
-    *,
-    preview: bool = False,
+def start(
+    connection: Connection, current: CurrentTest, admission: Admission, now: datetime
 ) -> Started:
-    test, set_id = offer.test, offer.set_id
-    closes_at, until = None if preview else test.closes_at, candidate.retake_until
+    """Start an attempt, or resume the one under way with a new token. The test must be locked."""
+    token = new_secret()
+    if admission.resumes:
+        resumed = update(Attempt).filter_by(id=admission.resumes)
+        connection.execute(resumed.values(token_digest=digest(token)))
+        return Started(view(connection, load(connection, admission.resumes), now), token)
+    test, set_id, preview = current.test, current.set_id, admission.preview
+    closes_at, until = None if preview else test.closes_at, admission.retake_until
     if is_retake := closes_at is not None and closes_at <= now:
-        until = until or _use_guests_retake(connection, test, candidate)
+        until = until or _use_guests_retake(connection, test, admission)
         closes_at = None if test.time_limit_seconds else until
     if not preview:
-        if shut := admission.why_shut(test, now, until):
-            raise ConflictError(shut)
-        if test.access == "roster" and not offer.pinned:
-            set_id = _pin(connection, offer)
-    selection = get_selection(connection, test, offer.bank_stamp, set_id)
+        if closed := why_closed(test, now, until):
+            raise ConflictError(closed)
+        if not test.takes_guests and not current.pinned:
+            set_id = _pin(connection, current)
+    selection = get_selection(connection, test, current.bank_stamp, set_id)
     usable, rules = selection.bank_pool.available, selection.selector.rules
     if test.rules.form:
         usable = usable[list(rules.form)]
@@ -140,27 +130,26 @@ def _begin(
     if usable.sum() < (1 if test.rules.form else rules.shortest):
         raise ConflictError("This test has too few questions in use. Please tell its teacher.")
 
-    token = new_secret()
     deadline = deadline_for(
         now,
         time_limit_seconds=test.time_limit_seconds,
         closes_at=closes_at,
-        extra_seconds=candidate.extra_seconds,
+        extra_seconds=admission.extra_seconds,
     )
     own = {
         "id": new_id(),
         "set_id": set_id,
-        "name": candidate.name,
+        "name": admission.name,
         "preview": preview,
-        "avoid": None if preview else _seen_before(connection, offer, candidate) or None,
+        "avoid": None if preview else _seen_before(connection, current, admission) or None,
         "deadline": deadline.at,
         "deadline_cause": deadline.cause,
     }
     [[pk]] = _ADD_ATTEMPT.run(
         connection,
         test_id=test.id,
-        examinee_id=candidate.examinee_id,
-        name_key=name_key(candidate.name),
+        examinee_id=admission.examinee_id,
+        name_key=name_key(admission.name),
         token_digest=digest(token),
         started_at=now,
         reopened_at=now if is_retake else None,  # so that the past closing cannot end it
@@ -168,18 +157,18 @@ def _begin(
         correct=0,
         **own,
     )
-    state = AttemptState(test, offer.bank_stamp, [], pk, **own)  # type: ignore[arg-type]
+    state = AttemptState(test, current.bank_stamp, [], pk, **own)  # type: ignore[arg-type]
     _, first_step = advance(connection, state)
     run_together(connection, first_step)
     return Started(view(connection, state, now), token)
 
 
 def _use_guests_retake(
-    connection: Connection, test: CachedTest, candidate: Candidate
+    connection: Connection, test: CachedTest, admission: Admission
 ) -> datetime | None:
     """Until when a guest of this name may start once more at a closed test."""
     granted = select(Attempt.pk, Attempt.retake_until).where(Attempt.retake_until.is_not(None))
-    theirs = granted.filter_by(test_id=test.id, name_key=name_key(candidate.name))
+    theirs = granted.filter_by(test_id=test.id, name_key=name_key(admission.name))
     found = connection.execute(theirs.order_by(Attempt.pk.desc()).with_for_update()).first()
     if found is None:
         return None
@@ -188,10 +177,10 @@ def _use_guests_retake(
     return until
 
 
-def _pin(connection: Connection, offer: Offer) -> str:
-    """One class is graded on one scale, whoever wins the race to start first."""
-    pinned = func.coalesce(Test.pinned_set_id, offer.set_id)
-    statement = update(Test).filter_by(id=offer.test.id).values(pinned_set_id=pinned)
+def _pin(connection: Connection, current: CurrentTest) -> str:
+    """Fix the parameter set at the first start, so that a class is graded on one scale."""
+    pinned = func.coalesce(Test.pinned_set_id, current.set_id)
+    statement = update(Test).filter_by(id=current.test.id).values(pinned_set_id=pinned)
     return str(connection.execute(statement.returning(Test.pinned_set_id)).scalar_one())
 
 
@@ -204,10 +193,12 @@ _UNDER_NAME = _LATEST.filter_by(test_id=bindparam("test_id"), name_key=bindparam
 _SEEN_UNDER_NAME = Prepared(_SEEN.where(Step.attempt_pk.in_(_UNDER_NAME)))
 
 
-def _seen_before(connection: Connection, offer: Offer, candidate: Candidate) -> list[int]:
-    """A guest is known only by their name, and only at this test."""
-    if candidate.examinee_id:
-        seen = _SEEN_BY_EXAMINEE.run(connection, examinee_id=candidate.examinee_id)
+def _seen_before(connection: Connection, current: CurrentTest, admission: Admission) -> list[int]:
+    """The items of their latest attempts. A guest is known by name, and only at this test."""
+    if admission.examinee_id:
+        seen = _SEEN_BY_EXAMINEE.run(connection, examinee_id=admission.examinee_id)
     else:
-        seen = _SEEN_UNDER_NAME.run(connection, test_id=offer.test.id, key=name_key(candidate.name))
+        seen = _SEEN_UNDER_NAME.run(
+            connection, test_id=current.test.id, key=name_key(admission.name)
+        )
     return [item_pk for [item_pk] in seen]

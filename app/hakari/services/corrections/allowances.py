@@ -65,7 +65,7 @@ def allow(
 
     The caller holds the test's lock.
     """
-    if test.access != "roster":
+    if test.takes_guests:
         raise ConflictError("An open test does not know who takes it. Give it to a class first.")
     examinee = get_examinee(session, test.class_id, examinee_id)
     key = {"test_id": test.id, "examinee_id": examinee.id}

@@ -46,7 +46,7 @@ class KeyExposure:
 def key_exposure(session: Session, test: Test, user: User, now: datetime) -> KeyExposure:
     own = _may_ask(session, test)
     exposed, shown_by = set[int](), []
-    for other in _showing_keys(session, test) if test.access == "roster" else []:
+    for other in [] if test.takes_guests else _showing_keys(session, test):
         if common := _shown(session, other, now, among=own):
             exposed |= common
             if user.is_admin or other.owner_id == user.id:
@@ -60,14 +60,14 @@ def threatened_by(session: Session, test: Test, user: User, now: datetime) -> li
     """The user's graded tests, not yet closed, that may ask questions whose keys this one shows."""
     if test.feedback not in SHOWS_KEYS:
         return []
-    graded = _others(test).where(Test.access == "roster", visible_tests(user))
+    graded = _others(test).where(~Test.takes_guests, visible_tests(user))
     running = [one for one in session.scalars(graded) if tests.state_of(one, now) != "closed"]
     return [one for one in running if _shown(session, test, now, among=_may_ask(session, one))]
 
 
 def reserve(session: Session, test: Test, *, user: User, now: datetime) -> None:
     """Give the test questions whose keys nobody has been shown. The caller holds its lock."""
-    if test.access != "roster":
+    if test.takes_guests:
         raise ConflictError("Only a test that takes access codes can keep questions to itself.")
     bank = banks.lock(session, banks.get_bank(session, test.bank_id, user).id)
     if bank.starter_language is not None:

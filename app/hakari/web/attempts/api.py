@@ -9,15 +9,19 @@ from sqlalchemy import Connection
 from hakari.services.accounts import tokens
 from hakari.services.attempts import view
 from hakari.services.attempts.answering import Reply, answer_question, refuse_late
-from hakari.services.attempts.starting import Entrant, Started, start_attempt
+from hakari.services.attempts.starting import NewAttempt, Started, start_attempt
 from hakari.services.tests.timing import EndReason, Status
 from hakari.web.http.auth import Bearer, secret_of
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import DirectRoute
 from hakari.web.http.problems import REFUSALS
-from hakari.web.http.rate_limits import check_code, guest_of
+from hakari.web.http.rate_limits import check_code, guest_limits
 
 router = APIRouter(prefix="/api/v1", tags=["attempts"], responses=REFUSALS, route_class=DirectRoute)
+
+
+class Entrant(NewAttempt):  # the name of the published schema
+    """A name, or on a roster an access code. The test's owner may give an examinee_id instead."""
 
 
 @dataclass
@@ -64,7 +68,7 @@ def attempt_out(attempt: view.AttemptView) -> AttemptOut:
 @router.post("/tests/{test_id}/attempts", status_code=201, summary="Start attempt")
 async def start(
     test_id: str,
-    entrant: Annotated[Entrant, Body(examples=[{"examinee": "Student 01"}])],
+    new: Annotated[Entrant, Body(examples=[{"examinee": "Student 01"}])],
     request: Request,
     bearer: Bearer,
 ) -> NewAttemptOut:
@@ -73,13 +77,13 @@ async def start(
     The owner's or an admin's token starts an attempt for anyone, or a preview.
     """
     site = site_of(request)
-    if entrant.access_code is not None:
-        await check_code(request, test_id, entrant.access_code)
-    guest, now = guest_of(request), site.clock()
+    if new.access_code is not None:
+        await check_code(request, test_id, new.access_code)
+    limits, now = guest_limits(request), site.clock()
 
     def begin(connection: Connection) -> Started:
         user = tokens.holder_of(connection, bearer.credentials) if bearer else None
-        return start_attempt(connection, test_id, entrant, user=user, now=now, guest=guest)
+        return start_attempt(connection, test_id, new, user=user, now=now, guest_limits=limits)
 
     started = await site.writer.write(begin)
     return NewAttemptOut(**vars(attempt_out(started.attempt)), token=started.token)

@@ -16,10 +16,10 @@ from hakari.errors import (
     UnauthorizedError,
 )
 from hakari.questions.characters import name_key
-from hakari.services.attempts import admission
-from hakari.services.attempts.admission import Candidate, Taken
 from hakari.services.attempts.caches import CachedTest
-from hakari.services.attempts.starting import Entrant, Started, start_attempt
+from hakari.services.attempts.entry import roster
+from hakari.services.attempts.entry.admission import Admission, current_test, why_closed
+from hakari.services.attempts.starting import NewAttempt, Started, start_attempt
 from hakari.services.attempts.state import roster_pass
 from hakari.services.attempts.view import AttemptView
 from hakari.services.fields import parse
@@ -31,14 +31,14 @@ from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
 from hakari.web.http.deps import site_of
 from hakari.web.http.forms import see
 from hakari.web.http.problems import status_of
-from hakari.web.http.rate_limits import check_code, guest_of
+from hakari.web.http.rate_limits import check_code, guest_limits
 from hakari.web.http.templating import render
 
 router = APIRouter(prefix="/t/{test_id}", route_class=ExamineeRoute, include_in_schema=False)
 
 _LONGEST_CODE = 100
 _TOKEN_KEPT_SECONDS = 30 * 24 * 3600
-# An attempt's own cookie goes only to its address. This one tells the tests' pages of them all.
+# An attempt's own cookie is sent only to its path. This one lists them for the tests' pages.
 _GUEST_COOKIE = "hakari_guest"
 _MOST_HELD = 10
 
@@ -60,19 +60,18 @@ async def entrance(test_id: str, request: Request) -> Response:
 @router.post("")
 async def start(test_id: str, request: Request) -> Response:
     site, form = site_of(request), dict(await sent_fields(request))
-    guest, now = guest_of(request), site.clock()
+    limits, now = guest_limits(request), site.clock()
     examinee_id, code = _pass_in(request)
 
     def begin(connection: Connection) -> Started:
-        test = admission.get_offer(connection, test_id, hold=True).test
-        holder = _holder(connection, test, examinee_id, code)
-        proven = entrant.model_copy(update={"access_code": code}) if holder else entrant
-        return start_attempt(connection, test_id, proven, user=None, now=now, guest=guest)
+        signed_in = _signed_in(connection, test_id, examinee_id, code)
+        proven = new.model_copy(update={"access_code": code}) if signed_in else new
+        return start_attempt(connection, test_id, proven, user=None, now=now, guest_limits=limits)
 
     try:
-        entrant = parse(Entrant, {name: form.get(name) for name in ("examinee", "examinee_id")})
+        new = parse(NewAttempt, {name: form.get(name) for name in ("examinee", "examinee_id")})
         own = await _own_attempt(request, test_id)
-        if own and own.status == "active" and _who(own.examinee) == _who(entrant.examinee or ""):
+        if own and own.status == "active" and _who(own.examinee) == _who(new.examinee or ""):
             return see(f"/attempts/{own.id}")
         started = await site.writer.write(begin)
     except (InvalidError, ConflictError, UnauthorizedError, TooManyError) as error:
@@ -84,12 +83,12 @@ async def start(test_id: str, request: Request) -> Response:
 async def give_code(test_id: str, request: Request) -> Response:
     access_code = dict(await sent_fields(request)).get("access_code", "")[:_LONGEST_CODE]
     try:
-        candidate = await check_code(request, test_id, access_code)
+        examinee = await check_code(request, test_id, access_code)
     except (UnauthorizedError, TooManyError) as error:
         return await _page(request, test_id, error, access_code)
     reply = see(f"/t/{test_id}")
-    if candidate:
-        held = roster_pass(str(candidate.examinee_id), admission.tidy_code(access_code))
+    if examinee:
+        held = roster_pass(str(examinee.examinee_id), roster.tidy_code(access_code))
         set_cookie(request, reply, PASS_COOKIE, held)
     return reply
 
@@ -107,12 +106,12 @@ def enter(request: Request, started: Started) -> Response:
     attempt = started.attempt
     path = f"/attempts/{attempt.id}"
     reply = see(path)
-    # A roster attempt is held by the pass alone, so the next person's code shuts it.
-    if attempt.test.access == "open" or attempt.preview:
+    # A roster attempt is opened by the pass alone, so the next person's code locks it.
+    if attempt.test.takes_guests or attempt.preview:
         set_cookie(
             request, reply, TOKEN_COOKIE, started.token, path=path, max_age=_TOKEN_KEPT_SECONDS
         )
-    if attempt.test.access == "open" and not attempt.preview:
+    if attempt.test.takes_guests and not attempt.preview:
         # Starting under another name signs the last person out.
         new = _Held(attempt.test.id, attempt.id, started.token, _who(attempt.examinee))
         same_person = [one for one in _held(request) if one.who == new.who]
@@ -154,13 +153,11 @@ def _pass_in(request: Request) -> tuple[str, str]:
     return examinee_id, code
 
 
-def _holder(
-    connection: Connection, test: CachedTest, examinee_id: str, code: str
-) -> Candidate | None:
-    """Who has given their code in this browser."""
-    if not code or test.access != "roster":
-        return None
-    found = admission.find(connection, test, code)
+def _signed_in(
+    connection: Connection, test_id: str, examinee_id: str, code: str
+) -> Admission | None:
+    """Who has given their code in this browser. Without the id, a cookie could try out codes."""
+    found = roster.by_code(connection, test_id, code) if code else None
     return found if found and found.examinee_id == examinee_id else None
 
 
@@ -170,26 +167,28 @@ async def _page(
     site = site_of(request)
     now, (examinee_id, code) = site.clock(), _pass_in(request)
 
-    def look(connection: Connection) -> tuple[CachedTest, Candidate | None, list[Taken]]:
-        test = admission.get_offer(connection, test_id).test
-        holder = _holder(connection, test, examinee_id, code)
-        taken = admission.attempts_taken(connection, test, holder, now) if holder else []
-        return test, holder, taken
+    def look(
+        connection: Connection,
+    ) -> tuple[CachedTest, Admission | None, list[roster.EarlierAttempt]]:
+        test = current_test(connection, test_id).test
+        found = None if test.takes_guests else _signed_in(connection, test_id, examinee_id, code)
+        taken = roster.attempts_taken(connection, test, found, now) if found else []
+        return test, found, taken
 
-    test, candidate, taken = await site.reader.read(look)
+    test, examinee, taken = await site.reader.read(look)
     own = await _own_attempt(request, test_id)
-    person = candidate or own
+    person = examinee or own
     return render(
         request,
         "attempts/entrance.html",
         status=status_of(error) if error else 200,
         test=test,
-        shut=admission.why_shut(test, now, person.retake_until if person else None),
+        why_closed=why_closed(test, now, person.retake_until if person else None),
         is_closed=test.closes_at is not None and test.closes_at <= now,
         own=own,
-        candidate=candidate,
+        examinee=examinee,
         taken=taken,
-        attempts_left=admission.attempts_left(test, candidate, taken) if candidate else 0,
+        attempts_left=roster.attempts_left(test, examinee, taken) if examinee else 0,
         error=error and (error.problems[0].why if error.problems else error.message),
         typed=typed,
     )

@@ -36,7 +36,7 @@ def class_slips(class_id: str, request: Request, db: Db, me: Staff, shown: Shown
 def slips_of_test(test_id: str, request: Request, db: Db, me: Staff, shown: Shown) -> Response:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
-        if test.class_id is None or test.access != "roster":
+        if test.class_id is None or test.takes_guests:
             raise ConflictError("This test has no access codes. Give it to a class first.")
         return _slips(request, session, classes.get_class(session, test.class_id, me), test, shown)
 

@@ -10,7 +10,7 @@ from hakari.errors import ConflictError, HakariError, InvalidError
 from hakari.formats.roster import MAX_PEOPLE
 from hakari.messages import Message
 from hakari.models import Bank, SchoolClass, User
-from hakari.services.attempts.starting import Entrant, start_attempt
+from hakari.services.attempts.starting import NewAttempt, start_attempt
 from hakari.services.classes import examinees
 from hakari.services.corrections import allowances
 from hakari.services.fields import Input, Reference, parse
@@ -67,7 +67,7 @@ def qr_code(test_id: str, request: Request, db: Db, me: Staff) -> Response:
 
 @router.post("/{test_id}/preview")
 async def preview(test_id: str, request: Request, me: Staff, now: Now) -> Response:
-    start = partial(start_attempt, test_id=test_id, entrant=Entrant(preview=True), user=me, now=now)
+    start = partial(start_attempt, test_id=test_id, new=NewAttempt(preview=True), user=me, now=now)
     return enter(request, await site_of(request).writer.write(start))
 
 
