@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from hakari.config import Settings
 from hakari.db.batching import Writer
 from hakari.db.database import Database
-from hakari.web import api, pages
+from hakari.web import routes
 from hakari.web.attempts import api as attempts
 from hakari.web.attempts import attempt, entrance
 from hakari.web.http import assets, openapi, problems
@@ -55,7 +55,7 @@ def create_app(
     # Routes are tried in order, and each level of included routers takes time. Exams run on these.
     for router in (attempts.router, attempt.router, entrance.router, assets.router):
         app.routes.extend(router.routes)
-    for router in (api.router, pages.router, monitoring.router):
+    for router in (routes.api, routes.pages, monitoring.router):
         app.include_router(router)
     problems.install(app)
     app.add_middleware(Guards)

@@ -1,1 +1,6 @@
 """Correcting a key."""
+
+from hakari.web.corrections import api, pages
+
+API = [api.router]
+PAGES = [pages.router]

@@ -1,1 +1,6 @@
 """Results, as teachers see them."""
+
+from hakari.web.results import api, attempt, pages
+
+API = [api.router]
+PAGES = [pages.router, attempt.router]

@@ -1,22 +1,24 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Request, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Body, Query, Request, Response
+from pydantic import BaseModel, Field
 
+from hakari.irt.adaptive.forecast import AtAbility, Gap, Suggestion
 from hakari.models import Test
+from hakari.services.banks import banks
 from hakari.services.corrections import allowances, attempts
 from hakari.services.corrections.allowances import Allowed, Extra, Granted
 from hakari.services.fields import Reference
 from hakari.services.results import personal_data
-from hakari.services.tests import reserving, tests
-from hakari.services.tests.settings import NewTest, TestSettings
+from hakari.services.tests import forecasts, reserving, tests
+from hakari.services.tests.settings import Design, NewTest, TestSettings
 from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now, site_of
 from hakari.web.http.links import SVG, link_to, qr_reply
 from hakari.web.http.lists import Listing, Paging
 
-router = APIRouter(prefix="/tests", tags=["tests"])
+router = APIRouter(tags=["tests"])
 
 
 class TestOut(TestSettings):
@@ -46,14 +48,14 @@ def test_out(request: Request, test: Test) -> TestOut:
     )
 
 
-@router.post("", status_code=201)
+@router.post("/tests", status_code=201)
 def create_test(new: NewTest, request: Request, db: Db, me: Me, now: Now) -> TestOut:
     """Settings that the bank cannot meet are refused, with the reason."""
     with db.writing() as session:
         return test_out(request, tests.create_test(session, new, owner=me, now=now))
 
 
-@router.get("")
+@router.get("/tests")
 def list_tests(
     request: Request, db: Db, me: Me, paging: Paging, class_id: Reference | None = None
 ) -> Listing[TestOut]:
@@ -63,13 +65,13 @@ def list_tests(
         return paging.listing(page, lambda row: test_out(request, row.test))
 
 
-@router.get("/{test_id}")
+@router.get("/tests/{test_id}")
 def get_test(test_id: str, request: Request, db: Db, me: Me) -> TestOut:
     with db.reading() as session:
         return test_out(request, tests.get_test(session, test_id, me))
 
 
-@router.patch("/{test_id}")
+@router.patch("/tests/{test_id}")
 def change_test(
     test_id: str, change: TestSettings, request: Request, db: Db, me: Me, now: Now
 ) -> TestOut:
@@ -80,7 +82,7 @@ def change_test(
         return test_out(request, test)
 
 
-@router.post("/{test_id}/close")
+@router.post("/tests/{test_id}/close")
 def close_test(test_id: str, request: Request, db: Db, me: Me, now: Now) -> TestOut:
     """Close it now. Attempts under way run out."""
     with db.writing() as session:
@@ -89,7 +91,7 @@ def close_test(test_id: str, request: Request, db: Db, me: Me, now: Now) -> Test
         return test_out(request, test)
 
 
-@router.post("/{test_id}/move-to-live-set")
+@router.post("/tests/{test_id}/move-to-live-set")
 def move_to_live_set(test_id: str, request: Request, db: Db, me: Me, now: Now) -> TestOut:
     """A roster test keeps the parameters of its first attempt until you move it on."""
     with db.writing() as session:
@@ -98,21 +100,21 @@ def move_to_live_set(test_id: str, request: Request, db: Db, me: Me, now: Now) -
         return test_out(request, test)
 
 
-@router.delete("/{test_id}", status_code=204)
+@router.delete("/tests/{test_id}", status_code=204)
 def delete_test(test_id: str, db: Db, me: Me) -> None:
     """Delete a test that nobody has taken."""
     with db.writing() as session:
         tests.delete_test(session, tests.lock_test(session, test_id, me))
 
 
-@router.get("/{test_id}/qr", response_class=Response, responses={200: {"content": {SVG: {}}}})
+@router.get("/tests/{test_id}/qr", response_class=Response, responses={200: {"content": {SVG: {}}}})
 def qr_code(test_id: str, request: Request, db: Db, me: Me) -> Response:
     """The test's link, as a QR code."""
     with db.reading() as session:
         return qr_reply(request, tests.get_test(session, test_id, me))
 
 
-@router.get("/{test_id}/allowances")
+@router.get("/tests/{test_id}/allowances")
 def list_allowances(test_id: str, db: Db, me: Me, paging: Paging) -> Listing[Allowed]:
     """Who has extra time or extra attempts."""
     with db.reading() as session:
@@ -121,7 +123,7 @@ def list_allowances(test_id: str, db: Db, me: Me, paging: Paging) -> Listing[All
         return paging.listing(page, lambda allowed: allowed)
 
 
-@router.put("/{test_id}/allowances/{examinee_id}")
+@router.put("/tests/{test_id}/allowances/{examinee_id}")
 def set_allowance(
     test_id: str, examinee_id: str, extra: Extra, db: Db, me: Me, now: Now
 ) -> Granted:
@@ -131,7 +133,7 @@ def set_allowance(
         return allowances.allow(session, test, examinee_id, extra, user=me, now=now)
 
 
-@router.get("/{test_id}/cut-off")
+@router.get("/tests/{test_id}/cut-off")
 def list_cut_off(
     test_id: str, db: Db, me: Me, now: Now, paging: Paging
 ) -> Listing[attempts.CutOff]:
@@ -143,7 +145,7 @@ def list_cut_off(
         return paging.listing(page, lambda row: row)
 
 
-@router.post("/{test_id}/reopen")
+@router.post("/tests/{test_id}/reopen")
 def reopen_attempts(
     test_id: str,
     more: Annotated[attempts.ReopeningChosen, Body(examples=[{"minutes": 10}])],
@@ -157,7 +159,7 @@ def reopen_attempts(
         return Changed(attempt_ids=attempts.reopen_chosen(session, test, more, user=me, now=now))
 
 
-@router.post("/{test_id}/restart")
+@router.post("/tests/{test_id}/restart")
 def restart_attempts(
     test_id: str,
     chosen: Annotated[attempts.Chosen, Body(examples=[{}])],
@@ -174,14 +176,14 @@ def restart_attempts(
         return Changed(attempt_ids=attempts.restart_chosen(session, test, chosen, user=me, now=now))
 
 
-@router.get("/{test_id}/key-exposure")
+@router.get("/tests/{test_id}/key-exposure")
 def get_key_exposure(test_id: str, db: Db, me: Me, now: Now) -> reserving.KeyExposure:
     """Which other tests show the keys of questions that this roster test may ask."""
     with db.reading() as session:
         return reserving.key_exposure(session, tests.get_test(session, test_id, me), me, now)
 
 
-@router.post("/{test_id}/reserve")
+@router.post("/tests/{test_id}/reserve")
 def reserve_questions(test_id: str, db: Db, me: Me, now: Now) -> reserving.KeyExposure:
     """Give this roster test questions of its own, which no test that shows keys will ask."""
     with db.writing() as session:
@@ -190,7 +192,7 @@ def reserve_questions(test_id: str, db: Db, me: Me, now: Now) -> reserving.KeyEx
         return reserving.key_exposure(session, test, me, now)
 
 
-@router.post("/{test_id}/release")
+@router.post("/tests/{test_id}/release")
 def release_questions(test_id: str, db: Db, me: Me, now: Now) -> reserving.KeyExposure:
     """Undo a reservation."""
     with db.writing() as session:
@@ -199,7 +201,7 @@ def release_questions(test_id: str, db: Db, me: Me, now: Now) -> reserving.KeyEx
         return reserving.key_exposure(session, test, me, now)
 
 
-@router.get("/{test_id}/attempts/{attempt_id}/examinee/export")
+@router.get("/tests/{test_id}/attempts/{attempt_id}/examinee/export")
 def export_attempt_examinee(
     test_id: str, attempt_id: str, db: Db, me: Me, now: Now
 ) -> personal_data.Record:
@@ -209,9 +211,54 @@ def export_attempt_examinee(
         return personal_data.record_of(session, subject, now)
 
 
-@router.delete("/{test_id}/attempts/{attempt_id}/examinee", status_code=204)
+@router.delete("/tests/{test_id}/attempts/{attempt_id}/examinee", status_code=204)
 def erase_attempt_examinee(test_id: str, attempt_id: str, db: Db, me: Me, now: Now) -> None:
     """Erase whoever made this attempt, with all that their export holds."""
     with db.writing() as session:
         subject = personal_data.behind_attempt(session, test_id, attempt_id, me)
         personal_data.erase(session, subject, user=me, now=now)
+
+
+Thorough = Annotated[bool, Query(description="Simulate 60,000 answers, which takes seconds.")]
+
+
+class ForecastOut(BaseModel):
+    """From simulated attempts by examinees drawn from N(0, 1), with the parameters as true."""
+
+    attempts: int
+    rmse: float
+    wrong_level: int = Field(description="How many in 100 get the wrong level.")
+    mean_length: float
+    shortest: int
+    longest: int
+    by_ability: list[AtAbility]
+    exposure: dict[str, float] = Field(description="The share of attempts that saw each code.")
+    unused: int = Field(description="Items in use that no attempt saw.")
+    provisional: int
+    gaps: list[Gap] = Field(description="The difficulties at which the bank needs more items.")
+    suggestion: Suggestion | None = Field(description="A length for grading, if the bank has one.")
+    long_enough: bool = Field(description="For grading, it need not be longer.")
+
+
+@router.post("/banks/{bank_id}/forecasts")
+def forecast_for_bank(
+    bank_id: str,
+    design: Annotated[Design, Body(examples=[{"length": 10}])],
+    db: Db,
+    me: Me,
+    thorough: Thorough = False,
+) -> ForecastOut:
+    """What a test with these settings would be like. Nothing is saved."""
+    with db.reading() as session:
+        bank = banks.get_bank(session, bank_id, me)
+        outlook = forecasts.for_bank(session, bank, design, thorough=thorough)
+    return ForecastOut.model_validate(outlook.as_fields())
+
+
+@router.get("/tests/{test_id}/forecast")
+def forecast_for_test(test_id: str, db: Db, me: Me, thorough: Thorough = False) -> ForecastOut:
+    """The same, for a test's own settings and parameter set."""
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        outlook = forecasts.for_test(session, test, thorough=thorough)
+    return ForecastOut.model_validate(outlook.as_fields())
