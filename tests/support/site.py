@@ -14,8 +14,8 @@ from hakari.db.batching import Writer
 from hakari.server import worker
 from hakari.services.accounts import logins, tokens
 from hakari.web.http.deps import Site
+from hakari.web.http.metrics import RequestMetrics
 from hakari.web.http.staff import LOGIN_COOKIE, csrf_token
-from hakari.web.http.tally import Tally
 from hakari.web.main import create_app
 from tests.support.api import Caller, add_user
 from tests.support.databases import connected
@@ -46,7 +46,7 @@ def new_app(_installed):
     def new(settings, database, clock):
         app = copy.copy(routed)
         site = Site(settings, database, Writer(database), clock)
-        app.state = State({"site": site, "tally": Tally.shared_by(1)[0]})
+        app.state = State({"site": site, "tally": RequestMetrics.shared_by(1)[0]})
         return app
 
     return new

@@ -30,7 +30,7 @@ from hakari.server import worker
 from hakari.server.installed import installed_database, place_of, read_settings
 from hakari.services.accounts import invitations
 from hakari.web.http.connections import LimitedConnection
-from hakari.web.http.tally import Tally
+from hakari.web.http.metrics import RequestMetrics
 from hakari.web.main import create_app
 
 log = logging.getLogger(__name__)
@@ -70,8 +70,8 @@ def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool)
     roles: _Roles = {}
     if with_worker:
         roles["worker"] = partial(_run_worker, settings, listener)
-    for number, tally in enumerate(Tally.shared_by(web_processes), 1):
-        roles[f"web-{number}"] = partial(_run_web, settings, listener, tally)
+    for number, metrics in enumerate(RequestMetrics.shared_by(web_processes), 1):
+        roles[f"web-{number}"] = partial(_run_web, settings, listener, metrics)
     # The port stays open while a web process is replaced, so callers wait and are not refused.
     with _supervising(database) as run, listener:
         _greet(address, secret)
@@ -105,9 +105,9 @@ def _application() -> FastAPI:
     return app
 
 
-def _run_web(settings: Settings, listener: socket.socket, tally: Tally) -> None:
+def _run_web(settings: Settings, listener: socket.socket, metrics: RequestMetrics) -> None:
     app = _application()
-    app.state.tally = tally
+    app.state.metrics = metrics
     _settle_in(settings, app.state.site.database)
     config = uvicorn.Config(
         app,

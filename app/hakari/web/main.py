@@ -15,25 +15,25 @@ from hakari.db.database import Database
 from hakari.web import routes
 from hakari.web.attempts import api as attempts
 from hakari.web.attempts import attempt, entrance
-from hakari.web.http import assets, openapi, problems
+from hakari.web.http import openapi, problems
 from hakari.web.http.deps import Site
-from hakari.web.http.idempotency import Repeats
-from hakari.web.http.middleware import Guards, Observer
-from hakari.web.http.tally import Tally
-from hakari.web.site import monitoring
+from hakari.web.http.idempotency import Idempotency
+from hakari.web.http.metrics import RequestMetrics
+from hakari.web.http.middleware import Limits, Monitoring
+from hakari.web.site import assets, monitoring
 
 
 class _Application(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
         """Outside all other middleware, to see the reply to an unforeseen error too."""
-        return Observer(super().build_middleware_stack(), self.state.tally)
+        return Monitoring(super().build_middleware_stack(), self.state.metrics)
 
     def openapi(self) -> dict[str, Any]:
         return self._document
 
     @cached_property
     def _document(self) -> dict[str, Any]:
-        return openapi.tidied(super().openapi())
+        return openapi.tidy(super().openapi())
 
 
 def create_app(
@@ -51,14 +51,14 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.site = Site(settings, database, Writer(database), clock)
-    app.state.tally = Tally.shared_by(1)[0]
+    app.state.metrics = RequestMetrics.shared_by(1)[0]
     # Routes are tried in order, and each level of included routers takes time. Exams run on these.
     for router in (attempts.router, attempt.router, entrance.router, assets.router):
         app.routes.extend(router.routes)
     for router in (routes.api, routes.pages, monitoring.router):
         app.include_router(router)
     problems.install(app)
-    app.add_middleware(Guards)
+    app.add_middleware(Limits)
     # Inside the handlers of errors, so that its own are shown like any route's.
-    app.router.middleware_stack = Repeats(app.router.middleware_stack)
+    app.router.middleware_stack = Idempotency(app.router.middleware_stack)
     return app

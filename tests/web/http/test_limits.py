@@ -17,7 +17,7 @@ from tests.support.api import Caller, add_user, choice_item
 from tests.support.browser import PHONE
 
 JSON = {"content-type": "application/json"}
-PAST_ANYONES = b" " * (middleware.ANYONES_LIMIT + 1)
+PAST_ANYONES = b" " * (middleware.PUBLIC_LIMIT + 1)
 
 
 @pytest.fixture

@@ -19,9 +19,9 @@ from hakari.services.cache import Cache
 from hakari.services.fields import parse
 from hakari.services.tests.levels import Levels
 from hakari.web.attempts.api import read_attempt, send_answer
-from hakari.web.attempts.examinee import ExamineeRoute, sent_fields
 from hakari.web.http.cookies import read_cookie
 from hakari.web.http.deps import site_of
+from hakari.web.http.direct import ExamineeRoute, sent_fields
 from hakari.web.http.forms import see
 from hakari.web.http.problems import status_of
 from hakari.web.http.templating import language_of, render, say

@@ -26,9 +26,9 @@ from hakari.services.fields import parse
 from hakari.services.secrets import digest
 from hakari.web.attempts.api import read_attempt
 from hakari.web.attempts.attempt import PASS_COOKIE, TOKEN_COOKIE
-from hakari.web.attempts.examinee import ExamineeRoute, sent_fields
 from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
 from hakari.web.http.deps import site_of
+from hakari.web.http.direct import ExamineeRoute, sent_fields
 from hakari.web.http.forms import see
 from hakari.web.http.problems import status_of
 from hakari.web.http.rate_limits import check_code, guest_limits

@@ -1,4 +1,4 @@
-"""A short way from a request to its endpoint, for the few routes that an exam runs on.
+"""The few routes that an exam runs on, with a short way from a request to its endpoint.
 
 FastAPI's general handling of parameters and replies costs more than an answer itself. A request
 that is not plainly valid still goes that way, so errors and the OpenAPI document are FastAPI's.
@@ -7,13 +7,29 @@ that is not plainly valid still goes that way, so errors and the OpenAPI documen
 import inspect
 from collections.abc import Callable, Coroutine
 from typing import Any, get_type_hints
+from urllib.parse import parse_qsl
 
 from fastapi import Request, Response
-from fastapi.routing import APIRoute
+from fastapi.routing import APIRoute, RouteContext, iter_route_contexts
 from fastapi.security.base import SecurityBase
 from pydantic import TypeAdapter, ValidationError
+from starlette.types import Scope
+
+from hakari.db.database import OUTAGES
+from hakari.errors import UnavailableError
+from hakari.web.http.forms import refuse_other_sites
+from hakari.web.http.problems import retry_after
+from hakari.web.http.templating import render
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+
+def find_route(scope: Scope) -> RouteContext | None:
+    """For middleware, which runs before the router has chosen one."""
+    for route in iter_route_contexts(scope["app"].routes):
+        if scope["method"] in (route.methods or ()) and route.path_regex.match(scope["path"]):
+            return route
+    return None
 
 
 class DirectRoute(APIRoute):
@@ -60,3 +76,30 @@ class DirectRoute(APIRoute):
             )
 
         return directly
+
+
+async def sent_fields(request: Request) -> list[tuple[str, str]]:
+    """The fields of a URL-encoded form that are not empty."""
+    return parse_qsl((await request.body()).decode(errors="replace"))
+
+
+async def offer_to_try_again(request: Request) -> Response:
+    page = render(request, "attempts/try_again.html", status=503, fields=await sent_fields(request))
+    page.headers.update(retry_after(503))
+    return page
+
+
+class ExamineeRoute(DirectRoute):
+    """An examinee's page. During an outage, its form is kept and can be sent again."""
+
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
+
+        async def or_offer_to_try_again(request: Request) -> Response:
+            await refuse_other_sites(request)
+            try:
+                return await handle(request)
+            except (UnavailableError, *OUTAGES):
+                return await offer_to_try_again(request)
+
+        return or_offer_to_try_again

@@ -21,15 +21,13 @@ from hakari.db.database import OUTAGES
 from hakari.errors import ConflictError, UnavailableError
 from hakari.services.accounts import logins, sent_forms
 from hakari.services.accounts.sent_forms import Fingerprint
-from hakari.web.attempts.examinee import offer_to_try_again
 from hakari.web.http.cookies import read_cookie
 from hakari.web.http.deps import site_of
+from hakari.web.http.direct import ExamineeRoute, find_route, offer_to_try_again
 from hakari.web.http.forms import refuse_other_sites
 from hakari.web.http.problems import SignInFirst
 from hakari.web.http.staff import FIRST_PAGE, LOGIN_COOKIE
 
-# An answer is safe to repeat by its position, and must not wait for more writes.
-_NOT_FORMS = re.compile(r"/api/|/attempts/[^/]+/answers/")
 _KEY = re.compile(rb"once-[0-9a-f]{48}")
 _POLL_SECONDS = 0.05
 _LONGEST_WAIT = timedelta(minutes=2)
@@ -38,16 +36,15 @@ _BUSY = (UnavailableError, *OUTAGES)
 _SAVED = (b"set-cookie", b"hakari_saved=1; Max-Age=30; Path=/; SameSite=lax")
 
 
-class Repeats:
+class Idempotency:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST" or _NOT_FORMS.match(scope["path"]):
+        if scope.get("method") != "POST" or scope["path"].startswith("/api/"):
             await self.app(scope, receive, send)
             return
         request = Request(scope, receive)
-        await refuse_other_sites(request)  # or it could have its own sign-in replayed to a visitor
         chunks = deque([chunk async for chunk in request.stream()])
 
         async def receive_again() -> Message:
@@ -58,11 +55,13 @@ class Repeats:
         if not _KEY.search(b"".join(chunks)):  # a program sent it, or it is harmless to repeat
             await self.app(scope, receive_again, send)
             return
+        await refuse_other_sites(request)  # or it could have its own sign-in replayed to a visitor
         form = await run_in_threadpool(_fingerprint, request, b"".join(chunks))
         try:
             reply = await _first_reply(request, form)
         except _BUSY:
-            if not scope["path"].startswith("/t/"):
+            route = find_route(scope)
+            if not (route and isinstance(route.original_route, ExamineeRoute)):
                 raise
             reply = await offer_to_try_again(Request(scope, receive_again))
         reply = reply or await self._act(request, form, receive_again)

@@ -1,7 +1,6 @@
 """What every request passes through: its id, metrics and log line, size limits and headers."""
 
 import logging
-import re
 from random import getrandbits
 from time import perf_counter
 
@@ -16,23 +15,15 @@ from hakari.errors import HakariError, InvalidError, TooLargeError, Unauthorized
 from hakari.logs import working_on
 from hakari.web.http.auth import user_of
 from hakari.web.http.deps import is_https, site_of
+from hakari.web.http.direct import DirectRoute, find_route
+from hakari.web.http.metrics import RequestMetrics
 from hakari.web.http.problems import reply_to
 from hakari.web.http.staff import visitor
-from hakari.web.http.tally import Tally
 
 log = logging.getLogger(__name__)
 
 _SLOW_SECONDS = 1.0
 _API = "/api/v1"
-# Of the method and the path. The first group that matches names the area.
-_AREA = re.compile(
-    r"(?P<answer>(?:PUT /api/v1|POST )/attempts/[^/]+/answers/)"
-    r"|(?P<start>POST (?:/api/v1/tests/[^/]+/attempts|/t/[^/]+)$)"
-    r"|(?P<attempt>GET (?:/api/v1)?/attempts/[^/]+(?:$|/answers/)|\w+ /t/)"
-    r"|(?P<api>\w+ /api/)"
-    r"|(?P<static>\w+ /(?:static|images)/)"
-    r"|(?P<monitoring>\w+ /(?:livez|healthz|readyz|metrics)$)"
-)
 # A success anywhere else is too frequent to be worth a line.
 _LOGGED_AREAS = ("api", "page")
 
@@ -50,19 +41,18 @@ _DEFAULT_HEADERS = (
 )
 _OVER_HTTPS = (*_DEFAULT_HEADERS, (b"strict-transport-security", b"max-age=31536000"))
 
-ANYONES_LIMIT = 64_000
+PUBLIC_LIMIT = 64_000
 STAFF_LIMIT = 8_000_000
 UPLOAD_LIMIT = 64_000_000
 
-_EXAMINEES = re.compile(r"/t/|/api/v1/tests/[^/]+/attempts$|(/api/v1)?/attempts/[^/]+/answers/")
-# Questions bring their images with them, also as JSON or as pasted text.
-_QUESTIONS = re.compile(r"(/api/v1)?/banks/[^/]+/")
 _bearer = HTTPBearer(auto_error=False)
 
 
-class Observer:
-    def __init__(self, app: ASGIApp, tally: Tally) -> None:
-        self.app, self.tally = app, tally
+class Monitoring:
+    """Gives a request an id, counts it, and logs it without anything that its caller chose."""
+
+    def __init__(self, app: ASGIApp, metrics: RequestMetrics) -> None:
+        self.app, self.metrics = app, metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -83,12 +73,24 @@ class Observer:
             await self.app(scope, receive, send_with_id)
         finally:
             seconds = perf_counter() - began
-            found = _AREA.match(f"{scope['method']} {scope['path']}")
-            area = (found and found.lastgroup) or "page"
-            self.tally.count(area, status, seconds)
+            area = _area(scope)
+            self.metrics.count(area, status, seconds)
             if log.isEnabledFor(level := _level(area, status, seconds)):
-                route = _route(scope) or f"({area})"
+                route = _pattern(scope) or f"({area})"
                 log.log(level, "%s %s %d %.0f ms", scope["method"], route, status, seconds * 1000)
+
+
+def _area(scope: Scope) -> str:
+    """The label of a request's metrics."""
+    route = scope.get("route")
+    tags = getattr(route, "tags", ())
+    if "static" in tags:
+        return "static"
+    if isinstance(route, DirectRoute):
+        return route.name if route.name in ("start", "answer") else "attempt"
+    if "health" in tags:
+        return "monitoring"
+    return "api" if scope["path"].startswith(_API) else "page"
 
 
 def _level(area: str, status: int, seconds: float) -> int:
@@ -97,14 +99,16 @@ def _level(area: str, status: int, seconds: float) -> int:
     return logging.INFO if status >= 400 or area in _LOGGED_AREAS else logging.DEBUG
 
 
-def _route(scope: Scope) -> str:
+def _pattern(scope: Scope) -> str:
     """The route's pattern: the path itself may hold an invitation's secret."""
     pattern: str = getattr(scope.get("route"), "path", "")
     lacks_prefix = pattern and scope["path"].startswith(_API) and not pattern.startswith(_API)
     return _API + pattern if lacks_prefix else pattern
 
 
-class Guards:
+class Limits:
+    """Limits a request's address and body, and adds the security headers to its reply."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
@@ -112,14 +116,14 @@ class Guards:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        received, limit = 0, ANYONES_LIMIT
+        received, limit = 0, PUBLIC_LIMIT
 
         async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > limit:  # of all errors, FastAPI lets only this kind by
-                raise HTTPException(413, too_large(limit).message)
+            if received > limit:  # FastAPI would turn any other error into a 400
+                raise HTTPException(413, _too_large(limit).message)
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -133,8 +137,8 @@ class Guards:
         app = self.app
         try:
             _check_address(scope)
-            if may_be_large(scope):
-                limit = await limit_for(Request(scope))
+            if _may_be_large(scope):
+                limit = await _body_limit(Request(scope))
         except HakariError as refusal:
             app = reply_to(Request(scope), refusal)
         await app(scope, receive_within_limit, send_with_headers)
@@ -145,29 +149,30 @@ def _check_address(scope: Scope) -> None:
         raise InvalidError("The address holds a character that cannot be used.")
 
 
-def may_be_large(scope: Scope) -> bool:
+def _may_be_large(scope: Scope) -> bool:
     for name, value in scope["headers"]:
         if name == b"content-length":
-            return int(value) > ANYONES_LIMIT
+            return int(value) > PUBLIC_LIMIT
         if name == b"transfer-encoding":
             return True
     return False
 
 
-async def limit_for(request: Request) -> int:
-    """Refuses a body that is declared to be past it."""
-    path, declared = request.scope["path"], int(request.headers.get("content-length", 0))
-    limit = ANYONES_LIMIT
-    if not _EXAMINEES.match(path) and await _is_from_staff(request):
+async def _body_limit(request: Request) -> int:
+    """Settled before any of the body is read. One that is declared to be larger is refused."""
+    limit, declared = PUBLIC_LIMIT, int(request.headers.get("content-length", 0))
+    route = find_route(request.scope) if await _is_from_staff(request) else None
+    if route and not isinstance(route.original_route, DirectRoute):
         is_file = request.headers.get("content-type", "").startswith("multipart/form-data")
-        limit = UPLOAD_LIMIT if is_file or _QUESTIONS.match(path) else STAFF_LIMIT
+        # Questions bring their images with them, also as JSON or as pasted text.
+        limit = UPLOAD_LIMIT if is_file or "{bank_id}/" in str(route.path) else STAFF_LIMIT
     if declared > limit:
-        raise too_large(limit)
+        raise _too_large(limit)
     return limit
 
 
-def too_large(limit: int) -> TooLargeError:
-    if limit == ANYONES_LIMIT:
+def _too_large(limit: int) -> TooLargeError:
+    if limit == PUBLIC_LIMIT:
         return TooLargeError(
             "This request may hold at most {limit} KB. To upload more, sign in or send a valid "
             "token.",

@@ -1,7 +1,5 @@
 """The OpenAPI document: what FastAPI makes of the routes, with plain names and examples."""
 
-import json
-import re
 from typing import Any
 
 DESCRIPTION = """
@@ -49,23 +47,39 @@ _EXAMPLES: dict[str, dict[str, Any]] = {
     "TestSettings": {"time_limit_seconds": 1200},
     "UserChange": {"disabled": True},
 }
-# Each body that FastAPI names after its route is one uploaded file.
-_PLAIN_NAMES = {r'Body_\w+(?=")': "Upload", r'Listing_(\w+?)(?:Out)?_(?=")': r"\1List"}
 
 
-def tidied(made: dict[str, Any]) -> dict[str, Any]:
-    text = json.dumps(made)
-    for generated, plain in _PLAIN_NAMES.items():
-        text = re.sub(generated, plain, text)
-    document: dict[str, Any] = json.loads(text)
-    for name, schema in document["components"]["schemas"].items():
-        schema["title"] = name
+def tidy(document: dict[str, Any]) -> dict[str, Any]:
+    _rename_references(document)
+    schemas = document["components"]["schemas"]
+    document["components"]["schemas"] = {
+        _plain_name(name): schema | {"title": _plain_name(name)} for name, schema in schemas.items()
+    }
     for name, example in _EXAMPLES.items():
         document["components"]["schemas"][name].setdefault("examples", [example])
     for methods in document["paths"].values():
         for operation in methods.values():
             _tidy_operation(operation)
     return document
+
+
+def _plain_name(generated: str) -> str:
+    match generated.split("_"):
+        case ["Body", *_]:  # FastAPI names a form's body after its route, and each is one file
+            return "Upload"
+        case ["Listing", row, ""]:
+            return f"{row.removesuffix('Out')}List"
+    return generated
+
+
+def _rename_references(part: Any) -> None:
+    if isinstance(part, dict):
+        if "$ref" in part:
+            folder, _, name = part["$ref"].rpartition("/")
+            part["$ref"] = f"{folder}/{_plain_name(name)}"
+        part = list(part.values())
+    for inner in part if isinstance(part, list) else ():
+        _rename_references(inner)
 
 
 def _tidy_operation(operation: dict[str, Any]) -> None:

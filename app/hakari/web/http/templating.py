@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, lru_cache
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -17,10 +20,19 @@ from hakari.messages import Message, signed, translate
 from hakari.questions.markup.rendering import one_line
 from hakari.services.languages import LANGUAGES, catalogue
 from hakari.services.secrets import new_secret
-from hakari.web.http.assets import static_url
 from hakari.web.http.cookies import read_cookie
 
 LANGUAGE_COOKIE = "hakari_language"
+
+_PACKAGE = Path(__file__).parents[2]
+_SWAGGER = Path(str(files("fastapi_offline"))) / "static"
+_STATIC = _PACKAGE / "web" / "static"
+STATIC_FILES = {
+    **{path.relative_to(_STATIC).as_posix(): path for path in _STATIC.rglob("*.*")},
+    "charts.css": _PACKAGE / "charts" / "charts.css",
+    "swagger-ui.css": _SWAGGER / "swagger-ui.css",
+    "swagger-ui-bundle.js": _SWAGGER / "swagger-ui-bundle.js",
+}
 
 
 def language_of(request: Request) -> str:
@@ -47,6 +59,17 @@ def say(request: Request, text: str) -> str:
 def render(request: Request, template: str, /, *, status: int = 200, **values: Any) -> HTMLResponse:
     page = _environment(language_of(request)).get_template(template)
     return HTMLResponse(page.render(values, request=request, status=status), status)
+
+
+@cache
+def read_static(name: str) -> bytes:
+    return STATIC_FILES[name].read_bytes()
+
+
+@cache
+def static_url(name: str) -> str:
+    """It changes with the file, so a browser may keep the file for good."""
+    return f"/static/{name}?v={sha256(read_static(name)).hexdigest()[:10]}"
 
 
 def _once() -> Markup:

@@ -1,1 +1,1 @@
-"""The home page, health checks and metrics."""
+"""The home page, static files, health checks and metrics."""

@@ -8,9 +8,8 @@ from hmac import compare_digest
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 from sqlalchemy import select
 
 from hakari.db.database import OUTAGES, Database
@@ -21,8 +20,8 @@ from hakari.services.jobs import jobs
 from hakari.services.secrets import digest
 from hakari.web.http.auth import Bearer, secret_of, user_of
 from hakari.web.http.deps import Db, Now, site_of
+from hakari.web.http.metrics import RequestMetrics
 from hakari.web.http.problems import REFUSALS
-from hakari.web.http.tally import BOUNDS, Tally
 
 router = APIRouter(tags=["health"], responses={"503": REFUSALS["503"]})
 
@@ -55,32 +54,18 @@ def metrics(request: Request, db: Db, bearer: Bearer, now: Now) -> Response:
     is_scraper = token and compare_digest(digest(token), digest(secret_of(bearer)))
     if not is_scraper:
         require_admin(user_of(db, bearer))
-    figures = _Figures(request.app.state.tally, db, now)
-    return Response(generate_latest(figures), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    collector = _Metrics(request.app.state.metrics, db, now)
+    return Response(generate_latest(collector), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @dataclass
-class _Figures(Collector):
-    tally: Tally
+class _Metrics(Collector):
+    requests: RequestMetrics
     database: Database
     now: datetime
 
     def collect(self) -> Iterator[Metric]:
-        yield from self._of_requests()
-        yield from self._of_database()
-
-    def _of_requests(self) -> Iterator[Metric]:
-        counts = CounterMetricFamily("hakari_requests", "Replies.", labels=["area", "status"])
-        times = HistogramMetricFamily("hakari_request_seconds", "Time to reply.", labels=["area"])
-        for area, totals in self.tally.totals().items():
-            # A series that starts at zero lets an alert see its first failure.
-            for status, count in ({500: 0, 503: 0} | totals.by_status).items():
-                counts.add_metric([area, str(status)], count)
-            buckets = list(zip(map(floatToGoString, BOUNDS), totals.within_bound, strict=True))
-            times.add_metric([area], buckets, totals.seconds)
-        yield from (counts, times)
-
-    def _of_database(self) -> Iterator[Metric]:
+        yield from self.requests.collect()
         try:
             installation.check_ready(self.database)
             with self.database.reading() as session:

@@ -1,10 +1,7 @@
 """Style sheets, scripts and images. Everything that a page loads comes from here."""
 
-from functools import cache, partial
-from hashlib import sha256
-from importlib.resources import files
+from functools import partial
 from mimetypes import guess_type
-from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 
@@ -12,38 +9,19 @@ from hakari.errors import NotFoundError
 from hakari.services.banks import images
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import DirectRoute
+from hakari.web.http.templating import STATIC_FILES, read_static
 
-router = APIRouter(route_class=DirectRoute, include_in_schema=False)
+router = APIRouter(route_class=DirectRoute, tags=["static"], include_in_schema=False)
 
-_APP = Path(__file__).parents[2]
-_SWAGGER = Path(str(files("fastapi_offline"))) / "static"
-_STATIC = _APP / "web" / "static"
-_FILES = {
-    **{path.relative_to(_STATIC).as_posix(): path for path in _STATIC.rglob("*.*")},
-    "charts.css": _APP / "charts" / "charts.css",
-    "swagger-ui.css": _SWAGGER / "swagger-ui.css",
-    "swagger-ui-bundle.js": _SWAGGER / "swagger-ui-bundle.js",
-}
 _FOREVER = "max-age=31536000, immutable"
-
-
-@cache
-def _read(name: str) -> bytes:
-    return _FILES[name].read_bytes()
-
-
-@cache
-def static_url(name: str) -> str:
-    """It changes with the file, so a browser may keep the file for good."""
-    return f"/static/{name}?v={sha256(_read(name)).hexdigest()[:10]}"
 
 
 @router.get("/static/{name:path}")
 async def static_file(name: str, request: Request) -> Response:
-    if name not in _FILES:
+    if name not in STATIC_FILES:
         raise NotFoundError("There is no such file.")
     headers = {"Cache-Control": f"public, {_FOREVER}"}
-    return Response(_read(name), media_type=guess_type(name)[0], headers=headers)
+    return Response(read_static(name), media_type=guess_type(name)[0], headers=headers)
 
 
 @router.get("/images/{digest}")
