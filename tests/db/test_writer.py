@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 from hakari.db import batching
 from hakari.db.batching import Writer, pause_writers
 from hakari.db.database import Database
-from hakari.db.prepared import Prepared
+from hakari.db.prepared import Lookup, Prepared
 from hakari.db.write_lock import locked
 from hakari.errors import ConflictError, InvalidError, TooManyError, UnavailableError
 from hakari.models import Throttle
@@ -257,6 +257,27 @@ def test_a_cached_read_is_shared_by_a_batch_and_never_outlives_it(database):
     found = together(writer, [add("a"), read("a"), count_up("a"), read("a"), read("none")])
     assert found[3:] == [[[[0]], [[1]]], [[], []]]
     assert together(writer, [read("a")]) == [[[[1]], [[1]]]]
+
+
+def test_a_lookup_gives_each_request_its_own_rows_as_the_one_before_left_them(database):
+    query = select(Throttle.count, Throttle.expires_at).filter_by(key=bindparam("id"))
+    lookup, writer, keys = Lookup(query.with_for_update()), Writer(database), ["a", 'b",%s}']
+    together(writer, [*map(add, keys), count_up("a")])
+
+    def read_and_count_up(key):
+        def work(connection):
+            found = lookup.run(connection, id=key)
+            if found:
+                count_up(key)(connection)
+            return found
+
+        return writer.write(work, key)
+
+    async def batch():
+        return await asyncio.gather(*map(read_and_count_up, [*keys, "none", "a"]))
+
+    assert asyncio.run(batch()) == [[[1, NOW]], [[0, NOW]], [], [[2, NOW]]]
+    assert asyncio.run(batch()) == [[[3, NOW]], [[1, NOW]], [], [[4, NOW]]]
 
 
 def test_a_prepared_statement_stores_and_reads_as_sqlalchemy_does(database):

@@ -46,7 +46,7 @@ def new_app(_installed):
     def new(settings, database, clock):
         app = copy.copy(routed)
         site = Site(settings, database, Writer(database), clock)
-        app.state = State({"site": site, "tally": RequestMetrics.shared_by(1)[0]})
+        app.state = State({"site": site, "metrics": RequestMetrics.shared_by(1)[0]})
         return app
 
     return new

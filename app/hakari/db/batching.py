@@ -16,7 +16,7 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import OperationalError
 
 from hakari.db.database import OUTAGES, Database, busy_error
-from hakari.db.prepared import caching, may_have_written, run_sql
+from hakari.db.prepared import BatchCache, may_have_written, run_sql
 from hakari.db.write_lock import Contender
 from hakari.errors import HakariError
 
@@ -48,6 +48,7 @@ _GATE = 0x68616B617271
 
 class _Waiting(NamedTuple):
     work: Callable[[Connection], Any]
+    key: str | None
     reply: asyncio.Future[Any]
     since: float
     undo: list[Callable[[], None]]
@@ -59,7 +60,10 @@ def on_rollback(connection: Connection, undo: Callable[[], None]) -> None:
 
 
 class Batcher(ABC):
-    """Work may be run more than once, so what it changes in memory it tells to on_rollback."""
+    """Work may be run more than once, so it registers changes in memory with on_rollback.
+
+    Its key is the id of the row that it is about, which a Lookup reads with the others' rows.
+    """
 
     _opening = f"SELECT {POSTGRES_SETTINGS}"  # each batch's first statement on PostgreSQL
 
@@ -72,13 +76,13 @@ class Batcher(ABC):
     async def _transact(self, batch: Batch) -> Outcomes:
         """Run the batch in one transaction, and give its outcomes once that has ended."""
 
-    async def _submit(self, work: Callable[[Connection], T]) -> T:
+    async def _submit(self, work: Callable[[Connection], T], key: str | None) -> T:
         loop, waiting = asyncio.get_running_loop(), self._waiting
         now = loop.time()
         if len(waiting) >= QUEUE_LIMIT or (waiting and now - waiting[0].since > BEHIND_SECONDS):
             raise busy_error()
         reply: asyncio.Future[T] = loop.create_future()
-        waiting.append(_Waiting(work, reply, now, []))
+        waiting.append(_Waiting(work, key, reply, now, []))
         if self._draining is None or self._draining.done():
             self._draining = loop.create_task(self._drain())
         giving_up = loop.call_later(GIVE_UP_SECONDS, lambda: _settle(reply, busy_error()))
@@ -119,8 +123,7 @@ def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Out
     # The opening may have waited, and work whose caller was refused meanwhile must not be done.
     wanted = [one for one in batch if not one.reply.done()]
     try:
-        with caching(connection):
-            return {one.reply: _run_with_others(one, connection) for one in wanted}
+        return _run_shared(wanted, connection)
     except Exception:
         run_sql(connection, "ROLLBACK TO batch")
         _undo(*wanted)
@@ -128,16 +131,25 @@ def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Out
     return {one.reply: _run_alone(one, connection) for one in wanted}
 
 
-def _run_with_others(one: _Waiting, connection: Connection) -> Any:
-    """A refusal that has written nothing leaves nothing to roll back."""
-    may_have_written(connection)
+def _run_shared(batch: list[_Waiting], connection: Connection) -> Outcomes:
+    """A refusal that has written nothing leaves nothing to roll back. Any other error is raised."""
+    keys = [one.key for one in batch if one.key] if connection.dialect.name == "postgresql" else []
+    cache, info, outcomes = BatchCache(keys), connection.info, {}
+    info["batch"] = cache
     try:
-        return _run(one, connection)
-    except HakariError as refusal:
-        if may_have_written(connection):
-            raise
-        _undo(one)
-        return refusal
+        for one in batch:
+            cache.running_key = one.key
+            may_have_written(connection)
+            try:
+                outcomes[one.reply] = _run(one, connection)
+            except HakariError as refusal:
+                if may_have_written(connection):
+                    raise
+                _undo(one)
+                outcomes[one.reply] = refusal
+    finally:
+        info.pop("batch", None)
+    return outcomes
 
 
 def _run_alone(one: _Waiting, connection: Connection) -> Any:
@@ -175,9 +187,9 @@ def met_a_lock(error: Exception) -> bool:
 
 
 class Reader(Batcher):
-    async def read(self, work: Callable[[Connection], T]) -> T:
+    async def read(self, work: Callable[[Connection], T], key: str | None = None) -> T:
         """Run work on a snapshot that is no older than this call."""
-        return await self._submit(work)
+        return await self._submit(work, key)
 
     async def _transact(self, batch: Batch) -> Outcomes:
         if self._database.is_sqlite:  # a reader never waits there
@@ -209,12 +221,12 @@ class Writer(Batcher):
         if database.is_sqlite:
             self._contender = Contender(database.file)
 
-    async def write(self, work: Callable[[Connection], T]) -> T:
+    async def write(self, work: Callable[[Connection], T], key: str | None = None) -> T:
         """Run work in a transaction, and give its result once that is durable."""
         began = time.monotonic()
         while (waited := time.monotonic() - began) < GIVE_UP_SECONDS:
             try:
-                return await self._submit(work)
+                return await self._submit(work, key)
             except OperationalError as error:
                 if not met_a_lock(error):
                     raise

@@ -4,13 +4,27 @@ On SQLite, SQLAlchemy's work around a small statement takes several times as lon
 Values and errors are still converted as SQLAlchemy would.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Dialect, Insert, Select, Update
+from sqlalchemy import (
+    ARRAY,
+    BindParameter,
+    Connection,
+    Dialect,
+    Insert,
+    Select,
+    Text,
+    Update,
+    bindparam,
+    func,
+    select,
+    true,
+)
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.sql.visitors import replacement_traverse
 
 Statement = Select[*tuple[Any, ...]] | Insert | Update
 Rows = list[list[Any]]
@@ -109,10 +123,10 @@ class Prepared:
     def run(self, connection: Connection, /, **values: Any) -> Rows:
         """Gives the rows that the statement selects or returns."""
         compiled = self.compiled_for(connection, values)
-        if not self._cached or "cache" not in connection.info:
+        if not self._cached or (batch := connection.info.get("batch")) is None:
             return compiled.run(connection, values)
-        found: dict[object, Rows] = connection.info["cache"]
-        if (key := (self, *values.values())) not in found:
+        found: dict[object, Rows] = batch.rows.setdefault(self, {})
+        if (key := tuple(values.values())) not in found:
             found[key] = compiled.run(connection, values)
         return found[key]
 
@@ -130,21 +144,53 @@ class Prepared:
         return self._by_dialect[dialect.name]
 
 
+class Lookup:
+    """A SELECT by `id`. On PostgreSQL, one round trip reads it for all the keys of a batch.
+
+    Each key's rows are handed out once. A second request with that key asks the database, and so
+    sees what the first has changed. SQLite has no round trips to save.
+    """
+
+    def __init__(self, query: Select[*tuple[Any, ...]]) -> None:
+        keys = func.unnest(bindparam("ids", type_=ARRAY(Text))).table_valued("key").render_derived()
+
+        def key_for_id(element: Any, **_: Any) -> Any:
+            return (
+                keys.c.key if isinstance(element, BindParameter) and element.key == "id" else None
+            )
+
+        # OFFSET keeps the planner to one index look-up for each key.
+        each = replacement_traverse(query, {}, key_for_id).offset(0).lateral()
+        self._one = Prepared(query)
+        self._all = Prepared(select(each, keys.c.key).join_from(keys, each, true()))
+
+    def run(self, connection: Connection, /, *, id: str) -> Rows:
+        batch: BatchCache | None = connection.info.get("batch")
+        if batch and len(batch.keys) > 1 and batch.running_key == id:
+            if (found := batch.rows.get(self)) is None:
+                found = batch.rows[self] = {key: [] for key in batch.keys}
+                for row in self._all.run(connection, ids=list(found)):
+                    found[row.pop()].append(row)
+            if id in found:
+                return found.pop(id)
+        return self._one.run(connection, id=id)
+
+
+@dataclass
+class BatchCache:
+    """What the requests of a batch share, as connection.info["batch"]."""
+
+    keys: list[str]
+    running_key: str | None = None
+    rows: dict[Prepared | Lookup, dict[object, Rows]] = field(default_factory=dict)
+
+
 class Call(NamedTuple):
     statement: Prepared
     values: dict[str, Any]
 
     def run(self, connection: Connection) -> Rows:
         return self.statement.run(connection, **self.values)
-
-
-@contextmanager
-def caching(connection: Connection) -> Iterator[None]:
-    connection.info["cache"] = {}
-    try:
-        yield
-    finally:
-        connection.info.pop("cache", None)
 
 
 def run_together(connection: Connection, changes: Sequence[Call]) -> None:

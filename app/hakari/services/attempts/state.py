@@ -6,7 +6,7 @@ from hmac import compare_digest
 
 from sqlalchemy import Connection, bindparam, select
 
-from hakari.db.prepared import Prepared
+from hakari.db.prepared import Lookup
 from hakari.errors import NotFoundError
 from hakari.models import Attempt, Bank, Examinee, Step, Test
 from hakari.questions.marking import Answer
@@ -85,8 +85,8 @@ _FIND = (
     .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
     .where(Attempt.id == bindparam("id"))
 )
-_ATTEMPT, _LOCKED_ATTEMPT = Prepared(_FIND), Prepared(_FIND.with_for_update(of=Attempt))
-_STEPS = Prepared(
+_ATTEMPT, _LOCKED_ATTEMPT = Lookup(_FIND), Lookup(_FIND.with_for_update(of=Attempt))
+_STEPS = Lookup(
     select(*(_steps[field.name] for field in fields(StepState)))
     .join(Attempt)
     .where(Attempt.id == bindparam("id"))

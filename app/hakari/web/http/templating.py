@@ -1,6 +1,6 @@
 """Rendering a page in its reader's language."""
 
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from datetime import datetime
 from functools import cache, lru_cache
 from hashlib import sha256
@@ -77,6 +77,12 @@ def _once() -> Markup:
     return Markup('<input type="hidden" name="once" value="once-{}">').format(new_secret())
 
 
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Each render and each import copies them, and Jinja's own ChainMap is slow to copy."""
+        return {**self.globals, **(d or {})}
+
+
 @cache
 def _environment(language: str) -> Environment:
     translations = catalogue(language)
@@ -88,7 +94,7 @@ def _environment(language: str) -> Environment:
         pattern = "y年M月d日 H:mm z" if language == "ja" else "d MMM y, HH:mm z"
         return format_datetime(time, pattern, tzinfo=ZoneInfo(zone), locale=language)
 
-    environment = Environment(
+    environment = _Environment(
         loader=PackageLoader("hakari.web", ""),
         extensions=["jinja2.ext.i18n"],
         autoescape=True,
