@@ -30,7 +30,7 @@ def decode(data: bytes, encoding: str | None = None) -> Decoded:
     by_name = {name: codec for codec, name in _USUAL_ENCODINGS.items()}
     candidates = [by_name.get(encoding, encoding)] if encoding else list(_USUAL_ENCODINGS)
     matches = from_bytes(data, cp_isolation=candidates, threshold=100)
-    # Best first, but a few symbols such as ○ or θ are enough to rank UTF-8 below its garblings.
+    # Best first, but a few symbols such as ○ or θ are enough to rank UTF-8 below wrong encodings.
     match = min(matches, key=lambda one: one.encoding != "utf_8", default=None)
     if match is None and encoding:
         raise InvalidError(
@@ -41,7 +41,7 @@ def decode(data: bytes, encoding: str | None = None) -> Decoded:
     if match is None or "\0" in (text := str(match)):
         raise InvalidError(
             "The file is not text in UTF-8, UTF-16, Windows-1252 or Shift_JIS. "
-            "Save it as UTF-8, or name its encoding with the encoding option."
+            "Save it as UTF-8, or say which text encoding it has."
         )
     return Decoded(
         text.removeprefix("\ufeff"), _USUAL_ENCODINGS.get(match.encoding, match.encoding)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hakari.errors import InvalidError
 from hakari.formats.questions.collector import Quiz, place
-from hakari.formats.questions.draft import Answer, Draft
+from hakari.formats.questions.drafts import Answer, Draft
 from hakari.formats.questions.markup import Text
 from hakari.formats.questions.types import ItemOptions, ReadItems
 from hakari.formats.text import decode, numbered_lines

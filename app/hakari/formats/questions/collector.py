@@ -3,12 +3,12 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from html import unescape
 from typing import Any
 
 from hakari.errors import InvalidError, Problem, TooLargeError
-from hakari.formats.questions.draft import (
+from hakari.formats.questions.drafts import (
     Draft,
     check_count,
     check_credits,
@@ -60,13 +60,13 @@ class Collector:
     def __init__(self, format: str, encoding: str | None = None) -> None:
         self.read = ReadItems(format, encoding)
         self._places: dict[str, str] = {}
-        self._made_up: Counter[str] = Counter()
+        self._generated: Counter[str] = Counter()
 
     def add(self, where: str, raw: Mapping[str, Any], *, title: str = "") -> bool:
-        """Take an ITEM, or list its faults and return False. It may lack a code."""
+        """Validate and keep an item's fields, or list their faults and return False."""
         self._check_size()
         if not raw.get("code"):
-            raw = {**raw, "code": self._make_up_code(raw, title)}
+            raw = {**raw, "code": self._generate_code(raw, title)}
         try:
             item = parse_item(raw)
         except InvalidError as error:
@@ -93,9 +93,6 @@ class Collector:
         self.read.items.append(item)
         return True
 
-    def has_code(self, code: str) -> bool:
-        return code in self._places
-
     def skip(self, where: str, why: str) -> None:
         self._check_size()
         self.read.skipped.append(Problem(where, why))
@@ -111,7 +108,7 @@ class Collector:
         read = self.read
         check_entry_count(len(read.items) + len(read.skipped) + len(read.errors) + 1)
 
-    def _make_up_code(self, raw: Mapping[str, Any], title: str) -> str:
+    def _generate_code(self, raw: Mapping[str, Any], title: str) -> str:
         """The title and a digest of what is asked, as titles like "Question 1" recur.
 
         The key and the order of the options are left out, so that a file that is sent again
@@ -123,8 +120,8 @@ class Collector:
         digest = hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:10]
         slug = re.sub(r"[\W_]+", "-", title.lower())[:_TITLE_LENGTH].strip("-")
         code = f"{slug or 'q'}-{digest}"
-        self._made_up[code] += 1
-        return code if self._made_up[code] == 1 else f"{code}-{self._made_up[code]}"
+        self._generated[code] += 1
+        return code if self._generated[code] == 1 else f"{code}-{self._generated[code]}"
 
 
 def place(line: int, *opening: str) -> Message:
@@ -137,6 +134,8 @@ def place(line: int, *opening: str) -> Message:
 
 
 class Quiz(Collector):
+    """A collector for the formats whose readers give drafts."""
+
     def __init__(self, format: str, encoding: str | None = None) -> None:
         super().__init__(format, encoding)
         self.embedder = Embedder()
@@ -154,7 +153,7 @@ class Quiz(Collector):
             self.error(where, error.message)
             return
         # Moodle's ID numbers are unique only within a category.
-        if draft.code and not self.has_code(draft.code):
+        if draft.code and draft.code not in self._places:
             raw["code"] = draft.code
         # A course's export has a bank's question again in each quiz that uses it.
         options = frozenset((one["text"], one["correct"]) for one in raw.get("options", ()))
@@ -169,7 +168,8 @@ class Quiz(Collector):
 
     def _item(self, draft: Draft) -> dict[str, Any]:
         check_count(draft.answers)
-        for text in _texts(draft):
+        of_answers = (text for one in draft.answers for text in (one.text, *one.feedback))
+        for text in (*draft.stem, *draft.feedback, *of_answers):
             check_length(text.text)
         stem = [self.embedder.embed(text) for text in draft.stem if not is_blank(text)]
         has_options = draft.kind in OPTION_KINDS
@@ -191,10 +191,7 @@ class Quiz(Collector):
             return raw | (number_key if draft.kind == "number" else text_key)(draft)
         raw["shuffle"] = draft.shuffle
         raw["options"] = [
-            {
-                "text": in_format(text, format, inline=True),
-                "correct": is_right(draft, answer),
-            }
+            {"text": in_format(text, format, inline=True), "correct": is_right(draft, answer)}
             for text, answer in zip(options, draft.answers, strict=True)
         ]
         return raw
@@ -219,12 +216,6 @@ class Quiz(Collector):
         return [text for text in dict.fromkeys(parts) if not is_blank(text)]
 
 
-def _texts(draft: Draft) -> Iterator[Text]:
-    yield from (*draft.stem, *draft.feedback)
-    for answer in draft.answers:
-        yield from (answer.text, *answer.feedback)
-
-
 def _drop_blank_answers(draft: Draft) -> None:
     blank = [answer for answer in draft.answers if is_blank(answer.text)]
     if not blank:
@@ -236,7 +227,7 @@ def _drop_blank_answers(draft: Draft) -> None:
 
 
 def _labelled(answer: Text, feedback: list[Text]) -> list[Text]:
-    # In words only: an option's images would weigh on the item twice.
+    # In words only: an option's images would count twice towards the item's size.
     name = excerpt(words(answer), 100)
     name = name.replace("\\", "\\\u2060").replace("$", r"\$")  # neither may open a formula
     first, *rest = feedback

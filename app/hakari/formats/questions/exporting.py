@@ -7,7 +7,7 @@ from decimal import Context
 from fractions import Fraction
 
 from hakari.errors import Problem
-from hakari.formats.questions.draft import decimal_text
+from hakari.formats.questions.drafts import decimal_text
 from hakari.formats.questions.markup import from_base64, to_html
 from hakari.messages import Message
 from hakari.questions import typed_text
@@ -31,7 +31,7 @@ _FLOAT_DIGITS = Context(prec=15)
 
 
 class Losses:
-    """Says each kind of loss once, with the questions that it befell."""
+    """Says each kind of loss once, with the questions that it affects."""
 
     def __init__(self, items: Sequence[Item]) -> None:
         self._codes: dict[Message, dict[str, None]] = defaultdict(dict)
@@ -127,7 +127,7 @@ def moodle_fractions(item: Item, losses: Losses) -> list[str]:
     return [f"{round(100 / right, 5):.7g}" if option.correct else "-100" for option in item.options]
 
 
-def truth(item: Item) -> bool | None:
+def true_false_key(item: Item) -> bool | None:
     """The key of a true/false question, or None for any other."""
     texts = [option.text for option in item.options]
     if item.kind != "choice" or texts != ["True", "False"]:

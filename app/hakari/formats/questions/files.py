@@ -91,7 +91,7 @@ def write_items(
 
 
 def _detect_format(data: bytes, name: str, encoding: str | None) -> ImportFormat:
-    """Content that leaves no doubt comes first, then the name, then the look of the text."""
+    """By a signature or root element, or else by the file's name, or else by its text."""
     ending = PurePath(name).suffix.lower()
     paths = Archive(data).paths if is_zip(data) or ending == ".zip" else None
     is_old_word = ending == ".doc" and data.startswith(_OLD_OFFICE)
@@ -116,10 +116,10 @@ def _detect_format(data: bytes, name: str, encoding: str | None) -> ImportFormat
             '"{start}". Export the questions in one of those formats; QTI may be a whole zip.',
             start=excerpt(root or data[:40].decode(errors="replace").strip()),
         )
-    return _by_look(decode(data, encoding).text[:_SAMPLE])
+    return _guess_text_format(decode(data, encoding).text[:_SAMPLE])
 
 
-def _by_look(text: str) -> ImportFormat:
+def _guess_text_format(text: str) -> ImportFormat:
     if _JSON.match(text):
         return "json"
     lines = [line.strip() for line in text.splitlines()]

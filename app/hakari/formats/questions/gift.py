@@ -2,36 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from fractions import Fraction
+from dataclasses import replace
 from functools import partial
 
 from hakari.errors import InvalidError
-from hakari.formats.questions import draft as kinds
+from hakari.formats.questions import drafts, exporting, gift_syntax
 from hakari.formats.questions.collector import Quiz, place
-from hakari.formats.questions.draft import (
-    Answer,
-    Draft,
-    number_answer,
-    range_answer,
-    true_false,
-    unsupported,
-)
-from hakari.formats.questions.exporting import (
-    Losses,
-    decimal_keys,
-    html_texts,
-    moodle_fractions,
-    moodle_patterns,
-    truth,
-)
-from hakari.formats.questions.gift_syntax import (
-    Block,
-    Source,
-    blocks,
-    brace_groups,
-    split_answers,
-    unescaped,
-)
+from hakari.formats.questions.drafts import Answer, Draft, unsupported
+from hakari.formats.questions.exporting import Losses
+from hakari.formats.questions.gift_syntax import Block, Source, unescaped
 from hakari.formats.questions.markup import Text, check_length, declared_text
 from hakari.formats.questions.moodle import topic_of, with_categories
 from hakari.formats.questions.types import Export, ItemOptions, ReadItems, UnusableError
@@ -53,7 +32,7 @@ _ESCAPES = str.maketrans({**{sign: "\\" + sign for sign in "\\:#={}~"}, "\n": r"
 def read_gift(data: bytes, name: str, options: ItemOptions) -> ReadItems:
     text, encoding = decode(data, options.encoding)
     quiz = Quiz("gift", encoding)
-    for block in blocks(text):
+    for block in gift_syntax.blocks(text):
         quiz.take(
             place(block.line, *" ".join(block.lines[:3]).split("::", 2)), partial(_question, block)
         )
@@ -75,7 +54,7 @@ def _question(block: Block) -> Draft:
     is_true_false = answers.split("#")[0].text.upper() in _TRUTH
     is_complete = stem.rstrip().endswith((".", "?", "!", "。", "？", ">")) or is_true_false
     if after.text and not (is_complete and _ONLY_PUNCTUATION.fullmatch(after.text)):
-        stem += kinds.GAP + source.text[end:][: len(source.syntax[end:].partition("####")[0])]
+        stem += drafts.GAP + source.text[end:][: len(source.syntax[end:].partition("####")[0])]
     draft.stem = [_text(stem, format)]
     draft.feedback = [_text(part.text, format) for part in (feedback, late_feedback)]
     draft.title = unescaped(title[1]) if title else ""
@@ -84,9 +63,9 @@ def _question(block: Block) -> Draft:
 
 
 def _answer_block(source: Source) -> tuple[int, int]:
-    groups = brace_groups(source)
+    groups = gift_syntax.brace_groups(source)
     if not groups:
-        raise unsupported(kinds.DESCRIPTION)
+        raise unsupported(drafts.DESCRIPTION)
     likely = [group for group in groups if _LOOKS_LIKE_ANSWERS.match(source.syntax, group[0])]
     if len(likely) > 1 or any(source.syntax[start + 1] in "0123456789:" for start, _ in likely):
         raise UnusableError(
@@ -94,7 +73,7 @@ def _answer_block(source: Source) -> tuple[int, int]:
             "If these are separate questions, put a blank line between them."
         )
     if not likely and not source.syntax[groups[-1][0] + 1 : groups[-1][1] - 1].strip():
-        raise unsupported(kinds.ESSAY)
+        raise unsupported(drafts.ESSAY)
     if not likely and len(groups) > 1:
         raise InvalidError(
             "It is not clear which braces hold the answers. Start each answer with = or ~, "
@@ -105,33 +84,32 @@ def _answer_block(source: Source) -> tuple[int, int]:
 
 def _answers(block: Source, format: str) -> Draft:
     if not block.text:
-        raise unsupported(kinds.ESSAY)
+        raise unsupported(drafts.ESSAY)
     word, feedback = block.split("#")
     if word.text.upper() in _TRUTH:
         if_wrong, if_right = ([_text(part.text, format)] for part in feedback.split("#"))
-        if _TRUTH[word.text.upper()]:
-            return true_false(True, if_right, if_wrong)
-        return true_false(False, if_wrong, if_right)
+        is_true = _TRUTH[word.text.upper()]
+        return drafts.true_false(is_true, {is_true: if_right, not is_true: if_wrong})
     notes: list[Message] = []
     if block.syntax.startswith("#"):
-        parts = split_answers(block[1:].strip(), notes)
+        parts = gift_syntax.split_answers(block[1:].strip(), notes)
         return Draft("number", [_number(part, format) for part in parts], notes=notes)
-    parts = split_answers(block, notes)
+    parts = gift_syntax.split_answers(block, notes)
     if any(part.syntax.startswith("~") for part in parts):
         single = any(part.syntax.startswith("=") for part in parts)
         options = [_option(part, format) for part in parts]
         return Draft("choice" if single else "multi", options, notes=notes)
     unweighted = (part for part in parts if not _WEIGHT.match(part.syntax, 1))
     if "=" in block.syntax and any("->" in part.split("#")[0].syntax for part in unweighted):
-        raise unsupported(kinds.MATCHING)
+        raise unsupported(drafts.MATCHING)
     if not block.syntax.startswith("="):
         notes.append(Message("The text between the braces was read as the answer to type."))
     answers = [_typed(part, format) for part in parts]
     return Draft("text", answers, wildcards=True, notes=notes)
 
 
-def _weighed(part: Source, format: str, unsigned: float) -> tuple[str, float, list[Text]]:
-    """An answer's text, credit and feedback."""
+def _split_answer(part: Source, format: str, unsigned: float) -> tuple[str, float, list[Text]]:
+    """An answer's text, credit and feedback. `unsigned` is the credit if it has no = or ~."""
     credit = {"=": 1.0, "~": 0.0}.get(part.syntax[:1], unsigned)
     body = part[1:].strip() if part.syntax.startswith(("=", "~")) else part
     if weight := _WEIGHT.match(body.syntax):
@@ -141,28 +119,26 @@ def _weighed(part: Source, format: str, unsigned: float) -> tuple[str, float, li
 
 
 def _option(part: Source, format: str) -> Answer:
-    text, credit, feedback = _weighed(part, format, unsigned=0)
+    text, credit, feedback = _split_answer(part, format, unsigned=0)
     return Answer(_text(text, format), credit, feedback)
 
 
 def _typed(part: Source, format: str) -> Answer:
-    text, credit, feedback = _weighed(part, format, unsigned=1)
+    text, credit, feedback = _split_answer(part, format, unsigned=1)
     return Answer(_text(text, "plain")._replace(format="plain"), credit, feedback)
 
 
 def _number(part: Source, format: str) -> Answer:
-    text, credit, feedback = _weighed(part, format, unsigned=1)
+    text, credit, feedback = _split_answer(part, format, unsigned=1)
     if text.rstrip(":0 ") == "*" or (not text and not credit):
         return Answer(Text("*"), credit)
     if ".." in text:
-        low, _, high = text.partition("..")
-        answer = range_answer(parse_number(low), parse_number(high), credit)
+        low, high = map(parse_number, text.split("..", 1))
+        answer = drafts.range_answer(low, high, credit)
     else:
         value, _, tolerance = text.partition(":")
-        margin = parse_number(tolerance) if tolerance else Fraction(0)
-        answer = number_answer(parse_number(value), margin, credit)
-    answer.feedback = feedback
-    return answer
+        answer = drafts.written_answer(value, credit, tolerance)
+    return replace(answer, feedback=feedback)
 
 
 def _text(text: str, format: str) -> Text:
@@ -183,7 +159,7 @@ def write_gift(items: Sequence[Item], title: str) -> Export:
 
 
 def _write_question(item: Item, losses: Losses) -> str:
-    stem, options, explanation = html_texts(item)
+    stem, options, explanation = exporting.html_texts(item)
     lines = _write_answers(item, options, losses)
     if explanation:
         lines.append(f"####[html]{_escaped(explanation)}")
@@ -198,14 +174,16 @@ def _write_question(item: Item, losses: Losses) -> str:
 
 def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
     if item.kind == "number":
-        return [f"={value}:{tolerance}" for value, tolerance in decimal_keys(item, losses)]
+        return [
+            f"={value}:{tolerance}" for value, tolerance in exporting.decimal_keys(item, losses)
+        ]
     if item.kind == "text":
         return _write_typed(item, losses)
-    if (is_true := truth(item)) is not None:
+    if (is_true := exporting.true_false_key(item)) is not None:
         return ["TRUE" if is_true else "FALSE"]
     if not item.shuffle:
         losses.add(item, Message("GIFT cannot say that the options must stay in order."))
-    signs = [f"~%{fraction}%" for fraction in moodle_fractions(item, losses)]
+    signs = [f"~%{fraction}%" for fraction in exporting.moodle_fractions(item, losses)]
     if item.kind == "choice":
         signs = ["=" if option.correct else "~" for option in item.options]
         if "~" not in signs:  # with no ~ at all, the answers would have to be typed
@@ -220,7 +198,7 @@ def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
 def _write_typed(item: Item, losses: Losses) -> list[str]:
     if item.case_sensitive:
         losses.add(item, Message("GIFT cannot say that capitals matter in an answer."))
-    patterns = moodle_patterns(item, losses)
+    patterns = exporting.moodle_patterns(item, losses)
     if any("->" in pattern for pattern in patterns):
         losses.add(item, Message("Moodle takes an answer with -> in it for a matching question."))
     return [f"=%100%{'[plain]' * one.startswith('[')}{_escaped(one)}" for one in patterns]

@@ -21,7 +21,7 @@ from hakari.questions.markup.sources import data_address, is_own_image
 _TAG_BODY = r"""(?:[^<>"']++|"[^"]*+"|'[^']*+'){0,200}+"""
 _TAG = rf"</?[a-zA-Z][\w:-]*+(?=[\s/>]){_TAG_BODY}>"
 _TAGS = re.compile(f"({_TAG})")
-# A lone <p> or List<String> is what a question is about, not how it is set.
+# A lone <p> or List<String> is a question's subject matter, and not markup.
 _MARKUP = re.compile(
     r"</(?:[abipsu]|blockquote|center|code|div|em|font|h[1-6]|li|math|[ou]l|pre|span|strong|su[bp]"
     r"|table|tt|audio|video|iframe|object|svg)>|<br\s*/?>|<(?:img|embed)\s[^<>]*?src"
@@ -39,7 +39,7 @@ _LINE_BREAK = re.compile(rf"{_TAG}(?:\s++(?=</?(?:t[a-z]+|li|[ou]l|p|div)\b))?|(
 _BLANK_LINES = re.compile(r"(?:(?:<br ?/?>|<p>(?:\s|&nbsp;|<br ?/?>)*+</p>)\s*+)++")
 _FORMULA_MARK = re.compile(r"(?<=\\)[(\[]|(?<=\$)\$")
 _KEPT_ON_ONE_LINE = re.compile(r'<span class="unbroken">(.*?</math>[^<]*+)</span>', re.S)
-_LIFTED = re.compile("\ufdd2([0-9]+)\ufdd3")
+_TAG_PLACEHOLDER = re.compile("\ufdd2([0-9]+)\ufdd3")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{60,}+")
 _VERDICT = re.compile(
     "correct|right|wrong|well done|good|richtig|falsch|corret|errad|juste|faux|正解|誤|正确|错误",
@@ -65,7 +65,7 @@ _EQUATION_ADDRESS = re.compile(r"/equation_images/([^?]+)")
 
 
 def no_files(address: str) -> None:
-    return None
+    """For a text that came with no files."""
 
 
 class Text(NamedTuple):
@@ -75,14 +75,14 @@ class Text(NamedTuple):
 
 
 def check_length(text: str) -> None:
-    """Refuse early what could never be an item, even without its images."""
+    """Refuse a text that is far too long, apart from its images, before it is parsed."""
     limit = 4 * MAX_TEXT_LENGTH
     if len(text) > limit and len(_BASE64.sub("", text)) > limit:
         raise InvalidError(too_long(MAX_TEXT_LENGTH))
 
 
 def declared_text(text: str, format: str, files: Files = no_files) -> Text:
-    """A text whose file calls it html, markdown or plain. Any other word leaves it to be seen."""
+    """A text whose file calls it html, markdown or plain. With any other, it is detected."""
     check_length(text)
     text = text.strip()
     if format == "html":
@@ -111,15 +111,15 @@ def _markdown_with_html(text: str, files: Files) -> Text:
         return Text(text, "html", files)
     tags: list[str] = []
 
-    def lift(match: re.Match[str]) -> str:
+    def set_aside(match: re.Match[str]) -> str:
         if not match[1]:
             return match[0]
         tags.append(match[1])
         return f"\ufdd2{len(tags) - 1}\ufdd3"
 
     text = re.sub(r"!\[([^\[\]]*+)\]\(([^\s()]++)\)", _image_tag, text.replace("\ufdd2", ""))
-    html = to_html(_CODE_OR_HTML.sub(lift, text), "markdown", inline=False)
-    return Text(_LIFTED.sub(lambda match: tags[int(match[1])], html), "html", files)
+    html = to_html(_CODE_OR_HTML.sub(set_aside, text), "markdown", inline=False)
+    return Text(_TAG_PLACEHOLDER.sub(lambda match: tags[int(match[1])], html), "html", files)
 
 
 def _image_tag(image: re.Match[str]) -> str:
@@ -223,9 +223,9 @@ class Embedder:
         Other media raise UnusableError, unless there is a list to name them in.
         """
 
-        def attempt(embed: Callable[[], str]) -> str:
+        def attempt(embed: Callable[..., str], *arguments: object) -> str:
             try:
-                return embed()
+                return embed(*arguments)
             except UnusableError as error:
                 if left_out is None:
                     raise
@@ -233,13 +233,9 @@ class Embedder:
                 return ""
 
         if text.format == "html":
-            done = _MEDIA_TAG.sub(
-                lambda tag: attempt(lambda: self._embed_tag(tag, text)), text.text
-            )
+            done = _MEDIA_TAG.sub(lambda tag: attempt(self._embed_tag, tag, text), text.text)
         else:
-            done = attempt(
-                lambda: replace_images(text.text, text.format, partial(self._image, text))
-            )
+            done = attempt(replace_images, text.text, text.format, partial(self._image, text))
         return text._replace(text=done)
 
     def _embed_tag(self, tag: re.Match[str], text: Text) -> str:
@@ -306,7 +302,7 @@ def _file_name(address: str) -> str:
 
 
 def from_base64(text: str) -> bytes:
-    """Damaged data gives no bytes, which then pass for no kind of image."""
+    """Damaged data gives no bytes, which are then refused as no image."""
     try:
         return base64.b64decode(text + "==")
     except ValueError:

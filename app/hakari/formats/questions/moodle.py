@@ -3,48 +3,33 @@
 import base64
 import re
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from dataclasses import replace
 from functools import partial
 from html import escape
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from hakari.errors import InvalidError
-from hakari.formats.questions import draft as kinds
+from hakari.formats.questions import drafts, exporting, xml_tree
 from hakari.formats.questions.collector import Quiz, place
-from hakari.formats.questions.draft import Answer, Draft, number_answer, true_false, unsupported
-from hakari.formats.questions.exporting import (
-    Losses,
-    decimal_keys,
-    html_texts,
-    moodle_fractions,
-    moodle_patterns,
-    truth,
-    with_image_files,
-)
+from hakari.formats.questions.drafts import Answer, Draft, unsupported
+from hakari.formats.questions.exporting import Losses
 from hakari.formats.questions.markup import Text, declared_text, from_base64, without_verdicts
 from hakari.formats.questions.types import Export, ItemOptions, ReadItems, UnusableError
-from hakari.formats.questions.xml_tree import (
-    decode_xml,
-    embedded_markup,
-    entries,
-    text_of,
-    xml_text,
-)
+from hakari.formats.questions.xml_tree import text_of, xml_text
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.item import Item
-from hakari.questions.numbers import parse_number
 
 _FORMATS = {"html": "html", "markdown": "markdown", "plain_text": "plain"}
-_ALL_OR_SEVERAL = ("multichoiceset", "oumultiresponse")
+_MULTI_TYPES = ("multichoiceset", "oumultiresponse")
 _UNSUPPORTED = {
-    "essay": kinds.ESSAY,
-    "description": kinds.DESCRIPTION,
-    "ordering": kinds.ORDERING,
-    **dict.fromkeys(("match", "matching", "randomsamatch", "ddmatch"), kinds.MATCHING),
-    **dict.fromkeys(("cloze", "multianswer", "gapselect", "ddwtos"), kinds.CLOZE),
-    **dict.fromkeys(("calculated", "calculatedsimple", "calculatedmulti"), kinds.CALCULATED),
+    "essay": drafts.ESSAY,
+    "description": drafts.DESCRIPTION,
+    "ordering": drafts.ORDERING,
+    **dict.fromkeys(("match", "matching", "randomsamatch", "ddmatch"), drafts.MATCHING),
+    **dict.fromkeys(("cloze", "multianswer", "gapselect", "ddwtos"), drafts.CLOZE),
+    **dict.fromkeys(("calculated", "calculatedsimple", "calculatedmulti"), drafts.CALCULATED),
 }
 
 _TYPES = {
@@ -61,9 +46,9 @@ _TOP = re.compile(r"^top(?:/|$)")
 
 
 def read_moodle_xml(data: bytes, name: str, options: ItemOptions) -> ReadItems:
-    text, encoding = decode_xml(data, options.encoding)
+    text, encoding = xml_tree.decode_xml(data, options.encoding)
     quiz, topic = Quiz("moodle-xml", encoding), ""
-    for question, line, _ in entries(text, {"question"}):
+    for question, line, _ in xml_tree.entries(text, {"question"}):
         if question.get("type") == "category":
             topic = topic_of(text_of(question.find("category")))
         else:
@@ -76,8 +61,8 @@ def _question(question: Element, topic: str) -> Draft:
     kind = question.get("type", "").strip().lower()
     stem = question.find("questiontext")
     format = "html" if stem is None else stem.get("format", "html")
-    if kind == "multichoice" or kind in _ALL_OR_SEVERAL:
-        draft = _choice(question, format, several=kind in _ALL_OR_SEVERAL)
+    if kind == "multichoice" or kind in _MULTI_TYPES:
+        draft = _choice(question, format, several=kind in _MULTI_TYPES)
     elif kind == "truefalse":
         draft = _true_false(question, format)
     elif kind == "shortanswer":
@@ -102,10 +87,7 @@ def _question(question: Element, topic: str) -> Draft:
 
 def _choice(question: Element, format: str, *, several: bool) -> Draft:
     single = not several and _is_on(question, "single", default=True)
-    options = [
-        Answer(_text(answer, format), _credit(answer), _feedback(answer, format))
-        for answer in question.findall("answer")
-    ]
+    options = [_answer(one, _text(one, format), format) for one in question.findall("answer")]
     shuffle = _is_on(question, "shuffleanswers", default=False)
     return Draft("choice" if single else "multi", options, shuffle=shuffle)
 
@@ -115,15 +97,13 @@ def _true_false(question: Element, format: str) -> Draft:
     right = [answer for answer in answers if answer.credit == 1]
     if len(right) != 1 or len(answers) > 2:
         raise InvalidError('Give fraction="100" to just one of the answers true and false.')
-    said = [answer.text.text.lower() for answer in answers]
-    if not set(said) <= {"true", "false"}:
-        # Old exports translate the two words. Showing them as they are needs no guess.
+    if any(answer.text.text.lower() not in ("true", "false") for answer in answers):
+        # Old exports translate the two words. They are shown as two options.
         return Draft("choice", answers, shuffle=False)
-    feedback = {word: answer.feedback for word, answer in zip(said, answers, strict=True)}
+    feedback = {answer.text.text.lower() == "true": answer.feedback for answer in answers}
     if len(feedback) < len(answers):
         raise InvalidError("The two answers are the same. Make one true and the other false.")
-    is_true = right[0].text.text.lower() == "true"
-    return true_false(is_true, feedback.get("true", []), feedback.get("false", []))
+    return drafts.true_false(right[0].text.text.lower() == "true", feedback)
 
 
 def _numerical(question: Element, format: str) -> Draft:
@@ -146,19 +126,17 @@ def _number(element: Element, format: str) -> Answer:
     if typed.text.text == "*":
         return typed
     tolerance = text_of(element.find("tolerance"))
-    margin = parse_number(tolerance) if tolerance else Fraction(0)
-    answer = number_answer(parse_number(typed.text.text), margin, typed.credit)
-    answer.feedback = typed.feedback
-    return answer
+    answer = drafts.written_answer(typed.text.text, typed.credit, tolerance)
+    return replace(answer, feedback=typed.feedback)
 
 
 def _typed(answer: Element, format: str) -> Answer:
     text = text_of(answer.find("text")) or (answer.text or "").strip()
-    return Answer(Text(text), _credit(answer), _feedback(answer, format))
+    return _answer(answer, Text(text), format)
 
 
-def _feedback(answer: Element, format: str) -> list[Text]:
-    return [_text(feedback, format) for feedback in answer.findall("feedback")]
+def _answer(answer: Element, text: Text, format: str) -> Answer:
+    return Answer(text, _credit(answer), [_text(one, format) for one in answer.findall("feedback")])
 
 
 def _credit(answer: Element) -> float:
@@ -190,7 +168,9 @@ def _text(holder: Element | None, format: str) -> Text:
         (file.get("path", "/") + file.get("name", "")).lstrip("/"): file.text or ""
         for file in holder.findall("file")
     }
-    return declared_text(embedded_markup(inner), _FORMATS.get(format, ""), partial(_file, files))
+    return declared_text(
+        xml_tree.embedded_markup(inner), _FORMATS.get(format, ""), partial(_file, files)
+    )
 
 
 def _file(beside: dict[str, str], address: str) -> bytes | None:
@@ -224,30 +204,30 @@ def write_moodle_xml(items: Sequence[Item], title: str) -> Export:
 
 
 def _type(item: Item) -> str:
-    return _TYPES[item.kind] if truth(item) is None else "truefalse"
+    return _TYPES[item.kind] if exporting.true_false_key(item) is None else "truefalse"
 
 
 def _write_question(item: Item, losses: Losses) -> Iterator[str]:
-    stem, options, explanation = html_texts(item)
+    stem, options, explanation = exporting.html_texts(item)
     yield f"<name>{_text_tag(item.code)}</name>"
     yield f"<idnumber>{xml_text(item.code)}</idnumber>"
     yield f'<questiontext format="html">{_html_tags(stem)}</questiontext>'
     yield f'<generalfeedback format="html">{_html_tags(explanation)}</generalfeedback>'
     if item.kind == "number":
-        for value, tolerance in decimal_keys(item, losses):
+        for value, tolerance in exporting.decimal_keys(item, losses):
             margin = f"<tolerance>{tolerance}</tolerance>"
             yield f'<answer fraction="100">{_text_tag(value)}{margin}</answer>'
     elif item.kind == "text":
         yield f"<usecase>{item.case_sensitive:d}</usecase>"
-        for pattern in moodle_patterns(item, losses):
+        for pattern in exporting.moodle_patterns(item, losses):
             yield f'<answer fraction="100">{_text_tag(pattern)}</answer>'
-    elif (is_true := truth(item)) is not None:
+    elif (is_true := exporting.true_false_key(item)) is not None:
         yield f'<answer fraction="{100 * is_true}">{_text_tag("true")}</answer>'
         yield f'<answer fraction="{100 * (not is_true)}">{_text_tag("false")}</answer>'
     else:
         yield f"<single>{str(item.kind == 'choice').lower()}</single>"
         yield f"<shuffleanswers>{str(item.shuffle).lower()}</shuffleanswers>"
-        for html, fraction in zip(options, moodle_fractions(item, losses), strict=True):
+        for html, fraction in zip(options, exporting.moodle_fractions(item, losses), strict=True):
             yield f'<answer fraction="{fraction}" format="html">{_html_tags(html)}</answer>'
 
 
@@ -264,7 +244,7 @@ def _html_tags(html: str) -> str:
         files[name] = f'<file name="{name}" path="/" encoding="base64">{encoded}</file>'
         return f"@@PLUGINFILE@@/{name}"
 
-    return _text_tag(with_image_files(html, store)) + "".join(files.values())
+    return _text_tag(exporting.with_image_files(html, store)) + "".join(files.values())
 
 
 def topic_of(category: str) -> str:

@@ -1,4 +1,4 @@
-"""XML from strangers, read one question at a time, with no entities and within limits."""
+"""Uploaded XML, read one question at a time, with no entities and within limits."""
 
 import codecs
 import re
@@ -24,7 +24,7 @@ _ROOT = re.compile(
     r"(?:\s++|<\?[^<>]*+>|<!--.*?-->|<!DOCTYPE\s++(?=\w)|<(?=\w))*+([\w:.-]++)", re.S
 )
 VOID_TAGS = {"br", "col", "hr", "img"}
-_UNUSED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Entry(NamedTuple):
@@ -46,7 +46,7 @@ def decode_xml(data: bytes, encoding: str | None) -> Decoded:
     except UnicodeDecodeError as error:
         raise InvalidError(
             "The XML should be in UTF-8, but line {line} is not. "
-            "Save it as UTF-8, or name its encoding with the encoding option.",
+            "Save it as UTF-8, or say which text encoding it has.",
             line=data.count(b"\n", 0, error.start) + 1,
         ) from error
 
@@ -126,13 +126,13 @@ class _Reader:
 
 
 def entries(text: str, tags: Collection[str]) -> Iterator[Entry]:
-    """The outermost elements with these names, each let go once it has been used."""
+    """The outermost elements with these names, each dropped from the tree once it is read."""
     if max(text.count("<"), text.count("=")) > 2 * MAX_ELEMENTS:
         raise TooLargeError(
             "The XML has more than {limit} elements. Split it into smaller files.",
             limit=MAX_ELEMENTS,
         )
-    if declaration := _DECLARATION.match(text):  # it speaks of bytes, and may not come first
+    if declaration := _DECLARATION.match(text):  # expat refuses one that is not at the start
         text = "\n" * declaration[0].count("\n") + text[declaration.end() :]
     reader = _Reader(tags)
     try:
@@ -183,8 +183,8 @@ def embedded_markup(element: Element | None) -> str:
 
 
 def without_controls(text: str) -> str:
-    """XML has no way to write them."""
-    return _UNUSED.sub(" ", text)
+    """XML has no way to write control characters."""
+    return _CONTROLS.sub(" ", text)
 
 
 def xml_text(text: str) -> str:

@@ -8,7 +8,7 @@ from html import escape, unescape
 
 from hakari.formats.questions.exporting import Losses, decimal_keys, spellings, with_image_files
 from hakari.formats.questions.markup import to_html
-from hakari.formats.questions.qti.v2 import STAND_IN, TOOL_NAME
+from hakari.formats.questions.qti.v2 import CLASS_PREFIX, TOOL_NAME
 from hakari.formats.questions.types import Export
 from hakari.formats.questions.xml_tree import VOID_TAGS, without_controls, xml_text
 from hakari.messages import Message
@@ -19,6 +19,21 @@ _NAMESPACE = 'xmlns="http://www.imsglobal.org/xsd/imsqti_v2p1"'
 _TEMPLATE = (
     '<responseProcessing template="http://www.imsglobal.org/question/qti_v2p1/rptemplates/{}"/>'
 )
+_MANIFEST = """<manifest xmlns="http://www.imsglobal.org/xsd/imscp_v1p1" identifier="manifest">
+<metadata><schema>QTIv2.1 Package</schema><schemaversion>1.0.0</schemaversion></metadata>
+<organizations/><resources>
+{resources}</resources></manifest>
+"""
+_TEST = """<assessmentTest {namespace} identifier="test" title="{title}">
+<testPart identifier="part" navigationMode="nonlinear" submissionMode="simultaneous">
+<assessmentSection identifier="section" title="{title}" visible="true">
+{items}</assessmentSection></testPart></assessmentTest>
+"""
+_FEEDBACK_OUTCOME = (
+    '<outcomeDeclaration identifier="FEEDBACK" cardinality="single" baseType="identifier"/>\n'
+)
+# FEEDBACK is never set, so this is never hidden.
+_FEEDBACK = '<modalFeedback outcomeIdentifier="FEEDBACK" identifier="hidden" showHide="hide">'
 _RESPONSE = '<variable identifier="RESPONSE"/>'
 _FORMATTING = Message("QTI 2.1 lacks some formatting, such as underlining and ruby.")
 
@@ -30,7 +45,7 @@ _QTI_TAGS = """
 _KNOWN = frozenset(_QTI_TAGS.split())
 _BLOCKS = ("center", "figcaption", "figure")
 _ATTRIBUTES = ("alt", "colspan", "height", "href", "rowspan", "scope", "src", "width")
-_OWN_MATH = f'<math class="{STAND_IN}latex"'
+_OWN_MATH = f'<math class="{CLASS_PREFIX}latex"'
 _MATHML = "http://www.w3.org/1998/Math/MathML"
 # The renderer quotes every attribute, and escapes every < in text.
 _TOKEN = re.compile(rf'({_OWN_MATH}.*?</math>)|<(/?)(\w+)((?:"[^"]*+"|[^">])*+)>|([^<]++)', re.S)
@@ -52,11 +67,14 @@ def write_qti(items: Sequence[Item], title: str) -> Export:
         files |= own
         resources.append(_resource(name, "imsqti_item_xmlv2p1", list(own), []))
     if items:  # a test must have a question
-        files["test.xml"] = _test(title, names).encode()
+        refs = "".join(f'<assessmentItemRef identifier="{x}" href="{x}.xml"/>\n' for x in names)
+        test = _TEST.format(namespace=_NAMESPACE, title=xml_text(title), items=refs)
+        files["test.xml"] = (_DECLARATION + test).encode()
         resources.append(_resource("test", "imsqti_test_xmlv2p1", ["test.xml"], names))
+    manifest = _DECLARATION + _MANIFEST.format(resources="".join(resources))
     output = io.BytesIO()
     with zipfile.ZipFile(output, "w") as archive:
-        for path, data in {"imsmanifest.xml": _manifest(resources).encode(), **files}.items():
+        for path, data in {"imsmanifest.xml": manifest.encode(), **files}.items():
             archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
     return Export(output.getvalue(), "application/zip", "zip", losses.problems())
 
@@ -64,36 +82,8 @@ def write_qti(items: Sequence[Item], title: str) -> Export:
 def _resource(name: str, kind: str, paths: list[str], needs: list[str]) -> str:
     parts = [f'<file href="{path}"/>' for path in paths]
     parts += [f'<dependency identifierref="{other}"/>' for other in needs]
-    return (
-        f'<resource identifier="{name}" type="{kind}" href="{paths[0]}">{"".join(parts)}</resource>'
-    )
-
-
-def _manifest(resources: list[str]) -> str:
-    return "\n".join(
-        [
-            f'{_DECLARATION}<manifest xmlns="http://www.imsglobal.org/xsd/imscp_v1p1" '
-            'identifier="manifest">',
-            "<metadata><schema>QTIv2.1 Package</schema><schemaversion>1.0.0</schemaversion>"
-            "</metadata>",
-            "<organizations/><resources>",
-            *resources,
-            "</resources></manifest>\n",
-        ]
-    )
-
-
-def _test(title: str, names: list[str]) -> str:
-    title = xml_text(title)
-    return "\n".join(
-        [
-            f'{_DECLARATION}<assessmentTest {_NAMESPACE} identifier="test" title="{title}">',
-            '<testPart identifier="part" navigationMode="nonlinear" submissionMode="simultaneous">',
-            f'<assessmentSection identifier="section" title="{title}" visible="true">',
-            *(f'<assessmentItemRef identifier="{name}" href="{name}.xml"/>' for name in names),
-            "</assessmentSection></testPart></assessmentTest>\n",
-        ]
-    )
+    opening = f'<resource identifier="{name}" type="{kind}" href="{paths[0]}">'
+    return f"{opening}{''.join(parts)}</resource>\n"
 
 
 class _ItemWriter:
@@ -105,32 +95,17 @@ class _ItemWriter:
         item = self.item
         declaration, processing = self._key()
         label = f' label="{xml_text(item.topic)}"' if item.topic else ""
-        outcomes = [
-            '<outcomeDeclaration identifier="SCORE" cardinality="single" baseType="float"/>'
-        ]
-        feedback = []
+        feedback = ""
         if item.explanation:
-            outcomes.append(
-                '<outcomeDeclaration identifier="FEEDBACK" cardinality="single" '
-                'baseType="identifier"/>'
-            )
-            feedback.append(  # FEEDBACK is never set, so this is never hidden
-                '<modalFeedback outcomeIdentifier="FEEDBACK" identifier="hidden" showHide="hide">'
-                f"{self._xhtml(item.explanation)}</modalFeedback>"
-            )
-        return "\n".join(
-            [
-                f'{_DECLARATION}<assessmentItem {_NAMESPACE} identifier="{name}" '
-                f'title="{xml_text(item.code)}"{label} adaptive="false" timeDependent="false" '
-                f'toolName="{TOOL_NAME}">',
-                declaration,
-                *outcomes,
-                f'<itemBody><div class="{STAND_IN}body">{self._xhtml(item.stem)}</div>',
-                f"{self._interaction()}</itemBody>",
-                processing,
-                *feedback,
-                "</assessmentItem>\n",
-            ]
+            feedback = f"{_FEEDBACK}{self._xhtml(item.explanation)}</modalFeedback>\n"
+        return (
+            f'{_DECLARATION}<assessmentItem {_NAMESPACE} identifier="{name}" '
+            f'title="{xml_text(item.code)}"{label} adaptive="false" timeDependent="false" '
+            f'toolName="{TOOL_NAME}">\n{declaration}\n'
+            '<outcomeDeclaration identifier="SCORE" cardinality="single" baseType="float"/>\n'
+            f"{_FEEDBACK_OUTCOME if feedback else ''}"
+            f'<itemBody><div class="{CLASS_PREFIX}body">{self._xhtml(item.stem)}</div>\n'
+            f"{self._interaction()}</itemBody>\n{processing}\n{feedback}</assessmentItem>\n"
         )
 
     def _xhtml(self, text: str, *, inline: bool = False) -> str:
@@ -234,7 +209,7 @@ def _flag(value: bool) -> str:
 
 
 def _mathml_with_source(formula: str, mathml: str) -> str:
-    """Other systems draw the MathML, and ours takes the LaTeX back."""
+    """Other systems draw the MathML, and our reader gets the LaTeX from its alttext."""
     opening = f'{_OWN_MATH} alttext="{escape(formula)}" xmlns="{_MATHML}"'
     return _NOT_IN_MATHML_2.sub("", mathml).replace("<math", opening, 1)
 
@@ -260,13 +235,13 @@ def _to_xhtml(html: str) -> tuple[str, bool]:
             slash = "/" if tag in VOID_TAGS or written.endswith("/") else ""
             parts.append(f"<{tag}{pairs}{slash}>")
             if tag == "blockquote":  # it may hold only blocks, and our reader takes this one off
-                parts.append(f'<div class="{STAND_IN}body">')
+                parts.append(f'<div class="{CLASS_PREFIX}body">')
     return "".join(parts), is_whole
 
 
 def _allowed(tag: str, attributes: dict[str, str]) -> tuple[str, dict[str, str]]:
     if tag not in _KNOWN:
-        return "div" if tag in _BLOCKS else "span", {"class": STAND_IN + tag}
+        return "div" if tag in _BLOCKS else "span", {"class": CLASS_PREFIX + tag}
     kept = {name: value for name, value in attributes.items() if name in _ATTRIBUTES}
     for name in ("width", "height"):
         if length := _LENGTH.match(kept.pop(name, "")):  # 100px is 100

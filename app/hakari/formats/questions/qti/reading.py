@@ -10,8 +10,9 @@ from urllib.parse import unquote
 
 from hakari.errors import InvalidError, TooLargeError
 from hakari.formats.archive import Archive, is_zip
+from hakari.formats.questions import drafts
 from hakari.formats.questions.collector import Quiz, place
-from hakari.formats.questions.draft import Draft, no_passage
+from hakari.formats.questions.drafts import Draft
 from hakari.formats.questions.markup import Files, Text, no_files
 from hakari.formats.questions.qti import v1, v2
 from hakari.formats.questions.types import ItemOptions, ReadItems, UnusableError
@@ -97,10 +98,8 @@ class _Package:
         for path in self._by_name["assessment_meta.xml"]:
             with suppress(InvalidError):
                 for quiz, _, _ in entries(decode_xml(self.document(path), None).text, {"quiz"}):
-                    yield (
-                        quiz.get("identifier", ""),
-                        text_of(quiz.find("shuffle_answers")) == "true",
-                    )
+                    is_shuffled = text_of(quiz.find("shuffle_answers")) == "true"
+                    yield quiz.get("identifier", ""), is_shuffled
 
     def _listed(self, manifest: str) -> Iterator[str]:
         try:
@@ -147,16 +146,14 @@ class _Package:
 
     def file(self, beside: str, address: str) -> bytes | None:
         path = self.find(address, beside)
-        if path is None:
-            return None
         # One byte past the limit is enough to have an image refused.
-        return self.archive.read(path, MAX_IMAGE_BYTES + 1)
+        return None if path is None else self.archive.read(path, MAX_IMAGE_BYTES + 1)
 
 
 class _Reader:
     def __init__(self, quiz: Quiz, package: _Package | None) -> None:
         self.quiz, self.package = quiz, package
-        self.surroundings = v1.Surroundings(dict(package.shuffled()) if package else {})
+        self.context = v1.Context(dict(package.shuffled()) if package else {})
         self.stimuli: dict[str, Text] = {}
         self.present: set[str | None] = set()
         self.links: dict[str, str] = {}  # what is referred to, and where
@@ -190,10 +187,10 @@ class _Reader:
 
     def _draft(self, entry: Entry, path: str) -> Draft:
         if entry.element.tag == "item":
-            draft = v1.read_item(entry, self._files(path), self.surroundings)
+            draft = v1.read_item(entry, self._files(path), self.context)
         else:
             draft = v2.read_item(entry.element, self._files(path), partial(self._stimulus, path))
-        # QTI counts in points, so the best is full credit. Of typed answers, the best fit decides.
+        # QTI counts in points, so the highest is full credit, and is tried first if typed.
         if (best := max((answer.credit for answer in draft.answers), default=0)) > 0:
             for answer in draft.answers:
                 answer.credit /= best
@@ -206,7 +203,7 @@ class _Reader:
     def _stimulus(self, beside: str, address: str) -> Text:
         path = self.package.find(address, beside) if self.package else None
         if not self.package or not path:
-            raise no_passage()
+            raise UnusableError(drafts.NO_PASSAGE)
         if path not in self.stimuli:
             text = decode_xml(self.package.document(path), None).text
             self.quiz.embedder.count(len(text))

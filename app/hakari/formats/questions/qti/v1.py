@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from html import escape
 from xml.etree.ElementTree import Element
 
-from hakari.formats.questions import draft as kinds
-from hakari.formats.questions.draft import Answer, Draft, check_count, unsupported
+from hakari.formats.questions import drafts
+from hakari.formats.questions.drafts import Answer, Draft, check_count, unsupported
 from hakari.formats.questions.markup import (
     Files,
     Text,
@@ -21,14 +21,14 @@ from hakari.formats.questions.types import UnusableError
 from hakari.formats.questions.xml_tree import Entry, embedded_markup, text_of
 
 _UNSUPPORTED = {
-    **dict.fromkeys(("essay_question", "cc.essay.v0p1", "essay", "long answer"), kinds.ESSAY),
-    **dict.fromkeys(("matching_question", "categorization_question", "matching"), kinds.MATCHING),
-    **dict.fromkeys(("calculated_question", "calculated", "arithmetic"), kinds.CALCULATED),
-    **dict.fromkeys(("ordering_question", "ordering"), kinds.ORDERING),
-    **dict.fromkeys(("file_upload_question", "file upload"), kinds.UPLOAD),
-    "multiple_dropdowns_question": kinds.CLOZE,
-    "short response": kinds.ESSAY,
-    "text_only_question": kinds.DESCRIPTION,
+    **dict.fromkeys(("essay_question", "cc.essay.v0p1", "essay", "long answer"), drafts.ESSAY),
+    **dict.fromkeys(("matching_question", "categorization_question", "matching"), drafts.MATCHING),
+    **dict.fromkeys(("calculated_question", "calculated", "arithmetic"), drafts.CALCULATED),
+    **dict.fromkeys(("ordering_question", "ordering"), drafts.ORDERING),
+    **dict.fromkeys(("file_upload_question", "file upload"), drafts.UPLOAD),
+    "multiple_dropdowns_question": drafts.CLOZE,
+    "short response": drafts.ESSAY,
+    "text_only_question": drafts.DESCRIPTION,
     "hot_spot_question": "hot spot",
     "opinion scale": "opinion scale",
 }
@@ -40,44 +40,44 @@ _MEDIA = ("mataudio", "matvideo", "matapplet", "matapplication")
 _NOT_SHOWN = ("altmaterial", "render_choice", "qticomment")
 # Blackboard writes the options Yes and No as yes_no.true and yes_no.false.
 _EITHER_OR = re.compile(r"(yes|agree|right|true)_(no|disagree|wrong|false)\.(true|false)")
-_GAP = Text(kinds.GAP)
+_GAP = Text(drafts.GAP)
 
 
 def _metadata(element: Element) -> dict[str, str]:
-    holders = [*element.findall("qtimetadata"), *element.findall("itemmetadata/qtimetadata")]
+    parents = [*element.findall("qtimetadata"), *element.findall("itemmetadata/qtimetadata")]
     return {
         text_of(field.find("fieldlabel")): text_of(field.find("fieldentry"))
-        for holder in holders
-        for field in holder
+        for parent in parents
+        for field in parent
     }
 
 
-class Surroundings:
+class Context:
     """What a file says outside an item: the passages that it is about, and its topic."""
 
     def __init__(self, shuffled: dict[str, bool]) -> None:
         self._shuffled = shuffled
         self.passages: dict[str, list[Text]] = {}
-        self._holders: dict[Element, tuple[list[Text], str]] = {}
+        self._parents: dict[Element, tuple[list[Text], str]] = {}
 
     def shuffles(self, entry: Entry) -> bool:
         """As the item's quiz does. A bank's item is shuffled if any quiz is."""
-        own = [self._shuffled.get(holder.get("ident", "")) for holder in entry.ancestors]
+        own = [self._shuffled.get(parent.get("ident", "")) for parent in entry.ancestors]
         return True in own or (False not in own and any(self._shuffled.values()))
 
     def of(self, entry: Entry, files: Files) -> tuple[list[Text], str]:
-        for holder in entry.ancestors:
-            if holder not in self._holders:
+        for parent in entry.ancestors:
+            if parent not in self._parents:
                 # A whole quiz's rubric is its instructions, such as its time limit.
-                shared = [] if holder.tag == "assessment" else _shared_texts(holder, files)
-                self._holders[holder] = shared, _title(holder)
-        found = [self._holders[holder] for holder in entry.ancestors]
+                shared = [] if parent.tag == "assessment" else _shared_texts(parent, files)
+                self._parents[parent] = shared, _title(parent)
+        found = [self._parents[parent] for parent in entry.ancestors]
         texts = [text for shared, _ in found for text in shared]
         check_count(texts)
         return texts, next((title for _, title in found if title), "")
 
 
-def read_item(entry: Entry, files: Files, surroundings: Surroundings) -> Draft:
+def read_item(entry: Entry, files: Files, context: Context) -> Draft:
     item, fields = entry.element, _metadata(entry.element)
     names = [fields.get(name, "") for name in _KIND_FIELDS]
     kind = next(filter(None, names), text_of(item.find("itemmetadata/bbmd_questiontype"))).lower()
@@ -85,45 +85,45 @@ def read_item(entry: Entry, files: Files, surroundings: Surroundings) -> Draft:
     shown = [] if presentation is None else list(_shown(presentation, files))
     responses = [part for part in item.iter() if part.tag in _RESPONSES]
     if not responses:
-        surroundings.passages[item.get("ident", "")] = shown
+        context.passages[item.get("ident", "")] = shown
     if kind in _UNSUPPORTED or len(responses) != 1:
-        raise unsupported(_UNSUPPORTED.get(kind, kinds.CLOZE if responses else kinds.DESCRIPTION))
+        raise unsupported(_UNSUPPORTED.get(kind, drafts.CLOZE if responses else drafts.DESCRIPTION))
 
     response = responses[0]
     if kind == "fill_in_multiple_blanks_question":
         draft = _canvas_gap(response, files)
         gap = f"[{response.get('ident', '').removeprefix('response_')}]"
         label = len(list(_shown(response, files)))  # the gap's name, or even its answer
-        shown = [one._replace(text=one.text.replace(gap, kinds.GAP)) for one in shown]
+        shown = [one._replace(text=one.text.replace(gap, drafts.GAP)) for one in shown]
         shown = shown[: len(shown) - label]
     elif response.tag == "response_lid":
-        by_quiz = surroundings.shuffles(entry) and kind != "true_false_question"
+        by_quiz = context.shuffles(entry) and kind != "true_false_question"
         draft = _choice(item, response, files, several=kind in _SEVERAL, by_quiz=by_quiz)
     elif response.tag in ("response_str", "response_num"):
         draft = _typed(item, response, numeric=kind.startswith("numeric"))
     else:
         raise unsupported(response.tag)
 
-    shared, draft.topic = surroundings.of(entry, files)
+    shared, draft.topic = context.of(entry, files)
     if passage := fields.get("parent_stimulus_item_ident"):
-        if passage not in surroundings.passages:
-            raise kinds.no_passage()
-        shared += surroundings.passages[passage]
+        if passage not in context.passages:
+            raise UnusableError(drafts.NO_PASSAGE)
+        shared += context.passages[passage]
     draft.stem = [*shared, *_shared_texts(item, files), *_with_gap(shown)]
-    draft.feedback, draft.title = _general_feedback(item, files), item.get("title", "")
+    draft.feedback, draft.title = _feedback(item, files)[1], item.get("title", "")
     return draft
 
 
-def _title(holder: Element) -> str:
-    if holder.tag not in ("assessment", "objectbank"):
+def _title(parent: Element) -> str:
+    if parent.tag not in ("assessment", "objectbank"):
         return ""
-    return holder.get("title") or _metadata(holder).get("bank_title", "")
+    return parent.get("title") or _metadata(parent).get("bank_title", "")
 
 
-def _shared_texts(holder: Element, files: Files) -> list[Text]:
+def _shared_texts(parent: Element, files: Files) -> list[Text]:
     return [
         text
-        for part in holder
+        for part in parent
         if part.tag in ("presentation_material", "rubric")
         and part.get("view", "All").lower() in ("all", "candidate")
         for text in _shown(part, files)
@@ -135,7 +135,7 @@ def _choice(
 ) -> Draft:
     cardinality, choices = response.get("rcardinality", "").lower(), response.find("render_choice")
     if cardinality == "ordered":
-        raise unsupported(kinds.ORDERING)
+        raise unsupported(drafts.ORDERING)
     if choices is None:
         raise unsupported(next((part.tag for part in response if "render" in part.tag), "?"))
     several = several or (cardinality == "multiple" and choices.get("maxnumber") != "1")
@@ -143,7 +143,7 @@ def _choice(
     check_count(labels)
     idents = [label.get("ident", "").strip() for label in labels]
     credits = v1_rules.option_credits(_rules(item, response, idents), idents, several=several)
-    feedback = _option_feedback(item, files)
+    feedback = _feedback(item, files)[0]
     options = [
         Answer(_option_text(label, files), credit, feedback.get(ident, []))
         for label, ident, credit in zip(labels, idents, credits, strict=True)
@@ -156,12 +156,12 @@ def _choice(
 
 def _rules(item: Element, response: Element, idents: list[str]) -> list[v1_rules.Rule]:
     if item.find("resprocessing/respcondition") is None:
-        raise kinds.no_key()
+        raise UnusableError(drafts.NO_KEY)
     options = set(idents) - {response.get("ident")}
     for test in item.iter("varequal"):
         # ILIAS's Kprim asks whether each statement is 0 or 1, and those are options' idents too.
         if test.get("respident") in options and text_of(test) not in ("", test.get("respident")):
-            raise unsupported(kinds.CLOZE)
+            raise unsupported(drafts.CLOZE)
     return v1_rules.scoring_rules(item)
 
 
@@ -169,7 +169,7 @@ def _canvas_gap(response: Element, files: Files) -> Draft:
     """Canvas writes even a single gap as a choice, whose options are all that may be typed."""
     labels = list(response.iter("response_label"))
     if any(label.get("answer_type", "openEntry") != "openEntry" for label in labels):
-        raise unsupported(kinds.CLOZE)
+        raise unsupported(drafts.CLOZE)
     methods = {label.get("scoring_algorithm", "TextInChoices") for label in labels}
     given = [_option_text(label, files) for label in labels]
     texts = [words(text) if text.format == "html" else text.text for text in given]
@@ -177,7 +177,7 @@ def _canvas_gap(response: Element, files: Files) -> Draft:
     if contains:
         texts = ["*{}*".format(text.replace("*", r"\*")) for text in texts]
     elif not methods <= {"TextInChoices", "TextEquivalence"}:
-        raise kinds.unknown_rules()
+        raise UnusableError(drafts.UNKNOWN_RULES)
     exact = any(label.get("ignore_case") == "false" for label in labels)
     answers = [Answer(Text(text), 1) for text in texts]
     return Draft("text", answers, wildcards=contains, case_sensitive=exact)
@@ -187,12 +187,12 @@ def _typed(item: Element, response: Element, *, numeric: bool) -> Draft:
     rules = [rule for rule in v1_rules.scoring_rules(item) if rule.points > 0]
     tests = {test.tag for rule in rules for test in rule.condition.iter()}
     if not any(tag.startswith("var") for tag in tests):
-        raise unsupported(kinds.ESSAY)
+        raise unsupported(drafts.ESSAY)
     boxes = response.findall("render_fib")
     if len(list(response.iter("response_label"))) > 1:
-        raise unsupported(kinds.CLOZE)
+        raise unsupported(drafts.CLOZE)
     if any(text_of(flag).lower() == "yes" for flag in item.iter("answer_is_regexp")):
-        raise kinds.unknown_rules()
+        raise UnusableError(drafts.UNKNOWN_RULES)
     numeric |= response.tag == "response_num" or not tests.isdisjoint(v1_rules.BOUNDS)
     numeric |= any(box.get("fibtype") in ("Integer", "Decimal", "Scientific") for box in boxes)
     if numeric:
@@ -259,45 +259,29 @@ def _option_text(label: Element, files: Files) -> Text:
     return _in_a_row(texts or [Text((label.text or "").strip())])
 
 
-def _feedback_texts(item: Element, files: Files) -> dict[str, list[Text]]:
-    holders = item.findall("itemfeedback")
-    return {holder.get("ident", ""): list(_shown(holder, files)) for holder in holders}
-
-
 def _shown_for_one_answer(item: Element) -> dict[str, str]:
     """The answer that each feedback is about, where a condition names just one."""
     about: dict[str, str] = {}
     for condition in item.findall("resprocessing/respcondition"):
         tests = condition.findall("conditionvar/*")
         if len(tests) == 1 and tests[0].tag == "varequal":
-            for ident in v1_rules.shown(condition):
+            for ident in v1_rules.feedback_idents(condition):
                 is_shared = about.setdefault(ident, text_of(tests[0])) != text_of(tests[0])
                 if is_shared or "correct" in ident.lower():
                     about[ident] = ""
     return {ident: answer for ident, answer in about.items() if answer}
 
 
-def _option_feedback(item: Element, files: Files) -> dict[str, list[Text]]:
-    texts = _feedback_texts(item, files)
-    by_option = dict(texts)  # Blackboard gives the feedback its option's ident
-    if texts:
-        by_option |= {
-            one: texts.get(ident, []) for ident, one in _shown_for_one_answer(item).items()
-        }
-    return by_option
-
-
-def _general_feedback(item: Element, files: Files) -> list[Text]:
-    texts = _feedback_texts(item, files)
-    if not texts:
-        return []
+def _feedback(item: Element, files: Files) -> tuple[dict[str, list[Text]], list[Text]]:
+    """Each option's feedback by its ident, and the general feedback."""
+    texts = {one.get("ident", ""): list(_shown(one, files)) for one in item.findall("itemfeedback")}
+    about = _shown_for_one_answer(item) if texts else {}
     options = {label.get("ident") for label in item.iter("response_label")}
-    taken = options | {
-        one for one, about in _shown_for_one_answer(item).items() if about in options
-    }
-    return [
+    general = [
         text
         for ident, feedback in texts.items()
-        if ident not in taken
+        if options.isdisjoint([ident, about.get(ident, ident)])
         for text in (feedback if ident == "general_fb" else without_verdicts(feedback))
     ]
+    # Blackboard gives the feedback its option's ident.
+    return texts | {option: texts.get(ident, []) for ident, option in about.items()}, general

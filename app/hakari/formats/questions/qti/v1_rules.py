@@ -2,21 +2,13 @@
 
 import re
 from collections.abc import Iterator, Set
-from fractions import Fraction
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from hakari.errors import InvalidError
-from hakari.formats.questions import draft as kinds
-from hakari.formats.questions.draft import (
-    Answer,
-    Draft,
-    bounded_answer,
-    check_count,
-    number_answer,
-    unknown_rules,
-)
+from hakari.formats.questions import drafts
+from hakari.formats.questions.drafts import Answer, Draft, check_count
 from hakari.formats.questions.markup import Text
+from hakari.formats.questions.types import UnusableError
 from hakari.formats.questions.xml_tree import text_of
 from hakari.questions.numbers import parse_number
 
@@ -45,12 +37,12 @@ def scoring_rules(item: Element) -> list[Rule]:
     return [
         Rule(test, 1, replaces=True, is_last=True)
         for condition in conditions
-        if "correct" in [name.lower() for name in (condition.get("title", ""), *shown(condition))]
+        if "correct" in map(str.lower, [condition.get("title", ""), *feedback_idents(condition)])
         for test in condition.findall("conditionvar")
     ]
 
 
-def shown(condition: Element) -> list[str]:
+def feedback_idents(condition: Element) -> list[str]:
     """The idents of the feedback that a condition shows."""
     return [link.get("linkrefid", "") for link in condition.findall("displayfeedback")]
 
@@ -63,20 +55,19 @@ def _rules(condition: Element) -> Iterator[Rule]:
         if test is None or points is None or _NOT_A_SCORE.search(change.get("varname", "")):
             continue
         if action not in ("set", "add", "subtract"):
-            raise unknown_rules()
+            raise UnusableError(drafts.UNKNOWN_RULES)
         # Many writers leave out continue="Yes" on rules that can only be meant to add up.
         is_last = action == "set" and condition.get("continue", "no").lower() == "no"
         yield Rule(test, -points if action == "subtract" else points, action == "set", is_last)
 
 
 def option_credits(rules: list[Rule], idents: list[str], *, several: bool) -> list[float]:
-    """Found by marking answers with the rules, as the system that wrote them would."""
-    if len(set(idents)) < len(idents):
-        raise InvalidError("Two options have the same ident. Give each its own.")
+    """Each option's credit, found by running the rules on trial answers."""
+    drafts.check_distinct(idents)
     for rule in rules:
         for ident in _named(rule.condition) if rule.points > 0 else ():
             if ident and ident not in idents:
-                raise kinds.unknown_option(ident)
+                raise drafts.unknown_option(ident)
     alone = [_score(rules, {ident}, several) for ident in idents]
     if not several:
         worst = min(alone, default=0)
@@ -90,7 +81,7 @@ def option_credits(rules: list[Rule], idents: list[str], *, several: bool) -> li
     top = max(scores.values(), default=0)
     best = [chosen for chosen, score in scores.items() if score == top and top > 0]
     if len(best) > 1:
-        raise kinds.several_keys()
+        raise UnusableError(drafts.SEVERAL_KEYS)
     return [bool(best) and ident in best[0] for ident in idents]
 
 
@@ -129,7 +120,7 @@ def _holds(test: Element, chosen: Set[str], several: bool) -> bool:
         return not any(results)
     if test.tag in ("and", "conditionvar"):
         return len(test) > 0 and all(results)
-    raise unknown_rules()
+    raise UnusableError(drafts.UNKNOWN_RULES)
 
 
 def _lists_alternatives(test: Element) -> bool:
@@ -137,17 +128,17 @@ def _lists_alternatives(test: Element) -> bool:
     return test.tag == "conditionvar" and all(part.tag == "varequal" for part in test)
 
 
-def text_tests(test: Element) -> list[Element]:
+def _text_tests(test: Element) -> list[Element]:
     """The tests of typed text, any one of which is enough."""
     if test.tag in ("varequal", "varsubstring"):
         return [test]
     if test.tag in ("or", "conditionvar") or (test.tag == "and" and len(test) == 1):
-        return [one for part in test for one in text_tests(part)]
-    raise unknown_rules()
+        return [one for part in test for one in _text_tests(part)]
+    raise UnusableError(drafts.UNKNOWN_RULES)
 
 
 def text_draft(rules: list[Rule]) -> Draft:
-    tests = [(test, rule.points) for rule in rules for test in text_tests(rule.condition)]
+    tests = [(test, rule.points) for rule in rules for test in _text_tests(rule.condition)]
     wildcards = any(test.tag == "varsubstring" for test, _ in tests)
     answers = []
     for test, points in tests:
@@ -159,14 +150,14 @@ def text_draft(rules: list[Rule]) -> Draft:
 
 def number_answers(test: Element, points: float) -> list[Answer]:
     if test.tag == "varequal":
-        return [number_answer(parse_number(text_of(test)), Fraction(0), points)]
+        return [drafts.written_answer(text_of(test), points)]
     if test.tag not in ("or", "and", "conditionvar"):
-        raise unknown_rules()
+        raise UnusableError(drafts.UNKNOWN_RULES)
     bounds = [
         (BOUNDS[part.tag], parse_number(text_of(part))) for part in test if part.tag in BOUNDS
     ]
     others = [part for part in test if part.tag not in BOUNDS]
     if (bounds and test.tag == "or") or (test.tag == "and" and others and len(test) > 1):
-        raise unknown_rules()
+        raise UnusableError(drafts.UNKNOWN_RULES)
     answers = [answer for part in others for answer in number_answers(part, points)]
-    return [*answers, bounded_answer(bounds, points)] if bounds else answers
+    return [*answers, drafts.bounded_answer(bounds, points)] if bounds else answers

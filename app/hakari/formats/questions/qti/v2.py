@@ -1,25 +1,15 @@
 """Reads the items of QTI 2.0, 2.1, 2.2 and 3.0, and works out their keys."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from html import escape
 from xml.etree.ElementTree import Element
 
 from hakari.errors import InvalidError
-from hakari.formats.questions import draft as kinds
-from hakari.formats.questions.draft import (
-    Answer,
-    Draft,
-    bounded_answer,
-    check_count,
-    no_key,
-    number_answer,
-    range_answer,
-    unknown_rules,
-    unsupported,
-)
+from hakari.formats.questions import drafts
+from hakari.formats.questions.drafts import Answer, Draft, check_count, unsupported
 from hakari.formats.questions.markup import Files, Text, without_verdicts
 from hakari.formats.questions.types import UnusableError
 from hakari.formats.questions.xml_tree import inner_html, text_of
@@ -31,17 +21,17 @@ from hakari.questions.numbers import parse_number
 # Our exports give this toolName, the code as the title and the topic as the label. They write
 # an element that QTI 2.1 lacks, such as <u>, as a span or a div whose class is "html-u".
 TOOL_NAME = "hakari"
-STAND_IN = "html-"
+CLASS_PREFIX = "html-"
 
 _OWN_FORMULA = re.compile(
-    rf'<math class="{STAND_IN}latex" alttext="([^"<]*+)"(?:[^<]++|<(?!/?math))*+</math>'
+    rf'<math class="{CLASS_PREFIX}latex" alttext="([^"<]*+)"(?:[^<]++|<(?!/?math))*+</math>'
 )
 _UNSUPPORTED = {
-    "extendedTextInteraction": kinds.ESSAY,
-    "uploadInteraction": kinds.UPLOAD,
-    "orderInteraction": kinds.ORDERING,
-    "gapMatchInteraction": kinds.CLOZE,
-    **dict.fromkeys(("matchInteraction", "associateInteraction"), kinds.MATCHING),
+    "extendedTextInteraction": drafts.ESSAY,
+    "uploadInteraction": drafts.UPLOAD,
+    "orderInteraction": drafts.ORDERING,
+    "gapMatchInteraction": drafts.CLOZE,
+    **dict.fromkeys(("matchInteraction", "associateInteraction"), drafts.MATCHING),
 }
 _FEEDBACK = ("modalFeedback", "feedbackBlock", "feedbackInline")
 _NOT_SHOWN = (*_FEEDBACK, "endAttemptInteraction", "printedVariable", "stylesheet", "catalogInfo")
@@ -66,11 +56,11 @@ def read_item(item: Element, files: Files, passage: Callable[[str], Text]) -> Dr
     if item.get("adaptive") == "true":
         raise UnusableError("The question changes as it is answered, so it cannot be used here.")
     if item.find("templateDeclaration") is not None:
-        raise unsupported(kinds.CALCULATED)
+        raise unsupported(drafts.CALCULATED)
     if body is None or not interactions:
-        raise unsupported(kinds.DESCRIPTION)
+        raise unsupported(drafts.DESCRIPTION)
     if len(interactions) > 1:
-        raise unsupported(kinds.CLOZE)
+        raise unsupported(drafts.CLOZE)
     interaction = interactions[0]
     if interaction.tag in ("choiceInteraction", "inlineChoiceInteraction"):
         draft = _choice(item, interaction, files)
@@ -109,16 +99,15 @@ def _choice(item: Element, interaction: Element, files: Files) -> Draft:
     several = declaration.get("cardinality") == "multiple" and limit != "1"
     choices = [part for part in interaction if part.tag in ("simpleChoice", "inlineChoice")]
     identifiers = [choice.get("identifier", "").strip() for choice in choices]
-    if len(set(identifiers)) < len(choices):
-        raise InvalidError("Two options have the same identifier. Give each its own.")
+    drafts.check_distinct(identifiers)
     key = _Rules(item, declaration).key(several=several)
     credits: dict[str, float] = {}
     for answer in key.answers:
         if answer.credit > 0 and answer.text.text not in identifiers:
-            raise kinds.unknown_option(answer.text.text)
+            raise drafts.unknown_option(answer.text.text)
         credits.setdefault(answer.text.text, answer.credit)
     if several and limit in map(str, range(2, sum(credit > 0 for credit in credits.values()))):
-        raise kinds.several_keys()
+        raise UnusableError(drafts.SEVERAL_KEYS)
     options = [
         Answer(
             content(choice, files),
@@ -147,7 +136,7 @@ def _replace(part: Element) -> str | None:
     if part.tag in _NOT_SHOWN or part.tag == "include":
         return ""
     if part.tag in ("textEntryInteraction", "inlineChoiceInteraction"):
-        return kinds.GAP
+        return drafts.GAP
     if part.tag == "choiceInteraction":
         return "".join(_block(prompt) for prompt in part.iterfind("prompt"))
     if part.tag == "rubricBlock":  # those for scorers may give the answer away
@@ -155,10 +144,10 @@ def _replace(part: Element) -> str | None:
     if part.tag == "object" and part.get("type", "").startswith("image/"):
         return f'<img src="{escape(part.get("data", ""))}" alt="{escape(text_of(part))}">'
     style = part.get("class", "")
-    if part.tag == "contentBody" or style == STAND_IN + "body":
+    if part.tag == "contentBody" or style == CLASS_PREFIX + "body":
         return inner_html(part, _replace)
-    if style.startswith(STAND_IN) or "qti-underline" in style:
-        tag = "u" if "qti-underline" in style else escape(style.removeprefix(STAND_IN))
+    if style.startswith(CLASS_PREFIX) or "qti-underline" in style:
+        tag = "u" if "qti-underline" in style else escape(style.removeprefix(CLASS_PREFIX))
         return f"<{tag}>{inner_html(part, _replace)}</{tag}>"
     return None
 
@@ -186,7 +175,7 @@ class _Rules:
         check_count([*self.correct, *self.mapping])
 
     def key(self, *, several: bool) -> Draft:
-        """By whatever the item marks with. That must agree with what it calls correct."""
+        """From the mapping or rules that mark the item, which must agree with correctResponse."""
         if several and self.correct:
             return self._declared()
         uses_mapping = self.processing.find(".//mapResponse") is not None or not (
@@ -194,20 +183,18 @@ class _Rules:
         )
         mapped = self._mapped()
         has_mapping = any(answer.credit > 0 for answer in mapped.answers)
-        if has_mapping and (uses_mapping or not self.correct) and not self._has_margin():
-            return self._agreeing(mapped)
+        if has_mapping and (uses_mapping or not self.correct) and not self._has_tolerance():
+            return self._checked(mapped)
         try:
-            ruled = self._ruled(several=several)
+            from_rules = self._from_rules(several=several)
         except UnusableError:
             if not self.correct:
                 raise
             note = Message("Its marking rules could not be followed: only the stated key counts.")
             return self._declared(note)
-        if ruled.answers:
-            return self._agreeing(ruled)
-        if not self.correct:
-            raise no_key()
-        return self._declared()
+        if not (from_rules.answers or self.correct):
+            raise UnusableError(drafts.NO_KEY)
+        return self._checked(from_rules) if from_rules.answers else self._declared()
 
     def _declared(self, *notes: Message) -> Draft:
         answers = [self._exactly(value, 1) for value in self.correct]
@@ -215,7 +202,7 @@ class _Rules:
 
     def _exactly(self, value: str, credit: float) -> Answer:
         if self.numeric:
-            return number_answer(parse_number(value), Fraction(0), credit)
+            return drafts.written_answer(value, credit)
         return Answer(Text(value), credit)
 
     def _mapped(self) -> Draft:
@@ -228,7 +215,7 @@ class _Rules:
         exact = any(entry.get("caseSensitive") in ("true", "1") for entry in self.mapping)
         return Draft(self.kind, answers, case_sensitive=exact or differs_by_case)
 
-    def _agreeing(self, key: Draft) -> Draft:
+    def _checked(self, key: Draft) -> Draft:
         best = max(answer.credit for answer in key.answers)
         full = {one.text.text.casefold() for one in key.answers if one.credit == best}
         stated = set() if self.numeric or key.wildcards else set(map(str.casefold, self.correct))
@@ -240,16 +227,16 @@ class _Rules:
             )
         return key
 
-    def _has_margin(self) -> bool:
+    def _has_tolerance(self) -> bool:
         return self.numeric and any(
             any(map(self._is_response, test))
             for test in self.processing.iter()
             if test.tag in ("equal", "equalRounded", *_SIGNS)
         )
 
-    def _ruled(self, *, several: bool) -> Draft:
+    def _from_rules(self, *, several: bool) -> Draft:
         if several and len(self.processing.findall(".//match")) > 1:  # each may name another set
-            raise unknown_rules()
+            raise UnusableError(drafts.UNKNOWN_RULES)
         key = Draft(self.kind, [])
         for branch in self.processing.iter():
             if branch.tag in ("responseIf", "responseElseIf", "responseElse"):
@@ -257,17 +244,16 @@ class _Rules:
                 if credit > 0:
                     key.answers += self._accepted(branch[0], credit, key)
                     check_count(key.answers)
-        if not key.answers and self._has_margin():
-            raise unknown_rules()
+        if not key.answers and self._has_tolerance():
+            raise UnusableError(drafts.UNKNOWN_RULES)
         if not key.wildcards:
             for answer in key.answers:
                 answer.text = Text(answer.text.text.replace(r"\*", "*"))
         return key
 
     def _awarded(self, change: Element) -> float:
-        if not re.fullmatch(r"score(_\w+)?", change.get("identifier", ""), re.I):
-            return 0
-        if change.find("subtract") is not None:
+        is_score = re.fullmatch(r"score(_\w+)?", change.get("identifier", ""), re.I)
+        if not is_score or change.find("subtract") is not None:
             return 0
         total = sum(_points(text_of(value)) for value in change.iter("baseValue"))
         for variable in change.iter("variable"):
@@ -286,7 +272,7 @@ class _Rules:
         if test.tag == "or" or (test.tag == "and" and len(parts) == 1):
             return [answer for part in parts for answer in self._accepted(part, credit, key)]
         if test.tag == "and" and self.numeric and all(part.tag in _SIGNS for part in parts):
-            return [bounded_answer([self._bound(part) for part in parts], credit)]
+            return [drafts.bounded_answer([self._bound(part) for part in parts], credit)]
         if test.tag == "patternMatch" and not self.numeric:
             return [Answer(Text(_wildcard(test.get("pattern", ""), key)), credit)]
         if test.tag == "match" and test.find("mapResponse") is not None:  # as OpenOlat writes it
@@ -300,31 +286,26 @@ class _Rules:
             key.case_sensitive |= test.get("caseSensitive", "true") in ("true", "1")
             if test.get("substring") != "true":
                 return [Answer(Text(value.replace("*", r"\*")), credit) for value in values]
-        raise unknown_rules()
+        raise UnusableError(drafts.UNKNOWN_RULES)
 
     def _compared_with(self, test: Element) -> list[str]:
         others = [part for part in test if not self._is_response(part)]
         if len(test) != 2 or len(others) != 1:
-            raise unknown_rules()
-        return list(self._values(others[0]))
+            raise UnusableError(drafts.UNKNOWN_RULES)
+        if (other := others[0]).tag == "correct":
+            return self.correct
+        values = list(other) if other.tag == "multiple" else others
+        if any(value.tag != "baseValue" for value in values):
+            raise UnusableError(drafts.UNKNOWN_RULES)
+        return list(map(text_of, values))
 
     def _is_response(self, part: Element) -> bool:
         return part.tag == "variable" and part.get("identifier") == self.response
 
-    def _values(self, part: Element) -> Iterator[str]:
-        if part.tag == "baseValue":
-            yield text_of(part)
-        elif part.tag == "correct":
-            yield from self.correct
-        elif part.tag == "multiple" and all(one.tag == "baseValue" for one in part):
-            yield from map(text_of, part)
-        else:
-            raise unknown_rules()
-
     def _bound(self, test: Element) -> tuple[str, Fraction]:
         values, sign = self._compared_with(test), _SIGNS[test.tag]
         if len(values) != 1:
-            raise unknown_rules()
+            raise UnusableError(drafts.UNKNOWN_RULES)
         is_first = self._is_response(test[0])
         return sign if is_first else sign.translate(_MIRRORED), parse_number(values[0])
 
@@ -334,19 +315,19 @@ def _near(test: Element, value: Fraction, credit: float) -> Answer:
     if test.tag == "equalRounded":
         figures = test.get("figures", "")
         if not re.fullmatch(r"[0-9]{1,2}", figures):
-            raise unknown_rules()
+            raise UnusableError(drafts.UNKNOWN_RULES)
         unit = Fraction(10) ** -int(figures)
         if test.get("roundingMode") != "decimalPlaces":
             unit *= Fraction(10) ** ((Decimal(value.numerator) / value.denominator).adjusted() + 1)
-        return number_answer(round(value / unit) * unit, unit / 2, credit)
+        return drafts.number_answer(round(value / unit) * unit, unit / 2, credit)
     mode, written = test.get("toleranceMode", "exact"), test.get("tolerance", "").split()
     if mode == "exact" or not written:
-        return number_answer(value, Fraction(0), credit)
+        return drafts.number_answer(value, Fraction(0), credit)
     scale = abs(value) / 100 if mode == "relative" else 1
     below, above = (parse_number(one) * scale for one in (written[0], written[-1]))
     if test[0].tag == "variable":  # the tolerances are around the first of the two
         below, above = above, below
-    return range_answer(value - below, value + above, credit)
+    return drafts.range_answer(value - below, value + above, credit)
 
 
 def _wildcard(pattern: str, key: Draft) -> str:
@@ -356,7 +337,7 @@ def _wildcard(pattern: str, key: Draft) -> str:
     if sum(len(part[0]) for part in parts) < len(pattern) or any(
         part[3].lower() != part[4].lower() for part in either_case
     ):
-        raise unknown_rules()
+        raise UnusableError(drafts.UNKNOWN_RULES)
     key.wildcards = True
     key.case_sensitive |= any(part[5] and part[5].lower() != part[5].upper() for part in parts)
     return "".join(

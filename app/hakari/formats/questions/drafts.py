@@ -1,6 +1,6 @@
 """A question as a quiz file states it, and how its answers' credits become a key."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from decimal import Context
 from fractions import Fraction
@@ -13,7 +13,7 @@ from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.checks import MAX_ANSWERS
 from hakari.questions.item import Kind
-from hakari.questions.numbers import NumberKey
+from hakari.questions.numbers import NumberKey, parse_number
 from hakari.questions.typed_text import matches
 
 GAP = "_____"
@@ -26,6 +26,14 @@ CALCULATED = Message("calculated")
 UPLOAD = Message("file upload")
 DESCRIPTION = Message("text with no question")
 
+UNKNOWN_RULES = Message(
+    "The question is marked by rules that cannot be followed here. "
+    "Give it a plain list of right answers."
+)
+NO_KEY = Message("The question has no key, as in a survey, so it cannot be marked.")
+SEVERAL_KEYS = Message("Several different sets of options get full credit.")
+NO_PASSAGE = Message("It is about a passage that is not in the file.")
+
 _DIGITS = Context(prec=40)
 
 
@@ -37,23 +45,9 @@ def unsupported(kind: str) -> UnusableError:
     )
 
 
-def unknown_rules() -> UnusableError:
-    return UnusableError(
-        "The question is marked by rules that cannot be followed here. "
-        "Give it a plain list of right answers."
-    )
-
-
-def no_key() -> UnusableError:
-    return UnusableError("The question has no key, as in a survey, so it cannot be marked.")
-
-
-def several_keys() -> UnusableError:
-    return UnusableError("Several different sets of options get full credit.")
-
-
-def no_passage() -> UnusableError:
-    return UnusableError("It is about a passage that is not in the file.")
+def check_distinct(identifiers: Sequence[str]) -> None:
+    if len(set(identifiers)) < len(identifiers):
+        raise InvalidError("Two options have the same identifier. Give each its own.")
 
 
 def unknown_option(name: str) -> InvalidError:
@@ -75,7 +69,7 @@ class Answer:
 
 @dataclass
 class Draft:
-    """Of typed answers, the first that fits decides the credit."""
+    """Typed answers are tried in order, and the first that matches gives the credit."""
 
     kind: Kind
     answers: list[Answer]
@@ -84,14 +78,14 @@ class Draft:
     title: str = ""
     code: str = ""
     topic: str = ""
-    shuffle: bool | None = None  # where the file cannot say
+    shuffle: bool | None = None  # None if the format has no such setting
     case_sensitive: bool = False
     wildcards: bool = False
     notes: list[Message] = field(default_factory=list)
 
 
-def true_false(is_true: bool, if_true: list[Text], if_false: list[Text]) -> Draft:
-    answers = [Answer(Text("True"), is_true, if_true), Answer(Text("False"), not is_true, if_false)]
+def true_false(is_true: bool, feedback: Mapping[bool, list[Text]]) -> Draft:
+    answers = [Answer(Text(str(x)), x == is_true, feedback.get(x, [])) for x in (True, False)]
     return Draft("choice", answers, shuffle=False)
 
 
@@ -111,6 +105,10 @@ def number_answer(value: Fraction, tolerance: Fraction, credit: float) -> Answer
     return Answer(Text(_number_text(number)), credit, number=number)
 
 
+def written_answer(value: str, credit: float, tolerance: str = "") -> Answer:
+    return number_answer(parse_number(value), parse_number(tolerance or "0"), credit)
+
+
 def range_answer(low: Fraction, high: Fraction, credit: float) -> Answer:
     return number_answer((low + high) / 2, (high - low) / 2, credit)
 
@@ -122,7 +120,7 @@ def bounded_answer(bounds: Sequence[tuple[str, Fraction]], credit: float) -> Ans
     (below, high), (above, low) = sorted(bounds)
     if low > high:
         raise InvalidError("The range of right answers ends before it starts. Swap its two ends.")
-    # A tolerance takes in its ends, so a range that has neither is drawn in a little.
+    # A tolerance includes its ends, so a range that excludes both is narrowed a little.
     step = (high - low) / 10**6 if (above, below) == (">", "<") else 0
     return range_answer(low + step, high - step, credit)
 
