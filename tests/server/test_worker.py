@@ -10,9 +10,11 @@ import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import OperationalError
 
-from hakari.server import calibrating, running
+from hakari.models import Job
+from hakari.server import running
 from hakari.server import worker as loop
 from hakari.services.attempts.activity import many_are_answering
+from hakari.services.calibration import workflow
 from hakari.services.jobs import jobs
 from tests.support.answers import response_file
 from tests.support.api import choice_item, spread_items
@@ -24,10 +26,10 @@ _HANGING = """
 import time
 from hakari.cli import main
 from hakari.services.attempts.activity import many_are_answering
-from hakari.server import calibrating
+from hakari.services.calibration import workflow
 
-real = calibrating.recalibrate
-calibrating.recalibrate = lambda evidence, *, method, progress: (
+real = workflow.recalibrate
+workflow.recalibrate = lambda evidence, *, method, progress: (
     time.sleep(120) if method.model == "1pl" else real(evidence, method=method, progress=progress)
 )
 main()
@@ -47,7 +49,7 @@ def ask(teacher, bank, **choices):
 
 def claim(database, *, after=timedelta()):
     with database.writing() as session:
-        return jobs.claim(session, datetime.now(UTC) + after)
+        return jobs.claim(session, running.HANDLERS, datetime.now(UTC) + after)
 
 
 def test_a_dead_workers_job_is_taken_again_and_its_late_result_is_dropped(teacher, database):
@@ -60,7 +62,7 @@ def test_a_dead_workers_job_is_taken_again_and_its_late_result_is_dropped(teache
         taken_over.append(taken_over or claim(database, after=2 * jobs.LEASE))
 
     with pytest.raises(jobs.LeaseLostError):
-        calibrating.calibrate_bank(database, first, lose_the_lease)
+        workflow.calibrate_bank(database, first, lose_the_lease)
     assert teacher.items(bank) == before
     running.run_job(database, taken_over[0])
     assert teacher.get(f"/calibrations/{run_id}")["published"]
@@ -86,13 +88,33 @@ def test_a_job_that_always_fails_says_why(teacher, database, monkeypatch, error,
     def fail(*_):
         raise error
 
-    monkeypatch.setitem(running.HANDLERS, "calibration", fail)
+    monkeypatch.setattr(workflow, "take_snapshot", fail)
     run_id = ask(teacher, teacher.bank())
     for turn in range(tries):
         running.run_job(database, claim(database, after=turn * timedelta(seconds=2)))
     run = teacher.get(f"/calibrations/{run_id}")
     assert run["status"] == "failed"
     assert reason in run["reason"]
+    assert run["reason"] in teacher.get("/audit")["data"][0]["detail"]
+
+
+def test_a_new_kind_of_job_needs_only_a_handler(database):
+    now, seen = datetime.now(UTC), []
+
+    def send(database, lease, _progress):
+        with database.writing() as session:
+            jobs.finish(session, lease, now)
+        seen.append(lease.job_id)
+
+    with database.writing() as session:
+        session.add_all(Job(id=one, kind="mail", queue="out", created_at=now) for one in "ab")
+    for _ in range(2):
+        with database.writing() as session:
+            handlers = {"mail": jobs.Handler(send, on_failure=lambda *_: None)}
+            lease = jobs.claim(session, handlers, now)
+            assert jobs.claim(session, handlers, now) is None  # one queue, one at a time
+        running.run_job(database, lease)
+    assert sorted(seen) == ["a", "b"]
 
 
 def test_damaged_rows_of_one_bank_hold_up_no_other(teacher, database, calibrate):
@@ -102,7 +124,7 @@ def test_damaged_rows_of_one_bank_hold_up_no_other(teacher, database, calibrate)
         teacher.import_responses(bank, response_file(spread_items(), seed=1))
     unreadable = ask(teacher, teacher.bank())
     with database.transaction() as connection:
-        connection.execute(text("""UPDATE jobs SET report = '{"$message": 1}'"""))
+        connection.execute(text("""UPDATE calibrations SET report = '{"$message": 1}'"""))
     loop.queue_due(database, 150, datetime.now(UTC) + timedelta(minutes=1))
     while loop.run_next(database):
         pass
@@ -171,7 +193,7 @@ def test_a_cancelled_job_never_starts_or_stores_its_result(teacher, database):
     assert claim(database) is None
     started = ask(teacher, bank)
     with pytest.raises(jobs.LeaseLostError):
-        calibrating.calibrate_bank(
+        workflow.calibrate_bank(
             database, claim(database), lambda _: teacher.post(f"/calibrations/{started}/cancel")
         )
     assert teacher.items(bank) == before

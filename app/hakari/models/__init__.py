@@ -5,18 +5,20 @@ from hakari.models.attempts import Attempt, FormerResult, Step
 from hakari.models.banks import Bank, BankItem, BankShare, Flag, Revision, StoredImage, WaitingFile
 from hakari.models.base import Base, new_id
 from hakari.models.calibration import (
+    Calibration,
     Cohort,
     ImportedAnswers,
     ParameterSet,
     Publication,
     ResponseImport,
 )
-from hakari.models.jobs import Job
+from hakari.models.jobs import Analysis, Job
 from hakari.models.tests import Allowance, Examinee, SchoolClass, Test
 
 __all__ = [
-    "Allowance", "ApiToken", "Attempt", "AuditEvent", "Bank", "BankItem", "BankShare", "Base",
-    "Cohort", "Examinee", "Flag", "FormerResult", "ImportedAnswers", "Invitation", "Job", "Login",
-    "ParameterSet", "Publication", "ResponseImport", "Revision", "SchoolClass", "SentForm", "Step",
-    "StoredImage", "Test", "Throttle", "User", "WaitingFile", "new_id",
+    "Allowance", "Analysis", "ApiToken", "Attempt", "AuditEvent", "Bank", "BankItem", "BankShare",
+    "Base", "Calibration", "Cohort", "Examinee", "Flag", "FormerResult", "ImportedAnswers",
+    "Invitation", "Job", "Login", "ParameterSet", "Publication", "ResponseImport", "Revision",
+    "SchoolClass", "SentForm", "Step", "StoredImage", "Test", "Throttle", "User", "WaitingFile",
+    "new_id",
 ]  # fmt: skip

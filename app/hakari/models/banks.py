@@ -7,7 +7,7 @@ from sqlalchemy import ForeignKey, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from hakari.models.base import Base, Id, Pk, WithMessages, new_id, one_of, part_of
-from hakari.models.jobs import Job
+from hakari.models.calibration import Calibration
 
 
 class Bank(Base):
@@ -30,10 +30,10 @@ class Bank(Base):
     created_at: Mapped[datetime]
     # The calibration whose values wait for approval. Every page of the bank tells of it.
     waiting_run_id: Mapped[str | None] = column_property(
-        select(Job.id)
-        .where(Job.bank_id == id, Job.awaiting_approval)
+        select(Calibration.id)
+        .where(Calibration.bank_id == id, Calibration.awaiting_approval)
         .limit(1)
-        .correlate_except(Job)
+        .correlate_except(Calibration)
         .scalar_subquery(),
         expire_on_flush=False,
     )

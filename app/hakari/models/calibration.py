@@ -1,12 +1,36 @@
-"""Parameter sets, and the answers from outside that help to make them."""
+"""Calibrations, the parameter sets that they make, and imported answers."""
 
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ForeignKey, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from hakari.models.base import Base, Id, Pk, one_of, part_of
+from hakari.messages import Message
+from hakari.models.base import Base, Id, Pk, WithMessages, one_of, part_of
+from hakari.models.jobs import Job
+
+
+class Calibration(Base):
+    """One run: what was asked for and what it found. Its job says how far it has got."""
+
+    __tablename__ = "calibrations"
+
+    id: Mapped[str] = mapped_column(part_of("jobs.id"), primary_key=True)
+    bank_id: Mapped[str] = mapped_column(part_of("banks.id"), index=True)
+    user_id: Mapped[str | None] = mapped_column(ForeignKey("users.id"))  # none: automatic
+    options: Mapped[dict[str, Any]]
+    verdict: Mapped[Message | None] = mapped_column(WithMessages)  # why it was published, or not
+    report: Mapped[Any] = mapped_column(WithMessages, nullable=True)
+    base_set_id: Mapped[str | None] = mapped_column(ForeignKey("parameter_sets.id"))
+    proposed_set_id: Mapped[str | None] = mapped_column(ForeignKey("parameter_sets.id"))
+    awaiting_approval: Mapped[bool] = mapped_column(default=False)
+    published: Mapped[bool] = mapped_column(default=False)
+    job: Mapped[Job] = relationship(lazy="joined", innerjoin=True, cascade="all")
+
+    @property
+    def reason(self) -> Message | None:
+        return self.verdict or self.job.error
 
 
 class ParameterSet(Base):

@@ -1,7 +1,7 @@
 """One job, from its lease to its result or to the reason why it has none."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
@@ -9,21 +9,21 @@ from hakari.db.database import OUTAGES, Database
 from hakari.errors import HakariError
 from hakari.irt.estimation.fit import Progress
 from hakari.messages import Message
-from hakari.server.analysing import analyse_file
-from hakari.server.calibrating import calibrate_bank
+from hakari.services.analyses import analyses
+from hakari.services.calibration import workflow
 from hakari.services.jobs import jobs
 
 log = logging.getLogger(__name__)
 
-HANDLERS: dict[str, Callable[[Database, jobs.Lease, Progress], None]] = {
-    "calibration": calibrate_bank,
-    "analysis": analyse_file,
+HANDLERS = {
+    "calibration": jobs.Handler(workflow.calibrate_bank, workflow.record_failure),
+    "analysis": jobs.Handler(analyses.analyse_file, analyses.drop_file),
 }
 
 
 def run_job(database: Database, lease: jobs.Lease, progress: Progress = lambda _: None) -> None:
     try:
-        HANDLERS[lease.kind](database, lease, progress)
+        lease.handler.run(database, lease, progress)
         return
     except jobs.LeaseLostError:
         raise

@@ -11,7 +11,7 @@ from multiprocessing.sharedctypes import RawValue
 from hakari.config import Settings
 from hakari.db.database import Database
 from hakari.server.heartbeat import JobProcess
-from hakari.server.running import carrying_on, run_job
+from hakari.server.running import HANDLERS, carrying_on, run_job
 from hakari.services.attempts.activity import many_are_answering
 from hakari.services.banks import banks
 from hakari.services.calibration import runs
@@ -59,15 +59,15 @@ def work(settings: Settings, database: Database, stop: threading.Event) -> None:
 
 def queue_due(database: Database, least_answers: int, now: datetime) -> None:
     with database.reading() as session:
-        gathered = runs.banks_with_news(session, least_answers, now)
+        gathered = runs.banks_with_new_answers(session, least_answers, now)
     for bank_id, new_answers in gathered.items():
         with carrying_on():  # one bad bank must not hold up the others
             with database.reading() as session:
-                if not runs.is_time(session, bank_id, new_answers, now):
+                if not runs.is_due(session, bank_id, new_answers, now):
                     continue
             with database.writing() as session:
                 bank = banks.lock(session, bank_id)
-                if runs.is_time(session, bank_id, new_answers, now):  # another worker may be first
+                if runs.is_due(session, bank_id, new_answers, now):  # another worker may be first
                     runs.request_run(session, bank, runs.Choices(), user=None, now=now)
 
 
@@ -84,4 +84,4 @@ def _take_next(database: Database, besides: Sequence[str] = ()) -> jobs.Lease | 
         if not jobs.has_work(session, datetime.now(UTC)):
             return None
     with database.writing() as session:
-        return jobs.claim(session, datetime.now(UTC), besides)
+        return jobs.claim(session, HANDLERS, datetime.now(UTC), besides)

@@ -1,6 +1,6 @@
 import pytest
 
-from hakari.server import analysing, worker
+from hakari.server import running, worker
 from hakari.services.analyses import analyses
 from hakari.services.jobs import jobs
 from tests.support.command_line import as_csv, simulated_form
@@ -103,7 +103,7 @@ def test_only_so_many_wait_and_only_so_many_are_kept(
 def test_an_analysis_deleted_while_it_runs_leaves_nothing(teacher, database, clock):
     path = f"/analyses/{teacher.post('/analyses', files=ANSWERS)['id']}"
     with database.writing() as session:
-        lease = jobs.claim(session, clock())
+        lease = jobs.claim(session, running.HANDLERS, clock())
     with pytest.raises(jobs.LeaseLostError):
-        analysing.analyse_file(database, lease, lambda _: teacher.send("DELETE", path))
+        analyses.analyse_file(database, lease, lambda _: teacher.send("DELETE", path))
     assert teacher.get("/analyses")["data"] == []

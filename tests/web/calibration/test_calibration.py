@@ -6,7 +6,8 @@ import pytest
 
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.models.logistic import Parameters
-from hakari.server import calibrating, worker
+from hakari.server import running, worker
+from hakari.services.calibration import workflow
 from hakari.services.calibration.snapshot import take_snapshot
 from hakari.services.jobs import jobs
 from tests.support.answers import response_file, take_test
@@ -91,7 +92,7 @@ def test_a_second_run_on_the_same_answers_says_how_many_more_it_needs(bank, cali
 
 
 def test_a_run_that_fails_publishes_nothing_and_says_so(teacher, bank, calibrate, monkeypatch):
-    monkeypatch.setattr(calibrating, "recalibrate", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(workflow, "recalibrate", lambda *_, **__: 1 / 0)
     run = calibrate(bank)
     assert (run["status"], run["published"]) == ("failed", False)
     assert "ZeroDivisionError" in run["reason"]
@@ -100,13 +101,13 @@ def test_a_run_that_fails_publishes_nothing_and_says_so(teacher, bank, calibrate
 
 
 def test_an_upload_during_a_run_is_not_undone(teacher, bank, calibrate, monkeypatch):
-    recalibrate = calibrating.recalibrate
+    recalibrate = workflow.recalibrate
 
     def with_an_upload(*args, **kwargs):
         teacher.post(f"/banks/{bank}/items", [choice_item("q0", b=3), choice_item("new", b=2)])
         return recalibrate(*args, **kwargs)
 
-    monkeypatch.setattr(calibrating, "recalibrate", with_an_upload)
+    monkeypatch.setattr(workflow, "recalibrate", with_an_upload)
     assert calibrate(bank)["published"]
     b = live_b(teacher, bank)
     assert (b[0], b[-1]) == (3, 2)
@@ -129,9 +130,9 @@ def test_a_run_whose_marks_changed_is_made_again_as_it_was_asked_for(
     def with_the_change(*args, **kwargs):
         monkeypatch.undo()
         assert teacher.send(*request).is_success
-        return calibrating.recalibrate(*args, **kwargs)
+        return workflow.recalibrate(*args, **kwargs)
 
-    monkeypatch.setattr(calibrating, "recalibrate", with_the_change)
+    monkeypatch.setattr(workflow, "recalibrate", with_the_change)
     first = calibrate(bank, model="1pl")
     assert not first["published"] and "Marks changed" in first["reason"]
     assert worker.run_next(database) and not worker.run_next(database)
@@ -194,7 +195,7 @@ def test_a_queued_run_is_reused_and_a_running_one_gets_one_successor(teacher, ba
 
     first = trigger()
     with database.writing() as session:
-        assert {jobs.claim(session, datetime.now(UTC)).job_id} == first
+        assert {jobs.claim(session, running.HANDLERS, datetime.now(UTC)).job_id} == first
     assert len(trigger() - first) == 1
     assert not worker.run_next(database)
 

@@ -8,8 +8,7 @@ from pytest import approx
 from sqlalchemy import select
 
 from hakari.models import AuditEvent, Bank
-from hakari.server import calibrating
-from hakari.services.calibration import snapshot
+from hakari.services.calibration import snapshot, workflow
 from hakari.services.calibration.answers import load_answers
 from hakari.services.corrections import keys, remarking
 from hakari.services.items import flags
@@ -258,7 +257,7 @@ def test_a_flagged_item_returns_to_use_and_a_calibration_is_queued(
 def test_a_run_never_sets_the_old_marks_beside_the_new_key(scene, calibrate, monkeypatch):
     """It would flag the question that has just been put right."""
     scene.sit(q1="w1")
-    read_steps, recalibrate, seen = snapshot.read_steps, calibrating.recalibrate, []
+    read_steps, recalibrate, seen = snapshot.read_steps, workflow.recalibrate, []
 
     def overtaken(*args):
         monkeypatch.setattr(snapshot, "read_steps", read_steps)
@@ -271,7 +270,7 @@ def test_a_run_never_sets_the_old_marks_beside_the_new_key(scene, calibrate, mon
         return recalibrate(given, **options)
 
     monkeypatch.setattr(snapshot, "read_steps", overtaken)
-    monkeypatch.setattr(calibrating, "recalibrate", watched)
+    monkeypatch.setattr(workflow, "recalibrate", watched)
     calibrate(scene.bank_id)
     assert seen == [([1], [1, 1, 1, 1])]
 

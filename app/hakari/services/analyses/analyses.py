@@ -1,10 +1,10 @@
-"""Analysing a response file in the background, apart from any bank."""
+"""Analysing a response file that belongs to no bank: asking, running and reading the report."""
 
 import zlib
 from dataclasses import asdict
-from datetime import datetime
+from datetime import UTC, datetime
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
@@ -17,11 +17,14 @@ from hakari.errors import (
     TooManyError,
 )
 from hakari.formats.questions.types import Export
-from hakari.formats.responses.reading import ResponseOptions
+from hakari.formats.responses.reading import ResponseOptions, read_responses
+from hakari.irt.estimation.fit import Progress
 from hakari.messages import Message
-from hakari.models import Job, User
+from hakari.models import Analysis, Job, User
+from hakari.reports.pages import report_on_file
 from hakari.services.accounts import users
 from hakari.services.jobs import jobs
+from hakari.services.languages import catalogue
 from hakari.services.paging import Page, Window
 from hakari.services.uploads import File
 
@@ -42,15 +45,21 @@ def check_size(file: File) -> None:
 
 def request_analysis(
     db: Database, file: File, reading: ResponseOptions, *, language: str, user: User, now: datetime
-) -> Job:
-    """The user's oldest analyses make room for it."""
+) -> Analysis:
+    """The user's oldest analyses are deleted to make room. A user's analyses run one at a time."""
     check_size(file)
-    options = {"name": file.name, "language": language, "reading": asdict(reading)}
-    packed = zlib.compress(file.data, level=1)
-    own = select(Job.id).filter_by(kind="analysis", user_id=user.id)
+    analysis = Analysis(
+        job=Job(kind="analysis", queue=user.id, created_at=now),
+        user_id=user.id,
+        name=file.name,
+        language=language,
+        options=asdict(reading),
+        file=zlib.compress(file.data, level=1),
+    )
+    own = select(Job.id).join(Analysis).where(Analysis.user_id == user.id)
     with db.writing() as session:
         users.lock_user(session, user.id)
-        unfinished = own.with_only_columns(func.count(Job.id)).filter_by(ended_at=None)
+        unfinished = own.with_only_columns(func.count(Job.id)).where(Job.ended_at.is_(None))
         if session.execute(unfinished).scalar_one() >= MOST_UNFINISHED:
             raise TooManyError(
                 "You have {count} files waiting already. Send this one when one of them is done.",
@@ -58,61 +67,62 @@ def request_analysis(
             )
         oldest = own.order_by(Job.created_at.desc()).offset(MOST_KEPT - 1)
         session.execute(delete(Job).where(Job.id.in_(oldest)))
-        job = Job(kind="analysis", user_id=user.id, options=options, file=packed, created_at=now)
-        session.add(job)
+        session.add(analysis)
         session.flush()
-        session.refresh(job)
-        session.expunge(job)
-    return job
+        session.refresh(analysis)
+        session.expunge(analysis)
+    return analysis
 
 
-def get_analysis(session: Session, analysis_id: str, user: User) -> Job:
-    job = session.get(Job, analysis_id)
-    if job is None or job.kind != "analysis" or not (user.is_admin or job.user_id == user.id):
+def analyse_file(database: Database, lease: jobs.Lease, progress: Progress) -> None:
+    """The job: replace the uploaded file by its report, or by the problems found in it."""
+    with database.reading() as session:
+        if (analysis := session.get(Analysis, lease.job_id)) is None:
+            raise jobs.LeaseLostError
+        data, name, language = analysis.file or b"", analysis.name, analysis.language
+        options = ResponseOptions(**analysis.options)
+    store = update(Analysis).filter_by(id=lease.job_id)
+    try:
+        answers = read_responses(zlib.decompress(data), name, options=options)
+        gettext = catalogue(language).gettext
+        html = report_on_file(answers, name, gettext=gettext, language=language, progress=progress)
+    except HakariError as error:
+        # The last problem is always kept: it shows the layout, if the file was read that far.
+        kept = error.problems[:-1][:_MOST_PROBLEMS] + error.problems[-1:]
+        problems = [{"where": one.where, "why": one.why} for one in kept]
+        with database.writing() as session:
+            jobs.fail(session, lease, error.message, datetime.now(UTC))
+            session.execute(store.values(problems=problems))
+        return
+    report = zlib.compress(html.encode(errors="replace"))
+    with database.writing() as session:
+        jobs.finish(session, lease, datetime.now(UTC))
+        session.execute(store.values(file=None, report=report))
+
+
+def drop_file(session: Session, analysis_id: str, _error: Message, _now: datetime) -> None:
+    session.execute(update(Analysis).filter_by(id=analysis_id).values(file=None))
+
+
+def get_analysis(session: Session, analysis_id: str, user: User) -> Analysis:
+    analysis = session.get(Analysis, analysis_id)
+    if analysis is None or not (user.is_admin or analysis.user_id == user.id):
         raise NotFoundError("There is no such analysis.")
-    return job
+    return analysis
 
 
-def list_analyses(session: Session, user: User, window: Window) -> Page[Job]:
+def list_analyses(session: Session, user: User, window: Window) -> Page[Analysis]:
     """The user's own, newest first."""
-    own = select(Job).filter_by(kind="analysis", user_id=user.id)
-    newest = own.order_by(Job.created_at.desc(), Job.id)
-    return window.fetch(session, newest)
+    own = select(Analysis).filter_by(user_id=user.id).join(Job)
+    return window.fetch(session, own.order_by(Job.created_at.desc(), Job.id))
 
 
 def delete_analysis(session: Session, analysis_id: str, user: User) -> None:
-    """A worker that is at it finds its lease gone, and drops the result."""
+    """A worker that is running it loses its lease, and drops the result."""
     session.execute(delete(Job).filter_by(id=get_analysis(session, analysis_id, user).id))
 
 
-def file_of(job: Job) -> File:
-    """The uploaded file, until the job ends."""
-    return File(job.options["name"], zlib.decompress(job.file or b""))
-
-
-def report_of(job: Job) -> Export:
-    if job.status != "succeeded":
+def report_of(analysis: Analysis) -> Export:
+    if analysis.report is None:
         raise ConflictError("This analysis has no report: it is not finished, or it has failed.")
-    return Export(zlib.decompress(job.file or b""), "text/html", "html")
-
-
-def problems_of(job: Job) -> list[Problem]:
-    return [Problem(**problem) for problem in (job.report or {}).get("problems", [])]
-
-
-def store_report(db: Database, lease: jobs.Lease, html: str, *, now: datetime) -> None:
-    packed = zlib.compress(html.encode(errors="replace"))
-    with db.writing() as session:
-        job = jobs.hold(session, lease)
-        job.file = packed
-        jobs.end(job, succeeded=True, reason=Message("The report is ready."), now=now)
-
-
-def store_refusal(db: Database, lease: jobs.Lease, error: HakariError, *, now: datetime) -> None:
-    with db.writing() as session:
-        job = jobs.hold(session, lease)
-        job.file = None
-        # The last is the layout to edit, if the file was read that far.
-        kept = error.problems[:-1][:_MOST_PROBLEMS] + error.problems[-1:]
-        job.report = {"problems": [{"where": one.where, "why": one.why} for one in kept]}
-        jobs.end(job, succeeded=False, reason=error.message, now=now)
+    return Export(zlib.decompress(analysis.report), "text/html", "html")

@@ -90,7 +90,7 @@ def refusal_to_delete(session: Session, bank: Bank, user: User) -> HakariError |
             "A bank cannot be deleted while tests use it. Tests that use this one: {count}.",
             count=tests,
         )
-    if session.scalar(select(Job.id).filter_by(bank_id=bank.id, status="running")):
+    if session.scalar(select(Job.id).filter_by(queue=bank.id, status="running")):
         return ConflictError("The bank is being calibrated. Delete it once that has ended.")
     return None
 
@@ -101,7 +101,7 @@ def delete_bank(session: Session, bank_id: str, *, user: User, now: datetime) ->
     session.refresh(bank, with_for_update=True)  # a full lock, which keeps new tests out too
     if refusal := refusal_to_delete(session, bank, user):
         raise refusal
-    session.execute(delete(Job).filter_by(bank_id=bank.id))
+    session.execute(delete(Job).filter_by(queue=bank.id))
     shown = images.shown_in(session, bank.id)
     session.execute(delete(Bank).filter_by(id=bank.id))
     images.delete_unused(session, shown)

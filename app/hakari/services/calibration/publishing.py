@@ -7,14 +7,14 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import ConflictError
 from hakari.messages import Message
-from hakari.models import Bank, BankItem, Job, ParameterSet, Publication, User
+from hakari.models import Bank, BankItem, Calibration, ParameterSet, Publication, User
 from hakari.services.audit import recording
 from hakari.services.banks import parameter_sets
 from hakari.services.banks.parameter_sets import put_in_use, read_entries
 
 
 def publish_proposal(
-    session: Session, bank: Bank, run: Job, *, user: User | None, now: datetime
+    session: Session, bank: Bank, run: Calibration, *, user: User | None, now: datetime
 ) -> None:
     """Items that were added or given new values since the run began keep those."""
     proposed = session.get_one(ParameterSet, run.proposed_set_id)
@@ -27,12 +27,12 @@ def publish_proposal(
 
 
 def withdraw_proposals(session: Session, bank: Bank) -> None:
-    waiting = update(Job).filter_by(bank_id=bank.id, awaiting_approval=True)
+    waiting = update(Calibration).filter_by(bank_id=bank.id, awaiting_approval=True)
     session.execute(waiting.values(awaiting_approval=False))
 
 
 def decide(
-    session: Session, bank: Bank, run: Job, *, approved: bool, user: User, now: datetime
+    session: Session, bank: Bank, run: Calibration, *, approved: bool, user: User, now: datetime
 ) -> None:
     """The caller holds the bank's lock."""
     session.refresh(run)
@@ -40,14 +40,14 @@ def decide(
         raise ConflictError("This calibration is not waiting for approval.")
     run.awaiting_approval = False
     if not approved:
-        run.reason = Message("The new values passed the check, and were declined by hand.")
+        run.verdict = Message("The new values passed the check, and were declined by hand.")
         number = session.get_one(ParameterSet, run.proposed_set_id).number
         detail = Message("Set {number}, which a calibration proposed, was declined.", number=number)
         recording.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
         return
     if session.get_one(ParameterSet, run.proposed_set_id).marks_version != bank.marks_version:
         raise ConflictError("Marks have changed since this calibration. Run a new one.")
-    run.reason = Message("The new values passed the check, and were approved by hand.")
+    run.verdict = Message("The new values passed the check, and were approved by hand.")
     publish_proposal(session, bank, run, user=user, now=now)
 
 

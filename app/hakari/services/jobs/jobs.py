@@ -1,9 +1,10 @@
 """The queue of background work. A worker holds a job by a lease that it keeps renewing.
 
-Taking a job and failing it read none of its contents, so a damaged row cannot block the queue.
+The queue knows nothing of what a job does: each kind has a Handler and a table of its own.
+Taking a job and failing it parse none of its data, so a damaged row cannot block the queue.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,20 +12,18 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, bindparam, exists, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
+from hakari.db.database import Database
 from hakari.errors import ConflictError
 from hakari.messages import Message
 from hakari.models import Job
-from hakari.services.audit import recording
 
 LEASE = timedelta(seconds=10)
 MOST_TRIES = 3
-_BEFORE_ANOTHER_TRY = timedelta(seconds=1)
+_RETRY_DELAY = timedelta(seconds=1)
 
 _other = aliased(Job)
-# A bank's jobs take turns, and so do one person's analyses, so that neither fills a worker.
-_owner, _others_owner = (func.coalesce(job.bank_id, job.user_id) for job in (Job, _other))
-_owner_is_busy = exists().where(_others_owner == _owner, _other.status == "running")
-_waiting = and_(Job.status == "queued", ~_owner_is_busy)
+_queue_is_busy = exists().where(_other.queue == Job.queue, _other.status == "running")
+_waiting = and_(Job.status == "queued", ~_queue_is_busy)
 _abandoned = and_(Job.status == "running", Job.lease_until < bindparam("now"))
 _NEXT = (
     select(Job.id, Job.kind, Job.tries)
@@ -35,9 +34,22 @@ _NEXT = (
 
 
 @dataclass(frozen=True)
+class Handler:
+    """What one kind of job does.
+
+    run reports its progress from 0 to 1, and calls finish in the transaction that stores its
+    result. on_failure gets the job's id and error, in the transaction that marks it as failed.
+    """
+
+    run: Callable[[Database, "Lease", Callable[[float], None]], None]
+    on_failure: Callable[[Session, str, Message, datetime], None]
+
+
+@dataclass(frozen=True)
 class Lease:
     job_id: str
     kind: str
+    handler: Handler
     try_number: int
     taken_at: datetime
 
@@ -56,17 +68,19 @@ class LeaseLostError(ConflictError):
 
 
 def has_work(session: Session, now: datetime) -> bool:
-    """A look that takes no write lock, for an idle worker to repeat."""
+    """Takes no write lock, so an idle worker can poll with it."""
     return session.connection().execute(_NEXT, {"now": now}).first() is not None
 
 
-def claim(session: Session, now: datetime, besides: Sequence[str] = ()) -> Lease | None:
+def claim(
+    session: Session, handlers: Mapping[str, Handler], now: datetime, besides: Sequence[str] = ()
+) -> Lease | None:
     """besides names the worker's own jobs, whose leases may have run out during an outage."""
     query = _NEXT.where(Job.id.not_in(besides)).with_for_update(skip_locked=True)
     job = session.execute(query, {"now": now}).first()
     if job is None:
         return None
-    lease = Lease(job.id, job.kind, job.tries + 1, now)
+    lease = Lease(job.id, job.kind, handlers[job.kind], job.tries + 1, now)
     taken = update(Job).filter_by(id=job.id).values(status="running", started_at=now)
     session.execute(taken.values(tries=min(lease.try_number, MOST_TRIES), lease_until=now + LEASE))
     if lease.try_number <= MOST_TRIES:
@@ -75,13 +89,10 @@ def claim(session: Session, now: datetime, besides: Sequence[str] = ()) -> Lease
     return None
 
 
-def hold(session: Session, lease: Lease) -> Job:
-    """The job, locked, if the lease is still its own."""
-    held = select(Job).where(_is_held(lease)).with_for_update()
-    job = session.scalar(held.execution_options(populate_existing=True))
-    if job is None:
+def hold(session: Session, lease: Lease) -> None:
+    """Lock the job for this transaction, or raise if the lease is lost."""
+    if session.scalar(select(Job.id).where(_is_held(lease)).with_for_update()) is None:
         raise LeaseLostError
-    return job
 
 
 def renew(session: Session, lease: Lease, *, progress: float, now: datetime) -> None:
@@ -94,9 +105,9 @@ def hand_back(session: Session, lease: Lease, now: datetime) -> None:
 
 
 def interrupt(session: Session, lease: Lease, cause: Message, now: datetime) -> None:
-    """This try was cut short by something that may not happen again."""
+    """End this try after a transient fault. The job is retried, up to MOST_TRIES in all."""
     if lease.try_number < MOST_TRIES:
-        _change(session, lease, lease_until=now + _BEFORE_ANOTHER_TRY)
+        _change(session, lease, lease_until=now + _RETRY_DELAY)
         return
     reason = Message(
         "The job was cut short {tries} times, and is not tried again. The last time, {cause}.",
@@ -106,28 +117,24 @@ def interrupt(session: Session, lease: Lease, cause: Message, now: datetime) -> 
     fail(session, lease, reason, now)
 
 
-def fail(session: Session, lease: Lease, reason: Message, now: datetime) -> None:
-    _change(session, lease, status="failed", reason=reason, ended_at=now, file=None)
-    if lease.kind == "calibration":
-        bank_id = session.scalar(select(Job.bank_id).filter_by(id=lease.job_id))
-        detail = Message("A calibration was not put in use. {reason}", reason=reason)
-        recording.record(session, "parameters", detail, user=None, bank_id=bank_id, now=now)
+def finish(session: Session, lease: Lease, now: datetime) -> None:
+    _change(session, lease, status="succeeded", ended_at=now, lease_until=None, progress=1.0)
 
 
-def end(job: Job, *, succeeded: bool, reason: str, now: datetime) -> None:
-    job.status = "succeeded" if succeeded else "failed"
-    job.reason, job.ended_at, job.lease_until, job.progress = reason, now, None, 1.0
+def fail(session: Session, lease: Lease, error: Message, now: datetime) -> None:
+    _change(session, lease, status="failed", error=error, ended_at=now, lease_until=None)
+    lease.handler.on_failure(session, lease.job_id, error, now)
 
 
 def cancel(session: Session, job: Job, now: datetime) -> None:
-    """Its worker loses the lease, so it stores nothing, and ends the process at its next beat."""
+    """Its worker loses the lease, stores nothing, and ends the process at the next heartbeat."""
     session.refresh(job, with_for_update=True)
     if job.cancelled:
         return
     if job.ended_at:
         raise ConflictError("This job has already ended, so it cannot be cancelled.")
-    end(job, succeeded=False, reason=Message("It was cancelled, and changed nothing."), now=now)
-    job.cancelled = True
+    job.status, job.error = "failed", Message("It was cancelled, and changed nothing.")
+    job.cancelled, job.ended_at, job.lease_until, job.progress = True, now, None, 1.0
 
 
 def backlog(session: Session) -> Backlog:

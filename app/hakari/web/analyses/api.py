@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from hakari.errors import Problem
 from hakari.formats.responses.reading import ResponseOptions
-from hakari.models import Job
+from hakari.models import Analysis
 from hakari.services.analyses import analyses
 from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
@@ -29,9 +29,9 @@ class AnalysisOut(BaseModel):
     created_at: datetime
 
 
-def analysis_out(job: Job) -> AnalysisOut:
-    own = {"name": job.options["name"], "errors": analyses.problems_of(job)}
-    return AnalysisOut.model_validate(vars(job) | own)
+def analysis_out(analysis: Analysis) -> AnalysisOut:
+    own = {"name": analysis.name, "reason": analysis.reason, "errors": analysis.problems}
+    return AnalysisOut.model_validate(vars(analysis.job) | own)
 
 
 @router.post("", status_code=202)
@@ -71,8 +71,8 @@ def get_analysis(analysis_id: str, db: Db, me: Me) -> AnalysisOut:
 def download_report(analysis_id: str, db: Db, me: Me) -> Response:
     """One HTML file that needs nothing else."""
     with db.reading() as session:
-        job = analyses.get_analysis(session, analysis_id, me)
-        return export_reply(analyses.report_of(job), job.options["name"])
+        analysis = analyses.get_analysis(session, analysis_id, me)
+        return export_reply(analyses.report_of(analysis), analysis.name)
 
 
 @router.delete("/{analysis_id}", status_code=204)

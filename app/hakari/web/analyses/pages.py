@@ -52,10 +52,12 @@ def analyse(file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: 
             return see(f"{request.url.path}?{query}")
         reading, language = from_query(ResponseOptions, request), language_of(request)
         try:
-            job = analyses.request_analysis(db, file, reading, language=language, user=me, now=now)
+            found = analyses.request_analysis(
+                db, file, reading, language=language, user=me, now=now
+            )
         except TooManyError as error:
             return _preview_page(request, file, error)
-        onward = f"/analyses/{job.id}"
+        onward = f"/analyses/{found.id}"
     with db.writing() as session:
         uploads.discard(session, file_id, user=me)
     return see(onward)
@@ -64,12 +66,12 @@ def analyse(file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: 
 @router.get("/{analysis_id}")
 def analysis(analysis_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
-        job = analyses.get_analysis(session, analysis_id, me)
+        found = analyses.get_analysis(session, analysis_id, me)
     return page(
         request,
         "analyses/analysis.html",
-        job=job,
-        problems=analyses.problems_of(job),
+        analysis=found,
+        problems=found.problems,
         most_megabytes=analyses.MOST_MEGABYTES,
     )
 
@@ -77,23 +79,23 @@ def analysis(analysis_id: str, request: Request, db: Db, me: Staff) -> Response:
 @router.get("/{analysis_id}/report")
 def report(analysis_id: str, db: Db, me: Staff, download: bool = False) -> Response:
     with db.reading() as session:
-        job = analyses.get_analysis(session, analysis_id, me)
-        made = analyses.report_of(job)
+        found = analyses.get_analysis(session, analysis_id, me)
+        made = analyses.report_of(found)
     if download:
-        return export_reply(made, job.options["name"])
+        return export_reply(made, found.name)
     return HTMLResponse(made.data, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 @router.get("/{analysis_id}/delete")
 def ask_to_delete(analysis_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
-        job = analyses.get_analysis(session, analysis_id, me)
+        found = analyses.get_analysis(session, analysis_id, me)
     return confirm(
         request,
-        Message('Delete the analysis of "{name}"?', name=job.options["name"]),
+        Message('Delete the analysis of "{name}"?', name=found.name),
         Message("To see its report again, you would have to send the file again."),
         button=Message("Delete the analysis"),
-        back=f"/analyses/{job.id}",
+        back=f"/analyses/{found.id}",
     )
 
 
@@ -135,7 +137,7 @@ def _list_page(request: Request, db: Db, me: Staff, error: HakariError | None = 
         request,
         "analyses/list.html",
         error=error,
-        jobs=listed,
+        analyses=listed,
         most_kept=analyses.MOST_KEPT,
         most_megabytes=analyses.MOST_MEGABYTES,
     )

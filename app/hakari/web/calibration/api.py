@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
-from hakari.models import Job, ParameterSet, Publication
+from hakari.models import Calibration, ParameterSet, Publication
 from hakari.services.banks import banks, parameter_sets
-from hakari.services.calibration import findings, publishing, runs
+from hakari.services.calibration import publishing, runs
 from hakari.services.fields import Input, Reference
 from hakari.services.jobs import jobs
 from hakari.web.http.auth import Me
@@ -50,8 +50,13 @@ class PublicationOut(BaseModel):
     published_at: datetime
 
 
-def calibration_out(run: Job) -> CalibrationOut:
-    return CalibrationOut.model_validate(run, from_attributes=True)
+def calibration_out(run: Calibration) -> CalibrationOut:
+    return CalibrationOut.model_validate(
+        {
+            name: getattr(run if hasattr(run, name) else run.job, name)
+            for name in CalibrationOut.model_fields
+        }
+    )
 
 
 def publication_out(row: tuple[Publication, ParameterSet]) -> PublicationOut:
@@ -96,11 +101,11 @@ def get_calibration(calibration_id: str, db: Db, me: Me) -> CalibrationOut:
 @router.get("/calibrations/{calibration_id}/cohorts")
 def list_cohorts(
     calibration_id: str, db: Db, me: Me, paging: Paging
-) -> Listing[findings.CohortSummary]:
+) -> Listing[runs.CohortSummary]:
     """The groups of attempts that the run learnt from, newest first."""
     with db.reading() as session:
         run = runs.get_run(session, calibration_id, me)
-        return paging.listing(findings.list_groups(session, run, me, paging.window), lambda g: g)
+        return paging.listing(runs.list_cohorts(session, run, me, paging.window), lambda g: g)
 
 
 @router.post("/calibrations/{calibration_id}/cancel")
@@ -108,7 +113,7 @@ def cancel_calibration(calibration_id: str, db: Db, me: Me, now: Now) -> Calibra
     """Stop a run that is queued or running. It then reads as failed and cancelled."""
     with db.writing() as session:
         run = runs.get_run(session, calibration_id, me)
-        jobs.cancel(session, run, now)
+        jobs.cancel(session, run.job, now)
         return calibration_out(run)
 
 
@@ -117,7 +122,7 @@ def decide(calibration_id: str, decision: Decision, db: Db, me: Me, now: Now) ->
     """Approve or decline a run that waits for it."""
     with db.writing() as session:
         run = runs.get_run(session, calibration_id, me)
-        bank = banks.lock(session, str(run.bank_id))
+        bank = banks.lock(session, run.bank_id)
         publishing.decide(session, bank, run, approved=decision.approved, user=me, now=now)
         return calibration_out(run)
 
@@ -142,9 +147,9 @@ def roll_back(bank_id: str, wanted: PublicationIn, db: Db, me: Me, now: Now) -> 
 @router.get("/banks/{bank_id}/parameter-sets/{set_id}")
 def list_parameters(
     bank_id: str, set_id: str, db: Db, me: Me, paging: Paging
-) -> Listing[findings.ItemValues]:
+) -> Listing[runs.ItemValues]:
     """Each item's parameters in one set: a publication's, or a run's base or proposal."""
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
-        page = findings.list_values(session, bank, set_id, paging.window)
+        page = runs.list_values(session, bank, set_id, paging.window)
     return paging.listing(page, lambda values: values)

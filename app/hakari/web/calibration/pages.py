@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from hakari.charts.plots import Axis, Points, scatter
 from hakari.messages import Message
-from hakari.models import Bank, Job, User
+from hakari.models import Bank, Calibration, User
 from hakari.services.banks import banks, parameter_sets
-from hakari.services.calibration import findings, publishing, runs
+from hakari.services.calibration import publishing, runs
 from hakari.services.fields import parse
 from hakari.services.jobs import jobs
 from hakari.services.paging import Window
@@ -55,7 +55,7 @@ def one_run(run_id: str, request: Request, db: Db, me: Staff, window: Shown) -> 
 @router.post("/calibrations/{run_id}/cancel")
 def cancel(run_id: str, db: Db, me: Staff, now: Now) -> Response:
     with db.writing() as session:
-        jobs.cancel(session, runs.get_run(session, run_id, me), now)
+        jobs.cancel(session, runs.get_run(session, run_id, me).job, now)
     return see(f"/calibrations/{run_id}")
 
 
@@ -64,7 +64,7 @@ def decide(run_id: str, request: Request, db: Db, me: Staff, form: Sent, now: No
     approved = form.get("approved") == "true"
     with db.writing() as session:
         run = runs.get_run(session, run_id, me)
-        bank = banks.lock(session, str(run.bank_id))
+        bank = banks.lock(session, run.bank_id)
         publishing.decide(session, bank, run, approved=approved, user=me, now=now)
     said = Message("The new values are in use.") if approved else Message("The values in use stay.")
     return done(request, f"/calibrations/{run_id}", said)
@@ -115,16 +115,16 @@ def roll_back(bank_id: str, set_id: str, request: Request, db: Db, me: Staff, no
 
 
 def _found(
-    request: Request, session: Session, run: Job, me: User, window: Window
+    request: Request, session: Session, run: Calibration, me: User, window: Window
 ) -> dict[str, Any]:
     flagged = run.report["flagged"][:_FLAGS_SHOWN]
     codes = [item["code"] for item in flagged + run.report["moved"]]
     return {
         "flagged": flagged,
-        "item_ids": findings.item_ids(session, run, codes),
-        "chances": findings.chances(run),
-        "groups": findings.list_groups(session, run, me, window),
-        "chart": _before_and_after(request, findings.difficulties(session, run)),
+        "item_ids": runs.item_ids(session, run, codes),
+        "chances": runs.chances(run),
+        "groups": runs.list_cohorts(session, run, me, window),
+        "chart": _before_and_after(request, runs.difficulties(session, run)),
     }
 
 
