@@ -12,7 +12,7 @@ from starlette.datastructures import State
 
 from hakari.db.batching import Writer
 from hakari.server import worker
-from hakari.services.accounts import logins, tokens
+from hakari.services.accounts import signing_in, tokens
 from hakari.web.http.deps import Site
 from hakari.web.http.metrics import RequestMetrics
 from hakari.web.http.staff import LOGIN_COOKIE, csrf_token
@@ -117,7 +117,7 @@ def login_secret(database, api_token, now=None):
     """The value of the login cookie for this token's user."""
     with database.writing() as session:
         user = tokens.authenticate(session, api_token)
-        return logins.open_login(session, user, now or datetime.now(UTC))
+        return signing_in.open_login(session, user, now or datetime.now(UTC))
 
 
 @pytest.fixture

@@ -81,7 +81,8 @@ def results(tour):
     yield from tour.open("See everyone who was cut off")
     follow(page, "Student 01")
     yield "an attempt"
-    yield from tour.open("Void the attempt", "Erase the examinee")
+    yield from tour.visit(f"{tour.path}/restore", tour.path)
+    yield from tour.open("Let them start again", "Void the attempt", "Erase the examinee")
 
 
 def calibration(tour):

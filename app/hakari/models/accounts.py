@@ -57,7 +57,7 @@ class Invitation(Base):
 
 
 class Throttle(Base):
-    """A count of tries, kept here so that it holds across processes."""
+    """The count behind a rate limit."""
 
     __tablename__ = "throttles"
 

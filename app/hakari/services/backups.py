@@ -23,7 +23,7 @@ Counts = dict[str, int]
 
 
 def back_up(database: Database, file: Path) -> Counts:
-    """One moment of the data, taken while the service runs. Gives the rows in each table."""
+    """Write a consistent snapshot while the service runs. Returns each table's row count."""
     _check_target(database, file)
     with files.drafting(file.resolve()) as draft:
         if database.is_sqlite:
@@ -131,19 +131,19 @@ def _header(file: Path) -> bytes:
 
 @contextmanager
 def _checked_copy(file: Path, folder: Path) -> Iterator[Database]:
-    """A backup that is sound, at the present schema. The file itself is never changed."""
+    """A checked and migrated copy of a backup. The file itself is never changed."""
     with files.scratch_file(folder) as draft, files.opened(draft) as copy:
         try:
             files.copy_pages(file, draft)
             with copy.snapshot() as connection:
                 if revision_of(connection) is None:
                     raise _unusable(file, Message("it was not made by hakari backup"))
-                sound = _is_sound(connection)
+                intact = _is_intact(connection)
         except (sqlite3.DatabaseError, DatabaseError) as error:
             if not _is_damage(error):
                 raise
-            sound = False
-        if not sound:
+            intact = False
+        if not intact:
             raise _unusable(file, Message("it is damaged"))
         migrate(copy)
         with copy.snapshot() as connection:
@@ -153,7 +153,7 @@ def _checked_copy(file: Path, folder: Path) -> Iterator[Database]:
         yield copy
 
 
-def _is_sound(connection: Connection) -> bool:
+def _is_intact(connection: Connection) -> bool:
     return (
         connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() == "ok"
         and connection.exec_driver_sql("PRAGMA foreign_key_check").first() is None

@@ -1,4 +1,4 @@
-"""A bounded memory for values that never change under their key."""
+"""A least-recently-used cache, for values that never change under their key."""
 
 import threading
 from collections import OrderedDict
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 class Cache(Generic[T]):
-    """Like lru_cache, for values whose making needs a connection that is no part of the key."""
+    """Like lru_cache, but loading may use a connection, which is not part of the key."""
 
     def __init__(self, size: int) -> None:
         self._size = size

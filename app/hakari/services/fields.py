@@ -55,7 +55,7 @@ def invalid(problems: list[Problem]) -> InvalidError:
 
 
 def problem_from(fault: Mapping[str, Any]) -> Problem:
-    """One of pydantic's faults. Those that a form can cause are in words that we can translate."""
+    """Convert a pydantic error. Those that a form can cause get a translatable message."""
     kind, context = fault["type"], fault.get("ctx", {})
     why: str = fault["msg"]
     if kind == "value_error":

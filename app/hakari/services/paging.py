@@ -1,4 +1,4 @@
-"""A stretch of a long list."""
+"""Paging through long lists."""
 
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar

@@ -84,8 +84,8 @@ def test_signing_in_and_out(visit, member, clock):
 def test_a_refusal_says_nothing_of_who_has_an_account(visit, member, admin, monkeypatch):
     gone = admin.post("/users", {"name": "Gone", "password": OTHER_PASSWORD})
     admin.patch(f"/users/{gone['id']}", {"disabled": True})
-    hashed, real = [], passwords._turn
-    monkeypatch.setattr(passwords, "_turn", lambda: hashed.append(1) or real())
+    hashed, real = [], passwords._hashing_slot
+    monkeypatch.setattr(passwords, "_hashing_slot", lambda: hashed.append(1) or real())
     names = ("Member", "Nobody", "Gone", "admin", "a\0b")
     replies = [visit().sign_in(name, OTHER_PASSWORD) for name in names]
     pages = {
@@ -187,7 +187,7 @@ def test_the_command_line_lets_a_locked_out_user_back_in(
 
 def test_hashing_takes_only_so_many_threads(visit, member, monkeypatch):
     monkeypatch.setattr(passwords, "_hashing_or_waiting", threading.BoundedSemaphore(1))
-    with passwords._turn():
+    with passwords._hashing_slot():
         assert visit().sign_in("Member").status_code == 503
     assert visit().sign_in("Member").status_code == 303
 

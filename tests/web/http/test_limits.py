@@ -10,7 +10,7 @@ from hakari.services.attempts.caches import render_item
 from hakari.services.attempts.entry import open as open_entry
 from hakari.services.attempts.entry.admission import current_test
 from hakari.services.cache import Cache
-from hakari.services.starter import demo_test_id
+from hakari.services.installation import demo_test_id
 from hakari.web.http import middleware
 from hakari.web.main import create_app
 from tests.support.api import Caller, add_user, choice_item

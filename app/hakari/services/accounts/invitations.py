@@ -20,14 +20,14 @@ def path_of(secret: str) -> str:
 
 
 def invite_first_admin(session: Session, now: datetime) -> str | None:
-    """A link's secret, unless there is an admin. Those of other starts stay good meanwhile."""
+    """A new link's secret, unless there is an admin. Those of earlier starts stay valid."""
     if users.has_admin(session):
         return None
     return _add(session, None, now + _FIRST_ADMIN_LIFETIME, now)
 
 
 def invite(session: Session, user: User, *, by: User, now: datetime) -> str:
-    """The secret of a link that takes the place of the user's password and of any earlier link."""
+    """A new link's secret. The user's password and any earlier link stop working."""
     if user.id == by.id:
         raise ConflictError("Change your own password on your account's page.")
     users.refuse_disabled(user)

@@ -14,23 +14,23 @@ from hakari.services.secrets import new_secret
 
 SHORTEST, LONGEST = 8, 256
 _LEAST_GUESSES = 10_000
-_JUDGED = 72  # the most characters that zxcvbn takes
+_ZXCVBN_LENGTH = 72  # the most characters that zxcvbn takes
 
 _hasher = PasswordHasher()
-# A hash takes 64 MB, and one that waits takes a thread that an examinee's page could have used.
+# Each hash takes 64 MB, and each waiting request holds a thread that other pages need.
 _hashing = threading.BoundedSemaphore(2)
 _hashing_or_waiting = threading.BoundedSemaphore(20)
 
 
 def hash_password(password: str, *, name: str = "") -> str:
-    """Of a new password for the user of this name, unless it would be guessed at once."""
+    """Hash a new password for the user of this name. One that is easy to guess is refused."""
     from zxcvbn import zxcvbn  # its word lists take 50 ms to load, and are seldom needed
 
     if not SHORTEST <= len(password) <= LONGEST:
         why = Message("A password has {least} to {most} characters.", least=SHORTEST, most=LONGEST)
         raise field_error("password", why)
-    with _turn():
-        if zxcvbn(password[:_JUDGED], [name, "hakari"])["guesses"] < _LEAST_GUESSES:
+    with _hashing_slot():
+        if zxcvbn(password[:_ZXCVBN_LENGTH], [name, "hakari"])["guesses"] < _LEAST_GUESSES:
             why = Message("This password is too easy to guess. Try a few unrelated words.")
             raise field_error("password", why)
         return _hasher.hash(_as_bytes(password))
@@ -38,7 +38,7 @@ def hash_password(password: str, *, name: str = "") -> str:
 
 def matches(password: str, password_hash: str | None) -> bool:
     """As slow without a hash as with one, so that the time says nothing of who has an account."""
-    with _turn():
+    with _hashing_slot():
         if password_hash is None:
             _hasher.hash(new_secret())
             return False
@@ -54,7 +54,7 @@ def _as_bytes(password: str) -> bytes:
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
+def _hashing_slot() -> Iterator[None]:
     if not _hashing_or_waiting.acquire(blocking=False):
         raise UnavailableError("Many people are signing in just now. Try again in a moment.")
     try:

@@ -1,45 +1,49 @@
-"""Checking a password, at a rate that stops guessing and not the password's owner.
+"""Checking a password under rate limits, and the logins of signed-in browsers.
 
-These open their own transactions: a wrong guess must be counted although it is refused, and no
-lock may be held while a password is hashed.
+The checks open their own transactions: a wrong guess must be counted although it is refused, and
+no lock may be held while a password is hashed.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from hmac import compare_digest
 
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
 from hakari.errors import HakariError, TooManyError, UnauthorizedError, field_error
 from hakari.messages import Message
-from hakari.models import User
+from hakari.models import Login, User
 from hakari.services import rate_limits
 from hakari.services.accounts import invitations, passwords, users
 from hakari.services.fields import fold, parse
 from hakari.services.rate_limits import Limit
 from hakari.services.secrets import digest, new_secret
 
+LOGIN_LIFETIME = timedelta(hours=12)
 _FROM_ONE_PLACE, _AT_ONE_NAME, _FROM_ONE_ADDRESS = 10, 30, 200
 _LONGEST_TYPED = 1000  # normalising a long run of accents takes quadratic time
 
 
 @contextmanager
 def as_user(
-    database: Database, name: str, password: str, *, address: str, mark: str = "", now: datetime
+    database: Database, name: str, password: str, *, address: str, device: str = "", now: datetime
 ) -> Iterator[tuple[Session, User]]:
     """A write transaction for whoever has this name and password.
 
-    A browser that shows its mark from an earlier sign-in has a count of its own, which nobody
-    else's guesses can use up.
+    A browser with a device cookie from an earlier sign-in has a rate limit of its own, which
+    nobody else's guesses can use up.
     """
     name = name[:_LONGEST_TYPED]
     with database.reading() as session:
         user = users.find_user(session, name)
     known = user.password_hash if user and user.disabled_at is None else None
-    if known and compare_digest(digest(mark), digest(_mark(mark.partition(".")[0], known))):
-        limits = [Limit(_FROM_ONE_PLACE, ("browser", mark))]
+    if known and compare_digest(
+        digest(device), digest(_device_cookie(device.partition(".")[0], known))
+    ):
+        limits = [Limit(_FROM_ONE_PLACE, ("browser", device))]
     else:
         # With the hash in their keys, the counts begin again for a new password.
         limits = [
@@ -50,7 +54,7 @@ def as_user(
     wrong = UnauthorizedError("The name or the password is wrong, or the account is disabled.")
     _check(database, password, known, limits, wrong, now)
     with database.writing() as session:
-        yield session, _still(session, name, known, wrong)
+        yield session, _lock_unchanged(session, name, known, wrong)
 
 
 @contextmanager
@@ -80,17 +84,17 @@ def with_new_password(
     _check(database, current, me.password_hash, limits, wrong, now)
     password_hash = passwords.hash_password(new, name=me.name)
     with database.writing() as session:
-        user = _still(session, me.name, me.password_hash, wrong)
-        users.set_password(session, user, password_hash, by=user, now=now, sparing_token=token)
+        user = _lock_unchanged(session, me.name, me.password_hash, wrong)
+        users.set_password(session, user, password_hash, by=user, now=now, keep_token=token)
         yield session, user
 
 
-def browser_mark(user: User) -> str:
-    """Shows that a browser has known the user's present password. It signs nobody in."""
-    return _mark(new_secret(), str(user.password_hash))
+def new_device_cookie(user: User) -> str:
+    """Proves that a browser has known the user's present password. It signs nobody in."""
+    return _device_cookie(new_secret(), str(user.password_hash))
 
 
-def _mark(nonce: str, password_hash: str) -> str:
+def _device_cookie(nonce: str, password_hash: str) -> str:
     return f"{nonce}.{digest(f'{nonce} {password_hash}')}"
 
 
@@ -116,9 +120,28 @@ def _check(
         rate_limits.take_back(connection, limits)
 
 
-def _still(session: Session, name: str, password_hash: str | None, wrong: HakariError) -> User:
+def _lock_unchanged(
+    session: Session, name: str, password_hash: str | None, wrong: HakariError
+) -> User:
     """The user, unless their password was replaced while it was being checked."""
     user = users.lock_user(session, users.get_user_named(session, name).id)
     if user.password_hash != password_hash:
         raise wrong
     return user
+
+
+def open_login(session: Session, user: User, now: datetime) -> str:
+    """Gives the secret for the browser to keep."""
+    session.execute(delete(Login).where(Login.expires_at < now))
+    secret = new_secret()
+    session.add(Login(digest=digest(secret), user_id=user.id, expires_at=now + LOGIN_LIFETIME))
+    return secret
+
+
+def signed_in_user(session: Session, secret: str, now: datetime) -> User | None:
+    query = select(User).filter_by(disabled_at=None).join(Login)
+    return session.scalar(query.where(Login.digest == digest(secret), Login.expires_at > now))
+
+
+def close_login(session: Session, secret: str) -> None:
+    session.execute(delete(Login).filter_by(digest=digest(secret)))

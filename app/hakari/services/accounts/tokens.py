@@ -54,7 +54,7 @@ def get_token(session: Session, token_id: str, user: User) -> ApiToken:
 
 
 def revoke_token(session: Session, token_id: str, *, user: User, now: datetime) -> User:
-    """Gives whose it was."""
+    """Returns the token's user."""
     token = get_token(session, token_id, user)
     holder = session.get_one(User, token.user_id)
     detail = Message(
@@ -73,7 +73,7 @@ _HOLDER = Prepared(
 
 
 def holder_of(connection: Connection, secret: str) -> User:
-    """Only the id, the name and the role, and in no session."""
+    """A detached User with only its id, name and role loaded."""
     for user_id, name, role in _HOLDER.run(connection, digest=digest(secret)):
         return User(id=user_id, name=name, role=role)
     raise UnauthorizedError("This token is not valid.")

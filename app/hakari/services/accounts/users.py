@@ -14,9 +14,7 @@ from hakari.questions.characters import sort_key
 from hakari.services.audit import recording
 from hakari.services.fields import Input, Name, check_name, fold
 from hakari.services.paging import Page, Window
-from hakari.services.permissions import (
-    follow_bank_access,
-)
+from hakari.services.permissions import follow_bank_access
 from hakari.services.secrets import digest
 
 Role = Literal["admin", "teacher"]
@@ -127,11 +125,11 @@ def change_user(
         _record(session, detail, by, now)
     if change.disabled and user.disabled_at is None:
         user.disabled_at = now
-        _end(session, user, Login, Invitation, ApiToken)
+        _revoke(session, user, Login, Invitation, ApiToken)
         _record(session, Message('The account of "{name}" was disabled.', name=user.name), by, now)
     elif change.disabled is False and user.disabled_at is not None:
         user.disabled_at = None
-        _end(session, user, ApiToken)  # an earlier version kept them
+        _revoke(session, user, ApiToken)  # an earlier version kept them
         _record(session, Message('The account of "{name}" was enabled.', name=user.name), by, now)
     return user
 
@@ -143,14 +141,14 @@ def set_password(
     *,
     by: User | None,
     now: datetime,
-    sparing_token: str = "",
+    keep_token: str = "",
 ) -> None:
-    """Ends all that the old password may have been used to get: logins and API tokens."""
+    """Also revokes the logins and API tokens that the old password may have been used to get."""
     is_first = user.password_hash is None and password_hash is not None
     user.password_hash = password_hash
-    _end(session, user, Login, Invitation)
+    _revoke(session, user, Login, Invitation)
     if not is_first:
-        others = ApiToken.digest != digest(sparing_token)
+        others = ApiToken.digest != digest(keep_token)
         session.execute(delete(ApiToken).filter_by(user_id=user.id).where(others))
     detail = Message('A new password was set for "{name}".', name=user.name)
     if password_hash is None:
@@ -158,7 +156,7 @@ def set_password(
     _record(session, detail, by, now)
 
 
-def _end(session: Session, user: User, *tables: type[Login | Invitation | ApiToken]) -> None:
+def _revoke(session: Session, user: User, *tables: type[Login | Invitation | ApiToken]) -> None:
     for table in tables:
         session.execute(delete(table).filter_by(user_id=user.id))
 

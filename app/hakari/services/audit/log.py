@@ -11,10 +11,7 @@ from hakari.models import Attempt, AuditEvent, Bank, Examinee, Test, User
 from hakari.services.audit.recording import Action
 from hakari.services.fields import person_label
 from hakari.services.paging import Page, Window
-from hakari.services.permissions import (
-    visible_banks,
-    visible_tests,
-)
+from hakari.services.permissions import visible_banks, visible_tests
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ def list_events(
         .order_by(AuditEvent.pk.desc())
     )
     if not user.is_admin:
-        # The starter bank is everyone's, and its events tell of other teachers' tests.
+        # The starter bank is everyone's, and its events mention other teachers' tests.
         theirs = and_(Bank.id.is_not(None), Bank.starter_language.is_(None))
         query = query.where(or_(theirs, AuditEvent.user_id == user.id))
     if action is not None:

@@ -14,9 +14,7 @@ from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.fields import Input, Name
 from hakari.services.paging import Page, Window
-from hakari.services.permissions import (
-    follow_bank_access,
-)
+from hakari.services.permissions import follow_bank_access
 
 
 class NewShare(Input):

@@ -1,4 +1,4 @@
-"""Classes, and who may reach them."""
+"""Creating, finding and deleting classes."""
 
 from datetime import datetime
 
@@ -13,9 +13,7 @@ from hakari.questions.characters import sort_key
 from hakari.services.audit import recording
 from hakari.services.fields import Input, Name
 from hakari.services.paging import Page, Window
-from hakari.services.permissions import (
-    visible_classes,
-)
+from hakari.services.permissions import visible_classes
 
 
 class ClassName(Input):

@@ -1,4 +1,4 @@
-"""Adding people to a class. A name that comes again is never merged or doubled on a guess."""
+"""Adding people to a class. The teacher decides whether a repeated name is the same person."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class NewExaminee(Input):
 
 
 @dataclass(frozen=True)
-class Doubt:
+class RepeatedName:
     """The person at this index of the list has the name of an earlier one, or of one in class."""
 
     index: int
@@ -49,11 +49,11 @@ class _Person:
 
 
 @dataclass
-class Plan:
-    """people is the class as it would be."""
+class RosterPlan:
+    """The class as it would be, and the repeated names that the teacher has yet to decide on."""
 
     people: list[_Person]
-    doubts: list[Doubt] = field(default_factory=list)
+    repeats: list[RepeatedName] = field(default_factory=list)
 
 
 def people_in(roster: Roster, repeat: Repeat | None = None) -> list[NewExaminee]:
@@ -66,9 +66,11 @@ def people_in(roster: Roster, repeat: Repeat | None = None) -> list[NewExaminee]
     ]
 
 
-def plan_for(session: Session, school_class: SchoolClass, listed: Sequence[NewExaminee]) -> Plan:
+def plan_for(
+    session: Session, school_class: SchoolClass, listed: Sequence[NewExaminee]
+) -> RosterPlan:
     stored = session.scalars(select(Examinee).filter_by(class_id=school_class.id))
-    plan = Plan([_Person(one.name, one.student_number, one) for one in stored])
+    plan = RosterPlan([_Person(one.name, one.student_number, one) for one in stored])
     by_number = {person.number: person for person in plan.people if person.number}
     # For each name, those who have it: first without a student number, then with one.
     by_name: dict[str, tuple[list[_Person], list[_Person]]] = defaultdict(lambda: ([], []))
@@ -86,7 +88,7 @@ def plan_for(session: Session, school_class: SchoolClass, listed: Sequence[NewEx
         unnumbered, numbered = by_name[key]
         alike = unnumbered if number else unnumbered or numbered
         if alike and new.repeat is None:
-            plan.doubts.append(Doubt(index, name, in_class=alike[0].stored is not None))
+            plan.repeats.append(RepeatedName(index, name, in_class=alike[0].stored is not None))
             continue
         if alike and new.repeat == "same":
             if not number:
@@ -110,11 +112,11 @@ def add_examinees(
 ) -> list[Examinee]:
     """Gives those who are new, each with an access code. The caller holds the class's lock."""
     plan = plan_for(session, school_class, listed)
-    if plan.doubts:
+    if plan.repeats:
         why = Message('Set "repeat" to "same" for one person, or to "different" for two.')
         raise InvalidError(
             "Some names come more than once. Say for each whether it is the same person.",
-            problems=[Problem(doubt.name, why) for doubt in plan.doubts],
+            problems=[Problem(one.name, why) for one in plan.repeats],
         )
     rows = []
     for person in plan.people:

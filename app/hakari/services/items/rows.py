@@ -12,9 +12,7 @@ from sqlalchemy.orm import Session
 from hakari.db.database import Database
 from hakari.models import Bank, BankItem, Revision, User, new_id
 from hakari.services.items.planning import Change
-from hakari.services.permissions import (
-    HIDDEN,
-)
+from hakari.services.permissions import HIDDEN
 
 Placed = list[tuple[int, Change]]  # each with its item's pk
 

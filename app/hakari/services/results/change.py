@@ -15,9 +15,7 @@ from hakari.irt.data import RANGE_Z
 from hakari.messages import Message
 from hakari.models import Attempt, Bank, Examinee, SchoolClass, Test, User
 from hakari.services.classes.examinees import whose
-from hakari.services.permissions import (
-    visible_tests,
-)
+from hakari.services.permissions import visible_tests
 from hakari.services.results.counting import made_at, summarised, that_count
 from hakari.services.results.scoring import under_live_set
 

@@ -15,7 +15,7 @@ from hakari.services.tests.levels import levels_of
 from hakari.services.tests.pools import BankPool
 from hakari.services.tests.settings import Design
 
-# The fewest attempts that tell anything would take too long beyond this.
+# Simulating enough attempts of a longer test would take too long.
 LONGEST_FORECAST = 100
 _LARGE_BANK = 2000
 
@@ -24,7 +24,7 @@ _forecasts: Cache["Outlook"] = Cache(64)
 
 @dataclass(frozen=True)
 class Outlook:
-    """codes names the items of the forecast's exposure."""
+    """A forecast, with the item codes that its exposure rates belong to."""
 
     forecast: Forecast
     codes: Sequence[str]
@@ -75,11 +75,11 @@ def for_bank(
     by_ability: bool = True,
     test: Test | None = None,
 ) -> Outlook:
-    """With a test, on its own set and questions. by_ability is a third of the work, or more."""
+    """Given a test, its own parameter set and questions are used. by_ability costs extra time."""
     asked = design.completed().model_dump_json(include=set(Design.model_fields))
 
     def make() -> Outlook:
-        bank_pool = tests.stock_for(session, test) if test else tests.pool_of(session, bank)
+        bank_pool = tests.narrowed_pool(session, test) if test else tests.pool_of(session, bank)
         size = THOROUGH if thorough else quick_size(bank_pool.pool.n_items)
         return simulate(bank_pool, design, size=size, by_ability=by_ability)
 

@@ -1,6 +1,6 @@
 """Keeping a graded test's questions apart from the tests that show their keys.
 
-A graded test is one that takes access codes. What it reserves is enforced in bank_pool.narrowed.
+A graded test is one that takes access codes. What it reserves is enforced in pools.narrowed.
 """
 
 from dataclasses import dataclass
@@ -13,9 +13,7 @@ from sqlalchemy.orm import Session
 from hakari.errors import ConflictError
 from hakari.models import Attempt, Bank, Step, Test, User, new_id
 from hakari.services.banks import banks
-from hakari.services.permissions import (
-    visible_tests,
-)
+from hakari.services.permissions import visible_tests
 from hakari.services.tests import tests
 from hakari.services.tests.pools import BankPool
 from hakari.services.tests.settings import SHOWS_KEYS
@@ -80,7 +78,7 @@ def reserve(session: Session, test: Test, *, user: User, now: datetime) -> None:
     free = _may_ask(session, test)
     for other in others:
         free -= _asked(session, other, among=free)
-    bank_pool, drawn_on = tests.stock_for(session, test), set[int]()
+    bank_pool, drawn_on = tests.narrowed_pool(session, test), set[int]()
     for other in running:
         if other.rules["form"] or other.reserved is not None:
             free -= _may_ask(session, other)
@@ -134,7 +132,7 @@ def _shown(session: Session, test: Test, now: datetime, *, among: set[int]) -> s
 
 
 def _may_ask(session: Session, test: Test) -> set[int]:
-    bank_pool = tests.stock_for(session, test)
+    bank_pool = tests.narrowed_pool(session, test)
     rules = bank_pool.rules(tests.settings_of(test))
     if rules.selection != "fixed":
         return bank_pool.available_pks()

@@ -1,4 +1,4 @@
-"""Tests: ways to deliver a bank."""
+"""Creating, changing, closing and deleting tests."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,9 +14,7 @@ from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.classes import classes
 from hakari.services.paging import Page, Window
-from hakari.services.permissions import (
-    visible_tests,
-)
+from hakari.services.permissions import visible_tests
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
 from hakari.services.tests.settings import NewTest, RuleSettings, TestSettings
 from hakari.services.tests.timing import move_deadlines
@@ -84,7 +82,7 @@ def pool_of(session: Session, bank: Bank, set_id: str | None = None) -> BankPool
     return get_bank_pool(session.connection(), bank.id, bank.stamp, set_id or bank.live_set_id)
 
 
-def stock_for(session: Session, test: Test) -> BankPool:
+def narrowed_pool(session: Session, test: Test) -> BankPool:
     """The part of its bank that the test may ask."""
     session.flush()
     whole = pool_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
@@ -94,14 +92,14 @@ def stock_for(session: Session, test: Test) -> BankPool:
 def why_unmet(session: Session, test: Test) -> Message | None:
     """What its bank lacks, now that questions may have been retired since the test was saved."""
     try:
-        stock_for(session, test).checked_rules(settings_of(test))
+        narrowed_pool(session, test).checked_rules(settings_of(test))
     except InvalidError as error:
         return error.message
     return None
 
 
 def has_attempts(session: Session, test: Test) -> bool:
-    """Previews aside."""
+    """Previews do not count."""
     taken = exists().where(Attempt.test_id == test.id, ~Attempt.preview)
     return session.execute(select(taken)).scalar_one()
 
@@ -197,7 +195,7 @@ def release_questions(session: Session, test: Test) -> None:
 
 def _check_unreserved(session: Session, test: Test) -> None:
     whole = pool_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
-    is_narrowed = stock_for(session, test).available_pks() != whole.available_pks()
+    is_narrowed = narrowed_pool(session, test).available_pks() != whole.available_pks()
     if is_narrowed and test.known_revisions is None and (unmet := why_unmet(session, test)):
         why = Message(
             "The bank's questions are divided between a graded test and the tests that show their "

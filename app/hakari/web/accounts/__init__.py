@@ -1,6 +1,6 @@
 """Signing in, and managing users and their tokens."""
 
-from hakari.web.accounts import account, api, people, signing_in
+from hakari.web.accounts import account, api, people
 
 API = [api.router]
-PAGES = [signing_in.router, people.router, account.router]
+PAGES = [people.router, account.router]

@@ -40,11 +40,11 @@ _LONGEST_CODE = 100
 _TOKEN_KEPT_SECONDS = 30 * 24 * 3600
 # An attempt's own cookie is sent only to its path. This one lists them for the tests' pages.
 _GUEST_COOKIE = "hakari_guest"
-_MOST_HELD = 10
+_MOST_KEPT = 10
 
 
-class _Held(NamedTuple):
-    """An attempt at an open test that this browser can open. who is a digest of its name."""
+class _GuestAttempt(NamedTuple):
+    """An attempt at an open test that this browser can open. who is a digest of the name."""
 
     test_id: str
     attempt_id: str
@@ -97,7 +97,7 @@ async def give_code(test_id: str, request: Request) -> Response:
 async def leave(test_id: str, request: Request) -> Response:
     reply = see(f"/t/{test_id}")
     delete_cookie(request, reply, PASS_COOKIE)
-    _hold(request, reply, [])
+    _keep_only(request, reply, [])
     return reply
 
 
@@ -113,9 +113,9 @@ def enter(request: Request, started: Started) -> Response:
         )
     if attempt.test.takes_guests and not attempt.preview:
         # Starting under another name signs the last person out.
-        new = _Held(attempt.test.id, attempt.id, started.token, _who(attempt.examinee))
-        same_person = [one for one in _held(request) if one.who == new.who]
-        _hold(request, reply, [new, *same_person][:_MOST_HELD])
+        new = _GuestAttempt(attempt.test.id, attempt.id, started.token, _who(attempt.examinee))
+        same_person = [one for one in _guest_attempts(request) if one.who == new.who]
+        _keep_only(request, reply, [new, *same_person][:_MOST_KEPT])
     return reply
 
 
@@ -123,17 +123,17 @@ def _who(name: str) -> str:
     return digest(name_key(name))[:8]
 
 
-def _held(request: Request) -> list[_Held]:
+def _guest_attempts(request: Request) -> list[_GuestAttempt]:
     """Newest first."""
     entries = re.findall(
         r"(\w+)\.(\w+)\.(\w+)\.(\w+)", read_cookie(request, _GUEST_COOKIE), re.ASCII
     )
-    return [_Held(*entry) for entry in entries[:_MOST_HELD]]
+    return [_GuestAttempt(*entry) for entry in entries[:_MOST_KEPT]]
 
 
-def _hold(request: Request, reply: Response, kept: list[_Held]) -> None:
+def _keep_only(request: Request, reply: Response, kept: list[_GuestAttempt]) -> None:
     """From now on, the browser can open only these."""
-    for one in set(_held(request)) - set(kept):
+    for one in set(_guest_attempts(request)) - set(kept):
         set_cookie(request, reply, TOKEN_COOKIE, "", path=f"/attempts/{one.attempt_id}", max_age=0)
     value, seconds = "|".join(map(".".join, kept)), _TOKEN_KEPT_SECONDS if kept else 0
     set_cookie(request, reply, _GUEST_COOKIE, value, path="/t", max_age=seconds)
@@ -141,7 +141,7 @@ def _hold(request: Request, reply: Response, kept: list[_Held]) -> None:
 
 async def _own_attempt(request: Request, test_id: str) -> AttemptView | None:
     """This browser's latest attempt at an open test, unless it has been erased."""
-    if held := next((one for one in _held(request) if one.test_id == test_id), None):
+    if held := next((one for one in _guest_attempts(request) if one.test_id == test_id), None):
         with suppress(NotFoundError):
             return await read_attempt(request, held.attempt_id, held.token)
     return None

@@ -1,4 +1,4 @@
-"""One person on a roster, the slips with access codes, and exporting or erasing an examinee."""
+"""One examinee on a roster, the slips with access codes, and exporting or erasing an examinee."""
 
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
@@ -20,8 +20,8 @@ from hakari.web.http.transfers import export_reply
 
 router = APIRouter()
 
-_PERSON = "/classes/{class_id}/examinees/{examinee_id}"
-_SITTER = "/tests/{test_id}/attempts/{attempt_id}/examinee"
+_EXAMINEE = "/classes/{class_id}/examinees/{examinee_id}"
+_BY_ATTEMPT = "/tests/{test_id}/attempts/{attempt_id}/examinee"
 _SLIPS_AT_ONCE = 400
 _ERASED = Message("The examinee was erased.")
 
@@ -41,12 +41,12 @@ def slips_of_test(test_id: str, request: Request, db: Db, me: Staff, shown: Show
         return _slips(request, session, classes.get_class(session, test.class_id, me), test, shown)
 
 
-@router.get(_PERSON)
+@router.get(_EXAMINEE)
 def show(class_id: str, examinee_id: str, request: Request, db: Db, me: Staff) -> Response:
-    return _person_page(request, db, class_id, examinee_id, me)
+    return _examinee_page(request, db, class_id, examinee_id, me)
 
 
-@router.post(_PERSON)
+@router.post(_EXAMINEE)
 def change(
     class_id: str, examinee_id: str, request: Request, db: Db, me: Staff, form: Sent
 ) -> Response:
@@ -59,13 +59,13 @@ def change(
             check_unchanged(request, sent, _held(examinee))
             examinees.change_examinee(session, examinee, wanted)
     except InvalidError as error:
-        return _person_page(request, db, class_id, examinee_id, me, error, **sent)
+        return _examinee_page(request, db, class_id, examinee_id, me, error, **sent)
     except ChangedError as error:
-        return _person_page(request, db, class_id, examinee_id, me, error, **error.values)
+        return _examinee_page(request, db, class_id, examinee_id, me, error, **error.values)
     return done(request, f"/classes/{class_id}", Message("The change was saved."))
 
 
-@router.get(_PERSON + "/renew-code")
+@router.get(_EXAMINEE + "/renew-code")
 def ask_to_renew(class_id: str, examinee_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
         name = personal_data.on_roster(session, class_id, examinee_id, me).label
@@ -78,7 +78,7 @@ def ask_to_renew(class_id: str, examinee_id: str, request: Request, db: Db, me: 
     )
 
 
-@router.post(_PERSON + "/renew-code")
+@router.post(_EXAMINEE + "/renew-code")
 def renew(
     class_id: str, examinee_id: str, request: Request, db: Db, me: Staff, now: Now
 ) -> Response:
@@ -90,22 +90,22 @@ def renew(
     return done(request, back, Message("The access code was renewed."))
 
 
-@router.get(_PERSON + "/export")
-def export_person(class_id: str, examinee_id: str, db: Db, me: Staff, now: Now) -> Response:
+@router.get(_EXAMINEE + "/export")
+def export_examinee(class_id: str, examinee_id: str, db: Db, me: Staff, now: Now) -> Response:
     with db.reading() as session:
         subject = personal_data.on_roster(session, class_id, examinee_id, me)
         return export_reply(personal_data.as_file(session, subject, now), subject.name)
 
 
-@router.get(_SITTER + "/export")
-def export_sitter(test_id: str, attempt_id: str, db: Db, me: Staff, now: Now) -> Response:
+@router.get(_BY_ATTEMPT + "/export")
+def export_by_attempt(test_id: str, attempt_id: str, db: Db, me: Staff, now: Now) -> Response:
     with db.reading() as session:
         subject = personal_data.behind_attempt(session, test_id, attempt_id, me)
         return export_reply(personal_data.as_file(session, subject, now), subject.name)
 
 
-@router.get(_PERSON + "/erase")
-def ask_to_erase_person(
+@router.get(_EXAMINEE + "/erase")
+def ask_to_erase_examinee(
     class_id: str, examinee_id: str, request: Request, db: Db, me: Staff
 ) -> Response:
     with db.reading() as session:
@@ -113,8 +113,8 @@ def ask_to_erase_person(
         return _ask(request, session, subject, f"/classes/{class_id}/examinees/{examinee_id}")
 
 
-@router.get(_SITTER + "/erase")
-def ask_to_erase_sitter(
+@router.get(_BY_ATTEMPT + "/erase")
+def ask_to_erase_by_attempt(
     test_id: str, attempt_id: str, request: Request, db: Db, me: Staff
 ) -> Response:
     with db.reading() as session:
@@ -122,8 +122,8 @@ def ask_to_erase_sitter(
         return _ask(request, session, subject, f"/tests/{test_id}/attempts/{attempt_id}")
 
 
-@router.post(_PERSON + "/erase")
-def erase_person(
+@router.post(_EXAMINEE + "/erase")
+def erase_examinee(
     class_id: str, examinee_id: str, request: Request, db: Db, me: Staff, now: Now
 ) -> Response:
     with db.writing() as session:
@@ -132,8 +132,8 @@ def erase_person(
     return done(request, f"/classes/{class_id}", _ERASED)
 
 
-@router.post(_SITTER + "/erase")
-def erase_sitter(
+@router.post(_BY_ATTEMPT + "/erase")
+def erase_by_attempt(
     test_id: str, attempt_id: str, request: Request, db: Db, me: Staff, now: Now
 ) -> Response:
     with db.writing() as session:
@@ -179,7 +179,7 @@ def _held(examinee: Examinee) -> dict[str, str]:
     return {"name": examinee.name, "student_number": examinee.student_number}
 
 
-def _person_page(
+def _examinee_page(
     request: Request,
     db: Db,
     class_id: str,

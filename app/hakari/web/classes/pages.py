@@ -87,8 +87,8 @@ def add_people(
         return _class_page(request, db, class_id, me, window, error, **typed(form, "names"))
     if not file.name:
         with suppress(InvalidError, TooLargeError):  # the preview says why
-            roster, people, doubts = _check(db, school_class, file, _Reading(), form)
-            if len(roster.preview.columns) == 1 and not doubts:
+            roster, people, repeats = _check(db, school_class, file, _Reading(), form)
+            if len(roster.preview.columns) == 1 and not repeats:
                 return _add(request, db, class_id, people, me, now)
     return see(f"/classes/{class_id}/roster/{uploads.keep(db, None, file, user=me, now=now)}")
 
@@ -110,8 +110,8 @@ def take_roster(
     elif query := reading_query(_Reading, request, form):
         return see(f"{request.url.path}?{query}")
     else:
-        _, people, doubts = _check(db, school_class, file, from_query(_Reading, request), form)
-        if doubts:
+        _, people, repeats = _check(db, school_class, file, from_query(_Reading, request), form)
+        if repeats:
             return _check_page(request, db, school_class, file, form)
         reply = _add(request, db, class_id, people, me, now)
     with db.writing() as session:
@@ -159,15 +159,15 @@ def _waiting(
 
 def _check(
     db: Db, school_class: SchoolClass, file: uploads.File, reading: _Reading, form: FormData
-) -> tuple[Roster, list[NewExaminee], list[rosters.Doubt]]:
-    """The form has the answers about repeated names, and the doubts are those that are left."""
+) -> tuple[Roster, list[NewExaminee], list[rosters.RepeatedName]]:
+    """The form has the answers about repeated names, and those not yet answered are returned."""
     roster = read_roster(file.data, file.name, **vars(reading))
     people = [
         parse(NewExaminee, person.model_dump() | {"repeat": form.get(f"repeat-{index}")})
         for index, person in enumerate(rosters.people_in(roster))
     ]
     with db.reading() as session:
-        return roster, people, rosters.plan_for(session, school_class, people).doubts
+        return roster, people, rosters.plan_for(session, school_class, people).repeats
 
 
 def _add(
@@ -190,8 +190,8 @@ def _check_page(
     options = from_query(_Reading, request)
     values: dict[str, Any] = {"school_class": school_class, "file": file, "options": options}
     try:
-        found, people, doubts = _check(db, school_class, file, options, form)
-        values |= {"found": found, "people": people, "doubts": doubts, "refusal": None}
+        found, people, repeats = _check(db, school_class, file, options, form)
+        values |= {"found": found, "people": people, "repeats": repeats, "refusal": None}
     except (InvalidError, TooLargeError) as refusal:
         values |= {"found": None, "refusal": refusal}
     return page(request, "classes/check.html", **values)

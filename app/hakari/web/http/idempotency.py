@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hakari.db.database import OUTAGES
 from hakari.errors import ConflictError, UnavailableError
-from hakari.services.accounts import logins, sent_forms
+from hakari.services.accounts import sent_forms, signing_in
 from hakari.services.accounts.sent_forms import Fingerprint
 from hakari.web.http.cookies import read_cookie
 from hakari.web.http.deps import site_of
@@ -83,7 +83,9 @@ class Idempotency:
             if getattr(request.state, "acted", not is_page):
                 reply.raw_headers.append(_SAVED)
                 # A page can be reloaded for as long as its login lasts, and is for it alone.
-                until = site.clock() + (logins.LIFETIME if is_page else sent_forms.LIFETIME)
+                until = site.clock() + (
+                    signing_in.LOGIN_LIFETIME if is_page else sent_forms.LIFETIME
+                )
                 packed = _packed(reply, read_cookie(request, LOGIN_COOKIE) if is_page else None)
                 outcome = partial(sent_forms.keep, form=form, reply=packed, until=until)
         finally:

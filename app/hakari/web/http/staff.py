@@ -9,7 +9,7 @@ from starlette.datastructures import FormData
 
 from hakari.errors import ForbiddenError, HakariError
 from hakari.models import User
-from hakari.services.accounts import logins
+from hakari.services.accounts import signing_in
 from hakari.services.accounts.users import require_admin
 from hakari.services.paging import Window
 from hakari.services.secrets import digest
@@ -36,7 +36,7 @@ def visitor(request: Request, db: Db, now: Now) -> User | None:
     if not (secret := read_cookie(request, LOGIN_COOKIE)):
         return None
     with db.reading() as session:
-        return logins.signed_in_user(session, secret, now)
+        return signing_in.signed_in_user(session, secret, now)
 
 
 async def _fields(request: Request) -> FormData:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from hakari.services import starter
+from hakari.services import installation
 from hakari.services.languages import LANGUAGES
 from hakari.web.http.cookies import set_cookie
 from hakari.web.http.deps import Db, Now
@@ -20,7 +20,7 @@ _YEAR = 365 * 24 * 3600
 @router.get("/")
 def home(request: Request, db: Db, now: Now) -> Response:
     with db.reading() as session:
-        demo_id = starter.demo_test_id(session, language_of(request))
+        demo_id = installation.demo_test_id(session, language_of(request))
     return render(request, "site/home.html", demo_id=demo_id, me=visitor(request, db, now))
 
 

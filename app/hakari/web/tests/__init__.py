@@ -1,6 +1,6 @@
 """Making and running tests."""
 
-from hakari.web.tests import api, forecast, pages, settings
+from hakari.web.tests import api, pages, settings
 
 API = [api.router]
-PAGES = [settings.router, pages.router, forecast.router]
+PAGES = [settings.router, pages.router]

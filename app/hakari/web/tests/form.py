@@ -50,7 +50,7 @@ class _Times(Input):
 
 @dataclass(frozen=True)
 class SettingsForm:
-    """What is typed. say gives a level's default name in the reader's language."""
+    """The form's fields as text. say gives a level's default name in the reader's language."""
 
     text: dict[str, str]
     shares: dict[str, str]
@@ -97,7 +97,7 @@ class SettingsForm:
         return type(self)(text, held["topic_shares"], levels, self.say)
 
     def keeping_fixed(self, settings: TestSettings) -> Self:
-        """A browser does not send the fields that a taken test shows and does not let change."""
+        """Fill in the fields that are disabled once a test is taken: a browser leaves them out."""
         stored = self.of(settings, self.say)
         fixed = {*FIXED_ONCE_TAKEN, "by_name"}
         text = {name: value for name, value in self.text.items() if name not in fixed}
@@ -122,7 +122,7 @@ class SettingsForm:
         return parse(Design, raw | of_form)
 
     def settings(self, before: TestSettings, *, taken: bool) -> TestSettings:
-        """Every fault that can be told is named at once."""
+        """All errors are collected, so that the form shows them at once."""
         class_id = self.text.get("class_id")
         raw: dict[str, Any] = {"title": ""} | self._pick(*_DELIVERY)
         raw["class_id"] = None if class_id == NOBODY else class_id
@@ -165,11 +165,11 @@ class SettingsForm:
             stored, local = getattr(before, name), getattr(times, name)
             # An untouched time keeps the seconds that the form does not show.
             is_kept = self.text.get(name, "") == _local(stored, zone)
-            found[name] = stored if is_kept else local and _placed(local, zone, name)
+            found[name] = stored if is_kept else local and _in_zone(local, zone, name)
         return found
 
 
-def _placed(local: datetime, zone: ZoneInfo, field: str) -> datetime:
+def _in_zone(local: datetime, zone: ZoneInfo, field: str) -> datetime:
     """In an hour that comes twice, a test opens at the first and closes at the second."""
     first, second = (local.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
     if (first.utcoffset() or timedelta()) < (second.utcoffset() or timedelta()):

@@ -1,13 +1,17 @@
-"""The list of tests, and a test's overview with what can be done from it."""
+"""The list of tests, a test's overview with its actions, and its forecast."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from fastapi import APIRouter, Request, Response
+from markupsafe import Markup
 from pydantic import Field
 
+from hakari.charts.plots import Axis, Line, Points, plot
+from hakari.charts.svg import Bar, bar_chart
 from hakari.errors import ConflictError, HakariError, InvalidError
 from hakari.formats.roster import MAX_PEOPLE
+from hakari.irt.adaptive.forecast import GRADING_RMSE
 from hakari.messages import Message
 from hakari.models import Bank, SchoolClass, User
 from hakari.services.attempts.starting import NewAttempt, start_attempt
@@ -15,18 +19,22 @@ from hakari.services.classes import examinees
 from hakari.services.corrections import allowances
 from hakari.services.fields import Input, Reference, parse
 from hakari.services.paging import Window
-from hakari.services.tests import reserving, tests
+from hakari.services.tests import forecasts, reserving, tests
+from hakari.services.tests.forecasts import Outlook
 from hakari.services.tests.settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
 from hakari.web.attempts.entrance import enter
 from hakari.web.http.deps import Db, Now, site_of
 from hakari.web.http.forms import ChangedError, check_unchanged
 from hakari.web.http.links import link_to, links_are_local, qr_reply
 from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page, typed
+from hakari.web.http.templating import say
 
 router = APIRouter(prefix="/tests")
 
+_MOST_SEEN = 6
 
-class _Allowing(Input):
+
+class _AllowanceForm(Input):
     examinee_id: Reference
     extra_minutes: float = Field(default=0, ge=0, le=LONGEST_TIME_LIMIT // 60)
     extra_attempts: int = Field(default=0, ge=0, le=MOST_ATTEMPTS)
@@ -73,9 +81,9 @@ async def preview(test_id: str, request: Request, me: Staff, now: Now) -> Respon
 
 @router.post("/{test_id}/allowances")
 def allow(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
-    sent = typed(form, *_Allowing.model_fields)
+    sent = typed(form, *_AllowanceForm.model_fields)
     try:
-        wanted = parse(_Allowing, sent)
+        wanted = parse(_AllowanceForm, sent)
     except InvalidError as error:
         return _overview(request, db, test_id, me, error, **sent)
     extra = allowances.Extra(
@@ -216,3 +224,50 @@ def _overview(
             is_local=links_are_local(request),
             sent=sent,
         )
+
+
+@router.get("/{test_id}/forecast")
+def forecast(test_id: str, request: Request, db: Db, me: Staff, thorough: bool = False) -> Response:
+    shown = partial(page, request, "tests/forecast.html", thorough=thorough)
+    with db.reading() as session:
+        test = tests.get_test(session, test_id, me)
+        try:
+            outlook = forecasts.for_test(session, test, thorough=thorough)
+        except InvalidError as error:
+            return shown(test=test, forecast=None, unmet=error.message)
+    charts = _charts(outlook, partial(say, request))
+    return shown(test=test, forecast=outlook.forecast, grading_rmse=GRADING_RMSE, charts=charts)
+
+
+def _charts(outlook: Outlook, words: Callable[[str], str]) -> dict[str, Markup]:
+    rows = outlook.forecast.by_ability
+    theta, error, length = zip(*((row.theta, row.rmse, row.length) for row in rows), strict=True)
+    ability = Axis(words(Message("True ability, θ")))
+    bar = Line(
+        [theta[0], theta[-1]],
+        [GRADING_RMSE] * 2,
+        words(Message("Precise enough for grading")),
+        "muted",
+        dashed=True,
+    )
+    typical = words(Message("Typical error"))
+    most_seen = list(outlook.exposure.items())[:_MOST_SEEN]
+    return {
+        "error": plot(
+            words(Message("Error by ability")),
+            [bar, Line(theta, error, typical), Points(theta, error)],
+            x=ability,
+            y=Axis(typical, low=0),
+        ),
+        "length": plot(
+            words(Message("Length by ability")),
+            [Line(theta, length), Points(theta, length)],
+            x=ability,
+            y=Axis(words(Message("Questions")), low=0, whole=True),
+        ),
+        "exposure": bar_chart(
+            words(Message("The questions that are seen most")),
+            [Bar(code, share, f"{share:.0%}") for code, share in most_seen],
+            full=1,
+        ),
+    }

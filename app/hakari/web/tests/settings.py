@@ -31,8 +31,8 @@ _TOPICS_OFFERED = 100
 
 
 @dataclass(frozen=True)
-class _Editing:
-    """The form of a test, or without one of a new test."""
+class _Editor:
+    """The settings page of a test. test is None for a new one."""
 
     request: Request
     db: Db
@@ -116,18 +116,18 @@ def new(
         return page(
             request, "tests/choose_bank.html", banks=found, window=window, class_id=class_id
         )
-    editing = _for_bank(request, db, me, bank_id)
-    blank = TestSettings(title=editing.bank.name, class_id=class_id or None).completed()
-    return editing.page(editing.filled(blank))
+    editor = _for_bank(request, db, me, bank_id)
+    blank = TestSettings(title=editor.bank.name, class_id=class_id or None).completed()
+    return editor.page(editor.filled(blank))
 
 
 @router.post("/new")
 def create(
     request: Request, db: Db, me: Staff, form: Sent, now: Now, bank_id: Reference = ""
 ) -> Response:
-    editing = _for_bank(request, db, me, bank_id)
+    editor = _for_bank(request, db, me, bank_id)
     values = SettingsForm.sent(form, partial(say, request))
-    if shown := editing.instead_of_saving(form, values):
+    if shown := editor.instead_of_saving(form, values):
         return shown
     try:
         settings = values.settings(TestSettings(), taken=False)
@@ -135,48 +135,48 @@ def create(
             bank = banks.get_bank(session, bank_id, me)
             test_id = tests.add_test(session, bank, settings, owner=me, now=now).id
     except InvalidError as error:
-        return editing.page(values, error)
+        return editor.page(values, error)
     return done(request, f"/tests/{test_id}", Message("The test was created."))
 
 
 @router.get("/{test_id}/settings")
 def show(test_id: str, request: Request, db: Db, me: Staff) -> Response:
-    editing, before = _for_test(request, db, me, test_id)
-    return editing.page(editing.filled(before))
+    editor, before = _for_test(request, db, me, test_id)
+    return editor.page(editor.filled(before))
 
 
 @router.post("/{test_id}/settings")
 def change(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
-    editing, before = _for_test(request, db, me, test_id)
+    editor, before = _for_test(request, db, me, test_id)
     values = SettingsForm.sent(form, partial(say, request))
     # A form that was opened before the first attempt still sends every field.
-    locked = editing.taken and "length" not in form
+    locked = editor.taken and "length" not in form
     if locked:
         values = values.keeping_fixed(before)
-    if shown := editing.instead_of_saving(form, values):
+    if shown := editor.instead_of_saving(form, values):
         return shown
     try:
         wanted = values.settings(before, taken=locked)
         with db.writing() as session:
             test = tests.lock_test(session, test_id, me)
-            check_unchanged(request, values.held(), editing.held(test))
+            check_unchanged(request, values.held(), editor.held(test))
             tests.change_test(session, test, wanted, user=me, now=now)
     except InvalidError as error:
-        return editing.page(values, error)
+        return editor.page(values, error)
     except ChangedError as error:
-        return editing.page(values.holding(error.values), error)
+        return editor.page(values.holding(error.values), error)
     except ConflictError as error:
-        return replace(editing, taken=True).page(values.keeping_fixed(before), error)
+        return replace(editor, taken=True).page(values.keeping_fixed(before), error)
     return done(request, f"/tests/{test_id}", Message("The settings were saved."))
 
 
-def _for_bank(request: Request, db: Db, me: User, bank_id: str) -> _Editing:
+def _for_bank(request: Request, db: Db, me: User, bank_id: str) -> _Editor:
     with db.reading() as session:
-        return _Editing(request, db, me, banks.get_bank(session, bank_id, me))
+        return _Editor(request, db, me, banks.get_bank(session, bank_id, me))
 
 
-def _for_test(request: Request, db: Db, me: User, test_id: str) -> tuple[_Editing, TestSettings]:
+def _for_test(request: Request, db: Db, me: User, test_id: str) -> tuple[_Editor, TestSettings]:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         bank, taken = session.get_one(Bank, test.bank_id), tests.has_attempts(session, test)
-    return _Editing(request, db, me, bank, test, taken), tests.settings_of(test)
+    return _Editor(request, db, me, bank, test, taken), tests.settings_of(test)
