@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.paper_tables import GROUPS, pretest
 from hakari.errors import InvalidError
 from hakari.irt.equating import Booklet, Criterion, Line, disagreements, equate, find_line
 from hakari.irt.models.logistic import Parameters
 from hakari.irt.simulate import perturb, simulate_bank
+from tests.support.scenarios.paper_data import GROUPS, pretest
 
 METHODS = ["mean-sigma", "mean-mean", "haebara", "stocking-lord"]
 BANK = simulate_bank(40, np.random.default_rng(0))

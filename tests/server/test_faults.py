@@ -8,14 +8,14 @@ import subprocess
 
 import pytest
 
-from benchmarks import backup, kills, load_site, several_processes
-from benchmarks.witnesses import assert_stored_once, witnessed
 from hakari.config import Settings
 from tests.support.api import Caller, add_user
 from tests.support.cluster import own_cluster
-from tests.support.databases import connected
+from tests.support.databases import connected, installed
+from tests.support.faults import back_up_under_load, share_one_database, survive_kills
 from tests.support.processes import all_ended, child_named, eventually
 from tests.support.server import serving
+from tests.support.witnesses import assert_stored_once, witnessed
 
 
 @pytest.fixture
@@ -24,18 +24,18 @@ def token(database):
 
 
 def test_no_acknowledged_answer_is_lost_to_kill_9(settings, token):
-    _, pauses = kills.run(settings, token, kills=5, examinees=4)
+    _, pauses = survive_kills(settings, token, kills=5, examinees=4)
     assert [len(seconds) for seconds in pauses.values()] == [4, 1]
 
 
 def test_a_backup_under_load_has_every_earlier_answer(settings, empty_settings, token):
-    due, *_ = backup.run(settings, token, empty_settings, answers_first=100, examinees=2)
+    due, *_ = back_up_under_load(settings, token, empty_settings, answers_first=100, examinees=2)
     assert due >= 100
 
 
 def test_two_servers_and_two_workers_share_one_postgresql():
-    with load_site.installed(postgres=True) as (settings, token):
-        *_, jobs = several_processes.run(settings, token, attempts=40, runs=2)
+    with installed(postgres=True) as (settings, token):
+        *_, jobs = share_one_database(settings, token, attempts=40, runs=2)
     assert len(jobs) >= 2
 
 
@@ -64,7 +64,7 @@ def test_answers_are_refused_while_nothing_can_be_written_and_taken_afterwards()
     def allow_files_up_to(size):
         resource.prlimit(server.web_pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
-    with load_site.installed() as (settings, token):
+    with installed() as (settings, token):
         with serving(settings, "--no-worker", stderr=subprocess.DEVNULL) as server:
             teacher = Caller(server.client, token)
             with witnessed([server.port], teacher.test(), examinees=4) as seen:
@@ -81,7 +81,7 @@ def test_answers_are_refused_while_nothing_can_be_written_and_taken_afterwards()
 
 @pytest.mark.parametrize("stop", ["SIGTERM", "Ctrl-C"])
 def test_stopping_finishes_the_request_in_hand_and_leaves_nothing_behind(stop):
-    with load_site.installed() as (settings, token):
+    with installed() as (settings, token):
         log = settings.data_dir / "log"
         with (
             log.open("w") as stderr,

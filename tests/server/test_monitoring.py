@@ -13,11 +13,11 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
-from benchmarks import load_site
 from hakari.config import Settings
 from hakari.logs import Lines
 from hakari.web.main import create_app
 from tests.support.api import Caller
+from tests.support.databases import installed
 from tests.support.processes import child_named, eventually
 from tests.support.server import serving
 
@@ -90,7 +90,7 @@ def site():
         "HAKARI_METRICS_TOKEN": SCRAPER,
         "HAKARI_TRUSTED_PROXIES": "127.0.0.1, 192.0.2.0/24",
     }
-    with load_site.installed() as (settings, token):
+    with installed() as (settings, token):
         log, options = settings.data_dir / "log", ("--workers", "2", "--no-worker")
         with (
             log.open("w") as file,

@@ -3,19 +3,36 @@
 import os
 import secrets
 import shutil
-from contextlib import contextmanager
+import tempfile
+from contextlib import ExitStack, contextmanager
 from operator import attrgetter
+from pathlib import Path
 
 import pytest
-from sqlalchemy import create_engine, select
+from sqlalchemy import Dialect, create_engine, select
 
 from hakari.config import Settings
 from hakari.db.database import Database, parse_url
 from hakari.models import Base
 from hakari.services.installation import open_database
+from tests.support.api import add_user
 from tests.support.needs import missing
 
-_DIALECTS, _COMPILED_SQL = {}, {}
+
+class _CompiledSql(dict):
+    """One cache for all engines of a kind, or each test would compile every statement again."""
+
+    def get(self, key):
+        return super().get(self._shared(key))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__(self._shared(key), compiled)
+
+    def _shared(self, key):
+        return tuple(part.name if isinstance(part, Dialect) else part for part in key)
+
+
+_COMPILED_SQL = _CompiledSql()
 
 
 def pytest_addoption(parser):
@@ -54,19 +71,11 @@ def postgres_database(template_url=None, encoding=None):
 def connected(settings):
     """The installation's database as it stands, with no connection left open afterwards."""
     database = Database.from_settings(settings)
-    _share_compiled_sql(database.engine)
+    database.engine.update_execution_options(compiled_cache=_COMPILED_SQL)
     try:
         yield database
     finally:
         database.engine.dispose()
-
-
-def _share_compiled_sql(engine):
-    """Or each test would compile every statement again. The cache's key includes the dialect."""
-    if engine.name not in _DIALECTS:
-        engine.connect().close()  # which completes its dialect
-    engine.dialect = _DIALECTS.setdefault(engine.name, engine.dialect)
-    engine.update_execution_options(compiled_cache=_COMPILED_SQL)
 
 
 def everything(settings):
@@ -88,6 +97,19 @@ def new_settings(folder, on_postgres, template=None):
         if template:
             shutil.copytree(template.data_dir, folder)
         yield Settings(data_dir=folder, database_url=None, public_url=None)
+
+
+@contextmanager
+def installed(*, postgres=False):
+    """Gives the settings of a new installation, and the token of its teacher."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hakari-")))
+        url = stack.enter_context(postgres_database()) if postgres else None
+        settings = Settings(data_dir=folder, database_url=url, public_url=None)
+        database = open_database(settings)
+        token = add_user(database, "teacher")
+        database.engine.dispose()
+        yield settings, token
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,6 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import delete, func, select, update
 
-from benchmarks.large_data import fill
 from hakari.models import Bank, BankItem, Base, Job, Step, Test, User
 from hakari.server import worker
 from hakari.services.accounts import passwords
@@ -21,6 +20,7 @@ from hakari.web.main import create_app
 from tests.support.accounts import PASSWORD, hash_cheaply
 from tests.support.api import Caller, add_user
 from tests.support.databases import connected, new_settings
+from tests.support.large_data import fill
 from tests.support.quizzes import png
 from tests.support.site import Clock, login_secret
 

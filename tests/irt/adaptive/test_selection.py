@@ -3,15 +3,15 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from benchmarks import selection as scenarios
-from benchmarks.real_answers import read_table
-from benchmarks.seeded import over_seeds
 from hakari.irt.adaptive.forecast import run_attempts
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import SELECTIONS, Rules, check_rules
 from hakari.irt.adaptive.selection import Exposure, Selector
 from hakari.irt.simulate import simulate_bank
 from tests.support.adaptive import make_pool, step
+from tests.support.scenarios import selection as scenarios
+from tests.support.scenarios.real_answers import read_table
+from tests.support.scenarios.seeds import over_seeds
 
 ADAPTIVE = [name for name in SELECTIONS if name != "fixed"]
 

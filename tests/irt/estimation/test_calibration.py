@@ -5,9 +5,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from benchmarks.calibration_accuracy import gaps_to_r, measured_prior, recovery
-from benchmarks.real_answers import agreement_with_r, first_import, read_table
-from benchmarks.seeded import over_seeds
 from hakari.irt.data import Responses
 from hakari.irt.diagnostics import observed_rmse, rmse
 from hakari.irt.estimation import em
@@ -20,6 +17,9 @@ from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import perturb
 from tests.support import naive_irt
 from tests.support.naive_irt import from_table, simulated, to_table
+from tests.support.scenarios.calibration import gaps_to_r, measured_prior, recovery
+from tests.support.scenarios.real_answers import agreement_with_r, first_import, read_table
+from tests.support.scenarios.seeds import over_seeds
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks.calibration_accuracy import measured_prior
 from hakari.irt.data import Cohorts
 from hakari.irt.diagnostics import rmse
 from hakari.irt.estimation.calibration import calibrate
@@ -13,6 +12,7 @@ from hakari.irt.priors import generic_prior
 from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import perturb, simulate_bank, simulate_responses
 from tests.support.naive_irt import from_table, simulated, with_clickers
+from tests.support.scenarios.calibration import measured_prior
 
 ONE_IN_FOUR = np.full(96, 0.25)
 

@@ -3,8 +3,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 
-from benchmarks import calibration_accuracy
-from benchmarks.seeded import over_seeds
 from hakari.irt.estimation import mcmc
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Method
@@ -12,10 +10,12 @@ from hakari.irt.estimation.mcmc import summarise
 from hakari.irt.estimation.standard_errors import standard_errors
 from hakari.irt.priors import C_WEIGHT, GENERIC_C, generic_prior
 from tests.support.naive_irt import simulated, to_table
+from tests.support.scenarios import calibration
+from tests.support.scenarios.seeds import over_seeds
 
 
 def test_means_agree_with_two_stage_and_intervals_cover_the_truth():
-    figures = over_seeds(calibration_accuracy.mcmc, range(3))
+    figures = over_seeds(calibration.mcmc, range(3))
     assert figures["converged"].all()
     assert figures["largest gap to two-stage, in posterior SDs"].max() < 1
     assert figures["true values inside the 95% intervals"].mean() >= 0.9

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from benchmarks.paper_data import data_a, data_b1
-from benchmarks.paper_tables import UNTUNED
 from hakari.irt.diagnostics import rmse
 from hakari.irt.experiments import decomposition
 from hakari.irt.experiments.decomposition import Settings, choose_settings, decompose
 from hakari.irt.experiments.holdout import split
+from tests.support.scenarios.paper_data import UNTUNED, data_a, data_b1
 
 
 @pytest.mark.parametrize("dense_share", [0, 2], ids=["dense", "sparse"])

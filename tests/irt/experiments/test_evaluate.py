@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.paper_data import data_a, data_b2
 from hakari.irt.data import Responses
 from hakari.irt.experiments.evaluate import Spread, evaluate
 from hakari.irt.experiments.holdout import split
+from tests.support.scenarios.paper_data import data_a, data_b2
 
 
 def cells(responses):

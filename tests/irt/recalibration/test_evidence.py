@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.real_answers import first_import
 from hakari.irt.recalibration.evidence import Sample, arrange_cohorts
+from tests.support.scenarios.real_answers import first_import
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks import flags as scenarios
-from benchmarks.real_answers import sat12_with_options
-from benchmarks.seeded import over_seeds
-from benchmarks.simulated_bank import SimulatedBank
 from hakari.irt.recalibration.run import recalibrate
+from tests.support.scenarios import flags as scenarios
+from tests.support.scenarios.real_answers import sat12_with_options
+from tests.support.scenarios.seeds import over_seeds
+from tests.support.scenarios.simulated_bank import SimulatedBank
 
 
 def share(figures):

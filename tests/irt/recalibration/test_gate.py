@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import recalibration as scenarios
-from benchmarks.seeded import over_seeds
-from benchmarks.simulated_bank import SimulatedBank
 from hakari.irt.recalibration.run import recalibrate
 from hakari.irt.scoring import score_persons
+from tests.support.scenarios import recalibration as scenarios
+from tests.support.scenarios.seeds import over_seeds
+from tests.support.scenarios.simulated_bank import SimulatedBank
 
 
 @pytest.mark.parametrize("size", [30, 300])

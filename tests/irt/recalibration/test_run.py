@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import recalibration as scenarios
-from benchmarks.real_answers import agreement_with_r, first_import, read_table
-from benchmarks.seeded import over_seeds
-from benchmarks.simulated_bank import SimulatedBank
 from hakari.irt.data import Responses
 from hakari.irt.diagnostics import rmse
 from hakari.irt.estimation import em
 from hakari.irt.estimation.fit import Method
 from hakari.irt.recalibration.run import recalibrate
+from tests.support.scenarios import recalibration as scenarios
+from tests.support.scenarios.real_answers import agreement_with_r, first_import, read_table
+from tests.support.scenarios.seeds import over_seeds
+from tests.support.scenarios.simulated_bank import SimulatedBank
 
 
 def test_one_run_sharpens_a_measured_bank():

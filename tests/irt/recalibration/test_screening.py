@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import recalibration as scenarios
-from benchmarks.simulated_bank import SimulatedBank
+from tests.support.scenarios import recalibration as scenarios
+from tests.support.scenarios.simulated_bank import SimulatedBank
 
 
 def test_clickers_after_honest_attempts_do_not_blunt_the_bank():

@@ -1,0 +1,56 @@
+"""How much each selection rule learns from a few answers."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from hakari.irt.adaptive.forecast import run_attempts, take_attempt
+from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.rules import Rules
+from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.irt.diagnostics import rmse
+from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.simulate import simulate_bank
+from tests.support.scenarios.real_answers import first_import, read_table
+
+
+def rules(seed, attempts=3000, selections=("nearest", "informative", "up-down")):
+    """θ RMSE after five questions on 96 measured items, and its ratio to random choice's."""
+    rng = np.random.default_rng(seed)
+    pool, theta = Pool.measured(simulate_bank(96, rng)), rng.normal(size=attempts)
+    errors = {
+        name: rmse(run_attempts(Selector(pool, Rules(name)), theta, rng).theta, theta)
+        for name in ("random", *selections)
+    }
+    return errors | {f"{name} to random": errors[name] / errors["random"] for name in selections}
+
+
+def replay_split(marks, rng):
+    """The correlation of θ from five questions with the score on a third of the items, held out.
+
+    The items are calibrated on one half of the examinees, and the other half is replayed.
+    """
+    marks = rng.permutation(rng.permutation(marks), axis=1)
+    half, third = len(marks) // 2, marks.shape[1] // 3
+    earlier = first_import(marks[:half, third:])
+    pool = Pool.measured(calibrate(earlier.responses, prior=earlier.prior).parameters)
+    later = marks[half:] > 0
+    correlations = []
+    for selection in ("nearest", "random"):
+        selector, exposure = Selector(pool, Rules(selection)), Exposure.empty(pool.n_items)
+        theta = [
+            take_attempt(selector, row.item, exposure, rng)[1][-1].theta for row in later[:, third:]
+        ]
+        correlations.append(np.corrcoef(theta, later[:, :third].sum(axis=1))[0, 1])
+    return correlations
+
+
+def replay(seed, splits=5, names=("sat12", "fraction", "credential")):
+    """How well five questions predict real examinees' scores on other items, by correlation."""
+    rng, figures = np.random.default_rng(seed), {}
+    for name in names:
+        marks = read_table(Path(os.environ["HAKARI_REFERENCE_DIR"]), name)
+        nearest, random = np.transpose([replay_split(marks, rng) for _ in range(splits)])
+        figures |= {f"{name}: nearest": nearest, f"{name}: random": random}
+    return figures
