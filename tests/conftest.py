@@ -21,6 +21,15 @@ def pytest_configure():
     gc.set_threshold(50_000)  # the default, 700, looks through every loaded module too often
 
 
+@pytest.fixture(autouse=True)
+def stored_messages_have_keys(monkeypatch):
+    """A test fails if it stores a message that stored.json does not list."""
+    unlisted = []
+    monkeypatch.setattr("hakari.messages.new_key", unlisted.append)
+    yield
+    assert unlisted == [], "Give these a key: see Stored messages in docs/languages.md."
+
+
 @pytest.fixture(scope="session")
 def reference_dir():
     """The folder of other people's data and samples, which are not part of the project."""

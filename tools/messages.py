@@ -1,10 +1,11 @@
 """Keeps the catalogues in step with the code: python -m tools.messages (or make messages).
 
-New messages are added with an empty translation, dead ones are dropped, and what is left to put
-right is printed.
+New messages are added with an empty translation, dead ones are dropped, those that may be stored
+get a key, and what is left to put right is printed.
 """
 
 import ast
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -17,7 +18,19 @@ from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 from jinja2 import Environment
 
+from hakari.messages import STORED, new_key, stored_templates
+
 APP = Path(__file__).parents[1] / "app" / "hakari"
+# Every key that has been given out, with the names of the values that are stored under it.
+ISSUED_KEYS = APP.parents[1] / "tests" / "locales" / "issued_keys.json"
+
+# A job stores whatever these say: its error, a file's problems, a verdict or a flag.
+_SAID_IN_JOBS = re.compile(
+    r"formats/(responses/|tables/|archive|text|person_headings)|irt/(estimation|recalibration)/"
+)
+# Elsewhere a Message may be stored if its module deals with the audit log or with jobs.
+_BACK_END = re.compile("models/|services/|server/")
+_STORES = re.compile(r"\b(audit|Job|jobs)\b")
 
 _PERCENT_OR_TAG = re.compile(r"%\(\w+\)[-\d.]*[a-z]|%%?|</?[a-z][^<>]*>")
 
@@ -33,12 +46,43 @@ class Use:
 def extract(package: Path) -> dict[str, Use]:
     """Every message by its English text, in the order of the files."""
     found: dict[str, Use] = {}
-    for path, text, plural in (*_in_python(package), *_in_templates(package)):
+    in_python = [(path, text, None) for path, text, _ in _in_python(package)]
+    for path, text, plural in (*in_python, *_in_templates(package)):
         use = found.setdefault(text, Use())
         use.plural = use.plural or plural
         if (file := path.relative_to(package)) not in use.files:
             use.files.append(file)
+    for path in package.rglob(STORED.name):  # old entries still say what the code no longer does
+        for text in json.loads(path.read_bytes()).values():
+            found.setdefault(text, Use(files=[path.relative_to(package)]))
     return found
+
+
+def unkeyed(package: Path) -> list[str]:
+    """The messages that may be stored and have no key yet."""
+    found = []
+    for path, text, taker in _in_python(package):
+        name = path.relative_to(package).as_posix()
+        recorded = (
+            taker == "Message" and _BACK_END.match(name) and _STORES.search(path.read_text("utf-8"))
+        )
+        if (recorded or _SAID_IN_JOBS.match(name)) and text not in stored_templates().values():
+            found.append(text)
+    return found
+
+
+def value_names(template: str) -> list[str]:
+    return sorted({name for _, name, _, _ in Formatter().parse(template) if name})
+
+
+def _add_keys(texts: list[str]) -> None:
+    added = {new_key(text): text for text in texts}
+    names = {key: " ".join(value_names(text)) for key, text in added.items()}
+    for file, more in ((STORED, added), (ISSUED_KEYS, names)):
+        whole = json.loads(file.read_bytes()) | more
+        file.write_text(
+            json.dumps(whole, ensure_ascii=False, indent=0, sort_keys=True) + "\n", "utf-8"
+        )
 
 
 def faults(messages: dict[str, Use], po: Path) -> list[str]:
@@ -86,7 +130,7 @@ def _read(po: Path) -> dict[str, tuple[str | None, str]]:
 
 
 def _placeholders(text: str, suffix: str) -> set[object] | None:
-    if suffix != ".py":
+    if suffix == ".html":
         return set(_PERCENT_OR_TAG.findall(text)) - {"%%"}
     try:
         return {part[1:] for part in Formatter().parse(text) if part[1] is not None}
@@ -94,7 +138,8 @@ def _placeholders(text: str, suffix: str) -> set[object] | None:
         return None
 
 
-def _in_python(package: Path) -> Iterator[tuple[Path, str, None]]:
+def _in_python(package: Path) -> Iterator[tuple[Path, str, str]]:
+    """Each literal with its file and the name of the class that it is given to."""
     files = {path: list(ast.walk(ast.parse(path.read_bytes()))) for path in _files(package, "py")}
     classes = [node for nodes in files.values() for node in nodes if isinstance(node, ast.ClassDef)]
     takers = {"Message", "HakariError"}
@@ -103,8 +148,8 @@ def _in_python(package: Path) -> Iterator[tuple[Path, str, None]]:
     for path, nodes in files.items():
         calls = (node for node in nodes if isinstance(node, ast.Call) and node.args)
         for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
-            if _name(call.func) in takers:
-                yield from ((path, text, None) for text in _literals(call.args[0], path))
+            if (taker := _name(call.func)) in takers:
+                yield from ((path, text, taker) for text in _literals(call.args[0], path))
 
 
 def _literals(node: ast.expr, path: Path) -> list[str]:
@@ -138,6 +183,7 @@ def _files(package: Path, extension: str) -> list[Path]:
 
 
 def main() -> int:
+    _add_keys(unkeyed(APP))
     messages, left = extract(APP), 0
     for po in _files(APP, "po"):
         update(messages, po)

@@ -1,7 +1,14 @@
 """Sentences for people, written in English and translated where they are shown."""
 
+import json
 from collections.abc import Callable
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, Self
+
+# The present English of every message that the database may hold, by key. See docs/languages.md.
+STORED = Path(__file__).parent / "locales" / "stored.json"
 
 
 class Message(str):
@@ -38,10 +45,26 @@ def signed(value: float | None, decimals: int = 2) -> str:
     return "–" if value is None else f"{value:z,.{decimals}f}".replace("-", "−")
 
 
+@cache
+def stored_templates() -> dict[str, str]:
+    return dict(json.loads(STORED.read_bytes()))
+
+
+@cache
+def _stored_keys() -> dict[str, str]:
+    return {template: key for key, template in stored_templates().items()}
+
+
+def new_key(template: str) -> str:
+    """A message's key is a hash of its first wording, and stays when it is reworded."""
+    return sha256(template.encode()).hexdigest()[:8]
+
+
 def to_stored(value: Any) -> Any:
-    """JSON-ready data in which every Message keeps its template."""
+    """JSON-ready data in which every Message keeps its key, its values and its wording of today."""
     if isinstance(value, Message):
-        return {"$message": value.template, "values": to_stored(value.values)}
+        key = _stored_keys().get(value.template) or new_key(value.template)
+        return {"$message": value.template, "key": key, "values": to_stored(value.values)}
     if isinstance(value, dict):
         return {name: to_stored(part) for name, part in value.items()}
     if isinstance(value, list | tuple):
@@ -50,9 +73,11 @@ def to_stored(value: Any) -> Any:
 
 
 def from_stored(value: Any) -> Any:
+    """A message whose key is not listed reads as it was worded when it was stored."""
     if isinstance(value, dict):
         if "$message" in value:
-            return Message(value["$message"], **from_stored(value["values"]))
+            template = stored_templates().get(value["key"], value["$message"])
+            return Message(template, **from_stored(value["values"]))
         return {name: from_stored(part) for name, part in value.items()}
     if isinstance(value, list):
         return [from_stored(part) for part in value]

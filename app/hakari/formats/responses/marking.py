@@ -256,13 +256,13 @@ def _not_a_mark(text: str, key: ItemKey | None) -> Message:
         )
     if is_label(text) and not key:
         return Message(
-            '"{text}" is not a mark. Type 1, 0 or nothing, or leave the column out with the '
-            "ignore option. If the cells are chosen options, add a row of the right ones, "
+            '"{text}" is not a mark. Type 1, 0 or nothing, or add the column to those to leave '
+            "out (ignore). If the cells are chosen options, add a row of the right ones, "
             'labelled "key".',
             text=brief(text),
         )
     return Message(
-        '"{text}" is not a mark. Type 1 for right, 0 for wrong or nothing for no answer, or leave '
-        "the column out with the ignore option.",
+        '"{text}" is not a mark. Type 1 for right, 0 for wrong or nothing for no answer, or add '
+        "the column to those to leave out (ignore).",
         text=brief(text),
     )
