@@ -1,91 +1,45 @@
-"""An item as it is uploaded, stored and exported."""
+"""An item as it is uploaded, stored and exported: content of any kind, a code and parameters."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictFloat,
+    StrictStr,
+    ValidationError,
+    create_model,
+)
+from pydantic.fields import FieldInfo
 
 from hakari.errors import InvalidError, Problem
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.checks import Difficulty, Kind, item_problems
+from hakari.questions.content import KINDS, Content, FormReply, KindName
+from hakari.questions.kinds import Option
 from hakari.questions.markup.rendering import TextFormat
-from hakari.questions.numbers import number_text
+from hakari.questions.rules import Checking, line, number, one_of, problems_of, rule
 
-__all__ = [
-    "Content",
-    "Difficulty",
-    "Item",
-    "ItemPrior",
-    "Kind",
-    "Option",
-    "RetiredItem",
-    "TextFormat",
-    "parse_item",
-    "parse_items",
-]
+__all__ = ["KINDS", "Content", "FormReply", "KindName", "Option", "TextFormat"]
+
+Difficulty = Literal["easy", "medium", "hard"]
+Kind = Literal["choice", "multi", "number", "text"]  # TEMPORARY
+
+MAX_CODE_LENGTH = 200
+MAX_TOPIC_LENGTH = 200
 
 # What a bank adds to an item that is read, so that the item can be sent back as it is.
 _READ_ONLY = frozenset({"id", "answer_count", "flags", "revision", "retired", "resting"})
-
-
-class Option(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    text: str = Field(description="In the item's text format.", examples=["$3$"])
-    correct: bool = Field(default=False, description="Whether this option is right.")
-
-
-class Content(BaseModel):
-    """What an examinee is shown and how it is marked. A change to it makes a new revision."""
-
-    model_config = ConfigDict(frozen=True)
-
-    kind: Kind = Field(
-        description="`choice`: any one right option. `multi`: exactly the right options. "
-        "`number` and `text`: a typed answer."
-    )
-    stem: str = Field(description="The question.", examples=["Solve $2x = 6$."])
-    text_format: TextFormat = Field(
-        default="markdown",
-        description="Of the stem, options and explanation. `markdown` and `plain` take `$LaTeX$` "
-        "and show HTML as text. `html` is sanitised, and keeps MathML.",
-    )
-    options: list[Option] = Field(
-        default=[],
-        description="For `choice` and `multi`: two or more, of which at least one is right.",
-        examples=[[{"text": "$3$", "correct": True}, {"text": "$4$", "correct": False}]],
-    )
-    shuffle: bool = Field(
-        default=True, description='False keeps the options in order, as for "all of the above".'
-    )
-    answers: list[str] = Field(
-        default=[],
-        description="For `number` and `text`: every answer that is right. A number may carry its "
-        "own tolerance, as in `42 ± 0.5`.",
-        examples=[[]],
-    )
-    tolerance: float = Field(
-        default=0.0, description="For `number`: how far from the key an answer may be."
-    )
-    case_sensitive: bool = Field(default=False, description="For `text`: whether capitals matter.")
-    wildcards: bool = Field(
-        default=False,
-        description="For `text`: whether `*` in an answer stands for any characters. "
-        "`\\*` is then an asterisk.",
-    )
-    explanation: str = Field(
-        default="", description="Shown in the review.", examples=["Divide both sides by $2$."]
-    )
-
-    @property
-    def tolerance_text(self) -> str:
-        return number_text(self.tolerance).removesuffix(".0") if self.tolerance else ""
-
-    @property
-    def texts(self) -> list[str]:
-        """All that is written in the text format."""
-        return [self.stem, self.explanation, *(option.text for option in self.options)]
+_A = number(lambda a: 0 < a <= 10, Message("Give a number above 0 and at most 10, such as 0.8."))
+_B = number(lambda b: -10 <= b <= 10, Message("Give a number from -10 to 10, such as -0.5."))
+_C = number(lambda c: 0 <= c < 1, Message("Give a number from 0 to below 1, such as 0.25."))
+_SE = number(lambda se: 0 < se <= 1000, Message("Give a number above 0 and at most 1000."))
+_AS_READ = rule(mistyped=Message("Leave the prior as it was read, or leave it out."))
+_STRIPPED = AfterValidator(str.strip)
 
 
 class ItemPrior(BaseModel):
@@ -104,44 +58,69 @@ class ItemPrior(BaseModel):
 class Item(Content):
     """A question with its key and parameters. Only code, kind, stem and the key are required."""
 
-    code: str = Field(
+    code: Annotated[StrictStr, line(MAX_CODE_LENGTH, required=True), _STRIPPED] = Field(
         description="Unique in its bank. Sending a known code updates that item.",
         examples=["alg-14"],
     )
-    topic: str = Field(default="", description="Groups the results.", examples=["algebra"])
-    a: float | None = Field(
+    topic: Annotated[StrictStr, line(MAX_TOPIC_LENGTH, required=False), _STRIPPED] = Field(default="", description="Groups the results.", examples=["algebra"])
+    a: Annotated[StrictFloat | None, _A] = Field(
         default=None, description="Discrimination, above 0 and at most 10.", examples=[1.1]
     )
-    b: float | None = Field(
+    b: Annotated[StrictFloat | None, _B] = Field(
         default=None, description="Difficulty, from -10 to 10.", examples=[-0.4]
     )
-    c: float | None = Field(
+    c: Annotated[StrictFloat | None, _C] = Field(
         default=None, description="The chance of a right guess, from 0 to below 1.", examples=[0]
     )
-    se_a: float | None = Field(
+    se_a: Annotated[StrictFloat | None, _SE] = Field(
         default=None, description="The standard error of a measured a.", examples=[0.1]
     )
-    se_b: float | None = Field(
+    se_b: Annotated[StrictFloat | None, _SE] = Field(
         default=None, description="The standard error of a measured b.", examples=[0.2]
     )
-    difficulty: Difficulty | None = Field(
+    difficulty: Annotated[Difficulty | None, one_of(get_args(Difficulty))] = Field(
         default=None, description="A guess to start from, for an item with no b."
     )
-    provisional: bool | None = Field(
+    provisional: StrictBool | None = Field(
         default=None, description="True marks the given a and b as guesses.", examples=[False]
     )
-    prior: ItemPrior | None = Field(
+    prior: Annotated[ItemPrior | None, _AS_READ] = Field(
         default=None, description="Written by hakari, so that an export loses nothing."
     )
 
 
 class RetiredItem(Item):
-    """As a JSON file has an item that is no longer served. It stays so in a bank that lacks it."""
+    """An item that a JSON file marks as retired. A bank that lacks it adds it as retired."""
 
     retired: Literal[True]
 
 
-_FIELDS = dict.fromkeys(Item.model_fields)
+def _fields_of(models: Iterable[type[BaseModel]]) -> dict[str, FieldInfo]:
+    return {name: field for model in models for name, field in model.model_fields.items()}
+
+
+def _flat(name: str, models: Iterable[type[BaseModel]], doc: str | None = None) -> Any:
+    """One model with the fields of all these. It passes on others, for a kind that is added later."""
+    fields: dict[str, Any] = {n: (one.annotation, one) for n, one in _fields_of(models).items()}
+    config = ConfigDict(extra="allow", json_schema_extra=lambda s: s.pop("additionalProperties"))
+    return create_model(name, __config__=config, __doc__=doc, **fields)
+
+
+# REST and the command line show every item with the fields of all the kinds.
+FlatItem = _flat("Item", [*KINDS.values(), Item], Item.__doc__)
+
+
+class Reply(_flat("Reply", [kind.reply for kind in KINDS.values()])):  # type: ignore[misc]
+    """One of: the ids of the chosen options, a typed answer, or "I don't know"."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "additionalProperties": False,  # the question's kind refuses them
+            "examples": [{"choice": ["OPTION_ID"]}, {"text": "3/4"}, {"skip": True}],
+        }
+    )
+
+    skip: bool = False
 
 
 def parse_item(raw: Mapping[str, Any]) -> Item:
@@ -149,22 +128,32 @@ def parse_item(raw: Mapping[str, Any]) -> Item:
     if not isinstance(raw, Mapping):
         why = Message('Give an object with "code", "kind", "stem" and the key.')
         raise InvalidError(why, problems=[Problem("item", why)])
-    fields = {
+    known = _fields_of([*KINDS.values(), Item])
+    fields = {"kind": ""} | {
         name: value
         for name, value in raw.items()
-        if name not in _READ_ONLY and not (value is None and name in _FIELDS)
+        if name not in _READ_ONLY and not (value is None and name in known)
     }
-    if problems := [*item_problems(fields, _FIELDS), *_prior_problems(fields)]:
+    kind = KINDS.get(str(fields["kind"]))
+    others = (fields.keys() & known) - Item.model_fields.keys() - (kind or Item).model_fields.keys()
+    # An item that was read has the other kinds' fields at their defaults.
+    misplaced = [n for n in known if n in others and fields.pop(n) != known[n].default]
+    problems = [Problem(name, _not_for(kind.name)) for name in misplaced if kind]
+    text_format = fields.get("text_format", "markdown")
+    checking = Checking(text_format if text_format in get_args(TextFormat) else "plain")  # type: ignore[arg-type]
+    try:
+        item = Item.model_validate(fields, context=checking, extra="forbid")
+    except ValidationError as error:
+        problems += problems_of(error, known)
+    if problems:
         raise InvalidError("The item cannot be used as it is.", problems=problems)
-    fields["code"] = fields["code"].strip()
-    if "topic" in fields:
-        fields["topic"] = fields["topic"].strip()
-    fields["answers"] = [
-        number_text(answer) if isinstance(answer, float) else str(answer)
-        for answer in fields.get("answers") or ()
-    ]
-    fields["options"] = fields.get("options") or []
-    return Item.model_validate(fields)
+    return item
+
+
+def _not_for(kind: str) -> Message:
+    return Message(
+        'An item of the kind "{kind}" does not take this. Remove it, or change the kind.', kind=kind
+    )
 
 
 def parse_items(raws: Iterable[Mapping[str, Any]]) -> list[Item]:
@@ -187,15 +176,6 @@ def parse_items(raws: Iterable[Mapping[str, Any]]) -> list[Item]:
     if problems:
         raise InvalidError("Some items cannot be used, so none was saved.", problems=problems)
     return items
-
-
-def _prior_problems(fields: Mapping[str, Any]) -> list[Problem]:
-    try:
-        if "prior" in fields:
-            ItemPrior.model_validate(fields["prior"])
-    except ValidationError:
-        return [Problem("prior", Message("Leave the prior as it was read, or leave it out."))]
-    return []
 
 
 def _place(position: int, code: str, field: str) -> Message:

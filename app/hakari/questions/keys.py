@@ -1,210 +1,27 @@
-"""Comparing two wordings of an item: whether they have the same key, and ask the same question."""
+"""Going: use the methods of Content, and `comparing`."""
 
-import re
-from difflib import SequenceMatcher
-from functools import lru_cache
-from itertools import takewhile
-from operator import eq
-
-from hakari.errors import InvalidError
-from hakari.questions import typed_text
-from hakari.questions.characters import search_fold
+from hakari.questions.comparing import (
+    former_places,
+    is_another_question,
+    is_typo_mended,
+    replaced_options,
+)
 from hakari.questions.item import Content
-from hakari.questions.markup.rendering import TextFormat, find_images, plain_text
-from hakari.questions.numbers import parse_key, parse_number
 
-_SHORTEST_NAME = 4  # in shorter words capitals carry meaning, as in CO and Co
-_SHORTEST_MISSPELLING = 5
-_MOST_TOKENS = 300
-_MOST_TYPOS = 4
-_FORMULA = re.compile(r"\$[^$\\\s][^$\\]*(?<! )\$")  # in which no space shows
-_WORD = re.compile(r"[^\W\d_]+")
-# A Japanese character, a word, a number or a sign.
-_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|\d+|[-+*/=<>^×÷√]")
-_MATHS = re.compile(r"\d+|[+*/=<>^×÷√≤≥]|(?<![a-z]{2})-")
-_VARIABLE = re.compile(r"\b[b-z]\b")
+__all__ = ["former_places", "is_another_question", "is_typo_mended", "replaced_options"]
 
 
 def right_options(content: Content) -> list[int]:
-    """Nobody can tell a right option from one that looks the same, so that is right too."""
-    looks = option_looks(content)
-    right = {look for look, option in zip(looks, content.options, strict=True) if option.correct}
-    return [index for index, look in enumerate(looks) if look in right]
+    return content.right_options
 
 
 def option_looks(content: Content) -> list[str]:
-    """Equal for options that examinees see alike."""
-    texts = (option.text.strip() for option in content.options)
-    return [text.replace(" ", "") if _FORMULA.fullmatch(text) else text for text in texts]
+    return list(content.looks)
 
 
 def key_differs(old: Content, new: Content) -> bool:
-    """Whether another answer is right now. It goes by meaning, so 0.75 is the key 3/4."""
-    if old.kind != new.kind:
-        return True
-    if not new.options:
-        return _accepted(old) != _accepted(new)
-    if old.options == new.options:
-        return False
-    places = former_places(old, new)
-    return {places[index] for index in right_options(new)} != set(right_options(old))
-
-
-def replaced_options(old: Content, new: Content) -> set[int]:
-    """The places at which the new wording has another option than the old."""
-    return {index for index, place in enumerate(former_places(old, new)) if place != index}
+    return not new.same_key(old)
 
 
 def options_line_up(old: Content, new: Content) -> bool:
-    """Whether a choice among the old options can be marked by the new key."""
-    if (old.kind, len(old.options)) != (new.kind, len(new.options)):
-        return False
-    return all(
-        place == index or (place is None and not new.options[index].correct)
-        for index, place in enumerate(former_places(old, new))
-    )
-
-
-def is_another_question(old: Content, new: Content) -> bool:
-    """Whether the new wording is more than an edit of the old."""
-    if (old.stem, old.options) == (new.stem, new.options):
-        return False
-    stems = [_stem(old), _stem(new)]
-    shared = sum(place is not None for place in former_places(old, new))
-    shares_options = 2 * shared >= min(len(old.options), len(new.options))
-    less_maths, more_maths = sorted(map(_maths, stems), key=len)
-    if less_maths == more_maths and _edits(*stems) <= 2:
-        # "Which is true?" may head any options, and a picture may be the whole question.
-        return (_has_other_picture(old, new) or not shares_options) and key_differs(old, new)
-    if key_differs(old, new):
-        return not (_likeness(*stems) >= 0.9 and less_maths == more_maths and shares_options)
-    if _has_telling_options(new) and shares_options:
-        return False
-    least = 0.75 if new.options else 0.5
-    return _likeness(*stems) < least or less_maths not in more_maths
-
-
-def is_typo_mended(old: Content, new: Content) -> bool:
-    """Whether the two are so alike that they are one question, though no code says so."""
-    before, after = _stem(old), _stem(new)
-    if abs(len(before) - len(after)) > _MOST_TYPOS or _maths(before) != _maths(after):
-        return False
-    if _VARIABLE.findall(before) != _VARIABLE.findall(after) or _has_other_picture(old, new):
-        return False
-    edits = _edits(before, after)
-    replaced = former_places(old, new).count(None)
-    if key_differs(old, new):
-        return not edits and replaced <= 1 < len(new.options) - 1 and old.kind == new.kind
-    allowed = _MOST_TYPOS if _has_telling_options(new) else 2
-    return edits <= min(allowed, len(after) // 4) and replaced <= (not edits)
-
-
-def _accepted(content: Content) -> set[object]:
-    if content.kind == "number":
-        return {parse_key(key, content.tolerance) for key in content.answers}
-    rules = {"case_sensitive": content.case_sensitive, "wildcards": content.wildcards}
-    meanings = [typed_text.meaning(key, **rules) for key in content.answers]
-    return {(one, content.case_sensitive and one.lower() != one.upper()) for one in meanings}
-
-
-def former_places(old: Content, new: Content) -> list[int | None]:
-    """For each new option, where it was among the old. The surest matches are made first."""
-    before, after = ([option.text for option in content.options] for content in (old, new))
-    if before == after:
-        return list(range(len(after)))
-    formats = old.text_format, new.text_format
-    places: list[int | None] = [None] * len(after)
-    free = dict(enumerate(before))
-    for closeness in (0, 1, 2):
-        for index, text in enumerate(after):
-            alike = (
-                place
-                for place, was in free.items()
-                if was == text or (closeness and _distance(was, text, *formats) == closeness)
-            )
-            if places[index] is None and (place := next(alike, None)) is not None:
-                places[index] = place
-                del free[place]
-    return places
-
-
-def _distance(old: str, new: str, old_format: TextFormat, new_format: TextFormat) -> int:
-    """Between two options: 1 if only written otherwise, 2 if one is misspelt, or else 3."""
-    pictures = find_images(old, old_format), find_images(new, new_format)
-    if all(pictures) and pictures[0] != pictures[1]:
-        return 3
-    before, after = _option(old, old_format), _option(new, new_format)
-    if before == after:
-        return 1
-    if _WORD.sub("a", before) != _WORD.sub("a", after):
-        return 3
-    words = zip(_WORD.findall(before), _WORD.findall(after), strict=True)
-    return 2 if all(one == other or _is_slip(one, other) for one, other in words) else 3
-
-
-@lru_cache(4096)
-def _option(text: str, text_format: TextFormat) -> str:
-    words = plain_text(text, text_format, pictures=False) or plain_text(text, text_format)
-    try:
-        return str(parse_number(words))
-    except InvalidError:
-        shown = typed_text.meaning(words.removesuffix("."), case_sensitive=True)
-    return _WORD.sub(lambda w: w[0].lower() if len(w[0]) >= _SHORTEST_NAME else w[0], shown)
-
-
-def _is_slip(one: str, other: str) -> bool:
-    """A letter left out or two swapped. Another letter may be another word: alkane, alkene."""
-    if max(len(one), len(other)) < _SHORTEST_MISSPELLING or one[0] != other[0]:
-        return False
-    if one[-1] != other[-1] and len(one) != len(other):  # walk, walks
-        return False
-    short, long = sorted(_differing(one, other), key=len)
-    is_swap = len(long) == 2 and short == long[::-1]
-    return max(one + other) < "\u3000" and (is_swap or (not short and len(long) == 1))
-
-
-def _stem(content: Content) -> str:
-    return _folded(content.stem, content.text_format)
-
-
-@lru_cache(4096)
-def _folded(text: str, text_format: TextFormat) -> str:
-    return search_fold(plain_text(text, text_format, pictures=False))
-
-
-def _has_other_picture(old: Content, new: Content) -> bool:
-    before, after = (set(find_images(one.stem, one.text_format)) for one in (old, new))
-    return bool(before and after) and before != after
-
-
-def _has_telling_options(content: Content) -> bool:
-    """True and False, or A to D, would suit any question."""
-    return len(content.options) > 2 and any(len(option.text) > 1 for option in content.options)
-
-
-def _maths(text: str) -> str:
-    return "".join(f" {part} " for part in _MATHS.findall(text))
-
-
-def _differing(one: str, other: str) -> tuple[str, str]:
-    """Both without the start and the end that they share."""
-    for _ in range(2):
-        shared = sum(takewhile(bool, map(eq, one, other)))
-        one, other = one[shared:][::-1], other[shared:][::-1]
-    return one, other
-
-
-def _edits(one: str, other: str) -> int:
-    """About how many characters must change."""
-    one, other = _differing(one, other)
-    if (longest := max(len(one), len(other))) > _MOST_TOKENS:
-        return longest
-    changes = SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
-    return sum(max(b - a, d - c) for tag, a, b, c, d in changes if tag != "equal")
-
-
-def _likeness(one: str, other: str) -> float:
-    """The share of the shorter text's words that the other has too, in the same order."""
-    first, second = (_TOKEN.findall(text)[:_MOST_TOKENS] for text in (one, other))
-    blocks = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
-    return sum(block.size for block in blocks) / max(min(len(first), len(second)), 1)
+    return new.can_mark(old)

@@ -75,6 +75,14 @@ def number_text(value: float) -> str:
     return format(exact, "f") if abs(exact.adjusted()) < 20 else repr(value)
 
 
+def form_number(text: str) -> float | str | None:
+    """A form's field. Text that is no number is passed on, for the field's rule to refuse."""
+    try:
+        return float(parse_number(text)) if text.strip() else None
+    except (InvalidError, OverflowError):
+        return text
+
+
 def _read_quotient(typed: str) -> Fraction | None:
     sign, unsigned = _split_sign(typed)
     if mixed := _MIXED.fullmatch(unsigned):

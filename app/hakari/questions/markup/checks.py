@@ -7,7 +7,7 @@ from hakari.errors import InvalidError
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.markup import html_text, markdown_text
-from hakari.questions.markup.formulas import MAX_DEPTH, to_mathml
+from hakari.questions.markup.formulas import BRACKETED_FORMULA, DOLLAR_FORMULA, MAX_DEPTH, to_mathml
 from hakari.questions.markup.images import embedded_image
 from hakari.questions.markup.rendering import TextFormat, find_formulas, find_images, replace_images
 from hakari.questions.markup.sources import EMBEDDED_IMAGE, STORED_IMAGE
@@ -16,6 +16,16 @@ MAX_TEXT_LENGTH = 50_000  # without the images' addresses
 MAX_IMAGES = 50
 
 _MAY_HAVE_IMAGE = re.compile(r"!\[|<[iI]")
+_CODE = r"```[\s\S]*?(?:```|\Z)|`[^`]++`|<(?:code|pre|math)\b[\s\S]*?(?:</(?:code|pre|math)>|\Z)"
+_SHOWN_AS_MEANT = re.compile(rf"{_CODE}|\\\$|{BRACKETED_FORMULA}|{DOLLAR_FORMULA}")
+_SHOWN_AS_MEANT_IN_HTML = re.compile(rf"{_CODE}|{BRACKETED_FORMULA}")
+_COMMAND = r"\\(?:[dt]?frac|sqrt|times|div|cdot|pi|theta|alpha|[lg]eq?|sum|int)(?![a-zA-Z])"
+RAW_MATHS = re.compile(
+    # Between two prices stand words, or no letter at all.
+    r"\$(?=[^$\n]{0,200}?(?:[\^\\]|\b[a-zA-Z]\b|\d[a-z]\b))"
+    r"(?:\\[a-zA-Z]++|(?![^\W\d]{3})[^$\n]){1,200}+\$(?!\d)"
+    rf"|\$[^\s$^]{{0,40}}+\^\S*|{_COMMAND}\S*"
+)
 
 
 class Unshowable(Message):
@@ -37,6 +47,21 @@ def text_faults(text: str, text_format: TextFormat) -> list[Message]:
     faults = list(_image_faults(text, text_format)) if _MAY_HAVE_IMAGE.search(text) else []
     faults += [Unshowable(why.template, **why.values) for why in _unshowable(text, text_format)]
     return list(dict.fromkeys(faults))
+
+
+def raw_maths(text: str, text_format: TextFormat) -> Message | None:
+    """A warning about maths that would be shown as its source."""
+    if "$" not in text and "\\" not in text:
+        return None
+    as_meant = _SHOWN_AS_MEANT_IN_HTML if text_format == "html" else _SHOWN_AS_MEANT
+    if not (raw := RAW_MATHS.search(as_meant.sub("\n", text))):
+        return None
+    return Message(
+        'Examinees would see "{text}" just as it is typed. For a formula, write {example}, with '
+        "no space just inside the marks.",
+        text=excerpt(raw[0]),
+        example=r"\(x^3\)" if text_format == "html" else "$x^3$",
+    )
 
 
 def _unshowable(text: str, text_format: TextFormat) -> Iterator[Message]:

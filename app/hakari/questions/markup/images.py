@@ -17,7 +17,7 @@ from hakari.questions.markup.rendering import find_images, replace_images
 from hakari.questions.markup.sources import EMBEDDED_IMAGE, STORED_IMAGE
 
 if TYPE_CHECKING:
-    from hakari.questions.item import Content
+    from hakari.questions.content import Content
 
 MAX_IMAGE_BYTES = 5_000_000
 MAX_IMAGE_PIXELS = 25_000_000  # over all the frames of an animation
@@ -133,12 +133,7 @@ def _replace_everywhere(content: ContentT, replace: Callable[[str], str]) -> Con
     after = [replace_images(text, content.text_format, replace) for text in before]
     if after == before:
         return content
-    stem, explanation, *texts = after
-    options = [
-        option.model_copy(update={"text": text})
-        for option, text in zip(content.options, texts, strict=True)
-    ]
-    return content.model_copy(update={"stem": stem, "explanation": explanation, "options": options})
+    return content.with_texts(after)
 
 
 def _decode_frames(picture: PIL.Image.Image, frames: int) -> set[object]:

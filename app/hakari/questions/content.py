@@ -1,0 +1,258 @@
+"""What every kind of question has, and the methods by which the rest of hakari uses any kind.
+
+A kind is a subclass of Content in `kinds/`. docs/questions.md says how to add one.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from werkzeug.datastructures import MultiDict
+
+from hakari.errors import InvalidError, Problem, field_error
+from hakari.messages import Message
+from hakari.questions.markup.checks import raw_maths
+from hakari.questions.markup.rendering import TextFormat
+from hakari.questions.rules import Markup, OptionalMarkup, one_of, problems_of
+
+Json = dict[str, Any]
+FormReply = dict[str, list[str]]  # the fields of an examinee's form, as they were sent
+Form = MultiDict[str, str]  # a teacher's form. A box that is not ticked is absent.
+
+KINDS: dict[str, type["Content"]] = {}
+
+
+def _list_kinds(schema: Json) -> None:
+    schema["enum"] = list(KINDS)
+
+
+KindName = Annotated[str, one_of(KINDS), Field(json_schema_extra=_list_kinds)]
+
+
+class Content(BaseModel):
+    """What an examinee is shown and how it is marked. A change to it makes a new revision.
+
+    Validation gives an instance of the subclass that `kind` names, so this is a union on `kind`
+    which a new subclass joins by having a `name`.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    name: ClassVar[str]  # the value of `kind`
+    label: ClassVar[Message]  # its name on pages
+    fragments: ClassVar[str]  # Jinja source with the macros ask, review, key and edit
+    reply: ClassVar[type[BaseModel]]  # the fields of an examinee's REST answer
+    single_choice: ClassVar[bool] = False  # whether an answer is exactly one of option_texts
+
+    kind: KindName = Field(description="How the question is answered and marked.")
+    stem: Markup = Field(description="The question.", examples=["Solve $2x = 6$."])
+    text_format: Annotated[TextFormat, one_of(get_args(TextFormat))] = Field(
+        default="markdown",
+        description="Of the stem, options and explanation. `markdown` and `plain` take `$LaTeX$` "
+        "and show HTML as text. `html` is sanitised, and keeps MathML.",
+    )
+    shuffle: StrictBool = Field(
+        default=True, description='False keeps the options in order, as for "all of the above".'
+    )
+    explanation: OptionalMarkup = Field(
+        default="", description="Shown in the review.", examples=["Divide both sides by $2$."]
+    )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "name" in vars(cls):
+            KINDS[cls.name] = cls
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _as_its_kind(cls, raw: Any, handler: Callable[[Any], Self], info: ValidationInfo) -> Any:
+        name = raw.get("kind") if isinstance(raw, dict) else None
+        kind = KINDS.get(name) if isinstance(name, str) else None
+        if kind is None or issubclass(cls, kind):
+            return handler(raw)
+        extra = "ignore" if info.context is None else "forbid"
+        return _combined(cls, kind).model_validate(raw, context=info.context, extra=extra)  # type: ignore[arg-type]
+
+    def __getattr__(self, name: str) -> Any:  # TEMPORARY, while callers move to the methods
+        old = {"options": [], "answers": [], "tolerance": 0.0, "tolerance_text": ""}
+        old |= {"case_sensitive": False, "wildcards": False}
+        return old[name] if name in old else super().__getattr__(name)  # type: ignore[misc]
+
+    def stored(self) -> Json:
+        """As a revision holds it."""
+        return self.model_dump(include=set(KINDS[self.kind].model_fields), exclude_defaults=True)
+
+    # Its texts.
+
+    @property
+    def option_texts(self) -> list[str]:
+        """What is written in the text format besides the stem and explanation."""
+        return []
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.stem, self.explanation, *self.option_texts]
+
+    def with_texts(self, texts: Sequence[str]) -> Self:
+        """A copy with each of `texts` replaced."""
+        return self.model_copy(update={"stem": texts[0], "explanation": texts[1]})
+
+    @property
+    def right_options(self) -> list[int]:
+        """Indices into option_texts."""
+        return []
+
+    @property
+    def key_texts(self) -> list[str]:
+        """The key as plain text, for a search or a listing, unless right_options gives it."""
+        return []
+
+    def parts(self) -> dict[str, int]:
+        """How many it has of each thing that an upload is warned about losing."""
+        return {"option": len(self.option_texts)}
+
+    def doubts(self) -> Iterator[Problem]:
+        """What is allowed, but probably not meant. The editor asks, and an upload warns."""
+        options = (f"options[{index}].text" for index in range(len(self.option_texts)))
+        for where, text in zip(["stem", "explanation", *options], self.texts, strict=True):
+            if why := raw_maths(text, self.text_format):
+                yield Problem(where, why)
+
+    # Asking and marking. A step stores `shown` and `answered`, and {} is "I don't know".
+    # Any id that an examinee sees starts with `prefix`, so that it fits no other step.
+
+    max_marks: ClassVar[int] = 1
+
+    @property
+    def guess_chance(self) -> float:
+        """The chance that someone who answers at random is right."""
+        return 0.0
+
+    @property
+    def hint(self) -> Message | None:
+        return None
+
+    def show(self) -> Json:
+        """Draw whatever differs between examinees, such as the order of the options."""
+        return {}
+
+    def ask(self, shown: Json, prefix: str, options_html: Sequence[str]) -> Json:
+        """The fields that this kind adds to a question. None may hint at the key."""
+        return {}
+
+    def read_reply(self, reply: BaseModel | FormReply, shown: Json, prefix: str) -> Json:
+        """What was answered, or an InvalidError if the examinee must be asked again."""
+        if isinstance(reply, BaseModel):
+            sent = {name: value for name, value in reply if not _is_empty(value)}
+        else:
+            sent = {"skip": True} if "skip" in reply else self.reply_from_form(reply)
+        if sent.pop("skip", False):
+            if sent:
+                why = Message("Either answer the question or skip it, not both.")
+                raise field_error("skip", why)
+            return {}
+        try:
+            own = self.reply.model_validate(sent, extra="forbid")
+        except ValidationError as error:
+            problems = list(problems_of(error, self.reply.model_fields))
+            raise InvalidError(problems[0].why, problems=problems) from None
+        return self.answered(own, shown, prefix)
+
+    def reply_from_form(self, form: FormReply) -> Json:
+        """By default the ask fragment's inputs are named as the reply's fields."""
+        return {
+            name: form[name] if get_origin(field.annotation) is list else form[name][-1]
+            for name, field in self.reply.model_fields.items()
+            if form.get(name)
+        }
+
+    def answered(self, reply: Any, shown: Json, prefix: str) -> Json:
+        """Check an instance of `reply`, and give the JSON to store."""
+        raise NotImplementedError
+
+    def mark(self, shown: Json, answered: Json) -> int:
+        """From 0 to max_marks. It never raises: an answer that does not fit gets 0."""
+        raise NotImplementedError
+
+    def review(self, shown: Json, answered: Json, prefix: str) -> Json:
+        """The fields that this kind adds to a review: the answer and the key."""
+        raise NotImplementedError
+
+    def chosen(self, answered: Json) -> list[int]:
+        """For statistics, as indices into option_texts."""
+        return []
+
+    def typed(self, answered: Json) -> str | None:
+        """For statistics and exports."""
+        return None
+
+    def mark_option(self, index: int) -> int:
+        """The mark of an imported answer that says which option was chosen."""
+        return 0
+
+    # Comparing with an earlier revision, and correcting the key.
+
+    def same_key(self, old: "Content") -> bool:
+        """Whether the same answers are right."""
+        return old.kind == self.kind and all(
+            getattr(old, name) == getattr(self, name) for name in self.own_fields()
+        )
+
+    def can_mark(self, old: "Content") -> bool:
+        """Whether this key can mark an answer that was given to the old revision."""
+        return old.kind == self.kind
+
+    def corrected(self, key: Mapping[str, Any]) -> Json:
+        """Its fields with the key replaced, still to be checked as an item."""
+        return {**self.stored(), **key}
+
+    @classmethod
+    def own_fields(cls) -> list[str]:
+        return [name for name in KINDS[cls.name].model_fields if name not in Content.model_fields]
+
+    # The editor's form, and that of a key correction. Both hold the kind's own fields only.
+
+    def to_form(self) -> Form:
+        raise NotImplementedError
+
+    @classmethod
+    def from_form(cls, form: Form, before: "Content | None") -> Json:
+        """Unchecked fields. before is the revision that is being edited."""
+        raise NotImplementedError
+
+    @classmethod
+    def form_texts(cls, form: Form) -> dict[str, Message]:
+        """The form's fields that hold option_texts, with their labels. An image can go in each."""
+        return {}
+
+    @classmethod
+    def form_problem(cls, problem: Problem, form: Form) -> Problem:
+        """A fault of the item, placed at the form's field that caused it."""
+        return Problem(problem.where.partition("[")[0], problem.why)
+
+    def key_to_form(self, suggested: int | None) -> Form:
+        """For the macro `correct`, or `edit` if there is none. A flag may suggest an option."""
+        return self.to_form()
+
+    def key_from_form(self, form: Form) -> Json:
+        """What `corrected` takes."""
+        return self.from_form(form, self)
+
+
+@cache
+def _combined(model: type[Content], kind: type[Content]) -> type[Content]:
+    """The class of, say, an Item that is a Choice."""
+    return kind if model is Content else type(kind.__name__ + model.__name__, (model, kind), {})
+
+
+def _is_empty(value: object) -> bool:
+    return not value.strip() if isinstance(value, str) else value in (None, [])

@@ -1,0 +1,10 @@
+"""One module for each kind of question. Importing it here adds the kind, in the editor's order."""
+
+# isort: off
+from hakari.questions.kinds.choice import Choice, Option, Options
+from hakari.questions.kinds.multi import Multi
+from hakari.questions.kinds.typed import Typed
+from hakari.questions.kinds.number import Number
+from hakari.questions.kinds.text import Text
+
+__all__ = ["Choice", "Multi", "Number", "Option", "Options", "Text", "Typed"]
