@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hakari.errors import InvalidError
 from hakari.messages import Message
-from hakari.questions.item import Item, parse_item, parse_items
+from hakari.questions.item import FlatItem, parse_item, parse_items
 
 RIGHT, WRONG = {"text": "$3$", "correct": True}, {"text": "$4$"}
 CHOICE = {"code": "q1", "kind": "choice", "stem": "Solve $2x = 6$.", "options": [RIGHT, WRONG]}
@@ -81,8 +81,8 @@ def test_a_fault_is_named_by_its_place(raw, where):
 def test_an_upload_names_every_faulty_item_and_field():
     upload = [CHOICE, {**NUMBER, "a": 0, "stem": ""}, {**NUMBER, "code": " q1"}, None]
     assert [problem.where for problem in problems(parse_items, upload)] == [
-        "item 2 (q2), a",
         "item 2 (q2), stem",
+        "item 2 (q2), a",
         "item 3 (q1), code",
         "item 4, item",
     ]
@@ -92,7 +92,7 @@ def test_an_upload_names_every_faulty_item_and_field():
 def test_an_item_that_was_read_can_be_sent_back(raw):
     item = parse_item({**raw, "b": -10})
     extras = {"id": "x", "answer_count": 3, "flags": [], "revision": 2, "retired": False}
-    assert parse_item({**item.model_dump(), **extras, "resting": False}) == item
+    assert parse_item({**FlatItem(**dict(item)).model_dump(), **extras, "resting": False}) == item
     assert (item.a, item.b) == (None, -10)
 
 
@@ -120,7 +120,7 @@ JSON_VALUES = st.recursive(
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(
     st.sampled_from([CHOICE, NUMBER]),
-    st.dictionaries(st.sampled_from(list(Item.model_fields)), JSON_VALUES, max_size=2),
+    st.dictionaries(st.sampled_from(list(FlatItem.model_fields)), JSON_VALUES, max_size=2),
 )
 def test_any_json_is_refused_or_can_be_stored(base, changes):
     try:

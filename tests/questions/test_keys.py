@@ -1,6 +1,5 @@
 import pytest
 
-from hakari.questions.doubts import doubts
 from hakari.questions.item import parse_item
 from hakari.questions.keys import is_another_question, is_typo_mended, key_differs, options_line_up
 from hakari.questions.marking import Answer, mark
@@ -110,7 +109,7 @@ def test_a_typo_an_edit_and_another_question_are_told_apart(old, new, verdict):
 def test_an_option_that_looks_like_the_right_one_is_right_too(options):
     item = choice(f"{options}|other")
     assert [mark(item, Answer(choice=(index,))) for index in range(3)] == [True, True, False]
-    assert "Two options read" in next(doubts(item)).why
+    assert "Two options read" in next(item.doubts()).why
 
 
 @pytest.mark.parametrize(
@@ -130,4 +129,4 @@ def test_an_option_that_looks_like_the_right_one_is_right_too(options):
     ],
 )
 def test_what_is_probably_a_slip_is_doubted(item, places):
-    assert [doubt.where for doubt in doubts(item)] == places
+    assert [doubt.where for doubt in item.doubts()] == places

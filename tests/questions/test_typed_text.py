@@ -64,7 +64,7 @@ CASES = [
 
 
 def accepted(key, typed, kind="text", **rules):
-    content = Content(kind=kind, stem="?", answers=[key], **rules)
+    content = Content.model_validate({"kind": kind, "stem": "?", "answers": [key], **rules})
     for text in typed:
         check_answer(content, Answer(text=text))
     return [text for text in typed if mark(content, Answer(text=text))]

@@ -68,12 +68,14 @@ def check(
 
 
 def _print_json(read: "ReadItems") -> None:
+    from hakari.questions.item import FlatItem
+
     print_json(
         {
             "format": read.format or None,
             "encoding": read.encoding,
             "layout": read.preview and read.preview.layout,
-            "items": (item.model_dump(exclude_none=True) for item in read.items),
+            "items": (FlatItem(**dict(item)).model_dump(exclude_none=True) for item in read.items),
             "parameters": map(asdict, read.parameters),
             "skipped": map(asdict, read.skipped),
             "errors": map(asdict, read.errors),

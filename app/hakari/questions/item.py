@@ -62,7 +62,9 @@ class Item(Content):
         description="Unique in its bank. Sending a known code updates that item.",
         examples=["alg-14"],
     )
-    topic: Annotated[StrictStr, line(MAX_TOPIC_LENGTH, required=False), _STRIPPED] = Field(default="", description="Groups the results.", examples=["algebra"])
+    topic: Annotated[StrictStr, line(MAX_TOPIC_LENGTH, required=False), _STRIPPED] = Field(
+        default="", description="Groups the results.", examples=["algebra"]
+    )
     a: Annotated[StrictFloat | None, _A] = Field(
         default=None, description="Discrimination, above 0 and at most 10.", examples=[1.1]
     )
@@ -100,7 +102,7 @@ def _fields_of(models: Iterable[type[BaseModel]]) -> dict[str, FieldInfo]:
 
 
 def _flat(name: str, models: Iterable[type[BaseModel]], doc: str | None = None) -> Any:
-    """One model with the fields of all these. It passes on others, for a kind that is added later."""
+    """One model with the fields of all these. It passes on those of a kind that is added later."""
     fields: dict[str, Any] = {n: (one.annotation, one) for n, one in _fields_of(models).items()}
     config = ConfigDict(extra="allow", json_schema_extra=lambda s: s.pop("additionalProperties"))
     return create_model(name, __config__=config, __doc__=doc, **fields)

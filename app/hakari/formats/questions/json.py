@@ -44,7 +44,7 @@ def read_json(data: bytes, name: str, options: ItemOptions) -> ReadItems:
             why = Message("A question must be an object with a kind, a stem and a key.")
             collector.error(where, why)
         elif collector.add(where, entry) and entry.get("retired") is True:
-            items[-1] = RetiredItem(**dict(items[-1]), retired=True)
+            items[-1] = RetiredItem.model_validate(dict(items[-1], retired=True))
     return collector.read
 
 

@@ -14,7 +14,9 @@ from hakari.questions.kinds.typed import ANSWERS, KEYS, Key, Typed
 from hakari.questions.numbers import NumberKey, form_number, number_text, parse_key, parse_number
 from hakari.questions.rules import Checking, number, rule
 
-_NOT_NEGATIVE = number(lambda t: 0 <= t < 1e308, Message("Give a number of 0 or more, such as 0.01."))
+_NOT_NEGATIVE = number(
+    lambda t: 0 <= t < 1e308, Message("Give a number of 0 or more, such as 0.01.")
+)
 
 
 def _key_faults(key: str, _: Checking) -> Iterator[Message]:
@@ -34,7 +36,7 @@ class Number(Typed):
     )
 
     @property
-    def keys(self) -> list[NumberKey]:
+    def number_keys(self) -> list[NumberKey]:
         """Those that can be read: the editor previews half-typed ones."""
         keys = []
         for answer in self.answers:
@@ -57,7 +59,7 @@ class Number(Typed):
     @property
     def hint(self) -> Message | None:
         """How exact the answer must be, in words that do not depend on the key's value."""
-        tolerance = min((key.tolerance for key in self.keys), default=0)
+        tolerance = min((key.tolerance for key in self.number_keys), default=0)
         if tolerance == 0:
             return Message("Give the exact value, as a whole number, a decimal or a fraction.")
         # One digit only: a tolerance of 1% of the key would spell the key out.
@@ -81,11 +83,11 @@ class Number(Typed):
             value = parse_number(text)
         except InvalidError:
             return False
-        return any(abs(value - key.value) <= key.tolerance for key in self.keys)
+        return any(abs(value - key.value) <= key.tolerance for key in self.number_keys)
 
     def same_key(self, old: Content) -> bool:
         """By value, so 0.75 is the key 3/4."""
-        return isinstance(old, Number) and set(old.keys) == set(self.keys)
+        return isinstance(old, Number) and set(old.number_keys) == set(self.number_keys)
 
     def to_form(self) -> Form:
         return super().to_form() | {"tolerance": self.tolerance_text}

@@ -10,7 +10,7 @@ from hakari.errors import ConflictError, field_error
 from hakari.messages import Message
 from hakari.models import BankItem, ImportedAnswers, Step
 from hakari.questions.checks import MAX_OPTIONS, OPTION_KINDS
-from hakari.questions.item import Content, Item, parse_item
+from hakari.questions.item import Item, parse_item
 from hakari.services.attempts.caches import get_rendered
 from hakari.services.corrections.history import history_of
 from hakari.services.corrections.remarking import mark_imported
@@ -112,8 +112,7 @@ def plan_correction(session: Session, item: BankItem, key: Item, new: NewKey) ->
     return Plan(
         key,
         revision=item.revision,
-        is_new=key.model_dump(include=set(Content.model_fields))
-        != history.contents[item.revision].model_dump(),
+        is_new=key.stored() != history.contents[item.revision].stored(),
         marks_otherwise=bool(otherwise),
         revisions=revisions,
         counts_from=max(history.counts_from, (latest or 0) + 1),

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import TooLargeError
 from hakari.models import Bank, BankItem, ParameterSet, Revision, new_id
-from hakari.questions.item import Content, Item, ItemPrior, RetiredItem
+from hakari.questions.item import Item, ItemPrior, RetiredItem
 from hakari.questions.keys import is_another_question, key_differs
 from hakari.questions.markup.images import Image, image_digests
 from hakari.questions.markup.rendering import plain_text
@@ -23,7 +23,6 @@ from hakari.services.items.reading import with_content
 # "auto" keeps an edited item's answers unless it has another key now, or is another question.
 EarlierAnswers = Literal["auto", "keep", "afresh"]
 
-_CONTENT = set(Content.model_fields)
 BANK_LIMIT = 50_000
 _RECENT_SETS = 20
 _FEW_CODES = 1000
@@ -38,7 +37,7 @@ class Draft:
 
     @classmethod
     def of(cls, item: Item) -> "Draft":
-        content = item.model_dump(include=_CONTENT, exclude_defaults=True)
+        content = item.stored()
         return cls(item, content, plain_text(item.stem, item.text_format), image_digests(item))
 
     def under(self, code: str) -> "Draft":

@@ -58,7 +58,9 @@ def whole_items(session: Session, bank: Bank, *, retired: bool) -> list[Item]:
     items = []
     for row, content in rows:
         item = as_item(row, content, live[row.pk], se_b=live[row.pk].b_sd)
-        items.append(RetiredItem(**dict(item), retired=True) if row.retired_at else item)
+        items.append(
+            RetiredItem.model_validate(dict(item, retired=True)) if row.retired_at else item
+        )
     return items
 
 

@@ -13,7 +13,6 @@ from hakari.errors import ConflictError, InvalidError, Problem
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, Flag, User, new_id
-from hakari.questions.doubts import doubts
 from hakari.questions.item import Item
 from hakari.questions.markup.images import extract_images
 from hakari.services.audit import recording
@@ -131,7 +130,7 @@ def summarise(plan: Plan) -> Saved:
         Message("{code}: {why}", code=change.draft.item.code, why=doubt.why)
         for change in plan.changes
         if "revision" in change.columns
-        for doubt in doubts(change.draft.item)
+        for doubt in change.draft.item.doubts()
     )
     warnings += islice(doubtful, _MOST_DOUBTS)
     if count := sum(1 for _ in doubtful):

@@ -99,7 +99,11 @@ def _page(
     if suggested is not None and not 1 <= suggested <= len(content.options):
         suggested = None
     chosen = [suggested] if suggested else [index + 1 for index in right_options(content)]
-    values = content.model_dump() | {"options": list(map(str, chosen)), "reach_back": True}
+    values = (
+        {"answers": [], "case_sensitive": False, "wildcards": False}
+        | content.model_dump()
+        | {"options": list(map(str, chosen)), "reach_back": True}
+    )
     values["tolerance"] = content.tolerance_text
     return page(
         request,

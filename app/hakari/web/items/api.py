@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, Header, Query, Response
 from pydantic import BaseModel, SkipValidation
 
-from hakari.questions.item import Item, parse_item, parse_items
+from hakari.questions.item import FlatItem, parse_item, parse_items
 from hakari.services.banks import banks
 from hakari.services.fields import Input
 from hakari.services.items import editing, flags, planning, reading, saving
@@ -34,7 +34,7 @@ class FlagOut(BaseModel):
     suggested_option: int | None  # counts from 1, in the author's order
 
 
-class ItemOut(Item):
+class ItemOut(FlatItem):  # type: ignore[misc]
     """An item with its live parameters. It can be sent back as it is."""
 
     id: str
@@ -84,7 +84,7 @@ def save_items(
     bank_id: str,
     # parse_items checks these, and names each fault by its item.
     sent: Annotated[
-        list[SkipValidation[Item]], Body(examples=[EXAMPLES], max_length=planning.BANK_LIMIT)
+        list[SkipValidation[FlatItem]], Body(examples=[EXAMPLES], max_length=planning.BANK_LIMIT)
     ],
     db: Db,
     me: Me,
@@ -95,7 +95,7 @@ def save_items(
     """Add items, all or nothing. A known code is updated, as a new revision."""
     with db.reading() as session:
         banks.get_managed_bank(session, bank_id, me)
-    upload = saving.prepare(parse_items(sent))  # type: ignore[arg-type]
+    upload = saving.prepare(parse_items(sent))
     plan = saving.save_many(
         db, bank_id, upload, earlier_answers=earlier_answers, only_new=only_new, user=me, now=now
     )
@@ -128,7 +128,7 @@ def get_item(bank_id: str, item_id: str, reply: Response, db: Db, me: Me) -> Ite
 def edit_item(
     bank_id: str,
     item_id: str,
-    sent: Annotated[SkipValidation[Item], Body(examples=EXAMPLES)],
+    sent: Annotated[SkipValidation[FlatItem], Body(examples=EXAMPLES)],
     if_match: Annotated[str, Header(description="The `ETag` that the item was read with.")],
     reply: Response,
     db: Db,
@@ -141,7 +141,7 @@ def edit_item(
         db,
         bank_id,
         item_id,
-        parse_item(sent),  # type: ignore[arg-type]
+        parse_item(sent),
         version=if_match.removeprefix("W/").strip('"'),
         earlier_answers=earlier_answers,
         user=me,

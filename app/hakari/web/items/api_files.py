@@ -9,7 +9,7 @@ from pydantic import BaseModel, SkipValidation
 from hakari.errors import Problem
 from hakari.formats.questions.types import Ambiguity, ExportFormat, ItemOptions
 from hakari.formats.tables.writing import SheetFormat
-from hakari.questions.item import Item, parse_item
+from hakari.questions.item import FlatItem, parse_item
 from hakari.questions.markup.images import clean_image
 from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, images
@@ -35,8 +35,8 @@ class Previewed(BaseModel):
     key_changes: bool
     replaces: bool
     removes: list[Removal]
-    item: Item
-    before: Item | None
+    item: FlatItem
+    before: FlatItem | None
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ def import_items(
             key_changes=change.new_key,
             replaces=change.replaces,
             removes=change.removes,
-            item=change.draft.item,
-            before=change.before,
+            item=dict(change.draft.item),
+            before=change.before and dict(change.before),
         )
         for change in done.plan.changes
     )
@@ -165,10 +165,10 @@ def add_image(bank_id: str, file: UploadFile, db: Db, me: Me) -> ImageOut:
 
 @router.post("/previews")
 def preview_item(
-    bank_id: str, sent: Annotated[SkipValidation[Item], Body(examples=EXAMPLES)], db: Db, me: Me
+    bank_id: str, sent: Annotated[SkipValidation[FlatItem], Body(examples=EXAMPLES)], db: Db, me: Me
 ) -> Shown:
     """Check one item, and render it as an examinee would see it. Nothing is saved."""
     with db.reading() as session:
         banks.get_managed_bank(session, bank_id, me)
-    wording = render_item(parse_item(sent))  # type: ignore[arg-type]
+    wording = render_item(parse_item(sent))
     return Shown.model_validate(wording, from_attributes=True)

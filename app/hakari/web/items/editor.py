@@ -9,7 +9,6 @@ from starlette.datastructures import FormData, UploadFile
 from hakari.errors import ConflictError, HakariError, InvalidError, Problem, field_error
 from hakari.messages import Message
 from hakari.models import User
-from hakari.questions.doubts import doubts
 from hakari.questions.item import Item
 from hakari.questions.keys import is_another_question, key_differs
 from hakari.questions.markup.checks import text_faults
@@ -140,7 +139,7 @@ def _preview(form: ItemForm) -> dict[str, Any]:
         why for text in draft.texts for why in text_faults(text, draft.text_format)
     ]
     if form.kind != "number":
-        faults += [doubt.why for doubt in doubts(draft)]
+        faults += [doubt.why for doubt in draft.doubts()]
     return {"wording": render_item(draft), "faults": list(dict.fromkeys(faults))}
 
 

@@ -10,7 +10,6 @@ from starlette.datastructures import FormData
 from hakari.errors import InvalidError, Problem, field_error
 from hakari.messages import Message
 from hakari.questions.checks import MAX_OPTIONS, OPTION_KINDS
-from hakari.questions.doubts import doubts
 from hakari.questions.item import Content, Item, Option, TextFormat, parse_item
 from hakari.questions.markup.sources import STORED_IMAGE
 from hakari.questions.numbers import parse_number
@@ -138,8 +137,8 @@ class ItemForm:
             item = parse_item({**self._content(before), **self._parameters(before)})
         except InvalidError as error:
             raise not_saved(list(map(self._at_its_field, error.problems))) from None
-        settled = {doubt.why for doubt in doubts(before)} if before else set()
-        if new := [doubt for doubt in doubts(item) if doubt.why not in settled]:
+        settled = {doubt.why for doubt in before.doubts()} if before else set()
+        if new := [doubt for doubt in item.doubts() if doubt.why not in settled]:
             self.doubted = digest(" ".join(doubt.why for doubt in new))
             if self.meant != self.doubted:
                 raise not_saved(list(map(self._at_its_field, new)))
