@@ -41,6 +41,7 @@ _BACKLOG = 4096
 _ACCEPTS_A_TURN = 32
 _OPEN_FILES = 65_536
 _GIL_TURN_SECONDS = 0.0005
+_GC_THRESHOLD = 20_000
 _WORKER_NICENESS = 10
 
 
@@ -123,6 +124,8 @@ def _run_web(settings: Settings, listener: socket.socket, metrics: RequestMetric
     )
     # Beside a busy thread, such as an import, each SQLite statement waits this long for the GIL.
     sys.setswitchinterval(_GIL_TURN_SECONDS)
+    # A batch keeps thousands of objects alive, which the default of 700 would scan many times.
+    gc.set_threshold(_GC_THRESHOLD)
     # Each examinee holds a connection, and the usual limit is 1,024.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):

@@ -90,6 +90,13 @@ def _environment(language: str) -> Environment:
     def translated(value: Any) -> Any:
         return translate(value, translations.gettext) if isinstance(value, Message) else value
 
+    phrase = lru_cache(4096)(lambda text: Markup(translations.gettext(text)))
+    whole_phrase = lru_cache(4096)(lambda text: phrase(text) % {})
+
+    def gettext(text: str, /, **values: Any) -> Markup:
+        """As Jinja's own _(), which takes several times as long."""
+        return phrase(text) % values if values else whole_phrase(text)
+
     def moment(time: datetime, zone: str) -> str:
         pattern = "y年M月d日 H:mm z" if language == "ja" else "d MMM y, HH:mm z"
         return format_datetime(time, pattern, tzinfo=ZoneInfo(zone), locale=language)
@@ -110,6 +117,6 @@ def _environment(language: str) -> Environment:
     environment.filters.update(t=translated, signed=signed, moment=moment, thousands="{:,}".format)
     environment.filters["one_line"] = lru_cache(8192)(one_line)
     environment.globals.update(
-        language=language, languages=LANGUAGES, static_url=static_url, once=_once
+        _=gettext, language=language, languages=LANGUAGES, static_url=static_url, once=_once
     )
     return environment
