@@ -7,7 +7,7 @@ from datetime import datetime
 
 import pytest
 from fastapi.testclient import TestClient
-from sqlalchemy import inspect, text
+from sqlalchemy import MetaData, Table, inspect, text
 
 from hakari.config import Settings
 from hakari.db import migrate
@@ -134,3 +134,39 @@ def start_together(settings):
     for process in starts:
         process.join()
     assert [process.exitcode for process in starts] == [0] * gate.parties
+
+
+def test_answers_of_every_shape_become_json(empty_settings):
+    typed = 'a "b" \\ \n 日本'
+    order = list(range(26))[::-1]
+    cases = [  # option_order, choice, text, correct; then answer, marks, chosen
+        (order, 1 << 25, None, True, {"choice": [25]}, 1, 25),
+        (order, 1, None, False, {"choice": [0]}, 0, 0),
+        (order, 1 << 10 | 5, None, True, {"choice": [0, 2, 10]}, 1, None),
+        (order, None, None, False, {}, 0, None),
+        (order, None, None, None, None, None, None),
+        ([], None, typed, False, {"text": typed}, 0, None),
+        ([], None, "007", True, {"text": "007"}, 1, None),
+    ]
+    load_dump(empty_settings, "0001")
+    with connected(empty_settings) as database:
+        with database.transaction() as connection:
+            steps = Table("steps", MetaData(), autoload_with=connection)
+            like = connection.execute(steps.select()).first()._asdict()
+            for position, case in enumerate(cases, start=100):
+                old = zip(("option_order", "choice", "text", "correct"), case, strict=False)
+                connection.execute(steps.insert(), {**like, **dict(old), "position": position})
+        migrate.migrate(database)
+    rows = everything(empty_settings)
+    added = [step for step in rows["steps"] if step.position >= 100]
+    assert [(one.answer, one.marks, one.chosen) for one in added] == [case[4:] for case in cases]
+    assert [one.shown for one in added] == [{"order": order}] * 5 + [{}] * 2
+    assert {step.max_marks for step in rows["steps"]} == {1}
+    assert all(
+        (one.marks, one.max_marks) == (one.correct, one.answered) for one in rows["attempts"]
+    )
+    answered = {one.pk: one.answered for one in rows["attempts"]}
+    assert {
+        (one.marks - one.correct, one.max_marks - answered[one.attempt_pk])
+        for one in rows["former_results"]
+    } == {(0, 0)}

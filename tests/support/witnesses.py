@@ -138,7 +138,7 @@ def witnessed(ports, test_id, *, examinees=32, attempts=float("inf")):
 def stored_answers(settings):
     """Each attempt's answers as (code, right), once they are seen to agree with its own row."""
     steps = defaultdict(list)
-    shown = select(Step.attempt_pk, BankItem.code, Step.correct).join_from(Step, BankItem)
+    shown = select(Step.attempt_pk, BankItem.code, Step.marks).join_from(Step, BankItem)
     with connected(settings) as database, database.snapshot() as connection:
         for pk, code, right in connection.execute(shown.order_by(Step.position)):
             steps[pk].append((code, right))

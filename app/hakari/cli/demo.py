@@ -22,13 +22,13 @@ from hakari.irt.data import Floats
 from hakari.irt.models.logistic import Parameters
 from hakari.irt.simulate import simulate_form
 from hakari.models import Bank, BankItem, Examinee, User
-from hakari.questions.item import Item
+from hakari.questions.item import Item, Reply
 from hakari.server import worker
 from hakari.services.accounts import passwords, users
-from hakari.services.attempts.answering import Reply, answer_question
+from hakari.services.attempts.answering import answer_question
 from hakari.services.attempts.starting import NewAttempt, start_attempt
 from hakari.services.attempts.state import load
-from hakari.services.attempts.view import option_ids
+from hakari.services.attempts.view import id_prefix
 from hakari.services.banks import banks
 from hakari.services.calibration import response_files, runs
 from hakari.services.classes import classes, examinees
@@ -197,10 +197,14 @@ class _School:
         step = state.steps[-1]
         index = self.index_of_pk[step.item_pk]
         item, knows = self.items[index], self.rng.random() < chances[index]
-        if not item.options:
-            return Reply(choice=[], text=item.answers[0] if knows else None, skip=not knows)
-        shown = sorted(zip(step.option_order, option_ids(state, step), strict=True))
-        fitting = [option_id for i, option_id in shown if item.options[i].correct == knows]
+        if not item.option_texts:
+            key = item.review(step.shown, {}, "")["right_answers"][0]
+            return Reply(text=key) if knows else Reply(skip=True)
+        # Each option is rendered as its index, which tells which id is whose.
+        indices = [str(index) for index in range(len(item.option_texts))]
+        options = item.ask(step.shown, id_prefix(state, step), indices)["options"]
+        shown = sorted((int(option["html"]), option["id"]) for option in options)
+        fitting = [option_id for i, option_id in shown if (i in item.right_options) == knows]
         return Reply(choice=fitting if knows else [str(self.rng.choice(fitting))])
 
     def _calibrate(self) -> None:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, Index, text
+from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from hakari.models.base import Base, NameKey, Pk, WithMessages, part_of
@@ -52,13 +52,20 @@ class Attempt(Base):
 
     # The score so far, over the scored questions.
     answered: Mapped[int] = mapped_column(default=0)
-    correct: Mapped[int] = mapped_column(default=0)
+    correct: Mapped[int] = mapped_column(default=0)  # the answers with full marks
+    marks: Mapped[int] = mapped_column(server_default="0")
+    max_marks: Mapped[int] = mapped_column(server_default="0")
     theta: Mapped[float | None]
     se: Mapped[float | None]
+    # Raised by every write that can change the result: see services/results/changes.py.
+    version: Mapped[int] = mapped_column(server_default="0")
 
 
 class Step(Base):
-    """A question as it was shown and, once there is one, its answer."""
+    """A question as it was shown and, once there is one, its answer.
+
+    Only the question's kind knows what is inside shown and answer.
+    """
 
     __tablename__ = "steps"
     __table_args__ = (
@@ -70,14 +77,15 @@ class Step(Base):
     position: Mapped[int] = mapped_column(primary_key=True)
     item_pk: Mapped[int] = mapped_column(ForeignKey("items.pk"))
     revision: Mapped[int]
-    option_order: Mapped[list[Any]]  # the author's indices, in the order shown
+    shown: Mapped[dict[str, Any]]  # such as the order of the options
+    max_marks: Mapped[int]
     scored: Mapped[bool]
 
     answered_at: Mapped[datetime | None]  # stays empty when time runs out
-    # The raw answer. With neither of these, it was "I don't know".
-    choice: Mapped[int | None] = mapped_column(BigInteger)  # bit i: the author's option i
-    text: Mapped[str | None]
-    correct: Mapped[bool | None]
+    answer: Mapped[dict[str, Any] | None]  # {} is "I don't know"
+    marks: Mapped[int | None]
+    # The author's index of the option picked, if just one was. Calibration reads it, and no JSON.
+    chosen: Mapped[int | None]
     key_revision: Mapped[int | None]  # set when a corrected key marked it again
     counted: Mapped[bool] = mapped_column(default=False)  # answered, and no preview or void
     theta: Mapped[float | None]
@@ -92,6 +100,8 @@ class FormerResult(Base):
     pk: Mapped[Pk]
     attempt_pk: Mapped[int] = mapped_column(part_of("attempts.pk"), index=True)
     correct: Mapped[int]
+    marks: Mapped[int] = mapped_column(server_default="0")
+    max_marks: Mapped[int] = mapped_column(server_default="0")
     theta: Mapped[float | None]
     se: Mapped[float | None]
     reason: Mapped[Any] = mapped_column(WithMessages)

@@ -49,7 +49,7 @@ class Scene:
         with self.database.reading() as session:
             answers = load_answers(session, self.bank_id)
         q1 = answers.item_pk == np.unique(answers.item_pk)[1]
-        return answers.correct[q1][np.argsort(np.abs(answers.person[q1]))].tolist()
+        return answers.marks[q1][np.argsort(np.abs(answers.person[q1]))].tolist()
 
 
 @pytest.fixture

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, fields
 from datetime import datetime
 from hmac import compare_digest
+from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
 from hakari.db.prepared import Lookup
 from hakari.errors import NotFoundError
 from hakari.models import Attempt, Bank, Examinee, Step, Test
-from hakari.questions.marking import Answer
 from hakari.services.attempts.caches import CachedTest, get_cached_test
 from hakari.services.secrets import digest
 from hakari.services.tests.timing import EndReason, Status, end_reason, status_at
@@ -20,18 +20,18 @@ class StepState:
     position: int
     item_pk: int
     revision: int
-    option_order: list[int]
+    shown: dict[str, Any]
+    max_marks: int
     scored: bool
-    choice: int | None = None
-    text: str | None = None
-    correct: bool | None = None  # none until it is answered
+    answer: dict[str, Any] | None = None
+    marks: int | None = None
     key_revision: int | None = None
     theta: float | None = None
     se: float | None = None
 
     @property
-    def answer(self) -> Answer:
-        return unpack_answer(self.choice, self.text)
+    def correct(self) -> bool:
+        return self.marks == self.max_marks
 
 
 @dataclass(slots=True)
@@ -58,15 +58,6 @@ class AttemptState:
     def end_reason(self, now: datetime) -> EndReason | None:
         voided = self.voided_at is not None
         return end_reason(self.status(now), voided=voided, cause=self.deadline_cause)
-
-
-def pack_choice(answer: Answer) -> int | None:
-    return sum(1 << index for index in answer.choice) or None
-
-
-def unpack_answer(choice: int | None, text: str | None) -> Answer:
-    chosen = tuple(i for i in range((choice or 0).bit_length()) if (choice or 0) >> i & 1)
-    return Answer(choice=chosen, text=text, skip=choice is None and text is None)
 
 
 _attempts, _steps = Attempt.__table__.c, Step.__table__.c

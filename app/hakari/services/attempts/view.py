@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import blake2b
+from typing import Any
 
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 from sqlalchemy import Connection, exists, func, select
 
 from hakari.models import Allowance, Attempt, FormerResult
-from hakari.services.attempts.caches import CachedTest, get_rendered
+from hakari.services.attempts.caches import CachedTest, RenderedItem, get_rendered
 from hakari.services.attempts.state import AttemptState, StepState, load_own
 from hakari.services.tests.levels import Grade, grade
 from hakari.services.tests.timing import GRACE, EndReason, Status, status_column
@@ -19,17 +21,23 @@ class ShownOption:
     html: str
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
+class _WithKindFields(BaseModel):
+    """A question's kind fills some of the declared fields, and may add its own."""
+
+    model_config = ConfigDict(
+        extra="allow", json_schema_extra=lambda schema: schema.__delitem__("additionalProperties")
+    )
+
+
+class Question(_WithKindFields):
     position: int
     kind: str
     stem_html: str
     options: list[ShownOption]
-    hint: str | None
+    hint: SkipValidation[str | None]  # validation would turn a Message into plain text
 
 
-@dataclass(frozen=True, slots=True)
-class Reviewed:
+class Reviewed(_WithKindFields):
     """An answered question with its key. Without choice or text, it was "I don't know"."""
 
     question: Question
@@ -40,6 +48,7 @@ class Reviewed:
     right_choice: list[str]
     right_answers: list[str]
     explanation_html: str
+    skipped: bool = Field(default=False, exclude=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,15 +124,19 @@ def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptV
     )
 
 
-def option_ids(state: AttemptState, step: StepState) -> list[str]:
-    """They follow from the place on the screen alone, and fit no other question."""
-    places = len(step.option_order)
-    text = blake2b(f"{state.id}/{step.position}".encode(), digest_size=3).hexdigest()
-    return [f"{text}{place:02}" for place in range(1, places + 1)]
+def id_prefix(state: AttemptState, step: StepState) -> str:
+    """What the ids of a question's options start with, so that they fit no other question."""
+    return blake2b(f"{state.id}/{step.position}".encode(), digest_size=3).hexdigest()
+
+
+def key_of(connection: Connection, state: AttemptState, step: StepState) -> RenderedItem:
+    """The revision that marks a step: the one shown, unless its key has since been corrected."""
+    revision = step.key_revision or step.revision
+    return get_rendered(connection, state.test.bank_id, step.item_pk, revision)
 
 
 def result_of(connection: Connection, state: AttemptState) -> Result:
-    answered = [step for step in state.steps if step.scored and step.correct is not None]
+    answered = [step for step in state.steps if step.scored and step.answer is not None]
     path = [Estimate(step.theta or 0.0, step.se or 0.0) for step in answered]
     last = path[-1] if path else None
     complete = state.ended_at is not None
@@ -131,7 +144,7 @@ def result_of(connection: Connection, state: AttemptState) -> Result:
     return Result(
         theta=last.theta if last else None,
         se=last.se if last else None,
-        correct=sum(bool(step.correct) for step in answered),
+        correct=sum(step.correct for step in answered),
         answered=len(answered),
         complete=complete,
         grade=grade(last.theta, last.se, state.test.levels) if last and complete else None,
@@ -145,7 +158,7 @@ def _was_replaced(connection: Connection, state: AttemptState) -> bool:
 
 
 def review_of(connection: Connection, state: AttemptState) -> list[Reviewed]:
-    return [_reviewed(connection, state, step) for step in state.steps if step.correct is not None]
+    return [_reviewed(connection, state, step) for step in state.steps if step.answer is not None]
 
 
 def _keys_due(connection: Connection, state: AttemptState, over: bool, now: datetime) -> bool:
@@ -182,25 +195,25 @@ def _keys_due(connection: Connection, state: AttemptState, over: bool, now: date
 
 
 def _question(connection: Connection, state: AttemptState, step: StepState) -> Question:
-    wording = get_rendered(connection, state.test.bank_id, step.item_pk, step.revision)
-    places = zip(option_ids(state, step), step.option_order, strict=True)
-    options = [ShownOption(option_id, wording.options_html[index]) for option_id, index in places]
-    return Question(step.position, wording.content.kind, wording.stem_html, options, wording.hint)
+    item = get_rendered(connection, state.test.bank_id, step.item_pk, step.revision)
+    asked = item.content.ask(step.shown, id_prefix(state, step), item.options_html)
+    return Question(
+        position=step.position,
+        kind=item.content.kind,
+        stem_html=item.stem_html,
+        hint=item.hint,
+        **{"options": [], **asked},
+    )
 
 
 def _reviewed(connection: Connection, state: AttemptState, step: StepState) -> Reviewed:
-    key = get_rendered(
-        connection, state.test.bank_id, step.item_pk, step.key_revision or step.revision
-    )
-    places = list(zip(option_ids(state, step), step.option_order, strict=True))
-    chosen = step.answer.choice
+    key = key_of(connection, state, step)
+    empty: dict[str, Any] = {"choice": [], "text": None, "right_choice": [], "right_answers": []}
     return Reviewed(
         question=_question(connection, state, step),
         scored=step.scored,
-        choice=[option_id for option_id, index in places if index in chosen],
-        text=step.text,
-        correct=bool(step.correct),
-        right_choice=[option_id for option_id, i in places if key.content.options[i].correct],
-        right_answers=list(key.content.answers),
+        correct=step.correct,
+        skipped=not step.answer,
         explanation_html=key.explanation_html,
+        **empty | key.content.review(step.shown, step.answer or {}, id_prefix(state, step)),
     )

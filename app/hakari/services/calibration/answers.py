@@ -1,11 +1,11 @@
 """All the answers that count in a bank, as arrays."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Integer, Text, bindparam, cast, func, select
+from sqlalchemy import Text, bindparam, cast, func, select
 from sqlalchemy.orm import Session
 
 from hakari.irt.data import Ints
@@ -23,8 +23,8 @@ _COLUMNS = (
     Step.attempt_pk,
     Step.item_pk,
     Step.revision,
-    cast(Step.correct, Integer),
-    func.coalesce(Step.choice, 0),
+    Step.marks,
+    func.coalesce(Step.chosen, -1),
     func.coalesce(_lot.c.cohort, 0),
 )
 _END_OF_LOT = select(func.max(_lot.c.pk))
@@ -49,7 +49,7 @@ class Answers:
     person: Ints
     item_pk: Ints
     revision: Ints
-    correct: Ints
+    marks: Ints
     chosen: Ints
     cohort: Ints
 
@@ -70,16 +70,9 @@ def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: 
                 if (last := session.scalar(_END_OF_LOT, lot)) is None:
                     break
                 texts = session.execute(_ANSWERS_OF_LOT, {**lot, "last": last}).one()
-            lots.append(_parse_lot(texts))
+            lots.append(np.array([np.fromstring(text or "", np.int32, sep=" ") for text in texts]))
             lot["after"] = last
     return np.concatenate(lots, axis=1)
-
-
-def _parse_lot(texts: Sequence[str | None]) -> Ints:
-    lot = np.array([np.fromstring(text or "", np.int64, sep=" ") for text in texts])
-    choice = lot[4]
-    lot[4] = np.where(np.bitwise_count(choice) == 1, np.frexp(choice)[1] - 1, -1)
-    return lot.astype(np.int32)
 
 
 class Sieve:

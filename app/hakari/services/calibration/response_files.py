@@ -188,7 +188,7 @@ def export_responses(session: Session, bank: Bank, format: SheetFormat) -> Expor
         session.execute(select(BankItem.pk, BankItem.code).filter_by(bank_id=bank.id)).all()
     )
     pks, item = np.unique(answers.item_pk, return_inverse=True)
-    cells = Responses(person, item, answers.correct, len(names), len(pks))
+    cells = Responses(person, item, answers.marks, len(names), len(pks))
     data = write_responses(made_distinct(names), [codes[pk] for pk in pks.tolist()], cells, format)
     return Export(data, SHEET_TYPES[format], format)
 

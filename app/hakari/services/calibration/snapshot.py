@@ -76,7 +76,7 @@ def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
     chosen = _present_options(stored, contents, answers, item)
     taken_in = answers.cohort > 0
     _, first, person = np.unique(answers.person[taken_in], return_index=True, return_inverse=True)
-    correct = answers.correct[taken_in].astype(np.int8)
+    correct = answers.marks[taken_in].astype(np.int8)
 
     def prior(name: str) -> np.typing.NDArray[np.float64]:
         return np.array([item.prior[name] for item in items], float)
@@ -126,4 +126,4 @@ def _present_options(
     ]:
         usable &= ~np.isin(answers.item_pk.astype(np.int64) << 32 | answers.revision, reordered)
     chosen = np.where(usable, answers.chosen, -1)
-    return np.where(is_key[item, chosen] == answers.correct, chosen, -1)
+    return np.where(is_key[item, chosen] == answers.marks, chosen, -1)

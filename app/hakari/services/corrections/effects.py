@@ -98,7 +98,7 @@ def effect_of(
     of_bank = select(Test.id).where(Test.bank_id == item.bank_id, visible_tests(user))
     visible = set(session.scalars(of_bank))
     named = sorted((given for given in changed if given.test_id in visible), reverse=True)
-    now_right = sum(given.is_right for given in changed)
+    now_right = sum(given.new.is_full for given in changed)
     return Effect(
         revision=plan.revision,
         answers=len(real),
@@ -132,5 +132,5 @@ def _affected(
             for correct, theta in (old, rescored.get(attempt.pk, old))
         )
         who = (attempt.id, attempt.name, number or None, attempt.test_id, title)
-        affected.append(Affected(*who, status, voided, given.is_right, before, after))
+        affected.append(Affected(*who, status, voided, given.new.is_full, before, after))
     return affected

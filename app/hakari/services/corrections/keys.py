@@ -68,7 +68,7 @@ def correct_key(
         save_items(session, bank, upload, earlier_answers="keep", user=user, now=now)
         session.refresh(item)
         remarking.store(session, rescored, reason=reason, now=now)
-        _point_to_new_key(session, item, plan, Step.correct.is_not(None))
+        _point_to_new_key(session, item, plan, Step.marks.is_not(None))
 
         # From here to the commit, nobody else is served the old key or marked by it.
         pause_writers(session.connection())

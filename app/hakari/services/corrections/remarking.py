@@ -1,5 +1,6 @@
 """Marking an item's stored raw answers by another key, and the scores that follow."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,20 +8,27 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, insert, literal, select
+from sqlalchemy import ColumnElement, Text, cast, insert, literal, select
 from sqlalchemy.orm import Session
 
 from hakari.db.prepared import Prepared
 from hakari.messages import Message
 from hakari.models import Attempt, FormerResult, ImportedAnswers, Step
 from hakari.questions.item import Content
-from hakari.questions.marking import Answer, mark
 from hakari.services.attempts.answering import STORE_SCORE, STORE_STEP
-from hakari.services.attempts.state import unpack_answer
-from hakari.services.results.scoring import in_batches, load_marks, score_marks
+from hakari.services.results.scoring import in_batches, load_steps, score_steps
 from hakari.services.tests.timing import status_column
 
 _STORE_STEP, _STORE_SCORE = Prepared(STORE_STEP), Prepared(STORE_SCORE)
+
+
+class Mark(NamedTuple):
+    marks: int
+    max_marks: int
+
+    @property
+    def is_full(self) -> bool:
+        return self.marks == self.max_marks
 
 
 class Given(NamedTuple):
@@ -34,8 +42,8 @@ class Given(NamedTuple):
     theta: float | None
     revision: int
     counted: bool
-    was_right: bool
-    is_right: bool
+    old: Mark
+    new: Mark
 
 
 @dataclass(frozen=True)
@@ -60,9 +68,9 @@ def mark_again(
 ) -> list[Given]:
     """The answers to these revisions. Nothing is stored."""
 
-    @cache
-    def is_right(choice: int | None, text: str | None) -> bool:
-        return mark(key, unpack_answer(choice, text))
+    @cache  # by the JSON's text, as many give the same answer
+    def mark(shown: str, answer: str) -> Mark:
+        return Mark(key.mark(json.loads(shown), json.loads(answer)), key.max_marks)
 
     query = (
         select(
@@ -74,46 +82,51 @@ def mark_again(
             Attempt.theta,
             Step.revision,
             Step.counted,
-            Step.correct,
-            Step.choice,
-            Step.text,
+            Step.marks,
+            Step.max_marks,
+            cast(Step.shown, Text),
+            cast(Step.answer, Text),
         )
         .join_from(Step, Attempt)
-        .where(Step.item_pk == item_pk, Step.revision.in_(revisions), Step.correct.is_not(None))
+        .where(Step.item_pk == item_pk, Step.revision.in_(revisions), Step.marks.is_not(None))
     )
     rows = session.connection().execute(query.where(*where)).all()
-    return [Given._make((*row[:-2], is_right(*row[-2:]))) for row in rows]
+    return [Given._make((*row[:-4], Mark(*row[-4:-2]), mark(*row[-2:]))) for row in rows]
 
 
 def changing(answers: Sequence[Given]) -> list[Given]:
-    return [given for given in answers if given.is_right != given.was_right]
+    return [given for given in answers if given.new != given.old]
 
 
 def rescore(session: Session, item_pk: int, answers: Sequence[Given]) -> Rescored:
     """Each attempt stays on its own parameter set, and keeps the questions that it was asked."""
     changed = sorted(changing(answers))
     own_sets = {given.attempt_pk: given.set_id for given in changed}
-    marks = load_marks(session, list(own_sets))
-    flipped = marks.item_pk == item_pk
-    marks.correct[flipped] = [given.is_right for given in changed]
-    path = score_marks(session, marks, own_sets)
+    steps = load_steps(session, list(own_sets))
+    remarked = steps.item_pk == item_pk
+    steps.marks[remarked] = [given.new.marks for given in changed]
+    steps.max_marks[remarked] = [given.new.max_marks for given in changed]
+    path = score_steps(session, steps, own_sets)
 
-    moved = marks.scored[flipped]  # an unscored question moves no score
-    later = marks.position > marks.position[flipped][marks.person]
-    stale = flipped | (moved[marks.person] & later)
-    pks, final = np.array(marks.attempt_pks, int), marks.final(path)
+    moved = steps.scored[remarked]  # an unscored question moves no score
+    later = steps.position > steps.position[remarked][steps.person]
+    stale = remarked | (moved[steps.person] & later)
+    pks, final = np.array(steps.attempt_pks, int), steps.final(path)
     rescored = pks[moved].tolist()
     return Rescored(
         steps={
-            "of_attempt": pks[marks.person[stale]].tolist(),
-            "at_position": marks.position[stale].tolist(),
-            "correct": marks.correct[stale].tolist(),
+            "of_attempt": pks[steps.person[stale]].tolist(),
+            "at_position": steps.position[stale].tolist(),
+            "marks": steps.marks[stale].tolist(),
+            "max_marks": steps.max_marks[stale].tolist(),
             "theta": path.theta[stale].tolist(),
             "se": path.se[stale].tolist(),
         },
         attempts={
             "of_attempt": rescored,
-            "correct": marks.count(marks.correct)[moved].tolist(),
+            "correct": steps.total(steps.marks == steps.max_marks)[moved].tolist(),
+            "marks": steps.total(steps.marks)[moved].tolist(),
+            "max_marks": steps.total(steps.max_marks)[moved].tolist(),
             "theta": [final[pk][0] for pk in rescored],
             "se": [final[pk][1] for pk in rescored],
         },
@@ -123,15 +136,14 @@ def rescore(session: Session, item_pk: int, answers: Sequence[Given]) -> Rescore
 def store(session: Session, rescored: Rescored, *, reason: Message, now: datetime) -> None:
     """The old result stays on record. An attempt under way has not been issued one."""
     connection, former = session.connection(), FormerResult.__table__.c
+    score = ("correct", "marks", "max_marks", "theta", "se")
     issued = select(
         Attempt.pk,
-        Attempt.correct,
-        Attempt.theta,
-        Attempt.se,
+        *(Attempt.__table__.c[name] for name in score),
         literal(reason, former.reason.type),
         literal(now, former.replaced_at.type),
     ).where(status_column(now) != "active")
-    names = ["attempt_pk", "correct", "theta", "se", "reason", "replaced_at"]
+    names = ["attempt_pk", *score, "reason", "replaced_at"]
     for batch in in_batches(rescored.attempts["of_attempt"]):
         connection.execute(
             insert(FormerResult).from_select(names, issued.where(Attempt.pk.in_(batch)))
@@ -145,8 +157,9 @@ def mark_imported(column: ImportedAnswers, key: Content) -> bytes | None:
     chosen, marks = np.frombuffer(column.chosen, "i1"), np.frombuffer(column.marks, "i1")
     known = chosen >= 0
     # Among single choices, a wrong answer with no option was a blank: wrong by any key.
-    only_blanks = key.kind == "choice" and known.any() and not marks[~known].any()
+    only_blanks = key.single_choice and known.any() and not marks[~known].any()
     if not (known.all() or only_blanks):
         return None
-    right = [mark(key, Answer(choice=(index,))) for index in range(len(key.options))]
-    return np.isin(chosen, np.flatnonzero(right)).astype("i1").tobytes()
+    # The last entry is for −1, no option.
+    by_option = [*map(key.mark_option, range(len(key.option_texts))), 0]
+    return np.array(by_option, "i1")[chosen].tobytes()

@@ -1,12 +1,13 @@
 """How an item has been answered, in attempts and in imported files."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
-from sqlalchemy import Integer, cast, func, select
+from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from hakari.irt.data import Ints, Responses
@@ -60,19 +61,20 @@ class Usage:
 
 def item_usage(session: Session, bank: Bank, row: BankItem) -> Usage:
     query = select(Revision).where(Revision.item_pk == row.pk, Revision.number >= row.counts_from)
-    wordings = {one.number: Content.model_validate(one.content) for one in session.scalars(query)}
-    content = wordings[row.revision]
-    kept = {number: _options_kept(one, content) for number, one in wordings.items()}
+    contents = {one.number: Content.model_validate(one.content) for one in session.scalars(query)}
+    content = contents[row.revision]
+    kept = {number: _options_kept(one, content) for number, one in contents.items()}
     files = session.scalars(
         select(ImportedAnswers)
         .where(ImportedAnswers.item_pk == row.pk, ImportedAnswers.revision >= row.counts_from)
         .join(ResponseImport)
         .order_by(ResponseImport.created_at.desc())
     ).all()
-    usage = Usage(chosen=[0] * len(content.options))
-    _count_steps(session, row, kept, usage)
+    usage = Usage(chosen=[0] * len(content.option_texts))
+    _count_steps(session, row, contents, kept, usage)
     for column in files:
-        _count_column(column, kept[column.revision] if content.kind == "choice" else [], usage)
+        usage.right += column.marks.count(content.max_marks)
+        _count_column(column, kept[column.revision] if content.single_choice else [], usage)
     if usage.answers:
         live = read_entries(session, bank.live_set_id)
         samples = (_sample_of_file(session, column) for column in files[:_MOST_FILES])
@@ -82,28 +84,36 @@ def item_usage(session: Session, bank: Bank, row: BankItem) -> Usage:
 
 def _options_kept(old: Content, new: Content) -> list[int]:
     """The places at which whoever chose among the old options saw what is there now."""
-    places = set(range(len(new.options))) if old.kind == new.kind else set()
+    places = set(range(len(new.option_texts))) if old.kind == new.kind else set()
     return sorted(places - replaced_options(old, new))
 
 
-def _count_steps(session: Session, row: BankItem, kept: dict[int, list[int]], usage: Usage) -> None:
-    alike = (Step.revision, Step.choice, Step.text, Step.correct)
+def _count_steps(
+    session: Session,
+    row: BankItem,
+    contents: dict[int, Content],
+    kept: dict[int, list[int]],
+    usage: Usage,
+) -> None:
+    alike = (Step.revision, cast(Step.answer, Text), Step.marks == Step.max_marks)
     query = select(*alike, func.count()).where(
         Step.item_pk == row.pk, Step.counted, Step.revision >= row.counts_from
     )
     typed: Counter[tuple[str, bool]] = Counter()
-    for revision, choice, text, correct, count in session.execute(query.group_by(*alike)):
+    for revision, stored, correct, count in session.execute(query.group_by(*alike)):
+        answer, content = json.loads(stored), contents[revision]
+        chosen, text = content.chosen(answer), content.typed(answer)
         usage.answers += count
         usage.right += count if correct else 0
-        if not choice and text is None:
+        if not answer:
             usage.skipped += count
         elif text is not None and not usage.chosen:
             typed[" ".join(text.split()), bool(correct)] += count
-        elif not choice or choice & ~sum(1 << option for option in kept[revision]):
+        elif not chosen or not set(chosen) <= set(kept[revision]):
             usage.unknown += count
         else:
-            for option in range(len(usage.chosen)):
-                usage.chosen[option] += count * (choice >> option & 1)
+            for option in chosen:
+                usage.chosen[option] += count
     usage.typed = [Typed(*reply, count) for reply, count in typed.most_common(_MOST_TYPED)]
 
 
@@ -112,7 +122,6 @@ def _count_column(column: ImportedAnswers, kept: list[int], usage: Usage) -> Non
     known = chosen[np.isin(chosen, kept)]
     usage.answers += column.count
     usage.imported += column.count
-    usage.right += column.marks.count(1)
     usage.unknown += column.count - len(known)
     for option, count in enumerate(np.bincount(known).tolist()):
         usage.chosen[option] += count
@@ -125,7 +134,7 @@ def _sample_of_attempts(session: Session, row: BankItem) -> Ints:
     )
     latest = met.order_by(Step.attempt_pk.desc()).limit(_PEOPLE_A_SOURCE).correlate(None)
     query = (
-        select(Step.attempt_pk, Step.item_pk, cast(Step.correct, Integer))
+        select(Step.attempt_pk, Step.item_pk, Step.marks)
         .join(BankItem)
         .where(Step.attempt_pk.in_(latest), Step.counted, Step.revision >= BankItem.counts_from)
     )
@@ -146,11 +155,11 @@ def _groups(
     samples: Sequence[Ints], item_pk: int, live: dict[int, Entry]
 ) -> Iterator[AbilityGroup]:
     source = np.repeat(np.arange(len(samples)), [sample.shape[1] for sample in samples])
-    people, pks, correct = np.concatenate(samples, axis=1)
+    people, pks, marks = np.concatenate(samples, axis=1)
     everyone, person = np.unique(source << 32 | people, return_inverse=True)
     met, item = np.unique(pks, return_inverse=True)
     fit = item_fit(
-        Responses(person, item, correct.astype(np.int8), len(everyone), len(met)),
+        Responses(person, item, marks.astype(np.int8), len(everyone), len(met)),
         parameters_of([live[pk] for pk in met.tolist()]),
     )
     own = np.searchsorted(met, item_pk)

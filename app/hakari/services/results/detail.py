@@ -74,7 +74,7 @@ def describe_attempt(session: Session, test: Test, attempt_id: str, now: datetim
     answered = (
         select(Step, BankItem)
         .join(BankItem)
-        .where(Step.attempt_pk == attempt.pk, Step.correct.is_not(None))
+        .where(Step.attempt_pk == attempt.pk, Step.marks.is_not(None))
         .order_by(Step.position)
     )
     rows = session.execute(answered).all()

@@ -13,7 +13,7 @@ from hakari.irt.models.logistic import Parameters
 from hakari.models import Attempt, Bank, BankItem, Test
 from hakari.questions.characters import sort_key
 from hakari.services.results.counting import summarised
-from hakari.services.results.scoring import load_marks, values_in
+from hakari.services.results.scoring import load_steps, values_in
 
 # More would show nothing new in a figure, and would slow the page.
 MOST_ANSWERS = 15_000
@@ -56,15 +56,15 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     summary = summarised(session, test)
     latest = select(Attempt.pk).where(summary.attempts).order_by(Attempt.pk.desc())
     pks = list(session.scalars(latest.limit(most + 1)))
-    marks = load_marks(session, pks[:most])
+    steps = load_steps(session, pks[:most])
     _, first, person, lengths = np.unique(
-        marks.person[marks.scored], return_index=True, return_inverse=True, return_counts=True
+        steps.person[steps.scored], return_index=True, return_inverse=True, return_counts=True
     )
-    item_pks, item = np.unique(marks.item_pk[marks.scored], return_inverse=True)
-    right = marks.correct[marks.scored].astype(np.int8)
-    responses = Responses(person, item, right, len(first), len(item_pks))
+    item_pks, item = np.unique(steps.item_pk[steps.scored], return_inverse=True)
+    marks = steps.marks[steps.scored].astype(np.int8)
+    responses = Responses(person, item, marks, len(first), len(item_pks))
 
-    running = marks.theta[marks.scored]
+    running = steps.theta[steps.scored]
     theta = running[first + lengths - 1]
     paths = np.full((len(first), lengths.max(initial=0)), np.nan)
     paths[person, np.arange(len(person)) - first[person]] = running

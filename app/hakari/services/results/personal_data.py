@@ -14,7 +14,6 @@ from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Examinee, Revision, SchoolClass, Step, Test, User
 from hakari.questions.item import Content
 from hakari.services.attempts.caches import render_item
-from hakari.services.attempts.state import unpack_answer
 from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.classes import classes, examinees
@@ -168,20 +167,22 @@ def _answers(session: Session, subject: Subject) -> defaultdict[str, list[GivenA
         select(Attempt.id, Step, Revision.content)
         .join_from(Attempt, Step)
         .join(Revision, as_shown)
-        .where(subject.attempts, Step.correct.is_not(None))
+        .where(subject.attempts, Step.marks.is_not(None))
     )
-    wordings, found = {}, defaultdict(list)
+    rendered, found = {}, defaultdict(list)
     for attempt_id, step, content in session.execute(query.order_by(Step.position)):
-        if (revision := (step.item_pk, step.revision)) not in wordings:
-            wordings[revision] = render_item(Content.model_validate(content))
-        wording, chosen = wordings[revision], unpack_answer(step.choice, step.text).choice
+        if (revision := (step.item_pk, step.revision)) not in rendered:
+            rendered[revision] = render_item(Content.model_validate(content))
+        item, answer = rendered[revision], step.answer or {}
+        options = item.content.ask(step.shown, "", item.options_html).get("options", [])
+        chosen = item.content.review(step.shown, answer, "").get("choice", [])
         found[attempt_id].append(
             GivenAnswer(
                 position=step.position,
-                question_html=wording.stem_html,
-                chosen_html=[wording.options_html[i] for i in step.option_order if i in chosen],
-                text=step.text,
-                correct=bool(step.correct),
+                question_html=item.stem_html,
+                chosen_html=[option["html"] for option in options if option["id"] in chosen],
+                text=item.content.typed(answer),
+                correct=step.marks == step.max_marks,
                 scored=step.scored,
                 answered_at=step.answered_at,
             )

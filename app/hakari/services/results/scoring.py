@@ -22,7 +22,7 @@ _tables: Cache[Floats] = Cache(64)
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
+class AnsweredSteps:
     """The answered steps of some attempts, in order. person indexes attempt_pks, which is sorted.
 
     The other arrays are (n_answers,), and theta is as it is stored.
@@ -34,12 +34,13 @@ class Marks:
     item_pk: Ints
     revision: Ints
     scored: Bools
-    correct: Bools
+    marks: Ints
+    max_marks: Ints
     theta: Floats
 
-    def count(self, which: Bools) -> Ints:
-        """How many of these answers each attempt has among its scored ones."""
-        return np.bincount(self.person[which & self.scored], minlength=len(self.attempt_pks))
+    def total(self, values: Ints | Bools) -> Ints:
+        """Each attempt's sum of these values, over its scored answers."""
+        return np.bincount(self.person, values * self.scored, len(self.attempt_pks)).astype(int)
 
     def final(self, path: Abilities) -> dict[int, tuple[float, float]]:
         """θ and se by attempt pk, for the attempts with a scored answer."""
@@ -52,13 +53,22 @@ def in_batches(pks: Sequence[int]) -> Iterator[Sequence[int]]:
     return (pks[first : first + _AT_ONCE] for first in range(0, len(pks), _AT_ONCE))
 
 
-def load_marks(session: Session, attempt_pks: Sequence[int]) -> Marks:
+def load_steps(session: Session, attempt_pks: Sequence[int]) -> AnsweredSteps:
     pks = sorted(attempt_pks)
     step = Step.__table__.c
-    columns = ("attempt_pk", "position", "item_pk", "revision", "scored", "correct", "theta")
+    columns = (
+        "attempt_pk",
+        "position",
+        "item_pk",
+        "revision",
+        "scored",
+        "marks",
+        "max_marks",
+        "theta",
+    )
     answered = (
         select(*(step[name] for name in columns))
-        .where(step.correct.is_not(None))
+        .where(step.marks.is_not(None))
         .order_by(step.attempt_pk, step.position)
     )
     rows = chain.from_iterable(
@@ -66,9 +76,11 @@ def load_marks(session: Session, attempt_pks: Sequence[int]) -> Marks:
         for batch in in_batches(pks)
     )
     table = np.fromiter(chain.from_iterable(rows), float).reshape(-1, len(columns)).T
-    attempt_pk, position, item_pk, revision, scored, correct = table[:-1].astype(int)
+    attempt_pk, position, item_pk, revision, scored, marks, most = table[:-1].astype(int)
     person: Ints = np.searchsorted(np.array(pks, int), np.asarray(attempt_pk))
-    return Marks(pks, person, position, item_pk, revision, scored > 0, correct > 0, table[-1])
+    return AnsweredSteps(
+        pks, person, position, item_pk, revision, scored > 0, marks, most, table[-1]
+    )
 
 
 def values_in(session: Session, set_id: str, item_pks: Ints) -> Floats:
@@ -83,31 +95,35 @@ def values_in(session: Session, set_id: str, item_pks: Ints) -> Floats:
     return table[1:, table[0].searchsorted(item_pks)]
 
 
-def score_marks(
-    session: Session, marks: Marks, own_sets: Mapping[int, str], *, live_set_id: str | None = None
+def score_steps(
+    session: Session,
+    steps: AnsweredSteps,
+    own_sets: Mapping[int, str],
+    *,
+    live_set_id: str | None = None,
 ) -> Abilities:
     """The ability after each answer, on each attempt's own set (by its pk) or on the live one.
 
     The live set says nothing about an item as it was before it started afresh, so answers from
     that time stay on their own.
     """
-    values = np.empty((4, len(marks.person)))
-    on_own = np.ones(len(marks.person), bool)
+    values = np.empty((4, len(steps.person)))
+    on_own = np.ones(len(steps.person), bool)
     if live_set_id is not None:
-        values = values_in(session, live_set_id, marks.item_pk)
-        on_own = marks.revision < values[0]
-    set_ids, set_of = np.unique([own_sets[pk] for pk in marks.attempt_pks], return_inverse=True)
-    own = np.where(on_own, set_of[marks.person], -1)
+        values = values_in(session, live_set_id, steps.item_pk)
+        on_own = steps.revision < values[0]
+    set_ids, set_of = np.unique([own_sets[pk] for pk in steps.attempt_pks], return_inverse=True)
+    own = np.where(on_own, set_of[steps.person], -1)
     for index in np.unique(own[on_own]):
         here = own == index
-        values[:, here] = values_in(session, str(set_ids[index]), marks.item_pk[here])
+        values[:, here] = values_in(session, str(set_ids[index]), steps.item_pk[here])
 
     # With a = 0, an unscored answer leaves the ability where it was.
-    values[1, ~marks.scored] = 0
-    curve = ((own + 1) << 33) + 2 * marks.item_pk + marks.scored
+    values[1, ~steps.scored] = 0
+    curve = ((own + 1) << 33) + 2 * steps.item_pk + steps.scored
     _, first, item = np.unique(curve, return_index=True, return_inverse=True)
-    right = marks.correct.astype(np.int8)
-    responses = Responses(marks.person, item, right, len(marks.attempt_pks), len(first))
+    marks = steps.marks.astype(np.int8)
+    responses = Responses(steps.person, item, marks, len(steps.attempt_pks), len(first))
     return score_paths(responses, Parameters(*values[1:, first]))
 
 
@@ -115,5 +131,5 @@ def under_live_set(
     session: Session, own_sets: Mapping[int, str], live_set_id: str
 ) -> dict[int, tuple[float, float]]:
     """θ and se by attempt pk, as the live set would give them. Nothing is stored."""
-    marks = load_marks(session, list(own_sets))
-    return marks.final(score_marks(session, marks, own_sets, live_set_id=live_set_id))
+    steps = load_steps(session, list(own_sets))
+    return steps.final(score_steps(session, steps, own_sets, live_set_id=live_set_id))

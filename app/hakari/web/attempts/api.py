@@ -6,9 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Request
 from sqlalchemy import Connection
 
+from hakari.questions.item import FormReply, Reply
 from hakari.services.accounts import tokens
 from hakari.services.attempts import view
-from hakari.services.attempts.answering import Reply, answer_question, refuse_late
+from hakari.services.attempts.answering import answer_question, refuse_late
 from hakari.services.attempts.starting import NewAttempt, Started, start_attempt
 from hakari.services.tests.timing import EndReason, Status
 from hakari.web.http.auth import Bearer, secret_of
@@ -110,7 +111,7 @@ async def read_attempt(request: Request, attempt_id: str, secret: str) -> view.A
 
 
 async def send_answer(
-    request: Request, attempt_id: str, position: int, reply: Reply, secret: str
+    request: Request, attempt_id: str, position: int, reply: Reply | FormReply, secret: str
 ) -> view.AttemptView:
     site = site_of(request)
     now = site.clock()

@@ -13,10 +13,9 @@ from hakari.charts.plots import Axis, Band, Line, Points, plot
 from hakari.errors import ConflictError, InvalidError, NotFoundError
 from hakari.irt.data import RANGE_Z
 from hakari.messages import Message
-from hakari.services.attempts.answering import Reply
+from hakari.questions.item import FormReply
 from hakari.services.attempts.view import AttemptView, Estimate, Result
 from hakari.services.cache import Cache
-from hakari.services.fields import parse
 from hakari.services.tests.levels import Levels
 from hakari.web.attempts.api import read_attempt, send_answer
 from hakari.web.http.cookies import read_cookie
@@ -44,13 +43,11 @@ async def show(attempt_id: str, request: Request) -> Response:
 
 @router.post("/answers/{position}")
 async def answer(attempt_id: str, position: int, request: Request) -> Response:
-    fields = await sent_fields(request)
-    form, choice = dict(fields), [value for name, value in fields if name == "choice"]
-    text = form.get("text", "")
+    form: FormReply = {}
+    for name, value in await sent_fields(request):
+        form.setdefault(name, []).append(value)
     try:
-        sent = {"skip": form["skip"]} if "skip" in form else {"choice": choice, "text": text}
-        reply = parse(Reply, sent)
-        attempt = await send_answer(request, attempt_id, position, reply, _secret(request))
+        attempt = await send_answer(request, attempt_id, position, form, _secret(request))
     except NotFoundError:
         raise _not_yours() from None
     except (InvalidError, ConflictError) as error:
@@ -59,7 +56,7 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
             # The result's page mentions a late answer by itself.
             notice = None if attempt.late_answer == position else error.message
             return _page(request, attempt, status=status_of(error), notice=notice)
-        return _page(request, attempt, status=status_of(error), error=error.message, typed=text)
+        return _page(request, attempt, status=status_of(error), error=error.message, form=form)
     return see(_after_answer(attempt, position))
 
 
@@ -111,7 +108,7 @@ def _render(request: Request, name: str, attempt: AttemptView, **values: Any) ->
     left, now = None, site_of(request).clock()
     if attempt.deadline and attempt.status == "active":
         left = max(int((attempt.deadline - now).total_seconds()), 0)
-    values = {"notice": None, "error": None, "typed": "", "now": now, **values}
+    values = {"notice": None, "error": None, "form": {}, "now": now, **values}
     return render(request, f"attempts/{name}.html", attempt=attempt, seconds_left=left, **values)
 
 
