@@ -10,7 +10,7 @@ from python_calamine import CalamineWorkbook
 from sqlalchemy import select
 
 from hakari.models import AuditEvent, Bank
-from hakari.services.results import counting, patterns
+from hakari.services.results import counting, summary
 from tests.support.api import Caller, add_user, choice_item
 from tests.support.classes import make_class
 from tests.support.results import FORM, eap, form_items, sit
@@ -299,7 +299,7 @@ def test_topics_are_judged_against_what_the_abilities_predict(
         ["y", 12, 24, 24, approx(12 * sum(chances[2:])), "stronger"],
     ]
     assert figures["attempts"][0][3] == {"correct": True, "theta": approx(theta), "b": 1.5}
-    monkeypatch.setattr(patterns, "MOST_ANSWERS", 20)
+    monkeypatch.setattr(summary, "MOST_ANSWERS", 20)
     text = pages_of(teacher).get(f"/tests/{test_id}/figures").text
     assert "latest 5 attempts" in text and "0 of 10" in text
 

@@ -21,7 +21,7 @@ from hakari.services.tests.levels import Levels, levels_of
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
 from hakari.services.tests.settings import Feedback, RuleSettings
 
-_TALLIED_ATTEMPTS = 1000
+_EXPOSURE_ATTEMPTS = 1000
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ class CachedTest:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """A test on one parameter set.
+    """What chooses the questions of one test on one parameter set.
 
-    The exposure starts from the latest attempts and then follows this process's own. A limit
-    that each process keeps is kept by all together, with no row for them to queue on.
+    Exposure counts start from the latest attempts, and then count only this process's own. If each
+    process keeps the exposure limit, all together do, and no shared row needs locking.
     """
 
     bank_pool: BankPool
@@ -97,17 +97,17 @@ def get_selection(
         selector = Selector(
             bank_pool.pool, bank_pool.rules(test.rules), bank_pool.available, bank_pool.rested
         )
-        return Selection(bank_pool, selector, _tally(connection, test.id, bank_pool))
+        return Selection(bank_pool, selector, _recent_exposure(connection, test.id, bank_pool))
 
     return _selections.get((test.stamp, bank_stamp, set_id), load)
 
 
-def _tally(connection: Connection, test_id: str, bank_pool: BankPool) -> Exposure:
+def _recent_exposure(connection: Connection, test_id: str, bank_pool: BankPool) -> Exposure:
     latest = (
         select(Attempt.pk)
         .where(Attempt.test_id == test_id, ~Attempt.preview)
         .order_by(Attempt.pk.desc())
-        .limit(_TALLIED_ATTEMPTS)
+        .limit(_EXPOSURE_ATTEMPTS)
     )
     query = (
         select(Step.item_pk, func.count(), func.count().filter(Step.position == 1))
@@ -144,7 +144,7 @@ def render_item(content: Content) -> RenderedItem:
     )
 
 
-_wordings: Cache[RenderedItem] = Cache(8192)
+_rendered: Cache[RenderedItem] = Cache(8192)
 
 
 def get_rendered(connection: Connection, bank_id: str, item_pk: int, revision: int) -> RenderedItem:
@@ -153,4 +153,4 @@ def get_rendered(connection: Connection, bank_id: str, item_pk: int, revision: i
         return render_item(Content.model_validate(connection.execute(query).scalar_one()))
 
     # The bank is in the key because SQLite gives a deleted bank's pks to new items.
-    return _wordings.get((bank_id, item_pk, revision), load)
+    return _rendered.get((bank_id, item_pk, revision), load)

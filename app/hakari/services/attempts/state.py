@@ -88,7 +88,7 @@ _STEPS = Lookup(
 def roster_pass(examinee_id: str, access_code: str) -> str:
     """What a browser holds once its code has been checked.
 
-    A code is short, so it counts only beside the random id: a pass is no way to try codes.
+    The code is short enough to guess, so it is accepted only together with the random id.
     """
     return f"{examinee_id}.{access_code}"
 

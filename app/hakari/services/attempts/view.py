@@ -165,7 +165,7 @@ def _keys_due(connection: Connection, state: AttemptState, over: bool, now: date
     test = state.test
     if test.feedback == "each":
         return True
-    # A voided attempt is given back, so its examinee may meet the same questions again.
+    # After a voiding the examinee may try again, and meet the same questions.
     if test.feedback != "review" or not over or state.voided_at is not None:
         return False
     if test.closes_at is None or state.preview:

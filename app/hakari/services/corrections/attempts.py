@@ -131,7 +131,7 @@ def void(session: Session, test: Test, attempt_id: str, *, user: User, now: date
     if attempt.voided_at is not None:
         return attempt
     attempt.voided_at = now
-    attempt.version += 1
+    attempt.version = Attempt.version + 1
     if status_at(now, ended_at=attempt.ended_at, deadline=attempt.deadline) == "active":
         attempt.deadline = now - 2 * GRACE  # it stops at once, and can be reopened if restored
         attempt.deadline_cause = "voiding"
@@ -146,7 +146,7 @@ def restore(session: Session, test: Test, attempt_id: str, *, user: User, now: d
     if attempt.voided_at is None:
         return attempt
     attempt.voided_at = attempt.retake_until = None
-    attempt.version += 1
+    attempt.version = Attempt.version + 1
     _count_answers(session, bank, attempt, counted=True)
     detail = Message('Attempt {id} at "{title}" was restored.', id=attempt.id, title=test.title)
     recording.record(session, "result", detail, user=user, bank_id=bank.id, now=now)
@@ -206,7 +206,7 @@ def reopen_for(
             raise ConflictError("This examinee has another attempt under way. Let it end first.")
     attempt.reopened_at, attempt.deadline_cause, attempt.late_answer_at = now, "time", None
     attempt.deadline = attempt.reopened_until = now + time
-    attempt.version += 1
+    attempt.version = Attempt.version + 1
     detail = Message(
         'Attempt {id} at "{title}" was reopened for {minutes} min.',
         id=attempt.id,

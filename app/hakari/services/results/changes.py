@@ -25,6 +25,6 @@ def changed_since(
     None says that there is no result any more: the attempt was reopened or erased.
     """
     over = select(Attempt.id, Attempt.version).where(status_column(now) != "active")
-    versions = dict(session.execute(over.where(among, ~Attempt.preview)).tuples().all())
+    versions = dict(session.execute(over.where(among, ~Attempt.preview)).all())
     ids = versions.keys() | seen.keys()
     return {one: versions.get(one) for one in ids if versions.get(one) != seen.get(one)}

@@ -18,12 +18,12 @@ from sqlalchemy.orm import Session, aliased
 from hakari.models import Attempt, Examinee, Test
 from hakari.services.classes.examinees import whose
 
-# Anyone may take an open test, without end, so its summaries look at this many attempts.
+# An open test can have any number of attempts, so its summaries use only the latest.
 LATEST_ATTEMPTS = 5000
 
 
 @dataclass(frozen=True, eq=False)
-class Summarised:
+class CountedAttempts:
     """The attempts that count, for a summary. If sampled, only those of the latest examinees."""
 
     attempts: ColumnElement[bool]
@@ -46,7 +46,7 @@ def made_by(
 
 
 def that_count(test: Test, among: ColumnElement[bool]) -> Select[int | None]:
-    """For everyone who made one of these attempts, the pk of their one that counts, if any."""
+    """For each person behind these attempts, the pk of their attempt that counts, or NULL."""
     person, own = whose(Attempt, test.class_id), aliased(Attempt)
     # Guests who typed the name of several in the class cannot be told apart, so each counts.
     in_class = exists().where(
@@ -58,7 +58,7 @@ def that_count(test: Test, among: ColumnElement[bool]) -> Select[int | None]:
     key, examinee_id, only = people.c
     complete = and_(own.ended_at.is_not(None), own.theta.is_not(None))
     eligible, order = {
-        # Leaving a first attempt that goes badly must not hand its place to the second.
+        # An abandoned first attempt is still the first, or giving up would earn a second try.
         "first": (own.answered > 0, (own.started_at, own.pk)),
         "last": (complete, (own.started_at.desc(), own.pk.desc())),
         "best": (complete, (own.theta.desc(), own.pk)),
@@ -73,8 +73,8 @@ def that_count(test: Test, among: ColumnElement[bool]) -> Select[int | None]:
     return select(picked).select_from(people)
 
 
-def summarised(session: Session, test: Test) -> Summarised:
+def counted_attempts(session: Session, test: Test) -> CountedAttempts:
     newest = select(Attempt.pk).where(made_at(test)).order_by(Attempt.pk.desc())
     too_old = None if test.class_id else session.scalar(newest.offset(LATEST_ATTEMPTS).limit(1))
     among = true() if too_old is None else Attempt.pk > too_old
-    return Summarised(Attempt.pk.in_(that_count(test, among)), sampled=too_old is not None)
+    return CountedAttempts(Attempt.pk.in_(that_count(test, among)), sampled=too_old is not None)

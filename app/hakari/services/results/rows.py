@@ -1,19 +1,27 @@
-"""A row an attempt, for the class table and for its exports."""
+"""A row for each attempt: the class table, and its exports as files."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
+from functools import cache, partial
+from operator import attrgetter
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement, Row, Select, exists, or_, select
+from pydantic_core import to_json
+from sqlalchemy import ColumnElement, Row, Select, exists, or_, select, true
 from sqlalchemy.orm import Session
 
+from hakari.formats.questions.types import Export
+from hakari.formats.tables.writing import SHEET_TYPES, write_table
+from hakari.messages import Message, translate
 from hakari.models import Attempt, Bank, Examinee, FormerResult, ParameterSet, Test
 from hakari.questions.characters import name_key
 from hakari.services.classes.examinees import whose
 from hakari.services.paging import Page, Window
 from hakari.services.results.counting import made_at, that_count
 from hakari.services.results.scoring import under_live_set
+from hakari.services.results.summary import Absentee, absentees
 from hakari.services.tests.levels import levels_of, likely_range
 from hakari.services.tests.timing import EndReason, Status, end_reason, status_column
 
@@ -74,7 +82,7 @@ def list_results(
     chosen = select(Attempt.pk).where(made_at(test)).order_by(*_ORDERS[order])
     for word in search.split():
         chosen = chosen.where(_has_word(test, word))
-    query = _stored(test, now).where(Attempt.pk.in_(window.over(chosen).correlate(None)))
+    query = _row_query(test, now).where(Attempt.pk.in_(window.over(chosen).correlate(None)))
     found = session.connection().execute(query.order_by(*_ORDERS[order])).all()
     listed = Attempt.pk.in_([row.pk for row in found])
     return window.page(_rows(session, test, found, listed, rescore))
@@ -84,7 +92,7 @@ def results_among(
     session: Session, test: Test, among: ColumnElement[bool], now: datetime, *, rescore: bool
 ) -> list[ResultRow]:
     """Of the test's attempts that meet a condition, in the order of starting."""
-    query = _stored(test, now).where(made_at(test), among).order_by(Attempt.pk)
+    query = _row_query(test, now).where(made_at(test), among).order_by(Attempt.pk)
     return _rows(session, test, session.connection().execute(query).all(), among, rescore)
 
 
@@ -99,7 +107,7 @@ def live_set_number(session: Session, test: Test) -> int:
 
 
 def _has_word(test: Test, word: str) -> ColumnElement[bool]:
-    """In the name, or as the student number. Only the name as typed finds part of a number."""
+    """A search word matches part of the name, or the whole student number."""
     numbered = select(Examinee.id).filter_by(class_id=test.class_id, student_number=word)
     return or_(
         Attempt.name_key.contains(name_key(word), autoescape=True),
@@ -108,7 +116,7 @@ def _has_word(test: Test, word: str) -> ColumnElement[bool]:
     )
 
 
-def _stored(test: Test, now: datetime) -> Select[*tuple[Any, ...]]:
+def _row_query(test: Test, now: datetime) -> Select[*tuple[Any, ...]]:
     return (
         select(
             Attempt.pk,
@@ -161,3 +169,101 @@ def _rows(
             row.live_theta, row.live_se, row.live_level = theta, se, levels.at(theta)
             row.live_parameter_set = live_number
     return list(rows.values())
+
+
+Format = Literal["json", "csv", "xlsx"]
+Columns = dict[str, list[Any]]
+
+_FIELDS = [field.name for field in fields(ResultRow)]
+_TIMES = ("started_at", "ended_at")
+_TRANSLATED = ("status", "counts", "corrected", "level", "live_level")
+_YES, _NOT_TAKEN, _DOES_NOT_COUNT = Message("Yes"), Message("Not taken"), Message("Does not count")
+_STATES = {
+    None: Message("Under way"),
+    "completed": Message("Finished"),
+    "time": Message("Incomplete: time ran out"),
+    "closing": Message("Incomplete: the test closed"),
+    "voiding": Message("Voided"),
+}
+
+
+def export_results(
+    session: Session,
+    test: Test,
+    file_format: Format,
+    now: datetime,
+    *,
+    rescore: bool,
+    readable: bool = False,
+    gettext: Callable[[str], str] = str,
+) -> Export:
+    """readable gives a class list for people, not a table for programs. Times are local."""
+    rows = results_among(session, test, true(), now, rescore=rescore)
+    if file_format == "json":
+        return Export(to_json({"data": rows, "next": None}), "application/json", "json")
+    zone, say = ZoneInfo(test.time_zone), cache(partial(translate, gettext=gettext))
+    columns: Columns = {name: list(map(attrgetter(name), rows)) for name in _FIELDS}
+    for name in _TIMES:
+        local = (time and time.astimezone(zone).replace(microsecond=0) for time in columns[name])
+        # Spreadsheets read a time with an offset as text.
+        columns[name] = (
+            [time and time.replace(tzinfo=None) for time in local] if readable else list(local)
+        )
+    for index, row in enumerate(rows):
+        if row.voided:
+            columns["status"][index] = "voided"
+        # Or a column's average would take in voided scores and, in a readable file, partial ones.
+        if row.voided or (readable and row.level is None):
+            columns["theta"][index] = columns["se"][index] = None
+    headings = {name: name for name in _FIELDS}
+    if readable:
+        columns, headings = (
+            _class_list(columns, absentees(session, test)),
+            _headings(test.time_zone),
+        )
+    names = [name for name in headings if rescore or not name.startswith("live_")]
+    cells = (map(say, columns[name]) if name in _TRANSLATED else columns[name] for name in names)
+    header = [say(headings[name]) for name in names]
+    data = write_table(file_format, "Results", header, zip(*cells, strict=True))
+    return Export(data, SHEET_TYPES[file_format], file_format)
+
+
+def _class_list(columns: Columns, absent: list[Absentee]) -> Columns:
+    """Everyone by name, in the words of the results page."""
+    states = zip(columns["status"], columns["end_reason"], columns["counts"], strict=True)
+    worded = columns | {"status": [_state(*one) for one in states]}
+    for name in ("counts", "corrected"):
+        worded[name] = [_YES if value else None for value in columns[name]]
+    missing = [asdict(one) | {"status": _NOT_TAKEN} for one in absent]
+    whole = {name: cells + [one.get(name) for one in missing] for name, cells in worded.items()}
+    people = zip(whole["examinee"], whole["student_number"], strict=True)
+    keys = [(name_key(str(name)), number or "") for name, number in people]
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    return {name: [cells[index] for index in order] for name, cells in whole.items()}
+
+
+def _state(status: str, reason: str | None, counts: bool) -> Message:
+    return _DOES_NOT_COUNT if status == "finished" and not counts else _STATES[reason]
+
+
+def _headings(zone: str) -> dict[str, str]:
+    return {
+        "examinee": Message("Examinee"),
+        "student_number": Message("Student number"),
+        "status": Message("Status"),
+        "counts": Message("Counts"),
+        "level": Message("Level"),
+        "theta": Message("Ability θ"),
+        "low": Message("Likely from"),
+        "high": Message("Likely up to"),
+        "se": Message("Standard error"),
+        "live_level": Message("Level now"),
+        "live_theta": Message("θ now"),
+        "live_se": Message("Standard error now"),
+        "correct": Message("Right answers"),
+        "answered": Message("Questions answered"),
+        "started_at": Message("Started ({zone})", zone=zone),
+        "ended_at": Message("Ended ({zone})", zone=zone),
+        "corrected": Message("Corrected"),
+        "parameter_set": Message("Set"),
+    }

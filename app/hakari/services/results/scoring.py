@@ -16,7 +16,7 @@ from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.cache import Cache
 
 # Both databases limit the values in one statement.
-_AT_ONCE = 10_000
+_BATCH_SIZE = 10_000
 
 _tables: Cache[Floats] = Cache(64)
 
@@ -50,7 +50,7 @@ class AnsweredSteps:
 
 
 def in_batches(pks: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (pks[first : first + _AT_ONCE] for first in range(0, len(pks), _AT_ONCE))
+    return (pks[first : first + _BATCH_SIZE] for first in range(0, len(pks), _BATCH_SIZE))
 
 
 def load_steps(session: Session, attempt_pks: Sequence[int]) -> AnsweredSteps:
@@ -104,8 +104,8 @@ def score_steps(
 ) -> Abilities:
     """The ability after each answer, on each attempt's own set (by its pk) or on the live one.
 
-    The live set says nothing about an item as it was before it started afresh, so answers from
-    that time stay on their own.
+    The live parameters do not describe an item's revisions before counts_from, so answers to
+    those are always scored on the attempt's own set.
     """
     values = np.empty((4, len(steps.person)))
     on_own = np.ones(len(steps.person), bool)
@@ -120,6 +120,7 @@ def score_steps(
 
     # With a = 0, an unscored answer leaves the ability where it was.
     values[1, ~steps.scored] = 0
+    # One curve for each distinct (set, item, scored).
     curve = ((own + 1) << 33) + 2 * steps.item_pk + steps.scored
     _, first, item = np.unique(curve, return_index=True, return_inverse=True)
     marks = steps.marks.astype(np.int8)

@@ -72,8 +72,8 @@ def get_bank_pool(connection: Connection, bank_id: str, bank_stamp: str, set_id:
     return _pools.get((bank_stamp, set_id), lambda: _load(connection, bank_id, set_id))
 
 
-class Limits(Protocol):
-    """What decides which of a bank's items a test may ask: a Test, or its cached CachedTest."""
+class PoolLimits(Protocol):
+    """What decides which of a bank's items a test may ask: a Test or a CachedTest."""
 
     @property
     def bank_id(self) -> str: ...
@@ -85,7 +85,7 @@ class Limits(Protocol):
     def known_revisions(self) -> list[Any] | None: ...
 
 
-def narrowed(connection: Connection, bank_pool: BankPool, test: Limits) -> BankPool:
+def narrowed(connection: Connection, bank_pool: BankPool, test: PoolLimits) -> BankPool:
     """The bank as one test may use it."""
     if test.known_revisions is not None:
         present = set(zip(bank_pool.item_pks, bank_pool.revisions, strict=True))
@@ -120,7 +120,7 @@ def unstored_pool(items: Sequence[tuple[str, str, Entry]]) -> BankPool:
 
 
 def _pool(entries: Sequence[Entry], topics: Sequence[str]) -> tuple[Pool, dict[str, int]]:
-    """With the label that the pool knows each topic by."""
+    """The pool, and each topic's number in it."""
     labels = {topic: index for index, topic in enumerate(sorted(set(topics)))}
     b_sd = np.array([entry.b_sd for entry in entries], float)
     provisional = np.array([entry.provisional for entry in entries], bool)
@@ -142,7 +142,7 @@ def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
     rests = resting(connection, bank_id, entries)
     pool, topics = _pool([entries[item.pk] for item in items], [item.topic for item in items])
     pool.weak = np.array([item.pk in rests.weak for item in items], bool)
-    # An older set's values say nothing about an item that has since started afresh.
+    # An older set's parameters do not describe an item whose calibration has since restarted.
     outdated = np.array([entries[item.pk].counts_from != item.counts_from for item in items], bool)
     return BankPool(
         pool,

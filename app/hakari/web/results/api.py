@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from hakari.formats.tables.writing import XLSX_TYPE
 from hakari.services.corrections import attempts
 from hakari.services.fields import Reference
-from hakari.services.results import change, detail, files, patterns, progress, rows
+from hakari.services.results import comparison, detail, rows, summary
 from hakari.services.tests import tests
 from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
@@ -30,7 +30,7 @@ class FiguresOut(BaseModel):
     """Of the attempts that count, each as its scored answers. If sampled, only the latest."""
 
     attempts: list[list[AnswerOut]]
-    topics: list[patterns.TopicResult]
+    topics: list[summary.TopicResult]
     sampled: bool
 
 
@@ -45,7 +45,7 @@ def list_results(
     me: Me,
     now: Now,
     paging: Paging,
-    format: files.Format = "json",
+    format: rows.Format = "json",
     rescore: Rescore = False,
     readable: Annotated[
         bool, Query(description="A file for people: by name, with headings and absentees.")
@@ -57,7 +57,7 @@ def list_results(
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         if format != "json":
-            export = files.export_results(
+            export = rows.export_results(
                 session, test, format, now, rescore=rescore, readable=readable
             )
             return export_reply(export, test.title)
@@ -68,17 +68,17 @@ def list_results(
 
 
 @router.get("/progress")
-def get_progress(test_id: str, db: Db, me: Me, now: Now) -> progress.Progress:
+def get_progress(test_id: str, db: Db, me: Me, now: Now) -> summary.Progress:
     """The attempts by state, the results by level, and who has not taken the test."""
     with db.reading() as session:
-        return progress.get_progress(session, tests.get_test(session, test_id, me), now)
+        return summary.get_progress(session, tests.get_test(session, test_id, me), now)
 
 
 @router.get("/figures")
 def get_figures(test_id: str, db: Db, me: Me) -> FiguresOut:
     """The results by topic, and the data of the θ paths, the histogram and the matrix."""
     with db.reading() as session:
-        found = patterns.get_patterns(session, tests.get_test(session, test_id, me))
+        found = summary.get_patterns(session, tests.get_test(session, test_id, me))
     cells = found.responses
     taken: list[list[AnswerOut]] = [[] for _ in found.theta]
     for person, item, right in zip(cells.person, cells.item, cells.marks, strict=True):
@@ -94,11 +94,11 @@ def get_change(
     db: Db,
     me: Me,
     rescore: Rescore = False,
-) -> change.Comparison:
+) -> comparison.Comparison:
     """The change in θ since another test, and whether it is within the noise."""
     with db.reading() as session:
         before, test = (tests.get_test(session, one, me) for one in (earlier, test_id))
-        return change.compare(session, before, test, rescore=rescore)
+        return comparison.compare(session, before, test, rescore=rescore)
 
 
 @router.get("/attempts/{attempt_id}")

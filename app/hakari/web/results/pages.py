@@ -9,7 +9,7 @@ from hakari.reports.figures import Figures
 from hakari.services.calibration import runs
 from hakari.services.fields import Reference
 from hakari.services.items.flags import count_doubtful_keys
-from hakari.services.results import change, files, patterns, progress, rows
+from hakari.services.results import comparison, rows, summary
 from hakari.services.tests import tests
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.staff import Shown, Staff, page
@@ -37,20 +37,20 @@ def class_table(
         found = rows.list_results(
             session, test, window, now, order=order, search=search.strip(), rescore=rescore
         )
-        summary = progress.get_progress(session, test, now)
+        progress = summary.get_progress(session, test, now)
         live_set = rows.live_set_number(session, test)
         doubtful_keys = count_doubtful_keys(session, test.bank_id)
         waiting_run_id = runs.waiting_for(session, test.bank_id, me)
     bars = [
-        Bar(say(request, one.level), one.examinees, str(one.examinees)) for one in summary.levels
+        Bar(say(request, one.level), one.examinees, str(one.examinees)) for one in progress.levels
     ]
     return page(
         request,
         "results/table.html",
         test=test,
-        progress=summary,
+        progress=progress,
         level_chart=bar_chart(say(request, Message("Examinees at each level")), bars[::-1]),
-        is_running=bool(summary.active) or tests.state_of(test, now) != "closed",
+        is_running=bool(progress.active) or tests.state_of(test, now) != "closed",
         results=found,
         window=window,
         order=order,
@@ -70,13 +70,13 @@ def export(
     db: Db,
     me: Staff,
     now: Now,
-    format: files.Format = "csv",
+    format: rows.Format = "csv",
     rescore: bool = False,
 ) -> Response:
     gettext = gettext_of(request)
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
-        file = files.export_results(
+        file = rows.export_results(
             session, test, format, now, rescore=rescore, readable=True, gettext=gettext
         )
     return export_reply(file, test.title)
@@ -86,8 +86,8 @@ def export(
 def figures(test_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
-        found = patterns.get_patterns(session, test)
-        others = change.earlier_tests(session, test, me)
+        found = summary.get_patterns(session, test)
+        others = comparison.earlier_tests(session, test, me)
     draw = Figures(gettext_of(request))
     return page(request, "results/figures.html", test=test, found=found, draw=draw, others=others)
 
@@ -104,14 +104,14 @@ def change_since(
 ) -> Response:
     with db.reading() as session:
         before, test = (tests.get_test(session, one, me) for one in (earlier, test_id))
-        comparison = change.compare(session, before, test, rescore=rescore)
+        compared = comparison.compare(session, before, test, rescore=rescore)
     return page(
         request,
         "results/change.html",
         test=test,
         earlier=before,
-        comparison=comparison,
-        pairs=window.within(comparison.pairs),
+        comparison=compared,
+        pairs=window.within(compared.pairs),
         window=window,
         rescore=rescore,
     )

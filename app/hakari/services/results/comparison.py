@@ -16,7 +16,7 @@ from hakari.messages import Message
 from hakari.models import Attempt, Bank, Examinee, SchoolClass, Test, User
 from hakari.services.classes.examinees import whose
 from hakari.services.permissions import visible_tests
-from hakari.services.results.counting import made_at, summarised, that_count
+from hakari.services.results.counting import counted_attempts, made_at, that_count
 from hakari.services.results.scoring import under_live_set
 
 _MOST_CHOICES = 200
@@ -118,10 +118,10 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
     if earlier.id == test.id:
         raise field_error("earlier", Message("Choose another test to compare this one with."))
     same_class = test.class_id == earlier.class_id
-    summary, earlier_summary = summarised(session, test), summarised(session, earlier)
-    after = _scores(session, test, summary.attempts)
+    counted, earlier_counted = counted_attempts(session, test), counted_attempts(session, earlier)
+    after = _scores(session, test, counted.attempts)
     named = that_count(earlier, Attempt.name_key.in_({score.key for score in after}))
-    before = _scores(session, earlier, or_(earlier_summary.attempts, Attempt.pk.in_(named)))
+    before = _scores(session, earlier, or_(earlier_counted.attempts, Attempt.pk.in_(named)))
     matched = _match(before, after, same_class=same_class)
     paired = {score.pk for two in matched for score in two}
     unpaired = [
@@ -137,10 +137,10 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
         live_id = session.get_one(Bank, test.bank_id).live_set_id
         live = under_live_set(session, own_sets, live_id)
 
-        def again(score: _Score) -> _Score:
+        def rescored(score: _Score) -> _Score:
             return score._replace(set_id=live_id, theta=live[score.pk][0], se=live[score.pk][1])
 
-        matched = [(again(old), again(new)) for old, new in matched]
+        matched = [(rescored(old), rescored(new)) for old, new in matched]
 
     pairs = [
         Pair(
@@ -150,7 +150,7 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
             old.theta,
             new.id,
             new.theta,
-            _one(old, new) if same_bank else None,
+            _own_shift(old, new) if same_bank else None,
         )
         for old, new in matched
     ]
@@ -161,7 +161,7 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
         pairs=pairs,
         unpaired=unpaired,
         same_class=same_class,
-        sampled=summary.sampled or earlier_summary.sampled,
+        sampled=counted.sampled or earlier_counted.sampled,
     )
 
 
@@ -191,7 +191,7 @@ def _match(
 ) -> list[tuple[_Score, _Score]]:
     """Two results pair up if nothing tells their people apart, and neither has another match."""
 
-    def may_be_one(old: _Score, new: _Score) -> bool:
+    def may_be_same_person(old: _Score, new: _Score) -> bool:
         if same_class:
             return old.examinee_id == new.examinee_id
         return len({old.student_number, new.student_number} - {None}) < 2
@@ -199,12 +199,14 @@ def _match(
     by_name = defaultdict(list)
     for old in before:
         by_name[old.key].append(old)
-    possible = [(old, new) for new in after for old in by_name[new.key] if may_be_one(old, new)]
+    possible = [
+        (old, new) for new in after for old in by_name[new.key] if may_be_same_person(old, new)
+    ]
     times = Counter(score.pk for two in possible for score in two)
     return [(old, new) for old, new in possible if times[old.pk] == times[new.pk] == 1]
 
 
-def _one(old: _Score, new: _Score) -> Shift:
+def _own_shift(old: _Score, new: _Score) -> Shift:
     return _shift(new.theta - old.theta, RANGE_Z * math.hypot(old.se, new.se))
 
 

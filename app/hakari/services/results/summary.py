@@ -1,19 +1,99 @@
-"""A test's answers as a whole: the data behind its figures, and its results by topic."""
+"""A test's results as a whole: attempts by state, levels, absentees, topics and figures."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from hakari.irt.data import RANGE_Z, Floats, Responses
 from hakari.irt.diagnostics import cell_probability
 from hakari.irt.models.logistic import Parameters
-from hakari.models import Attempt, Bank, BankItem, Test
+from hakari.models import Attempt, Bank, BankItem, Examinee, Test
 from hakari.questions.characters import sort_key
-from hakari.services.results.counting import summarised
+from hakari.services.classes.examinees import BY_NAME, whose
+from hakari.services.results.counting import counted_attempts, made_at
 from hakari.services.results.scoring import load_steps, values_in
+from hakari.services.tests.levels import levels_of
+from hakari.services.tests.timing import status_column
+
+
+@dataclass(frozen=True)
+class LevelCount:
+    level: str
+    examinees: int
+
+
+@dataclass(frozen=True)
+class Absentee:
+    """in_doubt: a guest typed this name, which another in the class has too."""
+
+    examinee_id: str
+    examinee: str
+    student_number: str
+    in_doubt: bool
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The first four count attempts. levels, lowest first, has each examinee's one that counts.
+
+    If levels_sampled, it covers only the people behind an open test's latest 5,000 attempts.
+    not_taken is those of the test's class who have no attempt, or only voided ones. At an
+    open test they are known by the name that they typed.
+    """
+
+    active: int
+    finished: int
+    expired: int
+    voided: int
+    counting: str
+    levels: list[LevelCount]
+    levels_sampled: bool
+    not_taken: list[Absentee]
+
+
+def get_progress(session: Session, test: Test, now: datetime) -> Progress:
+    not_voided = Attempt.voided_at.is_(None)
+    unended = and_(not_voided, Attempt.ended_at.is_(None))
+    tally = select(
+        func.count(),
+        func.count(Attempt.voided_at),
+        func.count().filter(unended),
+        func.count().filter(unended, status_column(now) == "expired"),
+    )
+    started, voided, unfinished, expired = session.execute(tally.where(made_at(test))).one()
+    levels, counted = levels_of(test.levels), counted_attempts(session, test)
+    thetas = np.array(session.scalars(select(Attempt.theta).where(counted.attempts)).all(), float)
+    at_level = np.bincount(np.digitize(thetas, levels.cuts), minlength=len(levels.names))
+    return Progress(
+        active=unfinished - expired,
+        finished=started - voided - unfinished,
+        expired=expired,
+        voided=voided,
+        counting=test.counting,
+        levels=list(map(LevelCount, levels.names, at_level.tolist())),
+        levels_sampled=counted.sampled,
+        not_taken=absentees(session, test),
+    )
+
+
+def absentees(session: Session, test: Test) -> list[Absentee]:
+    if test.class_id is None:
+        return []
+    person = whose(Attempt, test.class_id)
+    alike = exists().where(
+        made_at(test), Attempt.voided_at.is_(None), Attempt.name_key == Examinee.name_key
+    )
+    query = (
+        select(Examinee.id, Examinee.name, Examinee.student_number, alike.where(person.is_(None)))
+        .where(Examinee.class_id == test.class_id, ~alike.where(person == Examinee.id))
+        .order_by(*BY_NAME)
+    )
+    return [Absentee(*row) for row in session.execute(query)]
+
 
 # More would show nothing new in a figure, and would slow the page.
 MOST_ANSWERS = 15_000
@@ -53,8 +133,8 @@ class Patterns:
 
 def get_patterns(session: Session, test: Test) -> Patterns:
     most = MOST_ANSWERS // test.rules["length"]
-    summary = summarised(session, test)
-    latest = select(Attempt.pk).where(summary.attempts).order_by(Attempt.pk.desc())
+    counted = counted_attempts(session, test)
+    latest = select(Attempt.pk).where(counted.attempts).order_by(Attempt.pk.desc())
     pks = list(session.scalars(latest.limit(most + 1)))
     steps = load_steps(session, pks[:most])
     _, first, person, lengths = np.unique(
@@ -74,7 +154,7 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     asked = select(BankItem.topic).where(BankItem.pk.in_(item_pks.tolist())).order_by(BankItem.pk)
     chance = cell_probability(responses, parameters, theta)
     topics = _by_topic(responses, list(session.scalars(asked)), chance)
-    sampled = summary.sampled or len(pks) > most
+    sampled = counted.sampled or len(pks) > most
     return Patterns(responses, theta, parameters.b, paths, topics, sampled)
 
 
@@ -84,19 +164,19 @@ def _by_topic(responses: Responses, topic_of_item: list[str], chance: Floats) ->
     answers, right, expected = (
         np.bincount(topic, weights, len(names)) for weights in (None, responses.marks, chance)
     )
-    # A cell is one examinee's answers in one topic. Given their total, it takes a share of their
-    # surplus that is its share of the variance.
+    # A cell is one examinee's answers in one topic. The examinee's residual (marks less expected
+    # marks) is divided among their cells in proportion to each cell's variance.
     met, cell = np.unique(responses.person * len(names) + topic, return_inverse=True)
     person, topic_of_cell = np.divmod(met, max(len(names), 1))
     spread = np.bincount(cell, chance * (1 - chance)).clip(1e-12)
     share = spread / np.bincount(person, spread)[person]
-    surplus = np.bincount(responses.person, responses.marks - chance)[person]
-    examinees, owed, variance = (
+    residual = np.bincount(responses.person, responses.marks - chance)[person]
+    examinees, residual_share, variance = (
         np.bincount(topic_of_cell, weights, len(names))
-        for weights in (None, share * surplus, spread * (1 - share))
+        for weights in (None, share * residual, spread * (1 - share))
     )
-    from_total = (expected + owed).clip(0, answers)
-    # Half an answer allows for whole counts, which matters where there are few.
+    from_total = (expected + residual_share).clip(0, answers)
+    # The half is a continuity correction, which matters for few answers.
     gap, noise = right - from_total, RANGE_Z * np.sqrt(variance) + 0.5
     found = [
         TopicResult(
