@@ -21,14 +21,14 @@ class Bank(Base):
     auto_calibrate: Mapped[bool] = mapped_column(default=True)
     needs_approval: Mapped[bool] = mapped_column(default=False)
     rolled_back: Mapped[bool] = mapped_column(default=False)  # automatic runs then only propose
-    # The set of the latest publication. It is no foreign key, which would make a cycle.
+    # The set of the latest publication. A foreign key here would make a cycle.
     live_set_id: Mapped[str] = mapped_column(default=new_id)
     # Replaced by every change to what may be served, so that it can key a cache.
     stamp: Mapped[str] = mapped_column(default=new_id)
     # Raised by every change to stored marks, such as a corrected key or a voided attempt.
     marks_version: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[datetime]
-    # The calibration whose values wait for approval. Every page of the bank tells of it.
+    # The calibration whose values wait for approval. Every page of the bank links to it.
     waiting_run_id: Mapped[str | None] = column_property(
         select(Calibration.id)
         .where(Calibration.bank_id == id, Calibration.awaiting_approval)
@@ -58,7 +58,7 @@ class BankItem(Base):
     kind: Mapped[str]
     summary: Mapped[str]  # the stem as plain text, for lists and search
     revision: Mapped[int]
-    # Answers to this revision and later ones describe the item; earlier ones no longer do.
+    # The first revision whose answers count. Answers to earlier ones are left out.
     counts_from: Mapped[int]
     # Sets up to this number hold values from before its key was last corrected.
     key_corrected_after_set: Mapped[int] = mapped_column(default=0)

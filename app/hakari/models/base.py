@@ -1,6 +1,6 @@
 """What all tables share.
 
-`id` is always random, and is the name that the outside sees. The large tables also have a small
+`id` is always random, and is what URLs and replies show. The large tables also have a small
 integer `pk`, which never leaves the service.
 """
 
@@ -67,7 +67,7 @@ Pk = Annotated[int, mapped_column(primary_key=True)]
 
 
 def part_of(parent: str) -> ForeignKey:
-    """A reference that goes when its parent does."""
+    """A foreign key whose row is deleted with its parent."""
     return ForeignKey(parent, ondelete="CASCADE")
 
 

@@ -50,8 +50,8 @@ class ParameterSet(Base):
     last_cohort: Mapped[int]
     marks_version: Mapped[int]
     created_at: Mapped[datetime]
-    # A set with a parent stores only the entries that differ from it. Sets go only with their
-    # bank, so this is no foreign key, which would fix the order in which rows are copied.
+    # A set with a parent stores only the entries that differ from it. Sets are deleted only with
+    # their bank, so it needs no foreign key, which would fix the order in which rows are copied.
     parent_id: Mapped[str | None]
     # A list for each name, with item_pk among them. Read them with parameter_sets.read_entries.
     entries: Mapped[dict[str, Any]] = mapped_column(deferred=True)

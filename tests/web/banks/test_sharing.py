@@ -1,6 +1,5 @@
 """Sharing a bank, and who reads what in the audit log."""
 
-from hakari.messages import Message
 from hakari.services.accounts import tokens
 from hakari.services.audit import recording
 
@@ -52,8 +51,7 @@ def test_a_teacher_reads_the_log_of_their_own_banks(
     with database.writing() as session:
         for caller, bank_id, what in ((colleague, starter, "theirs"), (admin, bank, "<b>")):
             user = tokens.authenticate(session, caller.token)
-            detail = Message("{what}", what=what)
-            recording.record(session, "result", detail, user=user, bank_id=bank_id, now=clock())
+            recording.record(session, "result", what, user=user, bank_id=bank_id, now=clock())
     assert details(teacher) == ["<b>"]
     assert details(teacher, f"?bank_id={starter}") == []
     assert details(colleague) == ["theirs"]

@@ -13,9 +13,7 @@ from hakari.services.audit import recording
 from hakari.services.banks import images, parameter_sets
 from hakari.services.fields import Input, Name
 from hakari.services.paging import Page, Window
-from hakari.services.permissions import (
-    visible_banks,
-)
+from hakari.services.permissions import visible_banks
 
 
 class NewBank(Input):
@@ -56,7 +54,7 @@ def lock_managed_bank(session: Session, bank_id: str, user: User) -> Bank:
 
 
 def lock(session: Session, bank_id: str) -> Bank:
-    """Changes to one bank take turns. Attempts never wait for this lock."""
+    """Lock the bank's row, so that changes to it run one at a time. Attempts never wait for it."""
     session.flush()
     bank = session.get(Bank, bank_id, with_for_update={"key_share": True}, populate_existing=True)
     if bank is None:

@@ -16,12 +16,12 @@ from hakari.services.banks.parameter_sets import put_in_use, read_entries
 def publish_proposal(
     session: Session, bank: Bank, run: Calibration, *, user: User | None, now: datetime
 ) -> None:
-    """Items that were added or given new values since the run began keep those."""
+    """Items that were added or edited since the run began keep their live values."""
     proposed = session.get_one(ParameterSet, run.proposed_set_id)
     base = read_entries(session, str(run.base_set_id))
     live = read_entries(session, bank.live_set_id)
-    since = {item_pk: entry for item_pk, entry in live.items() if base.get(item_pk) != entry}
-    put_in_use(session, bank, since, cause="calibration", source=proposed, user=user, now=now)
+    changed = {item_pk: entry for item_pk, entry in live.items() if base.get(item_pk) != entry}
+    put_in_use(session, bank, changed, cause="calibration", source=proposed, user=user, now=now)
     withdraw_proposals(session, bank)
     run.published, bank.rolled_back = True, False
 
@@ -58,17 +58,17 @@ def roll_back(
     earlier = parameter_sets.get_set(session, bank, set_id)
     if not parameter_sets.was_published(session, earlier):
         raise ConflictError("That set has never been live.")
-    then, corrected = read_entries(session, earlier.id), corrected_since(session, earlier)
-    since = {
+    old, corrected = read_entries(session, earlier.id), corrected_since(session, earlier)
+    changed = {
         item_pk: entry
         for item_pk, entry in read_entries(session, bank.live_set_id).items()
         if item_pk in corrected
-        or item_pk not in then
-        or then[item_pk].counts_from != entry.counts_from
+        or item_pk not in old
+        or old[item_pk].counts_from != entry.counts_from
     }
     withdraw_proposals(session, bank)
     bank.rolled_back = True
-    return put_in_use(session, bank, since, cause="rollback", source=earlier, user=user, now=now)
+    return put_in_use(session, bank, changed, cause="rollback", source=earlier, user=user, now=now)
 
 
 def corrected_since(session: Session, earlier: ParameterSet) -> dict[int, str]:

@@ -41,12 +41,12 @@ def upload(request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Respons
 
 @router.get("/uploads/{file_id}")
 def preview(file_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
-    return _preview_page(request, _waiting(db, file_id, me, now))
+    return _preview_page(request, _uploaded_file(db, file_id, me, now))
 
 
 @router.post("/uploads/{file_id}")
 def analyse(file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
-    file, onward = _waiting(db, file_id, me, now), "/analyses"
+    file, next_page = _uploaded_file(db, file_id, me, now), "/analyses"
     if "cancel" not in form:
         if query := reading_query(ResponseOptions, request, form):
             return see(f"{request.url.path}?{query}")
@@ -57,10 +57,10 @@ def analyse(file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: 
             )
         except TooManyError as error:
             return _preview_page(request, file, error)
-        onward = f"/analyses/{found.id}"
+        next_page = f"/analyses/{found.id}"
     with db.writing() as session:
         uploads.discard(session, file_id, user=me)
-    return see(onward)
+    return see(next_page)
 
 
 @router.get("/{analysis_id}")
@@ -106,7 +106,7 @@ def delete(analysis_id: str, request: Request, db: Db, me: Staff) -> Response:
     return done(request, "/analyses", Message("The analysis was deleted."))
 
 
-def _waiting(db: Db, file_id: str, me: Staff, now: datetime) -> uploads.File:
+def _uploaded_file(db: Db, file_id: str, me: Staff, now: datetime) -> uploads.File:
     with db.reading() as session:
         return uploads.fetch(session, None, file_id, user=me, now=now)
 

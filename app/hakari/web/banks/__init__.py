@@ -1,6 +1,6 @@
 """Banks and their sharing."""
 
-from hakari.web.banks import api, api_sharing, pages, sharing
+from hakari.web.banks import api, pages
 
-API = [api.router, api_sharing.router]
-PAGES = [pages.router, sharing.router]
+API = [api.router]
+PAGES = [pages.router]

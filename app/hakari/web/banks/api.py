@@ -1,10 +1,12 @@
+"""Banks and their sharing, over REST."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
-from hakari.models import Bank
-from hakari.services.banks import banks
+from hakari.models import Bank, User
+from hakari.services.banks import banks, sharing
 from hakari.services.fields import Input, Name
 from hakari.services.items.copying import copy_bank
 from hakari.web.http.auth import Me
@@ -84,3 +86,34 @@ def delete_bank(bank_id: str, db: Db, me: Me, now: Now) -> None:
     """Delete a bank that no test uses, with its items and imported answers. For its owner."""
     with db.writing() as session:
         banks.delete_bank(session, bank_id, user=me, now=now)
+
+
+class ShareOut(BaseModel):
+    user_id: str
+    name: str
+
+
+def share_out(colleague: User) -> ShareOut:
+    return ShareOut(user_id=colleague.id, name=colleague.name)
+
+
+@router.get("/banks/{bank_id}/shares")
+def list_shares(bank_id: str, db: Db, me: Me, paging: Paging) -> Listing[ShareOut]:
+    """The colleagues with whom the bank is shared."""
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        return paging.listing(sharing.list_colleagues(session, bank, paging.window), share_out)
+
+
+@router.post("/banks/{bank_id}/shares", status_code=201)
+def share_bank(bank_id: str, new: sharing.NewShare, db: Db, me: Me, now: Now) -> ShareOut:
+    """Let a colleague use and change the bank. For its owner and admins."""
+    with db.writing() as session:
+        return share_out(sharing.share(session, bank_id, new, user=me, now=now))
+
+
+@router.delete("/banks/{bank_id}/shares/{user_id}", status_code=204)
+def stop_sharing(bank_id: str, user_id: str, db: Db, me: Me, now: Now) -> None:
+    """The colleague keeps the tests that they have made. For the owner and admins."""
+    with db.writing() as session:
+        sharing.stop(session, bank_id, user_id, user=me, now=now)

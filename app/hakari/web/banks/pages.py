@@ -1,11 +1,12 @@
-"""The list of banks, a bank's questions, and its settings."""
+"""The list of banks, and a bank's questions, settings and sharing."""
 
 from fastapi import APIRouter, Request, Response
 
 from hakari.errors import HakariError, InvalidError
 from hakari.messages import Message
 from hakari.models import Bank, User
-from hakari.services.banks import banks
+from hakari.services.accounts import users
+from hakari.services.banks import banks, sharing
 from hakari.services.fields import NAME_LIMIT, parse
 from hakari.services.items.copying import copy_bank
 from hakari.services.items.searching import Search, search_items
@@ -76,7 +77,7 @@ def change(bank_id: str, request: Request, db: Db, me: Staff, form: Sent) -> Res
         wanted = parse(banks.BankChange, sent)
         with db.writing() as session:
             bank = banks.lock_managed_bank(session, bank_id, me)
-            check_unchanged(request, sent, _held(bank))
+            check_unchanged(request, sent, _stored_settings(bank))
             banks.change_bank(bank, wanted)
     except InvalidError as error:
         return _settings_page(request, db, bank_id, me, error, sent)
@@ -110,6 +111,47 @@ def delete(bank_id: str, request: Request, db: Db, me: Staff, now: Now) -> Respo
     return done(request, "/banks", Message("The bank was deleted."))
 
 
+@router.get("/{bank_id}/sharing")
+def shares(bank_id: str, request: Request, db: Db, me: Staff) -> Response:
+    return _sharing_page(request, db, bank_id, me)
+
+
+@router.post("/{bank_id}/sharing")
+def share(bank_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
+    sent = typed(form, "name")
+    try:
+        new = parse(sharing.NewShare, sent)
+        with db.writing() as session:
+            name = sharing.share(session, bank_id, new, user=me, now=now).name
+    except InvalidError as error:
+        return _sharing_page(request, db, bank_id, me, error, **sent)
+    shared = Message('The bank was shared with "{name}".', name=name)
+    return done(request, f"/banks/{bank_id}/sharing", shared)
+
+
+@router.get("/{bank_id}/sharing/{user_id}/stop")
+def ask_to_stop(bank_id: str, user_id: str, request: Request, db: Db, me: Staff) -> Response:
+    with db.reading() as session:
+        bank = sharing.get_bank_to_share(session, bank_id, me)
+        colleague = sharing.get_colleague(session, bank, user_id)
+    return confirm(
+        request,
+        Message('Stop sharing this bank with "{name}"?', name=colleague.name),
+        Message("They can no longer open it. The tests that they have made from it go on working."),
+        button=Message("Stop sharing"),
+        back=f"/banks/{bank.id}/sharing",
+    )
+
+
+@router.post("/{bank_id}/sharing/{user_id}/stop")
+def stop_sharing(
+    bank_id: str, user_id: str, request: Request, db: Db, me: Staff, now: Now
+) -> Response:
+    with db.writing() as session:
+        sharing.stop(session, bank_id, user_id, user=me, now=now)
+    return done(request, f"/banks/{bank_id}/sharing", Message("They no longer share this bank."))
+
+
 def _list_page(
     request: Request,
     db: Db,
@@ -134,7 +176,7 @@ def _list_page(
     )
 
 
-def _held(bank: Bank) -> dict[str, object]:
+def _stored_settings(bank: Bank) -> dict[str, object]:
     return {name: getattr(bank, name) for name in banks.BankChange.model_fields}
 
 
@@ -155,6 +197,30 @@ def _settings_page(
         error=error,
         bank=bank,
         values=sent or bank,
-        holds=_held(bank),
+        holds=_stored_settings(bank),
         refusal=refusal,
+    )
+
+
+def _sharing_page(
+    request: Request,
+    db: Db,
+    bank_id: str,
+    me: Staff,
+    error: HakariError | None = None,
+    name: str = "",
+) -> Response:
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        owner = users.get_user(session, bank.owner_id) if bank.owner_id else None
+        colleagues = sharing.list_colleagues(session, bank, Window()).rows
+    return page(
+        request,
+        "banks/sharing.html",
+        error=error,
+        bank=bank,
+        owner=owner,
+        colleagues=colleagues,
+        may_share=sharing.may_share(bank, me),
+        name=name,
     )

@@ -1,6 +1,6 @@
 """Importing answers, and recalibrating a bank."""
 
-from hakari.web.calibration import api, api_responses, pages
+from hakari.web.calibration import api, pages
 
-API = [api_responses.router, api.router]
+API = [api.files_router, api.router]
 PAGES = [pages.router]

@@ -1,19 +1,27 @@
+"""A bank's calibrations, parameter sets and response files, over REST."""
+
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, Depends, Response, UploadFile
 from pydantic import BaseModel
 
+from hakari.formats.responses.reading import ResponseOptions
+from hakari.formats.tables.writing import SheetFormat
 from hakari.models import Calibration, ParameterSet, Publication
 from hakari.services.banks import banks, parameter_sets
-from hakari.services.calibration import publishing, runs
+from hakari.services.calibration import publishing, response_files, runs
+from hakari.services.calibration.response_files import export_responses
 from hakari.services.fields import Input, Reference
 from hakari.services.jobs import jobs
 from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.lists import Listing, Paging
+from hakari.web.http.transfers import export_reply, received
+from hakari.web.items.api_files import A_FILE, DryRun
 
 router = APIRouter(tags=["calibration"])
+files_router = APIRouter(prefix="/banks/{bank_id}", tags=["files"])
 
 
 class CalibrationOut(BaseModel):
@@ -51,6 +59,7 @@ class PublicationOut(BaseModel):
 
 
 def calibration_out(run: Calibration) -> CalibrationOut:
+    """The fields that a run lacks, such as status and progress, are its job's."""
     return CalibrationOut.model_validate(
         {
             name: getattr(run if hasattr(run, name) else run.job, name)
@@ -60,12 +69,12 @@ def calibration_out(run: Calibration) -> CalibrationOut:
 
 
 def publication_out(row: tuple[Publication, ParameterSet]) -> PublicationOut:
-    event, made_live = row
+    publication, published_set = row
     return PublicationOut(
-        set_id=made_live.id,
-        number=made_live.number,
-        origin=event.origin,
-        published_at=event.created_at,
+        set_id=published_set.id,
+        number=published_set.number,
+        origin=publication.origin,
+        published_at=publication.created_at,
     )
 
 
@@ -153,3 +162,65 @@ def list_parameters(
         bank = banks.get_managed_bank(session, bank_id, me)
         page = runs.list_values(session, bank, set_id, paging.window)
     return paging.listing(page, lambda values: values)
+
+
+class ImportOut(BaseModel):
+    id: str
+    name: str
+    persons: int
+    answers: int
+    created_at: datetime
+
+
+@files_router.post("/imports/responses")
+def import_responses(
+    bank_id: str,
+    file: UploadFile,
+    options: Annotated[ResponseOptions, Depends()],
+    db: Db,
+    me: Me,
+    now: Now,
+    dry_run: DryRun = False,
+) -> response_files.Imported:
+    """Add answers for calibration: a wide or long table whose items are the bank's codes.
+
+    A file that was imported before, or exported from this bank, is not counted again.
+    """
+    return response_files.import_responses(
+        db, bank_id, received(file), options, dry_run=dry_run, user=me, now=now
+    )
+
+
+@files_router.get("/imports/responses")
+def list_imports(bank_id: str, db: Db, me: Me, paging: Paging) -> Listing[ImportOut]:
+    """The imported response files, newest first."""
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        return paging.listing(
+            response_files.list_imports(session, bank, paging.window),
+            lambda one: ImportOut(
+                id=one.id,
+                name=one.name,
+                persons=one.person_count,
+                answers=one.answer_count,
+                created_at=one.created_at,
+            ),
+        )
+
+
+@files_router.delete("/imports/responses/{import_id}", status_code=204)
+def remove_import(bank_id: str, import_id: str, db: Db, me: Me, now: Now) -> None:
+    """Remove a file's answers. The next calibration is made without them."""
+    with db.writing() as session:
+        bank = banks.lock_managed_bank(session, bank_id, me)
+        response_files.remove_import(session, bank, import_id, user=me, now=now)
+
+
+@files_router.get(
+    "/exports/responses", response_class=Response, responses=A_FILE, summary="Export responses"
+)
+def export(bank_id: str, db: Db, me: Me, format: SheetFormat = "csv") -> Response:
+    """The answers that calibration counts, as 1 and 0, for R or `hakari calibrate`."""
+    with db.reading() as session:
+        bank = banks.get_managed_bank(session, bank_id, me)
+        return export_reply(export_responses(session, bank, format), f"{bank.name} responses")

@@ -44,11 +44,11 @@ def calibrate(bank_id: str, db: Db, me: Staff, form: Sent, now: Now) -> Response
 
 
 @router.get("/calibrations/{run_id}")
-def one_run(run_id: str, request: Request, db: Db, me: Staff, window: Shown) -> Response:
+def show_run(run_id: str, request: Request, db: Db, me: Staff, window: Shown) -> Response:
     with db.reading() as session:
         run = runs.get_run(session, run_id, me)
         bank = session.get_one(Bank, run.bank_id)
-        found = _found(request, session, run, me, window) if run.report else {}
+        found = _findings(request, session, run, me, window) if run.report else {}
     return page(request, "calibration/run.html", bank=bank, run=run, window=window, **found)
 
 
@@ -114,7 +114,7 @@ def roll_back(bank_id: str, set_id: str, request: Request, db: Db, me: Staff, no
     return done(request, f"/banks/{bank_id}/publications", said)
 
 
-def _found(
+def _findings(
     request: Request, session: Session, run: Calibration, me: User, window: Window
 ) -> dict[str, Any]:
     flagged = run.report["flagged"][:_FLAGS_SHOWN]
