@@ -1,17 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Without bytecode, each process that the tests start would compile everything again.
+PYTEST := PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest \
+	--numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: help run test lint messages
+.PHONY: help run test test-all lint messages
 
 help: ## List these targets
-	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile
+	@sed -n 's/^\([a-z-]*\):.*## /make \1	/p' Makefile
 
 run: .venv/run.stamp ## Serve on http://127.0.0.1:8000 (ARGS="--port 8080" passes options)
 	@exec $(BIN)/hakari serve $(ARGS)
 
-test: .venv/dev.stamp ## Run the tests (ARGS=tests/unit narrows them)
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+test: .venv/dev.stamp ## Run the tests that need no browser or server (ARGS=tests/irt narrows them)
+	$(PYTEST) -m "not browser and not server" $(ARGS)
+
+test-all: .venv/dev.stamp ## Run every test
+	$(PYTEST) $(ARGS)
 
 lint: .venv/dev.stamp ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -21,6 +21,11 @@ def pytest_configure():
     gc.set_threshold(50_000)  # the default, 700, looks through every loaded module too often
 
 
+def pytest_itemcollected(item):
+    for name in {"browser", "server"}.intersection(item.fixturenames):
+        item.add_marker(name)
+
+
 @pytest.fixture(autouse=True)
 def stored_messages_have_keys(monkeypatch):
     """A test fails if it stores a message that stored.json does not list."""

@@ -98,6 +98,7 @@ def test_an_unusable_file_changes_nothing(on, settings, file, tmp_path):
     assert everything(settings) == before
 
 
+@pytest.mark.server
 def test_nothing_is_restored_or_moved_under_a_running_server(on, settings, file, tmp_path):
     with serving(settings, "--no-worker") as server:
         server.client.get("/livez")
@@ -111,6 +112,7 @@ def names_in(file):
         return {name for [name] in connection.execute("SELECT name FROM banks")}
 
 
+@pytest.mark.server
 def test_after_a_clean_stop_the_one_file_is_whole_and_a_copy_from_before_is_doubted(on, tmp_path):
     settings = Settings(data_dir=tmp_path / "live", database_url=None)
     other = Settings(data_dir=tmp_path / "other", database_url=None)
@@ -136,6 +138,7 @@ def test_a_command_leaves_the_file_whole_while_another_process_has_it_open(on, t
     database.engine.dispose()
 
 
+@pytest.mark.server
 def test_an_erased_name_soon_leaves_the_files_of_a_running_server(tmp_path):
     def is_on_disk():
         return any("山田".encode() in f.read_bytes() for f in tmp_path.glob("hakari.sqlite3*"))

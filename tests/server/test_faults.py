@@ -17,6 +17,8 @@ from tests.support.processes import all_ended, child_named, eventually
 from tests.support.server import serving
 from tests.support.witnesses import assert_stored_once, witnessed
 
+pytestmark = pytest.mark.server
+
 
 @pytest.fixture
 def token(database):

@@ -1,5 +1,6 @@
 import socket
 
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
@@ -7,6 +8,8 @@ from hakari.models import Base
 from tests.support.api import Caller
 from tests.support.databases import everything
 from tests.support.server import run_hakari, serving
+
+pytestmark = pytest.mark.server
 
 
 def test_the_first_start_opens_the_demo_and_a_second_changes_nothing(empty_settings):

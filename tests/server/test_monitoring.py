@@ -99,6 +99,7 @@ def site():
             yield SimpleNamespace(server=server, teacher=Caller(server.client, token), log=log)
 
 
+@pytest.mark.server
 def test_any_web_process_reports_the_requests_of_all(site):
     def counted():
         return scrape(site.server.client, SCRAPER).get(("hakari_requests_total", "static", "404"))
@@ -115,6 +116,7 @@ def test_any_web_process_reports_the_requests_of_all(site):
     eventually(lambda: counted() == sent == 2)
 
 
+@pytest.mark.server
 def test_the_log_has_each_request_by_its_id_and_no_secret(site):
     client = site.server.client
     link = re.search(r"/welcome/\w+", "".join(site.server.process.stdout.readline() for _ in "12"))
@@ -124,7 +126,7 @@ def test_the_log_has_each_request_by_its_id_and_no_secret(site):
     )
     sitting.reply({"text": "Marseille"})
     client.get(link[0])
-    client.post("/sign-in", data={"name": "load", "password": "open sesame"})
+    client.post("/sign-in", data={"name": "teacher", "password": "open sesame"})
     client.get("/no-such-hush")
     request_id = client.get("/?code=hush").headers["x-request-id"]
     eventually(lambda: f"{request_id} GET / 200" in site.log.read_text())
@@ -136,6 +138,7 @@ def test_the_log_has_each_request_by_its_id_and_no_secret(site):
 
 
 @pytest.mark.parametrize(("sender", "trusted"), [("127.0.0.1", True), ("127.0.0.2", False)])
+@pytest.mark.server
 def test_only_a_trusted_proxy_can_say_that_a_request_came_by_https(site, sender, trusted):
     transport = httpx2.HTTPTransport(local_address=sender)
     headers = {"X-Forwarded-Proto": "https"}

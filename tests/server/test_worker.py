@@ -134,6 +134,7 @@ def test_damaged_rows_of_one_bank_hold_up_no_other(teacher, database, calibrate)
         assert connection.scalar(query, {"id": unreadable}) == "failed"
 
 
+@pytest.mark.server
 def test_a_real_worker_gets_past_a_hung_job_and_a_killed_one(teacher, settings):
     bank = answered_bank(teacher)
     with working(
@@ -150,6 +151,7 @@ def test_a_real_worker_gets_past_a_hung_job_and_a_killed_one(teacher, settings):
         assert child_named(top.pid, "worker") == worker
 
 
+@pytest.mark.server
 def test_a_stopped_worker_hands_its_job_back_and_a_killed_one_takes_it_along(
     teacher, settings, database
 ):
@@ -169,6 +171,7 @@ def test_a_stopped_worker_hands_its_job_back_and_a_killed_one_takes_it_along(
     assert claim(database).try_number == 2
 
 
+@pytest.mark.server
 def test_a_slow_job_holds_up_no_other_bank_and_can_be_cancelled(teacher, settings):
     slow, quick = answered_bank(teacher), answered_bank(teacher)
     with working(settings, command=HANGING) as top:

@@ -3,6 +3,8 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from hakari.services.accounts import invitations, passwords
 from hakari.web.http.staff import LOGIN_COOKIE
 from tests.support.accounts import OTHER_PASSWORD, PASSWORD
@@ -20,6 +22,7 @@ def first_admin_link(database, clock):
     return secret and invitations.path_of(secret)
 
 
+@pytest.mark.server
 def test_the_printed_link_creates_the_admin(settings):
     with serving(settings, "--no-worker") as server:
         link = link_in(server.process.stdout.readline() + server.process.stdout.readline())

@@ -69,6 +69,7 @@ def test_the_first_answer_is_final_and_a_repeat_is_harmless(teacher):
     assert sitting.reload() == second
 
 
+@pytest.mark.server
 def test_one_answer_sent_twenty_times_at_once_is_stored_once(settings, database):
     with serving(settings, "--no-worker", "--workers", "2") as server:
         teacher = Caller(server.client, add_user(database, "teacher"))

@@ -60,6 +60,7 @@ def test_a_new_device_and_a_new_app_resume_at_every_step(given, client, settings
         page = device.answer(page, "right" if position % 2 else "w1")
 
 
+@pytest.mark.server
 def test_another_process_finds_the_same_question_and_estimate(given, teacher, stranger, settings):
     test_id, first, _ = given()
     sitting = start_by_code(stranger, test_id, first)
