@@ -18,8 +18,7 @@ from sqlalchemy import func, select
 from hakari.config import Settings
 from hakari.models import BankItem, Step
 from hakari.services.accounts.users import get_user_named
-from hakari.services.corrections.effects import preview
-from hakari.services.corrections.keys import correct_key
+from hakari.services.corrections.keys import correct_key, preview
 from hakari.services.corrections.planning import NewKey
 from hakari.services.installation import open_database
 from hakari.services.paging import Window

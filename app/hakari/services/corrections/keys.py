@@ -1,5 +1,7 @@
-"""Correcting a key: a new revision, new marks and new scores, all in one commit."""
+"""Correcting a key: a preview, then a new revision, marks and scores in one commit."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, and_, func, select, update
@@ -7,34 +9,149 @@ from sqlalchemy.orm import Session
 
 from hakari.db.batching import pause_writers
 from hakari.db.database import Database
+from hakari.errors import field_error
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.messages import Message
-from hakari.models import Attempt, Bank, BankItem, ParameterSet, Step, User, new_id
+from hakari.models import Attempt, Bank, BankItem, Examinee, ParameterSet, Step, Test, User, new_id
 from hakari.questions.item import ItemPrior
 from hakari.services.audit import recording
 from hakari.services.banks import banks, parameter_sets
 from hakari.services.calibration import runs
 from hakari.services.corrections import remarking
-from hakari.services.corrections.effects import Effect, effect_of
 from hakari.services.corrections.planning import (
+    CorrectionPlan,
     NewKey,
-    Plan,
     check_revision,
     keyed_item,
     plan_correction,
 )
-from hakari.services.corrections.remarking import Given, Rescored, changing, mark_again, rescore
+from hakari.services.corrections.remarking import Remarked, Rescored, changing, mark_again, rescore
 from hakari.services.items import flags
 from hakari.services.items.priors import entry_from, stated_values
 from hakari.services.items.reading import answer_counts, get_item
 from hakari.services.items.saving import prepare, save_items
 from hakari.services.paging import Window
+from hakari.services.permissions import (
+    visible_tests,
+)
 from hakari.services.results.scoring import in_batches
+from hakari.services.tests.levels import levels_of
+from hakari.services.tests.timing import Status, status_column
 
-# A preview may be deleted with its test, of which the bank's marks_version would not tell.
+# Not previews: one can be deleted with its test, with no change to the bank's marks_version.
 _FINISHED = and_(Attempt.ended_at.is_not(None), ~Attempt.preview)
-# Live values outlast a correction that touches less than this share of their answers.
+# An item keeps its parameters if a correction changes less than this share of its answers.
 _SLIGHT = 0.05
+
+
+@dataclass(frozen=True)
+class Score:
+    correct: int
+    theta: float | None
+    level: str | None
+
+
+@dataclass(frozen=True)
+class Affected:
+    attempt_id: str
+    examinee: str
+    student_number: str | None
+    test_id: str
+    test_title: str
+    status: Status
+    voided: bool
+    now_right: bool
+    before: Score
+    after: Score
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a correction does. revision is the item's, before it.
+
+    answers were given in attempts and are marked again. elsewhere of the changes are in tests that
+    you may not see. left_alone answers were to other options, or to these in another order: they
+    keep their marks, and calibration stops using them.
+    """
+
+    revision: int
+    answers: int
+    now_right: int
+    now_wrong: int
+    elsewhere: int
+    left_alone: int
+    imported_changed: int
+    imported_set_aside: int
+    affected: list[Affected]
+
+
+def preview(
+    session: Session, item: BankItem, new: NewKey, window: Window, *, user: User, now: datetime
+) -> Effect:
+    check_revision(item, new.revision)
+    key = keyed_item(session, item, new)
+    plan = plan_correction(session, item, key, new)
+    answers = mark_again(session, item.pk, plan.revisions, key)
+    return _effect_of(session, item, plan, answers, window, user=user, now=now)
+
+
+def _effect_of(
+    session: Session,
+    item: BankItem,
+    plan: CorrectionPlan,
+    answers: Sequence[Remarked],
+    window: Window,
+    *,
+    user: User,
+    now: datetime,
+) -> Effect:
+    """Call it before the plan is applied. A correction that would do nothing is refused."""
+    real = [answer for answer in answers if not answer.preview]
+    changed, imported_changed = changing(real), plan.imported_changes()
+    moves = plan.set_aside or plan.counts_from != item.counts_from
+    if not (plan.is_new or changed or imported_changed or moves):
+        why = Message("That is the key already, and every answer is marked by it.")
+        raise field_error("options" if plan.key.option_texts else "answers", why)
+
+    of_bank = select(Test.id).where(Test.bank_id == item.bank_id, visible_tests(user))
+    visible = set(session.scalars(of_bank))
+    named = sorted((answer for answer in changed if answer.test_id in visible), reverse=True)
+    now_right = sum(answer.new.is_full for answer in changed)
+    return Effect(
+        revision=plan.revision,
+        answers=len(real),
+        now_right=now_right,
+        now_wrong=len(changed) - now_right,
+        elsewhere=len(changed) - len(named),
+        left_alone=plan.left_alone,
+        imported_changed=imported_changed,
+        imported_set_aside=sum(column.count for column in plan.set_aside),
+        affected=_affected(session, item, window.within(named).rows, now),
+    )
+
+
+def _affected(
+    session: Session, item: BankItem, changed: list[Remarked], now: datetime
+) -> list[Affected]:
+    rescored = rescore(session, item.pk, changed).scores()
+    query = (
+        select(Attempt, Examinee.student_number, Test.title, Test.levels, status_column(now))
+        .join_from(Attempt, Test)
+        .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
+    )
+    chosen = Attempt.pk.in_([answer.attempt_pk for answer in changed])
+    found = session.execute(query.where(chosen).order_by(Attempt.pk.desc()))
+    affected = []
+    for answer, (attempt, number, title, stored_levels, status) in zip(changed, found, strict=True):
+        levels, voided = levels_of(stored_levels), attempt.voided_at is not None
+        graded, old = status == "finished" and not voided, (answer.correct, answer.theta)
+        before, after = (
+            Score(correct, theta, levels.at(theta) if graded and theta is not None else None)
+            for correct, theta in (old, rescored.get(attempt.pk, old))
+        )
+        who = (attempt.id, attempt.name, number or None, attempt.test_id, title)
+        affected.append(Affected(*who, status, voided, answer.new.is_full, before, after))
+    return affected
 
 
 def correct_key(
@@ -78,8 +195,8 @@ def correct_key(
             _point_to_new_key(session, item, plan, Step.attempt_pk.in_(pks))
             answers += recent
 
-        effect = effect_of(session, item, plan, answers, window, user=user, now=now)
-        outdated = _outdates_live_values(session, item, plan, answers)
+        effect = _effect_of(session, item, plan, answers, window, user=user, now=now)
+        outdated = _outdates_parameters(session, item, plan, answers)
         _mark_imported(plan)
         _return_to_use(session, bank, item, plan, outdated, user=user, now=now)
         detail = Message(
@@ -94,22 +211,24 @@ def correct_key(
 
 
 def _score(
-    session: Session, item: BankItem, plan: Plan, among: ColumnElement[bool]
-) -> tuple[list[Given], Rescored]:
+    session: Session, item: BankItem, plan: CorrectionPlan, among: ColumnElement[bool]
+) -> tuple[list[Remarked], Rescored]:
     answers = mark_again(session, item.pk, plan.revisions, plan.key, among)
     return answers, rescore(session, item.pk, answers)
 
 
-def _other_attempts(session: Session, item: BankItem, plan: Plan, done: list[Given]) -> list[int]:
+def _other_attempts(
+    session: Session, item: BankItem, plan: CorrectionPlan, done: list[Remarked]
+) -> list[int]:
     met_it = select(Step.attempt_pk).where(
         Step.item_pk == item.pk, Step.revision.in_(plan.revisions)
     )
     pks = session.connection().scalars(met_it).all()
-    return list({*pks} - {given.attempt_pk for given in done})
+    return list({*pks} - {answer.attempt_pk for answer in done})
 
 
 def _point_to_new_key(
-    session: Session, item: BankItem, plan: Plan, among: ColumnElement[bool]
+    session: Session, item: BankItem, plan: CorrectionPlan, among: ColumnElement[bool]
 ) -> None:
     """Reviews show the new key, and a question that is on a screen now will be marked by it."""
     earlier = [number for number in plan.revisions if number != item.revision]
@@ -117,14 +236,14 @@ def _point_to_new_key(
     session.connection().execute(steps.values(key_revision=item.revision))
 
 
-def _outdates_live_values(
-    session: Session, item: BankItem, plan: Plan, answers: list[Given]
+def _outdates_parameters(
+    session: Session, item: BankItem, plan: CorrectionPlan, answers: list[Remarked]
 ) -> bool:
-    if not plan.marks_otherwise:
+    if not plan.key_differs:
         return False
     since = item.counts_from
     touched = (
-        sum(given.counted and given.revision >= since for given in changing(answers))
+        sum(answer.counted and answer.revision >= since for answer in changing(answers))
         + plan.imported_changes(since)
         + sum(column.count for column in plan.set_aside if column.revision >= since)
         + plan.left_alone
@@ -132,7 +251,7 @@ def _outdates_live_values(
     return touched >= _SLIGHT * answer_counts(session, [item.pk])[item.pk]
 
 
-def _mark_imported(plan: Plan) -> None:
+def _mark_imported(plan: CorrectionPlan) -> None:
     for column, marks in plan.imported_marks.items():
         column.marks = marks
     for column in plan.set_aside:
@@ -143,7 +262,7 @@ def _return_to_use(
     session: Session,
     bank: Bank,
     item: BankItem,
-    plan: Plan,
+    plan: CorrectionPlan,
     outdated: bool,
     *,
     user: User,

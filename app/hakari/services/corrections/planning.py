@@ -1,18 +1,18 @@
-"""What a corrected key would change. It writes nothing, so it serves the preview too."""
+"""Which answers a corrected key applies to. It writes nothing, so it serves the preview too."""
 
 from dataclasses import dataclass
 
+import numpy as np
 from pydantic import ConfigDict, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import ConflictError, field_error
 from hakari.messages import Message
-from hakari.models import BankItem, ImportedAnswers, Step
+from hakari.models import BankItem, ImportedAnswers, Revision, Step
 from hakari.questions.checks import MAX_OPTIONS, OPTION_KINDS
-from hakari.questions.item import Item, parse_item
+from hakari.questions.item import Content, Item, parse_item
 from hakari.services.attempts.caches import get_rendered
-from hakari.services.corrections.history import history_of
 from hakari.services.corrections.remarking import mark_imported
 from hakari.services.fields import Input
 
@@ -48,13 +48,13 @@ class NewKey(Input):
 
 
 @dataclass(frozen=True)
-class Plan:
+class CorrectionPlan:
     """revision is the item's, before the correction. The answers to revisions are marked again."""
 
     key: Item
     revision: int
     is_new: bool
-    marks_otherwise: bool  # than some revision did: a new explanation alone does not
+    key_differs: bool  # from some revision's, which a new explanation alone does not
     revisions: list[int]
     counts_from: int
     imported_marks: dict[ImportedAnswers, bytes]
@@ -63,7 +63,7 @@ class Plan:
 
     def imported_changes(self, since_revision: int = 0) -> int:
         return sum(
-            (int.from_bytes(column.marks) ^ int.from_bytes(marks)).bit_count()
+            int((np.frombuffer(column.marks, "i1") != np.frombuffer(marks, "i1")).sum())
             for column, marks in self.imported_marks.items()
             if column.revision >= since_revision
         )
@@ -92,31 +92,55 @@ def keyed_item(session: Session, item: BankItem, new: NewKey) -> Item:
     return parse_item({**raw, "code": item.code, "topic": item.topic})
 
 
-def plan_correction(session: Session, item: BankItem, key: Item, new: NewKey) -> Plan:
-    history = history_of(session, item, reach_back=new.reach_back)
-    revisions, otherwise = history.lining_up(key), history.keyed_otherwise(key)
+def plan_correction(session: Session, item: BankItem, key: Item, new: NewKey) -> CorrectionPlan:
+    contents, counts_from = _same_question(session, item, reach_back=new.reach_back)
+    revisions = [number for number, old in contents.items() if key.can_mark(old)]
+    other_keys = [number for number, old in contents.items() if not key.same_key(old)]
 
     imported_marks, set_aside = {}, []
     columns = select(ImportedAnswers).filter_by(item_pk=item.pk)
-    for column in session.scalars(columns.where(ImportedAnswers.revision.in_(history.contents))):
+    for column in session.scalars(columns.where(ImportedAnswers.revision.in_(contents))):
         marks = mark_imported(column, key) if column.revision in revisions else None
         if marks is not None:
             imported_marks[column] = marks
-        elif column.revision in otherwise and not new.keep_imported_marks:
+        elif column.revision in other_keys and not new.keep_imported_marks:
             set_aside.append(column)
 
-    beyond_reach = select(func.count(), func.max(Step.revision)).where(
-        Step.item_pk == item.pk, Step.counted, Step.revision.in_({*otherwise} - {*revisions})
+    cannot_mark = select(func.count(), func.max(Step.revision)).where(
+        Step.item_pk == item.pk, Step.counted, Step.revision.in_({*other_keys} - {*revisions})
     )
-    left_alone, latest = session.execute(beyond_reach).one()
-    return Plan(
+    left_alone, latest = session.execute(cannot_mark).one()
+    return CorrectionPlan(
         key,
         revision=item.revision,
-        is_new=key.stored() != history.contents[item.revision].stored(),
-        marks_otherwise=bool(otherwise),
+        is_new=key.stored() != contents[item.revision].stored(),
+        key_differs=bool(other_keys),
         revisions=revisions,
-        counts_from=max(history.counts_from, (latest or 0) + 1),
+        counts_from=max(counts_from, (latest or 0) + 1),
         imported_marks=imported_marks,
         set_aside=set_aside,
         left_alone=left_alone,
     )
+
+
+def _same_question(
+    session: Session, item: BankItem, *, reach_back: bool
+) -> tuple[dict[int, Content], int]:
+    """The revisions that ask the present question, and the item's counts_from after a correction.
+
+    An edit of the key alone restarted the item's calibration, but left the question as it was.
+    reach_back includes the revisions before such an edit.
+    """
+    query = select(Revision.number, Revision.content).filter_by(item_pk=item.pk)
+    every = {number: Content.model_validate(stored) for number, stored in session.execute(query)}
+    first, fresh = item.counts_from, every[item.counts_from]
+    while reach_back and first > 1 and _as_shown(every[first - 1]) == _as_shown(fresh):
+        first -= 1
+    # If the key was the same, calibration restarted for some other reason, which still holds.
+    was_for_key = first < item.counts_from and not fresh.same_key(every[item.counts_from - 1])
+    contents = {number: content for number, content in every.items() if number >= first}
+    return contents, first if was_for_key else item.counts_from
+
+
+def _as_shown(content: Content) -> tuple[str, ...]:
+    return (content.kind, content.stem, *content.option_texts)

@@ -1,4 +1,4 @@
-"""Marking an item's stored raw answers by another key, and the scores that follow."""
+"""Marking an item's stored answers by another key, and the scores that follow."""
 
 import json
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ class Mark(NamedTuple):
         return self.marks == self.max_marks
 
 
-class Given(NamedTuple):
+class Remarked(NamedTuple):
     """One attempt's answer to the item. correct and theta are the attempt's, by the old key."""
 
     attempt_pk: int
@@ -65,7 +65,7 @@ def mark_again(
     revisions: Sequence[int],
     key: Content,
     *where: ColumnElement[bool],
-) -> list[Given]:
+) -> list[Remarked]:
     """The answers to these revisions. Nothing is stored."""
 
     @cache  # by the JSON's text, as many give the same answer
@@ -91,21 +91,21 @@ def mark_again(
         .where(Step.item_pk == item_pk, Step.revision.in_(revisions), Step.marks.is_not(None))
     )
     rows = session.connection().execute(query.where(*where)).all()
-    return [Given._make((*row[:-4], Mark(*row[-4:-2]), mark(*row[-2:]))) for row in rows]
+    return [Remarked._make((*row[:-4], Mark._make(row[-4:-2]), mark(*row[-2:]))) for row in rows]
 
 
-def changing(answers: Sequence[Given]) -> list[Given]:
-    return [given for given in answers if given.new != given.old]
+def changing(answers: Sequence[Remarked]) -> list[Remarked]:
+    return [answer for answer in answers if answer.new != answer.old]
 
 
-def rescore(session: Session, item_pk: int, answers: Sequence[Given]) -> Rescored:
+def rescore(session: Session, item_pk: int, answers: Sequence[Remarked]) -> Rescored:
     """Each attempt stays on its own parameter set, and keeps the questions that it was asked."""
     changed = sorted(changing(answers))
-    own_sets = {given.attempt_pk: given.set_id for given in changed}
+    own_sets = {answer.attempt_pk: answer.set_id for answer in changed}
     steps = load_steps(session, list(own_sets))
     remarked = steps.item_pk == item_pk
-    steps.marks[remarked] = [given.new.marks for given in changed]
-    steps.max_marks[remarked] = [given.new.max_marks for given in changed]
+    steps.marks[remarked] = [answer.new.marks for answer in changed]
+    steps.max_marks[remarked] = [answer.new.max_marks for answer in changed]
     path = score_steps(session, steps, own_sets)
 
     moved = steps.scored[remarked]  # an unscored question moves no score
@@ -162,4 +162,4 @@ def mark_imported(column: ImportedAnswers, key: Content) -> bytes | None:
         return None
     # The last entry is for −1, no option.
     by_option = [*map(key.mark_option, range(len(key.option_texts))), 0]
-    return np.array(by_option, "i1")[chosen].tobytes()
+    return bytes(np.array(by_option, "i1")[chosen])

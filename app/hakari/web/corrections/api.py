@@ -3,8 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from hakari.services.banks import banks
-from hakari.services.corrections.effects import Effect, preview
-from hakari.services.corrections.keys import correct_key
+from hakari.services.corrections.keys import Effect, correct_key, preview
 from hakari.services.corrections.planning import NewKey
 from hakari.services.items.reading import get_item
 from hakari.web.http.auth import Me

@@ -11,8 +11,7 @@ from hakari.models import User
 from hakari.questions.keys import right_options
 from hakari.services.attempts.caches import get_rendered
 from hakari.services.banks import banks
-from hakari.services.corrections.effects import Effect, preview
-from hakari.services.corrections.keys import correct_key
+from hakari.services.corrections.keys import Effect, correct_key, preview
 from hakari.services.corrections.planning import NewKey
 from hakari.services.fields import parse
 from hakari.services.items.reading import get_item
