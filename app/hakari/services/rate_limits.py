@@ -1,9 +1,7 @@
 """Rate limits. The counts are rows, so that they hold across processes and restarts."""
 
 import os
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 
 from sqlalchemy import Connection, bindparam, case, delete, func, literal, select, update
 
@@ -17,33 +15,25 @@ MINUTES = 5
 _DELETED_AT_ONCE = 20
 
 
-@dataclass(frozen=True)
 class Limit:
     """At most this many events of the kind that `of` describes.
 
     A sharded count has a row for each process, so that frequent events do not queue for one lock.
+    Its total is SHARDED_COUNT, given its shards.
     """
 
-    most: int
-    of: tuple[str | None, ...]
-    sharded: bool = False
-
-    @cached_property
-    def keys(self) -> dict[str, str]:
-        """The range of its rows. A digest, because people type their password as their name."""
-        key = digest(repr(self.of))
-        return {"first": key, "last": f"{key}99"}
-
-    @property
-    def key(self) -> str:
-        return self.keys["first"] + (f"{os.getpid() % 100:02}" if self.sharded else "")
+    def __init__(self, most: int, of: tuple[str | None, ...], *, sharded: bool = False) -> None:
+        self.most = most
+        key = digest(repr(of))  # since people type their password where their name belongs
+        self.key = f"{key}{os.getpid() % 100:02}" if sharded else key
+        self.shards = {"first_key": f"{key}00", "last_key": f"{key}99"}
 
 
 _RUNNING = Throttle.expires_at > bindparam("now")
-COUNT = select(func.coalesce(func.sum(Throttle.count), 0)).where(
-    Throttle.key.between(bindparam("first"), bindparam("last")), _RUNNING
+SHARDED_COUNT = select(func.coalesce(func.sum(Throttle.count), 0)).where(
+    Throttle.key.between(bindparam("first_key"), bindparam("last_key")), _RUNNING
 )
-_COUNT = Prepared(COUNT)
+_COUNT = Prepared(select(Throttle.count).where(Throttle.key == bindparam("row"), _RUNNING))
 _ADD_ONE = Prepared(
     update(Throttle)
     .where(Throttle.key == bindparam("row"), _RUNNING)
@@ -53,8 +43,7 @@ _ADD_ONE = Prepared(
 
 
 def is_reached(connection: Connection, limit: Limit, now: datetime) -> bool:
-    [[so_far]] = _COUNT.run(connection, **limit.keys, now=now)
-    return bool(so_far >= limit.most)
+    return any(so_far >= limit.most for [so_far] in _COUNT.run(connection, row=limit.key, now=now))
 
 
 def count(connection: Connection, limits: list[Limit], now: datetime) -> bool:

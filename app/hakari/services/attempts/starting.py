@@ -184,13 +184,15 @@ def _pin(connection: Connection, current: CurrentTest) -> str:
     return str(connection.execute(statement.returning(Test.pinned_set_id)).scalar_one())
 
 
-_LATEST = select(Attempt.pk).order_by(Attempt.pk.desc()).limit(_REMEMBERED_ATTEMPTS)
-_SEEN = select(Step.item_pk).distinct()
-_SEEN_BY_EXAMINEE = Prepared(
-    _SEEN.where(Step.attempt_pk.in_(_LATEST.filter_by(examinee_id=bindparam("examinee_id"))))
-)
-_UNDER_NAME = _LATEST.filter_by(test_id=bindparam("test_id"), name_key=bindparam("key"))
-_SEEN_UNDER_NAME = Prepared(_SEEN.where(Step.attempt_pk.in_(_UNDER_NAME)))
+def _items_of_latest(*columns: str) -> Prepared:
+    """A join, since IN and DISTINCT each make SQLite build a temporary table."""
+    theirs = select(Attempt.pk).filter_by(**{name: bindparam(name) for name in columns})
+    latest = theirs.order_by(Attempt.pk.desc()).limit(_REMEMBERED_ATTEMPTS).subquery()
+    return Prepared(select(Step.item_pk).join(latest, latest.c.pk == Step.attempt_pk))
+
+
+_SEEN_BY_EXAMINEE = _items_of_latest("examinee_id")
+_SEEN_UNDER_NAME = _items_of_latest("test_id", "name_key")
 
 
 def _seen_before(connection: Connection, current: CurrentTest, admission: Admission) -> list[int]:
@@ -199,6 +201,6 @@ def _seen_before(connection: Connection, current: CurrentTest, admission: Admiss
         seen = _SEEN_BY_EXAMINEE.run(connection, examinee_id=admission.examinee_id)
     else:
         seen = _SEEN_UNDER_NAME.run(
-            connection, test_id=current.test.id, key=name_key(admission.name)
+            connection, test_id=current.test.id, name_key=name_key(admission.name)
         )
-    return [item_pk for [item_pk] in seen]
+    return sorted({item_pk for [item_pk] in seen})

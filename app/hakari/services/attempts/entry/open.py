@@ -18,7 +18,7 @@ _DEMO_KEPT = timedelta(days=1)
 _DEMO_DELETED_AT_ONCE = 500
 
 _NEWEST_PK = select(func.coalesce(func.max(Attempt.pk), 0)).scalar_subquery()
-_STARTS_AND_NEWEST_PK = Prepared(select(rate_limits.COUNT.scalar_subquery(), _NEWEST_PK))
+_STARTS_AND_NEWEST_PK = Prepared(select(rate_limits.SHARDED_COUNT.scalar_subquery(), _NEWEST_PK))
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def admit(
     from_here = rate_limits.Limit(
         limits.starts, ("starts from", test.id, limits.address), sharded=True
     )
-    [[starts, newest_pk]] = _STARTS_AND_NEWEST_PK.run(connection, **from_here.keys, now=now)
+    [[starts, newest_pk]] = _STARTS_AND_NEWEST_PK.run(connection, **from_here.shards, now=now)
     if starts >= from_here.most:
         raise TooManyError(
             "Too many attempts were started from here. Try again in {minutes} minutes.",
