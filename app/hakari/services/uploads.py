@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
 from hakari.errors import NotFoundError
-from hakari.models import Bank, User, WaitingFile, new_id
+from hakari.models import Bank, SchoolClass, User, WaitingFile, new_id
 from hakari.services.banks import banks
 
 _KEPT = timedelta(days=1)
@@ -51,3 +51,14 @@ def fetch(session: Session, bank: Bank | None, file_id: str, *, user: User, now:
 
 def discard(session: Session, file_id: str, *, user: User) -> None:
     session.execute(delete(WaitingFile).filter_by(id=file_id, user_id=user.id))
+
+
+def discard_rosters(session: Session, class_id: str) -> None:
+    """On an erasure, since an abandoned preview may hold the name.
+
+    A roster waits without its class, so this takes all that the owner or an admin could have sent.
+    """
+    owner = select(SchoolClass.owner_id).filter_by(id=class_id).scalar_subquery()
+    senders = select(User.id).where((User.id == owner) | (User.role == "admin"))
+    theirs = delete(WaitingFile).where(WaitingFile.user_id.in_(senders))
+    session.execute(theirs.filter_by(bank_id=None))

@@ -5,7 +5,7 @@ import re
 import pytest
 from sqlalchemy import select
 
-from hakari.models import Bank, Base
+from hakari.models import Bank, Base, User, WaitingFile
 from tests.support.classes import make_class, start_by_code
 from tests.support.results import pick
 
@@ -255,3 +255,22 @@ def test_at_an_open_test_a_class_is_known_by_the_names_it_types(teacher, strange
     assert [one["examinee"] for one in absent] == ["Away"]
     pairs = teacher.get(f"/tests/{later}/change?earlier={earlier}")["pairs"]
     assert [pair["examinee"] for pair in pairs] == ["Came"]
+
+
+@pytest.mark.parametrize("erased", ["examinee", "class"])
+def test_an_erasure_clears_abandoned_previews(
+    teacher, colleague, admin, pages_of, database, erased
+):
+    class_id, [person] = make_class(teacher, "Student Leaves")
+    other_id, _ = make_class(colleague, "Student Stays")
+    for caller, into in ((teacher, class_id), (admin, class_id), (colleague, other_id)):
+        pages_of(caller).post(f"/classes/{into}/roster", {"names": "Student Leaves\n" * 2})
+
+    def senders():
+        with database.reading() as session:
+            return sorted(session.scalars(select(User.name).join(WaitingFile)))
+
+    assert senders() == ["admin", "colleague", "teacher"]
+    whom = f"/examinees/{person['id']}" if erased == "examinee" else ""
+    teacher.call("DELETE", f"/classes/{class_id}{whom}", status=204)
+    assert senders() == ["colleague"]

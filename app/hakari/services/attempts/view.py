@@ -191,7 +191,7 @@ def _keys_due(connection: Connection, state: AttemptState, over: bool, now: date
         Allowance.retake_until > now,
         taken.scalar_subquery() < Allowance.extra_attempts + test.max_attempts,
     )
-    return test.access != "roster" or not connection.scalar(select(under_way | awaited))
+    return test.takes_guests or not connection.scalar(select(under_way | awaited))
 
 
 def _question(connection: Connection, state: AttemptState, step: StepState) -> Question:

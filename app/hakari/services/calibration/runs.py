@@ -26,10 +26,7 @@ from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.calibration.cohorts import is_new
 from hakari.services.fields import Input
 from hakari.services.paging import Page, Window
-from hakari.services.permissions import (
-    visible_banks,
-    visible_tests,
-)
+from hakari.services.permissions import visible_banks, visible_tests
 
 # An automatic run waits this long: whoever just imported a file may ask for one with options.
 _GRACE = timedelta(seconds=10)

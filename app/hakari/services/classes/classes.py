@@ -10,6 +10,7 @@ from hakari.errors import ConflictError, NotFoundError
 from hakari.messages import Message
 from hakari.models import Examinee, SchoolClass, Test, User
 from hakari.questions.characters import sort_key
+from hakari.services import uploads
 from hakari.services.audit import recording
 from hakari.services.fields import Input, Name
 from hakari.services.paging import Page, Window
@@ -68,6 +69,7 @@ def check_unused(session: Session, school_class: SchoolClass) -> None:
 def delete_class(session: Session, school_class: SchoolClass, *, user: User, now: datetime) -> None:
     """With its roster. The caller holds the class's lock."""
     check_unused(session, school_class)
+    uploads.discard_rosters(session, school_class.id)
     session.execute(delete(SchoolClass).filter_by(id=school_class.id))
     note_erasure(session.connection())
     detail = Message('The class "{name}" was deleted, with its roster.', name=school_class.name)

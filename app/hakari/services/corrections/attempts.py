@@ -163,7 +163,7 @@ def restart(session: Session, test: Test, attempt_id: str, *, user: User, now: d
         )
     if tests.state_of(test, now) != "closed":
         return attempt
-    if test.access == "open":
+    if test.takes_guests:
         attempt.retake_until = now + RETAKE_WINDOW
     elif attempt.examinee_id is not None:
         key = {"test_id": test.id, "examinee_id": attempt.examinee_id}

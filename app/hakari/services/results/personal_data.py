@@ -13,6 +13,7 @@ from hakari.formats.questions.types import Export
 from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Examinee, Revision, SchoolClass, Step, Test, User
 from hakari.questions.item import Content
+from hakari.services import uploads
 from hakari.services.attempts.caches import render_item
 from hakari.services.audit import recording
 from hakari.services.banks import banks
@@ -137,6 +138,7 @@ def erase(session: Session, subject: Subject, *, user: User, now: datetime) -> N
         banks.lock(session, bank_id).marks_version += 1
     erased = session.connection().execute(delete(Attempt).where(subject.attempts)).rowcount
     if subject.examinee:
+        uploads.discard_rosters(session, subject.examinee.class_id)
         session.execute(delete(Examinee).filter_by(id=subject.examinee.id))
     note_erasure(session.connection())
     detail = Message("An examinee was erased. Attempts erased with them: {count}.", count=erased)
