@@ -41,7 +41,7 @@ def test_every_convention_gives_the_same_curve(text, scale):
         c + (1 - c) * expit(1.7 * a * (THETA - b)), 0.2 + 0.8 * expit(1.7 * THETA + 0.85)
     )
     if scale:
-        with pytest.raises(InvalidError, match="scale_constant"):
+        with pytest.raises(InvalidError, match="--scale-constant"):
             read(text)
 
 

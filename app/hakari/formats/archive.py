@@ -1,10 +1,12 @@
-"""Zip files from strangers: checked before anything is unpacked, and never written to disk."""
+"""Uploaded zip files: checked before anything is unpacked, and never written to disk."""
 
 import copy
 import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from hakari.errors import InvalidError, TooLargeError
@@ -26,16 +28,14 @@ class Archive:
     """A zip file within the limits. `paths` has its files, with / between folders."""
 
     def __init__(self, data: bytes) -> None:
-        # Listing the members takes memory, and the count that the file states may be a lie.
+        # Listing the members takes memory, and the count that the file states may be false.
         if data.count(b"PK\x01\x02") > MAX_MEMBERS:
             raise TooLargeError(
                 "The archive holds more than {limit} files. Split it into smaller ones.",
                 limit=MAX_MEMBERS,
             )
-        try:
+        with _refusing_damage():
             self._zip = zipfile.ZipFile(io.BytesIO(data))
-        except _DAMAGE as error:
-            raise _damaged() from error
         members = self._zip.infolist()
         if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
             raise TooLargeError(
@@ -51,25 +51,18 @@ class Archive:
 
     def read(self, path: str, limit: int = MAX_UNPACKED_BYTES) -> bytes:
         """The file, or its first `limit` bytes."""
-        try:
-            with self._zip.open(self._members[path]) as file:
-                # With no size given, zipfile would inflate a member that understates its own.
-                return file.read(min(self.size(path) + 1, limit))
-        except _DAMAGE as error:
-            raise _damaged() from error
+        with _refusing_damage(), self._zip.open(self._members[path]) as file:
+            # With no size given, zipfile would inflate a member that understates its own.
+            return file.read(min(self.size(path) + 1, limit))
 
     def check_sizes(self) -> None:
         """Refuse members that outgrow their stated size, before another library unpacks them."""
-        try:
-            for member in self._members.values():
-                longer = copy.copy(member)  # zipfile stops at the stated size: look one byte on
-                longer.file_size += 1
-                with self._zip.open(longer) as file:
-                    size = sum(map(len, iter(partial(file.read, 2**20), b"")))
-                if size != member.file_size:
-                    raise _damaged()
-        except _DAMAGE as error:
-            raise _damaged() from error
+        for member in self._members.values():
+            longer = copy.copy(member)  # zipfile stops at the stated size: look one byte on
+            longer.file_size += 1
+            with _refusing_damage(), self._zip.open(longer) as file:
+                if sum(map(len, iter(partial(file.read, 2**20), b""))) != member.file_size:
+                    raise zipfile.BadZipFile
 
 
 def _checked_path(member: zipfile.ZipInfo) -> str:
@@ -85,5 +78,9 @@ def _checked_path(member: zipfile.ZipInfo) -> str:
     return path.removeprefix("./")
 
 
-def _damaged() -> InvalidError:
-    return InvalidError("The archive is damaged or cut short. Export the file again.")
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InvalidError("The archive is damaged or cut short. Export the file again.") from error

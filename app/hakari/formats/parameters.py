@@ -4,20 +4,13 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from hakari.errors import InvalidError, Problem
-from hakari.formats.tables.cells import (
-    SUMMARY_LABELS,
-    brief,
-    fold,
-    is_no_answer,
-    plain,
-    to_number,
-    words,
-)
+from hakari.formats.tables.answers import is_no_answer
+from hakari.formats.tables.cells import SUMMARY_LABELS, brief, fold, plain, to_number, words
 from hakari.formats.tables.reading import Table, read_table
 from hakari.irt.data import D
 from hakari.irt.models.logistic import Parameters
@@ -30,7 +23,7 @@ SCALE_QUESTION = Message(
     "was used? catR and Concerto use 1 unless told otherwise."
 )
 
-_CODE = (
+_CODE_HEADINGS = (
     words("code, item code, コード, 問題コード"),
     words("item id, item, item name, items, question id, task, 問題ID, 項目ID, 項目, 問題番号"),
     words("id, name, label, 番号"),
@@ -48,20 +41,10 @@ _NAMES = {
 # R prefixes the columns of coef(..., simplify=TRUE) when it writes them.
 _PREFIX = re.compile(r"items\.")
 _NUMBERED = re.compile(r"(?:p|par)([1-4])")
-_AS_IS = {"d", "g", "u", "a1", "a2", "d1", "d2", "b1", "b2"}
-PARAMETERS = (*_NAMES, *sorted(_AS_IS), "p1", "p2", "p3", "p4")
+_LITERAL_NAMES = {"d", "g", "u", "a1", "a2", "d1", "d2", "b1", "b2"}
+PARAMETERS = (*_NAMES, *sorted(_LITERAL_NAMES), "p1", "p2", "p3", "p4")
 _MODEL_COLUMNS = ("a b", "a d", "a b1", "a1 d", "a1 d1", "p1 p2", "model p1")
 _MODELS = {"1pl": ("b",), "rasch": ("b",), "2pl": ("a", "b"), "3pl": ("a", "b", "c")}
-
-
-@dataclass(frozen=True, eq=False)
-class ParameterFile:
-    """`skipped` lists the rows whose model is not ours."""
-
-    codes: list[str]
-    parameters: Parameters
-    skipped: list[Problem]
-    notes: list[Message]
 
 
 @dataclass(frozen=True)
@@ -80,7 +63,7 @@ class ParameterColumns:
 
 
 @dataclass
-class ParameterRows:
+class ParameterFile:
     """Each code with its a, b and c, on our metric, and the rows that gave none."""
 
     values: list[tuple[str, float, float, float | None]] = field(default_factory=list)
@@ -88,49 +71,39 @@ class ParameterRows:
     errors: list[Problem] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
 
+    @property
+    def codes(self) -> list[str]:
+        return [code for code, *_ in self.values]
 
-def is_parameter_table(
-    data: bytes, name: str, *, encoding: str | None = None, sheet: str | None = None
-) -> bool:
-    """Whether a file holds parameters rather than responses."""
-    return find_parameter_columns(_read(data, name, encoding, sheet, top_only=True)) is not None
+    @property
+    def parameters(self) -> Parameters:
+        return Parameters(*np.array([(a, b, c or 0.0) for _, a, b, c in self.values]).T.copy())
+
+
+def is_parameter_table(data: bytes, name: str, **source: str | None) -> bool:
+    """Whether a file holds parameters rather than responses. `source` is its encoding and sheet."""
+    return find_parameter_columns(_read_table(data, name, top_only=True, **source)) is not None
 
 
 def read_parameters(
-    data: bytes,
-    name: str,
-    *,
-    scale_constant: ScaleConstant | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
+    data: bytes, name: str, *, scale_constant: ScaleConstant | None = None, **source: str | None
 ) -> ParameterFile:
     """A table's parameters on our metric. It raises if the table's own metric is not known."""
-    table = _read(data, name, encoding, sheet)
+    table = _read_table(data, name, **source)
     if (found := find_parameter_columns(table)) is None:
         raise InvalidError('"{name}" needs the columns code, a and b.', name=name)
     if (scale := float(scale_constant) if scale_constant else found.scale) is None:
-        raise InvalidError("{why} Give it as the scale_constant option.", why=SCALE_QUESTION)
+        raise InvalidError("{why} Give it as --scale-constant.", why=SCALE_QUESTION)
     rows = read_parameter_rows(table, found, scale)
     if rows.errors or not rows.values:
         problems = rows.errors or rows.skipped
         raise InvalidError('"{name}" has rows that cannot be used.', name=name, problems=problems)
-    codes, a, b, c = zip(*rows.values, strict=True)
-    parameters = Parameters(np.array(a), np.array(b), np.array([one or 0.0 for one in c]))
-    return ParameterFile(list(codes), parameters, rows.skipped, table.notes + rows.notes)
+    rows.notes[:0] = table.notes
+    return rows
 
 
-def _read(
-    data: bytes, name: str, encoding: str | None, sheet: str | None, *, top_only: bool = False
-) -> Table:
-    return read_table(
-        data,
-        name,
-        encoding=encoding,
-        sheet=sheet,
-        prefer=find_parameter_columns,
-        spaces=True,
-        top_only=top_only,
-    )
+def _read_table(data: bytes, name: str, **options: Any) -> Table:
+    return read_table(data, name, prefer=find_parameter_columns, spaces=True, **options)
 
 
 def find_parameter_columns(table: Table) -> ParameterColumns | None:
@@ -140,9 +113,8 @@ def find_parameter_columns(table: Table) -> ParameterColumns | None:
         headings = table.headings(index) if 0 in name_columns(row).values() else row
         columns, below = name_columns(headings), table.top[index + 1 :]
         code = _code_column(headings, below)
-        ours = (
-            code is not None and fold(headings[code]) in _CODE[0] and columns.keys() >= {"a", "b"}
-        )
+        is_coded = code is not None and fold(headings[code]) in _CODE_HEADINGS[0]
+        ours = is_coded and columns.keys() >= {"a", "b"}
         numbers = {to_number(cells[column]) for cells in below for column in columns.values()}
         # A response file's items may be called a and b, or P1 and P2.
         if numbers <= {None, 0, 1, -99} and not (ours or columns.keys() >= {"a1", "d"}):
@@ -154,7 +126,7 @@ def find_parameter_columns(table: Table) -> ParameterColumns | None:
 
 def _code_column(headings: list[str], rows: list[list[str]]) -> int | None:
     folded = [fold(heading) for heading in headings]
-    for names in _CODE:
+    for names in _CODE_HEADINGS:
         for index, heading in enumerate(folded):
             cells = [row[index] for row in rows]
             if heading in names and (heading != "task" or len(set(cells)) == len(cells)):
@@ -164,13 +136,12 @@ def _code_column(headings: list[str], rows: list[list[str]]) -> int | None:
 
 def read_parameter_rows(
     table: Table, found: ParameterColumns, scale: float, *, for_bank: bool = False
-) -> ParameterRows:
+) -> ParameterFile:
     """A bank takes only an a up to 10 and a b within ±10."""
-    rows = ParameterRows(notes=scale_notes(scale))
+    rows = ParameterFile(notes=scale_notes(scale))
     if found.code is None:
-        rows.notes.append(
-            Message("The table has no codes, so its questions are called item1, item2…")
-        )
+        note = Message("The table has no codes, so its questions are called item1, item2…")
+        rows.notes.append(note)
     seen = set()
     for number, index in enumerate(range(found.header + 1, len(table)), 1):
         row = table.row(index)
@@ -192,7 +163,7 @@ def read_parameter_rows(
 
 
 class UnusableRow(Exception):
-    """A faulty cell in `column`, or with no column, a sound row that we have no use for."""
+    """With a `column`, an error in that cell. Without one, a valid row that is skipped."""
 
     def __init__(self, why: Message, column: int | None = None) -> None:
         self.why, self.column = why, column
@@ -205,7 +176,7 @@ def name_columns(headings: list[str]) -> dict[str, int]:
         name = next((name for name, names in _NAMES.items() if folded in names), None)
         if numbered := _NUMBERED.fullmatch(folded):
             name = f"p{numbered[1]}"
-        name = name or (folded if folded in _AS_IS else None)
+        name = name or (folded if folded in _LITERAL_NAMES else None)
         if name and (name not in columns or folded == name):
             columns[name] = index
     return columns
@@ -259,9 +230,7 @@ def convert_row(
     if not a > 0:
         raise UnusableRow(Message("The slope is {a}, and must be above 0.", a=a))
     # To mirt d is an intercept, and to catR the upper asymptote.
-    located = next(
-        (name for name in ("b", "b1") if name in columns and value(name) is not None), "b"
-    )
+    located = next((name for name in ("b", "b1") if value(name) is not None), "b")
     if located in columns or "b1" in columns:
         b, upper = needed(located), value("u") if "a1" in columns else value("u", "d")
     else:

@@ -1,10 +1,10 @@
-"""A class list, from a file or from pasted text."""
+"""Class lists, and the headings of columns about people, which response files have too."""
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from hakari.errors import InvalidError, Problem, TooLargeError
-from hakari.formats.person_headings import ID, PERSON_ROLES, role_of
 from hakari.formats.tables.cells import (
     DateCell,
     ErrorCell,
@@ -20,6 +20,62 @@ from hakari.formats.tables.reading import Table, read_table, unread_notes
 from hakari.messages import Message
 from hakari.questions.characters import CONTROL
 
+PersonRole = Literal["id", "serial", "name", "first", "last", "email", "group", "attempt", "other"]
+
+PERSON_ROLES = {
+    "name": Message("Name"),
+    "first": Message("Given name"),
+    "last": Message("Family name"),
+    "id": Message("Student number"),
+}
+ID = re.compile(r"[^\s\d]*+\d\S*+")  # one word with a digit, which is no name
+
+_HEADINGS: dict[PersonRole, frozenset[str]] = {
+    "id": words(
+        "id, sid, uid, pid, person id, student id, student number, student no, student num,"
+        "student code, id number, id no, idstud, user id, examinee id, candidate id,"
+        "candidate number, candidate no, subject id, respondent id, participant id, learner id,"
+        "pupil id, attempt id, sis id, sis user id, external id, roll no, roll number, identifier,"
+        "registration number, admission number, matrícula, Matrikelnummer, Numéro d'identification,"
+        "学籍番号, 学生番号, 生徒番号, 受験番号, 受験者番号, 学生証番号, 社員番号, 学生ID, 生徒ID,"
+        "受験者ID, ユーザーID, IDナンバ, 学号"
+    ),
+    "serial": words("no, nr, num, number, index, row, case, 番号, 出席番号, 通し番号, 連番"),
+    "name": words(
+        "name, names, full name, student name, your name, display name, examinee name,"
+        "candidate name, pupil name, learner name, participant name, person, student, students,"
+        "examinee, candidate, respondent, participant, subject, learner, pupil, nombre completo,"
+        "nome, 氏名, 名前, お名前, 姓名, 生徒名, 学生名, 児童名, 生徒氏名, 学生氏名, 児童氏名,"
+        "受験者, 受験者名, 生徒, 学生, 回答者, 解答者"
+    ),
+    "first": words(
+        "first name, first, given name, given names, forename, prénom, Vorname, nombre, 名"
+    ),
+    "last": words(
+        "last name, last, surname, family name, nom, nom de famille, Nachname, apellido,"
+        "apellidos, sobrenome, cognome, 姓, 名字, 苗字, 氏"
+    ),
+    "email": words(
+        "email, email address, mail, username, user, login,"
+        "メール, メールアドレス, ユーザー名, ユーザ名"
+    ),
+    "group": words(
+        "class, group, section, school, form, year, cohort, クラス, 組, 学級, 学年, 学校"
+    ),
+    "attempt": words("attempt, attempt no, attempt number, Versuch, intento, 試行, 受験回数"),
+    "other": words(
+        "total, sum, score, total score, raw score, sum score, grade, points, marks, result,"
+        "percent, percentage, percent score, number correct, num correct, average, mean, rank,"
+        "Punkte, Summe, Gesamt, puntos, pontos, nota,"
+        "pass, passed, theta, se, weight, sex, gender, female, male, age, date, time, timestamp,"
+        "duration, time taken, state, status, booklet, version, comment, comments, note,"
+        "notes, remarks, middle name, institution, department, 合計, 合計点, 計, 得点, 点数, 総点,"
+        "総得点, 素点, 正答数, 正解数, 正答率, 平均, 順位, 偏差値, 合否, 性別, 年齢, 日付, 日時,"
+        "タイムスタンプ, 備考, ふりがな, フリガナ"
+    ),
+}
+_ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings}
+
 MAX_PEOPLE = 10_000
 MAX_COLUMNS = 1000
 MAX_NAME_LENGTH = 200
@@ -34,6 +90,10 @@ _OTHER = re.compile(
     r"|[fmw男女]|female|male|girl|boy|[男女][子性]"
 )
 _NOT_PEOPLE = words("points possible")  # the second row of a Canvas gradebook
+
+
+def role_of(heading: str) -> PersonRole | None:
+    return "serial" if heading.strip() in ("#", "№") else _ROLES.get(fold(heading))
 
 
 @dataclass(frozen=True)
@@ -63,28 +123,28 @@ def read_roster(
     sheet: str | None = None,
     layout: str | None = None,
 ) -> Roster:
-    said = parse_layout(layout, PERSON_ROLES)
+    given = parse_layout(layout, PERSON_ROLES)
     table = read_table(
         data,
         name,
-        encoding=encoding,
-        sheet=sheet,
-        turned=said.turned,
+        encoding,
+        sheet,
+        turned=given.turned,
         prefer=_by_headings,
         max_columns=MAX_COLUMNS,
     )
     found, roles = _by_headings(table) or (None, {})
-    if (header := said.header_in(table, found)) != found:
-        roles = {} if header is None else _headed(table, header)
+    if (header := given.header_in(table, found)) != found:
+        roles = {} if header is None else _roles_in_row(table, header)
     first_row = 0 if header is None else header + 1
     check_roster_size(len(table) - first_row)
-    roles = said.over(roles or _by_content(table, first_row), table)
+    roles = given.apply(roles or _by_content(table, first_row), table)
     preview = preview_of(table, header, roles, PERSON_ROLES)
     words_on_top = sum(
         not (ID.fullmatch(one.strip()) or _is_other(one)) for one in table.top[0] if one
     )
     try:
-        if len(table) == 1 and header is None and words_on_top > 2 and not said.columns:
+        if len(table) == 1 and header is None and words_on_top > 2 and not given.columns:
             raise InvalidError("The names are all on one line. Give each person a line.")
         entries = _entries(table, first_row, roles)
     except InvalidError as error:
@@ -98,14 +158,14 @@ def _by_headings(table: Table) -> tuple[int, dict[int, str]] | None:
     found = []
     for index, row in enumerate(table.top):
         known = len(set(map(role_of, row)) - {None})
-        roles = _headed(table, index)
-        # Further down, a lone word such as "Student" may be what somebody is called.
+        roles = _roles_in_row(table, index)
+        # Further down, a lone word such as "Student" may be somebody's name.
         if roles and (known > 1 or index == 0 or _SAYS_NAME.search(fold(row[min(roles)]))):
             found.append((known, (index, roles)))
     return max(found, key=lambda one: one[0])[1] if found else None
 
 
-def _headed(table: Table, header: int) -> dict[int, str]:
+def _roles_in_row(table: Table, header: int) -> dict[int, str]:
     at = {role_of(heading): column for column, heading in list(enumerate(table.top[header]))[::-1]}
     if "first" in at and "last" in at:
         at.pop("name", None)

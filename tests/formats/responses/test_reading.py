@@ -169,8 +169,8 @@ def test_the_sheet_of_answers_is_found_behind_a_cover():
         ("item,p1,p2 // q1,1,0 // q2,0,0", "rows seem to be items"),
         (",pa,pb // Q1,1,0 // Q2,0,0", "rows seem to be items"),
         ("氏名,一,二 // 問1,○,× // 問2,×,×", "rows seem to be items"),
-        ("i1,i2,i3 // 1,9,0 // 0,1,9 // 9,1,1 // 1,0,0", "(--missing 9)"),
-        ("i1,i2 // 1,8 // 0,1 // 9,1 // 1,0", "(--missing 8,9)"),
+        ("i1,i2,i3 // 1,9,0 // 0,1,9 // 9,1,1 // 1,0,0", "If 9 means no answer"),
+        ("i1,i2 // 1,8 // 0,1 // 9,1 // 1,0", "If 8,9 means no answer"),
         ("id,q1,q2 // key,a,b // p,Paris,Rome", "key"),
         ("id,q1,q2,q3 // key,a,b, // p,a,b,c // q,b,b,a", "cell D3"),
     ],
@@ -292,7 +292,7 @@ def test_a_key_row_that_differs_from_the_bank_is_reported():
         ("q1,other // A,B // C,D", 'no question "other"'),
         ("person,item,correct // a,q1,1 // a,zz,1", "cell B3"),
         ("q1,Q1 // 1,0", "another column"),
-        ("q1,q2 // 1,0 // 2,1", "count_from"),
+        ("q1,q2 // 1,0 // 2,1", "the first option is 0 or 1"),
         ("q1,q2 // 1,0 // B,1", "cell A3"),
         ("q1,q2 // A,E", "none of the 4 options"),
         ("q1,q2 // 3,5", "none of the 4 options"),
@@ -359,6 +359,37 @@ def test_only_the_scores_beside_the_answers_are_read(text):
     file = read_twice(text)
     assert (file.items, marks(file)) == (["Sum?", "Odd?"], {"1": "11", "2": "00"})
     assert file.names == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("order", "expected"),
+    [
+        ([0, 1, 4, 3, 2, 5, 8, 7, 6], {"Sum?": 1, "Odd?": 0}),
+        ([0, 2, 1, 4, 3, 6, 5, 8, 7], {"Sum?": 1, "Odd?": 0}),
+        ([8, 7, 6, 5, 4, 3, 2, 1, 0], {"Odd?": 0, "Sum?": 1}),
+        ([0, 1, 5, 6, 2, 3, 7, 4, 8], {"item1": 1, "item2": 0}),
+    ],
+)
+def test_moved_columns_of_new_quizzes_never_give_a_score_another_title(order, expected):
+    header = "ID,ItemType,Sum?,EarnedPoints,Status,ItemType,Odd?,EarnedPoints,Status"
+    rows = [line.split(",") for line in (header, "7,choice,4,1.0,Graded,choice,2,0.0,Graded")]
+    file = read_twice(" // ".join(",".join(row[at] for at in order) for row in rows))
+    assert dict(zip(file.items, file.responses.marks, strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Name,Grade/1.00,Q. 1 /1.00 // A,1.00,1.00 // A,0.00,0.00", ["1", "0"]),
+        ("Name,x,x [Score] // A,a,1.00 / 1 // A,b,0.00 / 1", ["1", "0"]),
+        ("ID,Name,x,Points - x // 1,A,a,1 // 2,A,b,0", ["1", "0"]),
+        ("name,attempt,5: x,1.0 // A,1,a,1.0 // A,1,b,0.0", ["1", "0"]),
+        ("name,attempt,5: x,1.0 // A,1,a,1.0 // A,2,b,0.0", ["1"]),
+    ],
+)
+def test_namesakes_with_no_id_stay_apart_in_a_platforms_export(text, expected):
+    assert list(marks(read_twice(text)).values()) == expected
+    assert list(marks(read(text, repeats="first")).values()) == ["1"]
 
 
 def test_a_canvas_question_that_is_only_a_picture_goes_by_its_number():

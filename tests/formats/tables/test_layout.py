@@ -32,8 +32,7 @@ def test_a_faulty_part_is_named(part):
 def test_what_is_said_goes_over_what_was_found():
     table, found = read_table(TABLE, "t.csv"), {0: "id", 1: "item", 2: "item"}
     said = parse_layout("header=3,B=ignore,D=id,E-Z=item")
-    assert said.over(found, table) == {3: "id", 4: "item"}
-    assert said.over(found, table, adding=["item"]) == {2: "item", 3: "id", 4: "item"}
+    assert said.apply(found, table) == {3: "id", 4: "item"}
     assert [one.header_in(table, 0) for one in (said, Layout(), Layout(0))] == [1, 0, None]
     with pytest.raises(InvalidError, match="Row 2 is empty"):
         Layout(2).header_in(table, 0)

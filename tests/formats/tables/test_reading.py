@@ -6,8 +6,8 @@ import pytest
 import xlsxwriter
 
 from hakari.errors import InvalidError, TooLargeError
-from hakari.formats.tables.cells import DateCell, to_number
-from hakari.formats.tables.reading import column_letter, read_table
+from hakari.formats.tables.cells import DateCell, column_letter, to_number
+from hakari.formats.tables.reading import read_table
 from tests.support.tables import Percent, as_ods, as_xlsx, ods_of
 
 CELLS = [[], ["", "分数", Percent(0.25), datetime.date(2026, 3, 4)], [], ["", 7, "TRUE", 0.5]]

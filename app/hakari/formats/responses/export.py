@@ -1,6 +1,6 @@
 """Answers as a file that R and `hakari calibrate` read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,11 +22,20 @@ def write_responses(
     """
     n_cells = len(persons) * len(items)
     sparse = n_cells > _MAX_WIDE_CELLS and n_cells > 10 * len(responses.marks)
-    if sparse or not _wide_reads_back(persons, items):
-        header, rows = ["person", "item", "correct"], _long_rows(persons, items, responses)
-    else:
-        header, rows = ["person", *items], _wide_rows(persons, len(items), responses)
-    return write_table(format, "responses", header, rows)
+    if not sparse and _wide_reads_back(persons, items):
+        marks = np.full((len(persons), len(items)), -1, np.int8)
+        marks[responses.person, responses.item] = responses.marks
+        cells = np.array([0, 1, None])
+        wide = ([person, *cells[row].tolist()] for person, row in zip(persons, marks, strict=True))
+        return write_table(format, "responses", ["person", *items], wide)
+    order = np.argsort(responses.person, kind="stable")
+    long = zip(
+        map(persons.__getitem__, responses.person[order].tolist()),
+        map(items.__getitem__, responses.item[order].tolist()),
+        responses.marks[order].astype(int).tolist(),
+        strict=True,
+    )
+    return write_table(format, "responses", ["person", "item", "correct"], long)
 
 
 def _wide_reads_back(persons: Sequence[str], items: Sequence[str]) -> bool:
@@ -41,25 +50,3 @@ def _wide_reads_back(persons: Sequence[str], items: Sequence[str]) -> bool:
     except (InvalidError, TooLargeError):
         return False
     return (read.persons, read.items) == (ends, list(items))
-
-
-def _long_rows(
-    persons: Sequence[str], items: Sequence[str], responses: Responses
-) -> Iterator[Sequence[object]]:
-    order = np.argsort(responses.person, kind="stable")
-    return zip(
-        map(persons.__getitem__, responses.person[order].tolist()),
-        map(items.__getitem__, responses.item[order].tolist()),
-        responses.marks[order].astype(int).tolist(),
-        strict=True,
-    )
-
-
-def _wide_rows(
-    persons: Sequence[str], n_items: int, responses: Responses
-) -> Iterator[Sequence[object]]:
-    marks = np.full((len(persons), n_items), -1, np.int8)
-    marks[responses.person, responses.item] = responses.marks
-    cells = np.array([0, 1, None])
-    for person, row in zip(persons, marks, strict=True):
-        yield [person, *cells[row].tolist()]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hakari.errors import InvalidError, Problem
-from hakari.formats.responses.people import distinct_texts, first_places, identifying
+from hakari.formats.responses.people import distinct_texts, first_indices, identifying
 from hakari.formats.responses.types import (
     MAX_PROBLEMS,
     Cells,
@@ -11,9 +11,9 @@ from hakari.formats.responses.types import (
     FileItem,
     Parts,
     ResponseOptions,
-    survey,
 )
-from hakari.formats.tables.cells import fold, to_mark, words
+from hakari.formats.tables.answers import to_mark
+from hakari.formats.tables.cells import fold, words
 from hakari.formats.tables.layout import Layout
 from hakari.formats.tables.reading import Table
 from hakari.messages import Message
@@ -33,24 +33,24 @@ _ANSWER = (
 )
 
 
-def find_long(table: Table, said: Layout, options: ResponseOptions) -> Parts | None:
+def find_long(table: Table, given: Layout, options: ResponseOptions) -> Parts | None:
     """None if the file is not long."""
-    at = {role: column for column, role in said.columns.items() if column < table.width}
+    at = {role: column for column, role in given.columns.items() if column < table.width}
     header = next((index for index, row in enumerate(table.top) if _is_header(row)), None)
     if not (is_known := header is not None):
         if "question" not in at and table.width != 3:
             return None
         marked = [to_mark(row[at.get("marks", -1)]) is not None for row in table.top]
         header = marked.index(True) - 1 if any(marked) and not marked[0] else None
-    header = said.header_in(table, header)
+    header = given.header_in(table, header)
     parts = Parts(options, header, np.arange(len(table)) > (-1 if header is None else header))
     headings = [""] * table.width if header is None else table.headings(header)
     if header is not None:
-        table.drop_repeats(header, parts.people)
-    parts.columns = survey(table, headings, parts)
+        table.drop_header_copies(header, parts.people)
+    parts.describe_columns(table, headings)
     question = _by_headings(parts.columns) if is_known else _by_content(table, parts)
-    stands = question and question.index not in said.columns
-    return parts if stands or "question" in at else None
+    is_kept = question and question.index not in given.columns
+    return parts if is_kept or "question" in at else None
 
 
 def _is_header(row: list[str]) -> bool:
@@ -93,7 +93,7 @@ def _by_content(table: Table, parts: Parts) -> Column | None:
         or question.role
         or any(len(np.unique(table.column(one)[parts.people])) == count for one in (0, 1))
         or any(one.marks == one.size for one in (person, question))
-        # Under headings like Q1, Q2 and Q3 they are chosen options, or marks with a slip.
+        # Under headings like Q1, Q2 and Q3 they are chosen options, or marks with a typing error.
         or question.pattern
         or question.labels == question.size == person.labels
     ):
@@ -124,6 +124,6 @@ def long_cells(table: Table, parts: Parts) -> Cells:
     codes, item = distinct_texts(table, table.column(question)[rows], str.strip)
     items = [
         FileItem(code, table.where(row, question), answer)
-        for code, row in zip(codes, rows[first_places(item)].tolist(), strict=True)
+        for code, row in zip(codes, rows[first_indices(item)].tolist(), strict=True)
     ]
     return Cells(items, rows, item, table.column(answer)[rows])

@@ -8,20 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hakari.errors import InvalidError, Problem
-from hakari.formats.responses.types import MAX_PROBLEMS, Cells, ItemKey, Parts, listed
-from hakari.formats.tables.cells import (
-    DateCell,
-    ErrorCell,
-    brief,
+from hakari.formats.responses.types import MAX_PROBLEMS, Cells, ItemKey, Parts, split_option
+from hakari.formats.tables.answers import (
     is_label,
     is_no_answer,
-    letter_positions,
-    plain,
+    option_positions,
     to_mark,
-    to_number,
     to_points,
     whole_numbers,
 )
+from hakari.formats.tables.cells import DateCell, ErrorCell, brief, plain, to_number
 from hakari.formats.tables.reading import Table, some_of
 from hakari.irt.data import Ints
 from hakari.messages import Message
@@ -62,8 +58,7 @@ def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints]:
         # A few texts, however often they come, may be codes for no answer.
         if len(texts := np.unique(cells.value[refused])) <= _MOST_CODES:
             why = Message(
-                "{why} If {texts} means no answer, list it among the values for no answer "
-                "(--missing {texts}).",
+                "{why} If {texts} means no answer, list it among the values for no answer.",
                 why=why,
                 texts=",".join(brief(table.texts[one]) for one in texts),
             )
@@ -113,17 +108,13 @@ def _notes(remarks: dict[str, Counter[str]]) -> list[Message]:
     return [note for remark, note in notes.items() if remarks[remark]]
 
 
-def _refuse(why: Message) -> Verdict:
-    return Verdict(_REFUSED, remark=why)
-
-
 class _Marker:
     """Decides once for the file whether its cells are marks or answers, then judges each."""
 
     def __init__(self, parts: Parts, cells: Cells, distinct: Iterable[tuple[int, str]]) -> None:
         self._items, self._from_platform, options = cells.items, parts.from_platform, parts.options
         self._keys = keys = [item.bank_key for item in cells.items]
-        missing = listed(options.missing)
+        missing = split_option(options.missing)
         self._is_absent = cache(lambda text: is_no_answer(text) or plain(text) in missing)
         self._to_mark = cache(to_mark)
         self._base = int(options.count_from or 1)
@@ -132,7 +123,7 @@ class _Marker:
             if not self._is_absent(text):
                 self._answers[item].append(text)
         self._all_marks = [None not in map(self._to_mark, texts) for texts in self._answers]
-        # A stray letter among marks is a slip, not a choice.
+        # A stray letter among marks is a typing error, not a choice.
         self._any_marks = [
             any(self._to_mark(one) is not None for one in texts) for texts in self._answers
         ]
@@ -146,7 +137,7 @@ class _Marker:
             parts.notes.append(note)
 
     def _key_row_applies(self) -> bool:
-        """Not if the cells below it are marks already, unless it is a true-or-false test's."""
+        """If the keyed columns hold only marks, it applies only as a true-or-false key."""
         keyed = [index for index, item in enumerate(self._items) if item.key]
         if all(self._all_marks[index] for index in keyed):
             marks = [self._to_mark(self._items[index].key) for index in keyed]
@@ -154,7 +145,7 @@ class _Marker:
         return True
 
     def _numbers_are_options(self) -> bool:
-        """A 2 makes them so, unless there is a 0 as well: then it may be a slip among marks."""
+        """True if there is a 2 or more and no 0. Beside a 0, a 2 may be a mistyped mark."""
         numbers = {
             number
             for key, texts in zip(self._keys, self._answers, strict=True)
@@ -172,7 +163,7 @@ class _Marker:
             return Verdict(NO_ANSWER)
         if isinstance(text, DateCell | ErrorCell):
             why = Message('The cell holds a date or an error, "{text}". Type it again.', text=text)
-            return _refuse(why)
+            return Verdict(_REFUSED, remark=why)
         if item.maximum:
             return self._judge_points(text, item.maximum)
         if item.key and self.uses_key_row:
@@ -185,7 +176,7 @@ class _Marker:
             return Verdict(mark)
         if plain(text) == "△":
             return Verdict(0, remark="partial")
-        return _refuse(_not_a_mark(text, key))
+        return Verdict(_REFUSED, remark=_not_a_mark(text, key))
 
     def _judge_points(self, text: str, maximum: float) -> Verdict:
         points = to_points(text)
@@ -193,7 +184,7 @@ class _Marker:
             return Verdict(_UNGRADED, remark="ungraded")
         if points is None or (points > maximum and not self._from_platform):
             why = Message('"{text}" is no score up to {most}.', text=brief(text), most=maximum)
-            return _refuse(why)
+            return Verdict(_REFUSED, remark=why)
         right = points >= maximum or (to_number(text) is None and self._to_mark(text) == 1)
         return Verdict(int(right), remark="partial" if points > 0 and not right else "")
 
@@ -202,19 +193,15 @@ class _Marker:
             return self._numbered
         return not self._any_marks[index]
 
-    def _positions(self, text: str) -> set[int]:
-        numbers = [number - self._base for number in whole_numbers(text) or ()]
-        return set(numbers or letter_positions(text) or ())
-
     def _judge_choice(self, text: str, key: ItemKey) -> Verdict:
-        picked = self._positions(text)
+        picked = set(option_positions(text, self._base))
         if not picked or not picked <= set(range(key.n_options)):
             if (number := to_number(text)) in _OMISSION_CODES and number > self._most_options + 1:
                 return Verdict(NO_ANSWER, remark="omission")
             why = Message(
                 '"{text}" is none of the {count} options.', text=brief(text), count=key.n_options
             )
-            return _refuse(why)
+            return Verdict(_REFUSED, remark=why)
         if key.multi or len(picked) > 1:
             return Verdict(int(key.multi and picked == set(key.right)))
         (position,) = picked
@@ -224,10 +211,10 @@ class _Marker:
         right = _same_answer(text, written)
         if not (key and key.n_options and is_label(written)):
             return Verdict(int(right))
-        if not self._positions(written) <= set(key.right):
+        if not set(option_positions(written, self._base)) <= set(key.right):
             # The options may have been in another order, so what was chosen is not known.
             return Verdict(int(right), remark="disputed")
-        picked = self._positions(text) & set(range(key.n_options))
+        picked = set(option_positions(text, self._base)) & set(range(key.n_options))
         return Verdict(int(right), picked.pop() if is_label(text) and picked else -1)
 
 
@@ -240,10 +227,7 @@ def _same_answer(text: str, key: str) -> bool:
     if None not in truths:
         return truths[0] == truths[1]
     # Letters may come in any order, but not those of a word: "tea" is not "eat".
-    labels = [
-        sorted([n - 1 for n in whole_numbers(one) or ()] or letter_positions(one) or ())
-        for one in (text, key)
-    ]
+    labels = [sorted(option_positions(one)) for one in (text, key)]
     return bool(labels[1]) and labels[0] == labels[1] and (is_label(key) or labels[1][-1] < 6)
 
 
@@ -251,18 +235,17 @@ def _not_a_mark(text: str, key: ItemKey | None) -> Message:
     if key and key.n_options and is_label(text) and whole_numbers(text):
         return Message(
             '"{text}" is not a mark. Type 1, 0 or nothing. If the numbers are chosen options, say '
-            "whether the first option is 0 or 1 (count_from).",
+            "whether the first option is 0 or 1.",
             text=brief(text),
         )
     if is_label(text) and not key:
         return Message(
-            '"{text}" is not a mark. Type 1, 0 or nothing, or add the column to those to leave '
-            "out (ignore). If the cells are chosen options, add a row of the right ones, "
-            'labelled "key".',
+            '"{text}" is not a mark. Type 1, 0 or nothing, or leave the column out. If the cells '
+            'are chosen options, add a row of the right ones, labelled "key".',
             text=brief(text),
         )
     return Message(
-        '"{text}" is not a mark. Type 1 for right, 0 for wrong or nothing for no answer, or add '
-        "the column to those to leave out (ignore).",
+        '"{text}" is not a mark. Type 1 for right, 0 for wrong or nothing for no answer, or leave '
+        "the column out.",
         text=brief(text),
     )

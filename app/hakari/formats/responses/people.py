@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hakari.errors import InvalidError
-from hakari.formats.person_headings import ID
 from hakari.formats.responses.types import Cells, Column, Parts
-from hakari.formats.tables.cells import is_no_answer, is_rounded_id, tidy_id
+from hakari.formats.roster import ID
+from hakari.formats.tables.answers import is_no_answer
+from hakari.formats.tables.cells import fold, is_rounded_id, tidy_id
 from hakari.formats.tables.reading import Table
 from hakari.irt.data import Ints
 from hakari.messages import Message
@@ -26,23 +27,23 @@ class People(NamedTuple):
 
 
 def distinct_texts(table: Table, cells: Ints, tidy: Callable[[str], str]) -> tuple[list[str], Ints]:
-    """The texts in the order in which they first come, and each cell's index among them."""
-    values, inverse = _in_order_of_coming(cells)
+    """The texts in order of first occurrence, and each cell's index among them."""
+    values, inverse = _by_first_occurrence(cells)
     indices: dict[str, int] = {}
     merged = [indices.setdefault(tidy(table.texts[one]), len(indices)) for one in values.tolist()]
     return list(indices), np.array(merged, np.int32)[inverse]
 
 
-def first_places(values: Ints) -> Ints:
-    """Where each of the small numbers 0, 1, 2… first comes, or the length if it never does."""
+def first_indices(values: Ints) -> Ints:
+    """The index at which each of 0, 1, 2… first occurs, or the length if it never does."""
     first = np.full(int(values.max(initial=-1)) + 1, len(values), np.int32)
     np.minimum.at(first, values, np.arange(len(values), dtype=np.int32))
     return first
 
 
-def _in_order_of_coming(values: Ints) -> tuple[Ints, Ints]:
+def _by_first_occurrence(values: Ints) -> tuple[Ints, Ints]:
     """The distinct values, and each one's index among them. Sorting would take far more memory."""
-    first = first_places(values)
+    first = first_indices(values)
     distinct = values[np.sort(first[first < len(values)])]
     first[distinct] = np.arange(len(distinct))
     return distinct, first[values]
@@ -63,25 +64,30 @@ def _best(columns: Sequence[Column], *choices: tuple[str, ...]) -> list[Column]:
 
 
 def find_people(table: Table, parts: Parts, cells: Cells, mark: Ints) -> People:
-    """Unless a row is known to be an attempt, two sets of answers under a name are two people's."""
+    """With no ids, two sets of answers under one name and attempt number are two people's."""
     is_long, repeats = bool(parts.having("question")), parts.options.repeats
     people = _people(table, parts, merge=is_long or repeats != "all")
-    are_attempts = is_long or repeats or parts.from_platform or parts.having("attempt")
     has_ids = any(
         one.size and (one.role in ("id", "serial", "email") or all(map(ID.fullmatch, one.cells)))
         for one in parts.having(*_IDENTIFYING)
     )
-    if not (are_attempts or has_ids) and (count := int(parts.people.sum()) - len(people.labels)):
-        pairs = cells.pairs(np.flatnonzero(mark >= 0), people.of_row)
-        if len(np.unique(pairs)) < len(pairs):
-            note = Message(
-                "Rows that repeat a name, and were taken for other people: {count}. If they are "
-                "second attempts, choose which of repeated answers counts (repeats).",
-                count=count,
-            )
-            parts.notes.append(note)
-            return _people(table, parts, merge=False)
-    return people
+    count = int(parts.people.sum()) - len(people.labels)
+    if is_long or repeats or has_ids or not count:
+        return people
+    attempt_of_row = people.of_row
+    for column in parts.having("attempt"):
+        if not (parts.from_platform and fold(column.heading) == "id"):  # Forms numbers all rows
+            attempt_of_row = _paired(attempt_of_row, table.column(column.index))
+    pairs = cells.pairs(np.flatnonzero(mark >= 0), attempt_of_row)
+    if len(np.unique(pairs)) == len(pairs):
+        return people
+    note = Message(
+        "Rows that repeat a name, and were taken for other people: {count}. If they are "
+        "second attempts, choose which of repeated answers counts.",
+        count=count,
+    )
+    parts.notes.append(note)
+    return _people(table, parts, merge=False)
 
 
 def _people(table: Table, parts: Parts, *, merge: bool) -> People:
@@ -112,8 +118,8 @@ def _people(table: Table, parts: Parts, *, merge: bool) -> People:
             unknown &= np.array([_is_blank(text) for text in texts], bool)[cells]
     alone = np.flatnonzero(unknown | (not merge))
     person[alone] = count + np.arange(len(alone))
-    person = _in_order_of_coming(person)[1]
-    first_rows = first_places(person)
+    person = _by_first_occurrence(person)[1]
+    first_rows = first_indices(person)
 
     def joined(columns: list[Column]) -> list[str]:
         texts = ([read[one][0][at] for at in read[one][1][first_rows].tolist()] for one in columns)

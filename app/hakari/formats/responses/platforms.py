@@ -7,7 +7,8 @@ import numpy as np
 
 from hakari.formats.responses.people import identifying, made_distinct
 from hakari.formats.responses.types import Column, Parts
-from hakari.formats.tables.cells import fold, is_no_answer, to_number, words
+from hakari.formats.tables.answers import is_no_answer
+from hakari.formats.tables.cells import fold, to_number, words
 from hakari.formats.tables.reading import Table
 from hakari.irt.data import Bools
 from hakari.messages import Message
@@ -19,6 +20,11 @@ _CANVAS_QUESTION = re.compile(r"([0-9]+):(?:\s(.+))?", re.S)
 _POINTS = words("points, puntos, pontos, punti, Punkte, punten, 点数")
 _TIMESTAMP = words("timestamp, タイムスタンプ")
 _FIRST_RESPONSE = words("response 1, 解答 1")
+_NEW_QUIZZES = words(
+    "item id, item type, earned points, status, submitted, elapsed time, section ids, section "
+    "names, section sis ids, number of correct, number of incorrect, no response, points "
+    "possible, overall score"
+)
 
 Scores = dict[Column, tuple[str, float]]  # each column of scores, its question and its maximum
 
@@ -27,7 +33,7 @@ def find_platform(table: Table, parts: Parts) -> bool:
     """If the file is such a report, gives its columns their roles."""
     columns = parts.columns
     found = {"Google Forms": _google_forms(columns), "Microsoft Forms": _microsoft_forms(columns)}
-    found["Canvas"] = _canvas(columns)
+    found["Canvas"] = _canvas(columns) or _new_quizzes(columns)
     system = next(filter(found.get, found), "Moodle")
     if not (scores := found.get(system) or _moodle(table, parts)):
         return False
@@ -59,7 +65,7 @@ def find_platform(table: Table, parts: Parts) -> bool:
 
 
 def lacks_marks(columns: list[Column]) -> bool:
-    """There, an answer of TRUE or 1 would pass for a mark."""
+    """Whether it is a report of unmarked answers, where TRUE or 1 would pass for a mark."""
     if any(fold(column.heading) in _FIRST_RESPONSE for column in columns):  # Moodle's responses
         return any(_OUT_OF.fullmatch(column.heading) for column in columns)
     is_linked_sheet = bool(columns) and fold(columns[0].heading) in _TIMESTAMP
@@ -93,17 +99,37 @@ def _microsoft_forms(columns: list[Column]) -> Scores:
 def _canvas(columns: list[Column]) -> Scores:
     """A question has a column headed "123: X", and then one that is headed by its points.
 
-    X is empty if the question is a picture. New Quizzes write "X" and "EarnedPoints".
+    X is empty if the question is a picture.
     """
     found: Scores = {}
-    is_new = any(fold(column.heading) == "itemtype" for column in columns)
     for asked, scored in pairwise(columns):
         question = _CANVAS_QUESTION.fullmatch(asked.heading)
         if question and (maximum := to_number(scored.heading)) is not None:
             found[scored] = (question[2] or question[1], maximum)
-        elif is_new and fold(scored.heading) == "earnedpoints":
-            found[scored] = (asked.heading or f"item{len(found) + 1}", _highest(scored))
     return found
+
+
+def _new_quizzes(columns: list[Column]) -> Scores:
+    """Canvas's New Quizzes give a question the columns "ItemType", "X" and "EarnedPoints"."""
+    headings = [fold(column.heading) for column in columns]
+    scores = [at for at, heading in enumerate(headings) if heading == "earnedpoints"]
+    titles = [
+        at
+        for at, heading in enumerate(headings)
+        if heading not in _NEW_QUIZZES
+        and (columns[at].role in (None, "other") or headings[at - 1] == "itemtype")
+    ]
+    if {at - 1 for at in scores} <= set(titles):  # in Canvas's own order
+        titles = [at - 1 for at in scores]
+    # Every score has the same heading, so only their alternation with titles ties the two.
+    pairs = list(zip(titles, scores, strict=False))
+    is_tied = len(titles) == len(scores) and all(max(a) < min(b) for a, b in pairwise(pairs))
+    names = [columns[at].heading for at in titles] if is_tied else [""] * len(scores)
+    return {
+        columns[at]: (name or f"item{number}", _highest(columns[at]))
+        for number, (at, name) in enumerate(zip(scores, names, strict=True), 1)
+        if "itemtype" in headings
+    }
 
 
 def _highest(column: Column) -> float:
@@ -135,5 +161,4 @@ def _moodle(table: Table, parts: Parts) -> Scores:
 
 
 def _has_value(table: Table, column: Column) -> Bools:
-    values, inverse = np.unique(table.column(column.index), return_inverse=True)
-    return np.array([not is_no_answer(table.texts[value]) for value in values.tolist()])[inverse]
+    return np.logical_not(table.map_column(column.index, is_no_answer, bool))

@@ -10,7 +10,7 @@ import numpy as np
 from hakari.errors import InvalidError, Problem
 from hakari.formats.responses.long import find_long, long_cells
 from hakari.formats.responses.marking import NO_ANSWER, mark_cells
-from hakari.formats.responses.people import find_people, first_places
+from hakari.formats.responses.people import find_people, first_indices
 from hakari.formats.responses.types import (
     MAX_PROBLEMS,
     ROLES,
@@ -22,9 +22,9 @@ from hakari.formats.responses.types import (
     check_size,
 )
 from hakari.formats.responses.wide import find_wide, holds_answers, total_notes, wide_cells
-from hakari.formats.tables.cells import brief, fold
+from hakari.formats.tables.cells import brief, column_letter, fold, to_number
 from hakari.formats.tables.layout import LayoutError, parse_layout, preview_of
-from hakari.formats.tables.reading import Table, column_letter, read_table, some_of
+from hakari.formats.tables.reading import Table, read_table, some_of
 from hakari.irt.data import Bools, Floats, Ints, Responses
 from hakari.messages import Message
 
@@ -41,19 +41,12 @@ def read_responses(
     keys: Mapping[str, ItemKey] | None = None,
 ) -> ResponseFile:
     """Read a response file. With a bank's `keys`, each item must be one of those codes."""
-    said = parse_layout(options.layout, ROLES)
-    table = read_table(
-        data,
-        name,
-        encoding=options.encoding,
-        sheet=options.sheet,
-        turned=said.turned,
-        prefer=holds_answers,
-        spaces=True,
-    )
+    given = parse_layout(options.layout, ROLES)
+    source = options.encoding, options.sheet
+    table = read_table(data, name, *source, turned=given.turned, prefer=holds_answers, spaces=True)
     find_code = _code_finder(keys or {})
-    parts = find_long(table, said, options) or find_wide(table, said, options, find_code)
-    roles = said.over({one.index: one.role for one in parts.columns if one.role in ROLES}, table)
+    parts = find_long(table, given, options) or find_wide(table, given, options, find_code)
+    roles = given.apply({one.index: one.role for one in parts.columns if one.role in ROLES}, table)
     for column in parts.columns:
         column.role = roles.get(column.index)
     taken = {one.index: one.role for one in parts.columns if one.role}
@@ -72,10 +65,12 @@ def read_responses(
     if unread and not parts.from_platform:
         named = some_of([one.heading or column_letter(one.index) for one in unread])
         notes.append(Message("These columns were not read as questions: {names}.", names=named))
-    attempt = next((table.numbers(one.index) for one in parts.having("attempt")), None)
+    attempt = next(
+        (table.map_column(one.index, to_number, float) for one in parts.having("attempt")), None
+    )
     del table  # what follows needs the memory
 
-    kept = _settle_no_answers(parts, cells, mark)
+    kept = _apply_no_answer(parts, cells, mark)
     kept = _drop_repeats(parts, cells, kept, people.of_row, attempt)
     present, person = _renumbered(people.of_row[cells.row[kept]])
     answered, item = _renumbered(cells.item[kept])
@@ -85,9 +80,8 @@ def read_responses(
         notes.append(Message("People with no answer, who were left out: {count}.", count=count))
     if unanswered := sorted({one.code for one in cells.items} - set(items)):
         codes = some_of(unanswered)
-        notes.append(
-            Message("Questions with no answer, which were left out: {codes}.", codes=codes)
-        )
+        note = Message("Questions with no answer, which were left out: {codes}.", codes=codes)
+        notes.append(note)
     responses, chosen = Responses(person, item, mark[kept], len(persons), len(items)), chosen[kept]
     digest = _digest(persons, items, responses, chosen)
     picks = chosen if chosen.max() >= 0 else None
@@ -102,14 +96,14 @@ def _read_cells(table: Table, parts: Parts, keys: Mapping[str, ItemKey] | None) 
         raise InvalidError("The file has no answers below its header.")
     cells = long_cells(table, parts) if parts.having("question") else wide_cells(table, parts)
     check_size(len(cells.row))
-    _settle_codes(cells, str if keys is None else _code_finder(keys))
+    _match_codes(cells, str if keys is None else _code_finder(keys))
     for item in cells.items:
         item.bank_key = (keys or {}).get(item.code)
     return cells
 
 
 def _code_finder(keys: Mapping[str, ItemKey]) -> Callable[[str], str | None]:
-    """Finds the bank's code that a heading is, or alone resembles."""
+    """Finds the bank's code that equals a heading, or the only one that resembles it."""
     alike = defaultdict(list)
     for code in keys:
         alike[fold(code)].append(code)
@@ -121,7 +115,7 @@ def _code_finder(keys: Mapping[str, ItemKey]) -> Callable[[str], str | None]:
     return find
 
 
-def _settle_codes(cells: Cells, find_code: Callable[[str], str | None]) -> None:
+def _match_codes(cells: Cells, find_code: Callable[[str], str | None]) -> None:
     answered = np.bincount(cells.item[cells.value > 0], minlength=len(cells.items))
     problems = []
     first_with: dict[str, int] = {}
@@ -148,7 +142,7 @@ def _settle_codes(cells: Cells, find_code: Callable[[str], str | None]) -> None:
     cells.item = np.array([first_with[item.code] for item in cells.items], np.int32)[cells.item]
 
 
-def _settle_no_answers(parts: Parts, cells: Cells, mark: Ints) -> Ints:
+def _apply_no_answer(parts: Parts, cells: Cells, mark: Ints) -> Ints:
     """The cells that are answers, once those that count as wrong are marked so."""
     absent = mark == NO_ANSWER
     took_part: Bools = np.full(len(parts.people), bool(parts.having("question")))
@@ -161,7 +155,7 @@ def _settle_no_answers(parts: Parts, cells: Cells, mark: Ints) -> Ints:
     elif parts.unfinished is not None and (count := int(passed_over.sum())):
         note = Message(
             "Questions with no mark in finished attempts, which were left out: {count}. To count "
-            "them as wrong, say that no answer means wrong (no_answer).",
+            "them as wrong, say that no answer means wrong.",
             count=count,
         )
         parts.notes.append(note)
@@ -178,9 +172,9 @@ def _drop_repeats(
         rows = cells.row[kept]
         kept = kept[np.lexsort([rows] if attempt is None else [rows, attempt[rows]])]
     kept = kept[::-1] if last else kept
-    if parts.from_platform:  # one whole attempt: a later one may fill its gaps knowing the keys
+    if parts.from_platform:  # one whole attempt: in a later one, the keys may be known
         rows = cells.row[kept]
-        kept = kept[rows == rows[first_places(of_row[rows])[of_row[rows]]]]
+        kept = kept[rows == rows[first_indices(of_row[rows])[of_row[rows]]]]
     kept = kept[np.unique(cells.pairs(kept, of_row), return_index=True)[1]]
     if count := count - len(kept):
         parts.notes.append(
@@ -198,7 +192,7 @@ def _renumbered(index: Ints) -> tuple[list[int], Ints]:
 
 
 def _digest(persons: list[str], items: list[str], responses: Responses, chosen: Ints) -> str:
-    """Of what was chosen where that is known, so that a corrected key makes no new file."""
+    """Hashes chosen options where known, so that a corrected key leaves the digest the same."""
     digest = hashlib.sha256(json.dumps([sorted(persons), sorted(items)]).encode())
     cell = _ranks(persons)[responses.person] * len(items) + _ranks(items)[responses.item]
     answer = np.where(chosen >= 0, chosen + 2, responses.marks)

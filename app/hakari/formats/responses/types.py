@@ -8,16 +8,17 @@ from typing import Literal
 import numpy as np
 
 from hakari.errors import TooLargeError
-from hakari.formats.person_headings import PERSON_ROLES, role_of
-from hakari.formats.tables.cells import fold, is_label, is_no_answer, plain, to_mark
+from hakari.formats.roster import PERSON_ROLES, role_of
+from hakari.formats.tables.answers import is_label, is_no_answer, to_mark
+from hakari.formats.tables.cells import column_letter, fold, plain
 from hakari.formats.tables.layout import Preview
-from hakari.formats.tables.reading import Table, column_letter
+from hakari.formats.tables.reading import Table
 from hakari.irt.data import Bools, Ints, Responses
 from hakari.messages import Message
 
 MAX_ANSWERS = 20_000_000
 MAX_PROBLEMS = 1000  # listed, of however many there are
-_SAMPLE = 500  # of its commonest texts say what a column is. Marking checks every cell.
+_SAMPLE = 500  # a column is classified by this many of its commonest texts
 
 ROLES = {
     "marks": Message("Marks"),
@@ -106,7 +107,10 @@ class Column:
 
 @dataclass(eq=False)
 class Parts:
-    """How a table is read. `header`, `key` and `maximum` are rows; `people` marks those to read."""
+    """The parts found in a table: special rows, people's rows, and columns with their roles.
+
+    `header`, `key` and `maximum` are indices of rows. `people` is a mask over the rows.
+    """
 
     options: ResponseOptions
     header: int | None
@@ -115,12 +119,38 @@ class Parts:
     maximum: int | None = None
     columns: list[Column] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
-    doubt: Message | None = None  # why the file is not to be read like this unasked
-    from_platform: bool = False  # then a row is an attempt, and a word is a mark yet to be given
+    doubt: Message | None = None  # why the user must confirm or change the layout
+    from_platform: bool = False  # then a row is an attempt, and a word means not yet marked
     unfinished: Bools | None = None  # for each row
 
     def having(self, *roles: str) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
+
+    def describe_columns(self, table: Table, headings: list[str]) -> None:
+        """Fill `columns` with each one that is not to be ignored."""
+        ignored, missing = map(split_option, (self.options.ignore, self.options.missing))
+        named = {plain(heading) for heading in headings}
+        kinds: dict[int, tuple[bool, bool, bool]] = {}
+        for index, heading in enumerate(headings):
+            if plain(heading) in ignored or column_letter(index).lower() in ignored - named:
+                continue
+            rows, values = table.filled(index)
+            values = values[self.people[rows]]
+            column = Column(index, heading.strip(), role_of(heading))
+            distinct, counts = np.unique(values, return_counts=True)
+            sample = np.argsort(-counts, kind="stable")[:_SAMPLE]
+            distinct, counts = distinct[sample].tolist(), counts[sample].tolist()
+            for value, count in zip(distinct, counts, strict=True):
+                text = table.texts[value]
+                if value not in kinds:
+                    absent = is_no_answer(text) or plain(text) in missing
+                    kinds[value] = absent, to_mark(text) is not None, is_label(text)
+                absent, mark, label = kinds[value]
+                if not absent:
+                    column.cells[text] += count
+                    column.marks += count * mark
+                    column.labels += count * (mark or label)
+            self.columns.append(column)
 
 
 @dataclass
@@ -137,7 +167,7 @@ class FileItem:
 
 @dataclass(eq=False)
 class Cells:
-    """Which row's answer to what each cell is. `row`, `item` and `value` are (n_cells,)."""
+    """The cells that hold answers. `row`, `item` and `value` are (n_cells,)."""
 
     items: list[FileItem]
     row: Ints
@@ -158,33 +188,5 @@ def check_size(n_cells: int) -> None:
         )
 
 
-def listed(option: str | None) -> set[str]:
+def split_option(option: str | None) -> set[str]:
     return {plain(part) for part in (option or "").split(",")} - {""}
-
-
-def survey(table: Table, headings: list[str], parts: Parts) -> list[Column]:
-    """A description of each column that is not to be ignored."""
-    ignored, missing = listed(parts.options.ignore), listed(parts.options.missing)
-    named = {plain(heading) for heading in headings}
-    kinds: dict[int, tuple[bool, bool, bool]] = {}
-    columns = []
-    for index, heading in enumerate(headings):
-        if plain(heading) in ignored or column_letter(index).lower() in ignored - named:
-            continue
-        rows, values = table.filled(index)
-        values = values[parts.people[rows]]
-        column = Column(index, heading.strip(), role_of(heading))
-        distinct, counts = np.unique(values, return_counts=True)
-        sample = np.argsort(-counts, kind="stable")[:_SAMPLE]
-        for value, count in zip(distinct[sample].tolist(), counts[sample].tolist(), strict=True):
-            text = table.texts[value]
-            if value not in kinds:
-                absent = is_no_answer(text) or plain(text) in missing
-                kinds[value] = absent, to_mark(text) is not None, is_label(text)
-            absent, mark, label = kinds[value]
-            if not absent:
-                column.cells[text] += count
-                column.marks += count * mark
-                column.labels += count * (mark or label)
-        columns.append(column)
-    return columns

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from hakari.errors import InvalidError, Problem
-from hakari.formats.person_headings import role_of
 from hakari.formats.responses.people import identifying
 from hakari.formats.responses.platforms import find_platform, lacks_marks
 from hakari.formats.responses.types import (
@@ -17,19 +16,10 @@ from hakari.formats.responses.types import (
     Parts,
     ResponseOptions,
     check_size,
-    survey,
 )
-from hakari.formats.tables.cells import (
-    SUMMARY_LABELS,
-    brief,
-    fold,
-    is_label,
-    is_no_answer,
-    letter_positions,
-    to_mark,
-    to_number,
-    words,
-)
+from hakari.formats.roster import role_of
+from hakari.formats.tables.answers import is_label, is_no_answer, letter_positions, to_mark
+from hakari.formats.tables.cells import SUMMARY_LABELS, brief, fold, to_number, words
 from hakari.formats.tables.layout import Layout
 from hakari.formats.tables.reading import TOP_ROWS, Table, some_of
 from hakari.irt.data import Ints
@@ -53,17 +43,17 @@ _TOTAL = re.compile(
 
 
 def find_wide(
-    table: Table, said: Layout, options: ResponseOptions, in_bank: Callable[[str], object]
+    table: Table, given: Layout, options: ResponseOptions, in_bank: Callable[[str], object]
 ) -> Parts:
-    parts = _find_rows(table, said, options)
+    parts = _find_rows(table, given, options)
     headings = [""] * table.width
     if parts.header is not None:
         row = table.top[parts.header]
         headings = row if role_of(row[0]) else table.headings(parts.header)
-    columns = parts.columns = survey(table, headings, parts)
-    if find_platform(table, parts) or not columns:
+    parts.describe_columns(table, headings)
+    if find_platform(table, parts) or not (columns := parts.columns):
         return parts
-    if "marks" not in said.columns.values() and lacks_marks(columns):
+    if "marks" not in given.columns.values() and lacks_marks(columns):
         parts.doubt = Message(
             "The file has what each person answered, but not which answers were right. In Moodle, "
             "download the Grades report. In Google Forms, choose Download responses (.csv)."
@@ -76,8 +66,10 @@ def find_wide(
     first = columns[0]
     if not first.index and not first.role and first.is_distinct and not identifying(columns):
         first.role = "id"
-    if said.turned is None and (why := _questions_in_rows(first, parts.having("marks"))):
-        parts.doubt = Message("{why} Or swap rows and columns (--layout turned=yes).", why=why)
+    if given.turned is None and _has_questions_in_rows(first, parts.having("marks")):
+        parts.doubt = Message(
+            "The rows seem to be items. Swap rows and columns, or confirm that they are people."
+        )
     return parts
 
 
@@ -92,26 +84,20 @@ def _has_key(column: Column, key: str) -> bool:
     )
 
 
-def _questions_in_rows(first: Column, marked: list[Column]) -> Message | None:
+def _has_questions_in_rows(first: Column, marked: list[Column]) -> bool:
     def are_questions(texts: list[str]) -> bool:
         return 2 * sum(bool(_NUMBERED_QUESTION.fullmatch(fold(one))) for one in texts) > len(texts)
 
     heading = fold(first.heading)
     if first.marks == first.size or heading == "id":
-        return None
-    if heading in _QUESTIONS_IN_ROWS:
-        return Message(
-            'The first column is headed "{heading}", so the rows seem to be items. Give each '
-            "person a row and each item a column, or use the columns person, item and correct.",
-            heading=first.heading,
-        )
-    if are_questions(list(first.cells)) and not are_questions([one.heading for one in marked]):
-        return Message("The rows seem to be items. Give each person a row.")
-    return None
+        return False
+    return heading in _QUESTIONS_IN_ROWS or (
+        are_questions(list(first.cells)) and not are_questions([one.heading for one in marked])
+    )
 
 
 def wide_cells(table: Table, parts: Parts) -> Cells:
-    """Empty cells are among them only if they count as wrong."""
+    """The cells of the items' columns, with empty ones only if they count as wrong."""
     items = _items(table, parts)
     if parts.options.no_answer == "wrong":
         check_size(len(table) * len(items))
@@ -135,9 +121,8 @@ def _items(table: Table, parts: Parts) -> list[FileItem]:
             "nothing for no answer, or use the three columns person, item and correct."
         )
     if parts.header is None:
-        parts.notes.append(
-            Message("The file has no header, so its questions are called item1, item2…")
-        )
+        note = Message("The file has no header, so its questions are called item1, item2…")
+        parts.notes.append(note)
     keys, maxima = (
         [""] * table.width if row is None else table.row(row) for row in (parts.key, parts.maximum)
     )
@@ -163,7 +148,9 @@ def total_notes(table: Table, parts: Parts, cells: Cells, mark: Ints) -> list[Me
     if len(totals) != 1 or parts.from_platform or parts.having("question"):
         return []
     row, item = cells.row[mark == 1], cells.item[mark == 1]
-    excess = np.bincount(row, minlength=len(table)) - table.numbers(totals[0].index)
+    excess = np.bincount(row, minlength=len(table)) - table.map_column(
+        totals[0].index, to_number, float
+    )
     right = np.bincount(item, minlength=len(cells.items))
     counted = np.bincount(item, excess[row] < 1, len(right)) > 0
     extra = []
@@ -181,18 +168,18 @@ def total_notes(table: Table, parts: Parts, cells: Cells, mark: Ints) -> list[Me
     return [note]
 
 
-def _find_rows(table: Table, said: Layout, options: ResponseOptions) -> Parts:
+def _find_rows(table: Table, given: Layout, options: ResponseOptions) -> Parts:
     found, first = _find_header(table.top)
-    if (header := said.header_in(table, found)) != found:
+    if (header := given.header_in(table, found)) != found:
         first = (found or 0) if header is None else header + 1
-    rows = Parts(options, header, np.arange(len(table)) >= first)
+    parts = Parts(options, header, np.arange(len(table)) >= first)
     if header is not None:
         above = [index for index in range(header) if _is_bare_key(table.top[index])]
-        rows.key = above[-1] if above else None
-        table.drop_repeats(header, rows.people)
+        parts.key = above[-1] if above else None
+        table.drop_header_copies(header, parts.people)
     for index in sorted({*range(len(table.top)), *range(len(table))[-TOP_ROWS:]} - {header}):
-        _read_label(table, index, rows, first)
-    return rows
+        _read_label(table, index, parts, first)
+    return parts
 
 
 def _find_header(top: list[list[str]]) -> tuple[int | None, int]:
@@ -204,7 +191,9 @@ def _find_header(top: list[list[str]]) -> tuple[int | None, int]:
         for index, cells in enumerate(filled)
         if (2 * len(cells) > widest or _is_data(cells)) and _label(top[index]) not in _KEY
     ] or [0]
-    data = (index for index in wide if _is_data(filled[index]) and not _tops_header(filled, index))
+    data = (
+        index for index in wide if _is_data(filled[index]) and not _is_above_header(filled, index)
+    )
     first_data = next(data, len(top))
     # A header names many different things, where other rows repeat a few answers.
     before = [index for index in wide if index < first_data]
@@ -220,7 +209,7 @@ def _is_data(cells: list[str]) -> bool:
     return 2 * answers >= len(cells) and not names and not _counts_up(cells)
 
 
-def _tops_header(filled: list[list[str]], index: int) -> bool:
+def _is_above_header(filled: list[list[str]], index: int) -> bool:
     """A row like 1, 1, 2 that comes first, above a row of names, holds a key or points."""
     below = filled[index + 1] if index + 1 < len(filled) else []
     is_first = not any(len(cells) > len(filled[index]) for cells in filled[:index])
@@ -258,20 +247,20 @@ def _is_bare_key(row: list[str]) -> bool:
     return labels > 1 and 2 * labels > len(cells) and short and not numbering
 
 
-def _read_label(table: Table, index: int, rows: Parts, first: int) -> None:
+def _read_label(table: Table, index: int, parts: Parts, first: int) -> None:
     row = table.row(index)
     label = _label(row)
     text = next(filter(None, row))
     if label in _KEY and _is_labelled_key(table, index, first):
-        rows.key = index
+        parts.key = index
     elif label in _MAXIMUM:
-        rows.maximum = index
-    elif label in SUMMARY_LABELS and rows.people[index]:
+        parts.maximum = index
+    elif label in SUMMARY_LABELS and parts.people[index]:
         note = Message('The row "{label}" was left out, as it is no one\'s.', label=brief(text))
-        rows.notes.append(note)
+        parts.notes.append(note)
     else:
         return
-    rows.people[index] = False
+    parts.people[index] = False
 
 
 def _is_labelled_key(table: Table, index: int, first: int) -> bool:
@@ -299,30 +288,36 @@ def _find_items(columns: list[Column], known: Container[int]) -> list[Column]:
 
     Taking too many is the safe side, since a cell that is no answer is then an error.
     """
-    open_ = [
+    candidates = [
         column
         for column in columns
         if (column.index in known and not (column.index == 0 and column.role in ("id", "name")))
         or not (column.role or _is_total(column))
     ]
-    if open_ and open_[0].index not in known and _holds_ids(open_[0], open_[1:]):
-        open_ = open_[1:]
-    marked = [column for column in open_ if _holds_marks(column)]
-    lettered = [column for column in open_ if 2 * column.labels > column.size]
+    if (
+        candidates
+        and candidates[0].index not in known
+        and _holds_ids(candidates[0], candidates[1:])
+    ):
+        candidates = candidates[1:]
+    marked = [column for column in candidates if _holds_marks(column)]
+    lettered = [column for column in candidates if 2 * column.labels > column.size]
     pure = sum(column.marks == column.size for column in marked)
-    core = {*marked, *(column for column in open_ if column.index in known)}
+    core = {*marked, *(column for column in candidates if column.index in known)}
     if len(lettered) > 2 * pure:
         core.update(lettered)
     if not core:
         return []
     patterns = {column.pattern for column in core} - {""}
-    places = [column.index for column in open_ if column in core or column.pattern in patterns]
-    spanned = [column for column in open_ if places[0] <= column.index <= places[-1]]
+    places = [column.index for column in candidates if column in core or column.pattern in patterns]
+    spanned = [column for column in candidates if places[0] <= column.index <= places[-1]]
     if not any(column.heading for column in columns):
         return spanned
     # An item that nobody answered is kept, so that it can be reported.
     inside = {column for column in spanned if column.size}
-    return [column for column in open_ if column in inside or (column.heading and not column.size)]
+    return [
+        column for column in candidates if column in inside or (column.heading and not column.size)
+    ]
 
 
 def _is_total(column: Column) -> bool:

@@ -11,7 +11,6 @@ import struct
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain, pairwise
 from string import digits
 from xml.etree.ElementTree import Element, fromstring, iterparse
@@ -19,10 +18,10 @@ from xml.etree.ElementTree import Element, fromstring, iterparse
 import xlrd
 
 from hakari.formats.archive import Archive, is_zip
-from hakari.formats.tables.cells import Picture
+from hakari.formats.tables.cells import Picture, column_index
 from hakari.questions.markup.sources import data_address
 
-# Formats 14 and 22 follow the reader's locale, so they get an order that nobody misreads.
+# Formats 14 and 22 follow the reader's locale, so they are shown in ISO order.
 _SHORT_DATES = {14: "yyyy-mm-dd", 22: "yyyy-mm-dd h:mm"}
 _BUILT_IN = xlrd.formatting.std_format_strings | _SHORT_DATES
 _SCRIPTS = {
@@ -77,7 +76,7 @@ class Appearance:
             marks = [None, *(_MARKS.get(book.font_list[font].escapement) for _, font in runs)]
             cuts = [0, *(2 * start for start, _ in runs), len(units)]
             parts = (units[slice(*span)].decode("utf-16-le", "ignore") for span in pairwise(cuts))
-            self.texts[row][column] = "".join(map(_scripted, parts, marks))
+            self.texts[row][column] = "".join(map(_in_script, parts, marks))
         start = book._sh_abs_posn[sheet.number]
         end = min((one for one in book._sh_abs_posn if one > start), default=len(book.mem))
         for corners in _XLS_DRAWING.findall(book.mem, start, end):
@@ -114,7 +113,7 @@ class Appearance:
             row, column = int(element.get("r", row + 2)) - 1, -1
             for cell in element:
                 letters = cell.get("r", "").rstrip(digits)
-                column = _column(letters) if letters else column + 1
+                column = column_index(letters) if letters else column + 1
                 if code := formats.get(cell.get("s", "0")):
                     self.formats[row][column] = code
                 if cell.get("t") == "s":
@@ -166,7 +165,7 @@ class Appearance:
         self.texts |= dict.fromkeys(rows if texts else (), texts)
 
 
-def _scripted(text: str, mark: str | None) -> str:
+def _in_script(text: str, mark: str | None) -> str:
     """Raised or lowered text in Unicode's own signs, or else written as in 2^(1.5)."""
     if not mark or not (core := text.strip()):
         return text
@@ -182,7 +181,7 @@ def _rich_text(string: Element | None) -> str:
     if string is None or string.find("{*}r/{*}rPr/{*}vertAlign") is None:
         return ""
     return "".join(
-        _scripted(
+        _in_script(
             run.findtext("{*}t", "").replace("_x000D_", ""),
             next((_MARKS.get(one.get("val")) for one in run.iterfind("{*}rPr/{*}vertAlign")), None),
         )
@@ -194,7 +193,7 @@ def _ods_text(element: Element, marks: dict[str, str]) -> str:
     blank = {"s": " ", "tab": "\t", "line-break": "\n"}.get(element.tag.rpartition("}")[2], "")
     text = blank * int(_attribute(element, "c") or 1) + (element.text or "")
     text += "".join(_ods_text(part, marks) + (part.tail or "") for part in element)
-    return _scripted(text, marks.get(_attribute(element, "style-name")))
+    return _in_script(text, marks.get(_attribute(element, "style-name")))
 
 
 def _drawings(archive: Archive, path: str) -> Iterator[Picture]:
@@ -230,8 +229,3 @@ def _links(archive: Archive, path: str) -> dict[str, str]:
 
 def _attribute(element: Element, name: str) -> str:
     return next((value for key, value in element.items() if key.endswith("}" + name)), "")
-
-
-@cache
-def _column(letters: str) -> int:
-    return sum((ord(one) - 64) * 26**power for power, one in enumerate(reversed(letters))) - 1

@@ -1,33 +1,12 @@
-"""What a table's cell holds: a number, a known word, a mark, or the label of an option."""
+"""A table's cells: their types, their column letters, and their text as a word or number."""
 
 import math
 import re
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple, Self
 
 from hakari.questions.characters import normal
-
-_NO_ANSWER = {
-    *("", "na", "n/a", "#n/a", "<na>", "nan", "null", ".", "-", "--", "–", "—", "―", "‐", "ー"),
-    *("blank", "omit", "omitted", "missing", "skipped", "未回答", "無回答", "未解答", "無解答"),
-    *("無答", "欠席"),
-}
-_NO_ANSWER_NUMBERS = {-99, -999}
-_RIGHT = "true correct right vrai wahr verdadero verdadeiro vero ○ ◯ 〇 ◎ ⭕ o ✓ ✔ ✅ 正 正解 正答"
-_WRONG = "false incorrect wrong faux falsch falso × ✕ ✖ ✗ ✘ ❌ ☓ x 誤 不正解 誤答"
-_MARK_WORDS = dict.fromkeys(_RIGHT.split(), 1.0) | dict.fromkeys(_WRONG.split(), 0.0)
-_POINTS_OUT_OF = re.compile(r"(\S+) / [0-9.,]+")
-
-_KANA = "アイウエオカキクケコ"
-_POSITIONS = {
-    letter: position
-    for alphabet in ("abcdefghijklmnopqrstuvwxyz", _KANA, "あいうえおかきくけこ")
-    for position, letter in enumerate(alphabet)
-}
-_LABEL_WORDS = re.compile(r"\b(option|choice|answer|and)(?![a-z]{2})|選択肢|番目?|と")
-_GAPS = re.compile(r"[\s,;|/&+、・()\[\]_]+|\.(?![0-9])")
-_WHOLE_NUMBER = re.compile(r"([0-9]{1,3})(\.0+)?")
-CIRCLED = re.compile(r"[①-⑳]")
 
 
 class NumberCell(str):
@@ -41,13 +20,13 @@ class NumberCell(str):
         return cell
 
     def __eq__(self, other: object) -> bool:
-        """So that no set or cache takes a mark of 0.5, shown as 1, for a mark of 1."""
+        """Compares the values too: a mark of 0.5 that is shown as 1 is not a mark of 1."""
         return str.__eq__(self, other) is True and getattr(other, "value", self.value) == self.value
 
     __hash__ = str.__hash__
 
     def bare(self) -> str:
-        """As it is rounded, without a currency, a unit or marks between its thousands."""
+        """The number as shown, without its currency, unit or thousands separators."""
         if not (found := _SHOWN_NUMBER.search(self)) or "%" in self:
             return str(self)
         if "/" in found[0]:
@@ -109,7 +88,7 @@ def words(listed: str) -> frozenset[str]:
     return frozenset(map(fold, listed.split(",")))
 
 
-# What stands first in a row of totals below a table.
+# The label of a row of totals below a table.
 SUMMARY_LABELS = words(
     "total, totals, sum, mean, average, overall average, group average, class average, median, sd,"
     "average score, mean score, total score, total correct, number correct,"
@@ -133,7 +112,7 @@ def to_number(text: str) -> float | None:
 
 
 def tidy_id(text: str) -> str:
-    """An id as it was before a program wrote 7 as 7.0, or a keyboard made it ７."""
+    """An id in its usual form: 7 for 7.0 or ７."""
     if not text.isascii():
         text = normal("NFC", text).translate(_NARROW_DIGITS)
     text = text.strip()
@@ -151,44 +130,10 @@ def brief(text: str) -> str:
     return text if len(text) <= 40 else text[:39] + "…"
 
 
-def is_no_answer(text: str) -> bool:
-    return plain(text) in _NO_ANSWER or to_number(text) in _NO_ANSWER_NUMBERS
+def column_letter(column: int) -> str:
+    return (column_letter(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
 
 
-def to_mark(text: str) -> int | None:
-    """1 or 0, however it is written."""
-    value = _MARK_WORDS.get(plain(text).removesuffix("\ufe0f"), to_number(text))
-    return int(value) if value in (0, 1) else None
-
-
-def to_points(text: str) -> float | None:
-    """The 0.5 of "0.5" or of "0.50 / 1"."""
-    out_of = _POINTS_OUT_OF.fullmatch(plain(text))
-    points = to_number(out_of[1] if out_of else text)
-    return to_mark(text) if points is None else points
-
-
-def _label_parts(text: str) -> list[str]:
-    spaced = CIRCLED.sub(r" \g<0> ", text)
-    return _GAPS.sub(" ", _LABEL_WORDS.sub(" ", plain(spaced))).split() if len(text) < 250 else []
-
-
-def letter_positions(text: str) -> list[int] | None:
-    """The positions, from 0, if the text is letters of which none is repeated."""
-    letters = "".join(_label_parts(text))
-    if letters and len(set(letters)) == len(letters) and set(letters) <= _POSITIONS.keys():
-        return [_POSITIONS[letter] for letter in letters]
-    return None
-
-
-def whole_numbers(text: str) -> list[int] | None:
-    """The numbers as written, if the text is whole numbers of which none is repeated."""
-    matches = [_WHOLE_NUMBER.fullmatch(part) for part in _label_parts(text)]
-    numbers = [int(match[1]) for match in matches if match]
-    return numbers if numbers and len(set(numbers)) == len(matches) else None
-
-
-def is_label(text: str) -> bool:
-    """Whether the text is one letter or one digit."""
-    numbers = whole_numbers(text) or [10]
-    return len(letter_positions(text) or ()) == 1 or (len(numbers) == 1 and numbers[0] < 10)
+@cache
+def column_index(letters: str) -> int:
+    return sum((ord(one) - 64) * 26**power for power, one in enumerate(letters.upper()[::-1])) - 1

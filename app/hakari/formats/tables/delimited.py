@@ -14,7 +14,7 @@ from hakari.errors import InvalidError
 _DELIMITERS = "\t;,|"
 _SAMPLE_CHARACTERS = 2**20
 _SAMPLE_ROWS = 200
-# Few enough that other threads get their turn, and that rows die before the collector sees them.
+# Small batches let other threads run, and are freed before the garbage collector scans them.
 _CELLS_AT_ONCE = 2**16
 _EXCEL_HINT = re.compile(r'"?sep=([\t;,|])"?[\r\n]')
 _STARTS_FORMULA = re.compile(r"'*[=+\-@\s]")
@@ -35,9 +35,7 @@ def unescape_formula(text: str) -> str:
 
 def split_rows(text: str, delimiter: str) -> Iterator[list[list[str]]]:
     """Every row, empty ones too, in batches."""
-    # Programs that write tabs often quote nothing, so that a cell may begin with a bare quote.
-    rows = _reader(text, delimiter, quoted=delimiter != "\t" or _quotes_pair_up(text))
-    done, size = 0, 1
+    rows, done, size = _reader(text, delimiter), 0, 1
     while True:
         batch: list[list[str]] = []
         try:
@@ -55,7 +53,9 @@ def split_rows(text: str, delimiter: str) -> Iterator[list[list[str]]]:
         size = 1 + _CELLS_AT_ONCE // (max(map(len, batch)) + 100)
 
 
-def _reader(text: str, delimiter: str, *, quoted: bool = True) -> Iterator[list[str]]:
+def _reader(text: str, delimiter: str, *, quoted: bool = False) -> Iterator[list[str]]:
+    # Programs that write tabs often quote nothing, so that a cell may begin with a bare quote.
+    quoted = quoted or delimiter != "\t" or _quotes_pair_up(text)
     # StringIO would hold four bytes for every character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
     return csv.reader(
@@ -69,7 +69,7 @@ def _reader(text: str, delimiter: str, *, quoted: bool = True) -> Iterator[list[
 
 def _quotes_pair_up(text: str) -> bool:
     try:
-        return '"' not in text or all(True for _ in _reader(text, "\t"))
+        return '"' not in text or all(True for _ in _reader(text, "\t", quoted=True))
     except csv.Error:
         return False
 
@@ -92,7 +92,6 @@ def _evenness(sample: str, delimiter: str) -> int:
     widths: Counter[int] = Counter()
     # The sample may end inside a quoted cell, and a wrong delimiter trips on the first one.
     with suppress(csv.Error):
-        rows = _reader(sample, delimiter, quoted=delimiter != "\t" or _quotes_pair_up(sample))
-        for row in islice(rows, _SAMPLE_ROWS):
+        for row in islice(_reader(sample, delimiter), _SAMPLE_ROWS):
             widths[len(row)] += len(row) > 1
     return widths.total() + max(widths.values(), default=0)

@@ -1,13 +1,13 @@
-"""Which part of a table holds what: as a person says it, and as a preview shows it."""
+"""Which part of a table holds what: as a user gives it, and as a preview shows it."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from hakari.errors import InvalidError, Problem, field_error
-from hakari.formats.tables.cells import brief, plain
-from hakari.formats.tables.reading import MAX_COLUMNS, Table, column_letter
+from hakari.formats.tables.cells import brief, column_index, column_letter, plain
+from hakari.formats.tables.reading import MAX_COLUMNS, Table
 from hakari.messages import Message
 
 # What a reader can take a column for: each role's name in a layout, and its label on a page.
@@ -23,7 +23,7 @@ _ROW = re.compile(r"[0-9]{1,8}")
 
 @dataclass(frozen=True)
 class Layout:
-    """Spelled as in "header=2,turned=no,A=question,B-E=option". What is left open is found."""
+    """Spelled as in "header=2,turned=no,A=question,B-E=option". What it omits is detected."""
 
     header: int | None = None  # its row as a spreadsheet numbers it, or 0 if there is none
     turned: bool | None = None  # rows and columns change places before the table is read
@@ -40,7 +40,7 @@ class Layout:
         return ",".join(parts)
 
     def header_in(self, table: Table, found: int | None) -> int | None:
-        """The index of the header row that was said, or else `found`. None if there is none."""
+        """The index of the header row that was given, or else `found`. None if there is none."""
         if not self.header:
             return found if self.header is None else None
         numbers = table.row_numbers[: len(table.top)].tolist()
@@ -49,15 +49,10 @@ class Layout:
             raise field_error("layout", why)
         return int(numbers.index(self.header))
 
-    def over(
-        self, found: Mapping[int, str], table: Table, *, adding: Container[str] = ()
-    ) -> dict[int, str]:
-        """The role of each column, with what was said in place of what was found.
-
-        A role that was said leaves the columns that it was found in, unless it is in `adding`.
-        """
-        moved = {role for role in self.columns.values() if role not in adding}
-        roles = {column: role for column, role in found.items() if role not in moved}
+    def apply(self, found: Mapping[int, str], table: Table) -> dict[int, str]:
+        """Each column's role. A role that is given leaves the columns that it was found in."""
+        given = set(self.columns.values())
+        roles = {column: role for column, role in found.items() if role not in given}
         roles |= self.columns
         return {at: roles[at] for at in sorted(roles) if roles[at] != IGNORE and at < table.width}
 
@@ -88,22 +83,18 @@ def parse_layout(text: str | None, roles: Roles | None = None) -> Layout:
 def _span(letters: str) -> range:
     if not (ends := _SPAN.fullmatch(letters)):
         return range(0)
-    first, last = (
-        sum(26**power * (ord(letter) - 96) for power, letter in enumerate(reversed(end)))
-        for end in (ends[1], ends[2] or ends[1])
-    )
-    return range(first - 1, min(last, MAX_COLUMNS))
+    return range(column_index(ends[1]), min(column_index(ends[2] or ends[1]) + 1, MAX_COLUMNS))
 
 
 @dataclass(frozen=True)
 class Preview:
-    """What was taken for what, with the table's first rows. It is plain data, fit to be stored."""
+    """The layout that a table was read with, and its first rows, as data that can be stored."""
 
     layout: str  # whole, so that it reads the table in the same way again
     header: int
     turned: bool
     roles: dict[str, str]
-    columns: dict[str, str]  # the letter and role of the first that hold anything
+    columns: dict[str, str]  # each shown column's letter and role
     rows: list[tuple[int, list[str]]]  # each one's number, and its cells in those columns
     sheet: str | None
     sheets: list[str]

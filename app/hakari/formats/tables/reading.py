@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from hakari.errors import InvalidError, TooLargeError
-from hakari.formats.tables.cells import NumberCell, Picture, brief, to_number
+from hakari.formats.tables.cells import NumberCell, Picture, brief, column_letter
 from hakari.formats.tables.delimited import find_delimiter, split_rows, unescape_formula
 from hakari.formats.text import decode
-from hakari.irt.data import Bools, Floats, Ints
+from hakari.irt.data import Bools, Ints
 from hakari.messages import Message
 from hakari.questions.markup.checks import MAX_IMAGES
 
@@ -96,8 +96,8 @@ class Table:
                 return ["", *row[:-1]]
         return row
 
-    def drop_repeats(self, header: int, rows: Bools) -> None:
-        """Unmark the copies of the header that files joined end to end have among their rows."""
+    def drop_header_copies(self, header: int, rows: Bools) -> None:
+        """Clear in `rows` the copies of the header, which concatenated files have."""
         copies = np.arange(len(self))
         for column in range(self.width):
             if len(copies) > 1:
@@ -119,16 +119,16 @@ class Table:
         cells[rows] = values
         return cells
 
-    def numbers(self, column: int) -> Floats:
-        """Every row's cell as a number, or NaN."""
+    def map_column(self, column: int, convert: Callable[[str], Any], dtype: type) -> Any:
+        """An array of every row's converted cell. Each distinct text is converted once."""
         values, inverse = np.unique(self.column(column), return_inverse=True)
-        return np.array([to_number(self.texts[one]) for one in values.tolist()], float)[inverse]
+        return np.array([convert(self.texts[one]) for one in values.tolist()], dtype)[inverse]
 
     def used_columns(self) -> list[int]:
         return np.flatnonzero(np.diff(self._by_column[2])).tolist()
 
     def turn(self) -> "Table":
-        """The table with its rows for columns. `where` still names the cells of the file."""
+        """The transposed table. `where` still names the cells of the file."""
         width = int(self.row_numbers[-1])
         if width > MAX_COLUMNS:
             raise TooLargeError("A table is turned only up to {limit} rows.", limit=MAX_COLUMNS)
@@ -164,10 +164,6 @@ class Table:
         return rows[order], self._values[order], starts
 
 
-def column_letter(column: int) -> str:
-    return (column_letter(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
-
-
 def some_of(names: Sequence[str]) -> str:
     """The first of these, for a message, with a count of the rest."""
     named, rest = ", ".join(map(brief, names[:20])), len(names) - 20
@@ -184,9 +180,9 @@ def unread_notes(headings: Mapping[int, str]) -> list[Message]:
 def read_table(
     data: bytes,
     name: str,
-    *,
     encoding: str | None = None,
     sheet: str | None = None,
+    *,
     turned: bool | None = None,
     prefer: Callable[[Table], object] = bool,
     spaces: bool = False,
@@ -208,9 +204,7 @@ def read_table(
                 "XLSX or CSV.",
                 name=name,
             )
-        tables = [
-            _read_text(text, encoding, find_delimiter(text, spaces=spaces), top_only and not turned)
-        ]
+        tables = [_read_text(text, encoding, find_delimiter(text, spaces=spaces), top_only)]
     if not (tables := [table for table in tables if len(table)]):
         raise InvalidError('"{name}" is empty.', name=name)
     table = next(filter(prefer, tables), tables[0]) if len(tables) > 1 else tables[0]
@@ -225,13 +219,12 @@ def read_table(
     if any(one.top < 0 for one in table.pictures):
         table.notes.append(Message("A picture is anchored to no cell, so it was left out."))
     if others:
-        table.notes.append(
-            Message(
-                'Only the sheet "{sheet}" was read. The workbook also has: {others}.',
-                sheet=table.sheet,
-                others=", ".join(others),
-            )
+        note = Message(
+            'Only the sheet "{sheet}" was read. The workbook also has: {others}.',
+            sheet=table.sheet,
+            others=", ".join(others),
         )
+        table.notes.append(note)
     return table
 
 

@@ -62,11 +62,8 @@ def _rows(sheet: CalamineSheet, appearance: Appearance) -> Iterator[list[RawCell
             continue
         row: list[Any] = [""] * (sheet.end[1] + 1 - len(values)) + values
         formats, texts = appearance.formats.get(index, {}), appearance.texts.get(index, {})
-        for at in {
-            *formats,
-            *texts,
-            *(at for at, one in enumerate(row) if type(one) not in _PLAIN),
-        }:
+        typed = (at for at, one in enumerate(row) if type(one) not in _PLAIN)
+        for at in {*formats, *texts, *typed}:
             if at < len(row):
                 row[at] = _raw(row[at], formats.get(at), texts.get(at))
         yield row

@@ -11,6 +11,7 @@ from typing import Any
 from hakari.errors import InvalidError, TooLargeError
 from hakari.formats.archive import Archive, is_zip
 from hakari.formats.tables.cells import Picture
+from hakari.messages import Message
 
 # A kind of cell and its arguments make a tuple, since a DateCell would equal the same plain text.
 RawCell = str | float | tuple[Any, ...]
@@ -24,6 +25,10 @@ _MEMORY_PER_BYTE = 8
 _MAX_MEMORY = 2 * 2**30
 _BASE_SECONDS = 30
 _BYTES_PER_SECOND = 2**20
+_TOO_LARGE = Message(
+    "A sheet spans too many rows and columns. Delete any cells that lie far from the table, "
+    "or save it as CSV."
+)
 
 
 def read_workbook(data: bytes, sheet: str | None) -> Iterator[str | Picture | Rows]:
@@ -41,11 +46,11 @@ def read_workbook(data: bytes, sheet: str | None) -> Iterator[str | Picture | Ro
             check=False,
         )
     except subprocess.TimeoutExpired as error:
-        raise _too_large() from error
+        raise TooLargeError(_TOO_LARGE) from error
     if child.returncode == HAS_PASSWORD:
         raise InvalidError("The workbook has a password. Save it without one.")
     if child.returncode == PAST_LIMIT or b"memory allocation" in child.stderr:
-        raise _too_large()
+        raise TooLargeError(_TOO_LARGE)
     if child.returncode:
         raise InvalidError(
             "The file is not a spreadsheet, or it is damaged. Save it again as XLSX or CSV."
@@ -61,10 +66,3 @@ def _unpacked_size(data: bytes) -> int:
     archive = Archive(data)
     archive.check_sizes()
     return sum(map(archive.size, archive.paths))
-
-
-def _too_large() -> TooLargeError:
-    return TooLargeError(
-        "A sheet spans too many rows and columns. Delete any cells that lie far from the table, "
-        "or save it as CSV."
-    )

@@ -52,7 +52,7 @@ def write_csv(header: Sequence[str], rows: Rows) -> bytes:
     while some := list(islice(rest, _CELLS_AT_ONCE // (len(header) + 1) + 1)):
         lines += map(",".join, zip(*map(_csv_column, zip_longest(*some)), strict=True))
     text = "".join([(line or '""') + "\r\n" for line in lines])
-    # Excel needs the mark to see UTF-8, but some scripts take it for part of the first heading.
+    # Excel needs the byte-order mark to see UTF-8, but some scripts read it as part of a heading.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
@@ -107,9 +107,7 @@ def _value(value: Any) -> str | int | float | None:
         return "TRUE" if value else "FALSE"
     if isinstance(value, Integral):
         return int(value)
-    if isinstance(value, Real):
-        return _value(float(value))
-    return str(value)
+    return _value(float(value)) if isinstance(value, Real) else str(value)
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, *style: Any) -> None:

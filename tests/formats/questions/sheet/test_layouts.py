@@ -143,3 +143,14 @@ def test_several_keys_say_whether_one_is_enough(heading, layout, kind, note):
     text = f'Question,Answer 1,Answer 2,Answer 3,{heading} // Gas?,Ne,Fe,Ar,"1,3"'
     file = read(text, layout=layout)
     assert (keys(file), file.items[0].kind, note in file.notes[0].why) == (["Ne+Ar"], kind, True)
+
+
+def test_cells_past_the_header_are_refused_until_their_column_is_left_out():
+    text = "question,A,B,answer // Which?,x,y,B,checked // And?,x,y,A,"
+    first = read(text)
+    assert "more cells than the header" in first.errors[0].why
+    # An unquoted comma looks the same, so sending the preview's own layout back settles nothing.
+    assert read(text, layout=first.preview.layout).errors == first.errors
+    left_out = read(text, layout=first.preview.layout.replace("E=surplus", "E=ignore"))
+    assert (left_out.errors, keys(left_out)) == ([], keys(read(text.replace("checked", ""))))
+    assert len(left_out.items) == 2

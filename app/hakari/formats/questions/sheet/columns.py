@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hakari.formats.parameters import PARAMETERS, names_a_model
-from hakari.formats.tables.cells import fold, letter_positions, plain, words
+from hakari.formats.tables.answers import letter_positions
+from hakari.formats.tables.cells import fold, plain, words
 from hakari.messages import Message
 
 FIELDS = {
@@ -135,7 +136,7 @@ _SERIES = {
         "keyword, correct, score, column, unnamed, response trait, ヒント, 解説, タグ, 画像"
     ),
 }
-_AFTERTHOUGHT = re.compile(r"^\d+\. (?=\w{4})|[(\[](?![a-z0-9][)\]]).*|[ _]text$| - .*")
+_REMARKS = re.compile(r"^\d+\. (?=\w{4})|[(\[](?![a-z0-9][)\]]).*|[ _]text$| - .*")
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,2})")
 
 # A page offers these, and any other that a heading names.
@@ -161,6 +162,7 @@ USUAL_ROLES = {
 }
 ROLES = {name: USUAL_ROLES.get(name, name) for name in (*USUAL_ROLES, *FIELDS, *PARAMETERS)}
 ROLES |= {"value": "value", "score": "score"}  # of each of Concerto's responses
+ROLES["surplus"] = Message("Cells past the header (refused)")
 # Several columns can have one of these.
 _SERIAL_ROLES = {"option", "answer", "wrong", "either", "tick", "value", "score"}
 
@@ -176,7 +178,7 @@ class Member(NamedTuple):
 
 def bare(heading: str) -> str:
     """The heading folded, without a number before it or a remark such as "(optional)"."""
-    return fold(heading if is_field(fold(heading)) else _AFTERTHOUGHT.sub("", plain(heading)))
+    return fold(heading if is_field(fold(heading)) else _REMARKS.sub("", plain(heading)))
 
 
 def is_field(folded: str) -> bool:
@@ -252,7 +254,7 @@ class QuestionColumns:
 
     def fault(self) -> Message | None:
         """Why no question can be read from these columns."""
-        for role in self.fields.keys() - _SERIAL_ROLES:
+        for role in self.fields.keys() - _SERIAL_ROLES - {"surplus"}:
             if len(self.of(role)) > 1:
                 return Message('Only one column can be "{role}".', role=ROLES[role])
         if self.is_parameters:

@@ -14,29 +14,22 @@ from hakari.formats.questions.sheet.columns import (
     kind_of,
     series_member,
 )
-from hakari.formats.tables.cells import (
-    fold,
-    is_label,
-    is_no_answer,
-    letter_positions,
-    plain,
-    to_number,
-    whole_numbers,
-)
+from hakari.formats.tables.answers import is_label, is_no_answer, option_positions, whole_numbers
+from hakari.formats.tables.cells import fold, plain, to_number
 from hakari.formats.tables.reading import Table
 from hakari.messages import Message
 
 Sample = list[list[str]]
 
 _SAMPLE_ROWS = 300
-_ENOUGH_ROWS = 10  # for keys that name each of the options, and nothing else, to be no chance
+_ENOUGH_ROWS = 10  # from here, keys that cover exactly the options are no coincidence
 _SHAPES = [re.compile(one) for one in (r"-?[\d.,]+", r"-?\d+[.,]\d+", "[A-H]", r".{12,}[.。]")]
 _HEADS_TICKS = re.compile(
     r"(is|(option|answer|choice)\w?)?(correct|right|正解|正誤)(ness|answer)?\w?"
 )
 _SAYS_RIGHT = re.compile(r"[(\[](correct|right|正解|正答)( answer)?[)\]]")
-_SPEAKS_OF_KEY = re.compile(r"corre[ct]|^right|richtig|key|正解|正答|^(label|gold)$")
-_SPEAKS_OF_COUNT = re.compile(r"incorre|不正解|point|mark|score|count|total|rate|率|数|点")
+_HEADS_KEY = re.compile(r"corre[ct]|^right|richtig|key|正解|正答|^(label|gold)$")
+_HEADS_COUNT = re.compile(r"incorre|不正解|point|mark|score|count|total|rate|率|数|点")
 
 
 def find_header(table: Table) -> int | None:
@@ -68,7 +61,7 @@ def find_unknown_header(table: Table) -> int | None:
     filled = [[cell for cell in row if cell] for row in table.top]
     first = next(at for at, row in enumerate(filled) if len(row) >= min(4, max(map(len, filled))))
     *others, key = filled[first]
-    if len(table) > first + 1 and not (is_label(key) or _names(key, others[1:])):
+    if len(table) > first + 1 and not (is_label(key) or _names_an_option(key, others[1:])):
         return first
     return first - 1 if first else None
 
@@ -78,7 +71,7 @@ def by_content(sample: Sample) -> dict[int, str]:
     key = max((column for row in sample for column, cell in enumerate(row) if cell), default=0)
     stem = next((one for one in range(key) if _is_prose(sample[-20:], one)), key)
     options = list(range(stem + 1, key))
-    if len(options) < 2 or _share_naming(sample, key, options) <= 0.6:
+    if len(options) < 2 or _key_match_rate(sample, key, options) <= 0.6:
         return {}
     return {stem: "question", **dict.fromkeys(options, "option"), key: "answer"}
 
@@ -115,7 +108,7 @@ def by_headings(headings: list[str], sample: Sample) -> dict[int, str]:
         cells = _cells(sample, column)
         if name == "model" or not cells or any(to_number(cell) is not None for cell in cells):
             roles[column] = name
-    _settle_difficulty(roles, sample)
+    _classify_difficulty(roles, sample)
     if "question" not in roles.values() and (unread := unread_columns(roles, sample)):
         longest = max(unread, key=lambda column: _length(sample, column))
         if QuestionColumns(headings, roles).keys and _length(sample, longest):
@@ -174,7 +167,7 @@ def _find_options(
     if (kind := columns.fields.get("kind")) is not None:
         chosen = any(kind_of(row[kind]) in ("choice", "multi", "options") for row in rows)
     else:
-        chosen = _share_naming(rows, columns.keys[0], lettered) > 0.5
+        chosen = _key_match_rate(rows, columns.keys[0], lettered) > 0.5
     return series["unknown"] or (lettered if chosen else [])
 
 
@@ -200,7 +193,7 @@ def _find_keys(
     ticks = [at for at, heading in enumerate(headings) if _HEADS_TICKS.fullmatch(bare(heading))]
     right = [one for one in options if _SAYS_RIGHT.search(plain(headings[one]))]
     naming = [
-        at for at in unread_columns(roles, sample) if _share_naming(sample, at, options) > 0.8
+        at for at in unread_columns(roles, sample) if _key_match_rate(sample, at, options) > 0.8
     ]
     found: dict[int, str] = {}
     if len(ticks) == len(options):
@@ -213,12 +206,12 @@ def _find_keys(
         return
     elif len(right) == 1:  # "Answer 1 (correct)"
         found = dict.fromkeys(options, "wrong") | {right[0]: "answer"}
-    elif len(lettered) > len(options) and _share_naming(sample, options[0], lettered) > 0.8:
+    elif len(lettered) > len(options) and _key_match_rate(sample, options[0], lettered) > 0.8:
         # A, B, C, then "Answer 1", "Answer 2"
         found = dict.fromkeys(lettered, "option") | dict.fromkeys(options, "answer")
     else:
-        likely = [at for at in naming if _SPEAKS_OF_KEY.search(fold(headings[at]))]
-        likely = [at for at in likely if not _SPEAKS_OF_COUNT.search(fold(headings[at]))]
+        likely = [at for at in naming if _HEADS_KEY.search(fold(headings[at]))]
+        likely = [at for at in likely if not _HEADS_COUNT.search(fold(headings[at]))]
         found = {likely[0]: "answer"} if len(likely) == 1 else {}
     for column in keys if found else ():
         del roles[column]
@@ -230,8 +223,8 @@ def _holds_ticks(columns: list[int], sample: Sample) -> bool:
     return sum(plain(cell) in TICKS for cell in cells) > 0.9 * len(cells)
 
 
-def _settle_difficulty(roles: dict[int, str], sample: Sample) -> None:
-    """Numbers there are a b only if they show it, and not levels 1 to 5 or shares right."""
+def _classify_difficulty(roles: dict[int, str], sample: Sample) -> None:
+    """A numeric difficulty is b only beside an a or if some are negative: 1 to 5 are levels."""
     for column in [column for column, role in roles.items() if role == "difficulty"]:
         numbers = [*map(to_number, _cells(sample, column))]
         known = [number for number in numbers if number is not None]
@@ -259,14 +252,14 @@ def find_doubt(columns: QuestionColumns, sample: Sample, *, headed: bool) -> Mes
             and len({*map(plain, _cells(sample, key))}) == 2
         ):
             return Message("Each option seems to have a row of its own. Give each question one.")
-        pointing = len(unread) > 1 and _share_naming(sample, key, unread) > 0.8
+        pointing = len(unread) > 1 and _key_match_rate(sample, key, unread) > 0.8
         if pointing and "kind" not in columns.fields:
             return Message("The keys seem to name options, but no column is headed as one.")
     member = series_member(columns.headings[options[0]]) if options else None
     if not options or columns.ticks or (member and member.holds == "option"):
         return None
     is_sure = headed and columns.headings.count(columns.headings[options[0]]) == 1
-    are_unlike = len({_look(sample, column) for column in options}) > 1
+    are_unlike = len({_profile(sample, column) for column in options}) > 1
     has_ticks = not headed and {"correct", "incorrect"} <= cells
     unsure = (
         (are_unlike and not is_sure)
@@ -296,16 +289,15 @@ def _may_be_other_numbers(columns: QuestionColumns, sample: Sample, *, headed: b
     return by_number and (are_digits or (not headed and bool(columns.headings[key])))
 
 
-def _look(sample: Sample, column: int) -> tuple[bool, ...]:
+def _profile(sample: Sample, column: int) -> tuple[bool, ...]:
     """Columns of options are alike in this. A topic, a level or a parameter among them is not."""
     cells = _cells(sample, column)
     return _repeats(sample, column), *(all(map(shape.fullmatch, cells)) for shape in _SHAPES)
 
 
 def unread_columns(roles: Mapping[int, str], sample: Sample) -> list[int]:
-    return [
-        at for at, cells in enumerate(zip(*sample, strict=True)) if at not in roles and any(cells)
-    ]
+    filled = (at for at, cells in enumerate(zip(*sample, strict=True)) if any(cells))
+    return [at for at in filled if roles.get(at) in (None, "surplus")]
 
 
 def _cells(sample: Sample, *columns: int) -> list[str]:
@@ -321,12 +313,12 @@ def _repeats(sample: Sample, column: int) -> bool:
     return 0 < 2 * len(set(cells)) <= len(cells)
 
 
-def _share_naming(sample: Sample, key: int, options: list[int]) -> float:
+def _key_match_rate(sample: Sample, key: int, options: list[int]) -> float:
     """Of the keys in this column, how many could name one of the options."""
-    named = [_names(row[key], [row[at] for at in options]) for row in sample if row[key]]
+    named = [_names_an_option(row[key], [row[at] for at in options]) for row in sample if row[key]]
     return sum(named) / max(len(named), 1)
 
 
-def _names(key: str, options: list[str]) -> bool:
-    places = letter_positions(key) or [number - 1 for number in whole_numbers(key) or ()]
+def _names_an_option(key: str, options: list[str]) -> bool:
+    places = option_positions(key)
     return plain(key) in map(plain, options) or (bool(places) and max(places) < len(options))

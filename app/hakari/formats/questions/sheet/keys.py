@@ -5,16 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from hakari.formats.tables.cells import (
+from hakari.formats.tables.answers import (
     CIRCLED,
-    brief,
-    fold,
     is_label,
     letter_positions,
-    plain,
-    to_number,
+    option_positions,
     whole_numbers,
 )
+from hakari.formats.tables.cells import brief, fold, plain, to_number
 from hakari.messages import Message
 
 Picks = frozenset[int]
@@ -44,7 +42,7 @@ class Readings:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Decision:
     """The right options, or else what is in doubt. `remark` is for a key with a second reading."""
 
     picks: Picks = _NONE
@@ -82,10 +80,9 @@ def read_key(key: str, options: Sequence[str], headings: Sequence[str]) -> Readi
 def _by_text(key: str, options: Sequence[str]) -> Picks:
     if picks := _matching(key, options):
         return picks
-    if labelled := _LABELLED.fullmatch(key):  # "B) Paris"
-        places = letter_positions(labelled[1]) or [n - 1 for n in whole_numbers(labelled[1]) or ()]
-        if picks := _matching(labelled[2], options) & set(places):
-            return picks
+    labelled = _LABELLED.fullmatch(key)  # "B) Paris"
+    if labelled and (picks := _matching(labelled[2], options) & set(option_positions(labelled[1]))):
+        return picks
     if len(key) > 2 and (picks := _matching(key, _without_labels(options))):
         return picks
     if (word := _INITIALS.get(key)) and {*map(plain, filter(None, options))} == {"true", "false"}:
@@ -122,13 +119,13 @@ def _loose(text: str) -> str:
     return plain(_RAISED.sub(lambda raised: f"^{ord(raised[0])}", text))
 
 
-def rule_on_keys(rows: Sequence[Readings], style: str | None, *, ours: bool) -> list[Ruling]:
-    """`style` is what a person said the keys are. Our own exports have letters or count from 1."""
+def decide_keys(rows: Sequence[Readings], style: str | None, *, ours: bool) -> list[Decision]:
+    """`style` is the one that the user gave. Our own exports have letters or count from 1."""
     if style or ours:
-        return [Ruling(_as_told(row, style)) for row in rows]
+        return [Decision(_in_given_style(row, style)) for row in rows]
     unmatched = sum(not (row.number or row.letter or is_label(row.key)) for row in rows)
     if unmatched > max(1, len(rows) / 2) and not any(row.text for row in rows):
-        return [Ruling(doubt="separate")] * len(rows)
+        return [Decision(doubt="separate")] * len(rows)
     # True-or-false questions have their words for keys in any column.
     worded = [row for row in rows if row.text and plain(row.key) not in ("true", "false", "t", "f")]
     texts = sum(not (row.letter or row.number) for row in worded)
@@ -138,14 +135,14 @@ def rule_on_keys(rows: Sequence[Readings], style: str | None, *, ours: bool) -> 
     numerals = sum(bool(row.text and whole_numbers(row.key)) and not row.number for row in rows)
     base = _find_base(rows)
     return [
-        _rule_on_number(row, base, numbers, numerals, texts, letters)
+        _decide_number(row, base, numbers, numerals, texts, letters)
         if row.number
-        else _rule_on_letter(row, letters, texts)
+        else _decide_letter(row, letters, texts)
         for row in rows
     ]
 
 
-def _as_told(row: Readings, style: str | None) -> Picks:
+def _in_given_style(row: Readings, style: str | None) -> Picks:
     if style is None:
         return row.letter or row.from_1 or row.text
     told = {"letter": row.letter, "from-0": row.from_0, "from-1": row.from_1, "text": row.text}
@@ -161,31 +158,31 @@ def _find_base(rows: Sequence[Readings]) -> int | None:
     return None if from_0 == from_1 else int(from_1)
 
 
-def _rule_on_letter(row: Readings, letters: int, texts: int) -> Ruling:
+def _decide_letter(row: Readings, letters: int, texts: int) -> Decision:
     if not row.letter or row.letter == row.text:
-        return Ruling(row.text)
+        return Decision(row.text)
     if not row.text:
-        slip = texts > letters and (row.among_letters or not is_label(row.key))
-        return Ruling(doubt="text") if slip else Ruling(row.letter)
+        may_be_text = texts > letters and (row.among_letters or not is_label(row.key))
+        return Decision(doubt="text") if may_be_text else Decision(row.letter)
     if bool(letters) == bool(texts):
-        return Ruling(doubt="text")
-    return Ruling(row.letter, remark=_read_as_place(row)) if letters else Ruling(row.text)
+        return Decision(doubt="text")
+    return Decision(row.letter, remark=_read_as_place(row)) if letters else Decision(row.text)
 
 
-def _rule_on_number(
+def _decide_number(
     row: Readings, base: int | None, numbers: int, numerals: int, texts: int, letters: int
-) -> Ruling:
+) -> Decision:
     if not numbers:
         agreed = row.text == row.number
-        return Ruling(row.text) if agreed or (texts and not letters) else Ruling(doubt="text")
+        return Decision(row.text) if agreed or (texts and not letters) else Decision(doubt="text")
     if max(texts, letters) >= numbers:
-        return Ruling(row.text) if row.text and row.text == row.from_1 else Ruling(doubt="text")
+        return Decision(row.text) if row.text and row.text == row.from_1 else Decision(doubt="text")
     if base is None:
-        return Ruling(doubt="base")
+        return Decision(doubt="base")
     picks = row.from_1 if base else row.from_0
     if row.text in (_NONE, picks):
-        return Ruling(picks)
-    return Ruling(doubt="text") if numerals else Ruling(picks, remark=_read_as_place(row))
+        return Decision(picks)
+    return Decision(doubt="text") if numerals else Decision(picks, remark=_read_as_place(row))
 
 
 def _read_as_place(row: Readings) -> Message:

@@ -21,17 +21,11 @@ from hakari.formats.parameters import (
 from hakari.formats.questions.collector import Collector, check_entry_count
 from hakari.formats.questions.sheet import detection
 from hakari.formats.questions.sheet.columns import ROLES, USUAL_ROLES, QuestionColumns
-from hakari.formats.questions.sheet.keys import Doubt, Picks, Ruling, read_key, rule_on_keys
+from hakari.formats.questions.sheet.keys import Decision, Doubt, Picks, decide_keys, read_key
 from hakari.formats.questions.sheet.rows import QuestionRow
 from hakari.formats.questions.types import Ambiguity, Choice, ItemOptions, ItemParameters, ReadItems
-from hakari.formats.tables.cells import (
-    SUMMARY_LABELS,
-    brief,
-    fold,
-    is_label,
-    letter_positions,
-    plain,
-)
+from hakari.formats.tables.answers import is_label, letter_positions
+from hakari.formats.tables.cells import SUMMARY_LABELS, brief, fold, plain
 from hakari.formats.tables.layout import LayoutError, parse_layout, preview_of
 from hakari.formats.tables.reading import Table, read_table, unread_notes
 from hakari.irt.data import D
@@ -63,16 +57,18 @@ _LABELLED = re.compile(r"\(?\w[.)] ")
 
 
 def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadItems:
-    said = parse_layout(options.layout, ROLES)
-    read = partial(read_table, data, name, encoding=options.encoding, sheet=options.sheet)
-    table = read(turned=said.turned, prefer=_is_headed, max_columns=MAX_COLUMNS)
+    given = parse_layout(options.layout, ROLES)
+    read = partial(read_table, data, name, options.encoding, options.sheet)
+    table = read(turned=given.turned, prefer=_is_headed, max_columns=MAX_COLUMNS)
     if table.width == 1 and find_parameter_columns(spaced := read(spaces=True)):
         table = spaced  # as R writes them
     check_entry_count(len(table))
     known = detection.find_header(table)
     if parameters := find_parameter_columns(table) if known is None else None:
         known = parameters.header
-    header = said.header_in(table, detection.find_unknown_header(table) if known is None else known)
+    header = given.header_in(
+        table, detection.find_unknown_header(table) if known is None else known
+    )
     headings = [""] * table.width if header is None else [one.strip() for one in table.top[header]]
     sample = detection.sample_below(table, header)
     headed = known is not None and header == known
@@ -81,20 +77,28 @@ def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadIte
     else:
         found = {} if headed else detection.by_content(sample)
         found = found or detection.by_headings(headings, sample)
-    columns = QuestionColumns(headings, said.over(found, table))
+    roles = given.apply(found, table)
+    if header is not None and not table.sheet and "question" in roles.values():
+        # In a text file, an unquoted comma shifts a row's cells past the header.
+        above = [at for row in table.top[: header + 1] for at, one in enumerate(row) if one]
+        past = range(max([*above, *roles]) + 1, table.width)
+        roles |= {at: "surplus" for at in past if at not in given.columns}
+    columns = QuestionColumns(headings, roles)
     offered = USUAL_ROLES | {role: ROLES[role] for role in (*found.values(), *columns.fields)}
     preview = preview_of(table, header, columns.roles, offered)
     # A doubt is settled by saying where the options are, or the keys if there are no options.
-    is_open = bool(set(columns.of("option", "options") or columns.keys) - said.columns.keys())
-    if why := columns.fault() or (is_open and detection.find_doubt(columns, sample, headed=headed)):
+    is_guessed = bool(set(columns.of("option", "options") or columns.keys) - given.columns.keys())
+    if why := columns.fault() or (
+        is_guessed and detection.find_doubt(columns, sample, headed=headed)
+    ):
         raise LayoutError(why, preview)
 
     collector = Collector("table", table.encoding)
     collector.read.preview = preview
     notes = [*table.notes]
-    if not headed and header is not None and said.header is None:
+    if not headed and header is not None and given.header is None:
         notes.append(Message("Row {row} was taken for a header, and left out.", row=preview.header))
-    if not headed and is_open:
+    if not headed and is_guessed:
         notes.append(Message("No heading was known, so the columns were told by what they hold."))
     if columns.is_parameters:
         scale = parameters.scale if parameters and columns.roles == found else None
@@ -103,7 +107,7 @@ def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadIte
         )
         notes += _read_parameters(table, where, options, collector.read)
     else:
-        unread = detection.unread_columns({**said.columns, **columns.roles}, sample)
+        unread = detection.unread_columns({**given.columns, **columns.roles}, sample)
         notes += unread_notes({column: headings[column] for column in unread})
         notes += _Reader(table, header, columns, options, collector).read()
     collector.read.notes[:0] = [Problem(_FILE, note) for note in notes]
@@ -155,10 +159,10 @@ class _Reader:
         typed = {plain(row.key) for row in rows if not any(row.options) and not row.kind}
         if typed.difference(_TRUE, *filter(typed.issuperset, _PAIRS)) <= {""}:
             self._truths = _MAYBE_TRUE
-        rulings = self._rule([row for row in rows if any(row.options) and row.key])
+        decisions = self._decide_keys([row for row in rows if any(row.options) and row.key])
         for row in rows:
-            with self._reporting(row.index):
-                self._add(row, rulings.get(row.index))
+            with self._reporting_faults(row.index):
+                self._add(row, decisions.get(row.index))
         has_slopes = any(item.a for item in read.items)
         if has_slopes and self._scale is None:
             read.errors.append(_WHICH_SCALE)
@@ -168,53 +172,52 @@ class _Reader:
 
     def _rows(self) -> Iterator[QuestionRow]:
         table, headings = self._table, self._columns.headings
-        above = [at for row in table.top[: self._first_row] for at, one in enumerate(row) if one]
-        end = max(*above, *self._columns.roles, 0) + 1
+        surplus = self._columns.of("surplus")
         for index in range(self._first_row, len(table)):
             cells = table.row(index)
             if [cell.strip() for cell in cells] == headings:
                 continue  # files that were joined end to end repeat it
-            with self._reporting(index):
-                if above and not table.sheet and any(cells[end:]):
+            with self._reporting_faults(index):
+                if any(cells[at] for at in surplus):
                     why = Message(
                         "The row has more cells than the header. Put quotation marks around any "
-                        "text that has a comma in it, or give this column a heading."
+                        "text that has a comma in it, or leave this column out."
                     )
-                    raise UnusableRow(why, end)
-                if not (row := QuestionRow(table, index, self._columns)).is_vacant():
+                    raise UnusableRow(why, surplus[0])
+                if not (row := QuestionRow(table, index, self._columns)).is_empty():
                     yield row
 
     @contextmanager
-    def _reporting(self, index: int) -> Iterator[None]:
+    def _reporting_faults(self, index: int) -> Iterator[None]:
         try:
             yield
         except UnusableRow as fault:
             report = self._collector.skip if fault.column is None else self._collector.error
             report(self._table.where(index, fault.column), fault.why)
 
-    def _rule(self, rows: list[QuestionRow]) -> dict[int, Ruling]:
+    def _decide_keys(self, rows: list[QuestionRow]) -> dict[int, Decision]:
         if self._style == "separate":
             return {}
         columns = self._columns
         named = [] if columns.ticks else columns.options  # a key may go by their headings
         headings = ["" if at is None else fold(columns.headings[at]) for at in named]
         readings = [read_key(row.key, row.options, headings) for row in rows]
-        rulings = rule_on_keys(readings, self._style, ours=columns.is_ours)
-        return {row.index: ruling for row, ruling in zip(rows, rulings, strict=True)}
+        decisions = decide_keys(readings, self._style, ours=columns.is_ours)
+        return {row.index: decision for row, decision in zip(rows, decisions, strict=True)}
 
-    def _add(self, row: QuestionRow, ruling: Ruling | None) -> None:
+    def _add(self, row: QuestionRow, decision: Decision | None) -> None:
         raw = row.common_fields() | row.parameters(self._scale or D)
-        if ruling and ruling.doubt:
-            self._ask_about_key(row, ruling.doubt)
+        if decision and decision.doubt:
+            self._ask_about_key(row, decision.doubt)
             return
-        answer = self._scored(row) if row.responses else self._keyed(row, ruling)
+        answer = self._from_scores(row) if row.responses else self._from_key(row, decision)
         if raw["shuffle"] is not None:
             answer.pop("shuffle", None)
         if self._collector.add(self._table.where(row.index), raw | answer):
             for column, note in dict.fromkeys(row.notes):
                 self._collector.note(self._table.where(row.index, column), note)
 
-    def _keyed(self, row: QuestionRow, ruling: Ruling | None) -> dict[str, Any]:
+    def _from_key(self, row: QuestionRow, decision: Decision | None) -> dict[str, Any]:
         key_column = self._columns.keys[0]
         if not row.key and row.kind == "typed":  # Quizizz lists what may be typed as the options
             row.key, row.options = "\n".join(filter(None, row.options)), []
@@ -227,25 +230,24 @@ class _Reader:
         if row.kind in ("number", "text", "typed"):
             why = Message("An answer that is typed has no options. Clear them, or change the kind.")
             raise UnusableRow(why, self._columns.fields["kind"])
-        if ruling is None:
+        if decision is None:
             if row.key in row.options:
                 why = Message('"{key}" is among the wrong options too.', key=brief(row.key))
                 raise UnusableRow(why, key_column)
             right = [text for column in self._columns.keys if (text := row.text(column))]
             return _choice(row, [*right, *row.options], frozenset(range(len(right))))
-        if not ruling.picks:
+        if not decision.picks:
             why = Message(
                 'The key "{key}" names none of the options. Name the right one as the other '
                 "rows do: by its letter, its number or its text.",
                 key=brief(row.key),
             )
             raise UnusableRow(why, key_column)
-        if ruling.remark:
+        if decision.remark:
             where = self._table.where(row.index)
-            self._collector.read.notes.append(
-                Ambiguity(where, ruling.remark, "key_style", (_TEXT,))
-            )
-        return _choice(row, row.options, ruling.picks)
+            note = Ambiguity(where, decision.remark, "key_style", (_TEXT,))
+            self._collector.read.notes.append(note)
+        return _choice(row, row.options, decision.picks)
 
     def _without_options(self, row: QuestionRow) -> dict[str, Any]:
         key = plain(row.key)
@@ -259,7 +261,7 @@ class _Reader:
                     'column headed "kind".',
                     key=row.key,
                 )
-                row.notes.append((None, note))
+                row.note(note)
             options = [{"text": "True", "correct": truth}, {"text": "False", "correct": not truth}]
             return {"kind": "choice", "options": options, "shuffle": False}
         if row.kind == "truth":
@@ -274,7 +276,7 @@ class _Reader:
             raise UnusableRow(why, self._columns.keys[0])
         return row.typed_answer()
 
-    def _scored(self, row: QuestionRow) -> dict[str, Any]:
+    def _from_scores(self, row: QuestionRow) -> dict[str, Any]:
         labels, values, scores = zip(*row.responses, strict=True)
         if len(set(scores) - {0}) > 1:
             raise UnusableRow(MANY_GRADES)
@@ -311,17 +313,15 @@ def _choice(row: QuestionRow, options: list[str], right: Picks) -> dict[str, Any
     ]
     texts = [text for text in options if text]
     if len(set(texts)) < len(texts):
-        row.notes.append((None, Message("Two or more of the options are the same.")))
+        row.note(Message("Two or more of the options are the same."))
     if any(_BARE_LATEX.fullmatch(text) for text in texts) and not row.columns.is_ours:
-        row.notes.append(
-            (None, Message("An option has LaTeX with no $ around it, so it shows as typed."))
-        )
+        row.note(Message("An option has LaTeX with no $ around it, so it shows as typed."))
     kind = "choice" if "either" in row.columns.fields and row.kind != "multi" else row.kind
     multi = kind == "multi" or (len(right) > 1 and kind != "choice")
     is_plain = kind == "multi" or (multi and _ASKS_FOR_ALL.search(row.field("question")))
     if len(right) > 1 and not (is_plain or row.columns.is_ours):
         any_one = Message("Any one of the keys counts as right.")
-        row.notes.append((None, Message("All of the keys must be ticked.") if multi else any_one))
+        row.note(Message("All of the keys must be ticked.") if multi else any_one)
     raw = {"kind": "multi" if multi else "choice", "options": shown}
     return raw | {"shuffle": False} if all(map(_LABELLED.match, texts)) else raw
 

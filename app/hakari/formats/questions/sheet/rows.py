@@ -18,15 +18,8 @@ from hakari.formats.questions.sheet.columns import (
     kind_of,
     meaning,
 )
-from hakari.formats.tables.cells import (
-    DateCell,
-    ErrorCell,
-    NumberCell,
-    brief,
-    is_label,
-    plain,
-    to_number,
-)
+from hakari.formats.tables.answers import is_label
+from hakari.formats.tables.cells import DateCell, ErrorCell, NumberCell, brief, plain, to_number
 from hakari.formats.tables.reading import Table
 from hakari.irt.data import D
 from hakari.messages import Message
@@ -72,21 +65,22 @@ class QuestionRow:
         self.responses = self._read_responses()
         self._check_saved_dates()
 
+    def note(self, why: Message, column: int | None = None) -> None:
+        self.notes.append((column, why))
+
     def text(self, column: int | None) -> str:
         """A cell as its author saw it."""
         cell = "" if column is None else self.cells[column]
         if isinstance(cell, ErrorCell):
-            raise UnusableRow(
-                Message("The cell holds the error {error}. Type its text.", error=cell), column
-            )
+            why = Message("The cell holds the error {error}. Type its text.", error=cell)
+            raise UnusableRow(why, column)
         if isinstance(cell, DateCell):
             if not _MEANT_DATE.fullmatch(cell.shown):
                 raise _date_error(cell.shown or cell, column)
             cell = cell.shown
         if isinstance(cell, NumberCell) and cell == repr(cell.value):  # it has no format
-            cell = format(
-                Decimal(f"{cell.value:.15g}"), "f" if 1e-12 < abs(cell.value) < 1e20 else "g"
-            )
+            notation = "f" if 1e-12 < abs(cell.value) < 1e20 else "g"
+            cell = format(Decimal(f"{cell.value:.15g}"), notation)
         if pictures := self._pictures.get(column):
             cell = "\n\n".join([cell.strip(), *pictures])
         # An option shown as £2.00 keeps its value, for a key of 2 to find it by.
@@ -112,7 +106,7 @@ class QuestionRow:
     def field(self, name: str) -> str:
         return self.text(self.columns.fields.get(name))
 
-    def is_vacant(self) -> bool:
+    def is_empty(self) -> bool:
         """Templates come with their rows numbered, and a kind or a time limit filled in."""
         return not (self.key or any(self.options) or self.field("question"))
 
@@ -143,7 +137,7 @@ class QuestionRow:
         if not self.columns.only_wrong and (self.key not in parts or is_label(self.key)):
             why = Message("The options may have commas of their own. Put | between them.")
             raise UnusableRow(why, self.columns.packed)
-        self.notes.append((None, Message("The options were parted at their commas.")))
+        self.note(Message("The options were parted at their commas."))
         return parts
 
     def _read_responses(self) -> list[tuple[str, str, float]]:
@@ -204,7 +198,7 @@ class QuestionRow:
                 why = Message(
                     '"{text}" is not easy, medium or hard, and was left out.', text=brief(written)
                 )
-                self.notes.append((self.columns.fields["difficulty"], why))
+                self.note(why, self.columns.fields["difficulty"])
         return raw
 
     def _format(self, stem: str) -> str:
@@ -221,7 +215,7 @@ class QuestionRow:
         return read_number(self.cells, self.columns.fields.get(name))
 
     def parameters(self, scale: float) -> dict[str, float | None]:
-        """Those that fit no model of ours are left out, as the question is sound without them."""
+        """Those that fit no model of ours are left out, as the question is valid without them."""
         columns = self.columns.parameters
         if not columns.keys() & {"p1", "a1", "d", "u", "g"}:
             raw = {name: self.number(name) for name in "abc"}
@@ -232,7 +226,7 @@ class QuestionRow:
             return dict(zip("abc", convert_row(self.cells, columns, scale), strict=True))
         except UnusableRow as fault:
             note = Message("The question's parameters were left out. {why}", why=fault.why)
-            self.notes.append((fault.column, note))
+            self.note(note, fault.column)
             return {}
 
     def typed_answer(self) -> dict[str, Any]:
@@ -271,7 +265,7 @@ class QuestionRow:
                 key=key,
                 value=f"{cell.value:.15g}",
             )
-            self.notes.append((None, why))
+            self.note(why)
         return key
 
     def _with_point(self, answer: str) -> str:
@@ -294,7 +288,7 @@ class QuestionRow:
         if _ASKS_FOR_PERCENT.search(self.field("question")):
             keys.append(f"{share * 100:.15g}" + (f" ± {tolerance * 100:.15g}" if tolerance else ""))
         note = Message('The key "{key}" was read as: {keys}.', key=answer, keys=", ".join(keys))
-        self.notes.append((None, note))
+        self.note(note)
         return keys
 
 
@@ -325,7 +319,7 @@ def _date_error(text: str, column: int | None) -> UnusableRow:
 
 
 def _unpack(cell: str) -> list[str]:
-    """A list as JSON or Python writes one, texts lettered A), B), or texts parted by a mark."""
+    """A list as JSON or Python writes one, texts lettered A), B), or texts with a separator."""
     labelled = _LABEL.split(cell)
     letters = "".join(labelled[1::2]).lower()
     if _LIST.fullmatch(cell):
