@@ -23,7 +23,7 @@ def start_child(name: str, run: Callable[[], None]) -> BaseProcess:
         process = multiprocessing.get_context("fork").Process
     else:
         process = multiprocessing.get_context("spawn").Process
-    child = process(name=name, target=_live, args=(run,))
+    child = process(name=name, target=_child_main, args=(run,))
     # Until it has set its own handlers, the child would answer a signal with its parent's.
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
@@ -33,7 +33,7 @@ def start_child(name: str, run: Callable[[], None]) -> BaseProcess:
     return child
 
 
-def _live(run: Callable[[], None]) -> None:
+def _child_main(run: Callable[[], None]) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all, and the parent decides
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

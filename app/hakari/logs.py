@@ -8,10 +8,10 @@ import traceback
 from contextvars import ContextVar
 from typing import Any
 
-# The id of the request or the job in hand.
+# The id of the current request or job.
 working_on: ContextVar[str] = ContextVar("working_on", default="-")
 
-# These speak of code and of the system. Any other message may quote an answer or a secret.
+# These errors describe the code or the system. Any other message may quote an answer or a secret.
 _SAFE_TO_QUOTE = (AttributeError, ImportError, MemoryError, NameError, OSError, TypeError)
 
 

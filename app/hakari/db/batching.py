@@ -17,7 +17,7 @@ from sqlalchemy.exc import OperationalError
 
 from hakari.db.database import OUTAGES, Database, busy_error
 from hakari.db.prepared import BatchCache, may_have_written, run_sql
-from hakari.db.write_lock import Contender
+from hakari.db.write_lock import FairWriter
 from hakari.errors import HakariError
 
 log = logging.getLogger(__name__)
@@ -28,25 +28,24 @@ Batch = Callable[[Connection], Outcomes]
 
 BATCH_LIMIT = 128
 QUEUE_LIMIT = 5000
-# New work is refused once the oldest has waited this long, and any work is given up after that.
+# New work is refused once the oldest has waited this long, and any work fails after the second.
 BEHIND_SECONDS = 2.0
 GIVE_UP_SECONDS = 5.0
-# On PostgreSQL a transaction costs as much as several answers, so a crowd is given time to gather.
-_SMALL_BATCH, _GATHER_SECONDS = 16, 0.004
+# On PostgreSQL a transaction costs as much as several answers, so a small batch waits for more.
+_SMALL_BATCH, _LINGER_SECONDS = 16, 0.004
 
-# A batch locks rows in the order that requests came, so two could wait for each other: work that
-# meets a lock must soon step out. And a plan that scans a table, made while that was small, would
-# be kept as an exam fills it.
-POSTGRES_SETTINGS = (
+# Batches lock rows in order of arrival and could deadlock, so a lock soon times out and that work
+# is retried. A sequential scan, planned while a table was small, would stay as an exam fills it.
+_POSTGRES_SETTINGS = (
     "set_config('lock_timeout', '20ms', true), set_config('enable_seqscan', 'off', true), "
     "set_config('jit', 'off', true)"
 )
 
-_REJOIN_SECONDS = 0.05
-_GATE = 0x68616B617271
+_RETRY_SECONDS = 0.05
+_WRITERS_LOCK = 0x68616B617271
 
 
-class _Waiting(NamedTuple):
+class _Request(NamedTuple):
     work: Callable[[Connection], Any]
     key: str | None
     reply: asyncio.Future[Any]
@@ -65,11 +64,11 @@ class Batcher(ABC):
     Its key is the id of the row that it is about, which a Lookup reads with the others' rows.
     """
 
-    _opening = f"SELECT {POSTGRES_SETTINGS}"  # each batch's first statement on PostgreSQL
+    _opening = f"SELECT {_POSTGRES_SETTINGS}"  # each batch's first statement on PostgreSQL
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._waiting: deque[_Waiting] = deque()
+        self._waiting: deque[_Request] = deque()
         self._draining: asyncio.Task[None] | None = None
 
     @abstractmethod
@@ -82,10 +81,10 @@ class Batcher(ABC):
         if len(waiting) >= QUEUE_LIMIT or (waiting and now - waiting[0].since > BEHIND_SECONDS):
             raise busy_error()
         reply: asyncio.Future[T] = loop.create_future()
-        waiting.append(_Waiting(work, key, reply, now, []))
+        waiting.append(_Request(work, key, reply, now, []))
         if self._draining is None or self._draining.done():
             self._draining = loop.create_task(self._drain())
-        giving_up = loop.call_later(GIVE_UP_SECONDS, lambda: _settle(reply, busy_error()))
+        giving_up = loop.call_later(GIVE_UP_SECONDS, lambda: _resolve(reply, busy_error()))
         try:
             return await reply
         finally:
@@ -102,12 +101,12 @@ class Batcher(ABC):
                     log.warning("The database failed: %s", getattr(error, "orig", error))
                 outcomes = {one.reply: busy_error() if outage else error for one in batch}
             for reply, outcome in outcomes.items():
-                _settle(reply, outcome)
+                _resolve(reply, outcome)
             if not self._database.is_sqlite and 0 < len(waiting) < _SMALL_BATCH:
-                await asyncio.sleep(_GATHER_SECONDS)
+                await asyncio.sleep(_LINGER_SECONDS)
 
 
-def _settle(reply: asyncio.Future[Any], outcome: Any) -> None:
+def _resolve(reply: asyncio.Future[Any], outcome: Any) -> None:
     if reply.done():
         return
     if isinstance(outcome, Exception):
@@ -116,7 +115,7 @@ def _settle(reply: asyncio.Future[Any], outcome: Any) -> None:
         reply.set_result(outcome)
 
 
-def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Outcomes:
+def _run_all(batch: list[_Request], opening: str, connection: Connection) -> Outcomes:
     """Work that fails leaves no trace, and the rest stands."""
     on_postgres = connection.dialect.name == "postgresql"
     run_sql(connection, f"{opening}; SAVEPOINT batch" if on_postgres else "SAVEPOINT batch")
@@ -131,7 +130,7 @@ def _run_all(batch: list[_Waiting], opening: str, connection: Connection) -> Out
     return {one.reply: _run_alone(one, connection) for one in wanted}
 
 
-def _run_shared(batch: list[_Waiting], connection: Connection) -> Outcomes:
+def _run_shared(batch: list[_Request], connection: Connection) -> Outcomes:
     """A refusal that has written nothing leaves nothing to roll back. Any other error is raised."""
     keys = [one.key for one in batch if one.key] if connection.dialect.name == "postgresql" else []
     cache, info, outcomes = BatchCache(keys), connection.info, {}
@@ -152,12 +151,12 @@ def _run_shared(batch: list[_Waiting], connection: Connection) -> Outcomes:
     return outcomes
 
 
-def _run_alone(one: _Waiting, connection: Connection) -> Any:
+def _run_alone(one: _Request, connection: Connection) -> Any:
     run_sql(connection, "SAVEPOINT work")
     try:
         outcome = _run(one, connection)
     except Exception as error:
-        if isinstance(error, OUTAGES) and not met_a_lock(error):
+        if isinstance(error, OUTAGES) and not _is_lock_conflict(error):
             raise
         run_sql(connection, "ROLLBACK TO work")
         _undo(one)
@@ -166,7 +165,7 @@ def _run_alone(one: _Waiting, connection: Connection) -> Any:
     return outcome
 
 
-def _run(one: _Waiting, connection: Connection) -> Any:
+def _run(one: _Request, connection: Connection) -> Any:
     info = connection.info
     info["undo"] = one.undo
     try:
@@ -175,13 +174,13 @@ def _run(one: _Waiting, connection: Connection) -> Any:
         info.pop("undo", None)
 
 
-def _undo(*works: _Waiting) -> None:
+def _undo(*works: _Request) -> None:
     for one in reversed(works):
         while one.undo:
             one.undo.pop()()
 
 
-def met_a_lock(error: Exception) -> bool:
+def _is_lock_conflict(error: Exception) -> bool:
     """On PostgreSQL: lock_not_available, or deadlock_detected."""
     return getattr(getattr(error, "orig", None), "sqlstate", None) in ("55P03", "40P01")
 
@@ -209,17 +208,17 @@ def pause_writers(connection: Connection) -> None:
     On SQLite its write lock does this already.
     """
     if connection.dialect.name == "postgresql":
-        connection.execute(select(func.pg_advisory_xact_lock(_GATE)))
+        connection.execute(select(func.pg_advisory_xact_lock(_WRITERS_LOCK)))
 
 
 class Writer(Batcher):
-    # The gate comes first, so that the wait for it is not cut short by lock_timeout.
-    _opening = f"SELECT pg_advisory_xact_lock_shared({_GATE}), {POSTGRES_SETTINGS}"
+    # The advisory lock comes first, so that the wait for it is not cut short by lock_timeout.
+    _opening = f"SELECT pg_advisory_xact_lock_shared({_WRITERS_LOCK}), {_POSTGRES_SETTINGS}"
 
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         if database.is_sqlite:
-            self._contender = Contender(database.file)
+            self._write_lock = FairWriter(database.file)
 
     async def write(self, work: Callable[[Connection], T], key: str | None = None) -> T:
         """Run work in a transaction, and give its result once that is durable."""
@@ -228,9 +227,9 @@ class Writer(Batcher):
             try:
                 return await self._submit(work, key)
             except OperationalError as error:
-                if not met_a_lock(error):
+                if not _is_lock_conflict(error):
                     raise
-            await asyncio.sleep(_REJOIN_SECONDS + waited)  # then it joins a later batch
+            await asyncio.sleep(_RETRY_SECONDS + waited)  # then it joins a later batch
         raise busy_error()
 
     async def _transact(self, batch: Batch) -> Outcomes:
@@ -242,7 +241,7 @@ class Writer(Batcher):
         """Only the commit goes to a thread, which would queue for the GIL after each statement."""
         with (
             self._database.engine.connect() as connection,
-            self._contender.turn(connection, GIVE_UP_SECONDS) as pauses,
+            self._write_lock.turn(connection, GIVE_UP_SECONDS) as pauses,
         ):
             connection.begin()
             for pause in pauses:

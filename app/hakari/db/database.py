@@ -17,7 +17,7 @@ from sqlalchemy.orm.exc import ObjectDeletedError, StaleDataError
 
 from hakari.config import Settings
 from hakari.db.prepared import note_statement, run_sql
-from hakari.db.write_lock import LOCK_WAIT_SECONDS, Contender, keep_trying
+from hakari.db.write_lock import LOCK_WAIT_SECONDS, FairWriter, retry_while_busy
 from hakari.errors import ConflictError, InvalidError, UnavailableError
 
 # The database is down, locked, out of disk or out of connections.
@@ -32,7 +32,7 @@ _SQLITE_PRAGMAS = (
     "journal_size_limit=64000000",  # a log that grew behind a long read shrinks again
 )
 # Without these, a server that has vanished holds its callers for minutes. The URL may set others.
-_POSTGRES_PATIENCE = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "15000"}
+_POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "15000"}
 
 _IN_USE = 0x68616B617270
 
@@ -46,18 +46,18 @@ class Database:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         if self.is_sqlite:
             self.file = Path(str(url.database)).resolve()
-            self._turn, self._contender = threading.Lock(), Contender(self.file)
+            self._turn, self._write_lock = threading.Lock(), FairWriter(self.file)
             self.engine = create_engine(
                 url,
                 connect_args={"timeout": LOCK_WAIT_SECONDS},
                 max_overflow=-1,
-                pool_use_lifo=True,  # its cache of pages is the warmest
+                pool_use_lifo=True,  # the last used has the warmest page cache
                 hide_parameters=True,
             )
             event.listen(self.engine, "connect", _configure_sqlite)
         else:
             self.engine = create_engine(
-                url.set(query={**_POSTGRES_PATIENCE, **url.query}),
+                url.set(query={**_POSTGRES_TIMEOUTS, **url.query}),
                 isolation_level="READ COMMITTED",  # a write that waited for a lock reads afresh
                 pool_pre_ping=True,
                 pool_timeout=10,
@@ -94,7 +94,7 @@ class Database:
         with (
             self._turn,
             self.engine.connect() as connection,
-            self._contender.turn(connection, give_up - time.monotonic()) as pauses,
+            self._write_lock.turn(connection, give_up - time.monotonic()) as pauses,
             connection.begin(),
         ):
             for pause in pauses:
@@ -158,7 +158,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
         )
     connection.isolation_level = None  # the driver's own BEGIN comes too late
     # SQLite does not wait for its lock while it turns a file to WAL.
-    keep_trying(lambda: connection.execute("PRAGMA journal_mode=WAL"), LOCK_WAIT_SECONDS)
+    retry_while_busy(lambda: connection.execute("PRAGMA journal_mode=WAL"), LOCK_WAIT_SECONDS)
     for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
 

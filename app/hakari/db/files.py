@@ -23,12 +23,12 @@ SIDE_FILES = ("-wal", "-shm")
 
 _QUIET_SECONDS, _BETWEEN_CHECKPOINTS = 1.0, 15.0
 _WAIT_FOR_READERS = 0.02  # writers wait meanwhile
-# A rewrite holds up writers, so the larger the file, the longer they must have been quiet.
-_REWRITTEN_FOR_A_QUIET_SECOND = 2_000_000
+# VACUUM holds up writers, so the larger the file, the longer they must have been quiet.
+_VACUUM_BYTES_PER_QUIET_SECOND = 2_000_000
 
 
 def note_erasure(connection: Connection) -> None:
-    """Ask for the file to be rewritten. secure_delete misses copies left where a row once stood."""
+    """Ask for a VACUUM. secure_delete misses copies left where a row once stood."""
     if connection.dialect.name == "sqlite":
         erasures = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
         connection.exec_driver_sql(f"PRAGMA user_version={erasures + 1}")
@@ -61,10 +61,10 @@ class Checkpointer:
                     if _checkpoint(connection):
                         self._last = time.monotonic()
         elif self._erasures > self._given_up:
-            if quiet * _REWRITTEN_FOR_A_QUIET_SECOND > file.stat().st_size:
+            if quiet * _VACUUM_BYTES_PER_QUIET_SECOND > file.stat().st_size:
                 with _sole_writer(file, _QUIET_SECONDS) as connection:
                     self._given_up = self._erasures  # on a full disk, until there is one more
-                    _rewrite(connection)
+                    _vacuum(connection)
                     self._erasures = self._given_up = 0
                     _checkpoint(connection)
         else:
@@ -81,7 +81,7 @@ def close(database: Database) -> None:
             _checkpoint(connection)
             connection.execute("PRAGMA journal_mode=DELETE")  # busy, if anyone else has it open
             if _erasures(connection):
-                _rewrite(connection)
+                _vacuum(connection)
     except (sqlite3.Error, DBAPIError) as error:
         if not is_busy(error):
             log.warning("The database was not closed cleanly, so keep its side files: %s", error)
@@ -104,7 +104,7 @@ def _erasures(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _rewrite(connection: sqlite3.Connection) -> None:
+def _vacuum(connection: sqlite3.Connection) -> None:
     connection.executescript("VACUUM; PRAGMA user_version=0")
 
 

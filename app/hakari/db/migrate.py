@@ -60,7 +60,7 @@ def migrate(database: Database, *, backups: Path | None = None) -> None:
 
     A SQLite database with an older schema is first copied into the folder backups.
     """
-    with _first_in_line(database.file) if database.is_sqlite else nullcontext():
+    with _locked_and_created(database.file) if database.is_sqlite else nullcontext():
         with database.engine.connect() as connection:
             lock_out_other_starts(connection)
             revision = revision_of(connection)
@@ -96,7 +96,7 @@ def upgrade(database: Database, revision: str) -> None:
 
 
 @contextmanager
-def _first_in_line(file: Path) -> Iterator[None]:
+def _locked_and_created(file: Path) -> Iterator[None]:
     with locked(file, math.inf):  # another's upgrade may be long
         if not file.exists():
             file.touch(files.PRIVATE)  # the side files take its mode

@@ -4,8 +4,8 @@ SQLite's own write lock is not enough. A commit lets go of it before its automat
 up to 3.51.2 another's commit during a checkpoint can corrupt the file (the "WAL-reset bug" in
 sqlite.org/wal.html). So every commit and checkpoint is made under a lock on the database's folder.
 
-Neither lock keeps a queue, and someone who is always busy would shut the others out. So waiters
-look every millisecond, and a busy one stands back now and then for longer than that.
+Neither lock keeps a queue, so a writer that is always busy would starve the others. Waiters poll
+every millisecond, and a busy writer pauses for longer than that after each time slice.
 """
 
 import fcntl
@@ -23,30 +23,30 @@ from hakari.db.prepared import run_sql
 
 LOCK_WAIT_SECONDS = 30
 
-_LOOK_EVERY = 0.001
-_STAND_BACK = 0.003
-_TURN = 0.04
+_POLL_SECONDS = 0.001
+_YIELD_SECONDS = 0.003
+_SLICE_SECONDS = 0.04
 
 
 @contextmanager
 def locked(file: Path, seconds: float) -> Iterator[None]:
     """For a change that is no transaction, such as a checkpoint."""
     with _folder_of(file) as folder:
-        keep_trying(lambda: _lock(folder), seconds)
+        retry_while_busy(lambda: _lock(folder), seconds)
         yield
 
 
-def keep_trying(act: Callable[[], object], seconds: float) -> None:
+def retry_while_busy(act: Callable[[], object], seconds: float) -> None:
     for pause in _until_free(act, seconds):
         time.sleep(pause)
 
 
-class Contender:
-    """Someone who writes in one transaction after another."""
+class FairWriter:
+    """Takes the lock for one transaction after another, and now and then yields it to others."""
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self._turn_began = self._released = 0.0
+        self._slice_began = self._released = 0.0
 
     @contextmanager
     def turn(self, connection: Connection, seconds: float) -> Iterator[Iterator[float]]:
@@ -59,15 +59,15 @@ class Contender:
 
     def _pauses(self, folder: int, connection: Connection, seconds: float) -> Iterator[float]:
         asked = time.monotonic()
-        rested = asked - self._released > _STAND_BACK
-        if not rested and asked - self._turn_began > _TURN:
-            rested = True
-            yield _STAND_BACK
+        paused = asked - self._released > _YIELD_SECONDS
+        if not paused and asked - self._slice_began > _SLICE_SECONDS:
+            paused = True
+            yield _YIELD_SECONDS
         for pause in _until_free(lambda: _begin(folder, connection), seconds):
-            rested = True
+            paused = True
             yield pause
-        if rested:
-            self._turn_began = time.monotonic()
+        if paused:
+            self._slice_began = time.monotonic()
 
 
 @contextmanager
@@ -89,7 +89,7 @@ def _until_free(act: Callable[[], object], seconds: float) -> Iterator[float]:
         except (OperationalError, sqlite3.OperationalError) as error:
             if not is_busy(error) or time.monotonic() > give_up:
                 raise
-        yield _LOOK_EVERY
+        yield _POLL_SECONDS
 
 
 def is_busy(error: Exception) -> bool:

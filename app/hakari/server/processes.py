@@ -40,7 +40,7 @@ _KEEP_ALIVE_SECONDS = 75
 _BACKLOG = 4096
 _ACCEPTS_A_TURN = 32
 _OPEN_FILES = 65_536
-_GIL_TURN_SECONDS = 0.0005
+_GIL_SWITCH_SECONDS = 0.0005
 _GC_THRESHOLD = 20_000
 _WORKER_NICENESS = 10
 
@@ -49,8 +49,8 @@ _Roles = dict[str, Callable[[], None]]
 
 DRAIN_SECONDS = 8  # Docker kills after 10
 # A child that cannot start must not keep a core busy with trying.
-_BETWEEN_STARTS = 0.5
-_BETWEEN_CHORES = 0.5
+_RESTART_SECONDS = 0.5
+_CHECKPOINT_SECONDS = 0.5
 
 
 def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool) -> None:
@@ -75,7 +75,7 @@ def serve(host: str, port: int, *, web_processes: int | None, with_worker: bool)
         roles[f"web-{number}"] = partial(_run_web, settings, listener, metrics)
     # The port stays open while a web process is replaced, so callers wait and are not refused.
     with _supervising(database) as run, listener:
-        _greet(address, secret)
+        _print_address(address, secret)
         run(roles)
 
 
@@ -91,8 +91,8 @@ def work() -> None:
 @contextmanager
 def _supervising(database: Database) -> Iterator[Callable[[_Roles], None]]:
     try:
-        with ending_children():
-            yield partial(keep_running, chore=files.Checkpointer(database).run_if_due)
+        with _ending_children():
+            yield partial(_keep_running, checkpoint=files.Checkpointer(database).run_if_due)
     finally:
         files.close(database)
 
@@ -109,7 +109,7 @@ def _application() -> FastAPI:
 def _run_web(settings: Settings, listener: socket.socket, metrics: RequestMetrics) -> None:
     app = _application()
     app.state.metrics = metrics
-    _settle_in(settings, app.state.site.database)
+    _init_child(settings, app.state.site.database)
     config = uvicorn.Config(
         app,
         http=LimitedConnection,
@@ -123,7 +123,7 @@ def _run_web(settings: Settings, listener: socket.socket, metrics: RequestMetric
         access_log=False,  # it would hold query strings and invitation links
     )
     # Beside a busy thread, such as an import, each SQLite statement waits this long for the GIL.
-    sys.setswitchinterval(_GIL_TURN_SECONDS)
+    sys.setswitchinterval(_GIL_SWITCH_SECONDS)
     # A batch keeps thousands of objects alive, which the default of 700 would scan many times.
     gc.set_threshold(_GC_THRESHOLD)
     # Each examinee holds a connection, and the usual limit is 1,024.
@@ -142,11 +142,11 @@ def _run_worker(settings: Settings, inherited: socket.socket | None) -> None:
     # In a thread, as the handler may interrupt stop.wait() while that holds the event's lock.
     signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
     database = Database.from_settings(settings)
-    _settle_in(settings, database)
+    _init_child(settings, database)
     worker.work(settings, database, stop)
 
 
-def _settle_in(settings: Settings, database: Database) -> None:
+def _init_child(settings: Settings, database: Database) -> None:
     start_logging(settings.log_level)  # only a forked child has it already
     mark_in_use(database)
 
@@ -166,7 +166,7 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _greet(address: str, first_admin_secret: str | None) -> None:
+def _print_address(address: str, first_admin_secret: str | None) -> None:
     print(f"hakari is at {address}")
     if first_admin_secret:
         print(
@@ -178,8 +178,8 @@ def _greet(address: str, first_admin_secret: str | None) -> None:
 
 
 @contextmanager
-def ending_children() -> Iterator[None]:
-    """SIGTERM or Ctrl-C leaves the block, and the children then finish what they have in hand."""
+def _ending_children() -> Iterator[None]:
+    """SIGTERM or Ctrl-C leaves the block, and the children then finish their requests."""
     _on_stop_signal(lambda: sys.exit(0))
     try:
         yield
@@ -195,8 +195,10 @@ def ending_children() -> Iterator[None]:
             child.join()
 
 
-def keep_running(roles: Mapping[str, Callable[[], None]], chore: Callable[[], None]) -> NoReturn:
-    """The chore is done about twice a second."""
+def _keep_running(
+    roles: Mapping[str, Callable[[], None]], checkpoint: Callable[[], None]
+) -> NoReturn:
+    """Replace any child that ends, and meanwhile call checkpoint about twice a second."""
     gc.freeze()  # what is imported stays shared with the children, and out of their collections
     running, started = {}, 0.0
     while True:
@@ -204,13 +206,13 @@ def keep_running(roles: Mapping[str, Callable[[], None]], chore: Callable[[], No
             if name not in running:
                 running[name], started = start_child(name, run), time.monotonic()
                 log.info("Started %s as process %s.", name, running[name].pid)
-        ended = wait([child.sentinel for child in running.values()], _BETWEEN_CHORES)
+        ended = wait([child.sentinel for child in running.values()], _CHECKPOINT_SECONDS)
         for name in [name for name, child in running.items() if child.sentinel in ended]:
             child = running.pop(name)
             child.join()
             log.error("%s ended with status %s, and is replaced.", name, child.exitcode)
-        time.sleep(max(0, started + _BETWEEN_STARTS - time.monotonic()))
-        chore()
+        time.sleep(max(0, started + _RESTART_SECONDS - time.monotonic()))
+        checkpoint()
 
 
 def _on_stop_signal(act: Callable[[], None]) -> None:

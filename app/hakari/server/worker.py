@@ -10,48 +10,47 @@ from multiprocessing.sharedctypes import RawValue
 
 from hakari.config import Settings
 from hakari.db.database import Database
-from hakari.server.heartbeat import JobProcess
-from hakari.server.running import HANDLERS, carrying_on, run_job
+from hakari.server.running import HANDLERS, JobProcess, logging_errors, run_job
 from hakari.services.attempts.activity import many_are_answering
 from hakari.services.banks import banks
 from hakari.services.calibration import runs
 from hakari.services.jobs import jobs
 
-# Quick jobs take turns. Another starts beside those that have run for longer than this.
+# Jobs run one at a time, unless all that are running have taken longer than this.
 _SLOW_SECONDS = 2.0
 _MOST_AT_ONCE = 4
 _IDLE_SECONDS = 0.25
 _AFTER_AN_ERROR_SECONDS = 1.0
 _DUE_CHECK_SECONDS = 5.0
-_CROWD_CHECK_SECONDS = 1.0
-_LAST_CHANCE_SECONDS = 2.0
+_BUSY_CHECK_SECONDS = 1.0
+_GRACE_SECONDS = 2.0
 
 
 def work(settings: Settings, database: Database, stop: threading.Event) -> None:
     running: list[JobProcess] = []
-    crowded = RawValue(c_bool)
-    next_due_check = next_crowd_check = 0.0
+    busy = RawValue(c_bool)
+    next_due_check = next_busy_check = 0.0
     while not stop.is_set():
-        running = [job for job in running if job.tend()]
+        running = [job for job in running if job.poll()]
         pause = _AFTER_AN_ERROR_SECONDS
-        with carrying_on():
+        with logging_errors():
             if time.monotonic() >= next_due_check:
                 next_due_check = time.monotonic() + _DUE_CHECK_SECONDS
                 queue_due(database, settings.auto_calibrate_answers, datetime.now(UTC))
             all_slow = all(job.seconds > _SLOW_SECONDS for job in running)
             has_room = all_slow and len(running) < _MOST_AT_ONCE
             if has_room and (lease := _take_next(database, [job.lease.job_id for job in running])):
-                running.append(JobProcess(settings, database, lease, crowded))
-            if running and time.monotonic() >= next_crowd_check:
-                next_crowd_check = time.monotonic() + _CROWD_CHECK_SECONDS
+                running.append(JobProcess(settings, database, lease, busy))
+            if running and time.monotonic() >= next_busy_check:
+                next_busy_check = time.monotonic() + _BUSY_CHECK_SECONDS
                 with database.reading() as session:
-                    crowded.value = many_are_answering(session, datetime.now(UTC))
+                    busy.value = many_are_answering(session, datetime.now(UTC))
             pause = _IDLE_SECONDS
         if running:
             wait([job.child.sentinel for job in running], pause)
         else:
             stop.wait(pause)
-    deadline = time.monotonic() + _LAST_CHANCE_SECONDS
+    deadline = time.monotonic() + _GRACE_SECONDS
     for job in running:
         job.child.join(max(0, deadline - time.monotonic()))
         job.stop()
@@ -61,7 +60,7 @@ def queue_due(database: Database, least_answers: int, now: datetime) -> None:
     with database.reading() as session:
         gathered = runs.banks_with_new_answers(session, least_answers, now)
     for bank_id, new_answers in gathered.items():
-        with carrying_on():  # one bad bank must not hold up the others
+        with logging_errors():  # one bad bank must not hold up the others
             with database.reading() as session:
                 if not runs.is_due(session, bank_id, new_answers, now):
                     continue
@@ -74,7 +73,7 @@ def queue_due(database: Database, least_answers: int, now: datetime) -> None:
 def run_next(database: Database) -> bool:
     """Run one job to its end in this process, and say whether there was one."""
     if lease := _take_next(database):
-        with carrying_on():
+        with logging_errors():
             run_job(database, lease)
     return lease is not None
 

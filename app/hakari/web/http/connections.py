@@ -64,18 +64,18 @@ class LimitedConnection(HttpToolsProtocol):
         unsent = self.transport.get_write_buffer_size()
         moved = self._received + abs(unsent - self._unsent)
         self._received, self._unsent = 0, unsent
-        if (patience := self._patience()) is None:
+        if (timeout := self._timeout()) is None:
             self._behind = 0.0
             return
         self._behind = max(0.0, self._behind + CHECK_SECONDS - moved / SLOWEST_BYTES_A_SECOND)
-        if self._behind < patience:
+        if self._behind < timeout:
             return
         if self._head_bytes and not self._refused:
             self._refuse(HTTPStatus.REQUEST_TIMEOUT, "The request took too long to arrive.")
         else:
             self.transport.abort()
 
-    def _patience(self) -> float | None:
+    def _timeout(self) -> float | None:
         """None while the wait is not the client's doing, or uvicorn is timing it."""
         if self._unsent:
             return REPLY_SECONDS

@@ -1,4 +1,4 @@
-"""What routes are handed.
+"""The dependencies that routes take: the settings, the database and the time.
 
 A route opens its own transaction, so that the commit plainly comes before the reply and no write
 lock is held while a request waits for a thread. What needs no thread is async.

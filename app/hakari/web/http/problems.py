@@ -91,25 +91,25 @@ def install(app: FastAPI) -> None:
         app.add_exception_handler(kind, _outage)
 
     @app.exception_handler(ClientDisconnect)
-    async def gone(_request: Request, _error: ClientDisconnect) -> Response:
+    async def disconnected(_request: Request, _error: ClientDisconnect) -> Response:
         return Response(status_code=400)
 
     @app.exception_handler(HakariError)
-    async def ours(request: Request, error: HakariError) -> Response:
+    async def refused(request: Request, error: HakariError) -> Response:
         return reply_to(request, error)
 
     @app.exception_handler(SignInFirst)
-    async def unknown(_request: Request, error: SignInFirst) -> Response:
+    async def not_signed_in(_request: Request, error: SignInFirst) -> Response:
         return RedirectResponse(f"/sign-in?{urlencode({'back': error})}", status_code=303)
 
     @app.exception_handler(RequestValidationError)
-    async def unfit(request: Request, error: RequestValidationError) -> Response:
+    async def invalid_request(request: Request, error: RequestValidationError) -> Response:
         # A place starts with "body" or "query", which says nothing once a field follows.
         faults = [{**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
         return reply_to(request, invalid([problem_from(fault) for fault in faults]))
 
     @app.exception_handler(HTTPException)
-    async def frameworks(request: Request, error: HTTPException) -> Response:
+    async def http_error(request: Request, error: HTTPException) -> Response:
         # FastAPI calls whatever goes wrong in reading a body a 400.
         if isinstance(error.__cause__, OSError):
             return await _outage(request, error.__cause__)
@@ -120,7 +120,7 @@ def install(app: FastAPI) -> None:
         return _reply(request, error.status_code, detail, (), error.headers)
 
     @app.exception_handler(Exception)
-    async def unforeseen(request: Request, _error: Exception) -> Response:
+    async def unexpected(request: Request, _error: Exception) -> Response:
         detail = Message("Something went wrong on our side. Please try again.")
         return _reply(request, 500, detail, (), None)
 

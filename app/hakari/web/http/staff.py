@@ -96,7 +96,7 @@ async def _window(offset: Annotated[int, Query(ge=0, le=10**9)] = 0) -> Window:
     return Window(_ROWS_SHOWN, offset)
 
 
-Shown = Annotated[Window, Depends(_window)]  # the stretch of a list that the pager asked for
+Shown = Annotated[Window, Depends(_window)]  # the rows of a list that the pager asked for
 
 
 def typed(form: FormData, *names: str) -> dict[str, str]:
