@@ -10,7 +10,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -195,9 +195,7 @@ def _ending_children() -> Iterator[None]:
             child.join()
 
 
-def _keep_running(
-    roles: Mapping[str, Callable[[], None]], checkpoint: Callable[[], None]
-) -> NoReturn:
+def _keep_running(roles: _Roles, checkpoint: Callable[[], None]) -> NoReturn:
     """Replace any child that ends, and meanwhile call checkpoint about twice a second."""
     gc.freeze()  # what is imported stays shared with the children, and out of their collections
     running, started = {}, 0.0
