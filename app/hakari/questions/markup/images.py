@@ -6,18 +6,15 @@ import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from io import BytesIO
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, Self, TypeVar
 from urllib.parse import unquote
 
 import PIL.Image
 from PIL import ImageOps
 
 from hakari.errors import InvalidError
-from hakari.questions.markup.rendering import find_images, replace_images
+from hakari.questions.markup.rendering import TextFormat, find_images, replace_images
 from hakari.questions.markup.sources import EMBEDDED_IMAGE, STORED_IMAGE
-
-if TYPE_CHECKING:
-    from hakari.questions.content import Content
 
 MAX_IMAGE_BYTES = 5_000_000
 MAX_IMAGE_PIXELS = 25_000_000  # over all the frames of an animation
@@ -44,7 +41,18 @@ _DAMAGED = (
     struct.error,
 )
 
-ContentT = TypeVar("ContentT", bound="Content")
+
+class HasMarkup(Protocol):
+    """An item's content, as far as its images go."""
+
+    @property
+    def texts(self) -> list[str]: ...
+    @property
+    def text_format(self) -> TextFormat: ...
+    def with_texts(self, texts: list[str]) -> Self: ...
+
+
+ContentT = TypeVar("ContentT", bound=HasMarkup)
 
 
 @dataclass(frozen=True)
@@ -104,7 +112,7 @@ def extract_images(content: ContentT) -> tuple[ContentT, list[Image]]:
     return _replace_everywhere(content, store), list(images.values())
 
 
-def image_digests(content: "Content") -> set[str]:
+def image_digests(content: HasMarkup) -> set[str]:
     """The stored images that the content shows."""
     return {
         stored["digest"]

@@ -31,9 +31,7 @@ from hakari.services.items.priors import entry_from, stated_values
 from hakari.services.items.reading import answer_counts, get_item
 from hakari.services.items.saving import prepare, save_items
 from hakari.services.paging import Window
-from hakari.services.permissions import (
-    visible_tests,
-)
+from hakari.services.permissions import visible_tests
 from hakari.services.results.scoring import in_batches
 from hakari.services.tests.levels import levels_of
 from hakari.services.tests.timing import Status, status_column
