@@ -113,18 +113,18 @@ def _new_quizzes(columns: list[Column]) -> Scores:
     """Canvas's New Quizzes give a question the columns "ItemType", "X" and "EarnedPoints"."""
     headings = [fold(column.heading) for column in columns]
     scores = [at for at, heading in enumerate(headings) if heading == "earnedpoints"]
+    usual = {at - 1 for at in scores if headings[at - 2] == "itemtype"}  # a title may be "Name"
     titles = [
         at
         for at, heading in enumerate(headings)
-        if heading not in _NEW_QUIZZES
-        and (columns[at].role in (None, "other") or headings[at - 1] == "itemtype")
+        if heading not in _NEW_QUIZZES and (columns[at].role in (None, "other") or at in usual)
     ]
     if {at - 1 for at in scores} <= set(titles):  # in Canvas's own order
         titles = [at - 1 for at in scores]
-    # Every score has the same heading, so only their alternation with titles ties the two.
+    # All scores have one heading, so they can be named only if they alternate with the titles.
     pairs = list(zip(titles, scores, strict=False))
-    is_tied = len(titles) == len(scores) and all(max(a) < min(b) for a, b in pairwise(pairs))
-    names = [columns[at].heading for at in titles] if is_tied else [""] * len(scores)
+    alternate = len(titles) == len(scores) and all(max(a) < min(b) for a, b in pairwise(pairs))
+    names = [columns[at].heading for at in titles] if alternate else [""] * len(scores)
     return {
         columns[at]: (name or f"item{number}", _highest(columns[at]))
         for number, (at, name) in enumerate(zip(scores, names, strict=True), 1)
