@@ -14,7 +14,7 @@ from hakari.cli.demo import add_numbered_class
 from hakari.irt.scoring import score_paths
 from hakari.irt.simulate import perturb, simulate_bank, simulate_responses
 from hakari.models import Attempt, Bank, Step, new_id
-from hakari.questions.item import Item, Option
+from hakari.questions.item import Item
 from hakari.services.accounts import passwords, tokens, users
 from hakari.services.banks import banks
 from hakari.services.items.saving import prepare, save_items
@@ -142,16 +142,18 @@ def add_attempts(session, test, people, truth, theta, rng, *, until):
 
 def _items(parameters):
     return [
-        Item(
-            code=f"q{index:05}",
-            kind="choice",
-            stem=f"What is {index} + 1?",
-            topic=TOPICS[index % len(TOPICS)],
-            options=[
-                Option(text=str(index + 1 + off), correct=not off) for off in range(N_OPTIONS)
-            ],
-            a=a,
-            b=b,
+        Item.model_validate(
+            {
+                "code": f"q{index:05}",
+                "kind": "choice",
+                "stem": f"What is {index} + 1?",
+                "topic": TOPICS[index % len(TOPICS)],
+                "options": [
+                    {"text": str(index + 1 + off), "correct": not off} for off in range(N_OPTIONS)
+                ],
+                "a": a,
+                "b": b,
+            }
         )
         for index, (a, b) in enumerate(zip(parameters.a, parameters.b, strict=True))
     ]

@@ -2,7 +2,7 @@
 
 import copy
 import socket
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -42,6 +42,8 @@ def new_app(_installed):
     """Like create_app, but the routes, which hold no state and are slow to build, are shared."""
     with connected(_installed) as unused:
         routed = create_app(_installed, unused)
+    # hakari has no start-up work, and FastAPI would search every route for some, for each client.
+    routed.router.lifespan_context = lambda app: nullcontext()
 
     def new(settings, database, clock):
         app = copy.copy(routed)
