@@ -143,8 +143,15 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
 
     item_pk, revision = bank_pool.item_pks[chosen.item], bank_pool.revisions[chosen.item]
     content = get_rendered(connection, state.test.bank_id, item_pk, revision).content
-    position = len(state.steps) + 1
-    step = StepState(position, item_pk, revision, content.show(), content.max_marks, chosen.scored)
+    step = StepState(
+        shown=content.show(),
+        answer=None,
+        position=len(state.steps) + 1,
+        item_pk=item_pk,
+        revision=revision,
+        max_marks=content.max_marks,
+        scored=chosen.scored,
+    )
     added = _ADD_STEP.given(
         attempt_pk=state.pk,
         position=step.position,

@@ -5,7 +5,8 @@ from datetime import datetime
 from hmac import compare_digest
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from pydantic_core import from_json
+from sqlalchemy import Connection, Text, bindparam, cast, select
 
 from hakari.db.prepared import Lookup
 from hakari.errors import NotFoundError
@@ -17,13 +18,13 @@ from hakari.services.tests.timing import EndReason, Status, end_reason, status_a
 
 @dataclass(slots=True)
 class StepState:
+    shown: dict[str, Any]
+    answer: dict[str, Any] | None
     position: int
     item_pk: int
     revision: int
-    shown: dict[str, Any]
     max_marks: int
     scored: bool
-    answer: dict[str, Any] | None = None
     marks: int | None = None
     key_revision: int | None = None
     theta: float | None = None
@@ -78,7 +79,12 @@ _FIND = (
 )
 _ATTEMPT, _LOCKED_ATTEMPT = Lookup(_FIND), Lookup(_FIND.with_for_update(of=Attempt))
 _STEPS = Lookup(
-    select(*(_steps[field.name] for field in fields(StepState)))
+    select(
+        # As text, since from_json is several times as fast as the driver's JSON reader.
+        cast(_steps.shown, Text),
+        cast(_steps.answer, Text),
+        *(_steps[field.name] for field in fields(StepState)[2:]),
+    )
     .join(Attempt)
     .where(Attempt.id == bindparam("id"))
     .order_by(_steps.position)
@@ -115,6 +121,9 @@ def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[Attem
         raise NotFoundError("There is no such attempt.")
     token_digest, examinee_id, code, test_id, test_stamp, bank_stamp, *own = found[0]
     # A statement of its own, so that it sees what the lock's last holder wrote.
-    steps = [StepState(*row) for row in _STEPS.run(connection, id=attempt_id)]
+    steps = [
+        StepState(from_json(shown), answer and from_json(answer), *rest)
+        for shown, answer, *rest in _STEPS.run(connection, id=attempt_id)
+    ]
     state = AttemptState(get_cached_test(connection, test_id, test_stamp), bank_stamp, steps, *own)
     return state, [token_digest, digest(roster_pass(examinee_id, code))] if code else [token_digest]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from hashlib import blake2b
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, with_config
 from sqlalchemy import Connection, exists, func, select
 
 from hakari.models import Allowance, Attempt, FormerResult
@@ -15,6 +15,7 @@ from hakari.services.tests.levels import Grade, grade
 from hakari.services.tests.timing import GRACE, EndReason, Status, status_column
 
 
+@with_config(ConfigDict())  # or it would inherit that of Question
 @dataclass(frozen=True, slots=True)
 class ShownOption:
     id: str
