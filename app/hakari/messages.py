@@ -76,7 +76,7 @@ def from_stored(value: Any) -> Any:
     """A message whose key is not listed reads as it was worded when it was stored."""
     if isinstance(value, dict):
         if "$message" in value:
-            template = stored_templates().get(value["key"], value["$message"])
+            template = stored_templates().get(value["key"]) or value["$message"]
             return Message(template, **from_stored(value["values"]))
         return {name: from_stored(part) for name, part in value.items()}
     if isinstance(value, list):

@@ -11,7 +11,6 @@ import pytest
 
 from hakari.config import Settings
 from hakari.db import files
-from hakari.messages import Message
 from hakari.services.audit import recording
 from hakari.services.installation import open_database
 from tests.support.api import Caller, add_user
@@ -58,9 +57,7 @@ def mode_of(path):
 def takes_new_rows(settings):
     """An audit event takes its key from a sequence, which must have moved on."""
     with connected(settings) as database, database.writing() as session:
-        recording.record(
-            session, "account", Message("New"), user=None, bank_id=None, now=datetime.now(UTC)
-        )
+        recording.record(session, "account", "New", user=None, bank_id=None, now=datetime.now(UTC))
 
 
 def test_a_restore_brings_back_every_row_and_can_itself_be_undone(on, full, settings, file):

@@ -11,12 +11,12 @@ from sqlalchemy.orm import Session
 from hakari.irt.data import Ints
 from hakari.models import Attempt, BankItem, ImportedAnswers, ResponseImport, Step, Test
 
-_ATTEMPTS_AT_ONCE = 1000
-_lot = (
+_BATCH_SIZE = 1000
+_batch = (
     select(Attempt.pk, Attempt.cohort)
     .where(Attempt.test_id == bindparam("test_id"), Attempt.pk > bindparam("after"))
     .order_by(Attempt.pk)
-    .limit(_ATTEMPTS_AT_ONCE)
+    .limit(_BATCH_SIZE)
     .subquery()
 )
 _COLUMNS = (
@@ -25,14 +25,14 @@ _COLUMNS = (
     Step.revision,
     Step.marks,
     func.coalesce(Step.chosen, -1),
-    func.coalesce(_lot.c.cohort, 0),
+    func.coalesce(_batch.c.cohort, 0),
 )
-_END_OF_LOT = select(func.max(_lot.c.pk))
+_END_OF_BATCH = select(func.max(_batch.c.pk))
 # Each column comes as one text: making a Python row of each answer takes as long as the fit.
-_ANSWERS_OF_LOT = (
+_ANSWERS_OF_BATCH = (
     select(*(func.aggregate_strings(cast(column, Text), " ") for column in _COLUMNS))
-    .join_from(_lot, Step, Step.attempt_pk == _lot.c.pk)
-    # Without the range, PostgreSQL may read all the steps for each lot.
+    .join_from(_batch, Step, Step.attempt_pk == _batch.c.pk)
+    # Without the range, PostgreSQL may read all the steps for each batch.
     .where(Step.counted, Step.attempt_pk.between(bindparam("after"), bindparam("last")))
 )
 
@@ -43,7 +43,7 @@ class Answers:
 
     person is the attempt's pk, or below 0 for an imported row: the rows of the bank's imports,
     oldest import first, are −1, −2 and so on. chosen is the one option picked, from 0 in the
-    order of that revision's author, or −1. cohort is 0 until a calibration has taken it in.
+    order of that revision's author, or −1. cohort is 0 until a calibration assigns one.
     """
 
     person: Ints
@@ -55,28 +55,30 @@ class Answers:
 
 
 def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: str) -> Ints:
-    """A row for each field of Answers. Not previews, voided attempts or questions that timed out.
+    """A row for each field of Answers. Previews, voided attempts and timed-out steps are left out.
 
-    Each lot has a session of its own. SQLite cannot empty its log during a read, and examinees
-    would soon feel the size of it.
+    Each batch has its own session: SQLite cannot checkpoint its write-ahead log during a read,
+    and a long log slows examinees down.
     """
     with reading() as session:
         test_ids = sorted(session.scalars(select(Test.id).filter_by(bank_id=bank_id)))
-    lots: list[Ints] = [np.empty((len(_COLUMNS), 0), np.int32)]
+    batches: list[Ints] = [np.empty((len(_COLUMNS), 0), np.int32)]
     for test_id in test_ids:
-        lot = {"test_id": test_id, "after": 0}
+        batch = {"test_id": test_id, "after": 0}
         while True:
             with reading() as session:
-                if (last := session.scalar(_END_OF_LOT, lot)) is None:
+                if (last := session.scalar(_END_OF_BATCH, batch)) is None:
                     break
-                texts = session.execute(_ANSWERS_OF_LOT, {**lot, "last": last}).one()
-            lots.append(np.array([np.fromstring(text or "", np.int32, sep=" ") for text in texts]))
-            lot["after"] = last
-    return np.concatenate(lots, axis=1)
+                texts = session.execute(_ANSWERS_OF_BATCH, {**batch, "last": last}).one()
+            batches.append(
+                np.array([np.fromstring(text or "", np.int32, sep=" ") for text in texts])
+            )
+            batch["after"] = last
+    return np.concatenate(batches, axis=1)
 
 
 class Sieve:
-    """Reads what else decides a bank's answers, so that the sifting needs no open session."""
+    """Decides which answers count. It reads all that it needs first, and then holds no session."""
 
     def __init__(self, session: Session, bank_id: str) -> None:
         items = select(BankItem.pk, BankItem.counts_from).filter_by(bank_id=bank_id)
@@ -91,19 +93,19 @@ class Sieve:
         self._imported = list(_from_imports(session, bank_id))
 
     def sift(self, steps: Ints) -> Answers:
-        """The imported answers, and the steps but for those of an item's former self."""
+        """Steps and imported answers. Those to revisions before counts_from are left out."""
         steps = steps[:, steps[2] >= self._counts_from[np.searchsorted(self._item_pks, steps[1])]]
         if self._first_of:
-            steps = steps[:, self._first_sightings(steps[0], steps[1])]
+            steps = steps[:, self._first_answers(steps[0], steps[1])]
         return Answers(*np.concatenate([steps, *self._imported], axis=1))
 
-    def _first_sightings(self, attempt: Ints, item: Ints) -> Ints:
-        """Someone who meets an item again may remember it. Only a roster tells who is who."""
+    def _first_answers(self, attempt: Ints, item: Ints) -> Ints:
+        """Only an examinee's first answer to an item counts, where a roster says who they are."""
         attempts, inverse = np.unique(attempt, return_inverse=True)
         examinees = np.array([self._first_of.get(pk, pk) for pk in attempts.tolist()], np.int64)
         by_time = np.argsort(attempt, kind="stable")
-        sightings = (examinees[inverse] << 32 | item)[by_time]
-        return by_time[np.unique(sightings, return_index=True)[1]]
+        pairs = (examinees[inverse] << 32 | item)[by_time]
+        return by_time[np.unique(pairs, return_index=True)[1]]
 
 
 def load_answers(session: Session, bank_id: str) -> Answers:
