@@ -13,18 +13,18 @@ from hakari.charts.svg import LEFT_MARGIN, ROW, Key, Tone, frame, stretched, tex
 from hakari.messages import signed
 
 # Six short labels still fit side by side on a phone.
-MOST_INTERVALS = 6
+MAX_INTERVALS = 6
 
 # The plotting area's own coordinates run from 0 to this, both ways.
 SIDE = 1000
-MOST_VERTICES = 400
-MOST_PATHS = 150
+MAX_VERTICES = 400
+MAX_PATHS = 150
 # Dots nearer than this cover each other, so one stands for all.
 DOT_CELL = 12
-CROWD = 150
+MANY_POINTS = 150
 
 TOP = 30
-MOST_BINS = 40
+MAX_BINS = 40
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def fit_scale(axis: Axis, values: NDArray[np.float64]) -> Scale:
     high = most if axis.high is None else axis.high
     if high - low <= 1e-6 * max(abs(low), abs(high), 1e-6):
         low, high = (low - 1, high + 1) if axis.low is None else (low, low + 1)
-    step = round_step((high - low) / MOST_INTERVALS)
+    step = round_step((high - low) / MAX_INTERVALS)
     if axis.whole:
         step = max(step, 1)
     if axis.low is None:
@@ -123,7 +123,7 @@ class Line(Mark):
         return f"line tone-{self.tone}" + " dashed" * self.dashed
 
     def outline(self, across: Scale, up: Scale) -> str:
-        return _polyline(_place(self.x, self.y, across, up))
+        return _polyline(_coordinates(self.x, self.y, across, up))
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,8 +135,8 @@ class Paths(Mark):
 
     def draw(self, across: Scale, up: Scale) -> str:
         # A path each, so that the colour deepens where lines run together.
-        rows = _evenly(np.asarray(self.y, dtype=float), MOST_PATHS)
-        lines = (f'<path d="{_polyline(_place(self.x, row, across, up))}"/>' for row in rows)
+        rows = _thinned(np.asarray(self.y, dtype=float), MAX_PATHS)
+        lines = (f'<path d="{_polyline(_coordinates(self.x, row, across, up))}"/>' for row in rows)
         return f'<g class="{self.classes()}">{"".join(lines)}</g>'
 
 
@@ -154,8 +154,8 @@ class Band(Mark):
         return f"band tone-{self.tone}"
 
     def outline(self, across: Scale, up: Scale) -> str:
-        upper = _place(self.x, self.y, across, up)
-        lower = _place(self.x, np.broadcast_to(self.base, np.shape(self.y)), across, up)
+        upper = _coordinates(self.x, self.y, across, up)
+        lower = _coordinates(self.x, np.broadcast_to(self.base, np.shape(self.y)), across, up)
         return _polyline(np.concatenate([upper, lower[::-1]]))
 
 
@@ -164,10 +164,10 @@ class Points(Mark):
     shape = "dot"
 
     def classes(self) -> str:
-        return f"dots tone-{self.tone}" + " crowded" * (np.size(self.x) > CROWD)
+        return f"dots tone-{self.tone}" + " crowded" * (np.size(self.x) > MANY_POINTS)
 
     def outline(self, across: Scale, up: Scale) -> str:
-        spots = _place(self.x, self.y, across, up)
+        spots = _coordinates(self.x, self.y, across, up)
         cells = spots // DOT_CELL
         _, first = np.unique(cells[:, 0] * 10 * SIDE + cells[:, 1], return_index=True)
         # A round cap on a line of no length stays a circle however the chart is stretched.
@@ -196,14 +196,14 @@ class Columns(Mark):
         )
 
 
-def _place(x: ArrayLike, y: ArrayLike, across: Scale, up: Scale) -> NDArray[np.int64]:
+def _coordinates(x: ArrayLike, y: ArrayLike, across: Scale, up: Scale) -> NDArray[np.int64]:
     shares = np.column_stack([across.share(x), 1 - up.share(y)])
     shares = shares[np.isfinite(shares).all(axis=1)]
     # What lies beyond a fixed axis is drawn on its edge, not over the labels.
     return np.asarray(np.rint(shares.clip(0, 1) * SIDE), np.int64)
 
 
-def _evenly(rows: NDArray[Any], most: int) -> NDArray[Any]:
+def _thinned(rows: NDArray[Any], most: int) -> NDArray[Any]:
     if len(rows) <= most:
         return rows
     return np.asarray(rows[np.linspace(0, len(rows) - 1, most).round().astype(int)])
@@ -212,7 +212,7 @@ def _evenly(rows: NDArray[Any], most: int) -> NDArray[Any]:
 def _polyline(spots: NDArray[np.int64]) -> str:
     if not len(spots):
         return ""
-    return "M" + " ".join(map(str, _evenly(spots, MOST_VERTICES).ravel().tolist())) + "h0"
+    return "M" + " ".join(map(str, _thinned(spots, MAX_VERTICES).ravel().tolist())) + "h0"
 
 
 def plot(title: str, marks: Sequence[Mark], *, x: Axis, y: Axis, height: int = 200) -> Markup:
@@ -237,21 +237,19 @@ def plot(title: str, marks: Sequence[Mark], *, x: Axis, y: Axis, height: int = 2
     return frame(title, "".join(parts), bottom + 26 + ROW, [mark.key() for mark in marks])
 
 
-def histogram(title: str, values: ArrayLike, *, x: Axis, y: Axis, height: int = 200) -> Markup:
+def histogram(title: str, values: ArrayLike, *, x: Axis, y: Axis) -> Markup:
     """Counts in bins of a round width. Values beyond a fixed axis join its end bins."""
     finite = _joined([values])
     finite = finite[np.isfinite(finite)]
     scale = fit_scale(x, finite)
-    wanted = min(max(3 * math.sqrt(finite.size), 12), MOST_BINS)
+    wanted = min(max(3 * math.sqrt(finite.size), 12), MAX_BINS)
     width = round_step((scale.high - scale.low) / wanted)
     if x.whole:
         width = max(width, 1)
     edges = scale.low + width * np.arange(math.ceil((scale.high - scale.low) / width - 1e-9) + 1)
     counts, _ = np.histogram(finite.clip(edges[0], edges[-1]), edges)
     x = replace(x, low=edges[0], high=edges[-1])
-    return plot(
-        title, [Columns(edges, counts)], x=x, y=replace(y, low=0, whole=True), height=height
-    )
+    return plot(title, [Columns(edges, counts)], x=x, y=replace(y, low=0, whole=True))
 
 
 def scatter(

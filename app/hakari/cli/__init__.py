@@ -36,7 +36,7 @@ cli.add_typer(simulations, name="simulate")
 
 
 def main() -> None:
-    # Collecting among imported modules, as they load and at exit, is a sixth of a short command.
+    # Garbage collection during imports and at exit would take a sixth of a short command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:

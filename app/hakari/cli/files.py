@@ -76,7 +76,7 @@ def as_spreadsheet(path: Path, tables: Mapping[str, "Table"]) -> bytes:
 
 
 def write_outputs(outputs: Mapping[Path, bytes]) -> None:
-    """Takes finished contents, so that a fault in making one leaves no others behind."""
+    """Takes finished contents, so that nothing is written if making one of them fails."""
     for path, data in outputs.items():
         _write(path, data, "wb")
         tell("Wrote", [str(path)])

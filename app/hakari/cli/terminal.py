@@ -22,7 +22,7 @@ def tell(label: str, messages: Iterable[str], source: str = "") -> None:
 
 
 def printable(text: str) -> str:
-    """A file's text cannot move the cursor or break a line."""
+    """Without control characters, so that a file's text cannot move the cursor."""
     return text if text.isprintable() else "".join(x if x.isprintable() else " " for x in text)
 
 

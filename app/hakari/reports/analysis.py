@@ -90,18 +90,18 @@ VERY_EASY = Concern(
 
 
 def _find_concerns(answers: Ints, right: Ints, fit: Fit, curves: ItemFit) -> dict[int, Concern]:
-    """The gravest concern about each item that has one, with the gravest items first."""
+    """Each flagged item's most serious concern, with the most serious first."""
     judged, share = answers >= FEWEST_TO_JUDGE, right / answers
     misfit = (curves.gap > MISFIT_GAP) & (curves.chi_square > MISFIT_CHI_SQUARE)
-    # A few equal answers to one item of a thin file are chance, not news.
-    telling = judged | (answers == answers.max())
+    # In a sparse file, an item's few answers may all agree by chance.
+    has_enough = judged | (answers == answers.max())
     mixed = (right > 0) & (right < answers)
     tests = {
         BACKWARDS: mixed & (curves.correlation * np.sqrt(answers) < BACKWARDS_Z),
-        ALL_WRONG: telling & (right == 0),
+        ALL_WRONG: has_enough & (right == 0),
         FLAT: mixed & judged & ((fit.parameters.a < WEAK_A) | (curves.correlation < 0)),
         MISFIT: mixed & judged & misfit,
-        ALL_RIGHT: telling & (right == answers),
+        ALL_RIGHT: has_enough & (right == answers),
         VERY_HARD: judged & (share < EXTREME_SHARE),
         VERY_EASY: judged & (share > 1 - EXTREME_SHARE),
     }
@@ -179,7 +179,7 @@ def _unlinked_groups(file: ResponseFile) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """Each figure is worked out when it is first asked for: some take longer than the fit."""
+    """Each figure is computed on first use, as some take longer than the fit."""
 
     file: ResponseFile
     fit: Fit

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # Every question and examinee is listed. Charts are heavy, so only this many of a list get one.
 MOST_CURVES = 200
-# A long list is folded in parts, which a browser lays out only when they are opened.
+# A long list is split into <details> elements, which a browser lays out only when opened.
 ROWS_IN_A_PART = 1000
 
 _RELIABILITY = (

@@ -10,7 +10,6 @@ from hakari.formats.responses.types import Column, Parts
 from hakari.formats.tables.answers import is_no_answer
 from hakari.formats.tables.cells import fold, to_number, words
 from hakari.formats.tables.reading import Table
-from hakari.irt.data import Bools
 from hakari.messages import Message
 from hakari.questions.characters import normal
 
@@ -150,15 +149,12 @@ def _moodle(table: Table, parts: Parts) -> Scores:
         return {}
     others = [column for column in others if column.index < next(iter(scored)).index]
     if total := next((column for column in scored if column not in numbered), None):
-        parts.unfinished = ~_has_value(table, total)
+        parts.unfinished = table.map_column(total.index, is_no_answer, bool)
     if total and len(others) > 3:
         # An attempt has a state and a start. A row of averages has only its label.
-        described = np.sum([_has_value(table, column) for column in others[1:20]], axis=0) > 0
+        empty = [table.map_column(one.index, is_no_answer, bool) for one in others[1:20]]
+        described = ~np.all(empty, axis=0)
         if (people & described).any() and (people & ~described).any():
             people &= described
             parts.notes.append(Message("The rows of averages were left out."))
     return numbered
-
-
-def _has_value(table: Table, column: Column) -> Bools:
-    return np.logical_not(table.map_column(column.index, is_no_answer, bool))

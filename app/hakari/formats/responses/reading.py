@@ -143,7 +143,7 @@ def _match_codes(cells: Cells, find_code: Callable[[str], str | None]) -> None:
 
 
 def _apply_no_answer(parts: Parts, cells: Cells, mark: Ints) -> Ints:
-    """The cells that are answers, once those that count as wrong are marked so."""
+    """Marks empty cells as wrong if the options say so, and gives the cells that have a mark."""
     absent = mark == NO_ANSWER
     took_part: Bools = np.full(len(parts.people), bool(parts.having("question")))
     took_part[cells.row[~absent]] = True

@@ -195,7 +195,7 @@ def _find_header(top: list[list[str]]) -> tuple[int | None, int]:
         index for index in wide if _is_data(filled[index]) and not _is_above_header(filled, index)
     )
     first_data = next(data, len(top))
-    # A header names many different things, where other rows repeat a few answers.
+    # A header has many distinct cells, while other rows repeat a few answers.
     before = [index for index in wide if index < first_data]
     if not before:
         return None, first_data
@@ -286,7 +286,7 @@ def holds_answers(table: Table) -> bool:
 def _find_items(columns: list[Column], known: Container[int]) -> list[Column]:
     """The items' columns. Those in `known` are a bank's or have a key.
 
-    Taking too many is the safe side, since a cell that is no answer is then an error.
+    It errs towards too many, since a cell that is not an answer then raises an error.
     """
     candidates = [
         column

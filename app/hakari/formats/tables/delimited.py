@@ -80,14 +80,14 @@ def find_delimiter(text: str, *, spaces: bool) -> str:
         return hint[1]
     sample = text[:_SAMPLE_CHARACTERS]
     lines = [line for line in sample.splitlines()[:_SAMPLE_ROWS] if line.strip()]
-    scores = {one: _evenness(sample, one) for one in _DELIMITERS if one in sample}
+    scores = {one: _delimiter_score(sample, one) for one in _DELIMITERS if one in sample}
     best = max(scores, key=scores.__getitem__, default="\t")
     if spaces and 2 * sum(best in line for line in lines) < len(lines):
-        return " " if _evenness(sample, " ") > scores.get(best, 0) else best
+        return " " if _delimiter_score(sample, " ") > scores.get(best, 0) else best
     return best
 
 
-def _evenness(sample: str, delimiter: str) -> int:
+def _delimiter_score(sample: str, delimiter: str) -> int:
     """How many rows the delimiter splits, plus how many of those have the usual width."""
     widths: Counter[int] = Counter()
     # The sample may end inside a quoted cell, and a wrong delimiter trips on the first one.

@@ -13,7 +13,7 @@ from hakari.formats.archive import Archive, is_zip
 from hakari.formats.tables.cells import Picture
 from hakari.messages import Message
 
-# A kind of cell and its arguments make a tuple, since a DateCell would equal the same plain text.
+# A typed cell is sent as (class, *arguments), since a DateCell equals the same plain text.
 RawCell = str | float | tuple[Any, ...]
 Rows = list[list[RawCell]]
 

@@ -1,4 +1,4 @@
-"""What each column of a question table seems to hold, and when that is too unsure to go by."""
+"""Guesses the header and each column's role in a question table, and when to ask instead."""
 
 import re
 from collections import defaultdict
@@ -235,7 +235,7 @@ def _classify_difficulty(roles: dict[int, str], sample: Sample) -> None:
 
 
 def find_doubt(columns: QuestionColumns, sample: Sample, *, headed: bool) -> Message | None:
-    """Why these columns could give wrong keys. Unless `headed`, they go by content alone."""
+    """Why these columns could give wrong keys. Unless `headed`, no heading was known."""
     key, options = columns.keys[0], columns.of("option")
     cells = {plain(cell) for row in sample for cell in row}
     if None in columns.options:

@@ -131,7 +131,7 @@ def decide_keys(rows: Sequence[Readings], style: str | None, *, ours: bool) -> l
     texts = sum(not (row.letter or row.number) for row in worded)
     letters = sum(bool(row.letter) and not row.text for row in rows)
     numbers = sum(bool(row.number) and not row.text for row in rows)
-    # "Paris" among positions makes none of them doubtful, but 42 does.
+    # Among keys that are positions, a text key such as "Paris" is harmless, but 42 is not.
     numerals = sum(bool(row.text and whole_numbers(row.key)) and not row.number for row in rows)
     base = _find_base(rows)
     return [
@@ -151,7 +151,7 @@ def _in_given_style(row: Readings, style: str | None) -> Picks:
 
 
 def _find_base(rows: Sequence[Readings]) -> int | None:
-    """A 0 means that they count from 0, and a key past the last place from 0 that they don't."""
+    """0 if a key is 0, 1 if a key equals the number of options, and None if both or neither."""
     from_0 = any(0 in row.from_0 and not row.text for row in rows)
     from_1 = any(row.from_1 and not row.from_0 for row in rows)
     from_0 = from_0 or all(row.headed_from_0 for row in rows)

@@ -46,7 +46,7 @@ _TEXT = Choice("text", Message("Keys are the text of the right option"))
 _SEPARATE = Choice("separate", Message("The key is the right option, and the others are wrong"))
 _TRUE = dict.fromkeys(["true", "○", "〇", "◯", "vrai", "wahr", "verdadero", "verdadeiro"], True)
 _TRUE |= dict.fromkeys(["false", "×", "✕", "faux", "falsch", "falso"], False)
-# These are answers to other questions as well, so they count only where both of a pair occur.
+# These may be typed answers too, so they mean true or false only if both of a pair occur.
 _OPPOSITES = "t/f o/x o/× ○/x 〇/x yes/no 正/誤 正しい/誤り はい/いいえ 对/错"
 _PAIRS = [pair.split("/") for pair in _OPPOSITES.split()]
 _MAYBE_TRUE = _TRUE | {word: word == pair[0] for pair in _PAIRS for word in pair}
@@ -86,7 +86,7 @@ def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadIte
     columns = QuestionColumns(headings, roles)
     offered = USUAL_ROLES | {role: ROLES[role] for role in (*found.values(), *columns.fields)}
     preview = preview_of(table, header, columns.roles, offered)
-    # A doubt is settled by saying where the options are, or the keys if there are no options.
+    # The user confirms a guess by giving the options' columns, or the keys' if there are none.
     is_guessed = bool(set(columns.of("option", "options") or columns.keys) - given.columns.keys())
     if why := columns.fault() or (
         is_guessed and detection.find_doubt(columns, sample, headed=headed)
@@ -176,7 +176,7 @@ class _Reader:
         for index in range(self._first_row, len(table)):
             cells = table.row(index)
             if [cell.strip() for cell in cells] == headings:
-                continue  # files that were joined end to end repeat it
+                continue  # concatenated files repeat the header
             with self._reporting_faults(index):
                 if any(cells[at] for at in surplus):
                     why = Message(
