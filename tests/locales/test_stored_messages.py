@@ -39,7 +39,7 @@ def test_an_entry_follows_its_key_to_a_new_wording():
         "the column out with the ignore option."
     )
     message = from_stored({"$message": released, "key": new_key(released), "values": {"text": "?"}})
-    assert message.endswith("those to leave out (ignore).")
+    assert message.endswith("or leave the column out.")
     assert translate(message, JAPANESE).startswith("「?」は正誤として読めません。")
     assert to_stored(message)["key"] == new_key(released)
 
