@@ -106,12 +106,10 @@ def _row(item: "Item") -> list[str]:
     from hakari.questions.markup.rendering import plain_text
 
     right = [
-        plain_text(option.text, item.text_format) or f"option {position}"
-        for position, option in enumerate(item.options, 1)
-        if option.correct
+        plain_text(item.option_texts[index], item.text_format) or f"option {index + 1}"
+        for index in item.right_options
     ]
-    margin = f" ± {item.tolerance_text}" if item.tolerance else ""
-    key = "; ".join(right or item.answers) + margin
+    key = "; ".join(right or item.key_texts)
     stem = excerpt(plain_text(item.stem, item.text_format), 50)
     return [item.code, item.kind, f"{stem} → {excerpt(key)}"]
 

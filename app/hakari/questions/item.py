@@ -27,7 +27,6 @@ from hakari.questions.rules import Checking, line, number, one_of, problems_of, 
 __all__ = ["KINDS", "Content", "FormReply", "KindName", "Option", "TextFormat"]
 
 Difficulty = Literal["easy", "medium", "hard"]
-Kind = Literal["choice", "multi", "number", "text"]  # TEMPORARY
 
 MAX_CODE_LENGTH = 200
 MAX_TOPIC_LENGTH = 200

@@ -29,7 +29,8 @@ from hakari.formats.questions.markup import (
 from hakari.formats.questions.types import ReadItems, UnusableError
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.checks import MAX_TOPIC_LENGTH, OPTION_KINDS
+from hakari.questions.item import MAX_TOPIC_LENGTH
+from hakari.formats.questions.drafts import OPTION_KINDS
 from hakari.questions.item import parse_item
 from hakari.questions.markup.checks import Unshowable
 
@@ -86,8 +87,8 @@ class Collector:
             return False
         self._places[item.code] = where
         # JSON leaves out what is the default; other files may have no way to say.
-        order_is_open = item.options and raw.get("shuffle") is None and self.read.format != "json"
-        if order_is_open and any(_ABOUT_OTHER_OPTIONS.search(one.text) for one in item.options):
+        order_is_open = raw.get("shuffle") is None and self.read.format != "json"
+        if order_is_open and any(_ABOUT_OTHER_OPTIONS.search(text) for text in item.option_texts):
             item = item.model_copy(update={"shuffle": False})
             self.note(where, Message("One option refers to others, so they stay in order."))
         self.read.items.append(item)

@@ -11,11 +11,13 @@ from hakari.formats.questions.markup import Text, words
 from hakari.formats.questions.types import UnusableError
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.checks import MAX_ANSWERS
-from hakari.questions.item import Kind
+from hakari.questions.kinds.typed import MAX_ANSWERS
+from typing import Literal
 from hakari.questions.numbers import NumberKey, parse_number
 from hakari.questions.typed_text import matches
 
+Kind = Literal["choice", "multi", "number", "text"]  # those that files other than JSON can hold
+OPTION_KINDS = ("choice", "multi")
 GAP = "_____"
 
 ESSAY = Message("essay")

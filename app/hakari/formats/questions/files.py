@@ -28,6 +28,11 @@ from hakari.formats.text import decode
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.item import Item
+from dataclasses import replace
+from typing import get_args
+from hakari.messages import Message
+from hakari.formats.questions.exporting import Losses
+from hakari.formats.questions.drafts import Kind
 
 MAX_FILE_BYTES = 100 * 2**20
 
@@ -39,6 +44,10 @@ _READERS: dict[ImportFormat, Callable[[bytes, str, ItemOptions], ReadItems]] = {
     "moodle-xml": read_moodle_xml,
     "qti": read_qti,
 }
+_KNOWN_KINDS = get_args(Kind)
+_UNKNOWN_KIND = Message(
+    "This format has no such kind of question, so it was left out. The JSON export keeps it."
+)
 _WRITERS: dict[ExportFormat, Callable[[Sequence[Item], str], Export]] = {
     "json": write_json,
     "gift": write_gift,
@@ -85,9 +94,17 @@ def write_items(
     items: Sequence[Item], format: ExportFormat, *, title: str, language: str = "en"
 ) -> Export:
     """A file of the items, whose images must be data: URIs. `language` is that of the headings."""
+    losses = Losses([])
+    if format != "json":
+        for item in items:
+            if item.kind not in _KNOWN_KINDS:
+                losses.add(item, _UNKNOWN_KIND)
+        items = [item for item in items if item.kind in _KNOWN_KINDS]
     if format in ("csv", "xlsx"):
-        return write_question_table(items, format, language)
-    return _WRITERS[format](items, title)
+        export = write_question_table(items, format, language)
+    else:
+        export = _WRITERS[format](items, title)
+    return replace(export, losses=[*losses.problems(), *export.losses])
 
 
 def _detect_format(data: bytes, name: str, encoding: str | None) -> ImportFormat:

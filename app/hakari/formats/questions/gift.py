@@ -17,6 +17,7 @@ from hakari.formats.questions.types import Export, ItemOptions, ReadItems, Unusa
 from hakari.formats.text import decode
 from hakari.messages import Message
 from hakari.questions.item import Item
+from hakari.questions.kinds import Number, Options, Text
 from hakari.questions.numbers import parse_number
 
 _TITLE = re.compile(r"::((?:\\.|[^\\:]|:(?!:))*+)::", re.S)
@@ -167,23 +168,24 @@ def _write_question(item: Item, losses: Losses) -> str:
         why = Message("Images are written into the text, and not every system shows those.")
         losses.add(item, why)
     code = item.code.replace("]", r"\]")
-    opening = "{#" if item.kind == "number" else "{"
+    opening = "{#" if isinstance(item, Number) else "{"
     body = "".join(f"\t{line}\n" for line in lines)
     return f"// [id:{code} ]\n::{_escaped(item.code)}::[html]{_escaped(stem)}{opening}\n{body}}}"
 
 
 def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
-    if item.kind == "number":
+    if isinstance(item, Number):
         return [
-            f"={value}:{tolerance}" for value, tolerance in exporting.decimal_keys(item, losses)
+            f"={value}:{tolerance}" for value, tolerance in exporting.decimal_keys(item, losses.of(item))
         ]
-    if item.kind == "text":
-        return _write_typed(item, losses)
+    if isinstance(item, Text):
+        return _write_typed(item, losses.of(item))
+    assert isinstance(item, Options)
     if (is_true := exporting.true_false_key(item)) is not None:
         return ["TRUE" if is_true else "FALSE"]
     if not item.shuffle:
         losses.add(item, Message("GIFT cannot say that the options must stay in order."))
-    signs = [f"~%{fraction}%" for fraction in exporting.moodle_fractions(item, losses)]
+    signs = [f"~%{fraction}%" for fraction in exporting.moodle_fractions(item, losses.of(item))]
     if item.kind == "choice":
         signs = ["=" if option.correct else "~" for option in item.options]
         if "~" not in signs:  # with no ~ at all, the answers would have to be typed
@@ -195,12 +197,12 @@ def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
     ]
 
 
-def _write_typed(item: Item, losses: Losses) -> list[str]:
+def _write_typed(item: Text, lose: exporting.Lose) -> list[str]:
     if item.case_sensitive:
-        losses.add(item, Message("GIFT cannot say that capitals matter in an answer."))
-    patterns = exporting.moodle_patterns(item, losses)
+        lose(Message("GIFT cannot say that capitals matter in an answer."))
+    patterns = exporting.moodle_patterns(item, lose)
     if any("->" in pattern for pattern in patterns):
-        losses.add(item, Message("Moodle takes an answer with -> in it for a matching question."))
+        lose(Message("Moodle takes an answer with -> in it for a matching question."))
     return [f"=%100%{'[plain]' * one.startswith('[')}{_escaped(one)}" for one in patterns]
 
 

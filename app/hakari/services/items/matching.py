@@ -8,9 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from itertools import count
 
-from hakari.questions.checks import MAX_CODE_LENGTH
-from hakari.questions.item import Item
-from hakari.questions.keys import is_another_question, is_typo_mended, key_differs
+from hakari.questions.item import MAX_CODE_LENGTH, Item
+from hakari.questions.comparing import is_another_question, is_typo_mended
 from hakari.questions.markup.rendering import plain_text
 
 _MADE_UP = re.compile(r"(.+)-[0-9a-f]{10}(?:-\d+)?")  # as formats.collector makes them
@@ -78,7 +77,7 @@ class _Finder:
 
         def is_mended(old: Item) -> bool:
             # Two true statements may differ by a letter, and two questions by their right option.
-            is_doubtful = len(item.options) == 2 or key_differs(old, item)
+            is_doubtful = len(item.option_texts) == 2 or not item.same_key(old)
             return (self._is_known_file or not is_doubtful) and is_typo_mended(old, item)
 
         return next(filter(None, (self._claim(one, is_mended) for one in _traits(item))), None)
@@ -97,12 +96,12 @@ def _title(item: Item) -> str | None:
 
 
 def _asked(item: Item) -> Hashable:
-    return (_title(item), item.kind, item.stem, *sorted(option.text for option in item.options))
+    return (_title(item), item.kind, item.stem, *sorted(item.option_texts))
 
 
 def _traits(item: Item) -> list[Hashable]:
     """A typo leaves one of these as it was."""
-    texts = [item.stem, *(option.text for option in item.options if option.correct)]
+    texts = [item.stem, *(item.option_texts[index] for index in item.right_options)]
     stem, *right = (plain_text(text, item.text_format, pictures=False) for text in texts)
     key = (*item.answers, *right)
     parts = [stem[:20], stem[-20:]]

@@ -4,14 +4,13 @@ import re
 from typing import Any, Literal
 
 from hakari.questions.item import Item, TextFormat
-from hakari.questions.keys import former_places, is_another_question
+from hakari.questions.comparing import former_places, is_another_question
 from hakari.questions.markup.images import image_digests
 from hakari.questions.markup.rendering import find_images, render
 
 Removal = Literal["picture", "explanation", "topic", "option", "answer", "tolerance"]
 
 _SIMPLE_FORMATS = ("table", "aiken", "gift")
-_SETTINGS = ("topic", "shuffle", "tolerance", "case_sensitive", "wildcards")
 _PICTURE = re.compile(
     r"\s*(?:!\[(?:[^\[\]\\]|\\.)*+\]\(/images/[^()]*+\)|<img\b[^<>]*/images/[^<>]*+>)", re.I
 )
@@ -22,33 +21,32 @@ def merged(old: Item, new: Item, file_format: str) -> Item:
     if file_format not in _SIMPLE_FORMATS or old.kind != new.kind:
         return new
     said = new.model_fields_set
-    kept: dict[str, Any] = {
+    kept = {
         name: getattr(old, name)
-        for name in _SETTINGS
+        for name in ("topic", "shuffle", *new.own_fields())
         if name not in said and getattr(old, name) != getattr(new, name)
     }
-    keeps_explanation = old.explanation and "explanation" not in said
-    if keeps_explanation or image_digests(old):
-        kept |= _merged_texts(old, new)
-    return new.model_copy(update=kept) if kept and not is_another_question(old, new) else new
+    whole = new
+    if (old.explanation and "explanation" not in said) or image_digests(old):
+        texts, kept["text_format"] = _merged_texts(old, new)
+        whole = new.with_texts(texts)
+    return whole.model_copy(update=kept) if kept and not is_another_question(old, new) else new
 
 
 def removals(old: Item, new: Item) -> list[Removal]:
-    lost: dict[Removal, object] = {
+    lost: dict[Any, object] = {
         "picture": image_digests(old) - image_digests(new),
         "explanation": old.explanation and not new.explanation,
         "topic": old.topic and not new.topic,
-        "option": len(new.options) < len(old.options),
-        "answer": len(new.answers) < len(old.answers),
-        "tolerance": old.tolerance and not new.tolerance,
+        **{what: count > new.parts().get(what, 0) for what, count in old.parts().items()},
     }
     return [what for what, is_lost in lost.items() if is_lost]
 
 
-def _merged_texts(old: Item, new: Item) -> dict[str, Any]:
+def _merged_texts(old: Item, new: Item) -> tuple[list[str], TextFormat]:
     """In the old text format if the new texts read the same in it, or else in HTML."""
     places = former_places(old, new)
-    were = [old.stem, old.explanation, *("" if n is None else old.options[n].text for n in places)]
+    were = [old.stem, old.explanation, *("" if n is None else old.option_texts[n] for n in places)]
     bare = [_PICTURE.sub("", text).strip() for text in were]
     fits = all(
         text == was or render(text, old.text_format) == render(text, new.text_format)
@@ -69,9 +67,4 @@ def _merged_texts(old: Item, new: Item) -> dict[str, Any]:
         elif text and not find_images(text, target):
             text += "".join(_PICTURE.findall(was))
         texts.append(text)
-    stem, explanation, *option_texts = texts
-    options = [
-        option.model_copy(update={"text": text})
-        for option, text in zip(new.options, option_texts, strict=True)
-    ]
-    return {"stem": stem, "explanation": explanation, "options": options, "text_format": target}
+    return texts, target

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from hakari.models import Bank, BankItem, Revision
 from hakari.questions.characters import search_fold, sort_key
-from hakari.questions.item import Kind
+from hakari.questions.item import Content, KindName
 from hakari.questions.markup.rendering import plain_text
 from hakari.questions.markup.sources import STORED_IMAGE
 from hakari.services.banks.parameter_sets import read_entries
@@ -46,7 +46,7 @@ class Search:
 
     q: str = ""
     topic: str | None = None
-    kind: Kind | None = None
+    kind: KindName | None = None
     state: State | None = None
     sort: Sort = "added"
     descending: bool = False
@@ -117,17 +117,16 @@ def _containing(session: Session, bank: Bank, rows: list[_Row], sought: str) -> 
     words = set(_searchable(sought).split()) or {sought.strip()}
     query = with_content(select(BankItem.pk, Revision.content)).where(BankItem.bank_id == bank.id)
     contents = dict(session.connection().execute(query).all())
-    texts = (_searchable(" | ".join(_texts(row, contents[row.pk]))) for row in rows)
+    texts = (_searchable(" | ".join(_texts(row, Content.model_validate(contents[row.pk])))) for row in rows)
     return [row for row, text in zip(rows, texts, strict=True) if all(w in text for w in words)]
 
 
-def _texts(row: _Row, content: dict[str, Any]) -> Iterator[str]:
+def _texts(row: _Row, content: Content) -> Iterator[str]:
     """Both as they are shown and as they were written, so that LaTeX can be sought too."""
-    yield from (row.code, row.topic, row.summary, *content.get("answers", ()))
-    text_format = content.get("text_format", "markdown")
-    options = [option["text"] for option in content.get("options", ())]
+    yield from (row.code, row.topic, row.summary, *content.key_texts)
+    text_format, options = content.text_format, content.option_texts
     yield from (plain_text(text, text_format) for text in options if _MARKUP.search(text))
-    for text in (content["stem"], *options):
+    for text in (content.stem, *options):
         if text_format != "html" or "<" not in text:
             yield STORED_IMAGE.sub("", text)
 

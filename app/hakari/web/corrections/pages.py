@@ -3,12 +3,13 @@
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from starlette.datastructures import FormData
+from sqlalchemy.orm import Session
 
-from hakari.errors import ConflictError, HakariError, InvalidError
+from hakari.errors import ConflictError, HakariError, InvalidError, Problem
 from hakari.messages import Message
-from hakari.models import User
-from hakari.questions.keys import right_options
+from hakari.models import BankItem, User
+from hakari.questions.content import Form
+from hakari.web.items.form import text_values
 from hakari.services.attempts.caches import get_rendered
 from hakari.services.banks import banks
 from hakari.services.corrections.keys import Effect, correct_key, preview
@@ -17,13 +18,13 @@ from hakari.services.fields import parse
 from hakari.services.items.reading import get_item
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.staff import Sent, Staff, done, page, typed
+from hakari.web.http.staff import Sent, Staff, done, page
 
 router = APIRouter(prefix="/banks/{bank_id}/items/{item_id}/key")
 
 _NAMED = Window(limit=200)
 _OF_EVERY_FORM = ("csrf", "once", "here")
-_SWITCHES = ("case_sensitive", "wildcards", "reach_back", "keep_imported_marks")
+_SWITCHES = ("reach_back", "keep_imported_marks")
 
 
 @router.get("")
@@ -38,11 +39,11 @@ def choose(
 def show_effect(
     bank_id: str, item_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now
 ) -> Response:
-    sent = _read(form)
+    sent = text_values(form)
     try:
         with db.reading() as session:
             item = get_item(session, banks.get_managed_bank(session, bank_id, me), item_id)
-            effect = preview(session, item, parse(NewKey, sent), _NAMED, user=me, now=now)
+            effect = preview(session, item, _new_key(session, item, sent), _NAMED, user=me, now=now)
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, item_id, me, sent=sent, error=error)
     previewed = [(name, value) for name, value in form.multi_items() if name not in _OF_EVERY_FORM]
@@ -53,9 +54,11 @@ def show_effect(
 def correct(
     bank_id: str, item_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now
 ) -> Response:
-    sent = _read(form)
+    sent = text_values(form)
     try:
-        new = parse(NewKey, sent)
+        with db.reading() as session:
+            item = get_item(session, banks.get_managed_bank(session, bank_id, me), item_id)
+            new = _new_key(session, item, sent)
         effect = correct_key(db, bank_id, item_id, new, Window(limit=0), user=me, now=now)
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, item_id, me, sent=sent, error=error)
@@ -65,16 +68,11 @@ def correct(
     return done(request, f"/banks/{bank_id}/items/{item_id}", corrected)
 
 
-def _read(form: FormData) -> dict[str, Any]:
-    """Only a question that is answered by typing has a field of answers."""
-    sent: dict[str, Any] = {name: name in form for name in _SWITCHES}
-    sent |= typed(form, "revision")
-    if "explanation" in form:
-        sent["explanation"] = str(form["explanation"]).replace("\r\n", "\n")
-    if "answers" not in form:
-        return sent | {"options": form.getlist("options")}
-    lines = (line.strip() for line in str(form["answers"]).splitlines())
-    return sent | {"answers": list(filter(None, lines)), "tolerance": 0} | typed(form, "tolerance")
+def _new_key(session: Session, item: BankItem, form: Form) -> NewKey:
+    content = get_rendered(session.connection(), item.bank_id, item.pk, item.revision).content
+    sent = {name: name in form for name in _SWITCHES} | content.key_from_form(form)
+    sent |= {"revision": form.get("revision") or None, "explanation": form.get("explanation")}
+    return parse(NewKey, sent)
 
 
 def _page(
@@ -85,7 +83,7 @@ def _page(
     me: User,
     *,
     suggested: int | None = None,
-    sent: dict[str, Any] | None = None,
+    sent: Form | None = None,
     error: HakariError | None = None,
     effect: Effect | None = None,
     previewed: list[tuple[str, Any]] | None = None,
@@ -95,15 +93,10 @@ def _page(
         item = get_item(session, bank, item_id)
         wording = get_rendered(session.connection(), bank.id, item.pk, item.revision)
     content = wording.content
-    if suggested is not None and not 1 <= suggested <= len(content.options):
+    if suggested is not None and not 1 <= suggested <= len(content.option_texts):
         suggested = None
-    chosen = [suggested] if suggested else [index + 1 for index in right_options(content)]
-    values = (
-        {"answers": [], "case_sensitive": False, "wildcards": False}
-        | content.model_dump()
-        | {"options": list(map(str, chosen)), "reach_back": True}
-    )
-    values["tolerance"] = content.tolerance_text
+    if error:  # the form has one field for a whole list, such as the answers
+        error.problems = [Problem(p.where.partition("[")[0], p.why) for p in error.problems]
     return page(
         request,
         "corrections/key.html",
@@ -112,7 +105,7 @@ def _page(
         item=item,
         wording=wording,
         suggested=suggested,
-        key=values | (sent or {}),
+        key=sent or content.key_to_form(suggested) | {"reach_back": "on"},
         effect=effect,
         previewed=previewed,
     )

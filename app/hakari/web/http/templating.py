@@ -16,6 +16,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from werkzeug.http import parse_accept_header
 
+from collections.abc import Iterable
+from hakari.questions.item import KINDS
 from hakari.messages import Message, signed, translate
 from hakari.questions.markup.rendering import one_line
 from hakari.services.languages import LANGUAGES, catalogue
@@ -83,6 +85,11 @@ class _Environment(Environment):
         return {**self.globals, **(d or {})}
 
 
+def _for_kinds(names: Iterable[str]) -> str:
+    """The classes by which banks.css shows a part of the editor for these kinds only."""
+    return " ".join(["for-kinds", *(f"for-{list(KINDS).index(name) + 1}" for name in names)])
+
+
 @cache
 def _environment(language: str) -> Environment:
     translations = catalogue(language)
@@ -118,5 +125,12 @@ def _environment(language: str) -> Environment:
     environment.filters["one_line"] = lru_cache(8192)(one_line)
     environment.globals.update(
         _=gettext, language=language, languages=LANGUAGES, static_url=static_url, once=_once
+    )
+    compiled = cache(lambda source: environment.from_string(source).module)
+    environment.globals.update(
+        kinds=KINDS,
+        kind_labels=lambda: [(name, kind.label) for name, kind in KINDS.items()],
+        fragments=lambda kind: compiled(KINDS[kind].fragments),
+        for_kinds=_for_kinds,
     )
     return environment

@@ -10,7 +10,7 @@ from hakari.errors import ConflictError, HakariError, InvalidError, Problem, fie
 from hakari.messages import Message
 from hakari.models import User
 from hakari.questions.item import Item
-from hakari.questions.keys import is_another_question, key_differs
+from hakari.questions.comparing import is_another_question
 from hakari.questions.markup.checks import text_faults
 from hakari.questions.markup.images import clean_image
 from hakari.services.attempts.caches import render_item
@@ -30,7 +30,7 @@ _EARLIER: dict[str, EarlierAnswers] = {"keep": "keep", "afresh": "afresh"}
 
 @router.get("/items/new")
 def new(bank_id: str, request: Request, db: Db, me: Staff, topic: str = "") -> Response:
-    return _page(request, db, bank_id, me, ItemForm(topic=topic))
+    return _page(request, db, bank_id, me, ItemForm.new(topic))
 
 
 @router.post("/items/new")
@@ -39,7 +39,7 @@ def create(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: N
     try:
         _take_image(db, bank_id, me, form, sent)
         item = form.to_item(None)
-        row = editing.create(db, bank_id, item, choose_code=not form.code.strip(), user=me, now=now)
+        row = editing.create(db, bank_id, item, choose_code=not form.values["code"].strip(), user=me, now=now)
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, me, form, error)
     onward = f"new?{urlencode({'topic': item.topic})}" if "another" in sent else row.id
@@ -59,10 +59,10 @@ def save(
     bank_id: str, item_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: Now
 ) -> Response:
     form, before = ItemForm.sent(sent), _record(db, bank_id, item_id, me)
-    form.item_id, earlier = item_id, _EARLIER.get(form.earlier_answers, "auto")
+    form.values["item_id"], earlier = item_id, _EARLIER.get(form.values["earlier_answers"], "auto")
     try:
         _take_image(db, bank_id, me, form, sent)
-        editing.check_version(before.row, form.version)
+        editing.check_version(before.row, form.values["version"])
         item = form.to_item(before.item)
         if earlier == "auto" and before.answer_count and (why := _what_changed(before.item, item)):
             raise not_saved([Problem("earlier_answers", why)])
@@ -71,7 +71,7 @@ def save(
             bank_id,
             item_id,
             item,
-            version=form.version,
+            version=form.values["version"],
             earlier_answers=earlier,
             user=me,
             now=now,
@@ -86,7 +86,6 @@ def save(
 def redraw(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Response:
     """The buttons that save nothing: preview, add an option and add an image."""
     form = ItemForm.sent(sent)
-    form.pad(more="more" in sent)
     try:
         _take_image(db, bank_id, me, form, sent, required="add_image" in sent)
     except InvalidError as error:
@@ -102,7 +101,7 @@ def preview(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Re
 
 
 def _what_changed(old: Item, new: Item) -> Message | None:
-    if key_differs(old, new):
+    if not new.same_key(old):
         return Message("You have changed the key. Say what becomes of the earlier answers.")
     if is_another_question(old, new):
         return Message("This looks like another question. Say what becomes of the earlier answers.")
@@ -119,7 +118,7 @@ def _take_image(
 ) -> None:
     """Whichever button was pressed, since a page that is drawn again forgets a chosen file."""
     if (isinstance(file := sent.get("image"), UploadFile) and file.filename) or (
-        required and not form.chosen_image
+        required and not form.values["chosen_image"]
     ):
         with db.reading() as session:
             banks.get_managed_bank(session, bank_id, me)
@@ -128,8 +127,8 @@ def _take_image(
         except InvalidError as error:
             raise field_error("image", error.message) from None
         images.store_in_turns(db, [image])
-        form.chosen_image = f"/images/{image.digest}"
-    if form.chosen_image:
+        form.values["chosen_image"] = f"/images/{image.digest}"
+    if form.values["chosen_image"]:
         form.add_image()
 
 
@@ -138,8 +137,7 @@ def _preview(form: ItemForm) -> dict[str, Any]:
     faults: list[str] = [
         why for text in draft.texts for why in text_faults(text, draft.text_format)
     ]
-    if form.kind != "number":
-        faults += [doubt.why for doubt in draft.doubts()]
+    faults += [doubt.why for doubt in draft.doubts()]
     return {"wording": render_item(draft), "faults": list(dict.fromkeys(faults))}
 
 
@@ -153,20 +151,20 @@ def _page(
 ) -> Response:
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
-        record = reading.get_record(session, bank, form.item_id) if form.item_id.isalnum() else None
+        record = reading.get_record(session, bank, form.values["item_id"]) if form.values["item_id"].isalnum() else None
         topics = editing.topics(session, bank)
     theirs = None
     if record and isinstance(error, ConflictError):
         # Once the other's version has been shown, saving again replaces it knowingly.
-        theirs, form.version = render_item(record.item), editing.version_of(record.row)
-    form.pad()
+        theirs, form.values["version"] = render_item(record.item), editing.version_of(record.row)
     return page(
         request,
         "items/editor.html",
         error=error,
         bank=bank,
         record=record,
-        values=form,
+        editor=form,
+        values=form.values,
         topics=topics,
         theirs=theirs,
         **_preview(form),

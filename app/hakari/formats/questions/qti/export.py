@@ -13,6 +13,7 @@ from hakari.formats.questions.types import Export
 from hakari.formats.questions.xml_tree import VOID_TAGS, without_controls, xml_text
 from hakari.messages import Message
 from hakari.questions.item import Item
+from hakari.questions.kinds import Number, Options, Text
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NAMESPACE = 'xmlns="http://www.imsglobal.org/xsd/imsqti_v2p1"'
@@ -121,7 +122,7 @@ class _ItemWriter:
 
     def _interaction(self) -> str:
         item = self.item
-        if not item.options:
+        if not isinstance(item, Options):
             return '<p><textEntryInteraction responseIdentifier="RESPONSE"/></p>'
         choices = "".join(
             f'<simpleChoice identifier="option-{number}">'
@@ -136,34 +137,37 @@ class _ItemWriter:
     def _key(self) -> tuple[str, str]:
         """The response's declaration and its processing. Standard templates are the best known."""
         item = self.item
-        if item.kind == "number":
-            keys = decimal_keys(item, self.losses)
+        if isinstance(item, Number):
+            keys = decimal_keys(item, self.losses.of(item))
             tests = [
                 f'<equal toleranceMode="absolute" tolerance="{tolerance} {tolerance}">'
                 f'<baseValue baseType="float">{value}</baseValue>{_RESPONSE}</equal>'
                 for value, tolerance in keys
             ]
             return _declaration("float", [keys[0][0]]), _any_of(tests)
-        if item.wildcards:
+        if isinstance(item, Text) and item.wildcards:
             tests = [
                 f'<patternMatch pattern="{xml_text(_pattern(answer, item.case_sensitive))}">'
                 f"{_RESPONSE}</patternMatch>"
-                for answer in spellings(item, self.losses)
+                for answer in spellings(item, self.losses.of(item))
             ]
             return _declaration("string", []), _any_of(tests)
-        options = [f"option-{at}" for at, one in enumerate(item.options, 1) if one.correct]
-        if item.kind == "multi" or len(options) == 1:
-            cardinality = "multiple" if item.kind == "multi" else "single"
-            declaration = _declaration("identifier", options, cardinality=cardinality)
-            return declaration, _TEMPLATE.format("match_correct")
-        right = options or spellings(item, self.losses)
-        exact = _flag(item.case_sensitive or bool(options))
+        if isinstance(item, Text):
+            base_type, right, exact = "string", spellings(item, self.losses.of(item)), item.case_sensitive
+        else:
+            assert isinstance(item, Options)
+            base_type, exact = "identifier", True
+            right = [f"option-{at}" for at, one in enumerate(item.options, 1) if one.correct]
+            if item.kind == "multi" or len(right) == 1:
+                cardinality = "multiple" if item.kind == "multi" else "single"
+                declaration = _declaration(base_type, right, cardinality=cardinality)
+                return declaration, _TEMPLATE.format("match_correct")
         entries = "".join(
-            f'<mapEntry mapKey="{xml_text(key)}" mappedValue="1" caseSensitive="{exact}"/>'
+            f'<mapEntry mapKey="{xml_text(key)}" mappedValue="1" caseSensitive="{_flag(exact)}"/>'
             for key in right
         )
         mapping = f'<mapping defaultValue="0">{entries}</mapping>'
-        declaration = _declaration("identifier" if options else "string", right[:1], mapping)
+        declaration = _declaration(base_type, right[:1], mapping)
         return declaration, _TEMPLATE.format("map_response")
 
 

@@ -19,7 +19,7 @@ from hakari.formats.questions.types import ItemOptions, ReadItems, UnusableError
 from hakari.formats.questions.xml_tree import Entry, decode_xml, entries, root_name, text_of
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.checks import OPTION_KINDS
+from hakari.formats.questions.drafts import OPTION_KINDS
 from hakari.questions.markup.images import MAX_IMAGE_BYTES
 
 ROOTS = ("questestinterop", "assessmentItem", "assessmentTest")

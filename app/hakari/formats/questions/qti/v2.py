@@ -15,7 +15,7 @@ from hakari.formats.questions.types import UnusableError
 from hakari.formats.questions.xml_tree import inner_html, text_of
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.item import Kind
+from hakari.formats.questions.drafts import Kind
 from hakari.questions.numbers import parse_number
 
 # Our exports give this toolName, the code as the title and the topic as the label. They write

@@ -8,7 +8,7 @@ from hakari.errors import Problem
 from hakari.formats.questions.types import Export
 from hakari.formats.tables.writing import SHEET_TYPES, XLSX_MAX_CHARACTERS, SheetFormat, write_table
 from hakari.messages import Message
-from hakari.questions.item import Item
+from hakari.questions.item import FlatItem, Item
 
 _BEFORE = ("code", "kind", "topic", "stem")
 _AFTER = (
@@ -48,7 +48,7 @@ _TOO_LARGE = Message(
 
 
 def write_question_table(items: Sequence[Item], format: SheetFormat, language: str) -> Export:
-    count = max([4, *(len(item.options) for item in items)])
+    count = max([4, *(len(item.option_texts) for item in items)])
     # Letters give out before Z: "option S" reads as "options".
     labels = ascii_uppercase[:count] if count <= 18 else [str(n + 1) for n in range(count)]
     header = [*_BEFORE, *(f"option {label}" for label in labels), "answer", *_AFTER]
@@ -74,7 +74,8 @@ def _write(format: SheetFormat, header: list[str], rows: list[list[Any]], langua
     return write_table(format, "questions", header, rows, text_columns=True)
 
 
-def _as_row(item: Item, labels: Sequence[str]) -> list[Any]:
+def _as_row(own: Item, labels: Sequence[str]) -> list[Any]:
+    item = FlatItem.model_construct(**dict(own))
     texts = [option.text for option in item.options]
     right = [label for label, option in zip(labels, item.options, strict=False) if option.correct]
     # Answers are a line each. Marking takes any run of spaces for one, a line break too.
