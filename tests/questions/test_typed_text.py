@@ -1,7 +1,6 @@
 import pytest
 
 from hakari.questions.item import Content
-from hakari.questions.marking import Answer, check_answer, mark
 
 # A key, some answers that are right, and some that are wrong.
 CASES = [
@@ -65,9 +64,8 @@ CASES = [
 
 def accepted(key, typed, kind="text", **rules):
     content = Content.model_validate({"kind": kind, "stem": "?", "answers": [key], **rules})
-    for text in typed:
-        check_answer(content, Answer(text=text))
-    return [text for text in typed if mark(content, Answer(text=text))]
+    answers = {text: content.read_reply({"text": [text]}, {}, "") for text in typed}
+    return [text for text in typed if content.mark({}, answers[text])]
 
 
 @pytest.mark.parametrize(("key", "right", "wrong"), CASES)

@@ -8,7 +8,6 @@ from PIL import Image
 
 from hakari.formats.questions.files import read_items
 from hakari.formats.questions.types import ItemOptions
-from hakari.questions.marking import Answer, mark
 from hakari.questions.markup.rendering import plain_text
 
 
@@ -71,4 +70,4 @@ def key(item):
 
 
 def accepted(item, *replies):
-    return [reply for reply in replies if mark(item, Answer(text=reply))]
+    return [reply for reply in replies if item.mark({}, {"text": reply})]

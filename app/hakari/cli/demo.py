@@ -103,7 +103,7 @@ def fill(database: Database) -> None:
         teacher = users.open_account(session, new_user, password_hash=None, by=None, now=now)
         starter = session.scalars(select(Bank).filter_by(starter_language="en")).one()
         items = whole_items(session, starter, retired=False)
-        form = [item for item in items if item.kind == "choice"][::4][:_FORM_LENGTH]
+        form = [item for item in items if item.single_choice][::4][:_FORM_LENGTH]
         miskeyed = min(form, key=lambda item: abs((item.b or 0) + 0.5))
         bank = banks.create_bank(
             session, banks.NewBank(name="Maths (simulated answers)"), owner=teacher, now=now
@@ -218,11 +218,8 @@ class _School:
 
 def _with_wrong_key(item: Item) -> Item:
     """The tick has slipped to the next option."""
-    options = [
-        option.model_copy(update={"correct": item.options[index - 1].correct})
-        for index, option in enumerate(item.options)
-    ]
-    return item.model_copy(update={"options": options})
+    moved = [(index + 1) % len(item.option_texts) + 1 for index in item.right_options]
+    return Item.model_validate(dict(item) | item.corrected({"options": moved}))
 
 
 def add_numbered_class(

@@ -20,9 +20,10 @@ from werkzeug.datastructures import MultiDict
 
 from hakari.errors import InvalidError, Problem, field_error
 from hakari.messages import Message
+from hakari.questions.characters import excerpt
 from hakari.questions.markup.checks import raw_maths
 from hakari.questions.markup.rendering import TextFormat
-from hakari.questions.rules import Markup, OptionalMarkup, one_of, problems_of
+from hakari.questions.rules import Markup, OptionalMarkup, no_such_field, one_of, problems_of
 
 Json = dict[str, Any]
 FormReply = dict[str, list[str]]  # the fields of an examinee's form, as they were sent
@@ -81,11 +82,6 @@ class Content(BaseModel):
             return handler(raw)
         extra = "ignore" if info.context is None else "forbid"
         return _combined(cls, kind).model_validate(raw, context=info.context, extra=extra)  # type: ignore[arg-type]
-
-    def __getattr__(self, name: str) -> Any:  # TEMPORARY, while callers move to the methods
-        old = {"options": [], "answers": [], "tolerance": 0.0, "tolerance_text": ""}
-        old |= {"case_sensitive": False, "wildcards": False}
-        return old[name] if name in old else super().__getattr__(name)  # type: ignore[misc]
 
     def stored(self) -> Json:
         """As a revision holds it."""
@@ -213,7 +209,16 @@ class Content(BaseModel):
 
     def corrected(self, key: Mapping[str, Any]) -> Json:
         """Its fields with the key replaced, still to be checked as an item."""
+        allowed = {"explanation", *(name for kind in KINDS.values() for name in kind.key_fields())}
+        if unknown := [name for name in key if name not in allowed]:
+            raise field_error(excerpt(unknown[0]), no_such_field(unknown[0], sorted(allowed)))
         return {**self.stored(), **key}
+
+    @classmethod
+    def key_fields(cls) -> dict[str, Any]:
+        """The fields of a correction, as pydantic's create_model takes them. Each is optional."""
+        types: Json = {name: cls.model_fields[name].annotation for name in cls.own_fields()}
+        return {name: (one | None, None) for name, one in types.items()}
 
     @classmethod
     def own_fields(cls) -> list[str]:

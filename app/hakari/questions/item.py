@@ -109,6 +109,8 @@ def _flat(name: str, models: Iterable[type[BaseModel]], doc: str | None = None) 
 
 # REST and the command line show every item with the fields of all the kinds.
 FlatItem = _flat("Item", [*KINDS.values(), Item], Item.__doc__)
+_KEY_FIELDS = {name: one for kind in KINDS.values() for name, one in kind.key_fields().items()}
+KeyFields: Any = create_model("KeyFields", **_KEY_FIELDS)
 
 
 class Reply(_flat("Reply", [kind.reply for kind in KINDS.values()])):  # type: ignore[misc]

@@ -158,6 +158,10 @@ def problems_of(error: ValidationError, fields: Collection[str]) -> Iterator[Pro
 def _plain_words(fault: Mapping[str, Any], fields: Collection[str]) -> str:
     if fault["type"] not in ("extra_forbidden", "invalid_key"):
         return _PLAIN_WORDS.get(fault["type"]) or str(fault["msg"])
-    if close := get_close_matches(excerpt(str(fault["loc"][-1])).lower(), fields, n=1):
+    return no_such_field(str(fault["loc"][-1]), fields)
+
+
+def no_such_field(name: str, fields: Collection[str]) -> Message:
+    if close := get_close_matches(excerpt(name).lower(), fields, n=1):
         return Message('There is no such field. Did you mean "{name}"?', name=close[0])
     return Message("There is no such field. Use only: {names}.", names=", ".join(fields))

@@ -9,6 +9,7 @@ from typing import Any
 
 from hakari.errors import InvalidError, Problem, TooLargeError
 from hakari.formats.questions.drafts import (
+    OPTION_KINDS,
     Draft,
     check_count,
     check_credits,
@@ -29,9 +30,7 @@ from hakari.formats.questions.markup import (
 from hakari.formats.questions.types import ReadItems, UnusableError
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.item import MAX_TOPIC_LENGTH
-from hakari.formats.questions.drafts import OPTION_KINDS
-from hakari.questions.item import parse_item
+from hakari.questions.item import MAX_TOPIC_LENGTH, parse_item
 from hakari.questions.markup.checks import Unshowable
 
 MAX_ENTRIES = 100_000

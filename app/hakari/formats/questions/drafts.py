@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from decimal import Context
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 from hakari.errors import InvalidError
 from hakari.formats.questions.markup import Text, words
@@ -12,7 +12,6 @@ from hakari.formats.questions.types import UnusableError
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.kinds.typed import MAX_ANSWERS
-from typing import Literal
 from hakari.questions.numbers import NumberKey, parse_number
 from hakari.questions.typed_text import matches
 

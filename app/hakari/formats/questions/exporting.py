@@ -12,9 +12,9 @@ from hakari.formats.questions.drafts import decimal_text
 from hakari.formats.questions.markup import from_base64, to_html
 from hakari.messages import Message
 from hakari.questions import typed_text
-from hakari.questions.kinds.typed import MAX_ANSWERS
 from hakari.questions.item import Content, Item
 from hakari.questions.kinds import Choice, Number, Options, Text
+from hakari.questions.kinds.typed import MAX_ANSWERS
 from hakari.questions.markup.rendering import replace_images
 from hakari.questions.markup.sources import EMBEDDED_IMAGE
 from hakari.questions.numbers import parse_key

@@ -3,11 +3,15 @@
 import codecs
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import PurePath
+from typing import get_args
 
 from hakari.errors import InvalidError, TooLargeError
 from hakari.formats.archive import Archive, is_zip
 from hakari.formats.questions.aiken import KEY_LINE, OPTION_LINE, read_aiken
+from hakari.formats.questions.drafts import Kind
+from hakari.formats.questions.exporting import Losses
 from hakari.formats.questions.gift import read_gift, write_gift
 from hakari.formats.questions.json import read_json, write_json
 from hakari.formats.questions.moodle import read_moodle_xml, write_moodle_xml
@@ -28,11 +32,6 @@ from hakari.formats.text import decode
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.item import Item
-from dataclasses import replace
-from typing import get_args
-from hakari.messages import Message
-from hakari.formats.questions.exporting import Losses
-from hakari.formats.questions.drafts import Kind
 
 MAX_FILE_BYTES = 100 * 2**20
 

@@ -16,8 +16,8 @@ from hakari.formats.questions.moodle import topic_of, with_categories
 from hakari.formats.questions.types import Export, ItemOptions, ReadItems, UnusableError
 from hakari.formats.text import decode
 from hakari.messages import Message
+from hakari.questions import kinds
 from hakari.questions.item import Item
-from hakari.questions.kinds import Number, Options, Text
 from hakari.questions.numbers import parse_number
 
 _TITLE = re.compile(r"::((?:\\.|[^\\:]|:(?!:))*+)::", re.S)
@@ -168,19 +168,20 @@ def _write_question(item: Item, losses: Losses) -> str:
         why = Message("Images are written into the text, and not every system shows those.")
         losses.add(item, why)
     code = item.code.replace("]", r"\]")
-    opening = "{#" if isinstance(item, Number) else "{"
+    opening = "{#" if isinstance(item, kinds.Number) else "{"
     body = "".join(f"\t{line}\n" for line in lines)
     return f"// [id:{code} ]\n::{_escaped(item.code)}::[html]{_escaped(stem)}{opening}\n{body}}}"
 
 
 def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
-    if isinstance(item, Number):
+    if isinstance(item, kinds.Number):
         return [
-            f"={value}:{tolerance}" for value, tolerance in exporting.decimal_keys(item, losses.of(item))
+            f"={value}:{tolerance}"
+            for value, tolerance in exporting.decimal_keys(item, losses.of(item))
         ]
-    if isinstance(item, Text):
+    if isinstance(item, kinds.Text):
         return _write_typed(item, losses.of(item))
-    assert isinstance(item, Options)
+    assert isinstance(item, kinds.Options)
     if (is_true := exporting.true_false_key(item)) is not None:
         return ["TRUE" if is_true else "FALSE"]
     if not item.shuffle:
@@ -197,7 +198,7 @@ def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
     ]
 
 
-def _write_typed(item: Text, lose: exporting.Lose) -> list[str]:
+def _write_typed(item: kinds.Text, lose: exporting.Lose) -> list[str]:
     if item.case_sensitive:
         lose(Message("GIFT cannot say that capitals matter in an answer."))
     patterns = exporting.moodle_patterns(item, lose)

@@ -18,9 +18,9 @@ from hakari.formats.questions.markup import Text, declared_text, from_base64, wi
 from hakari.formats.questions.types import Export, ItemOptions, ReadItems, UnusableError
 from hakari.formats.questions.xml_tree import text_of, xml_text
 from hakari.messages import Message
+from hakari.questions import kinds
 from hakari.questions.characters import excerpt
 from hakari.questions.item import Item
-from hakari.questions.kinds import Number, Options, Text
 
 _FORMATS = {"html": "html", "markdown": "markdown", "plain_text": "plain"}
 _MULTI_TYPES = ("multichoiceset", "oumultiresponse")
@@ -214,21 +214,23 @@ def _write_question(item: Item, losses: Losses) -> Iterator[str]:
     yield f"<idnumber>{xml_text(item.code)}</idnumber>"
     yield f'<questiontext format="html">{_html_tags(stem)}</questiontext>'
     yield f'<generalfeedback format="html">{_html_tags(explanation)}</generalfeedback>'
-    if isinstance(item, Number):
+    if isinstance(item, kinds.Number):
         for value, tolerance in exporting.decimal_keys(item, losses.of(item)):
             margin = f"<tolerance>{tolerance}</tolerance>"
             yield f'<answer fraction="100">{_text_tag(value)}{margin}</answer>'
-    elif isinstance(item, Text):
+    elif isinstance(item, kinds.Text):
         yield f"<usecase>{item.case_sensitive:d}</usecase>"
         for pattern in exporting.moodle_patterns(item, losses.of(item)):
             yield f'<answer fraction="100">{_text_tag(pattern)}</answer>'
     elif (is_true := exporting.true_false_key(item)) is not None:
         yield f'<answer fraction="{100 * is_true}">{_text_tag("true")}</answer>'
         yield f'<answer fraction="{100 * (not is_true)}">{_text_tag("false")}</answer>'
-    elif isinstance(item, Options):
+    elif isinstance(item, kinds.Options):
         yield f"<single>{str(item.kind == 'choice').lower()}</single>"
         yield f"<shuffleanswers>{str(item.shuffle).lower()}</shuffleanswers>"
-        for html, fraction in zip(options, exporting.moodle_fractions(item, losses.of(item)), strict=True):
+        for html, fraction in zip(
+            options, exporting.moodle_fractions(item, losses.of(item)), strict=True
+        ):
             yield f'<answer fraction="{fraction}" format="html">{_html_tags(html)}</answer>'
 
 

@@ -153,8 +153,14 @@ class Options(Content):
             for index, place in enumerate(former_places(old, self))
         )
 
+    @classmethod
+    def key_fields(cls) -> dict[str, Any]:
+        about = "Every right option, counted from 1 in the author's order."
+        return {
+            "options": (list[int] | None, Field(None, max_length=MAX_OPTIONS, description=about))
+        }
+
     def corrected(self, key: Mapping[str, Any]) -> Json:
-        """key["options"] lists the right options, counted from 1."""
         fields = super().corrected(key)
         if (right := key.get("options")) is not None:
             if not all(1 <= number <= len(self.options) for number in right):

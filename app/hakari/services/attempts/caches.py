@@ -13,7 +13,6 @@ from hakari.irt.adaptive.selection import Exposure, Selector
 from hakari.models import Attempt, Revision, Step, Test
 from hakari.models.tests import OPEN
 from hakari.questions.item import Content
-from hakari.questions.marking import precision_hint
 from hakari.questions.markup.mathml import allow_line_breaks
 from hakari.questions.markup.rendering import render
 from hakari.services.cache import Cache
@@ -138,9 +137,9 @@ def render_item(content: Content) -> RenderedItem:
     return RenderedItem(
         content,
         stem_html=html(content.stem),
-        options_html=[html(option.text, inline=True) for option in content.options],
+        options_html=[html(text, inline=True) for text in content.option_texts],
         explanation_html=html(content.explanation),
-        hint=precision_hint(content),
+        hint=content.hint,
     )
 
 

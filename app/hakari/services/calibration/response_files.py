@@ -33,7 +33,6 @@ from hakari.models import (
     new_id,
 )
 from hakari.questions.item import Content
-from hakari.questions.keys import right_options
 from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.banks.imported_answers import counting_columns, pack, unpack
@@ -201,7 +200,9 @@ def _keyed_items(session: Session, bank: Bank) -> dict[str, _KeyedItem]:
         with_content(query).where(BankItem.bank_id == bank.id)
     ):
         content = Content.model_validate(stored)
-        key = ItemKey(len(content.options), tuple(right_options(content)), content.kind == "multi")
+        right = tuple(content.right_options)
+        count = len(content.option_texts) if right else 0
+        key = ItemKey(count, right, bool(right) and not content.single_choice)
         found[code] = _KeyedItem(pk, revision, key)
     return found
 

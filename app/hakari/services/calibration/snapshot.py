@@ -11,8 +11,6 @@ from hakari.irt.data import Ints, Prior, Responses
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.models import Bank, BankItem, Cohort, ParameterSet, Revision
 from hakari.questions.item import Content
-from hakari.questions.keys import options_line_up, right_options
-from hakari.questions.marking import guess_chance
 from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
 from hakari.services.calibration.answers import Answers, Sieve, read_steps
 from hakari.services.items.reading import with_content
@@ -86,9 +84,9 @@ def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
             person.astype(np.int32), item[taken_in], correct, len(first), len(items)
         ),
         chosen=chosen[taken_in],
-        n_options=np.array([len(c.options) * (c.kind == "choice") for c in contents], int),
-        keys=[right_options(content) for content in contents],
-        chance=np.array([guess_chance(content) for content in contents], float),
+        n_options=np.array([len(c.option_texts) * c.single_choice for c in contents], int),
+        keys=[content.right_options for content in contents],
+        chance=np.array([content.guess_chance for content in contents], float),
         prior=Prior(prior("a"), prior("se_a") / prior("a"), prior("b"), prior("se_b"), prior("c")),
         measured=prior("provisional") == 0,
         live=parameters_of(live),
@@ -114,15 +112,17 @@ def _present_options(
 ) -> Ints:
     """The option chosen in each answer, where it still means the same in the present wording."""
     # The last column stands for −1, no option.
-    is_key = np.zeros((len(contents), max((len(c.options) for c in contents), default=0) + 1), bool)
+    is_key = np.zeros(
+        (len(contents), max((len(c.option_texts) for c in contents), default=0) + 1), bool
+    )
     for index, content in enumerate(contents):
-        is_key[index, right_options(content)] = True
-    usable = np.array([content.kind == "choice" for content in contents], bool)[item]
+        is_key[index, content.right_options] = True
+    usable = np.array([content.single_choice for content in contents], bool)[item]
     present = {row.pk: content for row, content in zip(stored.items, contents, strict=True)}
     if reordered := [
         item_pk << 32 | number
         for item_pk, number, content in stored.earlier
-        if not options_line_up(Content.model_validate(content), present[item_pk])
+        if not present[item_pk].can_mark(Content.model_validate(content))
     ]:
         usable &= ~np.isin(answers.item_pk.astype(np.int64) << 32 | answers.revision, reordered)
     chosen = np.where(usable, answers.chosen, -1)

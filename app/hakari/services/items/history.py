@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from hakari.models import BankItem, ParameterSet, Publication, Revision, User
 from hakari.questions.item import Content
-from hakari.questions.keys import key_differs
 from hakari.services.banks.parameter_sets import Entry, read_entry_in
 
 
@@ -58,7 +57,7 @@ def _wordings(session: Session, row: BankItem) -> list[Wording]:
     query = select(Revision, User.name).filter_by(item_pk=row.pk).outerjoin(User)
     found = session.execute(query.order_by(Revision.number.desc())).all()
     contents = [Content.model_validate(revision.content) for revision, _ in found]
-    key_changed = [*(key_differs(old, new) for new, old in pairwise(contents)), False]
+    key_changed = [*(not new.same_key(old) for new, old in pairwise(contents)), False]
     return [
         Wording(one.number, one.created_at, author, content, changed, one.number >= row.counts_from)
         for (one, author), content, changed in zip(found, contents, key_changed, strict=True)

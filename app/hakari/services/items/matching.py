@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from itertools import count
 
-from hakari.questions.item import MAX_CODE_LENGTH, Item
 from hakari.questions.comparing import is_another_question, is_typo_mended
+from hakari.questions.item import MAX_CODE_LENGTH, Item
 from hakari.questions.markup.rendering import plain_text
 
 _MADE_UP = re.compile(r"(.+)-[0-9a-f]{10}(?:-\d+)?")  # as formats.collector makes them
@@ -103,7 +103,7 @@ def _traits(item: Item) -> list[Hashable]:
     """A typo leaves one of these as it was."""
     texts = [item.stem, *(item.option_texts[index] for index in item.right_options)]
     stem, *right = (plain_text(text, item.text_format, pictures=False) for text in texts)
-    key = (*item.answers, *right)
+    key = (*item.key_texts, *right)
     parts = [stem[:20], stem[-20:]]
     traits = [stem, *((part, key) for part in parts), key, *parts]
     return [(_title(item), trait) for trait in traits]

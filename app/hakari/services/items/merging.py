@@ -3,8 +3,8 @@
 import re
 from typing import Any, Literal
 
-from hakari.questions.item import Item, TextFormat
 from hakari.questions.comparing import former_places, is_another_question
+from hakari.questions.item import Item, TextFormat
 from hakari.questions.markup.images import image_digests
 from hakari.questions.markup.rendering import find_images, render
 

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import TooLargeError
 from hakari.models import Bank, BankItem, ParameterSet, Revision, new_id
+from hakari.questions.comparing import is_another_question
 from hakari.questions.item import Item, ItemPrior, RetiredItem
-from hakari.questions.keys import is_another_question, key_differs
 from hakari.questions.markup.images import Image, image_digests
 from hakari.questions.markup.rendering import plain_text
 from hakari.services.banks.parameter_sets import Entry, read_entries
@@ -228,7 +228,7 @@ class _Planner:
         revision = held.revision + 1
         change.columns.update(revision=revision, kind=item.kind, summary=draft.summary)
         change.before = before = held.item()
-        change.new_key = key_differs(before, item)
+        change.new_key = not item.same_key(before)
         change.replaces = is_another_question(before, item)
         differs = change.new_key or change.replaces
         if self.earlier == "afresh" or (self.earlier == "auto" and differs):

@@ -117,7 +117,10 @@ def _containing(session: Session, bank: Bank, rows: list[_Row], sought: str) -> 
     words = set(_searchable(sought).split()) or {sought.strip()}
     query = with_content(select(BankItem.pk, Revision.content)).where(BankItem.bank_id == bank.id)
     contents = dict(session.connection().execute(query).all())
-    texts = (_searchable(" | ".join(_texts(row, Content.model_validate(contents[row.pk])))) for row in rows)
+    texts = (
+        _searchable(" | ".join(_texts(row, Content.model_validate(contents[row.pk]))))
+        for row in rows
+    )
     return [row for row, text in zip(rows, texts, strict=True) if all(w in text for w in words)]
 
 

@@ -13,8 +13,8 @@ from sqlalchemy.orm import Session
 from hakari.irt.data import Ints, Responses
 from hakari.irt.diagnostics import item_fit
 from hakari.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, Step
+from hakari.questions.comparing import replaced_options
 from hakari.questions.item import Content
-from hakari.questions.keys import replaced_options
 from hakari.services.banks.imported_answers import counting_columns, unpack
 from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
 

@@ -9,7 +9,6 @@ from hakari.errors import ConflictError, HakariError, InvalidError, Problem
 from hakari.messages import Message
 from hakari.models import BankItem, User
 from hakari.questions.content import Form
-from hakari.web.items.form import text_values
 from hakari.services.attempts.caches import get_rendered
 from hakari.services.banks import banks
 from hakari.services.corrections.keys import Effect, correct_key, preview
@@ -19,6 +18,7 @@ from hakari.services.items.reading import get_item
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.staff import Sent, Staff, done, page
+from hakari.web.items.form import text_values
 
 router = APIRouter(prefix="/banks/{bank_id}/items/{item_id}/key")
 

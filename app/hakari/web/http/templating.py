@@ -1,6 +1,6 @@
 """Rendering a page in its reader's language."""
 
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Iterable, MutableMapping
 from datetime import datetime
 from functools import cache, lru_cache
 from hashlib import sha256
@@ -16,9 +16,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from werkzeug.http import parse_accept_header
 
-from collections.abc import Iterable
-from hakari.questions.item import KINDS
 from hakari.messages import Message, signed, translate
+from hakari.questions.item import KINDS
 from hakari.questions.markup.rendering import one_line
 from hakari.services.languages import LANGUAGES, catalogue
 from hakari.services.secrets import new_secret

@@ -9,8 +9,8 @@ from starlette.datastructures import FormData, UploadFile
 from hakari.errors import ConflictError, HakariError, InvalidError, Problem, field_error
 from hakari.messages import Message
 from hakari.models import User
-from hakari.questions.item import Item
 from hakari.questions.comparing import is_another_question
+from hakari.questions.item import Item
 from hakari.questions.markup.checks import text_faults
 from hakari.questions.markup.images import clean_image
 from hakari.services.attempts.caches import render_item
@@ -39,7 +39,9 @@ def create(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: N
     try:
         _take_image(db, bank_id, me, form, sent)
         item = form.to_item(None)
-        row = editing.create(db, bank_id, item, choose_code=not form.values["code"].strip(), user=me, now=now)
+        row = editing.create(
+            db, bank_id, item, choose_code=not form.values["code"].strip(), user=me, now=now
+        )
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, me, form, error)
     onward = f"new?{urlencode({'topic': item.topic})}" if "another" in sent else row.id
@@ -151,7 +153,11 @@ def _page(
 ) -> Response:
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
-        record = reading.get_record(session, bank, form.values["item_id"]) if form.values["item_id"].isalnum() else None
+        record = (
+            reading.get_record(session, bank, form.values["item_id"])
+            if form.values["item_id"].isalnum()
+            else None
+        )
         topics = editing.topics(session, bank)
     theirs = None
     if record and isinstance(error, ConflictError):

@@ -115,7 +115,9 @@ class ItemForm:
         }
 
     def _parameters(self, before: Item | None) -> dict[str, Any]:
-        given = {name: form_number(self.values[name]) for name in "abc" if self.values[name].strip()}
+        given = {
+            name: form_number(self.values[name]) for name in "abc" if self.values[name].strip()
+        }
         difficulty = self.values["difficulty"] or None
         if "b" in given:
             given["provisional"] = False

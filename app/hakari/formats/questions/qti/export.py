@@ -153,7 +153,11 @@ class _ItemWriter:
             ]
             return _declaration("string", []), _any_of(tests)
         if isinstance(item, Text):
-            base_type, right, exact = "string", spellings(item, self.losses.of(item)), item.case_sensitive
+            base_type, right, exact = (
+                "string",
+                spellings(item, self.losses.of(item)),
+                item.case_sensitive,
+            )
         else:
             assert isinstance(item, Options)
             base_type, exact = "identifier", True

@@ -12,14 +12,13 @@ from hakari.errors import InvalidError, TooLargeError
 from hakari.formats.archive import Archive, is_zip
 from hakari.formats.questions import drafts
 from hakari.formats.questions.collector import Quiz, place
-from hakari.formats.questions.drafts import Draft
+from hakari.formats.questions.drafts import OPTION_KINDS, Draft
 from hakari.formats.questions.markup import Files, Text, no_files
 from hakari.formats.questions.qti import v1, v2
 from hakari.formats.questions.types import ItemOptions, ReadItems, UnusableError
 from hakari.formats.questions.xml_tree import Entry, decode_xml, entries, root_name, text_of
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.formats.questions.drafts import OPTION_KINDS
 from hakari.questions.markup.images import MAX_IMAGE_BYTES
 
 ROOTS = ("questestinterop", "assessmentItem", "assessmentTest")

@@ -9,13 +9,12 @@ from xml.etree.ElementTree import Element
 
 from hakari.errors import InvalidError
 from hakari.formats.questions import drafts
-from hakari.formats.questions.drafts import Answer, Draft, check_count, unsupported
+from hakari.formats.questions.drafts import Answer, Draft, Kind, check_count, unsupported
 from hakari.formats.questions.markup import Files, Text, without_verdicts
 from hakari.formats.questions.types import UnusableError
 from hakari.formats.questions.xml_tree import inner_html, text_of
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.formats.questions.drafts import Kind
 from hakari.questions.numbers import parse_number
 
 # Our exports give this toolName, the code as the title and the topic as the label. They write

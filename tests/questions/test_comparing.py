@@ -1,8 +1,7 @@
 import pytest
 
+from hakari.questions.comparing import is_another_question, is_typo_mended
 from hakari.questions.item import parse_item
-from hakari.questions.keys import is_another_question, is_typo_mended, key_differs, options_line_up
-from hakari.questions.marking import Answer, mark
 
 
 def choice(options, stem="?", **fields):
@@ -41,12 +40,12 @@ def typed(kind, *answers, stem="?", **fields):
     ],
 )
 def test_the_key_changes_when_its_meaning_does(old, new, differs):
-    assert key_differs(old, new) is key_differs(new, old) is differs
+    assert new.same_key(old) is old.same_key(new) is not differs
 
 
 def test_a_choice_of_a_replaced_option_cannot_become_right():
-    assert options_line_up(choice("=Paris|Rome|Bern"), choice("Paris|=Rome|Oslo"))
-    assert not options_line_up(choice("=Paris|Rome|Bern"), choice("Paris|Rome|=Oslo"))
+    assert choice("Paris|=Rome|Oslo").can_mark(choice("=Paris|Rome|Bern"))
+    assert not choice("Paris|Rome|=Oslo").can_mark(choice("=Paris|Rome|Bern"))
 
 
 CITIES = "=Madrid|Lisbon|Rome"
@@ -108,7 +107,7 @@ def test_a_typo_an_edit_and_another_question_are_told_apart(old, new, verdict):
 @pytest.mark.parametrize("options", ["=4|4", "4 |=4", "=$x+1$|$x + 1$"])
 def test_an_option_that_looks_like_the_right_one_is_right_too(options):
     item = choice(f"{options}|other")
-    assert [mark(item, Answer(choice=(index,))) for index in range(3)] == [True, True, False]
+    assert [item.mark_option(index) for index in range(3)] == [True, True, False]
     assert "Two options read" in next(item.doubts()).why
 
 
