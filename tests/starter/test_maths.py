@@ -111,7 +111,7 @@ def test_the_japanese_bank_has_the_same_maths_keys_and_difficulties():
         return sorted(formulas(text.replace("eqq", "e").replace(r"\ln", r"\log")))
 
     def essence(item):
-        options = [(maths(option.text), option.correct) for option in item.options]
+        options = [(maths(option.text), option.correct) for option in getattr(item, "options", ())]
         settings = item.model_dump(exclude={"stem", "explanation", "options", "topic"})
         return settings, options, maths(item.stem), maths(item.explanation)
 

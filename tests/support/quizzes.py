@@ -62,7 +62,8 @@ def stem(item):
 
 def options(item):
     """The options in words, with a * before each right one."""
-    return ["*" * one.correct + plain_text(one.text, item.text_format) for one in item.options]
+    own = getattr(item, "options", ())
+    return ["*" * one.correct + plain_text(one.text, item.text_format) for one in own]
 
 
 def key(item):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from hakari.formats.questions.files import read_items, write_items
-from hakari.questions.item import parse_item
+from hakari.questions.item import FlatItem, parse_item
 from hakari.questions.markup.rendering import render
 from hakari.questions.numbers import parse_key
 from tests.support.quizzes import accepted, only, png_address
@@ -69,6 +69,7 @@ def seen(text, item, inline=False):
 
 
 def as_the_examinee_meets_it(item):
+    item = FlatItem(**dict(item))
     replies = [reply for answer in item.answers for reply in (answer, answer.replace("*", "zz"))]
     if item.kind == "number":
         replies = [parse_key(answer, item.tolerance) for answer in item.answers]

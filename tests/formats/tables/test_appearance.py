@@ -15,7 +15,7 @@ FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 def shown(item):
-    return [option.text for option in item.options] or item.answers
+    return item.option_texts or item.answers
 
 
 def picture():

@@ -7,32 +7,25 @@ from pydantic import ConfigDict, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from hakari.errors import ConflictError, field_error
-from hakari.messages import Message
+from hakari.errors import ConflictError
 from hakari.models import BankItem, ImportedAnswers, Revision, Step
-from hakari.questions.checks import MAX_OPTIONS, OPTION_KINDS
-from hakari.questions.item import Content, Item, parse_item
+from hakari.questions.item import Content, Item, KeyFields, parse_item
 from hakari.services.attempts.caches import get_rendered
 from hakari.services.corrections.remarking import mark_imported
 from hakari.services.fields import Input
 
-_KEY_FIELDS = {"answers", "tolerance", "case_sensitive", "wildcards", "explanation"}
 
-
-class NewKey(Input):
+class NewKey(Input, KeyFields):  # type: ignore[misc]
     """Whatever is left out stays as it is."""
 
-    model_config = ConfigDict(json_schema_extra={"examples": [{"options": [3], "revision": 1}]})
-
-    options: list[int] | None = Field(
-        default=None,
-        max_length=MAX_OPTIONS,
-        description="Every right option, counted from 1 in the author's order.",
+    model_config = ConfigDict(
+        extra="allow",  # the item's kind refuses the fields that it does not know
+        json_schema_extra={
+            "additionalProperties": False,
+            "examples": [{"options": [3], "revision": 1}],
+        },
     )
-    answers: list[str] | None = None
-    tolerance: float | None = None
-    case_sensitive: bool | None = None
-    wildcards: bool | None = None
+
     explanation: str | None = None
     revision: int | None = Field(
         default=None, description="The preview's. If the item has changed since, it is a 409."
@@ -79,16 +72,8 @@ def check_revision(item: BankItem, revision: int | None) -> None:
 def keyed_item(session: Session, item: BankItem, new: NewKey) -> Item:
     """The item as it will be, checked like any other."""
     present = get_rendered(session.connection(), item.bank_id, item.pk, item.revision).content
-    raw = present.model_dump() | new.model_dump(include=_KEY_FIELDS, exclude_none=True)
-    if new.options is not None:
-        if present.kind not in OPTION_KINDS:
-            why = Message("This question is answered by typing, not by choosing.")
-            raise field_error("options", why)
-        if not all(1 <= number <= len(present.options) for number in new.options):
-            why = Message("Give option numbers from 1 to {count}.", count=len(present.options))
-            raise field_error("options", why)
-        for number, option in enumerate(raw["options"], start=1):
-            option["correct"] = number in new.options
+    settings = {"revision", "reach_back", "keep_imported_marks"}
+    raw = present.corrected(new.model_dump(exclude=settings, exclude_none=True))
     return parse_item({**raw, "code": item.code, "topic": item.topic})
 
 

@@ -20,7 +20,7 @@ def read(data, **options):
 
 def keys(file):
     return [
-        "+".join([option.text for option in item.options if option.correct] or item.answers)
+        "+".join([one.text for one in getattr(item, "options", ()) if one.correct] or item.answers)
         for item in file.items
     ]
 
@@ -227,7 +227,7 @@ def test_options_that_refer_to_others_keep_their_order():
 )
 def test_parameters_are_told_from_options(text, expected):
     (item,) = read(text).items
-    assert (len(item.options), item.a, item.b, item.difficulty) == expected
+    assert (len(item.option_texts), item.a, item.b, item.difficulty) == expected
 
 
 def test_what_cannot_be_marked_is_skipped_with_its_place():
