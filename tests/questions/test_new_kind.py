@@ -27,8 +27,10 @@ class Dial(Content):
     reply = DialReply
     guess_chance = property(lambda self: 0.1)
     fragments = """
-    {% macro ask(question, form, error) %}At {{ question.start }}: <input name="turns">{% endmacro %}
-    {% macro review(step, given, right) %}Left at {{ step.left_at }} of {{ step.target }}{% endmacro %}
+    {% macro ask(question, form, error) %}
+    At {{ question.start }}: <input name="turns">{% endmacro %}
+    {% macro review(step, given, right) %}
+    Left at {{ step.left_at }} of {{ step.target }}{% endmacro %}
     {% macro key(wording, numbered) %}Target {{ wording.content.target }}{% endmacro %}
     {% macro edit(form, errors, redraw) %}
     <input name="target" value="{{ form.get('target', '') }}">{{ errors.get('target', '') }}
