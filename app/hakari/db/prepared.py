@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
+from pydantic_core import from_json
 from sqlalchemy import (
     ARRAY,
+    JSON,
     BindParameter,
     Connection,
     Dialect,
@@ -25,6 +27,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.sql.visitors import replacement_traverse
+from sqlalchemy.types import TypeEngine
 
 Statement = Select[*tuple[Any, ...]] | Insert | Update
 Rows = list[list[Any]]
@@ -99,7 +102,7 @@ class Compiled:
             self._readers = [
                 (place, read)
                 for place, kind in enumerate(self._types)
-                if (read := kind.result_processor(connection.dialect, cursor.description[place][1]))
+                if (read := _reader(kind, connection.dialect, cursor.description[place][1]))
             ]
         rows = [list(row) for row in found]
         for row in rows:
@@ -107,6 +110,12 @@ class Compiled:
                 if row[place] is not None:
                     row[place] = convert(row[place])
         return rows
+
+
+def _reader(kind: TypeEngine[Any], dialect: Dialect, code: object) -> Callable[[Any], Any] | None:
+    if isinstance(kind, JSON) and dialect.name == "sqlite":
+        return from_json  # on small values, several times as fast as json.loads
+    return kind.result_processor(dialect, code)
 
 
 class Prepared:

@@ -13,6 +13,7 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute, RouteContext, iter_route_contexts
 from fastapi.security.base import SecurityBase
 from pydantic import TypeAdapter, ValidationError
+from starlette.routing import Match
 from starlette.types import Scope
 
 from hakari.db.database import OUTAGES
@@ -37,6 +38,10 @@ class DirectRoute(APIRoute):
 
     It has no other dependencies, so it goes on the application itself, in no included router.
     """
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        """Every request is tried against these routes, so a miss must be quick."""
+        return super().matches(scope) if self.path_regex.match(scope["path"]) else (Match.NONE, {})
 
     def get_route_handler(self) -> Handler:
         in_full, hints = super().get_route_handler(), get_type_hints(self.endpoint)
