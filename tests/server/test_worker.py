@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
@@ -13,7 +12,6 @@ from sqlalchemy.exc import OperationalError
 from hakari.models import Job
 from hakari.server import running
 from hakari.server import worker as loop
-from hakari.services.attempts.activity import many_are_answering
 from hakari.services.calibration import workflow
 from hakari.services.jobs import jobs
 from tests.support.answers import response_file
@@ -25,7 +23,6 @@ from tests.support.server import working
 _HANGING = """
 import time
 from hakari.cli import main
-from hakari.services.attempts.activity import many_are_answering
 from hakari.services.calibration import workflow
 
 real = workflow.recalibrate
@@ -208,65 +205,3 @@ def test_one_persons_analyses_take_turns(teacher, database):
     ask(teacher, teacher.bank())
     leases = [claim(database) for _ in range(3)]
     assert {lease and lease.kind for lease in leases} == {"analysis", "calibration", None}
-
-
-def test_a_crowd_is_many_examinees_who_are_at_work_just_now(teacher, database, clock):
-    def crowded():
-        with database.reading() as session:
-            return many_are_answering(session, clock())
-
-    test = teacher.test(length=2)
-    sittings = [teacher.start(test) for _ in range(19)]
-    assert not crowded()
-    sittings.append(teacher.start(test))
-    assert crowded()
-    clock.advance(minutes=1)
-    assert not crowded()
-    for still_answering in (True, False):
-        for sitting in sittings:
-            sitting.answer()
-        assert crowded() == still_answering
-
-
-_PACED = """
-import contextlib, signal, time
-from sqlalchemy import QueuePool, create_engine, event
-from hakari.server.pacing import Pacer
-
-def work(what):
-    print(what)
-    signal.raise_signal(signal.SIGALRM)
-
-signal.setitimer = lambda *_: None
-time.sleep = lambda _: print("rest")
-engine, crowded = create_engine("sqlite://", poolclass=QueuePool), False
-Pacer(lambda: crowded).start(engine)
-with engine.connect() as lost:
-    lost.invalidate()
-event.listen(engine, "do_connect", lambda *_: 1 / 0, once=True)
-with contextlib.suppress(ZeroDivisionError):
-    engine.connect()
-work("alone")
-crowded = True
-work("crowded")
-with engine.connect():
-    work("transaction")
-    work("commit")
-"""
-
-
-def test_a_job_rests_for_a_crowd_but_never_inside_a_transaction():
-    said = subprocess.check_output([sys.executable, "-c", _PACED], text=True).split()
-    assert said == ["alone", "crowded", "rest", "transaction", "commit", "rest"]
-
-
-_PACED_TO_THE_END = """
-from sqlalchemy import create_engine
-from hakari.server.pacing import Pacer
-
-Pacer(lambda: False).start(create_engine("sqlite://"))
-"""
-
-
-def test_a_paced_process_is_not_killed_by_its_own_timer_as_it_exits():
-    assert subprocess.call([sys.executable, "-c", _PACED_TO_THE_END]) == 0

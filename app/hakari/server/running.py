@@ -8,7 +8,7 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from ctypes import c_bool, c_double
+from ctypes import c_double
 from datetime import UTC, datetime
 from functools import partial
 from multiprocessing.sharedctypes import RawValue
@@ -20,7 +20,6 @@ from hakari.errors import HakariError
 from hakari.irt.estimation.fit import Progress
 from hakari.logs import start_logging, working_on
 from hakari.messages import Message
-from hakari.server.pacing import Pacer
 from hakari.services.analyses import analyses
 from hakari.services.calibration import workflow
 from hakari.services.jobs import jobs
@@ -78,9 +77,7 @@ def _log_outage(error: Exception) -> None:
 
 
 class JobProcess:
-    def __init__(
-        self, settings: Settings, database: Database, lease: jobs.Lease, busy: c_bool
-    ) -> None:
+    def __init__(self, settings: Settings, database: Database, lease: jobs.Lease) -> None:
         self.lease, self._database, self._ended = lease, database, False
         self._time_limit = settings.job_time_limit_seconds
         self._began = self._last_beat = time.monotonic()
@@ -88,7 +85,7 @@ class JobProcess:
         with self._logged():
             log.info("Took a job: %s, try %s.", lease.kind, lease.try_number)
             database.engine.dispose()
-            self.child = start_child("job", partial(_run, settings, lease, self._progress, busy))
+            self.child = start_child("job", partial(_run, settings, lease, self._progress))
 
     @property
     def seconds(self) -> float:
@@ -157,10 +154,9 @@ class JobProcess:
             working_on.reset(earlier)
 
 
-def _run(settings: Settings, lease: jobs.Lease, progress: c_double, busy: c_bool) -> None:
+def _run(settings: Settings, lease: jobs.Lease, progress: c_double) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the worker decides
     start_logging(settings.log_level)
     with logging_errors():
         database = Database.from_settings(settings)
-        Pacer(lambda: busy.value).start(database.engine)
         run_job(database, lease, partial(setattr, progress, "value"))

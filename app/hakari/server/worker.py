@@ -3,15 +3,12 @@
 import threading
 import time
 from collections.abc import Sequence
-from ctypes import c_bool
 from datetime import UTC, datetime
 from multiprocessing.connection import wait
-from multiprocessing.sharedctypes import RawValue
 
 from hakari.config import Settings
 from hakari.db.database import Database
 from hakari.server.running import HANDLERS, JobProcess, logging_errors, run_job
-from hakari.services.attempts.activity import many_are_answering
 from hakari.services.banks import banks
 from hakari.services.calibration import runs
 from hakari.services.jobs import jobs
@@ -22,14 +19,12 @@ _MOST_AT_ONCE = 4
 _IDLE_SECONDS = 0.25
 _AFTER_AN_ERROR_SECONDS = 1.0
 _DUE_CHECK_SECONDS = 5.0
-_BUSY_CHECK_SECONDS = 1.0
 _GRACE_SECONDS = 2.0
 
 
 def work(settings: Settings, database: Database, stop: threading.Event) -> None:
     running: list[JobProcess] = []
-    busy = RawValue(c_bool)
-    next_due_check = next_busy_check = 0.0
+    next_due_check = 0.0
     while not stop.is_set():
         running = [job for job in running if job.poll()]
         pause = _AFTER_AN_ERROR_SECONDS
@@ -40,11 +35,7 @@ def work(settings: Settings, database: Database, stop: threading.Event) -> None:
             all_slow = all(job.seconds > _SLOW_SECONDS for job in running)
             has_room = all_slow and len(running) < _MOST_AT_ONCE
             if has_room and (lease := _take_next(database, [job.lease.job_id for job in running])):
-                running.append(JobProcess(settings, database, lease, busy))
-            if running and time.monotonic() >= next_busy_check:
-                next_busy_check = time.monotonic() + _BUSY_CHECK_SECONDS
-                with database.reading() as session:
-                    busy.value = many_are_answering(session, datetime.now(UTC))
+                running.append(JobProcess(settings, database, lease))
             pause = _IDLE_SECONDS
         if running:
             wait([job.child.sentinel for job in running], pause)
