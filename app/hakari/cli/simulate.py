@@ -160,7 +160,7 @@ def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "BankP
     from hakari.formats.questions.files import read_items
     from hakari.formats.questions.types import ItemOptions
     from hakari.services.banks.parameter_sets import Entry
-    from hakari.services.items.priors import entry_from, stated_values
+    from hakari.services.items.planning import entry_from, stated_values
     from hakari.services.tests.pools import unstored_pool
 
     read = read_items(files.read_bytes(path), path.name, ItemOptions(scale_constant=scale_constant))

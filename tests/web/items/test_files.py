@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import pytest
 
 from hakari.services.banks import images
-from hakari.services.items import importing
+from hakari.services.items import files
 from tests.support.api import choice_item, spread_items
 from tests.support.banks import export, import_items
 from tests.support.quizzes import png, png_address
@@ -233,8 +233,8 @@ def test_an_image_that_goes_with_another_bank_during_an_import_is_stored_again(
 
 
 def test_a_previewed_file_is_read_once(teacher, monkeypatch):
-    bank, reading = teacher.bank([]), Mock(wraps=importing.read_items)
-    monkeypatch.setattr(importing, "read_items", reading)
+    bank, reading = teacher.bank([]), Mock(wraps=files.read_items)
+    monkeypatch.setattr(files, "read_items", reading)
     for dry_run in (True, True, False):
         assert import_items(teacher, bank, GOOD, dry_run=dry_run)["created"] == 2
     assert reading.call_count == 1

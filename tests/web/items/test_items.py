@@ -9,7 +9,7 @@ from sqlalchemy import select
 from hakari.errors import UnavailableError
 from hakari.models import Bank
 from hakari.questions import typed_text
-from hakari.services.items import rows
+from hakari.services.items import saving
 from hakari.services.permissions import HIDDEN
 from tests.support.api import choice_item, option_id, spread_items
 from tests.support.banks import export
@@ -82,8 +82,8 @@ def test_a_large_upload_is_hidden_until_it_is_whole(
         elif meanwhile == "a failure":
             raise UnavailableError("The disk is full.")
 
-    monkeypatch.setattr(rows, "ITEMS_A_TURN", 4)
-    monkeypatch.setattr(rows, "time", SimpleNamespace(sleep=between_turns))
+    monkeypatch.setattr(saving, "BATCH_SIZE", 4)
+    monkeypatch.setattr(saving, "time", SimpleNamespace(sleep=between_turns))
     teacher.send("POST", f"/banks/{bank}/items", json=spread_items())
     assert seen[0] == [1]
     expected = {item["code"]: item["b"] for item in spread_items()}
@@ -184,8 +184,8 @@ def test_a_large_bank_is_copied_out_of_sight(teacher, admin, monkeypatch):
     bank, seen = teacher.bank(), []
     pause = SimpleNamespace(sleep=lambda _: seen.append(len(admin.get("/banks")["data"])))
     before = len(admin.get("/banks")["data"])
-    monkeypatch.setattr(rows, "ITEMS_A_TURN", 5)
-    monkeypatch.setattr(rows, "time", pause)
+    monkeypatch.setattr(saving, "BATCH_SIZE", 5)
+    monkeypatch.setattr(saving, "time", pause)
     copy = teacher.post(f"/banks/{bank}/copies", {})["id"]
     assert seen == [before] * 3
     assert export(teacher, copy).content == export(teacher, bank).content

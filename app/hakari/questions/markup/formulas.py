@@ -1,6 +1,7 @@
-"""LaTeX formulas as MathML."""
+"""LaTeX formulas as MathML. What only MathJax or an equation editor takes is rewritten first."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from html import escape
 
@@ -9,7 +10,27 @@ from math_core import LatexError, LatexToMathML
 from hakari.errors import InvalidError
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.markup.dialects import MACROS, rewritten
+
+_OPERATORS = "arccot arccsc arcsec arcsen csch sech sen sgn"
+_SIGNS = {
+    "celsius": "℃", "degree": "°", "euro": "€", "micro": "µ", "ohm": "Ω", "permil": "‰",
+    "dotsb": r"\cdots", "dotsm": r"\cdots", "dotsc": r"\ldots", "dotso": r"\ldots",
+    "C": r"\mathbb{C}", "Q": r"\mathbb{Q}", "hfill": "{}",
+}  # fmt: skip
+
+_MACROS = {
+    **_SIGNS,
+    **{name: rf"\operatorname{{{name}}}" for name in _OPERATORS.split()},
+    **dict.fromkeys(("hbox", "mbox", "textnormal"), r"\text{#1}"),
+    **dict.fromkeys(("nicefrac", "sfrac"), "{#1}/{#2}"),
+    "overarc": r"\overset{\frown}{#1}",
+    "widehat": r"\hat{#1}",  # Chromium would not draw it
+}
+
+_SIZES = "tiny|scriptsize|footnotesize|small|normalsize|large|Large|LARGE|huge|Huge"
+# Of mhchem, only what has one reading: formulas, charges, states, sums and arrows.
+_SPECIES = re.compile(r"(\d*+)((?:[A-Za-z()\[\]]\d*+)++)(?:\^?([+-])|\^(\d[+-]))?(\([a-z]{1,2}\))?")
+_REACTION_SIGNS = {"+": "+", "=": "=", "->": r"\rightarrow", "<=>": r"\rightleftharpoons"}
 
 MAX_DEPTH = 100
 MAX_COMMANDS = 400
@@ -27,7 +48,7 @@ DOLLAR_FORMULA = (
     r"(?P<dollar>(?!\s)(?:[^\\$\n`]|\\[\s\S]|\n(?!\s*\n))++)(?<!\s)\$(?(latex)|(?![0-9]))"
 )
 
-_CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True, macros=MACROS)
+_CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True, macros=_MACROS)
 _UNKNOWN = re.compile(r'Unknown (?:command|environment) "(.+)"')
 _UNCLOSED = re.compile(r'Expected closing token "(.+?)"')
 # Marked for math.css: Chromium does not stretch the line of \overline, and shrinks a prime.
@@ -46,6 +67,51 @@ _ODD_OPERATOR_NAME = re.compile(
 )
 
 
+def _chemistry(match: re.Match[str]) -> str:
+    terms = []
+    for term in re.sub(r"\^\{(\d?[+-])\}", r"^\1", match[1]).split():
+        if species := _SPECIES.fullmatch(term):
+            count, atoms, sign, charge, state = species.groups("")
+            raised = f"^{{{sign}{charge}}}" if sign or charge else ""
+            terms.append(
+                count + r"\mathrm{" + re.sub(r"\d+", r"_{\g<0>}", atoms) + raised + state + "}"
+            )
+        elif term in _REACTION_SIGNS or term.isdigit():
+            terms.append(_REACTION_SIGNS.get(term, term))
+        else:
+            return match[0]
+    return "{" + " ".join(terms) + "}"
+
+
+_REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
+    # To LaTeX a bare % starts a comment, but a teacher means per cent.
+    r"(\\[\s\S])|%": lambda match: match[1] or r"\%",
+    # A screen reader would say "to the power of ring".
+    r"(?<=\d)\s?\^(?:\\circ(?![a-zA-Z])|\{\\circ\})": "°",
+    rf"(?<!\\)\\(?:{_SIZES})(?![a-zA-Z])": " ",
+    r"\\ce\{((?:[^{}]|\{\d?[+-]\})++)\}": _chemistry,
+    r"\\require\{\w++\}": " ",
+    r"(?<!\\)\\cr(?![a-zA-Z])": r"\\\\",
+    r"\\left<": r"\\left\\langle ",
+    r"\\right>": r"\\right\\rangle ",
+    r"\\begin\{eqnarray\*?\}": r"\\begin{array}{rcl}",
+    r"\\end\{eqnarray\*?\}": r"\\end{array}",
+    r"\\(begin|end)\{split\}": r"\\\1{aligned}",
+    r"(?<=\\begin\{array\}\{)\*\{(\d\d?)\}\{([lcr])\}": lambda match: match[2] * int(match[1]),
+    r"(?<!\\)_{3,}+": r"\\underline{\\qquad}",  # a gap to fill
+}
+_COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES.items()]
+# Most formulas need none of them.
+_MAY_NEED_REWRITING = re.compile(rf"%|___|\\(?:ce|circ|{_SIZES}|require|cr|left<|right>|begin)")
+
+
+def _rewritten(latex: str) -> str:
+    if _MAY_NEED_REWRITING.search(latex):
+        for pattern, replacement in _COMPILED:
+            latex = pattern.sub(replacement, latex)
+    return latex
+
+
 def matched_formula(match: re.Match[str]) -> tuple[str, bool]:
     """The source that one of the patterns above captured, and whether it is set on its own line."""
     return match[match.lastgroup or 0], match.lastgroup in ("display", "bracket")
@@ -59,7 +125,7 @@ def to_mathml(latex: str, display: bool) -> str:
     if len(latex) > MAX_DEPTH:
         _check_depth(latex)
     try:
-        mathml = _CONVERTER.convert_with_local_state(rewritten(latex), displaystyle=display)
+        mathml = _CONVERTER.convert_with_local_state(_rewritten(latex), displaystyle=display)
     except LatexError as error:
         raise InvalidError(
             'The formula "{formula}" is not valid LaTeX: {reason} Correct it, or write \\$ for '

@@ -27,7 +27,7 @@ from hakari.services.corrections.planning import (
 )
 from hakari.services.corrections.remarking import Remarked, Rescored, changing, mark_again, rescore
 from hakari.services.items import flags
-from hakari.services.items.priors import entry_from, stated_values
+from hakari.services.items.planning import entry_from, stated_values
 from hakari.services.items.reading import answer_counts, get_item
 from hakari.services.items.saving import prepare, save_items
 from hakari.services.paging import Window

@@ -17,8 +17,7 @@ from hakari.questions.item import Item, ItemPrior
 from hakari.services.banks import banks
 from hakari.services.banks.parameter_sets import put_in_use
 from hakari.services.items.history import entry_changes
-from hakari.services.items.planning import EarlierAnswers
-from hakari.services.items.priors import entry_from, stated_values
+from hakari.services.items.planning import EarlierAnswers, entry_from, stated_values
 from hakari.services.items.reading import get_item
 from hakari.services.items.saving import Saved, prepare, save_items
 from hakari.services.secrets import digest

@@ -1,6 +1,7 @@
 """What saving some items would change. It writes nothing, so it serves previews too."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -9,15 +10,14 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import TooLargeError
+from hakari.irt import priors
 from hakari.models import Bank, BankItem, ParameterSet, Revision, new_id
 from hakari.questions.comparing import is_another_question
 from hakari.questions.item import Item, ItemPrior, RetiredItem
 from hakari.questions.markup.images import Image, image_digests
 from hakari.questions.markup.rendering import plain_text
 from hakari.services.banks.parameter_sets import Entry, read_entries
-from hakari.services.items.matching import match_codes
-from hakari.services.items.merging import Removal, merged, removals
-from hakari.services.items.priors import entry_from, says_something_new, stated_values
+from hakari.services.items.matching import Removal, match_codes, merged, removals
 from hakari.services.items.reading import with_content
 
 # "auto" keeps an edited item's answers unless it has another key now, or is another question.
@@ -25,7 +25,7 @@ EarlierAnswers = Literal["auto", "keep", "afresh"]
 
 BANK_LIMIT = 50_000
 _RECENT_SETS = 20
-_FEW_CODES = 1000
+_MAX_CODES_IN_QUERY = 1000
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Draft:
 
 @dataclass(frozen=True)
 class Source:
-    """The file that an upload was read from. Its codes may be mere row numbers, or made up."""
+    """The file that an upload was read from. Its codes may be row numbers, or generated."""
 
     format: str
     adds_others: bool  # a question whose code another has is added beside it
@@ -63,7 +63,7 @@ class Upload:
         return {digest for draft in self.drafts for digest in draft.image_digests}
 
 
-class _Held(NamedTuple):
+class _Stored(NamedTuple):
     pk: int
     code: str
     topic: str
@@ -90,7 +90,7 @@ class Change:
     entry: Entry | None = None
     before: Item | None = None
     new_key: bool = False
-    replaces: bool = False  # the item held another question
+    replaces: bool = False  # the code belonged to another question
     retired: bool = False
 
     @property
@@ -119,7 +119,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Plan:
-    """It holds for as long as the bank keeps this stamp."""
+    """It is valid while the bank keeps this stamp."""
 
     stamp: str
     changes: list[Change]
@@ -138,9 +138,11 @@ def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAn
     if upload.source:
         changes = list(planner.take_file(upload.drafts, upload.source))
     else:
-        known = _held(session, bank, [draft.item.code for draft in upload.drafts])
+        known = _stored_items(session, bank, [draft.item.code for draft in upload.drafts])
         changes = [
-            planner.update(draft, held) if (held := known.get(draft.item.code)) else new_item(draft)
+            planner.update(draft, stored)
+            if (stored := known.get(draft.item.code))
+            else new_item(draft)
             for draft in upload.drafts
         ]
     present = session.execute(select(func.count()).where(BankItem.bank_id == bank.id)).scalar_one()
@@ -149,7 +151,9 @@ def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAn
     return Plan(bank.stamp, changes)
 
 
-def _held(session: Session, bank: Bank, codes: list[str] | None = None) -> dict[str, _Held]:
+def _stored_items(
+    session: Session, bank: Bank, codes: list[str] | None = None
+) -> dict[str, _Stored]:
     query = select(
         BankItem.pk,
         BankItem.code,
@@ -160,9 +164,9 @@ def _held(session: Session, bank: Bank, codes: list[str] | None = None) -> dict[
         BankItem.retired_at.is_not(None),
         Revision.content,
     ).where(BankItem.bank_id == bank.id)
-    if codes is not None and len(codes) <= _FEW_CODES:
+    if codes is not None and len(codes) <= _MAX_CODES_IN_QUERY:
         query = query.where(BankItem.code.in_(codes))
-    return {row.code: _Held(*row) for row in session.execute(with_content(query))}
+    return {row.code: _Stored(*row) for row in session.execute(with_content(query))}
 
 
 def _given_entry(values: ItemPrior, prior: ItemPrior, counts_from: int) -> Entry:
@@ -192,8 +196,8 @@ class _Planner:
         self.session, self.bank, self.earlier = session, bank, earlier
 
     def take_file(self, drafts: list[Draft], source: Source) -> Iterator[Change]:
-        known = _held(self.session, self.bank)
-        items = {code: held.item() for code, held in known.items()}
+        known = _stored_items(self.session, self.bank)
+        items = {code: stored.item() for code, stored in known.items()}
         sent = [draft.item for draft in drafts]
         codes = match_codes(sent, items, add_others=source.adds_others)
         for as_sent, code in zip(drafts, codes, strict=True):
@@ -212,36 +216,36 @@ class _Planner:
                 )
             yield change
 
-    def update(self, draft: Draft, held: _Held) -> Change:
-        item, change = draft.item, Change(draft, held.pk, retired=held.retired)
-        if item.topic != held.topic:
-            change.columns["topic"], change.before = item.topic, held.item()
+    def update(self, draft: Draft, stored: _Stored) -> Change:
+        item, change = draft.item, Change(draft, stored.pk, retired=stored.retired)
+        if item.topic != stored.topic:
+            change.columns["topic"], change.before = item.topic, stored.item()
         # A prior comes only with new values, or sending an edit twice would restore the old one.
-        if says_something_new(item, self._given_before(held)):
+        if has_new_parameters(item, self._given_before(stored)):
             values = stated_values(item)
-            prior = item.prior if item.prior and item.prior.model_dump() != held.prior else values
+            prior = item.prior if item.prior and item.prior.model_dump() != stored.prior else values
             change.columns["prior"] = prior.model_dump()
-            change.entry = _given_entry(values, prior, held.counts_from)
-        if draft.content == held.content:
+            change.entry = _given_entry(values, prior, stored.counts_from)
+        if draft.content == stored.content:
             return change
 
-        revision = held.revision + 1
+        revision = stored.revision + 1
         change.columns.update(revision=revision, kind=item.kind, summary=draft.summary)
-        change.before = before = held.item()
+        change.before = before = stored.item()
         change.new_key = not item.same_key(before)
         change.replaces = is_another_question(before, item)
         differs = change.new_key or change.replaces
         if self.earlier == "afresh" or (self.earlier == "auto" and differs):
             change.columns.update(counts_from=revision, serve_anyway=False)
-            entry = change.entry or entry_from(ItemPrior(**held.prior), revision)
+            entry = change.entry or entry_from(ItemPrior(**stored.prior), revision)
             change.entry = entry._replace(counts_from=revision)
         return change
 
-    def _given_before(self, held: _Held) -> Iterator[Entry]:
-        yield self._live[held.pk]
-        yield entry_from(ItemPrior(**held.prior), held.counts_from)
+    def _given_before(self, stored: _Stored) -> Iterator[Entry]:
+        yield self._live[stored.pk]
+        yield entry_from(ItemPrior(**stored.prior), stored.counts_from)
         # A calibration may have been published between the teacher's reading and sending.
-        yield from (entries[held.pk] for entries in self._calibrated if held.pk in entries)
+        yield from (entries[stored.pk] for entries in self._calibrated if stored.pk in entries)
 
     @cached_property
     def _live(self) -> dict[int, Entry]:
@@ -254,3 +258,38 @@ class _Planner:
             query.order_by(ParameterSet.number.desc()).limit(_RECENT_SETS)
         )
         return [read_entries(self.session, set_id) for set_id in list(recent)]
+
+
+def stated_values(item: Item) -> ItemPrior:
+    """The item's own a, b and c, with defaults for whatever it leaves out."""
+    provisional = bool(item.provisional) or item.b is None
+    a = item.a or priors.PROVISIONAL_A
+    guessed_b = priors.DIFFICULTY_B.get(item.difficulty or "", priors.PROVISIONAL_B)
+    a_is_guessed = provisional or item.a is None
+    log_a_sd = priors.PROVISIONAL_LOG_A_SD if a_is_guessed else priors.MEASURED_LOG_A_SD
+    return ItemPrior(
+        a=a,
+        b=guessed_b if item.b is None else item.b,
+        c=item.c or 0.0,
+        se_a=item.se_a or a * log_a_sd,
+        se_b=item.se_b or (priors.PROVISIONAL_B_SD if provisional else priors.MEASURED_B_SD),
+        provisional=provisional,
+    )
+
+
+def entry_from(values: ItemPrior, counts_from: int) -> Entry:
+    return Entry(counts_from, values.a, values.b, values.c, values.se_b, values.provisional)
+
+
+def has_new_parameters(item: Item, known: Iterable[Entry]) -> bool:
+    """False if the item leaves its parameters out, or only repeats values that it was given."""
+    b = priors.DIFFICULTY_B[item.difficulty] if item.b is None and item.difficulty else item.b
+    stated = (item.a, b, item.c, item.se_b)
+
+    def repeats(entry: Entry) -> bool:
+        pairs = zip(stated, (entry.a, entry.b, entry.c, entry.b_sd), strict=True)
+        # A spreadsheet keeps fewer digits than we send.
+        same = all(new is None or math.isclose(new, old, abs_tol=1e-9) for new, old in pairs)
+        return same and item.provisional in (None, entry.provisional)
+
+    return not any(map(repeats, known))

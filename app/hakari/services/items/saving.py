@@ -1,23 +1,29 @@
-"""Adding and editing items. An edit makes a new revision, and the old ones stay."""
+"""Adding, editing and copying items. An edit makes a new revision, and the old ones stay.
 
-from collections.abc import Callable, Sequence
+Very many new items are first written in batches to a hidden bank, to keep each transaction short.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 
-from sqlalchemy import bindparam, delete, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
 from hakari.errors import ConflictError, InvalidError, Problem
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.messages import Message
-from hakari.models import Bank, BankItem, Flag, User, new_id
+from hakari.models import Bank, BankItem, Flag, Revision, User, new_id
 from hakari.questions.item import Item
 from hakari.questions.markup.images import extract_images
 from hakari.services.audit import recording
 from hakari.services.banks import banks, images, parameter_sets
 from hakari.services.items.planning import (
+    Change,
     Draft,
     EarlierAnswers,
     Plan,
@@ -25,9 +31,17 @@ from hakari.services.items.planning import (
     new_item,
     plan_saving,
 )
-from hakari.services.items.rows import Staged, add_items, add_revisions, staging
+from hakari.services.items.reading import whole_items
+from hakari.services.permissions import HIDDEN
 
 _MOST_DOUBTS = 20
+
+
+Placed = list[tuple[int, Change]]  # each with its item's pk
+
+BATCH_SIZE = 1000
+_PAUSE_SECONDS = 0.02  # the write lock keeps no queue, so others must be given time to take it
+_ABANDONED = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,19 @@ class Saved:
     added_as: dict[str, str]  # a code that another question had, and the one given instead
     still_retired: list[str]
     warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Staged:
+    """New items in a hidden bank of their own."""
+
+    bank_id: str
+    placed: Placed
+
+    def move_into(self, session: Session, bank: Bank) -> Placed:
+        held = update(BankItem).filter_by(bank_id=self.bank_id)
+        session.connection().execute(held.values(bank_id=bank.id))
+        return self.placed
 
 
 def prepare(items: Sequence[Item]) -> Upload:
@@ -64,9 +91,9 @@ def save_items(
     now: datetime,
 ) -> Saved:
     """Create the items with new codes and update the rest. The caller holds the bank's lock."""
-    _hold_images(session, upload)
+    _lock_images(session, upload)
     plan = plan_saving(session, bank, upload, earlier_answers)
-    _carry_out(session, bank, plan, None, user, now)
+    _apply(session, bank, plan, None, user, now)
     return summarise(plan)
 
 
@@ -87,12 +114,12 @@ def save_many(
     images.store_in_turns(db, upload.images)
     with staging(db, plan.new, user, now) as staged, db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, user)
-        _hold_images(session, upload)
+        _lock_images(session, upload)
         if bank.stamp != plan.stamp:
             plan, staged = plan_saving(session, bank, upload, earlier_answers), None
         if only_new:
             _check_all_new(plan)
-        _carry_out(session, bank, plan, staged, user, now)
+        _apply(session, bank, plan, staged, user, now)
     return plan
 
 
@@ -103,8 +130,8 @@ def fill_new_bank(
     new = list(map(new_item, upload.drafts))
     with staging(db, new, user, now) as staged, db.writing() as session:
         bank = create(session)
-        _hold_images(session, upload)
-        _carry_out(session, bank, Plan(bank.stamp, new), staged, user, now)
+        _lock_images(session, upload)
+        _apply(session, bank, Plan(bank.stamp, new), staged, user, now)
         return bank.id
 
 
@@ -169,7 +196,7 @@ def set_retired(
     recording.record(session, "key", detail, user=user, bank_id=bank.id, now=now)
 
 
-def _hold_images(session: Session, upload: Upload) -> None:
+def _lock_images(session: Session, upload: Upload) -> None:
     """Store what is missing, as an image may have gone with a bank that was deleted meanwhile."""
     missing = images.absent(session, upload.image_digests, hold=True)
     images.store(session, (image for image in upload.images if image.digest in missing))
@@ -183,7 +210,7 @@ def _check_all_new(plan: Plan) -> None:
         raise ConflictError(why, problems=[Problem(code, why) for code in taken])
 
 
-def _carry_out(
+def _apply(
     session: Session,
     bank: Bank,
     plan: Plan,
@@ -211,3 +238,69 @@ def _carry_out(
     recording.record_all(session, "key", edits, user=user, bank_id=bank.id, now=now)
     if entries := {pk: change.entry for pk, change in changed if change.entry}:
         parameter_sets.put_in_use(session, bank, entries, cause="items", user=user, now=now)
+
+
+def copy_bank(db: Database, bank_id: str, *, name: str | None, user: User, now: datetime) -> str:
+    """The id of a new bank with the items in use, their parameters and priors, and no answers."""
+    with db.reading() as session:
+        source = banks.get_bank(session, bank_id, user)
+        items = whole_items(session, source, retired=False)
+    new = banks.NewBank(name=name or source.name)
+
+    def create(session: Session) -> Bank:
+        copy = banks.create_bank(session, new, owner=user, now=now)
+        copy.copied_from_starter = source.copied_from_starter or source.starter_language is not None
+        return copy
+
+    return fill_new_bank(db, prepare(items), create, user=user, now=now)
+
+
+@contextmanager
+def staging(
+    db: Database, new: Sequence[Change], user: User, now: datetime
+) -> Iterator[Staged | None]:
+    """None for few items. What is not moved by the end is deleted, as is what a crash left."""
+    if len(new) <= BATCH_SIZE:
+        yield None
+        return
+    staged = Staged(new_id(), [])
+    with db.writing() as session:
+        session.execute(delete(Bank).where(HIDDEN, Bank.created_at < now - _ABANDONED))
+        session.add(Bank(id=staged.bank_id, name="", auto_calibrate=False, created_at=now))
+    try:
+        for start in range(0, len(new), BATCH_SIZE):
+            with db.writing() as session:
+                batch = new[start : start + BATCH_SIZE]
+                staged.placed.extend(add_items(session, staged.bank_id, batch, user, now))
+            time.sleep(_PAUSE_SECONDS)
+        yield staged
+    finally:
+        with db.writing() as session:
+            session.execute(delete(Bank).filter_by(id=staged.bank_id))
+
+
+def add_items(
+    session: Session, bank_id: str, new: Sequence[Change], user: User | None, now: datetime
+) -> Placed:
+    if not new:
+        return []
+    connection, in_bank = session.connection(), BankItem.bank_id == bank_id
+    last = connection.scalar(select(func.max(BankItem.pk)).where(in_bank)) or 0
+    rows = [{**one.columns, "retired_at": now if one.retired else None} for one in new]
+    connection.execute(insert(BankItem).values(bank_id=bank_id), rows)
+    added = select(BankItem.code, BankItem.pk).where(in_bank, BankItem.pk > last)
+    pks = dict(connection.execute(added).all())
+    placed = [(pks[change.draft.item.code], change) for change in new]
+    add_revisions(session, placed, user, now)
+    return placed
+
+
+def add_revisions(session: Session, placed: Placed, user: User | None, now: datetime) -> None:
+    rows = [
+        {"item_pk": pk, "number": change.columns["revision"], "content": change.draft.content}
+        for pk, change in placed
+        if "revision" in change.columns
+    ]
+    if rows:
+        by_whom = insert(Revision).values(author_id=user.id if user else None, created_at=now)
+        session.connection().execute(by_whom, rows)

@@ -8,7 +8,7 @@ from hakari.models import Bank, User
 from hakari.services.accounts import users
 from hakari.services.banks import banks, sharing
 from hakari.services.fields import NAME_LIMIT, parse
-from hakari.services.items.copying import copy_bank
+from hakari.services.items.saving import copy_bank
 from hakari.services.items.searching import Search, search_items
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now

@@ -13,8 +13,8 @@ from hakari.questions.item import FlatItem, parse_item
 from hakari.questions.markup.images import clean_image
 from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, images
-from hakari.services.items import exporting, importing, saving
-from hakari.services.items.merging import Removal
+from hakari.services.items import files, saving
+from hakari.services.items.matching import Removal
 from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.lists import Listing
@@ -86,10 +86,10 @@ def import_items(
     """
     sent, earlier = received(file), earlier_answers
     if dry_run:
-        done = importing.preview(db, bank_id, sent, options, earlier_answers=earlier, user=me)
-        importing.check(done.read, partial=partial)
+        done = files.preview(db, bank_id, sent, options, earlier_answers=earlier, user=me)
+        files.check(done.read, partial=partial)
     else:
-        done = importing.take(
+        done = files.take(
             db, bank_id, sent, options, partial=partial, earlier_answers=earlier, user=me, now=now
         )
     entries = (
@@ -126,7 +126,7 @@ def export_items(
     """
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
-        export = exporting.export_items(session, bank, format, retired=retired)
+        export = files.export_items(session, bank, format, retired=retired)
         reply = export_reply(export, bank.name)
     reply.headers["Hakari-Losses"] = str(len(export.losses))
     return reply
@@ -139,18 +139,18 @@ def export_losses(
     """What an export in this format cannot hold, and of which items."""
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
-        export = exporting.export_items(session, bank, format, retired=retired)
+        export = files.export_items(session, bank, format, retired=retired)
     return Listing(data=export.losses, next=None)
 
 
 @router.get("/templates/{what}", response_class=Response, responses=A_FILE)
 def download_template(
-    bank_id: str, what: exporting.Template, db: Db, me: Me, format: SheetFormat = "csv"
+    bank_id: str, what: files.Template, db: Db, me: Me, format: SheetFormat = "csv"
 ) -> Response:
     """A table to fill in and import."""
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
-        return export_reply(exporting.template(session, bank, what, format), f"{what} template")
+        return export_reply(files.template(session, bank, what, format), f"{what} template")
 
 
 @router.post("/images", status_code=201)
