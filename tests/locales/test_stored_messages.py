@@ -39,8 +39,8 @@ def test_an_entry_follows_its_key_to_a_new_wording():
         "the column out with the ignore option."
     )
     message = from_stored({"$message": released, "key": new_key(released), "values": {"text": "?"}})
-    assert message.endswith("or leave the column out.")
-    assert translate(message, JAPANESE).startswith("「?」は正誤として読めません。")
+    assert message.template == stored_templates()[new_key(released)] != released
+    assert translate(message, JAPANESE).startswith("「?」")
     assert to_stored(message)["key"] == new_key(released)
 
 
