@@ -1,11 +1,11 @@
 """All the answers that count in a bank, as arrays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
-from sqlalchemy import Text, bindparam, cast, func, select
+from sqlalchemy import BigInteger, Text, bindparam, cast, func, select
 from sqlalchemy.orm import Session
 
 from hakari.irt.data import Ints
@@ -22,9 +22,8 @@ _batch = (
 _COLUMNS = (
     Step.attempt_pk,
     Step.item_pk,
-    Step.revision,
-    Step.marks,
-    func.coalesce(Step.chosen, -1),
+    # Three small numbers as one, since each column costs as much to write and parse.
+    (cast(Step.revision, BigInteger) * 128 + Step.marks) * 128 + func.coalesce(Step.chosen + 1, 0),
     func.coalesce(_batch.c.cohort, 0),
 )
 _END_OF_BATCH = select(func.max(_batch.c.pk))
@@ -62,7 +61,7 @@ def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: 
     """
     with reading() as session:
         test_ids = sorted(session.scalars(select(Test.id).filter_by(bank_id=bank_id)))
-    batches: list[Ints] = [np.empty((len(_COLUMNS), 0), np.int32)]
+    batches: list[Ints] = [np.empty((len(fields(Answers)), 0), np.int32)]
     for test_id in test_ids:
         batch = {"test_id": test_id, "after": 0}
         while True:
@@ -70,11 +69,16 @@ def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: 
                 if (last := session.scalar(_END_OF_BATCH, batch)) is None:
                     break
                 texts = session.execute(_ANSWERS_OF_BATCH, {**batch, "last": last}).one()
-            batches.append(
-                np.array([np.fromstring(text or "", np.int32, sep=" ") for text in texts])
-            )
+            batches.append(_parse(texts))
             batch["after"] = last
     return np.concatenate(batches, axis=1)
+
+
+def _parse(texts: Iterable[str | None]) -> Ints:
+    person, item, packed, cohort = (np.fromstring(text or "", np.int64, sep=" ") for text in texts)
+    return np.array(
+        [person, item, packed >> 14, packed >> 7 & 127, (packed & 127) - 1, cohort], np.int32
+    )
 
 
 class Sieve:
