@@ -33,7 +33,13 @@ def upgrade() -> None:
     op.add_column(
         "attempts", sa.Column("version", sa.Integer(), nullable=False, server_default="0")
     )
-    op.execute("UPDATE attempts SET marks = correct, max_marks = answered")
+    op.execute(
+        "UPDATE attempts SET marks = correct, max_marks = answered"
+        if on_sqlite
+        # An UPDATE would leave PostgreSQL's table twice its size, and slower to read.
+        else "ALTER TABLE attempts ALTER marks TYPE integer USING correct, "
+        "ALTER max_marks TYPE integer USING answered"
+    )
     op.execute(
         "UPDATE former_results SET marks = correct, "
         "max_marks = (SELECT answered FROM attempts WHERE attempts.pk = attempt_pk)"
