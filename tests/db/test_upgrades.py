@@ -65,12 +65,12 @@ def test_a_dump_upgrades_and_reads_as_it_did(empty_settings, revision):
             reply = Caller(client, asked["token"]).get(asked["path"])
             assert as_far_as_stored(reply, asked["reply"]) == asked["reply"]
         halfway = said["replies"][-1]
-        sitting = AttemptCaller(client, {**halfway["reply"], "token": halfway["token"]})
-        theta = sitting.finish()["result"]["theta"]
+        attempt = AttemptCaller(client, {**halfway["reply"], "token": halfway["token"]})
+        theta = attempt.finish()["result"]["theta"]
     database.engine.dispose()
     items = {item["code"]: item for item in said["replies"][-3]["reply"]["data"]}
-    served = [items[code] for code in (*said["answered"], *sitting.codes)]
-    marks = [*said["answered"].values(), *(True for _ in sitting.codes)]
+    served = [items[code] for code in (*said["answered"], *attempt.codes)]
+    marks = [*said["answered"].values(), *(True for _ in attempt.codes)]
     assert (len(served), theta) == (5, pytest.approx(eap(served, marks)[0], abs=1e-4))
 
 

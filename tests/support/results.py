@@ -16,14 +16,14 @@ def form_items():
 
 def sit(teacher, test_id, name="Student 01", *, stop_at=None, **picks):
     """Picks the option with the given text for a code, and "right" for the others."""
-    sitting = teacher.start(test_id, name)
-    while sitting.state["question"] and (code := code_of(sitting.state)) != stop_at:
-        pick(sitting, picks.get(code, "right"))
-    return sitting
+    attempt = teacher.start(test_id, name)
+    while attempt.state["question"] and (code := code_of(attempt.state)) != stop_at:
+        pick(attempt, picks.get(code, "right"))
+    return attempt
 
 
-def pick(sitting, text):
-    return sitting.reply({"choice": [option_id(sitting.state, text)]} if text else {"skip": True})
+def pick(attempt, text):
+    return attempt.reply({"choice": [option_id(attempt.state, text)]} if text else {"skip": True})
 
 
 def eap(items, marks):

@@ -14,16 +14,16 @@ from tests.support.server import serving
 def test_five_questions_each_nearest_the_running_theta(teacher, stranger):
     items = spread_items(30)
     b = {item["code"]: item["b"] for item in items}
-    sitting = stranger.start(teacher.test(teacher.bank(items), feedback="review"))
+    attempt = stranger.start(teacher.test(teacher.bank(items), feedback="review"))
     marks = iter([True, False, True, True, False])
-    result = sitting.finish(lambda _: next(marks))["result"]
+    result = attempt.finish(lambda _: next(marks))["result"]
 
-    assert sitting.state["status"] == "finished"
+    assert attempt.state["status"] == "finished"
     assert result["correct"] == 3
-    assert -1 <= b[sitting.codes[0]] <= 0
+    assert -1 <= b[attempt.codes[0]] <= 0
     for count, before in enumerate(result["path"][:-1], start=1):
-        unseen = b.keys() - sitting.codes[:count]
-        assert sitting.codes[count] == min(unseen, key=lambda code: abs(b[code] - before["theta"]))
+        unseen = b.keys() - attempt.codes[:count]
+        assert attempt.codes[count] == min(unseen, key=lambda code: abs(b[code] - before["theta"]))
 
 
 @pytest.mark.parametrize("model", ["2pl", "3pl"])
@@ -43,20 +43,20 @@ def test_theta_and_se_agree_with_catr(teacher, reference_dir, model):
 def test_every_path_moves_theta_the_way_of_the_answer(teacher, low, high):
     test = teacher.test(teacher.bank(spread_items(8, low, high)), feedback="review")
     for marks in product([False, True], repeat=5):
-        sitting = teacher.start(test, str(marks))
+        attempt = teacher.start(test, str(marks))
         for mark in marks:
-            sitting.answer(mark)
-        thetas = [0, *(step["theta"] for step in sitting.state["result"]["path"])]
-        assert len(set(sitting.codes)) == 5
+            attempt.answer(mark)
+        thetas = [0, *(step["theta"] for step in attempt.state["result"]["path"])]
+        assert len(set(attempt.codes)) == 5
         assert all(map(math.isfinite, thetas))
         assert tuple(after > before for before, after in pairwise(thetas)) == marks
 
 
 def test_the_first_answer_is_final_and_a_repeat_is_harmless(teacher):
-    sitting = teacher.start(teacher.test())
-    right, wrong = ({"choice": [option_id(sitting.state, text)]} for text in ("right", "w1"))
-    second = sitting.put(1, wrong)
-    assert sitting.put(1, wrong) == second
+    attempt = teacher.start(teacher.test())
+    right, wrong = ({"choice": [option_id(attempt.state, text)]} for text in ("right", "w1"))
+    second = attempt.put(1, wrong)
+    assert attempt.put(1, wrong) == second
     for position, body in [
         (1, right),
         (1, {"skip": True}),
@@ -64,9 +64,9 @@ def test_the_first_answer_is_final_and_a_repeat_is_harmless(teacher):
         (0, right),
         (10**30, right),
     ]:
-        sitting.put(position, body, status=409)
-    sitting.put(2, right, status=422)  # an option of the question before
-    assert sitting.reload() == second
+        attempt.put(position, body, status=409)
+    attempt.put(2, right, status=422)  # an option of the question before
+    assert attempt.reload() == second
 
 
 @pytest.mark.server
@@ -74,10 +74,10 @@ def test_one_answer_sent_twenty_times_at_once_is_stored_once(settings, database)
     with serving(settings, "--no-worker", "--workers", "2") as server:
         teacher = Caller(server.client, add_user(database, "teacher"))
         test = teacher.test(teacher.bank([choice_item(f"q{i}") for i in range(40)]))
-        sitting = teacher.start(test)
-        body = {"choice": [option_id(sitting.state, "right")]}
+        attempt = teacher.start(test)
+        body = {"choice": [option_id(attempt.state, "right")]}
         with ThreadPoolExecutor(20) as pool:
-            replies = list(pool.map(lambda _: sitting.put(1, body), range(20)))
+            replies = list(pool.map(lambda _: attempt.put(1, body), range(20)))
     assert replies == [replies[0]] * 20
     assert replies[0]["question"]["position"] == 2
     with database.reading() as session:
@@ -96,21 +96,21 @@ def test_options_are_shuffled_for_each_attempt_and_stay_put(teacher, shuffle, pl
 
 def test_what_is_no_number_is_asked_again(teacher):
     item = {"code": "n", "kind": "number", "stem": "?", "answers": ["-3/4"], "tolerance": 0.001}
-    sitting = teacher.start(teacher.test(teacher.bank([item]), length=1))
-    assert "0.001" in sitting.state["question"]["hint"]
+    attempt = teacher.start(teacher.test(teacher.bank([item]), length=1))
+    assert "0.001" in attempt.state["question"]["hint"]
     for body in [{"text": "1,500"}, {"text": "abc"}, {"text": " "}, {}, {"text": "1\0"}]:
-        sitting.put(1, body, status=422)
-    assert sitting.reply({"text": "−０.７５"})["result"]["correct"] == 1
+        attempt.put(1, body, status=422)
+    assert attempt.reply({"text": "−０.７５"})["result"]["correct"] == 1
 
 
 @pytest.mark.parametrize(("texts", "correct"), [("ab", 1), ("a", 0), ("abc", 0)])
 def test_a_multi_needs_exactly_the_right_options(teacher, texts, correct):
     options = [{"text": text, "correct": text != "c"} for text in "abc"]
     bank = teacher.bank([{"code": "m", "kind": "multi", "stem": "?", "options": options}])
-    sitting = teacher.start(teacher.test(bank, length=1))
-    chosen = [option_id(sitting.state, text) for text in texts]
-    assert sitting.reply({"choice": chosen})["result"]["correct"] == correct
-    sitting.put(1, {"choice": chosen[::-1]}, status=200)
+    attempt = teacher.start(teacher.test(bank, length=1))
+    chosen = [option_id(attempt.state, text) for text in texts]
+    assert attempt.reply({"choice": chosen})["result"]["correct"] == correct
+    attempt.put(1, {"choice": chosen[::-1]}, status=200)
 
 
 @pytest.mark.parametrize(
@@ -124,47 +124,47 @@ def test_a_multi_needs_exactly_the_right_options(teacher, texts, correct):
 )
 def test_nothing_is_given_away_before_it_is_due(teacher, feedback, keys_during, score, keys_after):
     items = [{**item, "explanation": "BECAUSE"} for item in spread_items()]
-    sitting = teacher.start(teacher.test(teacher.bank(items), feedback=feedback))
-    assert "BECAUSE" not in json.dumps(sitting.state)
-    during = json.dumps(sitting.answer())
+    attempt = teacher.start(teacher.test(teacher.bank(items), feedback=feedback))
+    assert "BECAUSE" not in json.dumps(attempt.state)
+    during = json.dumps(attempt.answer())
     assert "theta" not in during
     assert ("BECAUSE" in during, '"correct"' in during) == (keys_during, keys_during)
-    after = json.dumps(sitting.finish())
+    after = json.dumps(attempt.finish())
     assert ("theta" in after, "BECAUSE" in after) == (score, keys_after)
 
 
 def test_the_review_waits_for_the_test_to_close(teacher, clock):
     test = teacher.test(feedback="review", closes_at="2199-01-01T00:00:00+09:00")
-    sitting = teacher.start(test)
-    assert sitting.finish()["review"] is None
+    attempt = teacher.start(test)
+    assert attempt.finish()["review"] is None
     teacher.post(f"/tests/{test}/close")
     clock.advance(seconds=5)
-    assert len(sitting.reload()["review"]) == 5
+    assert len(attempt.reload()["review"]) == 5
     teacher.post(f"/tests/{test}/attempts", {"examinee": "Late"}, status=409)
 
 
 def test_a_late_answer_is_refused_and_the_attempt_reads_expired(teacher, clock):
     test = teacher.test(time_limit_seconds=60)
-    sitting = teacher.start(test)
+    attempt = teacher.start(test)
     clock.advance(seconds=60)
-    sitting.answer()
+    attempt.answer()
     clock.advance(seconds=5)
-    sitting.put(2, {"skip": True}, status=409)
-    result = sitting.reload()["result"]
-    assert (sitting.state["status"], sitting.state["question"]) == ("expired", None)
+    attempt.put(2, {"skip": True}, status=409)
+    result = attempt.reload()["result"]
+    assert (attempt.state["status"], attempt.state["question"]) == ("expired", None)
     assert (result["complete"], result["grade"], result["answered"]) == (False, None, 1)
     assert teacher.results(test)[0]["status"] == "expired"
 
 
 def test_an_answer_is_marked_against_the_wording_that_was_shown(teacher):
     bank = teacher.bank()
-    sitting = teacher.start(teacher.test(bank, length=1))
-    shown, code = sitting.state["question"], code_of(sitting.state)
+    attempt = teacher.start(teacher.test(bank, length=1))
+    shown, code = attempt.state["question"], code_of(attempt.state)
     swapped = [{"text": "right"}, {"text": "w1", "correct": True}]
     teacher.post(f"/banks/{bank}/items", [choice_item(code, options=swapped)])
     teacher.patch(f"/banks/{bank}/items/{teacher.items(bank)[code]['id']}", {"retired": True})
-    assert sitting.reload()["question"] == shown
-    assert sitting.answer()["result"]["correct"] == 1
+    assert attempt.reload()["question"] == shown
+    assert attempt.answer()["result"]["correct"] == 1
 
 
 def test_a_retake_avoids_what_was_seen(teacher):

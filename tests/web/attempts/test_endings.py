@@ -52,22 +52,22 @@ def test_an_attempt_says_why_it_ended(
     given, teacher, stranger, client, clock, pages_of, reason, heading, refusal
 ):
     test_id, person, *_ = given(time_limit_seconds=60 if reason == "time" else 6000)
-    sitting, device = start_by_code(stranger, test_id, person), Device(client, test_id)
-    record = f"/tests/{test_id}/attempts/{sitting.id}"
-    assert sitting.state["end_reason"] is None
+    attempt, device = start_by_code(stranger, test_id, person), Device(client, test_id)
+    record = f"/tests/{test_id}/attempts/{attempt.id}"
+    assert attempt.state["end_reason"] is None
     if reason != "time":
         teacher.post(f"/tests/{test_id}/close" if reason == "closing" else f"{record}/void")
     clock.advance(minutes=2)
-    assert refusal in sitting.put(1, {"skip": True}, status=409)["detail"]
-    assert (sitting.reload()["status"], sitting.state["end_reason"]) == ("expired", reason)
+    assert refusal in attempt.put(1, {"skip": True}, status=409)["detail"]
+    assert (attempt.reload()["status"], attempt.state["end_reason"]) == ("expired", reason)
     assert teacher.get(record)["end_reason"] == teacher.results(test_id)[0]["end_reason"] == reason
     device.give_code(person["access_code"])
-    shown = device.client.get(f"/attempts/{sitting.id}").text
+    shown = device.client.get(f"/attempts/{attempt.id}").text
     assert re.search(r"<h1[^>]*>(.*)</h1>", shown)[1] == heading
     if reason == "voiding":
         teacher.post(f"{record}/restore")
     teachers = map(pages_of(teacher).get, (record, f"/tests/{test_id}/results"))
-    for page in (device.client.get(f"/attempts/{sitting.id}"), *teachers):
+    for page in (device.client.get(f"/attempts/{attempt.id}"), *teachers):
         assert ("Time ran out" in page.text) == (reason == "time")
 
 
@@ -113,10 +113,10 @@ def test_a_result_that_a_corrected_key_changed_says_so(teacher, client):
     changed, same = sit(teacher, test_id, q1="w1"), sit(teacher, test_id, "Other", q1="w2")
     item_id = teacher.items(bank_id)["q1"]["id"]
     teacher.post(f"/banks/{bank_id}/items/{item_id}/key", {"options": [2]})
-    for sitting, corrected in ((changed, True), (same, False)):
-        assert sitting.reload()["result"]["corrected"] == corrected
-        cookie = {"Cookie": f"hakari_attempt={sitting.token}"}
-        page = client.get(f"/attempts/{sitting.id}", headers=cookie)
+    for attempt, corrected in ((changed, True), (same, False)):
+        assert attempt.reload()["result"]["corrected"] == corrected
+        cookie = {"Cookie": f"hakari_attempt={attempt.token}"}
+        page = client.get(f"/attempts/{attempt.id}", headers=cookie)
         assert ("has corrected the key" in page.text) == corrected
 
 
@@ -196,10 +196,10 @@ def test_a_retake_lapses_after_a_day_or_when_taken_away(given, teacher, stranger
     teacher.post(f"/tests/{test_id}/restart", {})
     allow(teacher, test_id, people[0])
     assert "has closed" in refused(stranger, test_id, people[0])
-    sitting = start_by_code(stranger, test_id, people[1])
+    attempt = start_by_code(stranger, test_id, people[1])
     clock.advance(hours=25)
     assert "has closed" in refused(stranger, test_id, people[2])
-    assert sitting.reload()["status"] == "expired"
+    assert attempt.reload()["status"] == "expired"
 
 
 def test_a_guest_starts_again_once_after_the_closing(teacher, stranger, client, close):
@@ -229,16 +229,16 @@ def test_an_allowance_given_after_the_closing_lets_in(given, teacher, stranger, 
 
 def test_extra_time_reopens_an_attempt_that_ran_out(given, teacher, stranger, clock, pages_of):
     test_id, person, done, _ = given(time_limit_seconds=60)
-    sitting = start_by_code(stranger, test_id, person)
+    attempt = start_by_code(stranger, test_id, person)
     start_by_code(stranger, test_id, done).finish()
     clock.advance(hours=1)
     for one, said in ((person, "can now go on"), (done, "does not let them go on")):
         sent = {"examinee_id": one["id"], "extra_minutes": "10"}
         assert said in pages_of(teacher).post(f"/tests/{test_id}/allowances", sent).text
     clock.advance(minutes=9)
-    assert sitting.reload()["status"] == "active"
+    assert attempt.reload()["status"] == "active"
     clock.advance(minutes=2)
-    assert sitting.reload()["status"] == "expired"
+    assert attempt.reload()["status"] == "expired"
 
 
 def test_taking_extra_time_away_throws_nobody_out(given, teacher, stranger, clock):

@@ -12,9 +12,9 @@ def asked(caller, test_id, times=12):
     """The codes that examinees of several abilities get."""
     codes = set()
     for number in range(times):
-        sitting = caller.start(test_id, "Student A")
-        sitting.finish(lambda code, number=number: int(code[1:]) < 2 * number)
-        codes.update(sitting.codes)
+        attempt = caller.start(test_id, "Student A")
+        attempt.finish(lambda code, number=number: int(code[1:]) < 2 * number)
+        codes.update(attempt.codes)
     return codes
 
 
@@ -32,13 +32,13 @@ def test_nothing_tells_which_answer_was_right_before_the_review(teacher, client,
     test_id = teacher.test(teacher.bank(items), form=["q0", "q1"], **told)
     seen = []
     for known in ("q0", "q1"):
-        sitting, replies = teacher.start(test_id), []
-        cookie = {"Cookie": f"hakari_attempt={sitting.token}"}
+        attempt, replies = teacher.start(test_id), []
+        cookie = {"Cookie": f"hakari_attempt={attempt.token}"}
         for position in (1, 2):
-            replies.append(sitting.answer(known == f"q{position - 1}"))
+            replies.append(attempt.answer(known == f"q{position - 1}"))
             for path in ("", f"/answers/{position}"):
-                replies.append(client.get(f"/attempts/{sitting.id}{path}", headers=cookie).text)
-        assert sitting.state["result"]["correct"] == 1
+                replies.append(client.get(f"/attempts/{attempt.id}{path}", headers=cookie).text)
+        assert attempt.state["result"]["correct"] == 1
         without_ids = re.sub(r"[0-9a-f]{8,}", "", re.sub(r"(\.\d{6})\d+", r"\1", str(replies)))
         seen.append(without_ids)
     assert seen[0] == seen[1]
@@ -46,12 +46,12 @@ def test_nothing_tells_which_answer_was_right_before_the_review(teacher, client,
 
 def test_the_path_comes_with_the_review(teacher, clock):
     test_id = teacher.test(feedback="review", closes_at="2100-01-01T00:00Z")
-    sitting = teacher.start(test_id)
-    assert sitting.finish()["result"]["path"] == []
-    assert len(teacher.get(f"/tests/{test_id}/attempts/{sitting.id}")["result"]["path"]) == 5
+    attempt = teacher.start(test_id)
+    assert attempt.finish()["result"]["path"] == []
+    assert len(teacher.get(f"/tests/{test_id}/attempts/{attempt.id}")["result"]["path"]) == 5
     teacher.post(f"/tests/{test_id}/close")
     clock.advance(minutes=1)
-    assert len(sitting.reload()["result"]["path"]) == 5
+    assert len(attempt.reload()["result"]["path"]) == 5
 
 
 def test_a_graded_test_is_kept_apart_from_one_that_shows_keys(teacher, pages_of):

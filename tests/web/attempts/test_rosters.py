@@ -63,13 +63,13 @@ def test_a_new_device_and_a_new_app_resume_at_every_step(given, client, settings
 @pytest.mark.server
 def test_another_process_finds_the_same_question_and_estimate(given, teacher, stranger, settings):
     test_id, first, _ = given()
-    sitting = start_by_code(stranger, test_id, first)
+    attempt = start_by_code(stranger, test_id, first)
     with serving(settings, "--no-worker") as server:
-        elsewhere, owner = (type(teacher)(server.client, one.token) for one in (sitting, teacher))
+        elsewhere, owner = (type(teacher)(server.client, one.token) for one in (attempt, teacher))
         for position in range(5):
-            assert elsewhere.get(f"/attempts/{sitting.id}") == sitting.reload()
+            assert elsewhere.get(f"/attempts/{attempt.id}") == attempt.reload()
             assert owner.results(test_id) == teacher.results(test_id)
-            sitting.answer(right=position % 2)
+            attempt.answer(right=position % 2)
 
 
 def test_a_class_that_clicks_everything_twice_at_once_gets_one_attempt_each(teacher, client):
@@ -262,12 +262,12 @@ def test_extra_time_moves_the_end_of_a_reopened_attempt(given, teacher, stranger
     teacher.call("PUT", allowance, {"extra_seconds": 60})
     sittings = [start_by_code(stranger, test_id, person) for person in people]
     clock.advance(minutes=10)
-    for sitting in sittings:
-        teacher.post(f"/tests/{test_id}/attempts/{sitting.id}/reopen", {"minutes": 5})
+    for attempt in sittings:
+        teacher.post(f"/tests/{test_id}/attempts/{attempt.id}/reopen", {"minutes": 5})
     for seconds in (6000, 180, 180):
         teacher.call("PUT", allowance, {"extra_seconds": seconds})
     clock.advance(minutes=7)
-    assert [sitting.reload()["status"] for sitting in sittings] == ["active", "expired"]
+    assert [attempt.reload()["status"] for attempt in sittings] == ["active", "expired"]
     clock.advance(seconds=5)
     assert sittings[0].reload()["status"] == "expired"
 
@@ -279,9 +279,9 @@ def test_a_test_remade_after_its_attempts_were_erased_has_the_new_questions(teac
     teacher.call("DELETE", f"/classes/{class_id}/examinees/{trial['id']}")
     teacher.post(f"/banks/{bank_id}/items", [choice_item("new")])
     teacher.patch(f"/tests/{test_id}", {"form": ["q0", "new"]})
-    sitting = start_by_code(stranger, test_id, pupil)
-    sitting.finish()
-    assert sitting.codes == ["q0", "new"]
+    attempt = start_by_code(stranger, test_id, pupil)
+    attempt.finish()
+    assert attempt.codes == ["q0", "new"]
 
 
 def test_whatever_a_keyboard_gives_for_a_hyphen_is_taken(given, stranger):

@@ -51,11 +51,11 @@ def shift_difficulties(teacher, bank_id):
 
 
 def test_with_no_worker_the_page_the_api_and_the_exports_give_one_score(teacher, test_id, pages_of):
-    sitting, pages = sit(teacher, test_id, q3="w1"), pages_of(teacher)
+    attempt, pages = sit(teacher, test_id, q3="w1"), pages_of(teacher)
     [row] = teacher.results(test_id)
     assert (row["theta"], row["se"]) == approx(eap(form_items(), [1, 1, 1, 0]))
-    assert row["theta"] == sitting.state["result"]["theta"]
-    for path in ("results", f"attempts/{sitting.id}"):
+    assert row["theta"] == attempt.state["result"]["theta"]
+    for path in ("results", f"attempts/{attempt.id}"):
         text = pages.get(f"/tests/{test_id}/{path}").text
         assert f"{row['theta']:.2f}" in text and "3 of 4" in text
 
@@ -87,13 +87,13 @@ def test_a_result_has_the_teachers_level_and_says_when_its_range_spans_two(
 ):
     levels = [{"name": "Not yet"}, {"name": "Ready", "min_theta": 0.1}]
     teacher.patch(f"/tests/{test_id}", {"levels": levels})
-    sitting = sit(teacher, test_id, q3="w1")
+    attempt = sit(teacher, test_id, q3="w1")
     [row] = teacher.results(test_id)
     assert (row["level"], row["correct"]) == ("Ready", 3)
     assert (row["low"], row["high"]) == approx(
         [row["theta"] + z * row["se"] for z in (-1.96, 1.96)]
     )
-    page = pages_of(teacher).get(f"/tests/{test_id}/attempts/{sitting.id}").text
+    page = pages_of(teacher).get(f"/tests/{test_id}/attempts/{attempt.id}").text
     assert "anywhere from Not yet to Ready" in page
     by_level = teacher.get(f"/tests/{test_id}/progress")["levels"]
     assert by_level == [{"level": "Not yet", "examinees": 0}, {"level": "Ready", "examinees": 1}]
@@ -156,14 +156,14 @@ def test_who_has_not_taken_it_includes_those_whose_attempt_was_voided(teacher, b
 def test_new_parameters_during_and_after_an_attempt_change_only_the_live_columns(
     teacher, bank_id, test_id, pages_of
 ):
-    sitting = sit(teacher, test_id, q1="w1", stop_at="q2")
+    attempt = sit(teacher, test_id, q1="w1", stop_at="q2")
     shift_difficulties(teacher, bank_id)
-    sitting.finish()
-    record = teacher.get(f"/tests/{test_id}/attempts/{sitting.id}")
+    attempt.finish()
+    record = teacher.get(f"/tests/{test_id}/attempts/{attempt.id}")
     moved = [{**item, "a": 0.6} for item in form_items()]
     teacher.post(f"/banks/{bank_id}/items", moved)
 
-    steps = teacher.get(f"/tests/{test_id}/attempts/{sitting.id}")["steps"]
+    steps = teacher.get(f"/tests/{test_id}/attempts/{attempt.id}")["steps"]
     marks = [step["review"]["correct"] for step in steps]
     assert steps == record["steps"] and marks == [True, False, True, True]
     assert [step["theta"] for step in steps] == approx(
@@ -196,7 +196,7 @@ def test_an_attempt_that_ran_out_is_incomplete_and_its_open_question_is_not_wron
     teacher, bank_id, test_id, clock, pages_of
 ):
     assert "recorded as incomplete" in teacher.client.get(f"/t/{test_id}").text
-    sitting = sit(teacher, test_id, q1="w1", stop_at="q2")
+    attempt = sit(teacher, test_id, q1="w1", stop_at="q2")
     clock.advance(minutes=11)
     [row] = teacher.results(test_id)
     assert (row["status"], row["level"], row["counts"], row["answered"]) == (
@@ -206,7 +206,7 @@ def test_an_attempt_that_ran_out_is_incomplete_and_its_open_question_is_not_wron
         2,
     )
     assert [item["answer_count"] for item in teacher.items(bank_id).values()] == [1, 1, 0, 0]
-    for path in ("results", f"attempts/{sitting.id}"):
+    for path in ("results", f"attempts/{attempt.id}"):
         text = pages_of(teacher).get(f"/tests/{test_id}/{path}").text
         assert "Incomplete" in text and f"{abs(row['theta']):.2f}</td>" not in text
     assert teacher.get(f"/tests/{test_id}/figures")["attempts"] == []
@@ -215,8 +215,8 @@ def test_an_attempt_that_ran_out_is_incomplete_and_its_open_question_is_not_wron
 def test_a_reopened_attempt_goes_on_for_its_minutes_even_after_the_test_closed(
     teacher, test_id, clock
 ):
-    sitting = sit(teacher, test_id, stop_at="q2")
-    reopen = f"/tests/{test_id}/attempts/{sitting.id}/reopen"
+    attempt = sit(teacher, test_id, stop_at="q2")
+    reopen = f"/tests/{test_id}/attempts/{attempt.id}/reopen"
     teacher.post(reopen, {"minutes": 5}, status=409)
     teacher.post(f"/tests/{test_id}/close")
     clock.advance(hours=1)
@@ -224,12 +224,12 @@ def test_a_reopened_attempt_goes_on_for_its_minutes_even_after_the_test_closed(
     assert teacher.post(reopen, {"minutes": 5})["status"] == "active"
     teacher.patch(f"/tests/{test_id}", {"time_limit_seconds": 60})
     clock.advance(minutes=4)
-    assert sitting.answer()["question"]["position"] == 4
+    assert attempt.answer()["question"]["position"] == 4
     clock.advance(minutes=2)
-    assert sitting.reload()["status"] == "expired"
+    assert attempt.reload()["status"] == "expired"
     teacher.post(reopen, {"minutes": 5})
-    sitting.reload()
-    assert sitting.finish()["result"]["correct"] == 4
+    attempt.reload()
+    assert attempt.finish()["result"]["correct"] == 4
     teacher.post(reopen, {"minutes": 5}, status=409)
 
 
@@ -238,46 +238,46 @@ def test_a_reopened_attempt_is_not_cut_short_by_more_time_for_others(teacher, ba
     closing = clock() + timedelta(minutes=10)
     times = {"time_limit_seconds": 60, "closes_at": closing.isoformat()}
     test_id = teacher.test(bank_id, form=FORM, class_id=class_id, **times)
-    sitting = sit(teacher, test_id, "Late", stop_at="q2")
+    attempt = sit(teacher, test_id, "Late", stop_at="q2")
     clock.advance(minutes=5)
-    teacher.post(f"/tests/{test_id}/attempts/{sitting.id}/reopen", {"minutes": 30})
+    teacher.post(f"/tests/{test_id}/attempts/{attempt.id}/reopen", {"minutes": 30})
     teacher.call("PUT", f"/tests/{test_id}/allowances/{other['id']}", {"extra_attempts": 1})
     teacher.patch(f"/tests/{test_id}", {"closes_at": (closing + timedelta(minutes=1)).isoformat()})
     clock.advance(minutes=20)
-    assert sitting.reload()["status"] == "active"
+    assert attempt.reload()["status"] == "active"
 
 
 def test_closing_the_test_ends_a_reopened_attempt(teacher, test_id, clock):
-    sitting = sit(teacher, test_id, stop_at="q2")
+    attempt = sit(teacher, test_id, stop_at="q2")
     clock.advance(hours=1)
-    teacher.post(f"/tests/{test_id}/attempts/{sitting.id}/reopen", {"minutes": 30})
+    teacher.post(f"/tests/{test_id}/attempts/{attempt.id}/reopen", {"minutes": 30})
     teacher.post(f"/tests/{test_id}/close")
     clock.advance(seconds=5)
-    assert sitting.reload()["status"] == "expired"
+    assert attempt.reload()["status"] == "expired"
 
 
 def test_voiding_takes_answers_out_of_calibration_and_can_be_undone(
     teacher, bank_id, test_id, database
 ):
-    sitting = sit(teacher, test_id)
-    issued, path = teacher.results(test_id), f"/tests/{test_id}/attempts/{sitting.id}"
+    attempt = sit(teacher, test_id)
+    issued, path = teacher.results(test_id), f"/tests/{test_id}/attempts/{attempt.id}"
     for _ in range(2):
         row = teacher.post(path + "/void")
     assert (row["voided"], row["counts"], row["level"]) == (True, False, None)
-    assert teacher.items(bank_id)["q0"]["answer_count"] == 0 and sitting.reload()["result"] is None
+    assert teacher.items(bank_id)["q0"]["answer_count"] == 0 and attempt.reload()["result"] is None
     assert not teacher.post(path + "/restore")["voided"]
     assert teacher.results(test_id) == issued and teacher.items(bank_id)["q0"]["answer_count"] == 1
     with database.reading() as session:
         assert session.get(Bank, bank_id).marks_version == 2
         details = list(session.scalars(select(AuditEvent.detail).filter_by(action="result")))
-    assert len(details) == 2 and all(sitting.id in detail for detail in details)
+    assert len(details) == 2 and all(attempt.id in detail for detail in details)
 
 
 def test_the_pages_void_restore_and_reopen_an_attempt_under_way(teacher, test_id, pages_of):
-    sitting, pages = sit(teacher, test_id, stop_at="q1"), pages_of(teacher)
-    path = f"/tests/{test_id}/attempts/{sitting.id}"
+    attempt, pages = sit(teacher, test_id, stop_at="q1"), pages_of(teacher)
+    path = f"/tests/{test_id}/attempts/{attempt.id}"
     assert "Restore the attempt" in pages.post(path + "/void").text
-    sitting.put(2, {"skip": True}, status=409)
+    attempt.put(2, {"skip": True}, status=409)
     assert pages.post(path + "/reopen", {"minutes": "5"}).status_code == 409
     assert "Reopen the attempt" in pages.post(path + "/restore").text
     refused = pages.post(path + "/reopen", {"minutes": "soon"})
