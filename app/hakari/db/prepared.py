@@ -168,8 +168,8 @@ class Lookup:
                 keys.c.key if isinstance(element, BindParameter) and element.key == "id" else None
             )
 
-        # OFFSET keeps the planner to one index look-up for each key.
-        each = replacement_traverse(query, {}, key_for_id).offset(0).lateral()
+        by_key: Any = replacement_traverse(query, {}, key_for_id)
+        each = by_key.offset(0).lateral()  # OFFSET keeps the planner to one index scan a key
         self._one = Prepared(query)
         self._all = Prepared(select(each, keys.c.key).join_from(keys, each, true()))
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from hakari.errors import InvalidError
@@ -31,6 +32,7 @@ class NumberKey(NamedTuple):
     tolerance: Fraction
 
 
+@lru_cache(4096)
 def parse_key(text: str, tolerance: float = 0.0) -> NumberKey:
     """A right answer such as "3/4", or "42 ± 0.5" to replace the item's tolerance."""
     value, *own = _PLUS_OR_MINUS.split(text, maxsplit=1)
@@ -41,6 +43,7 @@ def parse_key(text: str, tolerance: float = 0.0) -> NumberKey:
     return NumberKey(parse_number(value), margin)
 
 
+@lru_cache(16)  # an answer is read to check it, and again to mark it
 def parse_number(text: str) -> Fraction:
     """The one number that the text means, or an InvalidError that says what to type."""
     if len(text) > MAX_NUMBER_LENGTH:
