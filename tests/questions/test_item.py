@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hakari.errors import InvalidError
 from hakari.messages import Message
-from hakari.questions.item import FlatItem, parse_item, parse_items
+from hakari.questions.item import Content, FlatItem, parse_item, parse_items
 
 RIGHT, WRONG = {"text": "$3$", "correct": True}, {"text": "$4$"}
 CHOICE = {"code": "q1", "kind": "choice", "stem": "Solve $2x = 6$.", "options": [RIGHT, WRONG]}
@@ -94,6 +94,17 @@ def test_an_item_that_was_read_can_be_sent_back(raw):
     extras = {"id": "x", "answer_count": 3, "flags": [], "revision": 2, "retired": False}
     assert parse_item({**FlatItem(**dict(item)).model_dump(), **extras, "resting": False}) == item
     assert (item.a, item.b) == (None, -10)
+
+
+def test_an_odd_name_hides_no_other_fault():
+    found = problems(parse_item, {**CHOICE, "\ud800": 1, "stem": ""})
+    assert {problem.where for problem in found} == {"\ufffd", "stem"}
+
+
+def test_a_stored_revision_loads_though_it_breaks_the_rules():
+    stored = {"kind": "number", "stem": r"$\frac{1$", "answers": ["1,500", "2"], "tolerance": 0.5}
+    assert Content.model_validate(stored).mark({}, {"text": "2.4"}) == 1
+    assert len(problems(parse_item, stored | {"code": "q"})) == 2
 
 
 def test_keys_may_be_json_numbers():

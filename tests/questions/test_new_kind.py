@@ -118,6 +118,7 @@ def test_it_is_served_marked_reviewed_and_corrected_over_rest(teacher):
     assert (step["correct"], step["target"]) == (True, 3)
     assert right.reload()["result"]["correct"] == 0
     assert teacher.get(f"{item}/statistics")["right"] == 1
+    assert [w["content"]["target"] for w in teacher.get(f"{item}/history")["wordings"]] == [3, 7]
 
 
 def test_it_is_written_sat_reviewed_and_corrected_on_the_pages(teacher, pages_of, client):

@@ -1,6 +1,7 @@
 """What every kind of question has, and the methods by which the rest of hakari uses any kind.
 
-A kind is a subclass of Content in `kinds/`. docs/questions.md says how to add one.
+A kind is a subclass of Content in `kinds/`. Validating a Content gives the subclass that `kind`
+names, so it is a union on `kind` that a subclass joins by having a `name`. See docs/questions.md.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -40,11 +41,7 @@ KindName = Annotated[str, one_of(KINDS), Field(json_schema_extra=_list_kinds)]
 
 
 class Content(BaseModel):
-    """What an examinee is shown and how it is marked. A change to it makes a new revision.
-
-    Validation gives an instance of the subclass that `kind` names, so this is a union on `kind`
-    which a new subclass joins by having a `name`.
-    """
+    """What an examinee is shown and how it is marked. A change to it makes a new revision."""
 
     model_config = ConfigDict(frozen=True)
 

@@ -108,6 +108,7 @@ def _flat(name: str, models: Iterable[type[BaseModel]], doc: str | None = None) 
 
 
 # REST and the command line show every item with the fields of all the kinds.
+FlatContent = _flat("Content", KINDS.values(), Content.__doc__)
 FlatItem = _flat("Item", [*KINDS.values(), Item], Item.__doc__)
 _KEY_FIELDS = {name: one for kind in KINDS.values() for name, one in kind.key_fields().items()}
 KeyFields: Any = create_model("KeyFields", **_KEY_FIELDS)
@@ -133,14 +134,17 @@ def parse_item(raw: Mapping[str, Any]) -> Item:
         raise InvalidError(why, problems=[Problem("item", why)])
     known = _fields_of([*KINDS.values(), Item])
     fields = {"kind": ""} | {
-        name: value
+        excerpt(str(name)): value  # pydantic gives up at a name with a lone surrogate
         for name, value in raw.items()
         if name not in _READ_ONLY and not (value is None and name in known)
     }
     kind = KINDS.get(str(fields["kind"]))
     others = (fields.keys() & known) - Item.model_fields.keys() - (kind or Item).model_fields.keys()
     # An item that was read has the other kinds' fields at their defaults.
-    misplaced = [n for n in known if n in others and fields.pop(n) != known[n].default]
+    foreign = {name: fields.pop(name) for name in known if name in others}
+    misplaced = [
+        name for name, value in foreign.items() if value not in (known[name].default, [], 0)
+    ]
     problems = [Problem(name, _not_for(kind.name)) for name in misplaced if kind]
     text_format = fields.get("text_format", "markdown")
     checking = Checking(text_format if text_format in get_args(TextFormat) else "plain")  # type: ignore[arg-type]

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hakari.models import BankItem, ParameterSet, Publication, Revision, User
-from hakari.questions.item import Content
+from hakari.questions.item import Content, FlatContent
 from hakari.services.banks.parameter_sets import Entry, read_entry_in
 
 
@@ -19,9 +19,13 @@ class Wording:
     revision: int
     at: datetime
     author: str | None
-    content: Content
+    content: FlatContent
     key_changed: bool
     answers_count: bool
+
+    @property
+    def of_its_kind(self) -> Content:
+        return Content.model_validate(dict(self.content))
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,14 @@ def _wordings(session: Session, row: BankItem) -> list[Wording]:
     contents = [Content.model_validate(revision.content) for revision, _ in found]
     key_changed = [*(not new.same_key(old) for new, old in pairwise(contents)), False]
     return [
-        Wording(one.number, one.created_at, author, content, changed, one.number >= row.counts_from)
+        Wording(
+            one.number,
+            one.created_at,
+            author,
+            FlatContent(**dict(content)),
+            changed,
+            one.number >= row.counts_from,
+        )
         for (one, author), content, changed in zip(found, contents, key_changed, strict=True)
     ]
 
