@@ -161,7 +161,7 @@ def test_history_lists_only_this_items_changes(teacher):
     ]
     assert [values["b"] for values in history["parameters"]] == [2, 2, 1]
     content = history["wordings"][0]["content"]
-    assert (len(content["options"]), content["answers"]) == (4, [])
+    assert (len(content["options"]), content["answers"]) == (2, [])
 
 
 def test_only_a_bank_that_no_test_uses_is_deleted(teacher, colleague, admin, calibrate):

@@ -277,3 +277,10 @@ def test_a_small_tolerance_is_shown_without_an_exponent(pages, teacher):
     _, path = one_item(teacher, item)
     for shown in (pages.get(path + end).text for end in ("", "/edit", "/key")):
         assert "0.00001" in shown and not re.search(r"\b\de-05", shown)
+
+
+@pytest.mark.parametrize("tolerance", ["0.1", "0..", "-1"])
+def test_the_preview_shows_a_half_typed_number_key(teacher, pages_of, tolerance):
+    sent = {"kind": "number", "stem": "Half?", "answers": "1/2\r\n3/", "tolerance": tolerance}
+    shown = pages_of(teacher).post(f"/banks/{teacher.bank([])}/editor/preview", sent).text
+    assert "<bdi>1/2" in shown and "<bdi>3/" in shown
