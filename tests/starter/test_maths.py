@@ -118,7 +118,7 @@ def test_the_japanese_bank_has_the_same_maths_keys_and_difficulties():
     for english, japanese in zip(ENGLISH, JAPANESE, strict=True):
         assert essence(japanese) == essence(english)
         texts = [japanese.topic, japanese.stem, japanese.explanation]
-        prose = re.sub(r"\$[^$]+\$", "", " ".join(texts + [o.text for o in japanese.options]))
+        prose = re.sub(r"\$[^$]+\$", "", " ".join(texts + japanese.option_texts))
         assert set(re.findall(r"[a-z]+", prose)) <= {"cm", "mg"}
     pairs = {(one.topic, other.topic) for one, other in zip(ENGLISH, JAPANESE, strict=True)}
     assert len(pairs) == len({item.topic for item in JAPANESE}) == 9
