@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from pydantic_core import from_json
+from pydantic_core import to_json
 from sqlalchemy import (
     ARRAY,
     JSON,
@@ -68,7 +68,7 @@ class Compiled:
         self._writers = [
             (name, write)
             for name, bind in binds.items()
-            if (write := bind.type.dialect_impl(dialect).bind_processor(dialect))
+            if (write := _writer(bind.type.dialect_impl(dialect), dialect))
         ]
         self._types = [column.type.dialect_impl(dialect) for column in statement.exported_columns]
         self._readers: list[tuple[int, Callable[[Any], Any]]] | None = None
@@ -102,7 +102,7 @@ class Compiled:
             self._readers = [
                 (place, read)
                 for place, kind in enumerate(self._types)
-                if (read := _reader(kind, connection.dialect, cursor.description[place][1]))
+                if (read := kind.result_processor(connection.dialect, cursor.description[place][1]))
             ]
         rows = [list(row) for row in found]
         for row in rows:
@@ -112,10 +112,10 @@ class Compiled:
         return rows
 
 
-def _reader(kind: TypeEngine[Any], dialect: Dialect, code: object) -> Callable[[Any], Any] | None:
-    if isinstance(kind, JSON) and dialect.name == "sqlite":
-        return from_json  # on small values, several times as fast as json.loads
-    return kind.result_processor(dialect, code)
+def _writer(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
+    if isinstance(kind, JSON) and kind.none_as_null:  # several times as fast as json.dumps
+        return lambda value: None if value is None else to_json(value).decode()
+    return kind.bind_processor(dialect)
 
 
 class Prepared:
