@@ -7,10 +7,9 @@ from hakari.errors import NotFoundError
 from hakari.models import ApiToken, User
 from hakari.services.accounts import invitations, passwords, signing_in, tokens, users
 from hakari.services.fields import Input, Reference
-from hakari.web.http.auth import Admin, Bearer, Me, secret_of
 from hakari.web.http.deps import Db, Now, public_url
-from hakari.web.http.lists import Listing, Paging
 from hakari.web.http.rate_limits import address_of
+from hakari.web.http.rest import Admin, Bearer, Listing, Me, Paging, secret_of
 
 router = APIRouter(tags=["users and tokens"])
 

@@ -8,9 +8,8 @@ from hakari.errors import Problem
 from hakari.formats.responses.reading import ResponseOptions
 from hakari.models import Analysis
 from hakari.services.analyses import analyses
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.lists import Listing, Paging
+from hakari.web.http.rest import Listing, Me, Paging
 from hakari.web.http.templating import language_of
 from hakari.web.http.transfers import export_reply, received
 

@@ -12,11 +12,11 @@ from hakari.services.attempts import view
 from hakari.services.attempts.answering import answer_question, refuse_late
 from hakari.services.attempts.starting import NewAttempt, Started, start_attempt
 from hakari.services.tests.timing import EndReason, Status
-from hakari.web.http.auth import Bearer, secret_of
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import DirectRoute
 from hakari.web.http.problems import REFUSALS
 from hakari.web.http.rate_limits import check_code, guest_limits
+from hakari.web.http.rest import Bearer, secret_of
 
 router = APIRouter(prefix="/api/v1", tags=["attempts"], responses=REFUSALS, route_class=DirectRoute)
 

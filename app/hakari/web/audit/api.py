@@ -3,9 +3,8 @@ from fastapi import APIRouter
 from hakari.services.audit import log
 from hakari.services.audit.recording import Action
 from hakari.services.banks import banks
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db
-from hakari.web.http.lists import Listing, Paging
+from hakari.web.http.rest import Listing, Me, Paging
 
 router = APIRouter(tags=["audit log"])
 

@@ -9,9 +9,8 @@ from hakari.models import Bank, User
 from hakari.services.banks import banks, sharing
 from hakari.services.fields import Input, Name
 from hakari.services.items.saving import copy_bank
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.lists import Listing, Paging
+from hakari.web.http.rest import Listing, Me, Paging
 
 router = APIRouter(tags=["banks"])
 

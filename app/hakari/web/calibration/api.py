@@ -14,9 +14,8 @@ from hakari.services.calibration import publishing, response_files, runs
 from hakari.services.calibration.response_files import export_responses
 from hakari.services.fields import Input, Reference
 from hakari.services.jobs import jobs
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.lists import Listing, Paging
+from hakari.web.http.rest import Listing, Me, Paging
 from hakari.web.http.transfers import export_reply, received
 from hakari.web.items.api_files import A_FILE, DryRun
 

@@ -10,9 +10,8 @@ from hakari.services.classes.classes import ClassName
 from hakari.services.classes.rosters import NewExaminee, Repeat
 from hakari.services.fields import Reference
 from hakari.services.results import personal_data
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.lists import Listing, Paging
+from hakari.web.http.rest import Listing, Me, Paging
 from hakari.web.http.transfers import received
 
 router = APIRouter(prefix="/classes", tags=["classes"])

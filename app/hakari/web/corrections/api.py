@@ -6,9 +6,8 @@ from hakari.services.banks import banks
 from hakari.services.corrections.keys import Effect, correct_key, preview
 from hakari.services.corrections.planning import NewKey
 from hakari.services.items.reading import get_item
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.lists import Paging
+from hakari.web.http.rest import Me, Paging
 
 router = APIRouter(tags=["results"])
 

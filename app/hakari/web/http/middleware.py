@@ -13,11 +13,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hakari.db.database import OUTAGES, busy_error
 from hakari.errors import HakariError, InvalidError, TooLargeError, UnauthorizedError
 from hakari.logs import working_on
-from hakari.web.http.auth import user_of
 from hakari.web.http.deps import is_https, site_of
 from hakari.web.http.direct import DirectRoute, find_route
 from hakari.web.http.metrics import RequestMetrics
 from hakari.web.http.problems import reply_to
+from hakari.web.http.rest import user_of
 from hakari.web.http.staff import visitor
 
 log = logging.getLogger(__name__)

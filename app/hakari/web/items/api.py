@@ -10,9 +10,8 @@ from hakari.services.items import editing, flags, planning, reading, saving
 from hakari.services.items.history import History, item_history
 from hakari.services.items.searching import Search, search_items
 from hakari.services.items.usage import Usage, item_usage
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.lists import Listing, Paging
+from hakari.web.http.rest import Listing, Me, Paging
 
 router = APIRouter(prefix="/banks/{bank_id}/items", tags=["items"])
 

@@ -15,9 +15,8 @@ from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, images
 from hakari.services.items import files, saving
 from hakari.services.items.matching import Removal
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.lists import Listing
+from hakari.web.http.rest import Listing, Me
 from hakari.web.http.transfers import export_reply, received
 from hakari.web.items.api import EXAMPLES, EarlierAnswers
 

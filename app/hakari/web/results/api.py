@@ -8,9 +8,8 @@ from hakari.services.corrections import attempts
 from hakari.services.fields import Reference
 from hakari.services.results import comparison, detail, rows, summary
 from hakari.services.tests import tests
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.lists import Listing, Paging
+from hakari.web.http.rest import Listing, Me, Paging
 from hakari.web.http.transfers import export_reply
 
 router = APIRouter(prefix="/tests/{test_id}", tags=["results"])

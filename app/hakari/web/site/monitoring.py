@@ -18,10 +18,10 @@ from hakari.services import installation
 from hakari.services.accounts.users import require_admin
 from hakari.services.jobs import jobs
 from hakari.services.secrets import digest
-from hakari.web.http.auth import Bearer, secret_of, user_of
 from hakari.web.http.deps import Db, Now, site_of
 from hakari.web.http.metrics import RequestMetrics
 from hakari.web.http.problems import REFUSALS
+from hakari.web.http.rest import Bearer, secret_of, user_of
 
 router = APIRouter(tags=["health"], responses={"503": REFUSALS["503"]})
 

@@ -13,10 +13,9 @@ from hakari.services.fields import Reference
 from hakari.services.results import personal_data
 from hakari.services.tests import forecasts, reserving, tests
 from hakari.services.tests.settings import Design, NewTest, TestSettings
-from hakari.web.http.auth import Me
 from hakari.web.http.deps import Db, Now, site_of
 from hakari.web.http.links import SVG, link_to, qr_reply
-from hakari.web.http.lists import Listing, Paging
+from hakari.web.http.rest import Listing, Me, Paging
 
 router = APIRouter(tags=["tests"])
 
