@@ -11,7 +11,8 @@ from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Method
 from hakari.irt.experiments.evaluate import evaluate, fit_with_abilities
 from hakari.irt.experiments.recovery import Truth, recover, simulate_truth
-from hakari.irt.simulate import perturb, simulate_bank, simulate_responses
+from hakari.irt.simulate import simulate_bank, simulate_responses
+from tests.support.adaptive import perturb
 from tests.support.scenarios import paper_data as data
 from tests.support.scenarios.calibration import measured_prior
 

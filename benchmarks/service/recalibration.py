@@ -16,10 +16,11 @@ import numpy as np
 from benchmarks.irt.accuracy import add_options, report
 from benchmarks.service.site import running
 from hakari.irt.diagnostics import rmse
-from hakari.irt.simulate import perturb, simulate_bank
+from hakari.irt.simulate import simulate_bank
 from hakari.services.accounts import tokens
 from hakari.services.attempts.answering import Reply, answer_question
 from hakari.services.attempts.starting import NewAttempt, start_attempt
+from tests.support.adaptive import perturb
 from tests.support.answers import chance
 from tests.support.api import choice_item
 from tests.support.databases import connected

@@ -4,8 +4,8 @@ import pytest
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.models.logistic import Parameters
-from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
-from tests.support.adaptive import step
+from hakari.irt.simulate import simulate_bank, simulate_form, simulate_responses
+from tests.support.adaptive import perturb, step
 
 
 def test_answers_follow_the_curves():

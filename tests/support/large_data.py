@@ -12,7 +12,7 @@ from sqlalchemy import insert
 
 from hakari.cli.demo import add_numbered_class
 from hakari.irt.scoring import score_paths
-from hakari.irt.simulate import perturb, simulate_bank, simulate_responses
+from hakari.irt.simulate import simulate_bank, simulate_responses
 from hakari.models import Attempt, Bank, Step, new_id
 from hakari.questions.item import Item
 from hakari.services.accounts import passwords, tokens, users
@@ -21,6 +21,7 @@ from hakari.services.items.saving import prepare, save_items
 from hakari.services.secrets import digest, new_secret
 from hakari.services.tests import tests
 from hakari.services.tests.settings import TestSettings
+from tests.support.adaptive import perturb
 
 N_OPTIONS = 4
 TOPICS = ("algebra", "functions", "geometry", "number", "probability")

@@ -14,14 +14,6 @@ def simulate_bank(n_items: int, rng: np.random.Generator) -> Parameters:
     return Parameters(rng.uniform(0.5, 1.5, n_items), rng.normal(size=n_items), np.zeros(n_items))
 
 
-def perturb(
-    truth: Parameters, rng: np.random.Generator, *, b_sd: float = 0.4, log_a_sd: float = 0.25
-) -> Parameters:
-    """The bank as a small pretest would have measured it."""
-    a = truth.a * rng.lognormal(0, log_a_sd, len(truth.a))
-    return Parameters(a, rng.normal(truth.b, b_sd), truth.c)
-
-
 def simulate_form(truth: Parameters, theta: Floats, rng: np.random.Generator) -> Responses:
     """Every examinee answers every item."""
     asked = np.tile(np.arange(len(truth.b), dtype=np.int32), (len(theta), 1))

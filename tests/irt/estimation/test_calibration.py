@@ -14,8 +14,8 @@ from hakari.irt.estimation.standard_errors import standard_errors
 from hakari.irt.models.logistic import Parameters
 from hakari.irt.priors import generic_prior
 from hakari.irt.scoring import score_persons
-from hakari.irt.simulate import perturb
 from tests.support import naive_irt
+from tests.support.adaptive import perturb
 from tests.support.naive_irt import from_table, simulated, to_table
 from tests.support.scenarios.calibration import gaps_to_r, measured_prior, recovery
 from tests.support.scenarios.real_answers import agreement_with_r, first_import, read_table

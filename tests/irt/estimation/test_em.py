@@ -10,7 +10,8 @@ from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Method
 from hakari.irt.priors import generic_prior
 from hakari.irt.scoring import score_persons
-from hakari.irt.simulate import perturb, simulate_bank, simulate_responses
+from hakari.irt.simulate import simulate_bank, simulate_responses
+from tests.support.adaptive import perturb
 from tests.support.naive_irt import from_table, simulated, with_clickers
 from tests.support.scenarios.calibration import measured_prior
 

@@ -11,7 +11,8 @@ from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Method
 from hakari.irt.estimation.standard_errors import standard_errors
 from hakari.irt.scoring import score_persons
-from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
+from hakari.irt.simulate import simulate_bank, simulate_form, simulate_responses
+from tests.support.adaptive import perturb
 from tests.support.scenarios.real_answers import first_import, read_table
 
 

@@ -11,7 +11,8 @@ from hakari.irt.data import Responses
 from hakari.irt.equating import Booklet
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.experiments.decomposition import Settings
-from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
+from hakari.irt.simulate import simulate_bank, simulate_form, simulate_responses
+from tests.support.adaptive import perturb
 from tests.support.scenarios.real_answers import read_table
 
 ROWS, COLUMNS = 87, 40

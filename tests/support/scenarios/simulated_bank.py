@@ -11,7 +11,8 @@ from hakari.irt.data import Prior, Responses
 from hakari.irt.models.logistic import Parameters
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.irt.recalibration.run import recalibrate
-from hakari.irt.simulate import perturb, simulate_bank, simulate_form, simulate_responses
+from hakari.irt.simulate import simulate_bank, simulate_form, simulate_responses
+from tests.support.adaptive import perturb
 
 OPTIONS = 4
 
