@@ -1,7 +1,8 @@
 """Posterior scoring: EAP (Bock and Mislevy, 1982) from any model's table of log chances.
 
 Scorer takes one attempt, score_persons many, and score_paths many after each answer. They differ
-only in their nodes and in how they add up the table's rows.
+only in their nodes and in how they add up the table's rows. The first and the last give results,
+so they also take Adjustments.
 """
 
 import math
@@ -12,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy import sparse
 
-from hakari.irt.data import Floats, Responses, answer_columns, indicator
+from hakari.irt.data import Floats, Ints, Responses, answer_columns, indicator
 from hakari.irt.models.base import Items
 
 Number = TypeVar("Number", float, Floats)
@@ -20,11 +21,15 @@ Number = TypeVar("Number", float, Floats)
 REACH = 7.0
 MOST_NODES = 801
 BLOCK_CELLS = 100_000
+# In place of an answer's marks: "I don't know".
+SKIPPED = -1
+# The error of a scale's unit, as a multiple of the error of its origin.
+_UNIT_ERROR = 0.75
 
 # Scorer's stored table. A curve with a greater a than _STEEP_A rises between two of its nodes.
 _SPACING, _STEEP_A = 0.125, 5.0
-_NODES = np.linspace(-REACH, REACH, 113)
-_POWERS_AND_ENDS = np.stack([_NODES**0, _NODES, _NODES**2, np.abs(_NODES) == REACH])
+NODES = np.linspace(-REACH, REACH, 113)
+_POWERS_AND_ENDS = np.stack([NODES**0, NODES, NODES**2, np.abs(NODES) == REACH])
 _WIDE_NODES = np.linspace(-16, 16, 321)
 
 
@@ -48,6 +53,46 @@ class Scored(Abilities):
     log_likelihood: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class Adjustments:
+    """What a result allows for besides the items' curves. Each is (n_items,).
+
+    "I don't know" counts as skip_credit of a right answer. b_error is the SD of the item's own
+    error in b, and scale_error that of the error which it shares with the other items.
+    """
+
+    skip_credit: Floats
+    b_error: Floats
+    scale_error: Floats
+
+    @classmethod
+    def none(cls, n_items: int) -> "Adjustments":
+        return cls(*np.zeros((3, n_items)))
+
+    def __getitem__(self, index: Ints) -> "Adjustments":
+        return Adjustments(self.skip_credit[index], self.b_error[index], self.scale_error[index])
+
+    def table(self, items: Items, nodes: Floats) -> Floats:
+        """As flat_table, with a last block of rows for SKIPPED and two last columns for _widen."""
+        chances, credit = items.log_table(nodes), self.skip_credit[:, None]
+        table = np.empty((len(chances) + 1, len(credit), len(nodes) + 2))
+        right = chances[items.max_marks, np.arange(len(credit))]
+        table[:-1, :, :-2], table[-1, :, :-2] = chances, credit * right + (1 - credit) * chances[0]
+        table[..., -2], table[..., -1] = self.b_error**2, self.scale_error
+        return table.reshape(-1, len(nodes) + 2)
+
+
+def _widen(theta: Number, sd: Number, own: Number, shared: Number, count: Number) -> Number:
+    """A posterior SD with the items' errors added, given the sums of b_error² and scale_error.
+
+    θ follows a shift of the items by its reliability. Their own errors average out as more are
+    asked, and what they share does not.
+    """
+    shift = (own + shared * shared * (1 + (_UNIT_ERROR * theta) ** 2)) / (count * count)
+    widened: Number = (sd * sd + (1 - sd * sd) ** 2 * shift) ** 0.5
+    return widened
+
+
 def flat_table(items: Items, nodes: Floats) -> Floats:
     """The log chance of k marks on item j at each node, in row k × n_items + j."""
     return items.log_table(nodes).reshape(-1, len(nodes))
@@ -67,34 +112,57 @@ def mean_and_sd(mass: Number, first: Number, second: Number) -> tuple[Number, Nu
 class Scorer:
     """Scores one attempt at a time under N(0, 1), by look-ups in a table that is built once."""
 
-    def __init__(self, parameters: Items) -> None:
+    def __init__(self, parameters: Items, adjustments: Adjustments | None = None) -> None:
         self.parameters, self.n_items = parameters, len(parameters.b)
-        self._table = np.vstack([flat_table(parameters, _NODES), -(_NODES**2) / 2])
+        self.adjustments = adjustments or Adjustments.none(self.n_items)
+        # The prior's row goes before those for SKIPPED, which are counted from the end.
+        self._prior_row = parameters.n_categories * self.n_items
+        table, prior = self.adjustments.table(parameters, NODES), np.append(-(NODES**2) / 2, [0, 0])
+        self._table = np.insert(table, self._prior_row, prior, axis=0)
         self._steep = frozenset(np.flatnonzero(parameters.a > _STEEP_A).tolist())
+
+    def log_posterior(self, items: Sequence[int], marks: Sequence[int]) -> Floats:
+        """At NODES, up to a constant. It takes the parameters as exact."""
+        return self._sums(items, marks)[:-2]
 
     def ability(self, items: Sequence[int], marks: Sequence[int]) -> Ability:
         if not len(items):
             return Ability(0.0, 1.0)
-        rows = [mark * self.n_items + item for item, mark in zip(items, marks, strict=True)]
-        rows.append(-1)  # the prior
-        weights = _weights(np.add.reduce(self._table.take(rows, 0)))
+        sums = self._sums(items, marks)
+        weights = _weights(sums[:-2])
         mass, first, second, at_ends = _POWERS_AND_ENDS.dot(weights).tolist()
         theta, se = mean_and_sd(mass, first, second)
         is_inside = at_ends < 1e-7 * mass
-        if se > _SPACING and is_inside and self._steep.isdisjoint(items):
-            return Ability(theta, se)
+        if not (se > _SPACING and is_inside and self._steep.isdisjoint(items)):
+            theta, se = self._on_own_nodes(np.array(items), marks, weights if is_inside else None)
+        if own := sums.item(-2):
+            se = _widen(theta, se, own, sums.item(-1), len(items))
+        return Ability(theta, se)
 
-        # The posterior is too narrow, too sharp or too far out for the stored nodes.
-        asked, nodes = self.parameters[np.array(items)], _NODES
-        answers = np.array(marks, int), np.arange(len(items))
-        if not is_inside:
-            nodes = _WIDE_NODES
-            weights = _weights(asked.log_table(nodes)[answers].sum(axis=0) - nodes**2 / 2)
-        held = nodes[weights > 1e-9]
+    def _sums(self, items: Sequence[int], marks: Sequence[int]) -> Floats:
+        rows = [mark * self.n_items + item for item, mark in zip(items, marks, strict=True)]
+        rows.append(self._prior_row)
+        sums: Floats = np.add.reduce(self._table.take(rows, 0))
+        return sums
+
+    def _on_own_nodes(
+        self, items: Ints, marks: Sequence[int], weights: Floats | None
+    ) -> tuple[float, float]:
+        """For a posterior too narrow or too sharp for NODES, or (with no weights) too far out."""
+        asked, adjustments = self.parameters[items], self.adjustments[items]
+        rows = np.array(marks, int) * len(items) + np.arange(len(items))
+
+        def weights_on(nodes: Floats) -> Floats:
+            return _weights(adjustments.table(asked, nodes)[rows, :-2].sum(axis=0) - nodes**2 / 2)
+
+        held = (
+            _WIDE_NODES[weights_on(_WIDE_NODES) > 1e-9]
+            if weights is None
+            else NODES[weights > 1e-9]
+        )
         spacing = _spacing(asked.most_information.sum(), asked.a.max())
         nodes = np.arange(held[0] - _SPACING, held[-1] + _SPACING + spacing, spacing)
-        weights = _weights(asked.log_table(nodes)[answers].sum(axis=0) - nodes**2 / 2)
-        return Ability(*mean_and_sd(*(weights @ powers(nodes)).tolist()))
+        return mean_and_sd(*(weights_on(nodes) @ powers(nodes)).tolist())
 
 
 def score_persons(
@@ -109,10 +177,13 @@ def score_persons(
     return Scored(theta, se, log_likelihood)
 
 
-def score_paths(responses: Responses, parameters: Items) -> Abilities:
+def score_paths(
+    responses: Responses, parameters: Items, adjustments: Adjustments | None = None
+) -> Abilities:
     """The ability under N(0, 1) after each answer, as (n_answers,).
 
-    The answers must be sorted by person, and each person's are taken in the order given.
+    The answers must be sorted by person, and each person's are taken in the order given. An
+    item with a = 0 stands for an unscored answer, which changes nothing.
     """
     theta, se = np.empty((2, len(responses.marks)))
     if not len(theta):
@@ -123,7 +194,12 @@ def score_paths(responses: Responses, parameters: Items) -> Abilities:
     reach = max(REACH, np.abs(asked.b).max() + REACH / 2)
     n_nodes = int(2 * reach / _spacing(most_information, asked.a.max())) + 2
     nodes = np.linspace(-reach, reach, n_nodes)
-    table, sums = flat_table(asked, nodes), powers(nodes)
+    adjustments = (adjustments or Adjustments.none(responses.n_items))[used]
+    table = np.column_stack(
+        [adjustments.table(asked, nodes), np.ones((asked.n_categories + 1) * len(used))]
+    )
+    table[np.tile(asked.a == 0, asked.n_categories + 1)] = 0
+    prior, sums = np.append(-(nodes**2) / 2, [0, 0, 0]), powers(nodes)
     row = answer_columns(replace(responses, item=item, n_items=len(used)))
 
     lengths = np.bincount(responses.person)
@@ -131,13 +207,15 @@ def score_paths(responses: Responses, parameters: Items) -> Abilities:
     size = max(BLOCK_CELLS // n_nodes, 1)
     for first in range(0, len(lengths), size):
         block = longest_first[first : first + size]
-        log_posterior = np.tile(-(nodes**2) / 2, (len(block), 1))
+        totals = np.tile(prior, (len(block), 1))
         for position in range(lengths[block[0]]):
             cells = starts[block[lengths[block] > position]] + position
-            going = log_posterior[: len(cells)]
+            going = totals[: len(cells)]
             going += table[row[cells]]
-            going -= going.max(axis=1, keepdims=True)
-            theta[cells], se[cells] = mean_and_sd(*(np.exp(going) @ sums).T)
+            log_posterior, (own, shared, count) = going[:, :-3], going[:, -3:].T
+            weights = np.exp(log_posterior - log_posterior.max(axis=1, keepdims=True))
+            theta[cells], sd = mean_and_sd(*(weights @ sums).T)
+            se[cells] = _widen(theta[cells], sd, own, shared, count.clip(1))
     return Abilities(theta, se)
 
 

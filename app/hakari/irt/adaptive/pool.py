@@ -4,7 +4,7 @@ import numpy as np
 
 from hakari.irt.data import Bools, Floats, Ints
 from hakari.irt.models.base import Items
-from hakari.irt.scoring import Scorer
+from hakari.irt.scoring import Adjustments, Scorer
 
 # An item with a lower a says next to nothing about ability.
 WEAK_A = 0.3
@@ -16,8 +16,16 @@ class Pool(Scorer):
     b_sd (how well b is known), provisional and topic (any integer labels) are (n_items,).
     """
 
-    def __init__(self, parameters: Items, *, b_sd: Floats, provisional: Bools, topic: Ints) -> None:
-        super().__init__(parameters)
+    def __init__(
+        self,
+        parameters: Items,
+        *,
+        b_sd: Floats,
+        provisional: Bools,
+        topic: Ints,
+        adjustments: Adjustments | None = None,
+    ) -> None:
+        super().__init__(parameters, adjustments)
         self.max_marks = parameters.max_marks
         self.b_sd = np.asarray(b_sd, float)
         self.provisional = np.asarray(provisional, bool)
