@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-from tests.support.scenarios import calibration, flags, recalibration, selection
+from tests.support.scenarios import calibration, flags, recalibration, scale, selection
 from tests.support.scenarios.seeds import over_seeds
 
 SUBJECTS = {
@@ -22,6 +22,7 @@ SUBJECTS = {
         recalibration.clickers_after_honest,
         recalibration.clickers_in_class,
     ],
+    "scale": [scale.first_comers, scale.gain_across_chapters],
     "flags": [
         flags.wrong_key_on_form,
         flags.wrong_key_in_attempts,

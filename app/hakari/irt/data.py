@@ -35,6 +35,8 @@ class Prior:
     """The prior of each item: normal on log a and on b. Each is (n_items,).
 
     c is held at its value, except in a 3PL fit, whose prior it centres if it is above 0.
+    Items with the same family, if it is 0 or more, share an unknown offset on b, whose prior is
+    N(0, family_sd²). Their guesses then say how they differ, and little about where they all lie.
     """
 
     a: Floats
@@ -42,6 +44,8 @@ class Prior:
     b: Floats
     b_sd: Floats
     c: Floats
+    family: Ints | None = None
+    family_sd: float = 0.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,8 @@ DIFFICULTY_B = {"easy": -1.0, "medium": 0.0, "hard": 1.0}
 
 # An item of a response file, whose difficulty may lie anywhere.
 GENERIC_B_SD = 2.0
+# In setting the file's origin and unit, that prior has the weight of this many examinees.
+GENERIC_SCALE_WEIGHT = 100.0
 
 # The 3PL's c has a beta prior with this mean, and the weight of this many answers.
 GENERIC_C = 0.2

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from hakari.formats.responses.reading import ResponseFile
 from hakari.irt.adaptive.pool import WEAK_A
-from hakari.irt.data import Ints, Prior
+from hakari.irt.data import Ints
 from hakari.irt.diagnostics import ItemFit, item_fit, observed_rmse
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
@@ -183,7 +183,6 @@ class Analysis:
 
     file: ResponseFile
     fit: Fit
-    prior: Prior | None
     fit_seconds: float
 
     @cached_property
@@ -200,7 +199,7 @@ class Analysis:
 
     @cached_property
     def errors(self) -> StandardErrors:
-        return standard_errors(self.file.responses, self.fit, self.prior)
+        return standard_errors(self.file.responses, self.fit)
 
     @property
     def abilities(self) -> Abilities:
@@ -246,4 +245,4 @@ def analyse(
     started = perf_counter()
     prior = generic_prior(file.responses.n_items) if with_prior else None
     fit = calibrate(file.responses, prior=prior, method=method, progress=progress)
-    return Analysis(file, fit, prior, perf_counter() - started)
+    return Analysis(file, fit, perf_counter() - started)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from hakari.irt.data import Responses
+from hakari.irt.data import Cohorts, Responses
 from hakari.irt.diagnostics import observed_rmse, rmse
 from hakari.irt.estimation import em
 from hakari.irt.estimation.calibration import calibrate
@@ -14,6 +14,7 @@ from hakari.irt.estimation.standard_errors import standard_errors
 from hakari.irt.models.logistic import Parameters
 from hakari.irt.priors import generic_prior
 from hakari.irt.scoring import score_persons
+from hakari.irt.simulate import simulate_form
 from tests.support import naive_irt
 from tests.support.adaptive import perturb
 from tests.support.naive_irt import from_table, simulated, to_table
@@ -80,12 +81,14 @@ def test_the_fit_and_its_errors_are_those_of_the_plain_posterior(
 ):
     _, responses = simulated(400, 8, length, seed=3, c=c, adaptive=adaptive)
     prior = replace(generic_prior(8), c=np.full(8, c)) if has_prior else None
-    fit = calibrate(responses, prior=prior, method=Method(model=model))
+    # Given a cohort, the prior stays as it is.
+    standard = Cohorts(np.zeros(400, int), np.ones(1, bool))
+    fit = calibrate(responses, prior=prior, method=Method(model=model), cohorts=standard)
     function, point = naive_irt.as_function(to_table(responses), prior, model, fit.parameters)
     gradient, hessian = naive_irt.derivatives(function, point)
     assert fit.converged
     assert np.abs(np.linalg.solve(hessian, gradient)).max() < 0.003  # the way left to the mode
-    errors = standard_errors(responses, fit, prior)
+    errors = standard_errors(responses, fit)
     found = errors.a[: 1 if model == "1pl" else 8] + errors.b + (errors.c if model == "3pl" else [])
     assert_allclose(found, np.sqrt(np.diag(np.linalg.inv(-hessian))), rtol=0.02)
 
@@ -129,7 +132,7 @@ def test_degenerate_tables_give_finite_estimates(name, has_prior, model):
     responses = from_table(DEGENERATE[name])
     prior = generic_prior(responses.n_items) if has_prior else None
     fit = calibrate(responses, prior=prior, method=Method(model=model))
-    found, errors = fit.parameters, standard_errors(responses, fit, prior)
+    found, errors = fit.parameters, standard_errors(responses, fit)
     assert fit.converged or not has_prior
     assert np.isfinite([found.a, found.b, found.c]).all()
     assert np.isfinite(score_persons(responses, found).theta).all()
@@ -196,3 +199,19 @@ def test_a_fit_that_runs_out_of_iterations_says_so(monkeypatch):
     monkeypatch.setattr(em, "MOST_ITERATIONS", 2)
     fit = calibrate(simulated(300, 12, 4)[1], prior=generic_prior(12))
     assert (fit.converged, fit.iterations) == (False, 2)
+
+
+@pytest.mark.parametrize("fill", ["posterior", "point"])
+def test_the_default_prior_does_not_stretch_a_long_test_of_flat_items(fill):
+    rng = np.random.default_rng(0)
+    truth = Parameters(rng.uniform(0.25, 0.45, 120), rng.normal(-1.5, 1, 120), np.zeros(120))
+    responses = simulate_form(truth, rng.normal(size=1000), rng)
+    found = calibrate(responses, prior=generic_prior(120), method=Method(fill=fill)).parameters
+    assert np.median(found.a / truth.a) == pytest.approx(1, abs=0.1)
+
+
+def test_the_default_prior_keeps_the_slopes_of_a_real_test_near_those_of_r(reference_dir):
+    responses = from_table(read_table(reference_dir, "credential"))
+    found = calibrate(responses, prior=generic_prior(responses.n_items)).parameters
+    in_r = read_table(reference_dir, "ref/credential_mirt")[:, 2]
+    assert np.median(found.a / in_r) == pytest.approx(1, abs=0.1)

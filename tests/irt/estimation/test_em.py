@@ -70,12 +70,10 @@ def test_a_cohort_of_all_right_and_all_wrong_keeps_a_finite_spread():
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    ("n", "mean", "fixed"), [(30, 0, False), (3000, 0, False), (500, -1, True)]
-)
-def test_an_honest_cohort_has_no_guessers_even_if_weak(seed, n, mean, fixed):
+@pytest.mark.parametrize(("n", "mean"), [(30, 0), (3000, 0), (500, -1)])
+def test_an_honest_cohort_has_no_guessers_even_if_weak(seed, n, mean):
     _, prior, responses = attempts(abilities(n, mean), seed)
-    given = {"prior": prior, "cohorts": Cohorts(np.zeros(n, int), np.array([fixed]))}
+    given = {"prior": prior, "cohorts": one_free_cohort(n)}
     mixed, plain = (
         calibrate(responses, guessing=ONE_IN_FOUR, **given),
         calibrate(responses, **given),

@@ -64,7 +64,7 @@ def test_a_run_is_repeated_by_its_seed_and_says_when_it_was_too_short(monkeypatc
     assert_array_equal(first.parameters.b, again.parameters.b)
     assert (first.parameters.b != other.parameters.b).all()
     assert not first.converged
-    assert standard_errors(responses, first, None).b == pytest.approx(first.posterior.b.sd)
+    assert standard_errors(responses, first).b == pytest.approx(first.posterior.b.sd)
 
 
 def chains(correlation):

@@ -159,7 +159,7 @@ def test_the_gate_passes_only_the_better_set_of_a_mixed_bank(is_true, guessing):
         answer_all(100), np.full(2400, -1), no * 0, [], no * 0.0, generic_prior(24), no, live,
         cohort=zeros, group=zeros[:1], seen=no[:1],
     )  # fmt: skip
-    fit = Fit(candidate, Method(), True, 1, 0 * one, one, 0 * one)
+    fit = Fit(candidate, None, Method(), True, 1, 0 * one, one, 0 * one)
     screened = Screened(Sample.of(evidence), Cohorts(zeros, one > 0), fit, guessing, zeros + 1.0)
     verdict = judge(evidence, screened, candidate, lambda _: candidate, np.random.default_rng(0))
     assert verdict.passed == is_true

@@ -44,17 +44,6 @@ def test_no_seed_gives_a_mirrored_scale():
         assert np.corrcoef(bank.live.b, bank.truth.b)[0, 1] > 0.7
 
 
-def test_the_first_cohort_holds_the_scale_of_a_provisional_bank():
-    bank = SimulatedBank(0, "nothing", 30)
-    bank.add(bank.forms(400))
-    first = bank.recalibrate()
-    for _ in range(2):
-        bank.add(bank.bulk_attempts(3000, mean=0.7))
-        last = bank.recalibrate()
-    assert [cohort.mean for cohort in last.cohorts] == pytest.approx([0, 0.7, 0.7], abs=0.15)
-    assert abs((last.parameters.b - first.parameters.b).mean()) < 0.05
-
-
 @pytest.mark.parametrize(
     "name", ["timss2011_g4_aut", "sat12", "lsat6", "lsat7", "fraction", "credential"]
 )

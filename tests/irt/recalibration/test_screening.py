@@ -36,7 +36,10 @@ def test_clickers_who_came_first_do_not_hold_the_scale():
     bank.add(bank.bulk_attempts(500))
     outcome = bank.recalibrate()
     assert outcome.passed
-    assert [(c.set_aside, c.mean) for c in outcome.cohorts] == [(500, None), (0, 0)]
+    assert [(c.set_aside, c.mean) for c in outcome.cohorts] == [
+        (500, None),
+        (0, pytest.approx(0, abs=0.2)),
+    ]
 
 
 @pytest.mark.parametrize("start", ["measured", "guessed"])

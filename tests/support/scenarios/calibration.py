@@ -25,7 +25,7 @@ def gaps_to_r(folder, name):
     """The largest gaps with no prior, over items whose a is 0.3 or more; relative for the SEs."""
     responses = first_import(read_table(folder, name)).responses
     fit = calibrate(responses, prior=None)
-    errors, found = standard_errors(responses, fit, None), fit.parameters
+    errors, found = standard_errors(responses, fit), fit.parameters
     a, b, se_a, se_b = read_table(folder, f"ref/{name}_mirt")[:, 2:].T
     ratios = np.array([errors.a, errors.b], float) / [se_a, se_b]
     in_r = log_likelihoods_in_r(folder)[name]

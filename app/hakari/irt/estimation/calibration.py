@@ -1,11 +1,17 @@
 """Item parameters from answers, by EM-type IRT."""
 
-from hakari.irt.data import Cohorts, Floats, Prior, Responses
+from dataclasses import replace
+
+import numpy as np
+
+from hakari.irt.data import Bools, Cohorts, Floats, Prior, Responses
 from hakari.irt.estimation.design import Estimate, Meter, make_design
 from hakari.irt.estimation.expectation import workers
 from hakari.irt.estimation.fills import fit_point, fit_posterior
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.models.logistic import LogisticModel, Parameters
+from hakari.irt.priors import GENERIC_SCALE_WEIGHT
+from hakari.irt.scoring import mean_and_sd
 
 DEFAULT_METHOD = Method()
 FILLS = {"posterior": fit_posterior, "point": fit_point}
@@ -29,6 +35,7 @@ def calibrate(
     the part of the work that is done, from 0 to 1, in the caller's thread.
 
     An item with no answers keeps its prior, except that in the 1PL it shares the others' slope.
+    Without cohorts everyone is N(0, 1), and a generic prior gives way to that.
     """
     meter = Meter(progress)
     with workers(method.threads) as mapper:
@@ -38,9 +45,13 @@ def calibrate(
         found = Estimate(first, converged=True, iterations=0)
         if design.answers.any():
             found = FILLS[method.fill](design, method, first, meter)
+    prior = model.prior
+    if prior and model.is_generic and cohorts is None:
+        found, prior = _standardise(found, prior, design.answered)
     meter.report(1.0)
     return Fit(
         parameters=model.unpack(found.state.items, design.answered),
+        prior=prior,
         method=method,
         converged=bool(found.converged),
         iterations=found.iterations,
@@ -52,3 +63,26 @@ def calibrate(
         theta=found.theta,
         posterior=found.posterior,
     )
+
+
+def _standardise(found: Estimate, prior: Prior, answered: Bools) -> tuple[Estimate, Prior]:
+    """The fit and its prior, on the scale where the examinees' posteriors add up to N(0, 1).
+
+    A prior counts once for each item, so it stretches the scale of a long test whose items are all
+    flatter or easier than it expects. With that undone, it only draws the items toward each other.
+    MCMC gives no moments, and needs none: it samples the prior's unit.
+    """
+    if found.moments is None:
+        return found, prior
+    size, first, second = found.moments.tolist()
+    mean, sd = mean_and_sd(size + GENERIC_SCALE_WEIGHT, first, second + GENERIC_SCALE_WEIGHT)
+    state = found.state.at(found.state.vector.copy())
+    # Whoever or whatever has no answers stays at the centre of its prior.
+    theta = found.theta
+    if theta is not None:
+        theta = np.where(theta, (theta - mean) / sd, 0)
+    shift, unit = mean * answered, np.where(answered, sd, 1)
+    state.intercept += shift * state.slope
+    state.slope *= sd
+    moved = replace(prior, a=prior.a * unit, b=(prior.b - shift) / unit, b_sd=prior.b_sd / unit)
+    return replace(found, state=state, theta=theta), moved

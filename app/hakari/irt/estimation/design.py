@@ -1,14 +1,23 @@
 """What the estimators share: a calibration's inputs, its current estimate and its nodes."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from hakari.irt.data import Bools, Cohorts, Floats, Ints, Responses, answer_columns, indicator
+from hakari.irt.data import (
+    Bools,
+    Cohorts,
+    Floats,
+    Ints,
+    Prior,
+    Responses,
+    answer_columns,
+    indicator,
+)
 from hakari.irt.estimation.expectation import Mapper
 from hakari.irt.estimation.fit import Posterior, Progress
 from hakari.irt.models.base import ItemModel, guessing_table
@@ -71,11 +80,33 @@ class State:
         return State(vector, self.items.shape)
 
 
+class Offsets:
+    """The offset on b that the answered items of each family share.
+
+    The best offsets follow from the items, so they are no part of the State.
+    """
+
+    def __init__(self, prior: Prior, family: Ints, answered: Bools) -> None:
+        self.prior, self.family = prior, family.clip(0)
+        self.is_member = answered & (family >= 0)
+        self.precision = self.is_member / prior.b_sd**2
+        self.total = np.bincount(self.family, self.precision) + prior.family_sd**-2
+        # The part of the prior's curvature against a shift of all b that the offsets take away.
+        self.slack = float(((self.total - prior.family_sd**-2) ** 2 / self.total).sum())
+
+    def centre(self, model: ItemModel, state: State) -> float:
+        """Centre the model's prior on the best offsets, and give their log prior."""
+        misfit = -state.intercept / state.slope - self.prior.b
+        offsets = np.bincount(self.family, self.precision * misfit) / self.total
+        model.prior = replace(self.prior, b=self.prior.b + self.is_member * offsets[self.family])
+        return -float(offsets @ offsets) / (2 * self.prior.family_sd**2)
+
+
 @dataclass(frozen=True, eq=False)
 class Design(Generic[Model]):
     """counts is (n_categories, n_items), and guessing the same as a guesser's chances.
 
-    warm says that the fit starts near its result. holds_shares fixes the guessers' shares.
+    warm says that the fit starts near its result.
     """
 
     responses: Responses
@@ -85,7 +116,7 @@ class Design(Generic[Model]):
     guessing: Floats | None
     mapper: Mapper
     warm: bool
-    holds_shares: bool = False
+    offsets: Offsets | None
 
     @cached_property
     def answers(self) -> Ints:
@@ -140,7 +171,10 @@ def make_design(
     cohorts = cohorts or Cohorts(np.zeros(responses.n_persons, np.int8), np.ones(1, bool))
     if guessing is not None:
         guessing = guessing_table(guessing.clip(RAREST_GUESS, 1 - RAREST_GUESS), model.max_marks)
-    return Design(responses, counts, model, cohorts, guessing, mapper, warm)
+    offsets = None
+    if model.prior and model.prior.family is not None:
+        offsets = Offsets(model.prior, model.prior.family, counts.sum(axis=0) > 0)
+    return Design(responses, counts, model, cohorts, guessing, mapper, warm, offsets)
 
 
 def choose_nodes(
@@ -179,7 +213,10 @@ def choose_nodes(
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """As in Fit. trace holds S and log L for each iteration."""
+    """As in Fit. trace holds S and log L for each iteration.
+
+    moments are the sums of 1, θ and θ² over all examinees' posteriors, if the fit has them at hand.
+    """
 
     state: State
     converged: bool
@@ -187,6 +224,7 @@ class Estimate:
     trace: list[tuple[float, float]] = field(default_factory=list)
     theta: Floats | None = None
     posterior: Posterior | None = None
+    moments: Floats | None = None
 
 
 class Meter:

@@ -1,16 +1,15 @@
 """Marginal maximum likelihood, or the posterior mode, by accelerated EM (Bock and Aitkin, 1981)."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from hakari.irt.data import Bools, Cohorts, Floats
+from hakari.irt.data import Bools, Floats
 from hakari.irt.estimation.design import NO_NODES, Design, Estimate, State, choose_nodes
 from hakari.irt.estimation.expectation import Block, distinct_rows, expect, longest_row, split
 from hakari.irt.models.base import ItemModel
-from hakari.irt.scoring import log_normal
+from hakari.irt.scoring import log_normal, powers
 
 # Called with each new estimate, and how far it is still expected to move.
 Watch = Callable[[State, float], None]
@@ -51,19 +50,7 @@ def find_mode(
             MarginalEM(design, blocks[::SAMPLE_STRIDE], longest).run(first, SAMPLE_TOLERANCE).state
         )
     em = MarginalEM(design, blocks, longest)
-    tolerance, cohorts = design.accuracy.tolerance, design.cohorts
-    mode = em.run(first, tolerance, watch)
-    if (mode.state.share[cohorts.fixed] > SMALL_SHARE).any():
-        # A weak class that is held at N(0, 1) is mistaken for guessers. So the shares are
-        # judged with every cohort free, and then held while the scale is put back.
-        all_free = Cohorts(cohorts.of_person, np.zeros_like(cohorts.fixed))
-        em.design = replace(design, cohorts=all_free)
-        loose = em.run(mode.state, tolerance)
-        mode.state.share[:] = loose.state.share
-        em.design = replace(design, holds_shares=True)
-        last = em.run(mode.state, tolerance, watch)
-        mode = replace(last, iterations=mode.iterations + last.iterations)
-    return mode, em.nodes
+    return em.run(first, design.accuracy.tolerance, watch), em.nodes
 
 
 class MarginalEM:
@@ -100,7 +87,8 @@ class MarginalEM:
                 watch(image, remaining)
             state = self._leap_in_range(image, anderson.shorten(leap)) if anderson.count else image
             if remaining < tolerance and (anderson.count or remaining < 0.01 * tolerance):
-                return Estimate(state, True, iteration)
+                mass = counts[design.counts.size :, : len(nodes)].sum(axis=0)
+                return Estimate(state, True, iteration, moments=mass @ powers(nodes))
         return Estimate(image, False, MOST_ITERATIONS)
 
     def _expect(self, state: State) -> tuple[Floats, float]:
@@ -108,6 +96,8 @@ class MarginalEM:
         design = self.design
         table = design.log_table(state, self.nodes)
         counts, objective = expect(self.blocks, table, design.mapper)
+        if design.offsets:
+            objective += design.offsets.centre(design.model, state)
         objective += design.model.log_prior(state.items).sum()
         return counts, objective + (_cohort_log_prior(state) if design.fits_cohorts else 0)
 
@@ -180,7 +170,7 @@ def _maximise(
         free &= (sd > NARROWEST_COHORT) & (sd < WIDEST_COHORT)
         spread = (sd**2 + step.mean**2 - state.sd**2) / (2 * state.sd)
         gradient.cohorts[:2] = weight.cohorts[:2] * [step.mean, spread] * free
-    if design.guessing is not None and not design.holds_shares:
+    if design.guessing is not None:
         step.share[:] = _guesser_shares(state, mass) - state.share
         weight.share[:] = mass.sum(axis=1) / (state.share * (1 - state.share) + SMALL_SHARE)
     step.vector += _scale_step(design, state, gradient, sizes, free)
@@ -204,6 +194,8 @@ def _scale_step(
         stretch.cohorts[:2] = -state.cohorts[:2] * free
     held = sizes * ~free + 1
     cohorts = [held @ state.sd**-2, held @ (2 + (state.mean / state.sd) ** 2)]
+    if design.offsets:
+        cohorts[0] -= design.offsets.slack
     lengths = directions @ gradient.vector
     lengths /= design.model.scale_information(state.items, moved) + cohorts
     step: Floats = lengths / max(np.abs(lengths).max() / LONGEST_SCALE_STEP, 1) @ directions

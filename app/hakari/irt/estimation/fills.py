@@ -13,7 +13,7 @@ from hakari.irt.estimation.expectation import Block, split
 from hakari.irt.estimation.fit import Method
 from hakari.irt.estimation.mcmc import Sampler
 from hakari.irt.models.logistic import LogisticModel, log_chances
-from hakari.irt.scoring import score_persons
+from hakari.irt.scoring import powers, score_persons
 
 RMSE_TOLERANCE = 1e-8
 MOST_ROUNDS = 3000
@@ -130,7 +130,12 @@ def _two_stage_rounds(
         change = abs(measures[0] - trace[-1][0]) if trace else 1.0
         trace.append(measures)
         meter.approach(change, RMSE_TOLERANCE)
-    return Estimate(state, step.converged and change < RMSE_TOLERANCE, len(trace), trace, theta)
+    # From the observed cells, since a filled row makes its θ look certain.
+    design = matrix.design
+    scored = score_persons(design.responses, design.model.unpack(state.items, design.answered))
+    moments = (powers(scored.theta) + np.outer(scored.se**2, [0, 0, 1])).T @ matrix.block.weight
+    converged = step.converged and change < RMSE_TOLERANCE
+    return Estimate(state, converged, len(trace), trace, theta, moments=moments)
 
 
 def _mcmc_rounds(

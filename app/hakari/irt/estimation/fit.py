@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from hakari.irt.data import Floats
+from hakari.irt.data import Floats, Prior
 from hakari.irt.models.logistic import LogisticName, Parameters
 
 Fill = Literal["posterior", "point"]
@@ -59,9 +59,11 @@ class Fit:
     log L after each iteration: the marginal likelihood of the observed cells for the posterior
     fill, and the paper's equation 2 on the observed cells (§9) for the point fill. theta
     (n_persons,) is given by the point fill alone: the abilities at which it filled the matrix.
+    prior is the items' prior with what was learnt about it: its families' offsets, or its scale.
     """
 
     parameters: Parameters
+    prior: Prior | None
     method: Method
     converged: bool
     iterations: int

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from hakari.irt.data import Bools, D, Floats, Prior, Responses
+from hakari.irt.data import Bools, D, Floats, Responses
 from hakari.irt.estimation.design import Design, State, choose_nodes, make_design
 from hakari.irt.estimation.expectation import Block, distinct_rows, expect, longest_row, split
 from hakari.irt.estimation.fit import Fit
@@ -40,12 +40,13 @@ class StandardErrors:
     c: list[float | None]
 
 
-def standard_errors(responses: Responses, fit: Fit, prior: Prior | None) -> StandardErrors:
-    """Of a fit to one N(0, 1) cohort with no guessers, and with this prior, whose curvature counts.
+def standard_errors(responses: Responses, fit: Fit) -> StandardErrors:
+    """Of a fit to one N(0, 1) cohort with no guessers. The curvature of its prior counts.
 
     After MCMC on the observed cells these are the posterior SDs. They never come from a completed
     matrix, whose filled cells would count as answers.
     """
+    prior = fit.prior
     if fit.posterior and fit.method.fill == "posterior":
         a, b, c = fit.posterior.a, fit.posterior.b, fit.posterior.c
         known = np.bincount(responses.item, minlength=responses.n_items) > 0

@@ -8,11 +8,9 @@ import numpy as np
 from hakari.irt.data import Bools, Cohorts, Floats, Ints, Prior, Responses
 from hakari.irt.models.logistic import Parameters
 
-# The attempts that the gate needs. The cohort that fixes the scale is as large, so it is complete
-# by the first publication and never changes afterwards.
+# The attempts that the gate needs.
 USEFUL_SIZE = 20
 _MERGED_SIZE = 50
-_FEWEST_ANCHOR_ITEMS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +22,7 @@ class Evidence:
 
     For each item: n_options (0 unless it is single choice), keys (its right options), chance (of
     a right answer by a random guess), the prior that it came with, whether that was measured, and
-    the live parameters.
+    the live parameters. topic is any integer, the same for the items of one topic.
 
     For each person, earliest first: cohort, numbered from 0 in order of time. For each cohort:
     group (any integer, the same for one test's cohorts) and whether the live set has seen it.
@@ -43,6 +41,7 @@ class Evidence:
     group: Ints
     seen: Bools
     outdated: bool = False
+    topic: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,28 +93,19 @@ class Sample:
 
 
 def arrange_cohorts(evidence: Evidence, sample: Sample) -> Cohorts:
-    """Merge each test's small cohorts with its next ones, and fix the first if nothing else can.
-
-    Items that came measured hold the scale through their priors. Without them, the earliest
-    examinees are N(0, 1).
-    """
+    """Merge each test's small cohorts with its next ones. None is fixed: items hold the scale."""
     sizes = np.bincount(sample.cohort, minlength=len(evidence.group))
-    by_items = np.count_nonzero(sample.answers[evidence.measured]) >= _FEWEST_ANCHOR_ITEMS
-
     merged = np.zeros(len(sizes), int)
-    merged_sizes = [] if by_items else [0]
+    merged_sizes: list[int] = []
     latest: dict[int, int] = {}
     for cohort in np.flatnonzero(sizes):
         group = int(evidence.group[cohort])
-        if by_items or merged_sizes[0] >= USEFUL_SIZE:
-            if group not in latest or merged_sizes[latest[group]] >= _MERGED_SIZE:
-                latest[group] = len(merged_sizes)
-                merged_sizes.append(0)
-            merged[cohort] = latest[group]
+        if group not in latest or merged_sizes[latest[group]] >= _MERGED_SIZE:
+            latest[group] = len(merged_sizes)
+            merged_sizes.append(0)
+        merged[cohort] = latest[group]
         merged_sizes[merged[cohort]] += sizes[cohort]
-    fixed = np.zeros(len(merged_sizes), bool)
-    fixed[:1] = not by_items
-    return Cohorts(merged[sample.cohort], fixed)
+    return Cohorts(merged[sample.cohort], np.zeros(len(merged_sizes), bool))
 
 
 def sums(labels: Ints, values: Floats | Ints | Bools, size: int) -> Floats:

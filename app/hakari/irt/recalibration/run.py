@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from hakari.irt.data import Bools, Cohorts, Floats, Ints
+from hakari.irt.equating import Line
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.models.logistic import Parameters
@@ -13,6 +14,7 @@ from hakari.irt.recalibration.evidence import USEFUL_SIZE, Evidence, Sample, sum
 from hakari.irt.recalibration.flags import Flag, find_flags
 from hakari.irt.recalibration.gate import Scores, judge, judge_against_priors
 from hakari.irt.recalibration.leave_one_out import difficulty_sd, leave_out
+from hakari.irt.recalibration.scale import line_to_bank, onto_bank, with_families
 from hakari.irt.recalibration.screening import Screened, screen
 from hakari.messages import Message
 
@@ -82,6 +84,8 @@ def recalibrate(
     method, report = method or Method(), progress or (lambda _: None)
     # Screening and flags need the marginal likelihood, whichever method makes the candidate.
     marginal = replace(method, fill="posterior", estimator="two-stage")
+    everyone = Sample.of(evidence)
+    prior = with_families(evidence, everyone)
 
     def fit(
         sample: Sample,
@@ -92,14 +96,13 @@ def recalibrate(
     ) -> Fit:
         return calibrate(
             sample.responses,
-            prior=evidence.prior,
+            prior=prior,
             method=method,
             start=start,
             cohorts=cohorts,
             guessing=guessing,
         )
 
-    everyone = Sample.of(evidence)
     screened = screen(evidence, everyone, fit)
     if screened is None:
         return _nothing_to_fit(evidence, everyone)
@@ -137,22 +140,20 @@ def recalibrate(
 
     left_out = leave_out(screened)
     b_sd = difficulty_sd(screened, left_out, evidence.prior)
-    flags = find_flags(
-        evidence,
-        screened,
-        left_out,
-        b_sd,
-        final.parameters if status == "passed" else evidence.live,
-    )
     answers = sample.answers
-    before, after = evidence.live.b, final.parameters.b
+    line = line_to_bank(evidence, sample, screened.honest, final.parameters)
+    candidate = onto_bank(line, final.parameters, answers > 0, shared_slope=method.model == "1pl")
+    in_use = candidate if status == "passed" else evidence.live
+    flags = find_flags(evidence, screened, left_out, b_sd, in_use)
+    b_sd = np.where(answers > 0, line.slope * b_sd, b_sd)
+    before, after = evidence.live.b, candidate.b
     shift = np.where(answers > 0, after - before, 0)
-    summaries = _summarise(evidence, everyone, screened)
+    summaries = _summarise(evidence, everyone, screened, line)
     report(1.0)
     return Outcome(
         status=status,
         reason=reason,
-        parameters=final.parameters,
+        parameters=candidate,
         b_sd=b_sd,
         settled=evidence.measured | (b_sd <= _SETTLED_SD) | (answers >= _SETTLED_ANSWERS),
         answers=answers,
@@ -173,7 +174,7 @@ def recalibrate(
 
 
 def _nothing_to_fit(evidence: Evidence, everyone: Sample) -> Outcome:
-    summaries = _summarise(evidence, everyone, None)
+    summaries = _summarise(evidence, everyone, None, Line(1.0, 0.0))
     status: Status = "no_answers"
     reason = Message("There are no answers to learn from yet, so the values in use stay.")
     if everyone.responses.n_persons:
@@ -211,7 +212,7 @@ def _too_few(unseen: int, up_to_date: bool) -> Message:
 
 
 def _summarise(
-    evidence: Evidence, everyone: Sample, screened: Screened | None
+    evidence: Evidence, everyone: Sample, screened: Screened | None, line: Line
 ) -> list[CohortSummary]:
     sizes = np.bincount(everyone.cohort, minlength=len(evidence.group)).tolist()
     summaries = [CohortSummary(size, size, None, None) for size in sizes]
@@ -223,8 +224,8 @@ def _summarise(
             summaries[index] = CohortSummary(
                 attempts=sizes[index],
                 set_aside=sizes[index] - round(counted[index]),
-                mean=float(fit.cohort_mean[merged]),
-                sd=float(fit.cohort_sd[merged]),
+                mean=float(line.slope * fit.cohort_mean[merged] + line.shift),
+                sd=float(line.slope * fit.cohort_sd[merged]),
             )
     return summaries
 

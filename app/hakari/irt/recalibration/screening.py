@@ -21,8 +21,8 @@ _LEFT_OVER_SHARE = 0.02
 # The log odds that a class of guessers must add, beyond the cost of each cohort's share.
 _CLEAR_GAIN = 4.0
 # The log odds for guessing at which a whole cohort is set aside. That costs little, since
-# every run looks again. A cohort held at N(0, 1) cannot show that it is merely weak.
-_GUESS_GAIN, _GUESS_GAIN_IF_FIXED = 1.0, 8.0
+# every run looks again.
+_GUESS_GAIN = 1.0
 _LEAST_HONEST_SD = 0.7
 _BURST = 250
 # A typical answer's Fisher information on its item's parameters.
@@ -72,8 +72,7 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
         if plain.cohort_sd.min() < _LEAST_HONEST_SD:
             spread = replace(plain, cohort_sd=plain.cohort_sd.clip(_LEAST_HONEST_SD))
             plain_ll = _mixture(sample, cohorts, spread, guessed)[0] - optimism
-        bar = np.where(cohorts.fixed, _GUESS_GAIN_IF_FIXED, _GUESS_GAIN)
-        guess_fits = _by_cohort(guessed - plain_ll, cohorts) > bar
+        guess_fits = _by_cohort(guessed - plain_ll, cohorts) > _GUESS_GAIN
         aside |= guess_fits & ~_clearly_above(best_ll, guessed, cohorts)
         dropped = aside[cohorts.of_person]
         if best.guessing is not None:
