@@ -49,6 +49,7 @@ class Attempt(Base):
     voided_at: Mapped[datetime | None]
     retake_until: Mapped[datetime | None]  # its guest may start again at the closed test
     cohort: Mapped[int | None]
+    same_browser: Mapped[bool | None]  # a guest started it straight after another at this test
 
     # The score so far, over the scored questions.
     answered: Mapped[int] = mapped_column(default=0)

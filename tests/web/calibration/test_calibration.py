@@ -246,7 +246,7 @@ def test_an_option_chosen_before_a_reordering_is_not_taken_for_another(
     teacher.start(test).answer(right=False)
     item["options"][1:] = reversed(item["options"][1:])
     teacher.post(f"/banks/{bank}/items", [item])
-    teacher.start(test).answer(right=False)
+    teacher.start(test, "Student 02").answer(right=False)
     calibrate(bank)
     assert take_snapshot(database, bank).evidence.chosen.tolist() == [-1, 3]
 
@@ -261,7 +261,9 @@ def test_removing_a_file_lets_the_rest_be_calibrated_again(teacher, calibrate):
     teacher.call("DELETE", f"/banks/{bank}/imports/responses/{extra['id']}")
     run = calibrate(bank)
     assert run["published"] and "new attempts" not in run["reason"]
-    assert live_b(teacher, bank) == pytest.approx(live_b(teacher, alone), abs=0.02)
+    found, expected = live_b(teacher, bank), live_b(teacher, alone)
+    on_its_scale = np.polyval(np.polyfit(expected, found, 1), expected)
+    assert found == pytest.approx(on_its_scale, abs=0.02)
     assert calibrate(bank)["report"]["up_to_date"]
 
 

@@ -8,8 +8,8 @@ from pytest import approx
 from sqlalchemy import select
 
 from hakari.models import AuditEvent, Bank
+from hakari.services.banks.answers import load_answers
 from hakari.services.calibration import snapshot, workflow
-from hakari.services.calibration.answers import load_answers
 from hakari.services.corrections import keys, remarking
 from hakari.services.items import flags
 from tests.support.api import choice_item

@@ -152,6 +152,7 @@ def start(
         name_key=name_key(admission.name),
         token_digest=digest(token),
         started_at=now,
+        same_browser=admission.same_browser,
         reopened_at=now if is_retake else None,  # so that the past closing cannot end it
         answered=0,
         correct=0,

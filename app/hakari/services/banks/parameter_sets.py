@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError
+from hakari.irt.data import Prior
 from hakari.irt.models.logistic import Parameters
 from hakari.messages import Message
 from hakari.models import Bank, ParameterSet, Publication, User, new_id
@@ -41,6 +42,14 @@ def parameters_of(entries: Sequence[Entry]) -> Parameters:
     """The entries as the arrays of their IRT model."""
     a, b, c = (np.array([getattr(entry, name) for entry in entries], float) for name in "abc")
     return Parameters(a, b, c)
+
+
+def prior_of(given: Sequence[Mapping[str, Any]]) -> Prior:
+    """What the items came with, as it is stored, in the arrays that a fit takes."""
+    a, se_a, b, se_b, c = (
+        np.array([one[name] for one in given], float) for name in ("a", "se_a", "b", "se_b", "c")
+    )
+    return Prior(a, se_a / a, b, se_b, c)
 
 
 def read_entries(source: Session | Connection, set_id: str) -> dict[int, Entry]:

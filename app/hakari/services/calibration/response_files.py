@@ -35,8 +35,8 @@ from hakari.models import (
 from hakari.questions.item import Content
 from hakari.services.audit import recording
 from hakari.services.banks import banks
+from hakari.services.banks.answers import imports_in_order, load_answers
 from hakari.services.banks.imported_answers import counting_columns, pack, unpack
-from hakari.services.calibration.answers import imports_in_order, load_answers
 from hakari.services.items.reading import with_content
 from hakari.services.paging import Page, Window
 from hakari.services.uploads import File

@@ -7,12 +7,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
-from hakari.irt.data import Ints, Prior, Responses
+from hakari.irt.data import Ints, Responses
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.models import Bank, BankItem, Cohort, ParameterSet, Revision
 from hakari.questions.item import Content
-from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
-from hakari.services.calibration.answers import Answers, Sieve, read_steps
+from hakari.services.banks.answers import Answers, Sieve, count_once, read_steps
+from hakari.services.banks.parameter_sets import Entry, parameters_of, prior_of, read_entries
 from hakari.services.items.reading import with_content
 
 
@@ -42,7 +42,7 @@ def take_snapshot(database: Database, bank_id: str) -> Snapshot:
         with database.reading() as session:
             stored = _Stored(session, bank_id)
         if stored.bank.marks_version == marks_version:
-            return _snapshot_of(stored, stored.sieve.sift(steps))
+            return _snapshot_of(stored, count_once(stored.sieve.sift(steps)))
 
 
 class _Stored:
@@ -72,28 +72,22 @@ def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
     live = [stored.entries[item.pk] for item in items]
     item = np.searchsorted([item.pk for item in items], answers.item_pk).astype(np.int32)
     chosen = _present_options(stored, contents, answers, item)
-    taken_in = answers.cohort > 0
-    _, first, person = np.unique(answers.person[taken_in], return_index=True, return_inverse=True)
-    correct = answers.marks[taken_in].astype(np.int8)
-
-    def prior(name: str) -> np.typing.NDArray[np.float64]:
-        return np.array([item.prior[name] for item in items], float)
-
+    _, first, person = np.unique(answers.person, return_index=True, return_inverse=True)
+    marks = answers.marks.astype(np.int8)
     evidence = Evidence(
-        responses=Responses(
-            person.astype(np.int32), item[taken_in], correct, len(first), len(items)
-        ),
-        chosen=chosen[taken_in],
+        responses=Responses(person.astype(np.int32), item, marks, len(first), len(items)),
+        chosen=chosen,
         n_options=np.array([len(c.option_texts) * c.single_choice for c in contents], int),
         keys=[content.right_options for content in contents],
         chance=np.array([content.guess_chance for content in contents], float),
-        prior=Prior(prior("a"), prior("se_a") / prior("a"), prior("b"), prior("se_b"), prior("c")),
-        measured=prior("provisional") == 0,
+        prior=prior_of([item.prior for item in items]),
+        measured=np.array([not item.prior["provisional"] for item in items], bool),
         live=parameters_of(live),
-        cohort=answers.cohort[taken_in][first] - 1,
+        cohort=answers.cohort[first] - 1,
         group=np.unique(sources, return_inverse=True)[1],
         seen=np.arange(len(sources)) < live_set.last_cohort,
         outdated=live_set.last_cohort > 0 and live_set.marks_version != bank.marks_version,
+        topic=np.unique([item.topic for item in items], return_inverse=True)[1],
     )
     return Snapshot(
         evidence,

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
@@ -73,6 +74,7 @@ async def start(test_id: str, request: Request) -> Response:
         own = await _own_attempt(request, test_id)
         if own and own.status == "active" and _who(own.examinee) == _who(new.examinee or ""):
             return see(f"/attempts/{own.id}")
+        limits = replace(limits, last_attempt_id=own.id if own else None)
         started = await site.writer.write(begin)
     except (InvalidError, ConflictError, UnauthorizedError, TooManyError) as error:
         return await _page(request, test_id, error, form.get("examinee", ""))

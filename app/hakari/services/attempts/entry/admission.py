@@ -33,6 +33,7 @@ class Admission:
     retake_until: datetime | None = None  # they may start until then, though the test has closed
     resumes: str | None = None  # the id of their attempt under way
     preview: bool = False
+    same_browser: bool = False
 
 
 _FIND = (

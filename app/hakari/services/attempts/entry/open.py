@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, bindparam, delete, func, select
 
 from hakari.db.prepared import Prepared
 from hakari.errors import TooManyError
@@ -14,11 +14,19 @@ from hakari.services.attempts.entry.admission import Admission
 from hakari.services.cache import Cache
 
 _FULL_FOR = timedelta(seconds=10)
+# A browser that starts again this soon is taken for the same person, whatever the name. Later, it
+# may be the next class in a computer room.
+_SAME_PERSON_WITHIN = timedelta(minutes=10)
 _DEMO_KEPT = timedelta(days=1)
 _DEMO_DELETED_AT_ONCE = 500
 
 _NEWEST_PK = select(func.coalesce(func.max(Attempt.pk), 0)).scalar_subquery()
 _STARTS_AND_NEWEST_PK = Prepared(select(rate_limits.SHARDED_COUNT.scalar_subquery(), _NEWEST_PK))
+_STARTED_SINCE = Prepared(
+    select(Attempt.pk).where(
+        Attempt.id == bindparam("id"), Attempt.started_at > bindparam("since"), Attempt.answered > 0
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class GuestLimits:
     address: str
     starts: int  # from one address, in the rate limit's period
     questions: int  # the test's attempts times its length
+    last_attempt_id: str | None = None  # this browser's, at this test
 
 
 @dataclass
@@ -56,7 +65,9 @@ def admit(
     if not _has_room(connection, test, capacity, newest_pk, now):
         raise TooManyError("This test is full, and takes no more attempts for now.")
     rate_limits.count(connection, [from_here], now)
-    return Admission(name)
+    last_id, since = limits.last_attempt_id, now - _SAME_PERSON_WITHIN
+    again = last_id and _STARTED_SINCE.run(connection, id=last_id, since=since)
+    return Admission(name, same_browser=bool(again))
 
 
 def _has_room(

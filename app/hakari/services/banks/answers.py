@@ -2,18 +2,31 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from sqlalchemy import BigInteger, Text, bindparam, cast, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import BigInteger, Integer, Text, bindparam, case, cast, func, select
+from sqlalchemy.orm import Session, aliased
 
 from hakari.irt.data import Ints
 from hakari.models import Attempt, BankItem, ImportedAnswers, ResponseImport, Step, Test
 
 _BATCH_SIZE = 1000
+_FEWEST_OF_A_TEST = 100
+_theirs = aliased(Attempt)
+_first = select(func.min(_theirs.pk)).where(_theirs.test_id == Attempt.test_id)
+_FIRST_ATTEMPT = case(
+    (Attempt.same_browser.is_(True), 0),
+    (
+        Attempt.examinee_id.is_(None),
+        _first.where(
+            _theirs.name_key == Attempt.name_key, _theirs.examinee_id.is_(None)
+        ).scalar_subquery(),
+    ),
+    else_=_first.where(_theirs.examinee_id == Attempt.examinee_id).scalar_subquery(),
+)
 _batch = (
-    select(Attempt.pk, Attempt.cohort)
+    select(Attempt.pk, Attempt.cohort, _FIRST_ATTEMPT.label("examinee"))
     .where(Attempt.test_id == bindparam("test_id"), Attempt.pk > bindparam("after"))
     .order_by(Attempt.pk)
     .limit(_BATCH_SIZE)
@@ -22,9 +35,10 @@ _batch = (
 _COLUMNS = (
     Step.attempt_pk,
     Step.item_pk,
-    # Three small numbers as one, since each column costs as much to write and parse.
-    (cast(Step.revision, BigInteger) * 128 + Step.marks) * 128 + func.coalesce(Step.chosen + 1, 0),
-    func.coalesce(_batch.c.cohort, 0),
+    # Small numbers go as one, since each column costs as much to write and parse.
+    ((cast(Step.revision, BigInteger) * 2 + cast(Step.scored, Integer)) * 128 + Step.marks) * 128
+    + func.coalesce(Step.chosen + 1, 0),
+    cast(_batch.c.pk - _batch.c.examinee, BigInteger) * 2**30 + func.coalesce(_batch.c.cohort, 0),
 )
 _END_OF_BATCH = select(func.max(_batch.c.pk))
 # Each column comes as one text: making a Python row of each answer takes as long as the fit.
@@ -43,6 +57,8 @@ class Answers:
     person is the attempt's pk, or below 0 for an imported row: the rows of the bank's imports,
     oldest import first, are −1, −2 and so on. chosen is the one option picked, from 0 in the
     order of that revision's author, or −1. cohort is 0 until a calibration assigns one.
+    examinee is the same for the attempts at one test under one name or code. It is 0 for an
+    attempt that came straight after another from the same browser.
     """
 
     person: Ints
@@ -51,19 +67,32 @@ class Answers:
     marks: Ints
     chosen: Ints
     cohort: Ints
+    examinee: Ints
+    scored: Ints
+
+    def take(self, index: Ints) -> "Answers":
+        return Answers(*(getattr(self, field.name)[index] for field in fields(self)))
 
 
-def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: str) -> Ints:
+def read_steps(
+    reading: Callable[[], AbstractContextManager[Session]], bank_id: str, about: int | None = None
+) -> Ints:
     """A row for each field of Answers. Previews, voided attempts and timed-out steps are left out.
 
     Each batch has its own session: SQLite cannot checkpoint its write-ahead log during a read,
-    and a long log slows examinees down.
+    and a long log slows examinees down. With about, only each test's latest attempts are read,
+    about that many in all.
     """
     with reading() as session:
         test_ids = sorted(session.scalars(select(Test.id).filter_by(bank_id=bank_id)))
     batches: list[Ints] = [np.empty((len(fields(Answers)), 0), np.int32)]
     for test_id in test_ids:
         batch = {"test_id": test_id, "after": 0}
+        if about:
+            latest = select(Attempt.pk).filter_by(test_id=test_id).order_by(Attempt.pk.desc())
+            share = max(about // len(test_ids), _FEWEST_OF_A_TEST)
+            with reading() as session:
+                batch["after"] = session.scalar(latest.offset(share).limit(1)) or 0
         while True:
             with reading() as session:
                 if (last := session.scalar(_END_OF_BATCH, batch)) is None:
@@ -75,10 +104,10 @@ def read_steps(reading: Callable[[], AbstractContextManager[Session]], bank_id: 
 
 
 def _parse(texts: Iterable[str | None]) -> Ints:
-    person, item, packed, cohort = (np.fromstring(text or "", np.int64, sep=" ") for text in texts)
-    return np.array(
-        [person, item, packed >> 14, packed >> 7 & 127, (packed & 127) - 1, cohort], np.int32
-    )
+    person, item, step, attempt = (np.fromstring(text or "", np.int64, sep=" ") for text in texts)
+    revision, scored, marks, chosen = step >> 15, step >> 14 & 1, step >> 7 & 127, (step & 127) - 1
+    cohort, examinee = attempt % 2**30, person - attempt // 2**30
+    return np.array([person, item, revision, marks, chosen, cohort, examinee, scored], np.int32)
 
 
 class Sieve:
@@ -100,7 +129,10 @@ class Sieve:
         """Steps and imported answers. Those to revisions before counts_from are left out."""
         steps = steps[:, steps[2] >= self._counts_from[np.searchsorted(self._item_pks, steps[1])]]
         if self._first_of:
-            steps = steps[:, self._first_answers(steps[0], steps[1])]
+            # An unscored question links two tests, which it can only do if its answer counts.
+            kept = steps[-1] == 0
+            kept[self._first_answers(steps[0], steps[1])] = True
+            steps = steps[:, kept]
         return Answers(*np.concatenate([steps, *self._imported], axis=1))
 
     def _first_answers(self, attempt: Ints, item: Ints) -> Ints:
@@ -112,9 +144,26 @@ class Sieve:
         return by_time[np.unique(pairs, return_index=True)[1]]
 
 
-def load_answers(session: Session, bank_id: str) -> Answers:
+def count_once(answers: Answers) -> Answers:
+    """The answers that have a cohort, with an examinee's attempts in each as one person.
+
+    Otherwise one pupil who practises, or plays with an open test, would weigh as much as a class.
+    Of their answers to one item at one test, only the first is kept.
+    """
+    answers = answers.take(np.flatnonzero((answers.cohort > 0) & (answers.examinee != 0)))
+    if (answers.examinee == answers.person).all():
+        return answers
+    answers = answers.take(np.argsort(answers.person, kind="stable"))
+    pairs = answers.examinee.astype(np.int64) << 32 | answers.item_pk
+    answers = answers.take(np.sort(np.unique(pairs, return_index=True)[1]))
+    persons = answers.examinee.astype(np.int64) << 32 | answers.cohort
+    _, first, inverse = np.unique(persons, return_index=True, return_inverse=True)
+    return replace(answers, person=answers.person[first][inverse])
+
+
+def load_answers(session: Session, bank_id: str, about: int | None = None) -> Answers:
     """All in one session."""
-    return Sieve(session, bank_id).sift(read_steps(lambda: nullcontext(session), bank_id))
+    return Sieve(session, bank_id).sift(read_steps(lambda: nullcontext(session), bank_id, about))
 
 
 def imports_in_order(session: Session, bank_id: str) -> list[ResponseImport]:
@@ -129,13 +178,16 @@ def _from_imports(session: Session, bank_id: str) -> Iterator[Ints]:
         for column in session.scalars(
             query.where(ImportedAnswers.revision >= BankItem.counts_from)
         ):
+            person = -1 - rows_before - np.frombuffer(column.persons, "<i4")
             parts = np.broadcast_arrays(
-                -1 - rows_before - np.frombuffer(column.persons, "<i4"),
+                person,
                 column.item_pk,
                 column.revision,
                 np.frombuffer(column.marks, "i1"),
                 np.frombuffer(column.chosen, "i1"),
                 file.cohort or 0,
+                person,
+                1,
             )
             yield np.array(parts, np.int32)
         rows_before += file.person_count
