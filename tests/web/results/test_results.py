@@ -4,6 +4,7 @@ import math
 import re
 from datetime import datetime, timedelta
 
+import numpy as np
 import pytest
 from pytest import approx
 from python_calamine import CalamineWorkbook
@@ -11,7 +12,8 @@ from sqlalchemy import select
 
 from hakari.models import AuditEvent, Bank
 from hakari.services.results import counting, summary
-from tests.support.api import Caller, add_user, choice_item
+from tests.support.answers import chance, response_file
+from tests.support.api import Caller, add_user, choice_item, spread_items
 from tests.support.classes import make_class
 from tests.support.results import FORM, eap, form_items, sit
 
@@ -327,9 +329,7 @@ def test_change_is_told_from_noise_and_from_a_change_of_scale(teacher, bank_id, 
     noise = 1.96 * math.hypot(low_se, high_se)
     assert rose == {"change": approx(high - low), "noise": approx(noise), "verdict": "up"}
     assert (found["scale"], stayed["verdict"]) == ("same", "within_noise")
-    assert found["mean"]["noise"] == approx(
-        12.706 * (rose["change"] - stayed["change"]) / 2, rel=1e-3
-    )
+    assert found["mean"]["change"] > 0 and found["mean"]["verdict"] == "within_noise"  # only two
 
     sit(teacher, test_id, "Same answers")
     shift_difficulties(teacher, bank_id)
@@ -565,3 +565,30 @@ def test_classes_and_colleagues_are_listed_by_name_too(teacher, database):
     for name in ("Year 10", "year 9"):
         teacher.post("/classes", {"name": name})
     assert [one["name"] for one in teacher.get("/classes")["data"]] == ["year 9", "Year 10"]
+
+
+def test_two_chapters_get_no_verdict_until_a_test_links_them(teacher, pages_of, calibrate):
+    items = [{**item, "b": item["b"] / 2 + 2 * (n % 2)} for n, item in enumerate(spread_items(12))]
+    truth, rng = {item["code"]: item for item in items}, np.random.default_rng(0)
+    bank, codes = teacher.bank([choice_item(code) for code in truth]), list(truth)
+
+    def give(form, abilities):
+        test_id = teacher.test(bank, form=form)
+        for number, theta in enumerate(abilities):
+            attempt = teacher.start(test_id, f"Pupil {number}")
+            attempt.finish(lambda code, theta=theta: rng.random() < chance(truth[code], theta))
+        return test_id
+
+    theta = rng.normal(0, 0.7, 25)
+    first, second = give(codes[::2], theta), give(codes[1::2], theta + 1.2)
+    path = f"/tests/{second}/change?earlier={first}"
+    found, page = teacher.get(path), pages_of(teacher).get(path).text
+    assert (found["scale"], found["mean"], found["pairs"][0]["shift"]) == ("unlinked", None, None)
+    assert "To link them" in page and "Verdict" not in page
+
+    teacher.import_responses(bank, response_file(items))
+    calibrate(bank)
+    found = teacher.get(path)
+    assert sum(pair["theta"] - pair["earlier_theta"] for pair in found["pairs"]) < 0  # as issued
+    assert found["mean"]["verdict"] == "up"
+    assert abs(found["mean"]["change"] - 1.2) < found["mean"]["noise"]

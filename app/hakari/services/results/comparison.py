@@ -3,10 +3,9 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal, NamedTuple
 
-import numpy as np
-from scipy.special import ndtr, stdtrit
 from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.orm import Session
 
@@ -16,11 +15,13 @@ from hakari.messages import Message
 from hakari.models import Attempt, Bank, Examinee, SchoolClass, Test, User
 from hakari.services.classes.examinees import whose
 from hakari.services.permissions import visible_tests
+from hakari.services.results.class_change import class_change
 from hakari.services.results.counting import counted_attempts, made_at, that_count
 from hakari.services.results.scoring import under_live_set
 
 _MOST_CHOICES = 200
 
+Scale = Literal["same", "different_sets", "different_banks", "unlinked"]
 Verdict = Literal["up", "down", "within_noise"]
 
 
@@ -56,13 +57,14 @@ class Unpaired:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two banks are two scales, and between them no shift is given.
+    """Two banks are two scales, and between them no shift is given. Nor is one between unlinked
+    tests: those whose questions no answers or measurements put on one scale.
 
     With different_sets, part of a shift may come from a calibration; rescoring removes that part.
     If sampled, only the people behind an open test's latest 5,000 attempts were looked for.
     """
 
-    scale: Literal["same", "different_sets", "different_banks"]
+    scale: Scale
     mean: Shift | None
     pairs: list[Pair]
     unpaired: list[Unpaired]
@@ -142,6 +144,19 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
 
         matched = [(rescored(old), rescored(new)) for old, new in matched]
 
+    same_sets = all(old.set_id == new.set_id for old, new in matched)
+    scale: Scale = ("same" if same_sets else "different_sets") if same_bank else "different_banks"
+    mean, item_error = None, 0.0
+    if same_bank and matched:
+        found = class_change(session, test.bank_id, [(old.pk, new.pk) for old, new in matched])
+        if found is None:
+            scale = "unlinked"
+        else:
+            mean = _shift(found.mean, found.noise)
+            # Scores that were given on guessed values may all be off by the same amount.
+            bias = fmean(new.theta - old.theta for old, new in matched) - found.of_scores
+            item_error = 0.0 if found.measured else math.hypot(found.link_sd, bias)
+
     pairs = [
         Pair(
             new.name,
@@ -150,14 +165,13 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
             old.theta,
             new.id,
             new.theta,
-            _own_shift(old, new) if same_bank else None,
+            _own_shift(old, new, item_error) if mean else None,
         )
         for old, new in matched
     ]
-    same_sets = all(old.set_id == new.set_id for old, new in matched)
     return Comparison(
-        scale=("same" if same_sets else "different_sets") if same_bank else "different_banks",
-        mean=_mean([pair.shift for pair in pairs if pair.shift]),
+        scale=scale,
+        mean=mean,
         pairs=pairs,
         unpaired=unpaired,
         same_class=same_class,
@@ -206,20 +220,8 @@ def _match(
     return [(old, new) for old, new in possible if times[old.pk] == times[new.pk] == 1]
 
 
-def _own_shift(old: _Score, new: _Score) -> Shift:
-    return _shift(new.theta - old.theta, RANGE_Z * math.hypot(old.se, new.se))
-
-
-def _mean(shifts: list[Shift]) -> Shift | None:
-    """A paired t interval, but never narrower than the scores' own errors allow."""
-    if not (count := len(shifts)):
-        return None
-    changes = np.array([shift.change for shift in shifts])
-    noise = math.hypot(*(shift.noise for shift in shifts)) / count
-    if count > 1:
-        t = stdtrit(count - 1, ndtr(RANGE_Z))
-        noise = max(noise, float(t * changes.std(ddof=1) / math.sqrt(count)))
-    return _shift(float(changes.mean()), noise)
+def _own_shift(old: _Score, new: _Score, item_error: float) -> Shift:
+    return _shift(new.theta - old.theta, RANGE_Z * math.hypot(old.se, new.se, item_error))
 
 
 def _shift(change: float, noise: float) -> Shift:
