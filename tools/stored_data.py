@@ -24,8 +24,9 @@ from hakari.web.main import create_app
 from tests.support.answers import response_file
 from tests.support.api import Caller, add_user, choice_item, spread_items
 from tests.support.databases import connected
+from tests.support.forms import form_to
 from tests.support.quizzes import png_address
-from tests.support.site import login_secret
+from tests.support.site import Browser
 from tests.support.stored import FOLDER, REVISIONS
 
 
@@ -54,7 +55,9 @@ def fill(database, client, now):
 
     teacher.post(f"/banks/{bank}/shares", {"name": "colleague"})
     client.post("/sign-in", data={"name": "teacher", "password": "a wrong guess"})
-    login_secret(database, teacher.token, now)
+    pages = Browser(teacher, database, now)
+    pages.post("/classes", form_to("/classes", pages.get("/classes")) | {"name": "3年C組"})
+    teacher.post("/analyses", files={"file": ("answers.csv", response_file(spread_items(4), 20))})
     with database.writing() as session:
         user = tokens.authenticate(session, teacher.token)
         invitations.invite(session, users.get_user_named(session, "colleague"), by=user, now=now)
