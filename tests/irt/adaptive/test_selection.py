@@ -174,6 +174,7 @@ def test_informative_choice_beats_random_choice():
 @pytest.mark.parametrize("name", ["sat12", "fraction", "credential"])
 def test_the_default_rule_predicts_real_scores_as_well_as_random_items(reference_dir, name):
     marks, rng = read_table(reference_dir, name)[:600], np.random.default_rng(0)
-    nearest, random = np.transpose([scenarios.replay_split(marks, rng) for _ in range(8)])
+    designs = [Rules(), Rules("random")]
+    nearest, random = np.transpose([scenarios.replay_split(marks, rng, designs) for _ in range(8)])
     # Eight splits leave this much noise.
     assert nearest.mean() >= random.mean() - 2 * np.std(nearest - random) / np.sqrt(8)

@@ -14,8 +14,10 @@ from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.simulate import simulate_bank
 from tests.support.scenarios.real_answers import first_import, read_table
 
+REPLAYED = [Rules("nearest"), Rules("random"), Rules("precise"), Rules("random", 9)]
 
-def rules(seed, attempts=3000, selections=("nearest", "informative", "up-down")):
+
+def rules(seed, attempts=3000, selections=("nearest", "precise", "informative", "up-down")):
     """θ RMSE after five questions on 96 measured items, and its ratio to random choice's."""
     rng = np.random.default_rng(seed)
     pool, theta = Pool.measured(simulate_bank(96, rng)), rng.normal(size=attempts)
@@ -26,8 +28,19 @@ def rules(seed, attempts=3000, selections=("nearest", "informative", "up-down"))
     return errors | {f"{name} to random": errors[name] / errors["random"] for name in selections}
 
 
-def replay_split(marks, rng):
-    """The correlation of θ from five questions with the score on a third of the items, held out.
+def decisions(seed, attempts=3000):
+    """Pass or fail at −0.5 with precise questions, up to 30 of 96, stopping once 95% sure."""
+    rng = np.random.default_rng(seed)
+    pool, theta = Pool.measured(simulate_bank(96, rng)), rng.normal(size=attempts)
+    run = run_attempts(Selector(pool, Rules("precise", 30, pass_theta=-0.5)), theta, rng)
+    return {
+        "questions": run.length.mean(),
+        "wrong": np.mean((run.theta >= -0.5) != (theta >= -0.5)),
+    }
+
+
+def replay_split(marks, rng, designs=REPLAYED):
+    """The correlation of θ under each design with the score on a third of the items, held out.
 
     The items are calibrated on one half of the examinees, and the other half is replayed.
     """
@@ -37,8 +50,8 @@ def replay_split(marks, rng):
     pool = Pool.measured(calibrate(earlier.responses, prior=earlier.prior).parameters)
     later = marks[half:] > 0
     correlations = []
-    for selection in ("nearest", "random"):
-        selector, exposure = Selector(pool, Rules(selection)), Exposure.empty(pool.n_items)
+    for design in designs:
+        selector, exposure = Selector(pool, design), Exposure.empty(pool.n_items)
         theta = [
             take_attempt(selector, row.item, exposure, rng)[1][-1].theta for row in later[:, third:]
         ]
@@ -47,10 +60,11 @@ def replay_split(marks, rng):
 
 
 def replay(seed, splits=5, names=("sat12", "fraction", "credential")):
-    """How well five questions predict real examinees' scores on other items, by correlation."""
+    """How well a few questions predict real examinees' scores on other items, by correlation."""
     rng, figures = np.random.default_rng(seed), {}
     for name in names:
         marks = read_table(Path(os.environ["HAKARI_REFERENCE_DIR"]), name)
-        nearest, random = np.transpose([replay_split(marks, rng) for _ in range(splits)])
-        figures |= {f"{name}: nearest": nearest, f"{name}: random": random}
+        found = np.transpose([replay_split(marks, rng) for _ in range(splits)])
+        for design, correlations in zip(REPLAYED, found, strict=True):
+            figures[f"{name}: {design.length} {design.selection}"] = correlations
     return figures

@@ -13,15 +13,18 @@ from hakari.irt.adaptive.topics import check_shares
 from hakari.irt.data import Bools
 from hakari.messages import Message
 
-Selection = Literal["nearest", "informative", "up-down", "explore", "random", "fixed"]
+Selection = Literal["nearest", "informative", "precise", "up-down", "explore", "random", "fixed"]
 SELECTIONS: tuple[Selection, ...] = get_args(Selection)
+CONFIDENCE = 0.95
+_FARTHEST_PASS_THETA = 4
 
 
 @dataclass(frozen=True)
 class Rules:
-    """length is the greatest number of scored items; pretest items come on top of it.
+    """length is the greatest number of scored items; pretest and link items come on top of it.
 
-    An attempt stops sooner once its se is target_se or less, but not before min_length.
+    An attempt stops sooner once its se is target_se or less, or once its side of pass_theta is
+    known with this confidence, but not before min_length. topics are the only ones to draw from.
     topic_shares are fractions of the scored items; what they leave goes to the other topics.
     exposure_limit is the greatest fraction of attempts that may see any one item.
     top_k picks at random among that many best items. form is a fixed test's items, in order.
@@ -36,11 +39,38 @@ class Rules:
     top_k: int = 1
     pretest_count: int = 0
     form: Sequence[int] = ()
+    topics: Sequence[int] | None = None
+    link_count: int = 0
+    pass_theta: float | None = None
+    confidence: float | None = CONFIDENCE
+
+    @property
+    def unscored(self) -> int:
+        return self.pretest_count + self.link_count
+
+    @property
+    def stops_once_sure(self) -> bool:
+        return self.pass_theta is not None and self.confidence is not None
 
     @property
     def shortest(self) -> int:
         """The fewest scored items after which an attempt may stop."""
-        return self.length if self.target_se is None else self.min_length or 1
+        may_stop = self.target_se is not None or self.stops_once_sure
+        return self.min_length or 1 if may_stop else self.length
+
+    def in_topics(self, pool: Pool, available: Bools) -> Bools:
+        return available if self.topics is None else available & np.isin(pool.topic, self.topics)
+
+    def askable(self, pool: Pool, available: Bools) -> Bools:
+        """The items that may be asked for the score."""
+        if self.selection == "fixed":
+            return available & np.isin(np.arange(pool.n_items), self.form)
+        return self.in_topics(pool, available)
+
+
+def passed(theta: float | None, pass_theta: float | None) -> bool | None:
+    """The decision. It follows the reported θ, so a score and its verdict never disagree."""
+    return None if theta is None or pass_theta is None else theta >= pass_theta
 
 
 def check_rules(pool: Pool, rules: Rules, available: Bools) -> None:
@@ -50,6 +80,9 @@ def check_rules(pool: Pool, rules: Rules, available: Bools) -> None:
         _check_form(rules, available)
     elif len(rules.form):
         raise field_error("form", Message("Only a fixed test takes a list of questions."))
+    if rules.topics is not None:
+        available = rules.in_topics(pool, available)
+        _check_topics(rules, rules.topics, int(np.count_nonzero(available)))
     usable = int(np.count_nonzero(available))
     if rules.length + rules.pretest_count > usable:
         raise field_error(
@@ -82,7 +115,8 @@ def _check_ranges(rules: Rules) -> None:
         raise field_error(
             "selection", Message("Choose one of: {choices}.", choices=", ".join(SELECTIONS))
         )
-    for field, least in (("length", 1), ("min_length", 1), ("top_k", 1), ("pretest_count", 0)):
+    lowest = {"length": 1, "min_length": 1, "top_k": 1, "pretest_count": 0, "link_count": 0}
+    for field, least in lowest.items():
         value = getattr(rules, field)
         if value is not None and value < least:
             raise field_error(field, Message("Enter {least} or more.", least=least))
@@ -96,6 +130,29 @@ def _check_ranges(rules: Rules) -> None:
     if rules.exposure_limit is not None and not 0 < rules.exposure_limit <= 1:
         raise field_error(
             "exposure_limit", Message("The exposure limit must be above 0% and at most 100%.")
+        )
+    if rules.pass_theta is not None and not abs(rules.pass_theta) <= _FARTHEST_PASS_THETA:
+        raise field_error(
+            "pass_theta", Message("Nearly everyone would be on one side of this pass mark.")
+        )
+    if rules.confidence is not None and not 0.5 < rules.confidence < 1:
+        raise field_error("confidence", Message("The confidence must be above 50% and below 100%."))
+
+
+def _check_topics(rules: Rules, topics: Sequence[int], usable: int) -> None:
+    if any(share and one not in topics for one, share in (rules.topic_shares or {}).items()):
+        raise field_error(
+            "topic_shares", Message("A topic with a share must be one of the test's topics.")
+        )
+    if rules.length + rules.pretest_count > usable:
+        raise field_error(
+            "topics",
+            Message(
+                "The test needs more questions ({needed}) than these topics have in use "
+                "({usable}). Shorten the test or choose more topics.",
+                needed=rules.length + rules.pretest_count,
+                usable=usable,
+            ),
         )
 
 
@@ -117,6 +174,10 @@ def _check_form(rules: Rules, available: Bools) -> None:
                 "A fixed test is as long as its list of questions. Set the length to {count}.",
                 count=len(rules.form),
             ),
+        )
+    if rules.topics is not None:
+        raise field_error(
+            "topics", Message("A fixed test's topics follow from its questions. Choose no topics.")
         )
     if rules.topic_shares:
         raise field_error(

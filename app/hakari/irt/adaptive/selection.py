@@ -3,11 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.posterior import (
+    chance_of_wrong_decision,
+    target_at_nodes,
+    variance_removed,
+)
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.topics import Topics
 from hakari.irt.data import Bools, Floats, Ints
@@ -15,7 +21,7 @@ from hakari.irt.scoring import Ability
 
 # The item, the marks that its answer got, and whether it counts towards the score.
 Answer = tuple[int, int, bool]
-Stop = Literal["length", "precision", "exhausted"]
+Stop = Literal["length", "precision", "decided", "exhausted"]
 
 # The paper starts with an item of a little below average difficulty.
 FIRST_B = (-1.0, 0.0)
@@ -25,6 +31,9 @@ _STAIR = 0.5
 _QUOTA = 0.5
 # For each answer under its quota, it may go to examinees this many more SDs of its b away.
 _REACH_PER_ANSWER = 0.5
+# A repeated item counts for at most this share of its information, and for half of that once this
+# many questions, beyond one attempt's worth, have come since.
+_REPEAT_WORTH, _HALF_FORGOTTEN = 0.5, 30
 
 
 @dataclass(eq=False)
@@ -44,6 +53,25 @@ class Exposure:
         self.served[item] += times
 
 
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Whether each item may link a test to earlier ones, and the variance of its b: (n_items,)."""
+
+    usable: Bools
+    variance: Floats
+
+    def worth(self, pool: Pool, items: Ints, theta: float, served: Ints) -> Floats:
+        """What one more answer to each item adds to the link's precision.
+
+        An item gives 1 / (variance + 1 / (answers × information)), and this is the derivative.
+        So answers go to items that suit the examinee, and spread out as each one's own error
+        comes to dominate.
+        """
+        information = pool.parameters[items].information(theta)
+        worth: Floats = information / (1 + self.variance[items] * served[items] * information) ** 2
+        return worth
+
+
 class Step(NamedTuple):
     """The ability so far, and either the next item or the reason to stop."""
 
@@ -56,17 +84,19 @@ class Step(NamedTuple):
 class Selector:
     """One test's rules on one pool, with what all of its attempts share worked out once.
 
-    An item that is not available, or is in the history, is never served. The other constraints
-    are soft: each is dropped if no item meets it with those before it. In order: of a topic with a
-    share, not rested, not weak, not to be avoided, of the topic that is due, under the exposure
-    limit, not kept for pretesting.
+    An item in the history is never served, and only a link may be unavailable or outside the
+    rules' topics. The other constraints are soft: each is dropped if no item meets it with those
+    before it. In order: of a topic with a share, not rested, not weak, new to the examinee or worth
+    repeating, of the topic that is due, under the exposure limit, not kept for pretesting.
     """
 
     def __init__(
         self, pool: Pool, rules: Rules, available: Bools | None = None, rested: Bools | None = None
     ) -> None:
         self.pool, self.rules = pool, rules
-        self.available = np.ones(pool.n_items, bool) if available is None else available
+        available = np.ones(pool.n_items, bool) if available is None else available
+        self.available = rules.in_topics(pool, available)
+        self._target = target_at_nodes(rules.pass_theta)
         self.n_available = int(np.count_nonzero(self.available))
         shares = rules.topic_shares
         self._topics = Topics(shares, pool.topic, rules.length) if shares else None
@@ -81,33 +111,48 @@ class Selector:
         rng: np.random.Generator,
         *,
         avoid: Sequence[int] = (),
+        links: Links | None = None,
     ) -> Step:
-        """What follows the answers so far. It changes nothing: the caller records the exposure."""
+        """What follows the answers so far. It changes nothing: the caller records the exposure.
+
+        avoid holds the items of the examinee's earlier attempts, the latest first.
+        """
         pool, rules = self.pool, self.rules
         items = [item for item, _, scored in history if scored]
         marks = [mark for _, mark, scored in history if scored]
         ability = pool.ability(items, marks)
-        stop = _reason_to_stop(rules, len(items), ability)
-        pretests = rules.pretest_count - (len(history) - len(items))
-        if stop and pretests <= 0:
+        stop = self._reason_to_stop(items, marks, ability)
+        unscored = rules.unscored - (len(history) - len(items))
+        if stop and unscored <= 0:
             return Step(ability, stop=stop)
 
-        unseen = _without(self.available, [item for item, _, _ in history])
+        asked = [item for item, _, _ in history]
+        unseen = _without(self.available, asked)
         constraints = [*self._constraints]
         if len(avoid):
-            constraints.append(_without(self.available, avoid))
+            constraints.append(self._new_or_worth_repeating(unseen, avoid, ability.theta))
         under_limit = []
         if rules.exposure_limit is not None:
             attempts = max(exposure.attempts + (not history), 1)
             under_limit.append(exposure.served < math.ceil(rules.exposure_limit * attempts))
 
-        # Every order of the pretest items among the scored ones is equally likely.
+        # Every order of the unscored items among the scored ones is equally likely.
         scored_to_come = max(rules.shortest - len(items), 0)
-        if pretests > 0 and rng.random() * (pretests + scored_to_come) < pretests:
-            spare = stop or np.count_nonzero(unseen) > rules.length - len(items)
-            trial = np.logical_and.reduce([unseen, pool.provisional, *constraints, *under_limit])
-            untried = _without(trial, rules.form).nonzero()[0]
-            if spare and len(untried):
+        if unscored > 0 and rng.random() * (unscored + scored_to_come) < unscored:
+            spare = _without(np.ones(pool.n_items, bool), [*asked, *rules.form])
+            if not stop and np.count_nonzero(unseen) <= rules.length - len(items):
+                spare &= ~unseen
+            extras = [item for item, _, scored in history if not scored]
+            linked = np.count_nonzero(links.usable[extras]) if links else 0
+            if links and linked < rules.link_count and (spare & links.usable).any():
+                usable = _narrow(spare & links.usable, [_without(spare, avoid)]).nonzero()[0]
+                worth = links.worth(pool, usable, ability.theta, exposure.served)
+                return Step(ability, _one_of_best(usable, -worth, 1, rng), False)
+            trial = [unseen, spare, pool.provisional, *constraints, *under_limit]
+            untried = np.logical_and.reduce([*trial, ~links.usable] if links else trial).nonzero()[
+                0
+            ]
+            if len(extras) - linked < rules.pretest_count and len(untried):
                 return Step(ability, _one_of_best(untried, exposure.served[untried], 1, rng), False)
         if stop:
             return Step(ability, stop=stop)
@@ -130,10 +175,45 @@ class Selector:
 
         if rules.selection == "random":
             return Step(ability, _one_of(candidates, rng))
+        if rules.selection == "precise":
+            removed = variance_removed(pool, pool.log_posterior(items, marks), self._target)
+            return Step(ability, _one_of_best(candidates, -removed[candidates], rules.top_k, rng))
         if not items:
             return Step(ability, _first_item(pool, candidates, exposure, rng))
         cost = self._cost(candidates, ability.theta, items[-1], marks[-1], rng)
         return Step(ability, _one_of_best(candidates, cost, rules.top_k, rng))
+
+    def _reason_to_stop(self, items: list[int], marks: list[int], ability: Ability) -> Stop | None:
+        rules = self.rules
+        if len(items) >= rules.length:
+            return "length"
+        if len(items) < rules.shortest:
+            return None
+        if rules.target_se is not None and ability.se <= rules.target_se:
+            return "precision"
+        if rules.pass_theta is None or rules.confidence is None:
+            return None
+        log_posterior = self.pool.log_posterior(items, marks)
+        wrong = chance_of_wrong_decision(log_posterior, ability, rules.pass_theta)
+        return "decided" if wrong <= 1 - rules.confidence else None
+
+    def _new_or_worth_repeating(self, unseen: Bools, avoid: Sequence[int], theta: float) -> Bools:
+        """The new items, and those that tell more than any of them even when discounted.
+
+        The discount shrinks with the questions since. The latest attempt's items are worth nothing.
+        """
+        rules, seen = self.rules, np.array(avoid, int)
+        allowed = self.available.copy()
+        allowed[seen] = False
+        if len(old := seen[rules.length + rules.unscored :]):
+            if rules.selection == "precise" and rules.pass_theta is not None:
+                theta = rules.pass_theta
+            information = _information_near(self.pool, round(4 * theta) / 4)
+            of_new = information * _narrow(unseen, self._constraints) * allowed
+            since = np.arange(1.0, len(old) + 1)
+            worth = information[old] * (_REPEAT_WORTH * since / (since + _HALF_FORGOTTEN))
+            allowed[old] = worth > of_new[of_new.argmax()]
+        return allowed
 
     def _under_quota(self, candidates: Ints, exposure: Exposure, theta: float) -> Ints:
         """The provisional items under their quota whose b is near enough, or else all."""
@@ -166,12 +246,9 @@ class Selector:
         return distance
 
 
-def _reason_to_stop(rules: Rules, answered: int, ability: Ability) -> Stop | None:
-    if answered >= rules.length:
-        return "length"
-    if rules.target_se is not None and answered >= rules.shortest and ability.se <= rules.target_se:
-        return "precision"
-    return None
+@lru_cache(512)
+def _information_near(pool: Pool, theta: float) -> Floats:
+    return pool.parameters.information(theta)
 
 
 def _without(mask: Bools, items: Sequence[int]) -> Bools:

@@ -16,7 +16,7 @@ from hakari.irt.adaptive.selection import Step as NextStep
 from hakari.messages import Message
 from hakari.models import Attempt, Step
 from hakari.questions.item import FormReply, Reply
-from hakari.services.attempts.caches import get_rendered, get_selection
+from hakari.services.attempts.caches import get_links, get_rendered, get_selection
 from hakari.services.attempts.state import AttemptState, StepState, load_own
 from hakari.services.attempts.view import AttemptView, id_prefix, key_of, view
 
@@ -133,6 +133,7 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
         selection.exposure,
         _rng,
         avoid=[index[item_pk] for item_pk in state.avoid or () if item_pk in index],
+        links=get_links(connection, state.test, state.bank_stamp, state.set_id),
     )
     if chosen.item is None:
         return chosen, []

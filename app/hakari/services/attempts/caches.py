@@ -9,7 +9,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
-from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.irt.adaptive.selection import Exposure, Links, Selector
 from hakari.models import Attempt, Revision, Step, Test
 from hakari.models.tests import OPEN
 from hakari.questions.item import Content
@@ -17,6 +17,7 @@ from hakari.questions.markup.mathml import allow_line_breaks
 from hakari.questions.markup.rendering import render
 from hakari.services.cache import Cache
 from hakari.services.tests.levels import Levels, levels_of
+from hakari.services.tests.links import links_of
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
 from hakari.services.tests.settings import Feedback, RuleSettings
 
@@ -52,11 +53,14 @@ class CachedTest:
 
     @property
     def most_questions(self) -> int:
-        return self.rules.length + self.rules.pretest_count
+        return self.rules.length + self.rules.pretest_count + self.rules.link_count
 
     @property
     def may_stop_early(self) -> bool:
-        return self.rules.target_se is not None
+        """A test also comes out shorter if it has nothing to link to."""
+        rules = self.rules
+        decides = rules.pass_theta is not None and rules.confidence is not None
+        return rules.target_se is not None or decides or rules.link_count > 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +78,7 @@ class Selection:
 
 _tests: Cache[CachedTest] = Cache(1024)
 _selections: Cache[Selection] = Cache(128)
+_links: Cache[Links] = Cache(128)
 
 
 def get_cached_test(connection: Connection, test_id: str, test_stamp: str) -> CachedTest:
@@ -99,6 +104,22 @@ def get_selection(
         return Selection(bank_pool, selector, _recent_exposure(connection, test.id, bank_pool))
 
     return _selections.get((test.stamp, bank_stamp, set_id), load)
+
+
+def get_links(
+    connection: Connection, test: CachedTest, bank_stamp: str, set_id: str
+) -> Links | None:
+    """Found again each time that the attempts double, since other tests gain answers meanwhile."""
+    if not test.rules.link_count:
+        return None
+    selection = get_selection(connection, test, bank_stamp, set_id)
+
+    def load() -> Links:
+        whole = get_bank_pool(connection, test.bank_id, bank_stamp, set_id)
+        return links_of(connection, whole, test, selection.selector.rules)
+
+    doublings = selection.exposure.attempts.bit_length()
+    return _links.get((test.stamp, bank_stamp, set_id, doublings), load)
 
 
 def _recent_exposure(connection: Connection, test_id: str, bank_pool: BankPool) -> Exposure:

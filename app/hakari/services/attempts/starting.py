@@ -123,11 +123,12 @@ def start(
         if not test.takes_guests and not current.pinned:
             set_id = _pin(connection, current)
     selection = get_selection(connection, test, current.bank_stamp, set_id)
-    usable, rules = selection.bank_pool.available, selection.selector.rules
-    if test.rules.form:
-        usable = usable[list(rules.form)]
+    selector = selection.selector
+    usable = (
+        selector.available[list(selector.rules.form)] if test.rules.form else selector.available
+    )
     # A fixed test goes on without a question that was retired from it.
-    if usable.sum() < (1 if test.rules.form else rules.shortest):
+    if usable.sum() < (1 if test.rules.form else selector.rules.shortest):
         raise ConflictError("This test has too few questions in use. Please tell its teacher.")
 
     deadline = deadline_for(
@@ -189,7 +190,7 @@ def _items_of_latest(*columns: str) -> Prepared:
     """A join, since IN and DISTINCT each make SQLite build a temporary table."""
     theirs = select(Attempt.pk).filter_by(**{name: bindparam(name) for name in columns})
     latest = theirs.order_by(Attempt.pk.desc()).limit(_REMEMBERED_ATTEMPTS).subquery()
-    return Prepared(select(Step.item_pk).join(latest, latest.c.pk == Step.attempt_pk))
+    return Prepared(select(latest.c.pk, Step.item_pk).join(latest, latest.c.pk == Step.attempt_pk))
 
 
 _SEEN_BY_EXAMINEE = _items_of_latest("examinee_id")
@@ -197,11 +198,11 @@ _SEEN_UNDER_NAME = _items_of_latest("test_id", "name_key")
 
 
 def _seen_before(connection: Connection, current: CurrentTest, admission: Admission) -> list[int]:
-    """The items of their latest attempts. A guest is known by name, and only at this test."""
+    """The items of their attempts, latest first. A guest is known by name, at this test only."""
     if admission.examinee_id:
         seen = _SEEN_BY_EXAMINEE.run(connection, examinee_id=admission.examinee_id)
     else:
         seen = _SEEN_UNDER_NAME.run(
             connection, test_id=current.test.id, name_key=name_key(admission.name)
         )
-    return sorted({item_pk for [item_pk] in seen})
+    return list(dict.fromkeys(item_pk for _, item_pk in sorted(seen, reverse=True)))

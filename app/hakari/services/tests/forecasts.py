@@ -45,7 +45,7 @@ def simulate(
     """Settings that cannot be met are refused, as on saving."""
     design = design.completed()
     rules = bank_pool.checked_rules(design)
-    if rules.length + rules.pretest_count > LONGEST_FORECAST:
+    if rules.length + rules.unscored > LONGEST_FORECAST:
         why = Message("A forecast covers tests of up to {most} questions.", most=LONGEST_FORECAST)
         raise field_error("length", why)
     found = forecast(

@@ -45,18 +45,22 @@ class BankPool:
         shares = (settings.topic_shares or {}).items()
         return Rules(
             **settings.model_dump(
-                include=RuleSettings.model_fields.keys() - {"topic_shares", "form"}
+                include=RuleSettings.model_fields.keys() - {"topic_shares", "form", "topics"}
             ),
             topic_shares={topics[name]: share for name, share in shares if name in topics} or None,
             form=[codes[code] for code in settings.form if code in codes],
+            topics=[topics[name] for name in settings.topics if name in topics]
+            if settings.topics
+            else None,
         )
 
     def checked_rules(self, settings: RuleSettings) -> Rules:
         """Refuses settings that these items cannot meet."""
-        for topic in settings.topic_shares or {}:
-            if topic not in self.index_of_topic:
-                why = Message('The bank has no topic "{topic}".', topic=topic)
-                raise field_error("topic_shares", why)
+        for field in ("topics", "topic_shares"):
+            for topic in getattr(settings, field) or ():
+                if topic not in self.index_of_topic:
+                    why = Message('The bank has no topic "{topic}".', topic=topic)
+                    raise field_error(field, why)
         for code in settings.form:
             if code not in self.index_of_code:
                 raise field_error("form", Message('The bank has no question "{code}".', code=code))
@@ -86,7 +90,13 @@ class PoolLimits(Protocol):
 
 
 def narrowed(connection: Connection, bank_pool: BankPool, test: PoolLimits) -> BankPool:
-    """The bank as one test may use it."""
+    """The bank as one test may use it for its scores."""
+    bank_pool = permitted(connection, bank_pool, test)
+    return bank_pool if test.reserved is None else bank_pool.only(test.reserved)
+
+
+def permitted(connection: Connection, bank_pool: BankPool, test: PoolLimits) -> BankPool:
+    """The items that one test may show at all."""
     if test.known_revisions is not None:
         present = set(zip(bank_pool.item_pks, bank_pool.revisions, strict=True))
         bank_pool = bank_pool.only(
@@ -95,12 +105,11 @@ def narrowed(connection: Connection, bank_pool: BankPool, test: PoolLimits) -> B
         known = set(bank_pool.pool.topic[bank_pool.available].tolist())
         topics = {name: label for name, label in bank_pool.index_of_topic.items() if label in known}
         bank_pool = replace(bank_pool, index_of_topic=topics)
-    if test.reserved is not None:
-        return bank_pool.only(test.reserved)
     if test.feedback not in SHOWS_KEYS:
         return bank_pool
     reserved = select(Test.reserved).where(Test.bank_id == test.bank_id, Test.reserved.is_not(None))
     kept = {pk for pks in connection.scalars(reserved) for pk in pks or ()}
+    kept.difference_update(test.reserved or ())
     return bank_pool.only(set(bank_pool.item_pks) - kept)
 
 

@@ -15,6 +15,7 @@ from hakari.models import Attempt, Bank, Step, Test, User, new_id
 from hakari.services.banks import banks
 from hakari.services.permissions import visible_tests
 from hakari.services.tests import tests
+from hakari.services.tests.links import links_of
 from hakari.services.tests.pools import BankPool
 from hakari.services.tests.settings import SHOWS_KEYS
 
@@ -127,19 +128,29 @@ def _showing_keys(session: Session, test: Test) -> list[Test]:
 
 def _shown(session: Session, test: Test, now: datetime, *, among: set[int]) -> set[int]:
     """The items whose keys it has shown, or still may."""
-    to_come = set() if tests.state_of(test, now) == "closed" else among & _may_ask(session, test)
+    to_come = set[int]()
+    if tests.state_of(test, now) != "closed":
+        to_come = among & (_may_ask(session, test) | _may_link(session, test))
     return to_come | _asked(session, test, among=among - to_come)
 
 
 def _may_ask(session: Session, test: Test) -> set[int]:
     bank_pool = tests.narrowed_pool(session, test)
     rules = bank_pool.rules(tests.settings_of(test))
-    if rules.selection != "fixed":
-        return bank_pool.available_pks()
-    listed = {bank_pool.item_pks[index] for index in rules.form}
+    pool, available = bank_pool.pool, bank_pool.available
+    asked = rules.askable(pool, available)
     if rules.pretest_count:
-        listed.update(compress(bank_pool.item_pks, bank_pool.pool.provisional))
-    return listed & bank_pool.available_pks()
+        asked = asked | rules.in_topics(pool, available) & pool.provisional
+    return set(compress(bank_pool.item_pks, asked))
+
+
+def _may_link(session: Session, test: Test) -> set[int]:
+    settings = tests.settings_of(test)
+    if not settings.link_count:
+        return set()
+    whole = tests.pool_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
+    links = links_of(session.connection(), whole, test, whole.rules(settings))
+    return set(compress(whole.item_pks, links.usable))
 
 
 def _asked(session: Session, test: Test, *, among: set[int]) -> set[int]:

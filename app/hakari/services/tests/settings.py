@@ -8,7 +8,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, field_validator
 
-from hakari.irt.adaptive.rules import Selection
+from hakari.irt.adaptive.rules import CONFIDENCE, Selection
 from hakari.messages import Message
 from hakari.services.fields import Input, Name, Reference
 
@@ -59,6 +59,23 @@ class RuleSettings(Input):
     form: list[str] = Field(
         default=[], max_length=LONGEST_TEST, description="A fixed test's item codes, in order."
     )
+    topics: list[str] | None = Field(default=None, description="Draw only from these.")
+    link_count: int = Field(
+        default=0,
+        ge=0,
+        le=LONGEST_TEST,
+        description="Unscored extra questions from earlier tests, to link the scales.",
+    )
+    pass_theta: float | None = Field(default=None, description="The least θ that passes.")
+    confidence: float | None = Field(
+        default=CONFIDENCE,
+        description="Stop once this sure of a pass or a fail. With null, do not stop for that.",
+    )
+
+    @field_validator("topics")
+    @classmethod
+    def _sort_topics(cls, topics: list[str] | None) -> list[str] | None:
+        return sorted(set(topics)) if topics else None
 
 
 class Level(Input):

@@ -144,7 +144,7 @@ def change_test(
     _apply(session, test, after, session.get_one(User, test.owner_id) if test.owner_id else user)
     if changed.keys() & FIXED_ONCE_TAKEN:
         test.pinned_set_id = None  # the attempts that pinned it have been erased
-    if changed.keys() & {"form", "topic_shares", "access"}:
+    if changed.keys() & {"form", "topics", "topic_shares", "access"}:
         release_questions(session, test)
     if changed.keys() & {*_RULES, "feedback"}:
         _check_unreserved(session, test)

@@ -1,0 +1,97 @@
+"""Linking questions: unscored ones from earlier tests, which put new questions on their scale."""
+
+from typing import Protocol
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+from sqlalchemy.orm import Session
+
+from hakari.irt.adaptive.rules import Rules
+from hakari.irt.adaptive.selection import Links
+from hakari.irt.data import Ints
+from hakari.models import Attempt, Bank, Step, Test
+from hakari.services.tests import tests
+from hakari.services.tests.pools import BankPool, PoolLimits, permitted
+from hakari.services.tests.settings import RuleSettings
+
+SUGGESTED_LINKS = 3
+
+_LATEST_TESTS, _LATEST_ATTEMPTS = 20, 1000
+# A test with fewer answers, such as one pupil's retake, is not enough to link to.
+_ENOUGH_ANSWERS = 100
+# What a well-aimed answer tells about an item's b.
+_INFORMATION = 0.4
+# However well it was measured, an item's b differs a little from one test to the next.
+_DRIFT_SD = 0.1
+
+
+class LinkedTest(PoolLimits, Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def class_id(self) -> str | None: ...
+
+
+def links_of(connection: Connection, whole: BankPool, test: LinkedTest, rules: Rules) -> Links:
+    """From the class's latest tests, then from other tests, then from any settled items.
+
+    Items that the test scores itself come last, since they link it already.
+    """
+    pool, available = whole.pool, permitted(connection, whole, test).available
+    sound = available & ~whole.rested & ~pool.weak
+    sound[list(rules.form)] = False
+    outside = sound & ~rules.askable(pool, available)
+    wanted = outside if outside.any() else sound
+
+    answers = np.zeros(pool.n_items, int)
+    for test_id, class_id in _taken_tests(connection, test):
+        is_enough = class_id != test.class_id or answers[wanted].sum() >= _ENOUGH_ANSWERS
+        if is_enough and np.count_nonzero(answers[wanted]) >= rules.link_count:
+            break
+        answers += _answer_counts(connection, whole, test_id)
+
+    usable = wanted & (answers > 0)
+    for more in (wanted & ~pool.provisional, sound & ((answers > 0) | ~pool.provisional)):
+        if np.count_nonzero(usable) < rules.link_count:
+            usable |= more
+    # The answers count even if no calibration has used them yet.
+    variance = pool.b_sd**2 / np.maximum(1, pool.b_sd**2 * _INFORMATION * answers)
+    return Links(usable, variance + _DRIFT_SD**2)
+
+
+def moves_on(session: Session, bank: Bank, class_id: str, settings: RuleSettings) -> bool:
+    """Whether a new test would share almost no questions with the class's latest on this bank."""
+    theirs = select(Test).filter_by(bank_id=bank.id, class_id=class_id)
+    latest = session.scalar(theirs.order_by(Test.created_at.desc(), Test.id).limit(1))
+    if latest is None:
+        return False
+    whole = tests.pool_of(session, bank)
+    before = _answer_counts(session.connection(), whole, latest.id) > 0
+    if not before.any():  # it is yet to be taken
+        before = whole.rules(tests.settings_of(latest)).askable(whole.pool, whole.available)
+    now = whole.rules(settings).askable(whole.pool, whole.available)
+    return bool((before & now).sum() < min(SUGGESTED_LINKS, before.sum(), now.sum()))
+
+
+def _taken_tests(connection: Connection, test: LinkedTest) -> list[tuple[str, str | None]]:
+    """The bank's other tests with their classes: this class's first, and the latest begun first."""
+    attempts = select(Attempt.pk).where(Attempt.test_id == Test.id, ~Attempt.preview)
+    began = attempts.order_by(Attempt.pk).limit(1).scalar_subquery()
+    query = (
+        select(Test.id, Test.class_id)
+        .where(Test.bank_id == test.bank_id, Test.id != test.id, began.is_not(None))
+        .order_by(Test.class_id.is_not_distinct_from(test.class_id).desc(), began.desc())
+    )
+    return list(connection.execute(query.limit(_LATEST_TESTS)).tuples())
+
+
+def _answer_counts(connection: Connection, whole: BankPool, test_id: str) -> Ints:
+    """Of each item's scored answers at one test."""
+    latest = select(Attempt.pk).filter_by(test_id=test_id).order_by(Attempt.pk.desc())
+    query = (
+        select(Step.item_pk, func.count())
+        .where(Step.attempt_pk.in_(latest.limit(_LATEST_ATTEMPTS)), Step.counted, Step.scored)
+        .group_by(Step.item_pk)
+    )
+    counts = dict(connection.execute(query).tuples().all())
+    return np.array([counts.get(pk, 0) for pk in whole.item_pks], int)
