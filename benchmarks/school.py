@@ -1,0 +1,133 @@
+"""How far scores hold up in a simulated school: python -m benchmarks.school [ROW ...] [--seeds N]
+
+It prints the tables of docs/scores.md, and exits with 1 if a figure falls short of its target.
+"""
+
+import argparse
+import itertools
+import sys
+import time
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from tests.support.databases import connected, installed
+from tests.support.scenarios import school
+from tests.support.scenarios.seeds import over_seeds
+from tests.support.scenarios.simulated_school import School
+
+
+@dataclass(frozen=True)
+class Target:
+    """The mean of a scenario's figure over the seeds must be from low to high."""
+
+    figure: str
+    title: str
+    low: float = -np.inf
+    high: float = np.inf
+    style: str = ".2f"
+
+    def __str__(self):
+        low, high = format(self.low, self.style), format(self.high, self.style)
+        if self.low == -np.inf:
+            return f"{high} or less"
+        return f"{low} or more" if self.high == np.inf else f"{low} to {high}"
+
+    def is_met(self, values):
+        return self.low <= values.mean() <= self.high
+
+    def worst(self, values):
+        return values[np.maximum(self.low - values, values - self.high).argmax()]
+
+
+def holds(figure, title):
+    return Target(figure, title, 0.92, 0.98, ".1%")
+
+
+TARGETS = {
+    school.guessing: [
+        holds("holds", "New bank, pupils guess, 25 questions: the range holds"),
+        Target("holds for the weakest", "The same, for the weakest fifth", low=0.8, style=".0%"),
+        Target("cost of skipping", 'What "I don\'t know" costs a weak pupil, in θ', -0.15, 0.15),
+    ],
+    school.no_guessing: [
+        holds("holds", "Nobody guesses, from the second class on: the range of θ holds"),
+        holds("score holds", "The same, for the range of the score"),
+    ],
+    school.first_comers: [
+        Target("off", "Error of ordinary classes' mean θ, after the worst first comer", high=0.25),
+        Target("shift", "Largest shift of a class's mean θ, rescored after later runs", high=0.1),
+    ],
+    school.unlinked: [
+        Target("verdicts", "A gain across chapters, unlinked: verdicts", high=0, style=".0%"),
+    ],
+    school.linked: [
+        Target("error", "With three linking questions: error of a gain of 0.6", high=0.15),
+        Target("holds", "The same: its range holds", low=0.87, style=".0%"),
+    ],
+    school.weekly: [
+        Target("forecast off", "Week 6: forecast RMSE against the real one", -0.15, 0.15, "+.0%"),
+    ],
+    school.precise: [
+        Target("RMSE", "θ RMSE after five `precise` questions", high=0.425, style=".3f"),
+    ],
+    school.pass_or_fail: [
+        Target("asked", "Pass or fail at −0.5: questions asked", high=8.5, style=".1f"),
+        Target("wrong", "The same: wrong decisions", high=0.07, style=".1%"),
+    ],
+    school.wrong_keys: [
+        Target("caught", "Wrong typed keys flagged by 60 answers", low=0.9, style=".0%"),
+        Target("false flags", "The same: false flags a run", high=0.2),
+    ],
+}
+
+
+def run(scenario, seed):
+    """In an installation of its own."""
+    numbers = itertools.count()
+    with installed() as (settings, token), connected(settings) as database:
+        return scenario(lambda: School(database, token, [seed, next(numbers)]))
+
+
+def report(scenario, seeds, *, details):
+    """Print a scenario's rows, and give the titles of those that fall short."""
+    began, short = time.process_time(), []
+    figures = over_seeds(partial(run, scenario), range(seeds))
+    for target in TARGETS[scenario]:
+        values = figures[target.figure]
+        mean, worst = (format(one, target.style) for one in (values.mean(), target.worst(values)))
+        if not target.is_met(values):
+            short.append(target.title)
+            mean += " (short)"
+        print(f"| {target.title} | {mean} | {worst} | {target} |", flush=True)
+    if details:
+        for name, values in figures.items():
+            print(f"    {name:36} {values.mean():7.3f}  ", *(f"{one:6.2f}" for one in values))
+        print(f"    {time.process_time() - began:.0f} CPU seconds", flush=True)
+    return short
+
+
+def main():
+    rows = {scenario.__name__: scenario for scenario in TARGETS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(rows)}")
+    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--details", action="store_true", help="every figure, for each seed")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(rows):
+        parser.error(f"there is no row {unknown.pop()}")
+    print("| In the simulated school | Mean | Worst seed | Target |\n| --- | --- | --- | --- |")
+    short = [
+        title
+        for name in options.rows or rows
+        for title in report(rows[name], options.seeds, details=options.details)
+    ]
+    if short:
+        sys.exit("\n- ".join(["These fall short:", *short]))
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
