@@ -28,6 +28,9 @@ SUBJECTS = {
         flags.wrong_key_in_attempts,
         flags.drift_and_flat_items,
         flags.false_flags,
+        flags.typed_keys,
+        flags.missing_spelling,
+        flags.misconceptions,
     ],
 }
 

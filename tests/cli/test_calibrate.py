@@ -26,6 +26,31 @@ def read_csv(name):
     return list(csv.DictReader(Path(name).read_text(encoding="utf-8-sig").splitlines()))
 
 
+def test_a_file_of_chosen_options_gets_the_likely_key_named(hakari, reference_dir):
+    header, *rows = (reference_dir / "data/sat12_raw.csv").read_text().splitlines()
+    key = ",".join(row["key"] for row in read_csv(reference_dir / "data/sat12_key.csv"))
+    people = (f"p{number},{row}" for number, row in enumerate(rows))
+    Path("raw.csv").write_text("\n".join([f"id,{header}", f"key,{key}", *people]))
+    items = hakari("calibrate", "raw.csv", "--json").json["items"]
+    named = [(one["code"], one["flag"], one["suggested_answer"]) for one in items]
+    assert [one for one in named if one[2]] == [("Item.32", "wrong_key", "3")]
+    shown = hakari("calibrate", "raw.csv", "--report", "r.html").out
+    assert "Item.32: The key may be wrong: option 3 " in shown
+    assert "option 3 behaves" in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize("method", ["", "--fill point", "--model 3pl", "--prior none"])
+def test_a_file_of_typed_answers_does_too(hakari, method):
+    marks = simulated_form(100, 12).marks.reshape(100, 12)
+    rows = [["id", *(f"q{n}" for n in range(12))], ["key", "Lyon", *["Paris"] * 11]]
+    for number, own in enumerate(marks):
+        cells = [("Paris", "paris")[number % 2] if right else f"x{number}" for right in own]
+        rows.append([f"p{number}", *cells])
+    Path("typed.csv").write_text("\n".join(map(",".join, rows)))
+    items = hakari("calibrate", "typed.csv", "--json", *method.split()).json["items"]
+    assert [(one["suggested_answer"] or "").title() for one in items] == ["Paris", *[""] * 11]
+
+
 def test_json_without_a_prior_matches_r(hakari, reference_dir):
     found = hakari("calibrate", reference_dir / "data/lsat7.csv", "--prior", "none", "--json").json
     (row,) = (row for row in read_csv(reference_dir / "data/ref/loglik.csv") if "lsat7" in str(row))

@@ -136,6 +136,18 @@ def start_together(settings):
     assert [process.exitcode for process in starts] == [0] * gate.parties
 
 
+def test_a_flag_keeps_the_option_that_it_suggests(empty_settings):
+    load_dump(empty_settings, "0001")
+    with connected(empty_settings) as database:
+        with database.transaction() as connection:
+            flags = Table("flags", MetaData(), autoload_with=connection)
+            like = connection.execute(flags.select()).first()._asdict()
+            connection.execute(flags.insert(), like | {"kind": "wrong_key", "suggested_option": 0})
+        migrate.migrate(database)
+    found = {flag.kind: flag.suggested for flag in everything(empty_settings)["flags"]}
+    assert found == {like["kind"]: None, "wrong_key": {"choice": [0]}}
+
+
 def test_answers_of_every_shape_become_json(empty_settings):
     typed = 'a "b" \\ \n 日本'
     order = list(range(26))[::-1]

@@ -8,7 +8,7 @@ from typer import Option
 
 from hakari.cli import files, options
 from hakari.cli.options import output_option
-from hakari.cli.terminal import number, print_json, print_table, progress, tell
+from hakari.cli.terminal import number, print_json, print_table, printable, progress, tell
 from hakari.errors import InvalidError, TooLargeError
 
 if TYPE_CHECKING:
@@ -130,6 +130,9 @@ def _print_summary(analysis: "Analysis") -> None:
         ),
         notes=True,
     )
+    for item, concern in analysis.concerns.items():
+        if concern.answer:
+            print("\n" + printable(f"{analysis.file.items[item]}: {concern.why}"))
     print(
         f"\nRead as --layout {analysis.file.preview.layout}\n"
         f"Examinees: {len(analysis.file.persons):,}. Items: {len(analysis.file.items):,}. "

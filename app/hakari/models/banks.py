@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint, select
+from sqlalchemy import ForeignKey, UniqueConstraint, false, select
 from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from hakari.models.base import Base, Id, Pk, WithMessages, new_id, one_of, part_of
@@ -86,7 +86,9 @@ class Flag(Base):
     item_pk: Mapped[int] = mapped_column(part_of("items.pk"), primary_key=True)
     kind: Mapped[str] = mapped_column(primary_key=True)
     detail: Mapped[Any] = mapped_column(WithMessages)
-    suggested_option: Mapped[int | None]  # from 0, in the author's order
+    # The answer that looks right, as a step holds it, and whether the key does too.
+    suggested: Mapped[dict[str, Any] | None]
+    key_is_right: Mapped[bool] = mapped_column(default=False, server_default=false())
     raised_at: Mapped[datetime]
     dismissed_at: Mapped[datetime | None]
 

@@ -192,6 +192,28 @@ class Content(BaseModel):
         """The mark of an imported answer that says which option was chosen."""
         return 0
 
+    # Finding a wrong key. Two answers are the same if one, as the key, accepts the other.
+
+    open_ended: ClassVar[bool] = False  # whether to search the answers given, with key_for
+    takes_variants: ClassVar[bool] = False  # whether a key often lacks one more right answer
+
+    @property
+    def possible_answers(self) -> list[Json]:
+        """If an answer is exactly one of option_texts, each as it is stored."""
+        return []
+
+    def accepts(self, answered: Json) -> bool:
+        """The marks of an open_ended kind may not depend on what was shown."""
+        return self.mark({}, answered) == self.max_marks
+
+    def key_for(self, answered: Json, *, as_well: bool = False) -> Json | None:
+        """What `corrected` takes to make this the right answer, or one more. None if it cannot."""
+        return None
+
+    def answer_name(self, answered: Json) -> Message:
+        """As a sentence names it."""
+        return answer_name(self.typed(answered) or "", self.chosen(answered))
+
     # Comparing with an earlier revision, and correcting the key.
 
     def same_key(self, old: "Content") -> bool:
@@ -241,13 +263,23 @@ class Content(BaseModel):
         """A fault of the item, placed at the form's field that caused it."""
         return Problem(problem.where.partition("[")[0], problem.why)
 
-    def key_to_form(self, suggested: int | None) -> Form:
-        """For the macro `correct`, or `edit` if there is none. A flag may suggest an option."""
+    def key_to_form(self) -> Form:
+        """For the macro `correct`, or `edit` if there is none."""
         return self.to_form()
 
     def key_from_form(self, form: Form) -> Json:
         """What `corrected` takes."""
         return self.from_form(form, self)
+
+
+def answer_name(text: str, options: Sequence[int] = ()) -> Message:
+    """Of a typed answer, or of the options chosen, from 0."""
+    if len(options) == 1:
+        return Message("option {number}", number=options[0] + 1)
+    if options:
+        numbers = ", ".join(str(index + 1) for index in options)
+        return Message("the choice of options {numbers}", numbers=numbers)
+    return Message("the answer “{text}”", text=excerpt(text))
 
 
 @cache

@@ -24,7 +24,7 @@ _DECIMAL = re.compile(r"\d+\.?|\d*[.,]\d+")
 _THOUSANDS_OR_DECIMAL = re.compile(r"(?!0)\d{1,3},\d{3}")
 _GROUPED_BY_COMMAS = re.compile(r"(?!0)\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _GROUPED_BY_POINTS = re.compile(r"(?!0)\d{1,3}(?:\.\d{3})+(?:,\d+)?")
-_PLUS_OR_MINUS = re.compile(r"±|\+/-")
+PLUS_OR_MINUS = re.compile(r"±|\+/-")
 
 
 class NumberKey(NamedTuple):
@@ -35,7 +35,7 @@ class NumberKey(NamedTuple):
 @lru_cache(4096)
 def parse_key(text: str, tolerance: float = 0.0) -> NumberKey:
     """A right answer such as "3/4", or "42 ± 0.5" to replace the item's tolerance."""
-    value, *own = _PLUS_OR_MINUS.split(text, maxsplit=1)
+    value, *own = PLUS_OR_MINUS.split(text, maxsplit=1)
     # Through its digits: the float 0.3 itself is a little under three tenths.
     margin = parse_number(own[0]) if own else Fraction(str(tolerance))
     if margin < 0:

@@ -1,6 +1,6 @@
 """A calibrated response file: its figures, the items to look at again, and warnings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
 
@@ -9,14 +9,19 @@ from scipy import sparse
 
 from hakari.formats.responses.reading import ResponseFile
 from hakari.irt.adaptive.pool import WEAK_A
-from hakari.irt.data import Ints
+from hakari.irt.data import Cohorts, Ints
 from hakari.irt.diagnostics import ItemFit, item_fit, observed_rmse
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.estimation.standard_errors import StandardErrors, standard_errors
-from hakari.irt.priors import generic_prior
+from hakari.irt.priors import PROVISIONAL_B_SD, generic_prior
+from hakari.irt.recalibration.evidence import AnswerList, Sample
+from hakari.irt.recalibration.keys import find_rivals
+from hakari.irt.recalibration.leave_one_out import leave_out
+from hakari.irt.recalibration.screening import Screened
 from hakari.irt.scoring import Abilities, Scored, score_persons
 from hakari.messages import Message
+from hakari.questions.content import answer_name
 
 FEWEST_TO_JUDGE = 20
 ENOUGH_ANSWERS = 30
@@ -35,6 +40,7 @@ class Concern:
     kind: str
     title: Message
     why: Message
+    answer: str | None = None  # one that looks right, as the file writes it
 
 
 BACKWARDS = Concern(
@@ -89,7 +95,39 @@ VERY_EASY = Concern(
 )
 
 
-def _find_concerns(answers: Ints, right: Ints, fit: Fit, curves: ItemFit) -> dict[int, Concern]:
+def _named_keys(file: ResponseFile, fit: Fit) -> dict[int, Concern]:
+    """Where the file says what was answered, the items on which another answer looks right."""
+    if not (written := file.written):
+        return {}
+    options, people = written.are_options, file.responses.n_persons
+    listed = [
+        AnswerList(
+            [
+                Message("option {number}", number=one) if options else answer_name(one)
+                for one in own
+            ],
+            right=[0],
+            open_ended=not options,
+            extendable=not options,
+        )
+        for own in written.answers
+    ]
+    sample = Sample.in_order(file.responses, written.index, np.zeros(people, int))
+    everyone = Screened(
+        sample, Cohorts(sample.cohort, np.ones(1, bool)), fit, None, np.ones(people)
+    )
+    prior = replace(generic_prior(len(listed)), b_sd=np.full(len(listed), PROVISIONAL_B_SD))
+    return {
+        one.item: Concern(
+            "wrong_key", BACKWARDS.title, one.detail, written.answers[one.item][one.answer]
+        )
+        for one in find_rivals(listed, prior, fit.parameters.c, sample, leave_out(everyone))
+    }
+
+
+def _find_concerns(
+    answers: Ints, right: Ints, fit: Fit, curves: ItemFit, named: dict[int, Concern]
+) -> dict[int, Concern]:
     """Each flagged item's most serious concern, with the most serious first."""
     judged, share = answers >= FEWEST_TO_JUDGE, right / answers
     misfit = (curves.gap > MISFIT_GAP) & (curves.chi_square > MISFIT_CHI_SQUARE)
@@ -105,7 +143,7 @@ def _find_concerns(answers: Ints, right: Ints, fit: Fit, curves: ItemFit) -> dic
         VERY_HARD: judged & (share < EXTREME_SHARE),
         VERY_EASY: judged & (share > 1 - EXTREME_SHARE),
     }
-    concerns: dict[int, Concern] = {}
+    concerns = dict(named)
     for concern, items in tests.items():
         for item in np.flatnonzero(items).tolist():
             concerns.setdefault(item, concern)
@@ -228,7 +266,8 @@ class Analysis:
     @cached_property
     def concerns(self) -> dict[int, Concern]:
         """By the item's index."""
-        return _find_concerns(self.answers, self.right, self.fit, self.curves)
+        named = _named_keys(self.file, self.fit)
+        return _find_concerns(self.answers, self.right, self.fit, self.curves, named)
 
     @cached_property
     def warnings(self) -> list[Message]:

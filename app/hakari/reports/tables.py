@@ -50,6 +50,9 @@ def item_table(analysis: Analysis) -> Table:
     flags = {item: concern.kind for item, concern in analysis.concerns.items()}
     columns["share_right"] = analysis.right / analysis.answers
     columns["flag"] = [flags.get(item) for item in range(len(analysis.answers))]
+    if analysis.file.written:
+        named = {item: concern.answer for item, concern in analysis.concerns.items()}
+        columns["suggested_answer"] = [named.get(item) for item in range(len(analysis.answers))]
     return Table.of(columns)
 
 

@@ -24,7 +24,7 @@ def miskeyed_form():
 def test_only_item_32_of_sat12_is_wrongly_keyed(reference_dir):
     flags = recalibrate(sat12_with_options(reference_dir)).flags
     (flag,) = [flag for flag in flags if flag.kind == "wrong_key"]
-    assert (flag.item, flag.option) == (31, 2)
+    assert (flag.item, flag.rival.answer) == (31, 2)
     assert "option 3" in flag.detail
 
 
@@ -38,6 +38,21 @@ def test_a_wrong_key_in_adaptive_attempts_is_caught_by_60_answers():
 
 def test_sound_banks_are_seldom_flagged():
     assert share(scenarios.false_flags(0, runs=5)) < 0.2
+
+
+def test_a_wrong_typed_key_is_caught_by_60_answers():
+    typed = {"kind": scenarios.TypedBank, "starts": ["nothing"]}
+    assert share(scenarios.wrong_key_on_form(0, banks=10, **typed)) >= 0.9
+    assert share(scenarios.wrong_key_in_attempts(0, banks=2, **typed)) >= 0.9
+    assert share(scenarios.false_flags(0, runs=5, **typed)) < 0.2
+
+
+def test_a_missing_spelling_is_named_as_a_second_right_answer():
+    assert share(scenarios.missing_spelling(0, banks=5, sizes=[200])) >= 0.8
+
+
+def test_a_hard_item_with_a_popular_misconception_is_seldom_flagged():
+    assert share(scenarios.misconceptions(0)) <= 0.1
 
 
 def test_drift_and_flat_items_are_caught():
@@ -81,6 +96,6 @@ def test_a_key_that_also_accepts_the_right_option_is_left_alone():
     evidence, item = miskeyed_form()
     given = evidence.responses
     marks = given.marks | ((given.item == item) & (evidence.chosen == 0))
-    keys = [[0, *set(key) - {0}] for key in evidence.keys]
-    outcome = recalibrate(replace(evidence, keys=keys, responses=replace(given, marks=marks)))
+    listed = [replace(one, right=list({0, *one.right})) for one in evidence.listed]
+    outcome = recalibrate(replace(evidence, listed=listed, responses=replace(given, marks=marks)))
     assert not outcome.flags

@@ -7,7 +7,7 @@ import numpy as np
 from hakari.irt import priors
 from hakari.irt.data import Responses
 from hakari.irt.models.logistic import Parameters
-from hakari.irt.recalibration.evidence import Evidence
+from hakari.irt.recalibration.evidence import AnswerList, Evidence
 
 
 def read_table(folder, name):
@@ -22,8 +22,7 @@ def first_import(marks, chance=0.25):
     return Evidence(
         responses=Responses(person, item, marks[person, item].astype(np.int8), n_persons, n_items),
         chosen=np.full(len(item), -1),
-        n_options=np.zeros(n_items, int),
-        keys=[()] * n_items,
+        listed=[AnswerList()] * n_items,
         chance=np.full(n_items, chance),
         prior=prior,
         measured=np.zeros(n_items, bool),
@@ -41,8 +40,7 @@ def sat12_with_options(folder):
     return replace(
         first_import((options == key) * 1.0, chance=0.2),
         chosen=np.where(options < 5, options, -1).ravel(),
-        n_options=np.full(len(key), 5),
-        keys=key[:, None].tolist(),
+        listed=[AnswerList([f"option {n}" for n in "12345"], [right]) for right in key.tolist()],
     )
 
 

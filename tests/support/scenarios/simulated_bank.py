@@ -9,7 +9,7 @@ from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.selection import Exposure, Selector
 from hakari.irt.data import Prior, Responses
 from hakari.irt.models.logistic import Parameters
-from hakari.irt.recalibration.evidence import Evidence
+from hakari.irt.recalibration.evidence import AnswerList, Evidence
 from hakari.irt.recalibration.run import recalibrate
 from hakari.irt.simulate import simulate_bank, simulate_form, simulate_responses
 from tests.support.adaptive import perturb
@@ -89,8 +89,7 @@ class SimulatedBank:
         return Evidence(
             responses=Responses(given.person, given.item, marks, given.n_persons, given.n_items),
             chosen=chosen,
-            n_options=np.full(given.n_items, OPTIONS),
-            keys=self.key[:, None].tolist(),
+            listed=[AnswerList("ABCD", [key]) for key in self.key.tolist()],
             chance=np.full(given.n_items, 1 / OPTIONS),
             prior=self.prior,
             measured=self.measured,

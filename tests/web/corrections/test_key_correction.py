@@ -266,7 +266,7 @@ def test_a_run_never_sets_the_old_marks_beside_the_new_key(scene, calibrate, mon
         return steps
 
     def watched(given, **options):
-        seen.append((given.keys[1], given.responses.marks.tolist()))
+        seen.append((given.listed[1].right, given.responses.marks.tolist()))
         return recalibrate(given, **options)
 
     monkeypatch.setattr(snapshot, "read_steps", overtaken)
@@ -352,10 +352,10 @@ def test_another_correction_between_scoring_and_storing_is_not_lost(scene, monke
     assert [former["correct"] for former in scene.record(sitting)["former_results"]] == [4, 3]
 
 
-def test_the_page_takes_a_suggestion_previews_and_applies_what_it_showed(scene, pages_of):
+def test_the_page_previews_and_applies_what_it_showed(scene, pages_of):
     sitting, pages = scene.sit("<b>", q1="w1"), pages_of(scene.teacher)
-    assert re.findall(r'value="(\d)" checked', pages.get(scene.path + "?option=2").text) == ["2"]
-    assert re.findall(r'value="(\d)" checked', pages.get(scene.path + "?option=9").text) == ["1"]
+    unflagged = pages.get(scene.path + "?suggested=replace").text
+    assert re.findall(r'value="(\d)" checked', unflagged) == ["1"]
     refused = pages.post(scene.path + "/preview", {"revision": 1})
     assert refused.status_code == 422 and 'id="options-error"' in refused.text
 

@@ -159,11 +159,13 @@ def test_a_flagged_item_leads_to_its_key_or_back_into_use(pages, teacher, databa
     bank, path = one_item(teacher, choice_item("x"))
     with database.writing() as session:
         item_pk = session.scalars(select(BankItem.pk).filter_by(bank_id=bank)).one()
-        found = {"kind": "wrong_key", "detail": "Look again.", "suggested_option": 2}
+        found = {"kind": "wrong_key", "detail": "Look again.", "suggested": {"choice": [2]}}
         session.add(Flag(item_pk=item_pk, raised_at=clock(), **found))
     assert "Check the key" in pages.get(f"/banks/{bank}?state=flagged").text
     shown = pages.get(path).text
-    assert all(words in shown for words in ("is resting", "Look again.", f"{path}/key?option=3"))
+    assert all(
+        words in shown for words in ("is resting", "Look again.", f"{path}/key?suggested=replace")
+    )
     assert "is resting" not in pages.post(f"{path}/serve-again").text
     assert "is retired" in pages.post(f"{path}/retire").text
     pages.post(f"{path}/restore")

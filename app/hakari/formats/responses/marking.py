@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hakari.errors import InvalidError, Problem
-from hakari.formats.responses.types import MAX_PROBLEMS, Cells, ItemKey, Parts, split_option
+from hakari.formats.responses.types import (
+    MAX_PROBLEMS,
+    Cells,
+    ItemKey,
+    Parts,
+    Written,
+    split_option,
+)
 from hakari.formats.tables.answers import (
     is_label,
     is_no_answer,
@@ -28,6 +35,7 @@ _REFUSED = -3
 # Scanners and statistics packages write these for an omission.
 _OMISSION_CODES = {8, 9, 98, 99, 999}
 _MOST_CODES = 3
+_MOST_LISTED = 10
 _TRUTH = {"t": 1, "f": 0}
 
 
@@ -37,8 +45,8 @@ class Verdict(NamedTuple):
     remark: str = ""  # a kind of note, or the Message that refuses the cell
 
 
-def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints]:
-    """Each cell's mark (1, 0, or below 0 for none), and its chosen option's index or −1."""
+def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints, Written | None]:
+    """Each cell's mark (1, 0, or below 0 for none), its option's index or −1, and its answer."""
     n_texts = len(table.texts)
     pairs, inverse, counts = np.unique(
         cells.item.astype(np.int64) * n_texts + cells.value,
@@ -72,7 +80,33 @@ def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints]:
         remarks[verdict.remark][cells.items[item].code] += count
     chosen = np.array([verdict.chosen for verdict in verdicts], np.int16)[inverse]
     parts.notes += _notes(remarks)
-    return mark, chosen
+    if not marker.uses_key_row:
+        return mark, chosen, None
+    answers, places = _sort_answers(cells, distinct, verdicts, counts)
+    are_options = all(is_label(item.key) for item in cells.items if item.key)
+    return mark, chosen, Written(answers, places[inverse], are_options)
+
+
+def _sort_answers(
+    cells: Cells, distinct: list[tuple[int, str]], verdicts: list[Verdict], counts: Ints
+) -> tuple[list[list[str]], Ints]:
+    """Written's answers, and the place there of each distinct cell."""
+    answers = [[item.key] if item.key else [] for item in cells.items]
+    places = np.full(len(distinct), -1, np.int8)
+    for at in np.argsort(-counts, kind="stable").tolist():
+        item, text = distinct[at]
+        if not (listed := answers[item]) or verdicts[at].mark < 0:
+            continue
+        if verdicts[at].mark:
+            places[at] = 0
+        elif len(listed) == _MOST_LISTED:
+            places[at] = _MOST_LISTED
+        else:
+            same = (place for place, one in enumerate(listed) if _same_answer(text, one))
+            places[at] = next(same, len(listed))
+            if places[at] == len(listed):
+                listed.append(text)
+    return answers, places
 
 
 def _where(table: Table, cells: Cells, cell: int) -> Message:

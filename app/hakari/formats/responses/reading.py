@@ -19,6 +19,7 @@ from hakari.formats.responses.types import (
     Parts,
     ResponseFile,
     ResponseOptions,
+    Written,
     check_size,
 )
 from hakari.formats.responses.wide import find_wide, holds_answers, total_notes, wide_cells
@@ -53,7 +54,7 @@ def read_responses(
     preview = preview_of(table, parts.header, taken, ROLES)
     try:
         cells = _read_cells(table, parts, keys)
-        mark, chosen = mark_cells(table, parts, cells)
+        mark, chosen, written = mark_cells(table, parts, cells)
         people = find_people(table, parts, cells, mark)
     except InvalidError as error:
         raise LayoutError(error.message, preview, error.problems) from None
@@ -86,7 +87,10 @@ def read_responses(
     digest = _digest(persons, items, responses, chosen)
     picks = chosen if chosen.max() >= 0 else None
     names = people.names and [people.names[at] for at in present]
-    return ResponseFile(persons, items, responses, picks, notes, digest, names, preview)
+    if written:
+        answers = [written.answers[at] for at in answered]
+        written = Written(answers, written.index[kept], written.are_options)
+    return ResponseFile(persons, items, responses, picks, notes, digest, names, preview, written)
 
 
 def _read_cells(table: Table, parts: Parts, keys: Mapping[str, ItemKey] | None) -> Cells:

@@ -62,6 +62,20 @@ class ItemKey:
 
 
 @dataclass(frozen=True, eq=False)
+class Written:
+    """What the cells say, in a file that is marked against its own key row.
+
+    `answers` has each item's key and then its commonest other answers. `index` has each cell's
+    place there, the next place for a rarer answer, and −1 for none. With `are_options`, every key
+    is a letter or a digit.
+    """
+
+    answers: list[list[str]]
+    index: Ints
+    are_options: bool
+
+
+@dataclass(frozen=True, eq=False)
 class ResponseFile:
     """Every person and item here has an answer.
 
@@ -78,6 +92,7 @@ class ResponseFile:
     digest: str
     names: list[str]
     preview: Preview
+    written: Written | None = None
 
 
 @dataclass(eq=False)

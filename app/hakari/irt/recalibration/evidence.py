@@ -7,22 +7,36 @@ import numpy as np
 
 from hakari.irt.data import Bools, Cohorts, Floats, Ints, Prior, Responses
 from hakari.irt.models.logistic import Parameters
+from hakari.messages import Message
 
 # The attempts that the gate needs.
 USEFUL_SIZE = 20
 _MERGED_SIZE = 50
 
 
+@dataclass(frozen=True)
+class AnswerList:
+    """The different answers to one item, as a sentence names them, and which of them are right.
+
+    If it is open_ended, as for a typed item, it holds only the commonest, and the index after the
+    last stands for any other. extendable says that the key could take one more of them.
+    """
+
+    names: Sequence[Message] = ()
+    right: Sequence[int] = ()
+    open_ended: bool = False
+    extendable: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """Everything that is known about one bank.
 
-    For each answer: chosen is the option picked, from 0 in the author's order, or −1 when that
-    is unknown or the item is not single choice.
+    For each answer: chosen is its index in its item's list, or −1 for a skip or a bare mark.
 
-    For each item: n_options (0 unless it is single choice), keys (its right options), chance (of
-    a right answer by a random guess), the prior that it came with, whether that was measured, and
-    the live parameters. topic is any integer, the same for the items of one topic.
+    For each item: listed (the answers that can be told apart, if any), chance (of a right answer
+    by a random guess), the prior that it came with, whether that was measured, and the live
+    parameters. topic is any integer, the same for the items of one topic.
 
     For each person, earliest first: cohort, numbered from 0 in order of time. For each cohort:
     group (any integer, the same for one test's cohorts) and whether the live set has seen it.
@@ -31,8 +45,7 @@ class Evidence:
 
     responses: Responses
     chosen: Ints
-    n_options: Ints
-    keys: Sequence[Sequence[int]]
+    listed: Sequence[AnswerList]
     chance: Floats
     prior: Prior
     measured: Bools
@@ -55,13 +68,16 @@ class Sample:
     @classmethod
     def of(cls, evidence: Evidence) -> "Sample":
         """All who gave an answer."""
-        given = evidence.responses
+        return cls.in_order(evidence.responses, evidence.chosen, evidence.cohort)
+
+    @classmethod
+    def in_order(cls, given: Responses, chosen: Ints, cohort: Ints) -> "Sample":
         order = np.argsort(given.person, kind="stable")
         marks = given.marks[order].astype(np.int8)
         ordered = Responses(
             given.person[order], given.item[order], marks, given.n_persons, given.n_items
         )
-        whole = cls(ordered, evidence.chosen[order], evidence.cohort)
+        whole = cls(ordered, chosen[order], cohort)
         return whole.keep(whole.lengths > 0)
 
     @property

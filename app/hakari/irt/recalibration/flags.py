@@ -9,14 +9,13 @@ from scipy.special import ndtri
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.irt.data import Bools, Floats, Ints
 from hakari.irt.models.logistic import Parameters
-from hakari.irt.recalibration.bayes_factors import flat_log_odds, likelier_keys
+from hakari.irt.recalibration.bayes_factors import flat_log_odds, needed_log_odds
 from hakari.irt.recalibration.evidence import Evidence, Sample, sums
+from hakari.irt.recalibration.keys import Rival, find_rivals
 from hakari.irt.recalibration.leave_one_out import LeftOut
 from hakari.irt.recalibration.screening import Screened
 from hakari.messages import Message
 
-# A larger bank has more chances of a false alarm, and needs odds of its number of items to 1.
-_LEAST_ODDS = 100
 _FLATTENED = 0.8
 # The chance that either test of drift flags anything at all in a sound bank.
 _FALSE_DRIFT = 0.025
@@ -28,29 +27,28 @@ _CUTS = np.array([1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 7 / 8, 15 / 16, 63 /
 
 @dataclass(frozen=True)
 class Flag:
-    """option, for a wrong key, is the one that looks right, from 0 in the author's order."""
+    """rival, for a wrong key, is the answer that looks right."""
 
     item: int
     kind: Literal["wrong_key", "drift", "no_discrimination"]
     detail: Message
-    option: int | None = None
+    rival: Rival | None = None
 
 
 def find_flags(
     evidence: Evidence, screened: Screened, left_out: LeftOut, b_sd: Floats, in_use: Parameters
 ) -> list[Flag]:
     """The worst fault that the answers show in each item. in_use is the set that will be live."""
-    sample = screened.sample
-    log_odds = np.log(max(_LEAST_ODDS, int(np.count_nonzero(sample.answers))))
-    flat = flat_log_odds(sample, left_out) > log_odds
+    sample, floors = screened.sample, screened.fit.parameters.c
+    flat = flat_log_odds(sample, left_out, floors) > needed_log_odds(sample)
     # The odds come from binned abilities, so the exact fit must agree.
     flat &= screened.fit.parameters.a < _FLATTENED * evidence.prior.a
     # Selection stops serving a weak item, so its teacher must be told.
     flat |= (in_use.a < WEAK_A) & (sample.answers > 0)
     flags = [
         *(
-            Flag(item, "wrong_key", _wrong_key_detail(option, share), option)
-            for item, option, share in likelier_keys(evidence, sample, left_out, log_odds)
+            Flag(rival.item, "wrong_key", rival.detail, rival)
+            for rival in find_rivals(evidence.listed, evidence.prior, floors, sample, left_out)
         ),
         *_undiscriminating(flat),
         *_drift_over_time(sample, left_out),
@@ -66,15 +64,6 @@ def _undiscriminating(items: Bools) -> list[Flag]:
         "little about ability. Check its key and its wording."
     )
     return [Flag(item, "no_discrimination", detail) for item in np.flatnonzero(items).tolist()]
-
-
-def _wrong_key_detail(option: int, share: float) -> Message:
-    return Message(
-        "The key may be wrong: option {option} behaves like the right answer, and {percent}% of "
-        "examinees chose it. Check the key.",
-        option=option + 1,
-        percent=round(100 * share),
-    )
 
 
 def _drift_over_time(sample: Sample, left_out: LeftOut) -> list[Flag]:

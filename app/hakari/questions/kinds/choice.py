@@ -137,6 +137,9 @@ class Options(Content):
     def mark_option(self, index: int) -> int:
         return self.mark({}, {"choice": [index]})
 
+    def key_for(self, answered: Json, *, as_well: bool = False) -> Json | None:
+        return None if as_well else {"options": [index + 1 for index in self.chosen(answered)]}
+
     def same_key(self, old: Content) -> bool:
         """The right options may have moved, or had a typo mended."""
         if old.kind != self.kind:
@@ -199,9 +202,8 @@ class Options(Content):
             return Problem("options", why)
         return problem
 
-    def key_to_form(self, suggested: int | None) -> Form:
-        right = [suggested] if suggested else [index + 1 for index in self.right_options]
-        return Form({"options": list(map(str, right))})
+    def key_to_form(self) -> Form:
+        return Form({"options": [str(index + 1) for index in self.right_options]})
 
     def key_from_form(self, form: Form) -> Json:
         return {"options": form.getlist("options")}
@@ -212,6 +214,10 @@ class Choice(Options):
     label = Message("Choose one")
     key_hint = Message("If you tick several, any one of them is right.")
     single_choice = True
+
+    @property
+    def possible_answers(self) -> list[Json]:
+        return [{"choice": [index]} for index in range(len(self.options))]
 
     @property
     def guess_chance(self) -> float:

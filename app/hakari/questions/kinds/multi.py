@@ -9,6 +9,7 @@ class Multi(Options):
     name = "multi"
     label = Message("Choose several")
     key_hint = Message("Only an answer with exactly these options is right.")
+    open_ended = True
 
     @property
     def guess_chance(self) -> float:

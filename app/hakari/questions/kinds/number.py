@@ -11,7 +11,14 @@ from hakari.errors import InvalidError
 from hakari.messages import Message
 from hakari.questions.content import Content, Form, Json
 from hakari.questions.kinds.typed import ANSWERS, KEYS, Key, Typed
-from hakari.questions.numbers import NumberKey, form_number, number_text, parse_key, parse_number
+from hakari.questions.numbers import (
+    PLUS_OR_MINUS,
+    NumberKey,
+    form_number,
+    number_text,
+    parse_key,
+    parse_number,
+)
 from hakari.questions.rules import Checking, number, rule
 
 _NOT_NEGATIVE = number(
@@ -84,6 +91,11 @@ class Number(Typed):
         except InvalidError:
             return False
         return any(abs(value - key.value) <= key.tolerance for key in self.number_keys)
+
+    def as_key(self, text: str) -> str:
+        """With the first key's own tolerance, if it has one."""
+        _, *own = PLUS_OR_MINUS.split(self.answers[0], maxsplit=1)
+        return " ± ".join([text, *map(str.strip, own)])
 
     def same_key(self, old: Content) -> bool:
         """By value, so 0.75 is the key 3/4."""

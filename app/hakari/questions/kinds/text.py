@@ -1,5 +1,6 @@
 """Typing a word or a phrase."""
 
+import re
 from collections.abc import Iterator
 
 from pydantic import Field, StrictBool
@@ -33,6 +34,9 @@ class Text(Typed):
 
     def is_right(self, text: str) -> bool:
         return any(typed_text.matches(text, key, **self.switches) for key in self.answers)
+
+    def as_key(self, text: str) -> str:
+        return re.sub("[*＊]", r"\\*", text) if self.wildcards else text
 
     def same_key(self, old: Content) -> bool:
         return isinstance(old, Text) and old._meanings() == self._meanings()

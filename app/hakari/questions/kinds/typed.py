@@ -51,6 +51,7 @@ ANSWERS = Field(
 class Typed(Content):
     fragments = Path(__file__).with_suffix(".html").read_text("utf-8")
     reply = TypedReply
+    open_ended = takes_variants = True
 
     answers: Annotated[list[Key], KEYS] = ANSWERS
 
@@ -88,6 +89,15 @@ class Typed(Content):
 
     def typed(self, answered: Json) -> str | None:
         return answered.get("text")
+
+    def as_key(self, text: str) -> str:
+        """What an examinee typed, written as a key that means just that."""
+        raise NotImplementedError
+
+    def key_for(self, answered: Json, *, as_well: bool = False) -> Json | None:
+        text = " ".join(answered.get("text", "").split())
+        kept = self.answers if as_well else []
+        return {"answers": [*kept, self.as_key(text)]} if text else None
 
     def corrected(self, key: Mapping[str, Any]) -> Json:
         if "options" in key:

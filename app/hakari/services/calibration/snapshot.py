@@ -1,18 +1,20 @@
 """A bank's stored data in the form that recalibration takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
-from hakari.irt.data import Ints, Responses
+from hakari.irt.data import Responses
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.models import Bank, BankItem, Cohort, ParameterSet, Revision
+from hakari.questions.content import Json
 from hakari.questions.item import Content
 from hakari.services.banks.answers import Answers, Sieve, count_once, read_steps
 from hakari.services.banks.parameter_sets import Entry, parameters_of, prior_of, read_entries
+from hakari.services.calibration.given_answers import list_answers, read_open_answers
 from hakari.services.items.reading import with_content
 
 
@@ -28,6 +30,7 @@ class Snapshot:
     codes: list[str]
     revisions: list[int]
     live: list[Entry]
+    named: list[list[Json]]  # the answers that the evidence lists
 
 
 def take_snapshot(database: Database, bank_id: str) -> Snapshot:
@@ -42,7 +45,7 @@ def take_snapshot(database: Database, bank_id: str) -> Snapshot:
         with database.reading() as session:
             stored = _Stored(session, bank_id)
         if stored.bank.marks_version == marks_version:
-            return _snapshot_of(stored, count_once(stored.sieve.sift(steps)))
+            return _snapshot_of(database, stored, stored.sieve.sift(steps))
 
 
 class _Stored:
@@ -54,7 +57,7 @@ class _Stored:
         query = with_content(select(BankItem, Revision.content)).where(BankItem.bank_id == bank_id)
         rows = session.execute(query.order_by(BankItem.pk)).all()
         self.items = [item for item, _ in rows]
-        self.contents = [content for _, content in rows]
+        self.contents = {item.pk: content for item, content in rows}
         self.entries = read_entries(session, self.live_set.id)
         in_order = select(Cohort.source_id).filter_by(bank_id=bank_id).order_by(Cohort.number)
         self.sources = list(session.scalars(in_order))
@@ -66,20 +69,21 @@ class _Stored:
         self.sieve = Sieve(session, bank_id)
 
 
-def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
+def _snapshot_of(database: Database, stored: _Stored, answers: Answers) -> Snapshot:
     bank, live_set, items, sources = stored.bank, stored.live_set, stored.items, stored.sources
-    contents = list(map(Content.model_validate, stored.contents))
+    contents = {pk: Content.model_validate(content) for pk, content in stored.contents.items()}
+    answers, texts = read_open_answers(database, answers, contents)
+    answers = count_once(_as_now_asked(stored, contents, answers))
+    chosen, listed, named = list_answers(answers, contents, texts)
     live = [stored.entries[item.pk] for item in items]
     item = np.searchsorted([item.pk for item in items], answers.item_pk).astype(np.int32)
-    chosen = _present_options(stored, contents, answers, item)
     _, first, person = np.unique(answers.person, return_index=True, return_inverse=True)
     marks = answers.marks.astype(np.int8)
     evidence = Evidence(
         responses=Responses(person.astype(np.int32), item, marks, len(first), len(items)),
         chosen=chosen,
-        n_options=np.array([len(c.option_texts) * c.single_choice for c in contents], int),
-        keys=[content.right_options for content in contents],
-        chance=np.array([content.guess_chance for content in contents], float),
+        listed=listed,
+        chance=np.array([content.guess_chance for content in contents.values()], float),
         prior=prior_of([item.prior for item in items]),
         measured=np.array([not item.prior["provisional"] for item in items], bool),
         live=parameters_of(live),
@@ -98,26 +102,16 @@ def _snapshot_of(stored: _Stored, answers: Answers) -> Snapshot:
         codes=[item.code for item in items],
         revisions=[item.revision for item in items],
         live=live,
+        named=named,
     )
 
 
-def _present_options(
-    stored: _Stored, contents: list[Content], answers: Answers, item: Ints
-) -> Ints:
-    """The option chosen in each answer, where it still means the same in the present wording."""
-    # The last column stands for −1, no option.
-    is_key = np.zeros(
-        (len(contents), max((len(c.option_texts) for c in contents), default=0) + 1), bool
-    )
-    for index, content in enumerate(contents):
-        is_key[index, content.right_options] = True
-    usable = np.array([content.single_choice for content in contents], bool)[item]
-    present = {row.pk: content for row, content in zip(stored.items, contents, strict=True)}
-    if reordered := [
+def _as_now_asked(stored: _Stored, contents: dict[int, Content], answers: Answers) -> Answers:
+    """What was chosen is unknown if it may mean something else in the present wording."""
+    reordered = [
         item_pk << 32 | number
         for item_pk, number, content in stored.earlier
-        if not present[item_pk].can_mark(Content.model_validate(content))
-    ]:
-        usable &= ~np.isin(answers.item_pk.astype(np.int64) << 32 | answers.revision, reordered)
-    chosen = np.where(usable, answers.chosen, -1)
-    return np.where(is_key[item, chosen] == answers.marks, chosen, -1)
+        if not contents[item_pk].can_mark(Content.model_validate(content))
+    ]
+    lost = np.isin(answers.item_pk.astype(np.int64) << 32 | answers.revision, reordered)
+    return replace(answers, chosen=np.where(lost, -1, answers.chosen))

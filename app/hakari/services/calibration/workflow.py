@@ -129,7 +129,8 @@ def _flags(
             item_pk=snapshot.item_pks[flag.item],
             kind=flag.kind,
             detail=flag.detail,
-            suggested_option=flag.option,
+            suggested=snapshot.named[flag.item][flag.rival.answer] if flag.rival else None,
+            key_is_right=bool(flag.rival and flag.rival.key_is_right),
             raised_at=now,
         )
         for flag in outcome.flags

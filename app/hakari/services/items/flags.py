@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.models import Bank, BankItem, Flag, new_id
+from hakari.questions.content import Content, Json
 from hakari.services.banks.parameter_sets import Entry
 
 
@@ -36,6 +37,16 @@ def open_flags(bank_id: str) -> Select[Flag]:
     return undecided.join(BankItem).where(BankItem.bank_id == bank_id)
 
 
+def suggested_key(flag: Flag, content: Content) -> Json | None:
+    """The correction that the flag proposes, as a NewKey's fields."""
+    return content.key_for(flag.suggested, as_well=flag.key_is_right) if flag.suggested else None
+
+
+def suggested_answer(session: Session, item: BankItem) -> Json | None:
+    flag = session.get(Flag, (item.pk, "wrong_key"))
+    return flag.suggested if flag else None
+
+
 def count_doubtful_keys(session: Session, bank_id: str) -> int:
     """Among the items in use."""
     doubtful = open_flags(bank_id).where(Flag.kind == "wrong_key", BankItem.retired_at.is_(None))
@@ -47,7 +58,8 @@ def replace(session: Session, bank: Bank, raised: Sequence[Flag]) -> None:
     fresh = {(flag.item_pk, flag.kind): flag for flag in raised}
     for old in session.scalars(select(Flag).join(BankItem).where(BankItem.bank_id == bank.id)):
         if again := fresh.pop((old.item_pk, old.kind), None):
-            old.detail, old.suggested_option = again.detail, again.suggested_option
+            old.detail, old.suggested = again.detail, again.suggested
+            old.key_is_right = again.key_is_right
         elif old.kind != "wrong_key" and old.dismissed_at is None:
             session.delete(old)
     session.add_all(fresh.values())

@@ -102,6 +102,11 @@ class Change:
         return self.pk is not None and "counts_from" in self.columns
 
     @property
+    def rearranges(self) -> bool:
+        """Whether an earlier answer, such as "option 3", may now mean another."""
+        return self.revised and not (self.before and self.draft.item.can_mark(self.before))
+
+    @property
     def clashes(self) -> bool:
         """Whether it came with the code of another question."""
         return self.replaces or (self.pk is None and self.before is not None)

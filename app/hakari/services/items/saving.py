@@ -233,6 +233,9 @@ def _apply(
     bank.stamp = new_id()
     if afresh := [{"pk": pk} for pk, change in changed if change.afresh]:
         session.connection().execute(delete(Flag).filter_by(item_pk=bindparam("pk")), afresh)
+    if moved := [{"item": pk} for pk, change in changed if change.rearranges]:
+        of_item = update(Flag).filter_by(item_pk=bindparam("item"))
+        session.connection().execute(of_item.values(suggested=None), moved)
     codes = [change.draft.item.code for _, change in changed if change.new_key]
     edits = [Message('The key of "{code}" was edited.', code=code) for code in codes]
     recording.record_all(session, "key", edits, user=user, bank_id=bank.id, now=now)

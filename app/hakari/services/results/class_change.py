@@ -65,8 +65,7 @@ def class_change(session: Session, bank_id: str, pairs: Sequence[tuple[int, int]
     evidence = Evidence(
         responses=Responses(person, item, marks, len(pks), len(items)),
         chosen=np.full(len(item), -1),
-        n_options=np.zeros(len(items), int),
-        keys=[],
+        listed=[],
         chance=np.zeros(len(items)),
         prior=prior_of(given),
         measured=~np.array(is_guess, bool),

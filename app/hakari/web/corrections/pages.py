@@ -1,6 +1,7 @@
 """Correcting a question's key: choose, preview, confirm."""
 
-from typing import Any
+from datetime import datetime
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
@@ -8,12 +9,13 @@ from sqlalchemy.orm import Session
 from hakari.errors import ConflictError, HakariError, InvalidError, Problem
 from hakari.messages import Message
 from hakari.models import BankItem, User
-from hakari.questions.content import Form
+from hakari.questions.content import Content, Form
 from hakari.services.attempts.caches import get_rendered
 from hakari.services.banks import banks
 from hakari.services.corrections.keys import Effect, correct_key, preview
 from hakari.services.corrections.planning import NewKey
 from hakari.services.fields import parse
+from hakari.services.items import flags
 from hakari.services.items.reading import get_item
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now
@@ -29,24 +31,42 @@ _SWITCHES = ("reach_back", "keep_imported_marks")
 
 @router.get("")
 def choose(
-    bank_id: str, item_id: str, request: Request, db: Db, me: Staff, option: int | None = None
+    bank_id: str,
+    item_id: str,
+    request: Request,
+    db: Db,
+    me: Staff,
+    now: Now,
+    suggested: Literal["replace", "add"] | None = None,
 ) -> Response:
-    """option is the one that a flag suggests, counted from 1."""
-    return _page(request, db, bank_id, item_id, me, suggested=option)
+    """With suggested, it previews the answer that a flag names: as the key, or added to it."""
+    with db.reading() as session:
+        item = get_item(session, banks.get_managed_bank(session, bank_id, me), item_id)
+        content, answer = _content(session, item), flags.suggested_answer(session, item)
+    if not (suggested and answer and (key := content.key_for(answer, as_well=suggested == "add"))):
+        return _page(request, db, bank_id, item_id, me)
+    form = Content.model_validate(content.corrected(key)).key_to_form()
+    form |= {"revision": str(item.revision), "reach_back": "on"}
+    return _preview(request, db, bank_id, item_id, me, form, now)
 
 
 @router.post("/preview")
 def show_effect(
     bank_id: str, item_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now
 ) -> Response:
-    sent = text_values(form)
+    return _preview(request, db, bank_id, item_id, me, text_values(form), now)
+
+
+def _preview(
+    request: Request, db: Db, bank_id: str, item_id: str, me: User, sent: Form, now: datetime
+) -> Response:
     try:
         with db.reading() as session:
             item = get_item(session, banks.get_managed_bank(session, bank_id, me), item_id)
             effect = preview(session, item, _new_key(session, item, sent), _NAMED, user=me, now=now)
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, item_id, me, sent=sent, error=error)
-    previewed = [(name, value) for name, value in form.multi_items() if name not in _OF_EVERY_FORM]
+    previewed = [pair for pair in sent.items(multi=True) if pair[0] not in _OF_EVERY_FORM]
     return _page(request, db, bank_id, item_id, me, sent=sent, effect=effect, previewed=previewed)
 
 
@@ -68,8 +88,12 @@ def correct(
     return done(request, f"/banks/{bank_id}/items/{item_id}", corrected)
 
 
+def _content(session: Session, item: BankItem) -> Content:
+    return get_rendered(session.connection(), item.bank_id, item.pk, item.revision).content
+
+
 def _new_key(session: Session, item: BankItem, form: Form) -> NewKey:
-    content = get_rendered(session.connection(), item.bank_id, item.pk, item.revision).content
+    content = _content(session, item)
     sent = {name: name in form for name in _SWITCHES} | content.key_from_form(form)
     sent |= {"revision": form.get("revision") or None, "explanation": form.get("explanation")}
     return parse(NewKey, sent)
@@ -82,7 +106,6 @@ def _page(
     item_id: str,
     me: User,
     *,
-    suggested: int | None = None,
     sent: Form | None = None,
     error: HakariError | None = None,
     effect: Effect | None = None,
@@ -92,9 +115,7 @@ def _page(
         bank = banks.get_managed_bank(session, bank_id, me)
         item = get_item(session, bank, item_id)
         wording = get_rendered(session.connection(), bank.id, item.pk, item.revision)
-    content = wording.content
-    if suggested is not None and not 1 <= suggested <= len(content.option_texts):
-        suggested = None
+        suggested = flags.suggested_answer(session, item)
     if error:  # the form has one field for a whole list, such as the answers
         error.problems = [Problem(p.where.partition("[")[0], p.why) for p in error.problems]
     return page(
@@ -105,7 +126,7 @@ def _page(
         item=item,
         wording=wording,
         suggested=suggested,
-        key=sent or content.key_to_form(suggested) | {"reach_back": "on"},
+        key=sent or wording.content.key_to_form() | {"reach_back": "on"},
         effect=effect,
         previewed=previewed,
     )

@@ -1,9 +1,10 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Header, Query, Response
-from pydantic import BaseModel, SkipValidation
+from pydantic import BaseModel, Field, SkipValidation
 
-from hakari.questions.item import FlatItem, parse_item, parse_items
+from hakari.models import Flag
+from hakari.questions.item import FlatItem, Item, parse_item, parse_items
 from hakari.services.banks import banks
 from hakari.services.fields import Input
 from hakari.services.items import editing, flags, planning, reading, saving
@@ -30,7 +31,14 @@ EXAMPLES = [
 class FlagOut(BaseModel):
     kind: str
     detail: str
-    suggested_option: int | None  # counts from 1, in the author's order
+    suggested_option: int | None = Field(
+        description="The one option that looks right, from 1 in the author's order."
+    )
+    suggested_answer: str | None = Field(description="The typed answer that looks right.")
+    suggested_key: dict[str, Any] | None = Field(
+        description="On any kind, the body to POST to the item's `key` to follow the suggestion.",
+        examples=[{"answers": ["colour", "color"]}],
+    )
 
 
 class ItemOut(FlatItem):  # type: ignore[misc]
@@ -48,22 +56,24 @@ class ItemChange(Input):
     retired: bool
 
 
+def _flag_out(flag: Flag, item: Item) -> FlagOut:
+    chosen = item.chosen(flag.suggested or {})
+    return FlagOut(
+        kind=flag.kind,
+        detail=flag.detail,
+        suggested_option=chosen[0] + 1 if chosen and item.single_choice else None,
+        suggested_answer=item.typed(flag.suggested or {}),
+        suggested_key=flags.suggested_key(flag, item),
+    )
+
+
 def item_out(record: reading.ItemRecord) -> ItemOut:
     return ItemOut(
         **dict(record.item),
         id=record.row.id,
         revision=record.row.revision,
         answer_count=record.answer_count,
-        flags=[
-            FlagOut(
-                kind=flag.kind,
-                detail=flag.detail,
-                suggested_option=None
-                if flag.suggested_option is None
-                else flag.suggested_option + 1,
-            )
-            for flag in record.flags
-        ],
+        flags=[_flag_out(flag, record.item) for flag in record.flags],
         resting=record.resting,
         retired=record.row.retired_at is not None,
     )

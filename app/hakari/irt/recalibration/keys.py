@@ -1,0 +1,131 @@
+"""Finds a wrong key: an answer that is marked wrong, and behaves like the right one.
+
+An item's answers fall in three classes: the key, one rival answer, and the rest. Four accounts of
+them are compared by their marginal likelihoods:
+
+- sound: the key follows a curve, and the rival is a fixed share of the wrong answers
+- misconception: the key follows a curve, and the rival draws the abler of those who are wrong
+- wrong key: the rival follows a curve, and the key is a fixed share of the other answers
+- incomplete key: the key and the rival follow one curve together, in fixed shares
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaln
+
+from hakari.irt.data import Floats, Prior
+from hakari.irt.priors import GENERIC_B_SD, PROVISIONAL_A
+from hakari.irt.recalibration.bayes_factors import (
+    binned,
+    capped,
+    log_marginal,
+    log_weights,
+    needed_log_odds,
+)
+from hakari.irt.recalibration.evidence import AnswerList, Sample
+from hakari.irt.recalibration.leave_one_out import LeftOut
+from hakari.messages import Message
+
+# An answer is named only if this many gave it, so that it tells nothing about one examinee.
+FEWEST_GIVERS = 3
+FEWEST_ANSWERS = 10
+# However well b was measured, it may be this far off for the examinees here.
+_LEAST_B_SD = 0.4
+# The Dirichlet weight of each distractor: some draw several times as many as others.
+_EVENNESS = 3.0
+# The same for open answers. Hardly anybody gives a key that is wrong.
+_OPEN_WEIGHTS = (0.15, 1.0, 2.0)
+# The log odds by which a wrong key and an incomplete one must beat a misconception.
+_OVER_MISCONCEPTION = np.array([[0.0], [1.5]])
+
+
+@dataclass(frozen=True)
+class Rival:
+    """answer is an index into the item's list. With key_is_right, both look right."""
+
+    item: int
+    answer: int
+    key_is_right: bool
+    detail: Message
+
+
+def find_rivals(
+    listed: Sequence[AnswerList], prior: Prior, floors: Floats, sample: Sample, left_out: LeftOut
+) -> Iterator[Rival]:
+    """At most one for an item. floors is each item's c."""
+    item, log_odds = sample.responses.item, needed_log_odds(sample)
+    sizes = np.array([len(one.names) + one.open_ended for one in listed], int)
+    known = (sample.chosen >= 0) & (sample.chosen < sizes[item])
+    first_row = np.concatenate([[0], np.cumsum(sizes)])
+    table = binned(first_row[item] + sample.chosen, first_row[-1], left_out, known)
+    for index in np.flatnonzero(np.bincount(item[known]) >= FEWEST_ANSWERS).tolist():
+        answers, counts = listed[index], table[first_row[index] : first_row[index + 1]]
+        given = counts.sum(axis=1)
+        common = np.flatnonzero(given[: len(answers.names)].round() >= FEWEST_GIVERS).tolist()
+        rivals = [one for one in common if one not in answers.right]
+        if not rivals or not answers.right:
+            continue
+        weights = log_weights(prior.a[index], prior.b[index], max(prior.b_sd[index], _LEAST_B_SD))
+        sound, misconception, faults = _accounts(
+            answers, capped(counts), rivals, weights, floors[index]
+        )
+        odds = faults - sound
+        odds[faults - misconception < _OVER_MISCONCEPTION[: len(faults)]] = -np.inf
+        if odds.max() > log_odds:
+            key_is_right, best = divmod(int(odds.argmax()), len(rivals))
+            rival = rivals[best]
+            detail = _detail(answers.names[rival], given[rival] / given.sum(), bool(key_is_right))
+            yield Rival(index, rival, bool(key_is_right), detail)
+
+
+def _accounts(
+    answers: AnswerList, counts: Floats, rivals: list[int], weights: Floats, floor: float
+) -> tuple[Floats, Floats, Floats]:
+    """Log marginal likelihoods, each (n_rivals,): sound, misconception, and a row for each fault.
+
+    counts is (n_answers, n_bins), and weights is the prior on the right answer's curve.
+    """
+    key, rival = counts[list(answers.right)].sum(axis=0, keepdims=True), counts[rivals]
+    rest = (counts.sum(axis=0) - key - rival).clip(0)
+    on_key, on_rival, on_rest = _OPEN_WEIGHTS
+    if not answers.open_ended:
+        others = len(counts) - len(answers.right) - 1
+        on_key, on_rival, on_rest = _EVENNESS * np.array([len(answers.right), 1, max(others, 1e-9)])
+
+    keyed = log_marginal(key, rival[:1] + rest[:1], weights, floor)
+    sound = keyed + _log_split(rival, rest, on_rival, on_rest)
+    any_curve = log_weights(PROVISIONAL_A, 0.0, GENERIC_B_SD)
+    misconception = keyed + log_marginal(rival, rest, any_curve, 0.0)
+    faults = [
+        log_marginal(rival, key + rest, weights, floor) + _log_split(key, rest, on_key, on_rest)
+    ]
+    if answers.extendable:
+        faults.append(
+            log_marginal(key + rival, rest, weights, floor) + _log_split(key, rival, 2, 2)
+        )
+    return sound, misconception, np.array(faults)
+
+
+def _log_split(first: Floats, second: Floats, on_first: float, on_second: float) -> Floats:
+    """The beta-binomial log chance of how answers divide in two, whatever their givers' ability."""
+    after = betaln(first.sum(axis=1) + on_first, second.sum(axis=1) + on_second)
+    chance: Floats = after - betaln(on_first, on_second)
+    return chance
+
+
+def _detail(answer: Message, share: float, key_is_right: bool) -> Message:
+    if key_is_right:
+        return Message(
+            "The key may be incomplete: {answer} behaves like a right answer too, and {percent}% "
+            "of examinees gave it. Check whether it should count.",
+            answer=answer,
+            percent=round(100 * share),
+        )
+    return Message(
+        "The key may be wrong: {answer} behaves like the right answer, and {percent}% of "
+        "examinees gave it. Check the key.",
+        answer=answer,
+        percent=round(100 * share),
+    )

@@ -1,0 +1,120 @@
+"""What was answered to each item, sorted into its different answers for the test of its key."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from sqlalchemy import Text, bindparam, cast, func, select
+
+from hakari.db.database import Database
+from hakari.irt.data import Bools, Ints
+from hakari.irt.recalibration.evidence import AnswerList
+from hakari.irt.recalibration.keys import FEWEST_ANSWERS, FEWEST_GIVERS
+from hakari.models import Step
+from hakari.questions.content import Content, Json
+from hakari.services.banks.answers import Answers
+
+# Of an item with open answers, this many of the latest are read, the commonest wordings among
+# them are compared, and a few wrong answers are listed.
+_MOST_READ = 400
+_MOST_WORDINGS = 20
+_MOST_LISTED = 3
+_LATEST = select(
+    func.aggregate_strings(cast(Step.attempt_pk, Text), " "),
+    func.aggregate_strings(cast(Step.answer, Text), "\n"),  # JSON holds no raw line break
+).where(Step.item_pk == bindparam("item_pk"), Step.counted, Step.attempt_pk >= bindparam("first"))
+
+
+def read_open_answers(
+    database: Database, answers: Answers, contents: dict[int, Content]
+) -> tuple[Answers, dict[int, list[str]]]:
+    """For open-ended items, chosen becomes an index into the item's stored JSON texts.
+
+    contents and the texts are by the item's pk.
+    """
+    chosen, texts = answers.chosen.copy(), {}
+    for pk, rows in _open_items(answers, contents):
+        chosen[rows] = -1
+        rows = rows[answers.person[rows] > 0]  # an imported file has only their marks
+        if len(rows) < FEWEST_ANSWERS:
+            continue
+        rows = rows[np.argsort(answers.person[rows])[-_MOST_READ:]]
+        attempts = answers.person[rows].tolist()
+        with database.reading() as session:
+            pks, stored = session.execute(_LATEST, {"item_pk": pk, "first": attempts[0]}).one()
+        if not pks:
+            continue
+        text_of = dict(zip(map(int, pks.split()), stored.split("\n"), strict=True))
+        index = {"{}": -1}  # "I don't know"
+        chosen[rows] = [
+            index.setdefault(text_of.get(one, "{}"), len(index) - 1) for one in attempts
+        ]
+        texts[pk] = list(index)[1:]
+    return replace(answers, chosen=chosen), texts
+
+
+def list_answers(
+    answers: Answers, contents: dict[int, Content], texts: dict[int, list[str]]
+) -> tuple[Ints, list[AnswerList], list[list[Json]]]:
+    """Each answer's index in its item's list, the lists, and the answers that they name.
+
+    An answer whose mark the present key would not give is left unknown.
+    """
+    chosen = np.full(len(answers.chosen), -1)
+    listed = {pk: AnswerList() for pk in contents}
+    named: dict[int, list[Json]] = {pk: [] for pk in contents}
+    for pk, rows in _by_item(answers, answers.chosen >= 0):
+        content, given = contents[pk], answers.chosen[rows]
+        is_right = answers.marks[rows] == content.max_marks
+        named[pk], right = content.possible_answers, content.right_options
+        if content.open_ended:
+            named[pk], given = _sort_wordings(content, texts[pk], given, is_right)
+            right = [0]
+        chosen[rows] = np.where(np.isin(given, right) == is_right, given, -1)
+        names = [content.answer_name(one) for one in named[pk]]
+        listed[pk] = AnswerList(names, right, content.open_ended, content.takes_variants)
+    return chosen, list(listed.values()), list(named.values())
+
+
+def _sort_wordings(
+    content: Content, texts: Sequence[str], given: Ints, is_right: Bools
+) -> tuple[list[Json], Ints]:
+    """The listed answers, of which the first stands for the key, and the index of each given one.
+
+    A wording is the same answer as a commoner one if it would be right with that as the key.
+    """
+    counts = np.bincount(given)
+    commonest = np.argsort(-counts, kind="stable")[: min(_MOST_WORDINGS, np.count_nonzero(counts))]
+    unsorted = {index: json.loads(texts[index]) for index in commonest.tolist()}
+    listed: list[Json] = []
+    place = np.full(len(counts), -1)
+    place[given[is_right]] = 0
+
+    def take(key: Content, answer: Json) -> None:
+        for index in [index for index, one in unsorted.items() if key.accepts(one)]:
+            place[index] = len(listed)
+            del unsorted[index]
+        listed.append(answer)
+
+    place[commonest] = -1
+    take(content, {})
+    for index in commonest[counts[commonest] >= FEWEST_GIVERS].tolist():
+        if index in unsorted and len(listed) <= _MOST_LISTED:
+            answer = unsorted[index]
+            if key := content.key_for(answer):
+                take(Content.model_validate(content.corrected(key)), answer)
+    return listed, np.where(place < 0, len(listed), place)[given]
+
+
+def _open_items(answers: Answers, contents: dict[int, Content]) -> Iterator[tuple[int, Ints]]:
+    pks = [pk for pk, content in contents.items() if content.open_ended]
+    return _by_item(answers, np.isin(answers.item_pk, pks))
+
+
+def _by_item(answers: Answers, among: Bools) -> Iterator[tuple[int, Ints]]:
+    """Each item's pk, with the rows of its answers."""
+    rows = np.flatnonzero(among)
+    rows = rows[np.argsort(answers.item_pk[rows])]
+    pks, starts = np.unique(answers.item_pk[rows], return_index=True)
+    return zip(pks.tolist(), np.split(rows, starts)[1:], strict=True)
