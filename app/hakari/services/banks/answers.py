@@ -116,7 +116,7 @@ class Sieve:
     def __init__(self, session: Session, bank_id: str) -> None:
         items = select(BankItem.pk, BankItem.counts_from).filter_by(bank_id=bank_id)
         rows = session.execute(items.order_by(BankItem.pk)).all()
-        self._item_pks, self._counts_from = np.array(rows, np.int32).reshape(-1, 2).T
+        self._item_pks, self._counts_from = np.array(list(map(tuple, rows)), np.int32).reshape(-1, 2).T
         on_a_roster = (
             select(Attempt.pk, func.min(Attempt.pk).over(partition_by=Attempt.examinee_id))
             .join(Test)

@@ -23,7 +23,8 @@ def class_change(session: Session, bank_id: str, pairs: Sequence[tuple[int, int]
 
     Unscored questions count here, and so do those that someone had met before: both can link.
     """
-    items = session.scalars(select(BankItem).filter_by(bank_id=bank_id).order_by(BankItem.pk)).all()
+    of_bank = select(BankItem.pk, BankItem.counts_from, BankItem.prior).filter_by(bank_id=bank_id)
+    items = session.execute(of_bank.order_by(BankItem.pk)).all()
     item_pks = np.array([item.pk for item in items])
     steps = load_steps(session, [pk for pair in pairs for pk in pair])
     attempt = np.array(steps.attempt_pks)[steps.person]
