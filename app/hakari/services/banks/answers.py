@@ -13,25 +13,28 @@ from hakari.models import Attempt, BankItem, ImportedAnswers, ResponseImport, St
 
 _BATCH_SIZE = 1000
 _FEWEST_OF_A_TEST = 100
-_theirs = aliased(Attempt)
-_first = select(func.min(_theirs.pk)).where(_theirs.test_id == Attempt.test_id)
-_FIRST_ATTEMPT = case(
-    (Attempt.same_browser.is_(True), 0),
-    (
-        Attempt.examinee_id.is_(None),
-        _first.where(
-            _theirs.name_key == Attempt.name_key, _theirs.examinee_id.is_(None)
-        ).scalar_subquery(),
-    ),
-    else_=_first.where(_theirs.examinee_id == Attempt.examinee_id).scalar_subquery(),
-)
-_batch = (
-    select(Attempt.pk, Attempt.cohort, _FIRST_ATTEMPT.label("examinee"))
+_batch_of_test = (
+    select(Attempt.pk)
     .where(Attempt.test_id == bindparam("test_id"), Attempt.pk > bindparam("after"))
     .order_by(Attempt.pk)
     .limit(_BATCH_SIZE)
-    .subquery()
 )
+_theirs = aliased(Attempt)
+_first_under_name = select(func.min(_theirs.pk)).where(
+    _theirs.test_id == Attempt.test_id,
+    _theirs.name_key == Attempt.name_key,
+    _theirs.examinee_id.is_(None),
+)
+# Without + "", SQLite scans the whole test instead of using the index of examinees.
+_first_with_code = select(func.min(_theirs.pk)).where(
+    _theirs.test_id + "" == Attempt.test_id, _theirs.examinee_id == Attempt.examinee_id
+)
+_EXAMINEE = case(
+    (Attempt.same_browser.is_(True), 0),
+    (Attempt.examinee_id.is_(None), _first_under_name.scalar_subquery()),
+    else_=_first_with_code.scalar_subquery(),
+)
+_batch = _batch_of_test.add_columns(Attempt.cohort, _EXAMINEE.label("examinee")).subquery()
 _COLUMNS = (
     Step.attempt_pk,
     Step.item_pk,
@@ -40,7 +43,7 @@ _COLUMNS = (
     + func.coalesce(Step.chosen + 1, 0),
     cast(_batch.c.pk - _batch.c.examinee, BigInteger) * 2**30 + func.coalesce(_batch.c.cohort, 0),
 )
-_END_OF_BATCH = select(func.max(_batch.c.pk))
+_END_OF_BATCH = select(func.max(_batch_of_test.subquery().c.pk))
 # Each column comes as one text: making a Python row of each answer takes as long as the fit.
 _ANSWERS_OF_BATCH = (
     select(*(func.aggregate_strings(cast(column, Text), " ") for column in _COLUMNS))
@@ -116,7 +119,9 @@ class Sieve:
     def __init__(self, session: Session, bank_id: str) -> None:
         items = select(BankItem.pk, BankItem.counts_from).filter_by(bank_id=bank_id)
         rows = session.execute(items.order_by(BankItem.pk)).all()
-        self._item_pks, self._counts_from = np.array(list(map(tuple, rows)), np.int32).reshape(-1, 2).T
+        self._item_pks, self._counts_from = (
+            np.array(list(map(tuple, rows)), np.int32).reshape(-1, 2).T
+        )
         on_a_roster = (
             select(Attempt.pk, func.min(Attempt.pk).over(partition_by=Attempt.examinee_id))
             .join(Test)
