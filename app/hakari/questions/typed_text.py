@@ -13,22 +13,29 @@ _WILDCARD = re.compile(r"(?<!\\)[*＊]")
 _LOOKALIKES = str.maketrans(
     {
         **dict.fromkeys("‘’‚‛´ʼʻ′", "'"),
-        **dict.fromkeys("“”„«»″「」", '"'),
+        **dict.fromkeys("“”„«»″「」『』", '"'),
         **dict.fromkeys("−‐‑‒–—―", "-"),
         **dict.fromkeys("×·⋅∗", "*"),
         **dict.fromkeys("⁄∕÷", "/"),
         **dict.fromkeys("º˚", "°"),
-        **dict.fromkeys("≤≦", "<="),
-        **dict.fromkeys("≥≧", ">="),
+        **dict.fromkeys("≤≦⩽", "<="),
+        **dict.fromkeys("≥≧⩾", ">="),
         **{"。": ".", "、": ",", "〜": "~", "→": "->", "œ": "oe", "Œ": "Oe"},
+        **{"∶": ":", "±": "+/-", "゛": "\u3099", "゜": "\u309a", "\N{ARABIC TATWEEL}": ""},
     }
 )
 _LOOKALIKES_IN_PLACE = [
     (re.compile(r"(?<=\w)`(?=\w)"), "'"),
+    (re.compile(r"''"), '"'),
+    (re.compile(r"(?<=[\w)])\*\*(?=[\w(-])"), "^"),
+    (re.compile(r"(?<=[ァ-ヺ]) ?-(?! ?[0-9a-zA-Z])"), "ー"),  # a dash for the long vowel mark
     (re.compile(r"(?<![ぁ-ヿ])ー(?![ぁ-ヿ])"), "-"),  # the minus key of a Japanese keyboard
     (re.compile(r"(?<=\d) ?~ ?(?=\d)"), "-"),
     (re.compile(r"(?<=[ァ-ー])[・=](?=[ァ-ー])"), " "),  # between the parts of a foreign name
 ]
+_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
+# Keyboards lack these signs. What stands in for one has other meanings too, so only keys get it.
+_STAND_INS = str.maketrans({"×": "x", "≠": "!="})
 _LOWERED = re.compile("[₀-₎ₐ-ₜᵢ]+")
 _BASE = re.compile("(?<=[0-9])(?=[₀-₉])")  # 101₂ is not 1012
 _NO_POWER = re.compile(r"\d*[+-]|st|nd|rd|th|e|er|re")  # an ion's charge, or an ordinal's ending
@@ -42,7 +49,9 @@ _IDLE_CARET = re.compile(
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 _FULL_STOP = re.compile(r"(?<=[^.\s\0]) ?[.।۔]$")
 # After a digit or a lone letter, ! is a factorial.
-_END_MARK = re.compile(r"(?:(?<=[^\W\d]{2})|(?<=[\u2e80-\u9fff])) ?[!?]+$|(?<=\w) ?,$")
+_END_MARK = re.compile(
+    r"(?:(?<=[^\W\d]{2})|(?<=[\u2e80-\u9fff])) ?[!?.]+$|(?<=[\w)]) ?[,;]$|^[¿¡](?=\w)"
+)
 _ABBREVIATION = re.compile(r"(?:\b[a-z]\.){2,}(?:[a-z]\b)?|\b[a-z]{1,3}\.(?= [^\W\d])")
 _QUOTED = re.compile(r"""(["'])(.+)\1""")
 
@@ -54,6 +63,8 @@ def is_blank(text: str) -> bool:
 def matches(text: str, key: str, *, case_sensitive: bool, wildcards: bool) -> bool:
     typed = _fold(text, case_sensitive)
     readings = {typed, bare := _FULL_STOP.sub("", typed), _END_MARK.sub("", typed)}
+    if _LOWERED.search(text):
+        readings.add(_fold(_with_underscores(text), case_sensitive))
     if not case_sensitive:
         quoted = _QUOTED.fullmatch(bare)
         readings.update(_without_stops(quoted[2].strip() if quoted else typed))
@@ -72,7 +83,7 @@ def meaning(key: str, *, case_sensitive: bool, wildcards: bool = False) -> str:
 @lru_cache(4096)
 def _spellings(key: str, case_sensitive: bool, wildcards: bool) -> list[str]:
     """The plainest is last."""
-    written = [_LOWERED.sub(r"_{\g<0>}", key), key]
+    written = [key.translate(_STAND_INS), _with_underscores(key), key]
     if any(find_formulas(key, "plain")):
         linear = plain_text(key, "plain")
         written += [linear, linear.replace("_", "")]
@@ -81,6 +92,10 @@ def _spellings(key: str, case_sensitive: bool, wildcards: bool) -> list[str]:
     folded = [_fold(one, case_sensitive) for one in written]
     # A key whose capitals matter may be a sentence to punctuate, so its full stop matters too.
     return folded if case_sensitive else [each for one in folded for each in _without_stops(one)]
+
+
+def _with_underscores(text: str) -> str:
+    return _LOWERED.sub(r"_{\g<0>}", text)
 
 
 def _without_stops(text: str) -> list[str]:
@@ -95,6 +110,7 @@ def _fold(text: str, case_sensitive: bool) -> str:
         text = _BASE.sub("_", VULGAR_FRACTION.sub(" ", INVISIBLE.sub("", text)))
         text = RAISED.sub(_power, text).translate(_LOOKALIKES)
         text = normal("NFKC", text).translate(_LOOKALIKES)
+        text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     if not case_sensitive:
         text = normal("NFKC", text.replace("İ", "i").casefold())  # folding can decompose a letter
     text = " ".join(text.split())
