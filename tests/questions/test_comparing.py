@@ -117,7 +117,7 @@ def test_an_option_that_looks_like_the_right_one_is_right_too(options):
         (choice("=a|=b"), ["options"]),
         (typed("text", "ok", "$3x^2$", r"\frac{1}{2}"), ["answers[1]", "answers[2]"]),
         (typed("text", "*", wildcards=True), ["answers[0]"]),
-        (choice("=$x^3 $|$ 2x + 1 $", "$ x^3 $"), ["stem", "options[0].text", "options[1].text"]),
+        (choice("=$x^3 $|$ 2x + 1 $", "$ x^3$"), ["stem", "options[0].text"]),
         (choice("=a|b", "Expand $x^2 now", explanation=r"\sqrt{2}"), ["stem", "explanation"]),
         (choice("=a|b", "<p>$x^2$</p>", text_format="html"), ["stem"]),
         (

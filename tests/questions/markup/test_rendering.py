@@ -21,6 +21,9 @@ AS_TYPED = [
         "$5-$6",
         "5$ or 6$",
         "5$/6$",
+        "$ 5 y $ 6",
+        "5 $ y 6 $",
+        "Pay in $ with a card or in $",
         "f[x](y)",
         "f[x]()",
         "[1]: note",
@@ -256,3 +259,11 @@ def test_no_mixture_of_syntax_gives_active_content(text_format):
         html = render(text, text_format)
         Audit().feed(html)
         assert text_faults(text, text_format) or "broken-formula" not in html
+
+
+@pytest.mark.parametrize("text_format", ["markdown", "plain"])
+@pytest.mark.parametrize("latex", ["x^3", "x", "2x + 1", r"\frac{1}{2} \text{ litre}", "10^3"])
+def test_a_formula_may_have_spaces_inside_its_dollar_signs(latex, text_format):
+    spaced = render(f"Is $ {latex} $ odd, or $ y $?", text_format)
+    assert spaced == render(f"Is ${latex}$ odd, or $y$?", text_format)
+    assert spaced.count("<math>") == 2

@@ -227,9 +227,9 @@ def test_nobody_is_said_to_have_chosen_an_option_that_they_never_saw(teacher):
 
 
 def test_a_probable_slip_is_taken_with_a_warning(teacher):
-    sent = [choice_item("x", stem="Expand $ x^3 $", b=0)]
+    sent = [choice_item("x", stem="Expand $x^3 $", b=0)]
     [warning] = teacher.post(f"/banks/{teacher.bank([])}/items", sent)["warnings"]
-    assert warning.startswith('x: Examinees would see "$ x^3 $"')
+    assert warning.startswith('x: Examinees would see "$x^3 $"')
 
 
 def test_the_same_key_marks_again_what_older_rules_marked_wrong(teacher, monkeypatch):

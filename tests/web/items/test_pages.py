@@ -243,7 +243,7 @@ def test_a_japanese_page_gives_japanese_headings(pages, teacher, path):
         ({"right-2": "on"}, "options"),
         ({"option-3": "right"}, "option-3"),
         ({"kind": "text", "answers": "$3x^2$"}, "answers"),
-        ({"stem": "Expand $ x^3 $"}, "stem"),
+        ({"stem": "Expand $x^3 $"}, "stem"),
     ],
 )
 def test_the_editor_asks_once_about_a_probable_slip(pages, teacher, typed, field):

@@ -46,6 +46,10 @@ BRACKETED_FORMULA = (
 DOLLAR_FORMULA = (
     r"\$(?:(?=[\\^_])(?P<latex>)|(?<![0-9]\$))"
     r"(?P<dollar>(?!\s)(?:[^\\$\n`]|\\[\s\S]|\n(?!\s*\n))++)(?<!\s)\$(?(latex)|(?![0-9]))"
+    # With a space inside both marks, a formula has a variable or a command, and no words.
+    r"|\$(?<![0-9]\$)(?<![0-9] \$) (?=[^$\n]{0,200}?(?:[\^\\]|(?<![a-zA-Z])[a-zA-Z](?![a-zA-Z])))"
+    r"(?P<spaced>(?:\\(?:text\{[^{}$]*+\}|[a-zA-Z]++)|(?![^\W\d]{3})[^$\n`]){1,200}+)(?<= )\$"
+    r"(?! ?[0-9])"
 )
 
 _CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True, macros=_MACROS)

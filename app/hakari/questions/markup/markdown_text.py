@@ -23,7 +23,7 @@ from hakari.questions.markup.sources import is_own_image
 MAX_NESTING = 40
 
 _FORMULA = f"{BRACKETED_FORMULA}|{DOLLAR_FORMULA}"
-_FORMULA_GROUPS = ("display", "bracket", "paren", "dollar")
+_FORMULA_GROUPS = ("display", "bracket", "paren", "dollar", "spaced")
 _FENCE = r"^[ \t>]*+(?P<fence>`{3,}+(?!.*`)|~{3,}+)[\s\S]*?(?:^[ \t>]*+(?P=fence)|\Z)"
 _CODE = r"(?P<ticks>`++)(?:(?:[^`\n]|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++)++(?P=ticks))?"
 _IMAGE = (
