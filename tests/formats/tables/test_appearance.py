@@ -152,3 +152,17 @@ def test_a_picture_that_cannot_be_taken_skips_its_question(draw, skipped):
     file = read_items(workbook(ROWS, draw), "q.xlsx")
     assert [one.where for one in file.skipped] == [f"row {row}" for row in skipped]
     assert (len(file.items), file.errors) == (3 - len(skipped), [])
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "ods", "xls"])
+def test_an_underlined_word_stays_underlined(ending):
+    """LibreOffice saved the other two from the XLSX."""
+    file = read_items((FIXTURES / f"emphasis.{ending}").read_bytes(), f"q.{ending}")
+    word, stress, marked_key, whole = file.items
+    assert word.stem == r"<p>Is \(x^2\) &lt; 5 <u>well</u> put, or <i><b>not</b></i>?</p>"
+    assert (word.text_format, word.right_options) == ("html", stress.right_options)
+    assert stress.option_texts == ["<u>re</u>cord", "re<u>cord</u>"]
+    assert (marked_key.option_texts, whole.stem) == (["in Rome", "in Oslo"], "Is H₂O wet?")
+    assert marked_key.text_format == whole.text_format == "plain"
+    assert [one.where for one in file.notes if "give the key away" in one.why] == ["row 4"]
+    assert len(file.notes) == 1

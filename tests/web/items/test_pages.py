@@ -286,3 +286,12 @@ def test_the_preview_shows_a_half_typed_number_key(teacher, pages_of, tolerance)
     sent = {"kind": "number", "stem": "Half?", "answers": "1/2\r\n3/", "tolerance": tolerance}
     shown = pages_of(teacher).post(f"/banks/{teacher.bank([])}/editor/preview", sent).text
     assert "<bdi>1/2" in shown and "<bdi>3/" in shown
+
+
+def test_the_editor_refuses_sound_and_keeps_what_was_typed(pages, teacher):
+    bank, path = one_item(teacher, choice_item("x"))
+    typed = {"text_format": "html", "stem": "Listen: <audio src=a.mp3></audio>"}
+    refused = pages.post(f"{path}/edit", fields_of(pages.get(f"{path}/edit")) | typed)
+    assert (refused.status_code, "It needs sound" in refused.text) == (422, True)
+    assert (fields_of(refused)["stem"], 'name="meant"' in refused.text) == (typed["stem"], False)
+    assert teacher.items(bank)["x"]["revision"] == 1

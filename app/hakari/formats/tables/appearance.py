@@ -1,4 +1,4 @@
-"""What a sheet shows beyond its cells' values: number formats, raised text and pictures.
+"""What a sheet shows beyond its cells' values: number formats, styled text and pictures.
 
 The library that reads the values has none of this. It runs in the workbook's own process, whose
 memory and time are capped, so the standard XML parser is safe here.
@@ -10,8 +10,8 @@ import re
 import struct
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain, pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress, pairwise
 from string import digits
 from xml.etree.ElementTree import Element, fromstring, iterparse
 
@@ -20,6 +20,9 @@ import xlrd
 from hakari.formats.archive import Archive, is_zip
 from hakari.formats.tables.cells import Picture, column_index
 from hakari.questions.markup.sources import data_address
+
+# A part of a cell's text, and its styles as letters: ^, _ and the HTML tags u, b, i and s.
+Run = tuple[str, str]
 
 # Formats 14 and 22 follow the reader's locale, so they are shown in ISO order.
 _SHORT_DATES = {14: "yyyy-mm-dd", 22: "yyyy-mm-dd h:mm"}
@@ -32,9 +35,18 @@ _SCRIPTS = {
     }
     for mark, tag in (("^", "<super>"), ("_", "<sub>"))
 }
-_MARKS: dict[object, str] = {"superscript": "^", "subscript": "_", 1: "^", 2: "_"}
-_XLSX_NOT_PLAIN = (b"vertAlign", b" vm=", b"IMAGE(", b"DISPIMG(")
-_ODS_NOT_PLAIN = (b"data-style-name", b"percentage", b"text-position", b"<draw:")
+_XLSX_STYLES = {"superscript": "^", "subscript": "_", "u": "u", "b": "b", "i": "i", "strike": "s"}
+_XLSX_OFF = ("0", "false", "none")
+_ODS_STYLES = {
+    "^": "text-position=(super|[1-9])",
+    "_": "text-position=(sub|-)",
+    "u": "text-underline-style=(?!none)",
+    "b": "font-weight=(bold|[6-9]00)",
+    "i": "font-style=italic",
+    "s": "text-line-through-style=(?!none)",
+}
+_XLSX_NOT_PLAIN = (b"rPr>", b" vm=", b"IMAGE(", b"DISPIMG(")
+_ODS_NOT_PLAIN = (b"data-style-name", b"percentage", b"<text:span", b"<draw:")
 _IMAGE_FORMULA = re.compile(r"IMAGE\(|DISPIMG\(")
 # In XLS, a drawing's corners and then its kind: a group, line, shape, chart or picture.
 _XLS_DRAWING = re.compile(
@@ -47,7 +59,7 @@ class Appearance:
 
     def __init__(self, data: bytes, sheet: str) -> None:
         self.formats: dict[int, dict[int, str]] = defaultdict(dict)
-        self.texts: dict[int, dict[int, str]] = defaultdict(dict)
+        self.texts: dict[int, dict[int, list[Run]]] = defaultdict(dict)
         self.pictures: list[Picture] = []
         if not is_zip(data):
             self._read_xls(data, sheet)
@@ -73,10 +85,12 @@ class Appearance:
                     self.formats[row][column] = codes.get(key, "")
         for (row, column), runs in sheet.rich_text_runlist_map.items():
             units = sheet.cell_value(row, column).encode("utf-16-le")  # what the runs count
-            marks = [None, *(_MARKS.get(book.font_list[font].escapement) for _, font in runs)]
+            fonts = [book.xf_list[sheet.cell_xf_index(row, column)].font_index]
+            fonts += [font for _, font in runs]
+            styles = [_xls_styles(book.font_list[font]) for font in fonts]
             cuts = [0, *(2 * start for start, _ in runs), len(units)]
             parts = (units[slice(*span)].decode("utf-16-le", "ignore") for span in pairwise(cuts))
-            self.texts[row][column] = "".join(map(_in_script, parts, marks))
+            self.texts[row][column] = _as_shown(zip(parts, styles, strict=True))
         start = book._sh_abs_posn[sheet.number]
         end = min((one for one in book._sh_abs_posn if one > start), default=len(book.mem))
         for corners in _XLS_DRAWING.findall(book.mem, start, end):
@@ -117,7 +131,7 @@ class Appearance:
                 if code := formats.get(cell.get("s", "0")):
                     self.formats[row][column] = code
                 if cell.get("t") == "s":
-                    self.texts[row][column] = rich.get(cell.findtext("{*}v", ""), "")
+                    self.texts[row][column] = rich.get(cell.findtext("{*}v", ""), [])
                 elif cell.get("t") == "inlineStr":
                     self.texts[row][column] = _rich_text(cell.find("{*}is"))
                 formula = cell[0].text if len(cell) and cell[0].tag.endswith("}f") else ""
@@ -126,7 +140,7 @@ class Appearance:
             element.clear()
 
     def _read_ods(self, archive: Archive, name: str) -> None:
-        marks: dict[str, str] = {}
+        styles: dict[str, str] = {}
         content, row, inside = archive.read("content.xml"), 0, False
         if not any(sign in content for sign in _ODS_NOT_PLAIN):
             return
@@ -135,26 +149,27 @@ class Appearance:
             if step == ("start", "table"):
                 inside = _attribute(element, "name") == name
             elif step == ("end", "style"):
-                shift = "".join(_attribute(part, "text-position") for part in element)
-                if not re.match(r"0[% ]|$", shift):
-                    marks[_attribute(element, "name")] = "_" if re.match("sub|-", shift) else "^"
+                said = " ".join("=".join(pair) for part in element for pair in part.items())
+                letters = (one for one, sign in _ODS_STYLES.items() if re.search(sign, said))
+                styles[_attribute(element, "name")] = "".join(letters)
             elif step == ("end", "shapes") and inside:
                 self.pictures += [Picture(-1, -1, 0) for _ in element]
             elif step == ("end", "table-row"):
                 if inside:
                     height = int(_attribute(element, "number-rows-repeated") or 1)
-                    self._read_ods_row(archive, element, range(row, row + height), marks)
+                    self._read_ods_row(archive, element, range(row, row + height), styles)
                     row += height
                 element.clear()
 
     def _read_ods_row(
-        self, archive: Archive, cells: Element, rows: range, marks: dict[str, str]
+        self, archive: Archive, cells: Element, rows: range, styles: dict[str, str]
     ) -> None:
-        column, texts = 0, dict[int, str]()
+        column, texts = 0, dict[int, list[Run]]()
         for cell in cells:
             width = int(_attribute(cell, "number-columns-repeated") or 1)
-            if lines := [_ods_text(part, marks) for part in cell if part.tag.endswith("}p")]:
-                texts |= dict.fromkeys(range(column, column + width), "\n".join(lines))
+            lines = (part for part in cell if part.tag.endswith("}p"))
+            if runs := [run for line in lines for run in [("\n", ""), *_ods_runs(line, styles)]]:
+                texts |= dict.fromkeys(range(column, column + width), _as_shown(runs[1:]))
             for shape in (part for part in cell if ":drawing:" in part.tag):
                 end = re.search(r"\d+$", _attribute(shape, "end-cell-address"))
                 image = shape.find("{*}image") if shape.find("{*}object") is None else None
@@ -163,6 +178,22 @@ class Appearance:
                 self.pictures.append(Picture(rows[0], last, column, source, alt))
             column += width
         self.texts |= dict.fromkeys(rows if texts else (), texts)
+
+
+def _as_shown(runs: Iterable[Run]) -> list[Run]:
+    """With raised and lowered text written out, and only the emphasis that sets a part apart."""
+    runs = [run for run in runs if run[0]]
+    if not any(styles for _, styles in runs):
+        return runs
+    visible = [styles for text, styles in runs if text.strip()]
+    partial = [tag for tag in "ubis" if not all(tag in styles for styles in visible)]
+    return [
+        (
+            _in_script(text, next((mark for mark in "^_" if mark in styles), None)),
+            "".join(tag for tag in partial if tag in styles and (tag == "u" or text.strip())),
+        )
+        for text, styles in runs
+    ]
 
 
 def _in_script(text: str, mark: str | None) -> str:
@@ -176,24 +207,29 @@ def _in_script(text: str, mark: str | None) -> str:
     return text.replace(core, "".join(signs) if all(signs) else written)
 
 
-def _rich_text(string: Element | None) -> str:
-    """An XLSX string, if any part of it is raised or lowered."""
-    if string is None or string.find("{*}r/{*}rPr/{*}vertAlign") is None:
-        return ""
-    return "".join(
-        _in_script(
-            run.findtext("{*}t", "").replace("_x000D_", ""),
-            next((_MARKS.get(one.get("val")) for one in run.iterfind("{*}rPr/{*}vertAlign")), None),
-        )
-        for run in string.iterfind("{*}r")
-    )
+def _xls_styles(font: xlrd.formatting.Font) -> str:
+    flags = (font.underline_type, font.weight > 500, font.italic, font.struck_out)
+    return "".join(compress("^_ubis", (font.escapement == 1, font.escapement == 2, *flags)))
 
 
-def _ods_text(element: Element, marks: dict[str, str]) -> str:
+def _rich_text(string: Element | None) -> list[Run]:
+    """The runs of an XLSX string. A plain one has none."""
+    runs = []
+    for run in () if string is None else string.iterfind("{*}r"):
+        on = (one for one in run.iterfind("{*}rPr/*") if one.get("val") not in _XLSX_OFF)
+        names = (name for one in on for name in (one.tag.rpartition("}")[2], one.get("val", "")))
+        styles = "".join(_XLSX_STYLES.get(name, "") for name in names)
+        runs.append((run.findtext("{*}t", "").replace("_x000D_", ""), styles))
+    return _as_shown(runs)
+
+
+def _ods_runs(element: Element, styles: dict[str, str], outer: str = "") -> Iterator[Run]:
+    own = outer + styles.get(_attribute(element, "style-name"), "")
     blank = {"s": " ", "tab": "\t", "line-break": "\n"}.get(element.tag.rpartition("}")[2], "")
-    text = blank * int(_attribute(element, "c") or 1) + (element.text or "")
-    text += "".join(_ods_text(part, marks) + (part.tail or "") for part in element)
-    return _in_script(text, marks.get(_attribute(element, "style-name")))
+    yield blank * int(_attribute(element, "c") or 1) + (element.text or ""), own
+    for part in element:
+        yield from _ods_runs(part, styles, own)
+        yield part.tail or "", own
 
 
 def _drawings(archive: Archive, path: str) -> Iterator[Picture]:

@@ -48,6 +48,17 @@ class DateCell(str):
         return cell
 
 
+class EmphasisedCell(str):
+    """A workbook's text, some of which is underlined, bold, italic or struck out."""
+
+    runs: list[tuple[str, str]]  # each part, with its HTML tags as letters
+
+    def __new__(cls, *runs: tuple[str, str]) -> Self:
+        cell = super().__new__(cls, "".join(text for text, _ in runs).strip())
+        cell.runs = list(runs)
+        return cell
+
+
 class ErrorCell(str):
     """A formula's failure, such as #DIV/0!."""
 

@@ -25,8 +25,8 @@ from python_calamine import (
 )
 from xlfmt import format_value
 
-from hakari.formats.tables.appearance import Appearance
-from hakari.formats.tables.cells import DateCell, ErrorCell, NumberCell, Picture
+from hakari.formats.tables.appearance import Appearance, Run
+from hakari.formats.tables.cells import DateCell, EmphasisedCell, ErrorCell, NumberCell, Picture
 from hakari.formats.tables.workbooks import HAS_PASSWORD, PAST_LIMIT, RawCell, Rows
 
 _CELLS_AT_ONCE = 2**16
@@ -69,8 +69,11 @@ def _rows(sheet: CalamineSheet, appearance: Appearance) -> Iterator[list[RawCell
         yield row
 
 
-def _raw(value: Any, number_format: str | None, text: str | None) -> RawCell:
+def _raw(value: Any, number_format: str | None, runs: list[Run] | None) -> RawCell:
+    text = "".join(part for part, _ in runs) if runs else None
     if isinstance(value, str):
+        if runs and any(tags for _, tags in runs):
+            return (EmphasisedCell, *runs)
         return value and (text or value)
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"

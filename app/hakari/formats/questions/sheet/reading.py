@@ -213,7 +213,7 @@ class _Reader:
         answer = self._from_scores(row) if row.responses else self._from_key(row, decision)
         if raw["shuffle"] is not None:
             answer.pop("shuffle", None)
-        if self._collector.add(self._table.where(row.index), raw | answer):
+        if self._collector.add(self._table.where(row.index), row.with_emphasis(raw | answer)):
             for column, note in dict.fromkeys(row.notes):
                 self._collector.note(self._table.where(row.index, column), note)
 
@@ -312,7 +312,7 @@ def _choice(row: QuestionRow, options: list[str], right: Picks) -> dict[str, Any
         {"text": text, "correct": place in right} for place, text in enumerate(options) if text
     ]
     texts = [text for text in options if text]
-    if len(set(texts)) < len(texts):
+    if len({str(getattr(text, "runs", text)) for text in texts}) < len(texts):
         row.note(Message("Two or more of the options are the same."))
     if any(_BARE_LATEX.fullmatch(text) for text in texts) and not row.columns.is_ours:
         row.note(Message("An option has LaTeX with no $ around it, so it shows as typed."))

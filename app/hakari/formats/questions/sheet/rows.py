@@ -11,6 +11,7 @@ from typing import Any
 
 from hakari.errors import InvalidError
 from hakari.formats.parameters import UnusableRow, convert_row, read_number
+from hakari.formats.questions.markup import to_html
 from hakari.formats.questions.sheet.columns import (
     DIFFICULTIES,
     TICKS,
@@ -19,10 +20,19 @@ from hakari.formats.questions.sheet.columns import (
     meaning,
 )
 from hakari.formats.tables.answers import is_label
-from hakari.formats.tables.cells import DateCell, ErrorCell, NumberCell, brief, plain, to_number
+from hakari.formats.tables.cells import (
+    DateCell,
+    EmphasisedCell,
+    ErrorCell,
+    NumberCell,
+    brief,
+    plain,
+    to_number,
+)
 from hakari.formats.tables.reading import Table
 from hakari.irt.data import D
 from hakari.messages import Message
+from hakari.questions.markup.rendering import TextFormat, find_formulas
 from hakari.questions.numbers import parse_key
 
 _SWITCHES = ("shuffle", "case_sensitive", "wildcards", "provisional")
@@ -43,6 +53,12 @@ _PICTURE = Message(
     "an uncropped picture lying over the cell of the question or option, inside its row. "
     "Or delete it, and add it in the editor."
 )
+_EMPHASIS_LOST = Message(
+    "Underlining, bold and italics were left out of the options, as they could give the key away. "
+    "They are kept if each option has its own cell, and all have some."
+)
+# Unicode keeps these code points for a program's own use.
+_TAG = re.compile("\ufdd4(/?[ubis])\ufdd5")
 
 _QUOTED = re.compile(r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' """, re.VERBOSE)
 _LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)++\]", re.VERBOSE)
@@ -82,9 +98,10 @@ class QuestionRow:
             notation = "f" if 1e-12 < abs(cell.value) < 1e20 else "g"
             cell = format(Decimal(f"{cell.value:.15g}"), notation)
         if pictures := self._pictures.get(column):
-            cell = "\n\n".join([cell.strip(), *pictures])
+            cell = _paragraphs(cell, *pictures)
         # An option shown as £2.00 keeps its value, for a key of 2 to find it by.
-        return cell if isinstance(cell, NumberCell) else cell.strip().replace("\r\n", "\n")
+        is_typed = isinstance(cell, NumberCell | EmphasisedCell)
+        return cell if is_typed else cell.strip().replace("\r\n", "\n")
 
     def _read_pictures(self) -> dict[int | None, list[str]]:
         """As Markdown, by column. One that stands beside the table goes with the stem."""
@@ -177,7 +194,7 @@ class QuestionRow:
             raise _date_error(self.cells[dates[0]], dates[0])
 
     def common_fields(self) -> dict[str, Any]:
-        stem = "\n\n".join(filter(None, [self.field("passage"), self.field("question")]))
+        stem = _paragraphs(self.field("passage"), self.field("question"))
         if not self.field("question"):
             raise UnusableRow(Message("Type the question."), self.columns.fields["question"])
         raw: dict[str, Any] = {
@@ -200,6 +217,26 @@ class QuestionRow:
                 )
                 self.note(why, self.columns.fields["difficulty"])
         return raw
+
+    def with_emphasis(self, raw: dict[str, Any]) -> dict[str, Any]:
+        """The fields as HTML, if a part of the stem or of every option is underlined or the like.
+
+        In only some of the options, emphasis may be how the author marked the key.
+        """
+        options = raw.get("options", [])
+        emphasised = [isinstance(option["text"], EmphasisedCell) for option in options]
+        is_lost = any(emphasised) and not all(emphasised)
+        if is_lost or isinstance(self.text(self.columns.packed), EmphasisedCell):
+            self.note(_EMPHASIS_LOST)
+            options = [option | {"text": str(option["text"])} for option in options]
+        texts = [raw["stem"], *(option["text"] for option in options)]
+        written = raw["text_format"]
+        if written not in ("plain", "markdown") or EmphasisedCell not in map(type, texts):
+            return raw
+        html = {name: _html(raw[name], written) for name in ("stem", "explanation") if name in raw}
+        for option in options:
+            option["text"] = _html(option["text"], written, inline=True)
+        return raw | html | {"text_format": "html"} | ({"options": options} if options else {})
 
     def _format(self, stem: str) -> str:
         if self.responses or _HTML.fullmatch(stem):
@@ -290,6 +327,25 @@ class QuestionRow:
         note = Message('The key "{key}" was read as: {keys}.', key=answer, keys=", ".join(keys))
         self.note(note)
         return keys
+
+
+def _paragraphs(*texts: str) -> str:
+    if EmphasisedCell not in map(type, texts):
+        return "\n\n".join(filter(None, map(str.strip, texts)))
+    parts = (getattr(text, "runs", [(text, "")]) for text in texts if text)
+    return EmphasisedCell(*(run for runs in parts for run in [("\n\n", ""), *runs]))
+
+
+def _html(text: str, written: TextFormat, *, inline: bool = False) -> str:
+    """Emphasis goes through the conversion as placeholders, unless it would break a formula."""
+    marked = ""
+    for part, tags in getattr(text, "runs", [(text, "")]):
+        for tag in tags:
+            part = f"\ufdd4{tag}\ufdd5{part}\ufdd4/{tag}\ufdd5"
+        marked += part
+    if list(find_formulas(marked, written)) != list(find_formulas(text, written)):
+        marked = text
+    return _TAG.sub(r"<\1>", to_html(marked, written, inline=inline))
 
 
 def _is_number(text: str) -> bool:
