@@ -60,7 +60,6 @@ def teachers_pages(page: Page) -> bytes:
     save("flagged-question", page.screenshot())
 
     go(page.get_by_role("link", name="Make option"))
-    press(page, "Preview who is affected")
     press(page, "Correct the key and mark again")
 
     for link in ("Classes", "Simulated class", "Make a test", "Maths (simulated answers)"):

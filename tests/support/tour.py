@@ -99,9 +99,10 @@ def calibration(tour):
     yield from tour.visit(f"{bank}?state=flagged")
     go(page.locator("tbody tr", has_text="Check the key").get_by_role("link"))
     yield "a flagged question"
-    go(page.get_by_role("link", name="Make option"))
+    go(page.get_by_role("link", name="Correct the key"))
     yield "a key"
-    press(page, "Preview who is affected")
+    follow(page, "Cancel")
+    go(page.get_by_role("link", name="Make option"))
     yield "the effect of a key"
     yield from tour.visit(f"{bank}/files/export/items?format=gift", f"{bank}/files")
     yield from tour.open("Remove")

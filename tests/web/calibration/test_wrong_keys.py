@@ -75,6 +75,7 @@ def test_the_answer_that_able_pupils_gave_is_named_and_becomes_the_key(
         assert re.findall(r"/key\?suggested=(\w+)", shown) == offers
         preview = pages.get(f"{paths[kind]}/key?suggested={offers[-1]}").text
         assert "<b>" not in shown + preview
+        assert preview.count('class="option good"') == 2
         assert f"Marks changed: {knew}." in confirm(pages, preview)
     calibrate(bank)
     items = teacher.items(bank)

@@ -10,10 +10,10 @@ from hakari.errors import ConflictError, HakariError, InvalidError, Problem
 from hakari.messages import Message
 from hakari.models import BankItem, User
 from hakari.questions.content import Content, Form
-from hakari.services.attempts.caches import get_rendered
+from hakari.services.attempts.caches import get_rendered, render_item
 from hakari.services.banks import banks
-from hakari.services.corrections.keys import Effect, correct_key, preview
-from hakari.services.corrections.planning import NewKey
+from hakari.services.corrections.keys import correct_key, preview
+from hakari.services.corrections.planning import NewKey, keyed_item
 from hakari.services.fields import parse
 from hakari.services.items import flags
 from hakari.services.items.reading import get_item
@@ -63,11 +63,14 @@ def _preview(
     try:
         with db.reading() as session:
             item = get_item(session, banks.get_managed_bank(session, bank_id, me), item_id)
-            effect = preview(session, item, _new_key(session, item, sent), _NAMED, user=me, now=now)
+            new = _new_key(session, item, sent)
+            effect = preview(session, item, new, _NAMED, user=me, now=now)
+            keyed = render_item(keyed_item(session, item, new))
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, item_id, me, sent=sent, error=error)
     previewed = [pair for pair in sent.items(multi=True) if pair[0] not in _OF_EVERY_FORM]
-    return _page(request, db, bank_id, item_id, me, sent=sent, effect=effect, previewed=previewed)
+    shown = {"effect": effect, "previewed": previewed, "keyed": keyed}
+    return _page(request, db, bank_id, item_id, me, sent=sent, shown=shown)
 
 
 @router.post("")
@@ -108,9 +111,9 @@ def _page(
     *,
     sent: Form | None = None,
     error: HakariError | None = None,
-    effect: Effect | None = None,
-    previewed: list[tuple[str, Any]] | None = None,
+    shown: dict[str, Any] | None = None,
 ) -> Response:
+    """shown is what key_effect.html needs."""
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
         item = get_item(session, bank, item_id)
@@ -127,6 +130,5 @@ def _page(
         wording=wording,
         suggested=suggested,
         key=sent or wording.content.key_to_form() | {"reach_back": "on"},
-        effect=effect,
-        previewed=previewed,
+        **(shown or {"effect": None}),
     )
