@@ -20,6 +20,7 @@ from hakari.services.banks import banks
 from hakari.services.items.saving import prepare, save_items
 from hakari.services.secrets import digest, new_secret
 from hakari.services.tests import tests
+from hakari.services.tests.domains import store_domain
 from hakari.services.tests.settings import TestSettings
 from tests.support.adaptive import perturb
 
@@ -80,6 +81,7 @@ def add_attempts(session, test, people, truth, theta, rng, *, until):
     if test.access == "roster":
         test.pinned_set_id = bank.live_set_id
 
+    domain_id = store_domain(session.connection(), bank.id, bank_pool.item_pks)
     results = zip(
         given.marks.reshape(count, length).sum(axis=1).tolist(),
         path.theta[length - 1 :: length].tolist(),
@@ -91,6 +93,7 @@ def add_attempts(session, test, people, truth, theta, rng, *, until):
             "id": new_id(),
             "test_id": test.id,
             "set_id": bank.live_set_id,
+            "domain_id": domain_id,
             "examinee_id": examinee_id,
             "name": name,
             "token_digest": digest(new_secret()),

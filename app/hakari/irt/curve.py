@@ -27,7 +27,8 @@ class ScoreCurve:
         self._scores = 100 * np.maximum.accumulate(share).clip(0, 1)
 
     def at(self, theta: Number) -> Number:
-        return np.interp(theta, _NODES, self._scores)  # type: ignore[return-value]
+        score: Number = np.interp(theta, _NODES, self._scores)
+        return score
 
     def with_range(self, theta: Number, se: Number) -> tuple[Number, Number, Number]:
         """The score, and the low and the high end of its 95% range."""

@@ -12,6 +12,16 @@ _NEW_TO_CALIBRATION = text("cohort IS NULL")
 _ON_A_ROSTER = text("examinee_id IS NOT NULL")
 
 
+class Domain(Base):
+    """The items that a test could ask at some time. It never changes."""
+
+    __tablename__ = "domains"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    bank_id: Mapped[str] = mapped_column(part_of("banks.id"), index=True)
+    item_pks: Mapped[list[Any]]
+
+
 class Attempt(Base):
     """Its status is not stored: it follows from ended_at, the deadline and the clock."""
 
@@ -32,6 +42,8 @@ class Attempt(Base):
     id: Mapped[str] = mapped_column(unique=True)
     test_id: Mapped[str] = mapped_column(part_of("tests.id"))
     set_id: Mapped[str] = mapped_column(ForeignKey("parameter_sets.id"))
+    # What its score is out of. A foreign key would need an index, which would slow every start.
+    domain_id: Mapped[str] = mapped_column(server_default="")
     examinee_id: Mapped[str | None] = mapped_column(part_of("examinees.id"))
     name: Mapped[str]
     name_key: Mapped[NameKey]

@@ -51,6 +51,7 @@ class Test(Base):
     feedback: Mapped[str]
     rules: Mapped[dict[str, Any]]
     levels: Mapped[list[Any] | None]
+    scale: Mapped[dict[str, Any] | None]  # a linear scale's mean and sd
     time_limit_seconds: Mapped[int | None]
     opens_at: Mapped[datetime | None]
     closes_at: Mapped[datetime | None]

@@ -13,7 +13,6 @@ from hakari.charts.plots import (
     Band,
     Line,
     Mark,
-    Paths,
     Points,
     density,
     histogram,
@@ -80,15 +79,6 @@ class Figures:
             theta,
             x=Axis(self.say(Message("Ability")), -reach, reach),
             y=Axis(self.say(Message("Examinees"))),
-        )
-
-    def ability_paths(self, paths: Floats) -> Markup:
-        """paths is (n_attempts, n_answers): θ after each answer, with NaN once an attempt ends."""
-        return plot(
-            self.say(Message("Each examinee's estimated ability after each answer")),
-            [Paths(np.arange(paths.shape[1] + 1), np.pad(paths, ((0, 0), (1, 0))))],
-            x=Axis(self.say(Message("Answers given")), 0, paths.shape[1], whole=True),
-            y=Axis(self.say(Message("Ability"))),
         )
 
     def matrix(self, responses: Responses, theta: Floats, b: Floats) -> Markup:

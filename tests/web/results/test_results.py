@@ -59,7 +59,7 @@ def test_with_no_worker_the_page_the_api_and_the_exports_give_one_score(teacher,
     assert row["theta"] == attempt.state["result"]["theta"]
     for path in ("results", f"attempts/{attempt.id}"):
         text = pages.get(f"/tests/{test_id}/{path}").text
-        assert f"{row['theta']:.2f}" in text and "3 of 4" in text
+        assert f">{row['score']:.0f}<" in text and "3 of 4" in text
 
     for heading, get in (
         ("theta", lambda kind: teacher.send("GET", f"/tests/{test_id}/results?format={kind}")),

@@ -6,6 +6,7 @@ it a new stamp, which is part of the cache key.
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection, func, select
 
@@ -16,7 +17,7 @@ from hakari.questions.item import Content
 from hakari.questions.markup.mathml import allow_line_breaks
 from hakari.questions.markup.rendering import render
 from hakari.services.cache import Cache
-from hakari.services.tests.levels import Levels, levels_of
+from hakari.services.tests.domains import domain_id_of
 from hakari.services.tests.links import links_of
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
 from hakari.services.tests.settings import Feedback, RuleSettings
@@ -43,7 +44,8 @@ class CachedTest:
     max_attempts: int
     counting: str
     rules: RuleSettings
-    levels: Levels
+    levels: list[Any] | None
+    scale: dict[str, Any] | None
     reserved: list[int] | None
     known_revisions: list[list[int]] | None
 
@@ -74,6 +76,8 @@ class Selection:
     bank_pool: BankPool
     selector: Selector
     exposure: Exposure
+    domain_id: str
+    domain: list[int]  # item pks
 
 
 _tests: Cache[CachedTest] = Cache(1024)
@@ -86,7 +90,7 @@ def get_cached_test(connection: Connection, test_id: str, test_stamp: str) -> Ca
         columns = [Test.__table__.c[name] for name in CachedTest.__dataclass_fields__]
         row = connection.execute(select(*columns).where(Test.id == test_id)).one()
         stored = CachedTest(**row._asdict())
-        return replace(stored, rules=RuleSettings(**row.rules), levels=levels_of(row.levels))
+        return replace(stored, rules=RuleSettings(**row.rules))
 
     return _tests.get(test_stamp, load)
 
@@ -101,7 +105,9 @@ def get_selection(
         selector = Selector(
             bank_pool.pool, bank_pool.rules(test.rules), bank_pool.available, bank_pool.rested
         )
-        return Selection(bank_pool, selector, _recent_exposure(connection, test.id, bank_pool))
+        exposure = _recent_exposure(connection, test.id, bank_pool)
+        domain = [bank_pool.item_pks[index] for index in bank_pool.askable(test.rules)]
+        return Selection(bank_pool, selector, exposure, domain_id_of(test.bank_id, domain), domain)
 
     return _selections.get((test.stamp, bank_stamp, set_id), load)
 

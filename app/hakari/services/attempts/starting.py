@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, exists, func, insert, select, update
 
 from hakari.db.prepared import Prepared, run_together
 from hakari.errors import (
@@ -14,7 +14,7 @@ from hakari.errors import (
     field_error,
 )
 from hakari.messages import Message
-from hakari.models import Attempt, Step, Test, User, new_id
+from hakari.models import Attempt, Domain, Step, Test, User, new_id
 from hakari.questions.characters import name_key
 from hakari.services.attempts.answering import advance
 from hakari.services.attempts.caches import CachedTest, get_selection
@@ -31,6 +31,7 @@ from hakari.services.attempts.state import AttemptState, load
 from hakari.services.attempts.view import AttemptView, view
 from hakari.services.fields import Input, Name, Reference
 from hakari.services.secrets import digest, new_secret
+from hakari.services.tests.domains import store_domain
 from hakari.services.tests.timing import deadline_for
 
 _REMEMBERED_ATTEMPTS = 20
@@ -100,7 +101,8 @@ def _name_in(new: NewAttempt) -> str:
     return new.examinee
 
 
-_ADD_ATTEMPT = Prepared(insert(Attempt).returning(Attempt.pk))
+_HAS_DOMAIN = exists().where(Domain.id == bindparam("of_domain"))
+_ADD_ATTEMPT = Prepared(insert(Attempt).returning(Attempt.pk, _HAS_DOMAIN))
 
 
 def start(
@@ -140,14 +142,16 @@ def start(
     own = {
         "id": new_id(),
         "set_id": set_id,
+        "domain_id": selection.domain_id,
         "name": admission.name,
         "preview": preview,
         "avoid": None if preview else _seen_before(connection, current, admission) or None,
         "deadline": deadline.at,
         "deadline_cause": deadline.cause,
     }
-    [[pk]] = _ADD_ATTEMPT.run(
+    [[pk, has_domain]] = _ADD_ATTEMPT.run(
         connection,
+        of_domain=selection.domain_id,
         test_id=test.id,
         examinee_id=admission.examinee_id,
         name_key=name_key(admission.name),
@@ -159,6 +163,8 @@ def start(
         correct=0,
         **own,
     )
+    if not has_domain:
+        store_domain(connection, test.bank_id, selection.domain)
     state = AttemptState(test, current.bank_stamp, [], pk, **own)  # type: ignore[arg-type]
     _, first_step = advance(connection, state)
     run_together(connection, first_step)

@@ -43,6 +43,7 @@ class AttemptState:
     pk: int
     id: str
     set_id: str
+    domain_id: str
     name: str
     preview: bool
     avoid: list[int] | None

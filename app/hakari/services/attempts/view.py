@@ -8,10 +8,12 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, with_config
 from sqlalchemy import Connection, exists, func, select
 
+from hakari.irt.adaptive.rules import passed
 from hakari.models import Allowance, Attempt, FormerResult
 from hakari.services.attempts.caches import CachedTest, RenderedItem, get_rendered
 from hakari.services.attempts.state import AttemptState, StepState, load_own
-from hakari.services.tests.levels import Grade, grade
+from hakari.services.tests.domains import get_grading
+from hakari.services.tests.levels import Grade, Grading
 from hakari.services.tests.timing import GRACE, EndReason, Status, status_column
 
 
@@ -60,12 +62,23 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """An attempt that ran out is not complete, and gets no grade.
+    """An attempt that ran out is not complete, and gets no grade, no range and no pass or fail.
 
+    score, from 0 to 100, is the share of the marks expected on all the questions that the test
+    could ask. scaled is the result on the test's linear scale, if it has one. Ranges are 95%.
     path rises after a right answer and falls after a wrong one, so an examinee's is empty until
     their review is due. corrected says that a corrected key has changed the result.
     """
 
+    score: float | None
+    score_low: float | None
+    score_high: float | None
+    scaled: float | None
+    scaled_low: float | None
+    scaled_high: float | None
+    passed: bool | None
+    marks: int
+    max_marks: int
     theta: float | None
     se: float | None
     correct: int
@@ -92,6 +105,7 @@ class AttemptView:
     retake_until: datetime | None
     question: Question | None
     result: Result | None
+    grading: Grading | None
     review: list[Reviewed] | None
 
 
@@ -121,6 +135,7 @@ def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptV
         retake_until=state.retake_until,
         question=None if over else _question(connection, state, state.steps[-1]),
         result=result,
+        grading=grading_of(connection, state) if result else None,
         review=review_of(connection, state) if keys_due else None,
     )
 
@@ -136,19 +151,35 @@ def key_of(connection: Connection, state: AttemptState, step: StepState) -> Rend
     return get_rendered(connection, state.test.bank_id, step.item_pk, revision)
 
 
+def grading_of(connection: Connection, state: AttemptState) -> Grading:
+    return get_grading(connection, state.test, state.set_id, state.domain_id)
+
+
 def result_of(connection: Connection, state: AttemptState) -> Result:
     answered = [step for step in state.steps if step.scored and step.answer is not None]
     path = [Estimate(step.theta or 0.0, step.se or 0.0) for step in answered]
     last = path[-1] if path else None
     complete = state.ended_at is not None
     marked_again = any(step.key_revision for step in state.steps)
+    grading = grading_of(connection, state)
+    scores = grading.scores(last.theta, last.se) if last else (None,) * 6
+    score, low, high, scaled, scaled_low, scaled_high = scores
     return Result(
+        score=score,
+        score_low=low if complete else None,
+        score_high=high if complete else None,
+        scaled=scaled,
+        scaled_low=scaled_low if complete else None,
+        scaled_high=scaled_high if complete else None,
+        passed=passed(last.theta, grading.pass_theta) if last and complete else None,
+        marks=sum(step.marks or 0 for step in answered),
+        max_marks=sum(step.max_marks for step in answered),
         theta=last.theta if last else None,
         se=last.se if last else None,
         correct=sum(step.correct for step in answered),
         answered=len(answered),
         complete=complete,
-        grade=grade(last.theta, last.se, state.test.levels) if last and complete else None,
+        grade=grading.grade(last.theta, last.se) if last and complete else None,
         path=path,
         corrected=marked_again and _was_replaced(connection, state),
     )

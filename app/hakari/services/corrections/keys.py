@@ -11,6 +11,7 @@ from hakari.db.batching import pause_writers
 from hakari.db.database import Database
 from hakari.errors import field_error
 from hakari.irt.adaptive.pool import WEAK_A
+from hakari.irt.adaptive.rules import passed
 from hakari.messages import Message
 from hakari.models import Attempt, Bank, BankItem, Examinee, ParameterSet, Step, Test, User, new_id
 from hakari.questions.item import ItemPrior
@@ -33,7 +34,8 @@ from hakari.services.items.saving import prepare, save_items
 from hakari.services.paging import Window
 from hakari.services.permissions import visible_tests
 from hakari.services.results.scoring import in_batches
-from hakari.services.tests.levels import levels_of
+from hakari.services.tests.domains import get_grading
+from hakari.services.tests.levels import Grading
 from hakari.services.tests.timing import Status, status_column
 
 # Not previews: one can be deleted with its test, with no change to the bank's marks_version.
@@ -44,9 +46,14 @@ _SLIGHT = 0.05
 
 @dataclass(frozen=True)
 class Score:
+    """Only a full result has more than correct and theta. shown is the score as pages give it."""
+
     correct: int
     theta: float | None
-    level: str | None
+    level: str | None = None
+    score: float | None = None
+    shown: str | None = None
+    passed: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -133,23 +140,32 @@ def _affected(
 ) -> list[Affected]:
     rescored = rescore(session, item.pk, changed).scores()
     query = (
-        select(Attempt, Examinee.student_number, Test.title, Test.levels, status_column(now))
+        select(Attempt, Examinee.student_number, Test, status_column(now))
         .join_from(Attempt, Test)
         .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
     )
     chosen = Attempt.pk.in_([answer.attempt_pk for answer in changed])
     found = session.execute(query.where(chosen).order_by(Attempt.pk.desc()))
     affected = []
-    for answer, (attempt, number, title, stored_levels, status) in zip(changed, found, strict=True):
-        levels, voided = levels_of(stored_levels), attempt.voided_at is not None
+    for answer, (attempt, number, test, status) in zip(changed, found.all(), strict=True):
+        grading = get_grading(session.connection(), test, attempt.set_id, attempt.domain_id)
+        voided = attempt.voided_at is not None
         graded, old = status == "finished" and not voided, (answer.correct, answer.theta)
         before, after = (
-            Score(correct, theta, levels.at(theta) if graded and theta is not None else None)
+            _graded(grading, correct, theta)
+            if graded and theta is not None
+            else Score(correct, theta)
             for correct, theta in (old, rescored.get(attempt.pk, old))
         )
-        who = (attempt.id, attempt.name, number or None, attempt.test_id, title)
+        who = (attempt.id, attempt.name, number or None, test.id, test.title)
         affected.append(Affected(*who, status, voided, answer.new.is_full, before, after))
     return affected
+
+
+def _graded(grading: Grading, correct: int, theta: float) -> Score:
+    level, scale = grading.levels.at(theta), grading.scale
+    score = (scale.curve.at(theta), scale.shown(theta), passed(theta, grading.pass_theta))
+    return Score(correct, theta, level, *score)
 
 
 def correct_key(

@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
@@ -12,9 +11,10 @@ from hakari.errors import NotFoundError
 from hakari.models import Attempt, BankItem, FormerResult, Step, Test
 from hakari.services.attempts.state import load
 from hakari.services.attempts.view import Result, Reviewed, result_of, review_of
+from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.results.counting import made_at
 from hakari.services.results.rows import ResultRow, result_row
-from hakari.services.results.scoring import values_in
+from hakari.services.tests.domains import get_curve
 from hakari.services.tests.timing import EndReason
 
 
@@ -22,6 +22,9 @@ from hakari.services.tests.timing import EndReason
 class Replaced:
     """A result as it stood before a corrected key."""
 
+    score: float | None
+    marks: int
+    max_marks: int
     correct: int
     theta: float | None
     se: float | None
@@ -78,7 +81,7 @@ def describe_attempt(session: Session, test: Test, attempt_id: str, now: datetim
         .order_by(Step.position)
     )
     rows = session.execute(answered).all()
-    values = values_in(session, attempt.set_id, np.array([item.pk for _, item in rows], int))
+    entries = read_entries(session, attempt.set_id)
     steps = [
         StepDetail(
             review,
@@ -86,17 +89,15 @@ def describe_attempt(session: Session, test: Test, attempt_id: str, now: datetim
             code=item.code,
             topic=item.topic,
             revision=step.revision,
-            a=a,
-            b=b,
-            c=c,
+            a=entries[item.pk].a,
+            b=entries[item.pk].b,
+            c=entries[item.pk].c,
             theta=step.theta,
             se=step.se,
             answered_at=step.answered_at,
             key_corrected=step.key_revision is not None,
         )
-        for review, (step, item), (_, a, b, c) in zip(
-            review_of(connection, state), rows, values.T.tolist(), strict=True
-        )
+        for review, (step, item) in zip(review_of(connection, state), rows, strict=True)
     ]
     return AttemptDetail(
         summary=result_row(session, test, attempt, now),
@@ -114,10 +115,11 @@ def former_results(
     session: Session, among: ColumnElement[bool]
 ) -> defaultdict[str, list[Replaced]]:
     """By attempt id, oldest first."""
-    query = select(Attempt.id, FormerResult).join(FormerResult).where(among)
+    query = select(Attempt, FormerResult).join(FormerResult).where(among)
     found = defaultdict(list)
-    for attempt_id, one in session.execute(query.order_by(FormerResult.pk)):
-        found[attempt_id].append(
-            Replaced(one.correct, one.theta, one.se, one.reason, one.replaced_at)
-        )
+    for attempt, one in session.execute(query.order_by(FormerResult.pk)).all():
+        curve = get_curve(session.connection(), attempt.set_id, attempt.domain_id)
+        score = None if one.theta is None else curve.at(one.theta)
+        issued = (score, one.marks, one.max_marks, one.correct, one.theta, one.se)
+        found[attempt.id].append(Replaced(*issued, one.reason, one.replaced_at))
     return found

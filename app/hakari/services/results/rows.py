@@ -8,12 +8,14 @@ from operator import attrgetter
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
+import numpy as np
 from pydantic_core import to_json
 from sqlalchemy import ColumnElement, Row, Select, exists, or_, select, true
 from sqlalchemy.orm import Session
 
 from hakari.formats.questions.types import Export
 from hakari.formats.tables.writing import SHEET_TYPES, write_table
+from hakari.irt.adaptive.rules import passed
 from hakari.messages import Message, translate
 from hakari.models import Attempt, Bank, Examinee, FormerResult, ParameterSet, Test
 from hakari.questions.characters import name_key
@@ -22,7 +24,8 @@ from hakari.services.paging import Page, Window
 from hakari.services.results.counting import made_at, that_count
 from hakari.services.results.scoring import under_live_set
 from hakari.services.results.summary import Absentee, absentees
-from hakari.services.tests.levels import levels_of, likely_range
+from hakari.services.tests.domains import by_grading, get_grading
+from hakari.services.tests.levels import Grading, decimals_of, likely_range
 from hakari.services.tests.timing import EndReason, Status, end_reason, status_column
 
 Order = Literal["started", "newest", "name", "theta"]
@@ -37,10 +40,13 @@ _ORDERS: dict[Order, tuple[Any, ...]] = {
 
 @dataclass(slots=True)
 class ResultRow:
-    """theta and se are the score so far, and are empty before the first answer.
+    """score, from 0 to 100, is the share of the marks expected on all the questions that the test
+    could ask. scaled is the result on the test's linear scale, if it has one. These, theta and se
+    are the result so far, and are empty before the first answer.
 
-    Only a finished attempt that is not voided has a level and a range, and only such a one
-    counts. corrected says that a corrected key has replaced the result that was first issued.
+    Only a finished attempt that is not voided has a level, 95% ranges and a pass or fail, and only
+    such a one counts. low and high are the range of theta.
+    corrected says that a corrected key has replaced the result that was first issued.
     The live_ fields are filled on request: the same answers, scored on the live parameter set.
     """
 
@@ -67,6 +73,17 @@ class ResultRow:
     live_level: str | None = None
     live_parameter_set: int | None = None
     end_reason: EndReason | None = None
+    score: float | None = None
+    score_low: float | None = None
+    score_high: float | None = None
+    passed: bool | None = None
+    marks: int = 0
+    max_marks: int = 0
+    scaled: float | None = None
+    scaled_low: float | None = None
+    scaled_high: float | None = None
+    live_score: float | None = None
+    live_scaled: float | None = None
 
 
 def list_results(
@@ -121,6 +138,9 @@ def _row_query(test: Test, now: datetime) -> Select[*tuple[Any, ...]]:
         select(
             Attempt.pk,
             Attempt.set_id,
+            Attempt.domain_id,
+            Attempt.marks,
+            Attempt.max_marks,
             Attempt.deadline_cause,
             Attempt.id,
             Attempt.name,
@@ -149,26 +169,45 @@ def _rows(
     among: ColumnElement[bool],
     rescore: bool,
 ) -> list[ResultRow]:
-    levels = levels_of(test.levels)
-    counting = set(session.connection().scalars(that_count(test, among)).all())
-    rows, own_sets = {}, {}
-    for pk, set_id, cause, id_, name, examinee_id, number, *score in found:
-        status, voided, theta, se, *rest = score
-        complete = status == "finished" and not voided and theta is not None
-        placed = (*likely_range(theta, se), levels.at(theta)) if complete else (None, None, None)
-        who = (id_, name, examinee_id, number or None)
-        rows[pk] = ResultRow(*who, status, voided, pk in counting, theta, se, *placed, *rest)
-        rows[pk].end_reason = end_reason(status, voided=voided, cause=cause)
-        if complete:
-            own_sets[pk] = set_id
+    connection = session.connection()
+    counting = set(connection.scalars(that_count(test, among)).all())
+    rows, scored, curve_ids = {}, [], {}
+    for pk, set_id, domain_id, marks, most, cause, id_, name, examinee_id, number, *result in found:
+        status, voided, theta, se, *rest = result
+        who, unplaced = (id_, name, examinee_id, number or None), (None, None, None)
+        rows[pk] = row = ResultRow(
+            *who, status, voided, pk in counting, theta, se, *unplaced, *rest
+        )
+        row.marks, row.max_marks = marks, most
+        row.end_reason = end_reason(status, voided=voided, cause=cause)
+        if theta is not None:
+            scored.append(row)
+            curve_ids[pk] = set_id, domain_id
+    for grading, places in by_grading(connection, test, curve_ids.values()):
+        _grade(grading, [scored[place] for place in places])
     if rescore:
         live_id = session.get_one(Bank, test.bank_id).live_set_id
         live_number = live_set_number(session, test)
+        own_sets = {pk: set_id for pk, (set_id, _) in curve_ids.items() if rows[pk].level}
         for pk, (theta, se) in under_live_set(session, own_sets, live_id).items():
-            row = rows[pk]
-            row.live_theta, row.live_se, row.live_level = theta, se, levels.at(theta)
-            row.live_parameter_set = live_number
+            row, live = rows[pk], get_grading(connection, test, live_id, curve_ids[pk][1])
+            row.live_theta, row.live_se, row.live_level = theta, se, live.levels.at(theta)
+            row.live_score, row.live_parameter_set = float(live.scale.curve.at(theta)), live_number
+            row.live_scaled = live.scale.at(theta) if test.scale else None
     return list(rows.values())
+
+
+def _grade(grading: Grading, rows: list[ResultRow]) -> None:
+    """Fill in what follows from theta and se. The look-ups are done for all the rows at once."""
+    thetas, ses = np.array([row.theta for row in rows]), np.array([row.se for row in rows])
+    arrays = (thetas, *likely_range(thetas, ses), *grading.scores(thetas, ses))
+    columns = ([None] * len(rows) if one is None else one.tolist() for one in arrays)
+    for row, theta, low, high, *scores in zip(rows, *columns, strict=True):
+        row.score, score_low, score_high, row.scaled, scaled_low, scaled_high = scores
+        if row.status == "finished" and not row.voided:
+            row.low, row.high, row.score_low, row.score_high = low, high, score_low, score_high
+            row.scaled_low, row.scaled_high = scaled_low, scaled_high
+            row.level, row.passed = grading.levels.at(theta), passed(theta, grading.pass_theta)
 
 
 Format = Literal["json", "csv", "xlsx"]
@@ -176,7 +215,16 @@ Columns = dict[str, list[Any]]
 
 _FIELDS = [field.name for field in fields(ResultRow)]
 _TIMES = ("started_at", "ended_at")
-_TRANSLATED = ("status", "counts", "corrected", "level", "live_level")
+_TRANSLATED = ("status", "counts", "corrected", "level", "live_level", "passed")
+_SO_FAR = ("theta", "se", "score", "scaled")
+# Each column of scores, and the one that takes its place on a linear scale.
+_SCALED = {
+    "score": "scaled",
+    "score_low": "scaled_low",
+    "score_high": "scaled_high",
+    "live_score": "live_scaled",
+}
+_DECISIONS = {True: Message("Passed"), False: Message("Not passed"), None: None}
 _YES, _NOT_TAKEN, _DOES_NOT_COUNT = Message("Yes"), Message("Not taken"), Message("Does not count")
 _STATES = {
     None: Message("Under way"),
@@ -214,13 +262,12 @@ def export_results(
             columns["status"][index] = "voided"
         # Or a column's average would take in voided scores and, in a readable file, partial ones.
         if row.voided or (readable and row.level is None):
-            columns["theta"][index] = columns["se"][index] = None
-    headings = {name: name for name in _FIELDS}
+            for name in _SO_FAR:
+                columns[name][index] = None
+    headings = {name: name for name in _FIELDS if test.scale or name not in _SCALED.values()}
     if readable:
-        columns, headings = (
-            _class_list(columns, absentees(session, test)),
-            _headings(test.time_zone),
-        )
+        columns = _class_list(columns | _as_shown(test, columns), absentees(session, test))
+        headings = _headings(test)
     names = [name for name in headings if rescore or not name.startswith("live_")]
     cells = (map(say, columns[name]) if name in _TRANSLATED else columns[name] for name in names)
     header = [say(headings[name]) for name in names]
@@ -228,10 +275,23 @@ def export_results(
     return Export(data, SHEET_TYPES[file_format], file_format)
 
 
+def _as_shown(test: Test, columns: Columns) -> Columns:
+    """The scores as pages show them, since a pass mark applies to the rounded number."""
+    decimals = decimals_of(test.scale) or None
+    return {
+        name: [
+            None if score is None else round(score, decimals)
+            for score in columns[scaled if test.scale else name]
+        ]
+        for name, scaled in _SCALED.items()
+    }
+
+
 def _class_list(columns: Columns, absent: list[Absentee]) -> Columns:
     """Everyone by name, in the words of the results page."""
     states = zip(columns["status"], columns["end_reason"], columns["counts"], strict=True)
     worded = columns | {"status": [_state(*one) for one in states]}
+    worded["passed"] = [_DECISIONS[value] for value in columns["passed"]]
     for name in ("counts", "corrected"):
         worded[name] = [_YES if value else None for value in columns[name]]
     missing = [asdict(one) | {"status": _NOT_TAKEN} for one in absent]
@@ -246,24 +306,28 @@ def _state(status: str, reason: str | None, counts: bool) -> Message:
     return _DOES_NOT_COUNT if status == "finished" and not counts else _STATES[reason]
 
 
-def _headings(zone: str) -> dict[str, str]:
+def _headings(test: Test) -> dict[str, str]:
+    zone, has_pass_mark = test.time_zone, test.rules.get("pass_theta") is not None
     return {
         "examinee": Message("Examinee"),
         "student_number": Message("Student number"),
         "status": Message("Status"),
         "counts": Message("Counts"),
+        "score": Message("Score"),
+        "score_low": Message("Likely from"),
+        "score_high": Message("Likely up to"),
+        **({"passed": Message("Pass or fail")} if has_pass_mark else {}),
         "level": Message("Level"),
-        "theta": Message("Ability θ"),
-        "low": Message("Likely from"),
-        "high": Message("Likely up to"),
-        "se": Message("Standard error"),
+        "live_score": Message("Score now"),
         "live_level": Message("Level now"),
-        "live_theta": Message("θ now"),
-        "live_se": Message("Standard error now"),
         "correct": Message("Right answers"),
         "answered": Message("Questions answered"),
         "started_at": Message("Started ({zone})", zone=zone),
         "ended_at": Message("Ended ({zone})", zone=zone),
         "corrected": Message("Corrected"),
+        "theta": Message("Ability θ"),
+        "se": Message("Standard error"),
+        "live_theta": Message("θ now"),
+        "live_se": Message("Standard error now"),
         "parameter_set": Message("Set"),
     }

@@ -10,13 +10,14 @@ from sqlalchemy.orm import Session
 
 from hakari.irt.data import RANGE_Z, Floats, Responses
 from hakari.irt.diagnostics import cell_probability
-from hakari.irt.models.logistic import Parameters
 from hakari.models import Attempt, Bank, BankItem, Examinee, Test
 from hakari.questions.characters import sort_key
+from hakari.services.banks.parameter_sets import parameters_of, read_entries
 from hakari.services.classes.examinees import BY_NAME, whose
 from hakari.services.results.counting import counted_attempts, made_at
-from hakari.services.results.scoring import load_steps, values_in
-from hakari.services.tests.levels import levels_of
+from hakari.services.results.scoring import load_steps
+from hakari.services.tests.domains import by_grading
+from hakari.services.tests.levels import level_names
 from hakari.services.tests.timing import status_column
 
 
@@ -38,9 +39,10 @@ class Absentee:
 
 @dataclass(frozen=True)
 class Progress:
-    """The first four count attempts. levels, lowest first, has each examinee's one that counts.
+    """The first four count attempts. levels (lowest first), the means and passed are of each
+    examinee's one that counts. mean_scaled is on the test's linear scale, if it has one.
 
-    If levels_sampled, it covers only the people behind an open test's latest 5,000 attempts.
+    If levels_sampled, they cover only the people behind an open test's latest 5,000 attempts.
     not_taken is those of the test's class who have no attempt, or only voided ones. At an
     open test they are known by the name that they typed.
     """
@@ -53,6 +55,9 @@ class Progress:
     levels: list[LevelCount]
     levels_sampled: bool
     not_taken: list[Absentee]
+    mean_score: float | None
+    mean_scaled: float | None
+    passed: int | None
 
 
 def get_progress(session: Session, test: Test, now: datetime) -> Progress:
@@ -65,18 +70,30 @@ def get_progress(session: Session, test: Test, now: datetime) -> Progress:
         func.count().filter(unended, status_column(now) == "expired"),
     )
     started, voided, unfinished, expired = session.execute(tally.where(made_at(test))).one()
-    levels, counted = levels_of(test.levels), counted_attempts(session, test)
-    thetas = np.array(session.scalars(select(Attempt.theta).where(counted.attempts)).all(), float)
-    at_level = np.bincount(np.digitize(thetas, levels.cuts), minlength=len(levels.names))
+    connection, counted = session.connection(), counted_attempts(session, test)
+    query = select(Attempt.set_id, Attempt.domain_id, Attempt.theta).where(counted.attempts)
+    found = connection.execute(query).all()
+    thetas, names = np.array([row[2] for row in found], float), level_names(test.levels)
+    scores, scaled = np.empty((2, len(found)))
+    at_level, passed = np.zeros(len(names), int), 0
+    for grading, places in by_grading(connection, test, (row[:2] for row in found)):
+        own = thetas[places]
+        scores[places], scaled[places] = grading.scale.curve.at(own), grading.scale.at(own)
+        at_level += np.bincount(np.digitize(own, grading.levels.cuts), minlength=len(names))
+        if grading.pass_theta is not None:
+            passed += int(np.count_nonzero(own >= grading.pass_theta))
     return Progress(
         active=unfinished - expired,
         finished=started - voided - unfinished,
         expired=expired,
         voided=voided,
         counting=test.counting,
-        levels=list(map(LevelCount, levels.names, at_level.tolist())),
+        levels=list(map(LevelCount, names, at_level.tolist())),
         levels_sampled=counted.sampled,
         not_taken=absentees(session, test),
+        mean_score=float(scores.mean()) if found else None,
+        mean_scaled=float(scaled.mean()) if found and test.scale else None,
+        passed=None if test.rules.get("pass_theta") is None else passed,
     )
 
 
@@ -121,12 +138,15 @@ class Patterns:
     """The scored answers of the attempts that count: all of them, or the latest if sampled.
 
     theta is (n_attempts,), b is (n_items,), and paths is (n_attempts, longest), padded with NaN.
+    scores and score_paths are the same as pages show them. A path of scores starts at θ = 0.
     """
 
     responses: Responses
     theta: Floats
     b: Floats
     paths: Floats
+    scores: Floats
+    score_paths: Floats
     topics: list[TopicResult]
     sampled: bool
 
@@ -134,9 +154,10 @@ class Patterns:
 def get_patterns(session: Session, test: Test) -> Patterns:
     most = MOST_ANSWERS // test.rules["length"]
     counted = counted_attempts(session, test)
-    latest = select(Attempt.pk).where(counted.attempts).order_by(Attempt.pk.desc())
-    pks = list(session.scalars(latest.limit(most + 1)))
-    steps = load_steps(session, pks[:most])
+    query = select(Attempt.pk, Attempt.set_id, Attempt.domain_id).where(counted.attempts)
+    latest = session.execute(query.order_by(Attempt.pk.desc()).limit(most + 1)).all()
+    drawn = sorted(latest[:most])
+    steps = load_steps(session, [row.pk for row in drawn])
     _, first, person, lengths = np.unique(
         steps.person[steps.scored], return_index=True, return_inverse=True, return_counts=True
     )
@@ -148,14 +169,19 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     theta = running[first + lengths - 1]
     paths = np.full((len(first), lengths.max(initial=0)), np.nan)
     paths[person, np.arange(len(person)) - first[person]] = running
+    score_paths = np.pad(paths, ((0, 0), (1, 0)))
+    for grading, places in by_grading(session.connection(), test, (row[1:] for row in drawn)):
+        score_paths[places] = grading.scale.at(score_paths[places])
+    scores = score_paths[np.arange(len(first)), lengths]
 
     set_id = test.pinned_set_id or session.get_one(Bank, test.bank_id).live_set_id
-    parameters = Parameters(*values_in(session, set_id, item_pks)[1:])
+    entries = read_entries(session, set_id)
+    parameters = parameters_of([entries[pk] for pk in item_pks.tolist()])
     asked = select(BankItem.topic).where(BankItem.pk.in_(item_pks.tolist())).order_by(BankItem.pk)
     chance = cell_probability(responses, parameters, theta)
     topics = _by_topic(responses, list(session.scalars(asked)), chance)
-    sampled = counted.sampled or len(pks) > most
-    return Patterns(responses, theta, parameters.b, paths, topics, sampled)
+    sampled = counted.sampled or len(latest) > most
+    return Patterns(responses, theta, parameters.b, paths, scores, score_paths, topics, sampled)
 
 
 def _by_topic(responses: Responses, topic_of_item: list[str], chance: Floats) -> list[TopicResult]:

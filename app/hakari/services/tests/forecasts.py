@@ -53,7 +53,7 @@ def simulate(
         rules,
         available=bank_pool.available,
         rested=bank_pool.rested,
-        cuts=levels_of(design.model_dump()["levels"]).cuts,
+        cuts=levels_of(design.model_dump()["levels"], bank_pool.curve(design)).cuts,
         abilities=ABILITIES if by_ability else (),
         size=size,
         seed=seed,

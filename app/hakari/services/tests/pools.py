@@ -10,12 +10,14 @@ from sqlalchemy import Connection, select
 from hakari.errors import field_error
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules, check_rules
-from hakari.irt.data import Bools
+from hakari.irt.curve import ScoreCurve
+from hakari.irt.data import Bools, Ints
 from hakari.messages import Message
 from hakari.models import BankItem, Test
 from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
 from hakari.services.cache import Cache
 from hakari.services.items.flags import resting
+from hakari.services.tests.levels import Scale
 from hakari.services.tests.settings import SHOWS_KEYS, RuleSettings
 
 
@@ -39,14 +41,26 @@ class BankPool:
     def available_pks(self) -> set[int]:
         return {self.item_pks[index] for index in np.flatnonzero(self.available)}
 
+    def askable(self, settings: RuleSettings) -> Ints:
+        """The items that a test with these settings can ask for its score."""
+        return np.flatnonzero(self._rules(settings).askable(self.pool, self.available))
+
+    def curve(self, settings: RuleSettings) -> ScoreCurve:
+        return ScoreCurve(self.pool.parameters[self.askable(settings)])
+
     def rules(self, settings: RuleSettings) -> Rules:
+        rules, mark = self._rules(settings), settings.pass_score
+        if mark is None:
+            return rules
+        return replace(rules, pass_theta=Scale(self.curve(settings)).cut_for(mark))
+
+    def _rules(self, settings: RuleSettings) -> Rules:
         """Topics and codes that the bank no longer has are passed over."""
         topics, codes = self.index_of_topic, self.index_of_code
         shares = (settings.topic_shares or {}).items()
+        converted = {"topic_shares", "form", "topics", "pass_score"}
         return Rules(
-            **settings.model_dump(
-                include=RuleSettings.model_fields.keys() - {"topic_shares", "form", "topics"}
-            ),
+            **settings.model_dump(include=RuleSettings.model_fields.keys() - converted),
             topic_shares={topics[name]: share for name, share in shares if name in topics} or None,
             form=[codes[code] for code in settings.form if code in codes],
             topics=[topics[name] for name in settings.topics if name in topics]

@@ -20,6 +20,7 @@ MOST_LEVELS = 10
 Feedback = Literal["never", "score", "review", "each"]
 SHOWS_KEYS = ("review", "each")
 Count = Annotated[int, Field(ge=1, le=LONGEST_TEST)]
+Score = Annotated[float, Field(ge=0, le=100)]
 
 
 def _check_moment(moment: datetime) -> datetime:
@@ -67,6 +68,9 @@ class RuleSettings(Input):
         description="Unscored extra questions from earlier tests, to link the scales.",
     )
     pass_theta: float | None = Field(default=None, description="The least θ that passes.")
+    pass_score: Score | None = Field(
+        default=None, description="The least score that passes. pass_theta then follows from it."
+    )
     confidence: float | None = Field(
         default=CONFIDENCE,
         description="Stop once this sure of a pass or a fail. With null, do not stop for that.",
@@ -83,6 +87,18 @@ class Level(Input):
     min_theta: float | None = Field(
         default=None, description="Where it begins. The lowest has none."
     )
+    min_score: Score | None = Field(
+        default=None,
+        exclude_if=lambda score: score is None,
+        description="Where it begins, as a score. min_theta then follows from it.",
+    )
+
+
+class LinearScale(Input):
+    """Pages show mean + sd × θ, in place of the score from 0 to 100."""
+
+    mean: float = Field(ge=-10_000, le=10_000)
+    sd: float = Field(ge=0.1, le=1000)
 
 
 class Design(RuleSettings):
@@ -102,9 +118,10 @@ class Design(RuleSettings):
     @classmethod
     def _check_levels(cls, levels: list[Level] | None) -> list[Level] | None:
         later = (levels or [])[1:]
-        cuts = [level.min_theta for level in later if level.min_theta is not None]
+        scores = [level.min_score for level in later if level.min_score is not None]
+        cuts = scores or [level.min_theta for level in later if level.min_theta is not None]
         if len(cuts) < len(later) or any(low >= high for low, high in pairwise(cuts)):
-            raise ValueError(Message("Each level must begin at a higher θ than the one before."))
+            raise ValueError(Message("Each level must begin higher than the one before."))
         return levels
 
 
@@ -113,6 +130,7 @@ class TestSettings(Design):
 
     title: Name = "Test"
     feedback: Feedback = "score"
+    scale: LinearScale | None = None
     access: Literal["open", "roster"] = Field(
         default="open", description="With a class, it is roster unless you say otherwise."
     )

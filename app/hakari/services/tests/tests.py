@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import delete, exists, func, select, true, update
 from sqlalchemy.orm import Session
@@ -15,8 +15,9 @@ from hakari.services.banks import banks
 from hakari.services.classes import classes
 from hakari.services.paging import Page, Window
 from hakari.services.permissions import visible_tests
+from hakari.services.tests.levels import cut_of
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
-from hakari.services.tests.settings import NewTest, RuleSettings, TestSettings
+from hakari.services.tests.settings import Level, NewTest, RuleSettings, TestSettings
 from hakari.services.tests.timing import move_deadlines
 
 _RULES = set(RuleSettings.model_fields)
@@ -116,6 +117,7 @@ def add_test(
     pool_of(session, bank).checked_rules(settings)
     _apply(session, test, settings, owner)
     _check_unreserved(session, test)
+    _fill_in_cuts(session, test)
     session.add(test)
     session.flush()
     return test
@@ -136,7 +138,7 @@ def change_test(
             "This test has been taken, so its questions, its length and who takes it are fixed. "
             "Make a new test to change them."
         )
-    after = before.model_copy(update=changed)
+    after = before.model_copy(update=changed | _superseded(before, changed))
     if changed.keys() & _RULES:
         # Choosing questions anew would open a bank that is no longer shared with this user.
         pool_of(session, banks.get_bank(session, test.bank_id, user)).checked_rules(after)
@@ -148,6 +150,8 @@ def change_test(
         release_questions(session, test)
     if changed.keys() & {*_RULES, "feedback"}:
         _check_unreserved(session, test)
+    if changed.keys() & {*_RULES, "levels"}:
+        _fill_in_cuts(session, test)
     if changed.keys() & {"access", "class_id"}:
         session.execute(delete(Allowance).filter_by(test_id=test.id))
     if changed.keys() & {"time_limit_seconds", "closes_at"}:
@@ -191,6 +195,37 @@ def release_questions(session: Session, test: Test) -> None:
     if test.reserved is not None:
         test.reserved, test.stamp = None, new_id()
         banks.lock(session, test.bank_id).stamp = new_id()
+
+
+def _superseded(before: TestSettings, changed: dict[str, Any]) -> dict[str, Any]:
+    """A cut that was set as a score has a θ too. A change to one alone drops the other."""
+
+    def scores(levels: list[Level] | None) -> list[float | None]:
+        return [level.min_score for level in levels or ()]
+
+    dropped: dict[str, Any] = {}
+    if len(untouched := {"pass_score", "pass_theta"} - changed.keys()) == 1:
+        dropped[untouched.pop()] = None
+    levels = changed.get("levels")
+    if levels and before.levels and scores(levels) == scores(before.levels):
+        pairs = zip(levels, before.levels, strict=True)
+        if any(new.min_theta not in (None, old.min_theta) for new, old in pairs):
+            dropped["levels"] = [level.model_copy(update={"min_score": None}) for level in levels]
+    return dropped
+
+
+def _fill_in_cuts(session: Session, test: Test) -> None:
+    """Note the θ that each cut set as a score has now, for programs that read only θ."""
+    settings = settings_of(test)
+    if settings.pass_score is None and all(one.min_score is None for one in settings.levels or ()):
+        return
+    curve = narrowed_pool(session, test).curve(settings)
+    pass_theta = cut_of(curve, settings.pass_score, settings.pass_theta)
+    test.rules = test.rules | {"pass_theta": pass_theta}
+    test.levels = test.levels and [
+        level | {"min_theta": cut_of(curve, level.get("min_score"), level["min_theta"])}
+        for level in test.levels
+    ]
 
 
 def _check_unreserved(session: Session, test: Test) -> None:

@@ -11,12 +11,11 @@ from markupsafe import Markup
 
 from hakari.charts.plots import Axis, Band, Line, Points, plot
 from hakari.errors import ConflictError, InvalidError, NotFoundError
-from hakari.irt.data import RANGE_Z
 from hakari.messages import Message
 from hakari.questions.item import FormReply
 from hakari.services.attempts.view import AttemptView, Estimate, Result
 from hakari.services.cache import Cache
-from hakari.services.tests.levels import Levels
+from hakari.services.tests.levels import Levels, Linear, Scale, likely_range
 from hakari.web.attempts.api import read_attempt, send_answer
 from hakari.web.http.cookies import read_cookie
 from hakari.web.http.deps import site_of
@@ -95,12 +94,11 @@ def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
         after = _after_answer(attempt, attempt.question.position)
         return _render(request, "question", attempt, after=after, **values)
     result, scale, path = attempt.result, None, None
-    if result and result.grade:
-        scale = level_scale(result, attempt.test.levels)
-    if result and result.grade and result.path:
-        path = _charts.get(
-            (language_of(request), *result.path), partial(theta_path, request, result.path)
-        )
+    if result and result.grade and (grading := attempt.grading):
+        scale = level_scale(result, grading.levels)
+        if result.path:
+            draw = partial(score_path, request, result.path, grading.scale)
+            path = _charts.get((language_of(request), grading.scale, *result.path), draw)
     return _render(request, "result", attempt, scale=scale, path=path, **values)
 
 
@@ -129,22 +127,23 @@ def level_scale(result: Result, levels: Levels) -> LevelScale | None:
     return LevelScale(*np.interp(values, edges, np.linspace(0, 100, len(edges))).clip(1, 99))
 
 
-def theta_path(request: Request, path: Sequence[Estimate]) -> Markup:
+def score_axis(request: Request, linear: Linear | None) -> Axis:
+    label = say(request, Message("Score"))
+    return Axis(label) if linear else Axis(label, 0, 100)
+
+
+def score_path(request: Request, path: Sequence[Estimate], scale: Scale) -> Markup:
     """From what is assumed of anyone, through each answer."""
     theta, se = np.array([(0.0, 1.0), *((step.theta, step.se) for step in path)]).T
-    answers = np.arange(len(theta))
+    answers, score = np.arange(len(theta)), scale.at(theta)
+    low, high = map(scale.at, likely_range(theta, se))
     return plot(
-        say(request, Message("The estimate of ability after each answer")),
+        say(request, Message("The estimated score after each answer")),
         [
-            Band(
-                answers,
-                theta + RANGE_Z * se,
-                say(request, Message("Likely range")),
-                base=theta - RANGE_Z * se,
-            ),
-            Line(answers, theta, say(request, Message("Estimate"))),
-            Points(answers, theta),
+            Band(answers, high, say(request, Message("Likely range")), base=low),
+            Line(answers, score, say(request, Message("Estimate"))),
+            Points(answers, score),
         ],
         x=Axis(say(request, Message("Answers")), low=0, high=len(path), whole=True),
-        y=Axis("θ"),
+        y=score_axis(request, scale.linear),
     )

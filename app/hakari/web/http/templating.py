@@ -21,6 +21,7 @@ from hakari.questions.item import KINDS
 from hakari.questions.markup.rendering import one_line
 from hakari.services.languages import LANGUAGES, catalogue
 from hakari.services.secrets import new_secret
+from hakari.services.tests.levels import points
 from hakari.web.http.cookies import read_cookie
 
 LANGUAGE_COOKIE = "hakari_language"
@@ -121,7 +122,7 @@ def _environment(language: str) -> Environment:
     environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
     environment.policies["ext.i18n.trimmed"] = True
     environment.filters.update(t=translated, signed=signed, moment=moment, thousands="{:,}".format)
-    environment.filters["one_line"] = lru_cache(8192)(one_line)
+    environment.filters.update(one_line=lru_cache(8192)(one_line), points=points)
     environment.globals.update(
         _=gettext, language=language, languages=LANGUAGES, static_url=static_url, once=_once
     )

@@ -15,9 +15,9 @@ from hakari.services.paging import Window
 from hakari.services.results import detail
 from hakari.services.results.rows import result_row
 from hakari.services.tests import tests
-from hakari.services.tests.levels import levels_of
+from hakari.services.tests.domains import get_grading
 from hakari.services.tests.settings import SHOWS_KEYS
-from hakari.web.attempts.attempt import level_scale, theta_path
+from hakari.web.attempts.attempt import level_scale, score_path
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.staff import Sent, Staff, confirm, done, page, typed
 
@@ -239,17 +239,19 @@ def _page(
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         attempt = detail.describe_attempt(session, test, attempt_id, now)
-        has_retake = attempts.has_retake(session, detail.get_attempt(session, test, attempt_id))
-    levels, result = levels_of(test.levels), attempt.result
+        stored = detail.get_attempt(session, test, attempt_id)
+        has_retake = attempts.has_retake(session, stored)
+        grading = get_grading(session.connection(), test, stored.set_id, stored.domain_id)
+    result = attempt.result
     return page(
         request,
         "results/attempt.html",
         error=error,
         test=test,
         attempt=attempt,
-        levels=levels,
-        scale=level_scale(result, levels),
-        path=theta_path(request, result.path) if result.path else None,
+        grading=grading,
+        scale=level_scale(result, grading.levels),
+        path=score_path(request, result.path, grading.scale) if result.path else None,
         minutes=minutes,
         has_retake=has_retake,
     )

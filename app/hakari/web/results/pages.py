@@ -1,9 +1,12 @@
 """A test's results: the class table and its exports, the figures, and change since another test."""
 
+from functools import partial
+
+import numpy as np
 from fastapi import APIRouter, Request, Response
 
+from hakari.charts.plots import Axis, Paths, histogram, plot
 from hakari.charts.svg import Bar, bar_chart
-from hakari.irt.data import RANGE_Z
 from hakari.messages import Message
 from hakari.reports.figures import Figures
 from hakari.services.calibration import runs
@@ -11,6 +14,7 @@ from hakari.services.fields import Reference
 from hakari.services.items.flags import count_doubtful_keys
 from hakari.services.results import comparison, rows, summary
 from hakari.services.tests import tests
+from hakari.web.attempts.attempt import score_axis
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.staff import Shown, Staff, page
 from hakari.web.http.templating import gettext_of, say
@@ -59,7 +63,6 @@ def class_table(
         live_set=live_set,
         doubtful_keys=doubtful_keys,
         waiting_run_id=waiting_run_id,
-        range_z=RANGE_Z,
     )
 
 
@@ -88,8 +91,31 @@ def figures(test_id: str, request: Request, db: Db, me: Staff) -> Response:
         test = tests.get_test(session, test_id, me)
         found = summary.get_patterns(session, test)
         others = comparison.earlier_tests(session, test, me)
-    draw = Figures(gettext_of(request))
-    return page(request, "results/figures.html", test=test, found=found, draw=draw, others=others)
+    scores, answers = score_axis(request, test.scale), np.arange(found.score_paths.shape[1])
+    spread = partial(
+        histogram,
+        say(request, Message("Number of examinees at each score")),
+        found.scores,
+        x=scores,
+        y=Axis(say(request, Message("Examinees"))),
+    )
+    paths = partial(
+        plot,
+        say(request, Message("Each examinee's estimated score after each answer")),
+        [Paths(answers, found.score_paths)],
+        x=Axis(say(request, Message("Answers given")), 0, len(answers) - 1, whole=True),
+        y=scores,
+    )
+    return page(
+        request,
+        "results/figures.html",
+        test=test,
+        found=found,
+        draw=Figures(gettext_of(request)),
+        spread=spread,
+        paths=paths,
+        others=others,
+    )
 
 
 @router.get("/change")

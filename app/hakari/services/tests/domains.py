@@ -1,0 +1,75 @@
+"""An attempt's domain: the questions that its test could ask when it started.
+
+The score is the share of their marks that is expected on the attempt's own parameter set. Neither
+a domain nor a set ever changes, so a score stays as it was issued without being stored.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from typing import Any, Protocol
+
+from sqlalchemy import Connection, select
+
+from hakari.irt.curve import ScoreCurve
+from hakari.models import Domain
+from hakari.models.base import insert_for
+from hakari.services.banks.parameter_sets import parameters_of, read_entries
+from hakari.services.cache import Cache
+from hakari.services.tests.levels import Grading, Scale, cut_of, levels_of
+
+_curves: Cache[ScoreCurve] = Cache(2048)
+_gradings: Cache[Grading] = Cache(2048)
+
+
+class GradedTest(Protocol):
+    """A Test or a CachedTest."""
+
+    @property
+    def stamp(self) -> str: ...
+    @property
+    def rules(self) -> Any: ...
+    @property
+    def levels(self) -> list[Any] | None: ...
+    @property
+    def scale(self) -> dict[str, Any] | None: ...
+
+
+def domain_id_of(bank_id: str, item_pks: list[int]) -> str:
+    """It follows from the questions, so that every process finds the same one."""
+    return blake2b(f"{bank_id}{item_pks}".encode(), digest_size=10).hexdigest()
+
+
+def store_domain(connection: Connection, bank_id: str, item_pks: list[int]) -> str:
+    domain_id = domain_id_of(bank_id, item_pks)
+    new = insert_for(connection, Domain).values(id=domain_id, bank_id=bank_id, item_pks=item_pks)
+    connection.execute(new.on_conflict_do_nothing())
+    return domain_id
+
+
+def get_curve(connection: Connection, set_id: str, domain_id: str) -> ScoreCurve:
+    def load() -> ScoreCurve:
+        entries = read_entries(connection, set_id)
+        pks = connection.execute(select(Domain.item_pks).filter_by(id=domain_id)).scalar_one()
+        return ScoreCurve(parameters_of([entries[pk] for pk in pks if pk in entries]))
+
+    return _curves.get((set_id, domain_id), load)
+
+
+def get_grading(connection: Connection, test: GradedTest, set_id: str, domain_id: str) -> Grading:
+    def load() -> Grading:
+        curve, rules = get_curve(connection, set_id, domain_id), dict(test.rules)
+        pass_theta = cut_of(curve, rules.get("pass_score"), rules.get("pass_theta"))
+        return Grading(Scale(curve, test.scale), levels_of(test.levels, curve), pass_theta)
+
+    return _gradings.get((test.stamp, set_id, domain_id), load)
+
+
+def by_grading(
+    connection: Connection, test: GradedTest, attempts: Iterable[tuple[str, str]]
+) -> Iterator[tuple[Grading, list[int]]]:
+    """Given each attempt's set id and domain id: each grading, with the places of its attempts."""
+    places = defaultdict(list)
+    for place, ids in enumerate(attempts):
+        places[ids].append(place)
+    return ((get_grading(connection, test, *ids), own) for ids, own in places.items())
