@@ -13,7 +13,7 @@ from tests.support.scenarios.seeds import over_seeds
 
 SUBJECTS = {
     "calibration": [calibration.recovery, calibration.mcmc],
-    "selection": [selection.rules, selection.decisions, selection.replay],
+    "selection": [selection.rules, selection.decisions, selection.weeks, selection.replay],
     "recalibration": [
         recalibration.one_run,
         recalibration.closed_loop,

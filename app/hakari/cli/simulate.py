@@ -97,11 +97,19 @@ def attempts(
     scale_constant: options.ScaleConstant = None,
     length: Annotated[int | None, _setting("The most scored questions.", show_default="5")] = None,
     selection: Annotated[
-        Literal["nearest", "informative", "up-down", "explore", "random", "fixed"] | None,
+        Literal["nearest", "informative", "precise", "up-down", "explore", "random", "fixed"]
+        | None,
         _setting("How the next question is chosen.", show_default="nearest"),
     ] = None,
     target_se: Annotated[float | None, _setting("Stop once se is this small.")] = None,
+    pass_theta: Annotated[float | None, _setting("Decide pass or fail at this θ.")] = None,
+    confidence: Annotated[
+        float | None, _setting("Stop once this sure of the decision.", show_default="0.95")
+    ] = None,
     min_length: Annotated[int | None, _setting("But not before this many questions.")] = None,
+    topic: Annotated[
+        list[str] | None, _setting("Draw only from this topic. Give it once for each.")
+    ] = None,
     topic_share: Annotated[
         list[str] | None, _setting("Such as algebra=0.4. Give it once for each topic.")
     ] = None,
@@ -129,7 +137,10 @@ def attempts(
         "length": length,
         "selection": selection,
         "target_se": target_se,
+        "pass_theta": pass_theta,
+        "confidence": confidence,
         "min_length": min_length,
+        "topics": topic,
         "topic_shares": dict(map(_share, topic_share or [])) or None,
         "exposure_limit": exposure_limit,
         "top_k": top_k,
@@ -208,10 +219,13 @@ def _print(outlook: "Outlook") -> None:
         grading = "this test is long enough"
     if wanted := found.suggestion:
         grading = f"a length of {wanted.length} ({wanted.wrong_level} in 100 at the wrong level)"
+    wrong = [f"  At the wrong level: {found.wrong_level} in 100"]
+    if found.wrong_decision is not None:
+        wrong.append(f"  Wrongly passed or failed: {found.wrong_decision} in 100")
     print(
         f"\nOver {found.attempts} attempts by typical examinees:",
         f"  RMSE: {found.rmse:.2f}",
-        f"  At the wrong level: {found.wrong_level} in 100",
+        *wrong,
         f"  Length: {found.mean_length:.1f} on average, from {found.shortest} to {found.longest}",
         f"  Seen most: {printable(', '.join(list(most_seen)[:_MOST_SEEN]))}",
         f"  Never seen: {found.unused} of {len(outlook.codes)} items",

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from hakari.errors import InvalidError
-from hakari.irt.adaptive.forecast import GRADING_RMSE, LEVEL_CUTS, forecast
+from hakari.irt.adaptive.forecast import GRADING_RMSE, LEVEL_CUTS, forecast, run_attempts
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
+from hakari.irt.adaptive.selection import Selector
 from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import simulate_bank, simulate_responses
 from tests.support.adaptive import make_pool
+from tests.support.scenarios.selection import weeks
 
 POOL = Pool.measured(simulate_bank(96, np.random.default_rng(0)))
 
@@ -47,6 +49,20 @@ def test_a_single_pass_mark_is_missed_as_often_as_normal_theory_says():
     result = run(POOL, Rules(), cuts=[0])
     assert result.wrong_level == pytest.approx(100 * np.arcsin(result.rmse) / np.pi, abs=3)
     assert run(POOL, Rules(), cuts=[], size=1000).wrong_level == 0
+
+
+def test_wrong_decisions_are_forecast_as_often_as_they_happen():
+    rng, rules = np.random.default_rng(0), Rules("precise", 10, pass_theta=-0.5, confidence=0.9)
+    theta = rng.normal(size=2000)
+    real = run_attempts(Selector(POOL, rules), theta, rng)
+    expected, wrong = run(POOL, rules, abilities=()), (real.theta >= -0.5) != (theta >= -0.5)
+    assert expected.wrong_decision == pytest.approx(100 * wrong.mean(), abs=2)
+    assert expected.mean_length == pytest.approx(real.length.mean(), abs=0.5)
+    assert run(POOL, Rules(), size=500).wrong_decision is None
+
+
+def test_the_sixth_weekly_test_is_forecast_from_what_the_class_has_seen():
+    assert weeks(0)["forecast to real"] == pytest.approx(1, abs=0.15)
 
 
 def test_an_easy_bank_is_told_to_add_hard_items():

@@ -6,7 +6,8 @@ import pytest
 from hakari.irt.adaptive.forecast import run_attempts
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import SELECTIONS, Rules, check_rules
-from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.irt.adaptive.selection import Exposure, Links, Selector
+from hakari.irt.models.logistic import Parameters
 from hakari.irt.simulate import simulate_bank
 from tests.support.adaptive import make_pool, step
 from tests.support.scenarios import selection as scenarios
@@ -84,6 +85,57 @@ def test_top_k_picks_only_among_the_best_k(k):
     best = sorted(range(1, 40), key=lambda item: abs(pool.parameters.b[item] - theta))[:k]
     rng = np.random.default_rng(2)
     assert {step(pool, Rules(top_k=k), history, rng=rng).item for _ in range(1000)} == set(best)
+
+
+@pytest.mark.parametrize("pass_theta", [None, -0.5])
+@pytest.mark.parametrize("seed", range(4))
+def test_precise_choice_leaves_the_least_variance_by_brute_force(seed, pass_theta):
+    rng, theta = np.random.default_rng(seed), np.linspace(-6, 6, 2400)
+    a, b, c = rng.uniform(0.5, 2, 30), rng.normal(size=30), rng.uniform(0, 0.3, 30)
+    right = c + (1 - c) / (1 + np.exp(-1.7 * a * (theta[:, None] - b)))
+    posterior = np.exp(-(theta**2) / 2) * right[:, 0] * (1 - right[:, 1])
+    target = theta if pass_theta is None else theta > pass_theta
+
+    def left(item):
+        joints = [posterior * right[:, item], posterior * (1 - right[:, item])]
+        return sum(joint.sum() * np.cov(target, aweights=joint, ddof=0) for joint in joints)
+
+    rules = Rules("precise", pass_theta=pass_theta, confidence=None)
+    chosen = step(Pool.measured(Parameters(a, b, c)), rules, [(0, 1, True), (1, 0, True)]).item
+    assert left(chosen) == pytest.approx(min(map(left, range(2, 30))), rel=1e-3)
+
+
+def test_precise_choice_and_decisions_meet_their_figures():
+    errors = over_seeds(scenarios.rules, range(2), attempts=1000, selections=["precise"])
+    decisions = over_seeds(scenarios.decisions, range(2), attempts=1000)
+    assert errors["precise"].mean() <= 0.425
+    assert decisions["questions"].mean() <= 8.5
+    assert decisions["wrong"].mean() <= 0.07
+
+
+def test_a_repeat_is_asked_only_if_it_is_old_and_the_new_items_tell_little():
+    def first(new_b, questions_since):
+        """Item 0 is new, item 1 is well aimed and was seen, and the rest were seen since."""
+        pool = make_pool([new_b, 0, *[6] * questions_since])
+        return step(pool, Rules("precise"), avoid=[*range(2, pool.n_items), 1]).item
+
+    assert (first(4, 4), first(4, 10)) == (0, 1)
+    assert (first(2, 10), first(2, 60)) == (0, 1)
+    assert first(0.8, 500) == 0
+
+
+def test_links_go_to_items_that_suit_the_examinee_and_spread_over_them():
+    pool = make_pool([*[0] * 9, 0, 0.1, -0.1, 5], provisional=True, topic=[0] * 9 + [1] * 4)
+    selector = Selector(pool, Rules(topics=[0], link_count=1, pretest_count=1))
+    links, exposure = Links(pool.topic == 1, np.full(13, 0.05)), Exposure.empty(13)
+    rng = np.random.default_rng(0)
+    for _ in range(90):
+        history = []
+        while not (now := selector.next_step(history, exposure, rng, links=links)).stop:
+            exposure.record(now.item, first=not history)
+            history.append((now.item, len(history) % 2, now.scored))
+        assert sorted(pool.topic[item] for item, _, scored in history if not scored) == [0, 1]
+    assert exposure.served[9:] == pytest.approx([30, 30, 30, 0], abs=8)
 
 
 def test_up_down_is_a_staircase():
@@ -169,6 +221,13 @@ def test_provisional_items_get_their_share_however_far_out(selection):
 def test_informative_choice_beats_random_choice():
     figures = over_seeds(scenarios.rules, range(2), attempts=1500, selections=["informative"])
     assert figures["informative to random"].mean() <= 0.77
+
+
+def test_five_precise_questions_do_as_well_as_nine_random_ones_on_real_answers(reference_dir):
+    marks, rng = read_table(reference_dir, "credential"), np.random.default_rng(0)
+    designs = [Rules("precise"), Rules("random", 9)]
+    precise, random = np.mean([scenarios.replay_split(marks, rng, designs) for _ in range(2)], 0)
+    assert precise >= random
 
 
 @pytest.mark.parametrize("name", ["sat12", "fraction", "credential"])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hakari.irt.adaptive.forecast import run_attempts, take_attempt
+from hakari.irt.adaptive.forecast import Examinee, forecast, run_attempts, take_attempt
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.selection import Exposure, Selector
@@ -37,6 +37,27 @@ def decisions(seed, attempts=3000):
         "questions": run.length.mean(),
         "wrong": np.mean((run.theta >= -0.5) != (theta >= -0.5)),
     }
+
+
+def weeks(seed, pupils=300):
+    """The sixth weekly test of 15 from 96 items: its θ RMSE, and what was forecast for it."""
+    rng = np.random.default_rng(seed)
+    pool, theta = Pool.measured(simulate_bank(96, rng)), rng.normal(size=pupils)
+    selector, runs, seen = Selector(pool, Rules(length=15)), [], [()] * pupils
+    for _ in range(5):
+        theta = theta + rng.normal(0.07, 0.1, pupils)
+        runs.append(run_attempts(selector, theta, rng, seen=seen))
+        asked = ([item for item, _, _ in history] for history in runs[-1].histories)
+        seen = [(*dict.fromkeys([*new, *old]),) for new, old in zip(asked, seen, strict=True)]
+    results = np.array([(run.theta, run.se) for run in runs]).transpose(2, 0, 1)
+    examinees = [Examinee.after(*past) for past in zip(results, seen, strict=True)]
+    every = np.ones(96, bool)
+    expected = forecast(
+        pool, selector.rules, available=every, rested=~every, abilities=(), examinees=examinees
+    ).rmse
+    theta = theta + rng.normal(0.07, 0.1, pupils)
+    real = rmse(run_attempts(selector, theta, rng, seen=seen).theta, theta)
+    return {"real": real, "forecast": expected, "forecast to real": expected / real}
 
 
 def replay_split(marks, rng, designs=REPLAYED):

@@ -41,6 +41,9 @@ def test_the_form_speaks_in_minutes_percentages_and_local_time(teacher, pages_of
         share=["40", ""],
         level=["Not yet", "Pass", ""],
         cut=["", "-0.25", ""],
+        topics=["y", "x"],
+        pass_theta="-0.5",
+        confidence="90",
     )
     expected = {
         "access": "roster",
@@ -48,10 +51,31 @@ def test_the_form_speaks_in_minutes_percentages_and_local_time(teacher, pages_of
         "opens_at": "2030-04-01T00:00:00Z",
         "exposure_limit": 0.5,
         "topic_shares": {"x": 0.4},
+        "topics": ["x", "y"],
+        "pass_theta": -0.5,
+        "confidence": 0.9,
         "levels": [{"name": "Not yet", "min_theta": None}, {"name": "Pass", "min_theta": -0.25}],
     }
     assert stored(teacher, page).items() >= expected.items()
     assert "1 Apr 2030, 09:00" in page.text
+
+
+def test_the_form_adds_links_where_a_class_moves_on_to_new_questions(teacher, pages_of, clock):
+    pages, bank_id = pages_of(teacher), teacher.bank(topical_items())
+    class_id, _ = make_class(teacher)
+
+    def links(**sent):
+        clock.advance(seconds=1)
+        note = create(pages, bank_id, class_id=class_id, forecast="true", **sent).text
+        count = stored(teacher, create(pages, bank_id, class_id=class_id, **sent))["link_count"]
+        assert ("questions from its earlier tests are added" in note) == (count == 3)
+        return count
+
+    assert [links(topics=topic) for topic in "xxy"] == [0, 0, 3]
+    assert links(topics="x", link_count="0") == 0
+    assert links() == 0
+    assert links(topics="x", length="10") == 0
+    assert links() == 3  # everyone has then seen all of x, and will be asked about y
 
 
 def test_an_hour_that_comes_twice_gives_the_wider_window(teacher, pages_of):
@@ -78,6 +102,10 @@ def test_a_fault_marks_its_field_and_keeps_what_was_typed(teacher, pages_of):
         ("levels", {"level": ["a", "b", "c"], "cut": ["", "1", "0"]}),
         ("levels", {"level": ["a", ""], "cut": ["", "1"]}),
         ("form", {"form": "q1\nmissing"}),
+        ("topics", {"topics": ["x"], "length": "11"}),
+        ("link_count", {"link_count": "-1"}),
+        ("pass_theta", {"pass_theta": "60"}),
+        ("confidence", {"pass_theta": "0", "confidence": "0.95"}),
     ]:
         page = create(pages, bank_id, title="My <quiz>", **sent)
         assert page.status_code == 422, sent
@@ -181,6 +209,10 @@ def test_saving_an_untouched_form_changes_nothing(teacher, pages_of, server, bro
         topic_shares={"x": 0.4},
         exposure_limit=0.5,
         target_se=0.35,
+        topics=["x", "y"],
+        link_count=2,
+        pass_theta=0,
+        confidence=None,
     )
     before = teacher.get(f"/tests/{test_id}")
     with browser.new_context(locale="en", timezone_id="Asia/Tokyo") as context:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tests.support.api import choice_item, code_of, spread_items
+from tests.support.classes import make_class
 from tests.support.results import eap
 
 
@@ -109,6 +110,77 @@ def test_pretest_items_are_asked_and_not_scored(teacher):
     assert [teacher.items(bank_id)[f"n{n}"]["answer_count"] for n in range(4)] == [1] * 4
 
 
+def chapters():
+    """Three chapters of eight questions, with no parameters."""
+    return [choice_item(f"{topic}{n}", topic=topic) for topic in "xyz" for n in range(8)]
+
+
+def take(teacher, test_id, person):
+    attempt = teacher.start(test_id, examinee_id=person["id"])
+    attempt.finish(lambda code: int(code[1:]) % 2)
+    return attempt
+
+
+def test_links_are_unscored_new_to_the_examinee_and_from_the_classs_last_test(teacher):
+    bank_id, (class_id, people) = teacher.bank(chapters()), make_class(teacher, *"ABCDEF")
+    other_class, [other] = make_class(teacher, "G")
+    first = teacher.test(bank_id, class_id=class_id, topics=["x"], length=4, selection="random")
+    second = teacher.test(bank_id, class_id=class_id, topics=["y"], length=4, link_count=2)
+    preview = teacher.start(second, preview=True)
+    preview.finish()
+    assert [code[0] for code in preview.codes] == ["y"] * 4  # nothing is measured yet
+
+    earlier = [take(teacher, first, person).codes for person in people]
+    take(teacher, teacher.test(bank_id, class_id=other_class, topics=["z"]), other)
+    for person, seen in zip(people, earlier, strict=True):
+        attempt = take(teacher, second, person)
+        assert Counter(code[0] for code in attempt.codes) == {"x": 2, "y": 4}
+        assert set(attempt.codes).isdisjoint(seen)
+        assert attempt.state["result"]["answered"] == 4
+
+
+def test_links_respect_reserved_questions_and_count_as_shown_keys(teacher):
+    bank_id, (class_id, people) = teacher.bank(chapters()), make_class(teacher, "A", "B")
+    graded = teacher.test(bank_id, class_id=class_id, form=["x0", "x1", "x2"])
+    take(teacher, graded, people[0])
+    given = {"class_id": class_id, "link_count": 2}
+    practice = teacher.test(bank_id, topics=["y"], feedback="each", **given)
+    assert teacher.get(f"/tests/{graded}/key-exposure")["exposed"] == 3
+    teacher.post(f"/tests/{graded}/reserve")
+    assert {code[0] for code in take(teacher, practice, people[0]).codes} == {"y"}
+
+    later = teacher.test(bank_id, topics=["z"], **given)
+    teacher.post(f"/tests/{later}/reserve")
+    assert len(take(teacher, later, people[1]).codes) == 7
+
+
+@pytest.mark.parametrize("right", [True, False])
+def test_a_pass_mark_stops_the_attempt_once_it_is_sure(teacher, right):
+    bank_id = teacher.bank(varied_items())
+
+    def length(**settings):
+        test_id = teacher.test(bank_id, selection="precise", length=12, pass_theta=0, **settings)
+        return len(sittings(teacher, test_id, 1, lambda code: right)[0].codes)
+
+    assert length(confidence=0.7) < length() < length(confidence=0.9999) < 12
+    assert (length(min_length=9), length(confidence=None)) == (9, 12)
+
+
+def test_a_useful_repeat_comes_before_a_useless_new_question(teacher):
+    near = [choice_item(f"q{n}", a=1.0, b=n / 20) for n in range(9)]
+    far = [choice_item(f"far{n}", a=1.5, b=5.0) for n in range(9)]
+    class_id, [person] = make_class(teacher, "A")
+    test_id = teacher.test(teacher.bank([*near, *far]), class_id=class_id, length=3)
+    made = []
+    for _ in range(4):
+        made.append(teacher.start(test_id, examinee_id=person["id"]))
+        for right in (False, True, False):
+            made[-1].answer(right)
+    first, second, third, fourth = (set(one.codes) for one in made)
+    assert first | second | third == {item["code"] for item in near}
+    assert fourth <= first | second
+
+
 def test_settings_that_cannot_be_met_are_refused_when_saved(teacher):
     bank_id = teacher.bank(varied_items())
     test_id = teacher.test(bank_id)
@@ -123,6 +195,14 @@ def test_settings_that_cannot_be_met_are_refused_when_saved(teacher):
         ("topic_shares", {"topic_shares": {"missing": 1}}),
         ("form", {"form": ["q1", "q1"]}),
         ("form", {"selection": "fixed"}),
+        ("topics", {"topics": ["missing"]}),
+        ("topics", {"topics": ["x"], "length": 11}),
+        ("topics", {"topics": ["x"], "form": ["q0"]}),
+        ("topic_shares", {"topics": ["x"], "topic_shares": {"y": 0.4}}),
+        ("link_count", {"link_count": -1}),
+        ("pass_theta", {"pass_theta": 60}),
+        ("confidence", {"pass_theta": 0, "confidence": 1}),
+        ("confidence", {"pass_theta": 0, "confidence": 0.5}),
     ]:
         refusals = [
             teacher.post("/tests", {"bank_id": bank_id, "title": "Quiz", **settings}, status=422),
@@ -161,6 +241,31 @@ def test_the_command_and_rest_forecast_alike(teacher, colleague, hakari, tmp_pat
     colleague.post(f"/banks/{bank_id}/forecasts", settings, status=404)
     given = "bank.json --length 6 --topic-share x=0.5 --exposure-limit 0.5 --answers 4000 --json"
     assert hakari("simulate", "attempts", *given.split()).json == found
+
+
+def test_the_command_and_rest_forecast_decisions_alike(teacher, hakari, tmp_path):
+    (tmp_path / "bank.json").write_text(json.dumps(varied_items()))
+    settings = {"selection": "precise", "topics": ["x"], "pass_theta": -0.5, "confidence": 0.9}
+    found = teacher.post(f"/banks/{teacher.bank(varied_items())}/forecasts", settings)
+    assert {int(code[1:]) % 3 for code in found["exposure"]} == {0}
+    given = "bank.json --selection precise --topic x --pass-theta -0.5 --confidence 0.9"
+    run = hakari("simulate", "attempts", *given.split(), "--answers", 4000)
+    assert f"Wrongly passed or failed: {found['wrong_decision']} in 100" in run.out
+
+
+def test_the_forecast_allows_for_what_the_class_has_seen(teacher, colleague):
+    bank_id, (class_id, people) = teacher.bank(varied_items()), make_class(teacher, "A", "B", "C")
+    settings = {"length": 12, "class_id": class_id}
+    first, second = (teacher.test(bank_id, **settings) for _ in range(2))
+    before = teacher.get(f"/tests/{second}/forecast")
+    for person in people:
+        teacher.start(first, examinee_id=person["id"]).finish(lambda code: int(code[1:]) < 15)
+    after = teacher.get(f"/tests/{second}/forecast")
+    assert (before["already_seen"], after["already_seen"]) == (0, 12)
+    assert after["rmse"] > 1.3 * before["rmse"]
+    assert teacher.post(f"/banks/{bank_id}/forecasts", settings) == after
+    assert teacher.get(f"/tests/{first}/forecast") == before
+    colleague.post(f"/banks/{colleague.bank()}/forecasts", settings, status=404)
 
 
 def test_the_command_reads_parameters_and_names_a_gap(hakari, tmp_path):

@@ -1,14 +1,16 @@
 """What a test will be like before anyone takes it, from simulated attempts by the live rules."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from hakari.irt.adaptive.pool import Pool
+from hakari.irt.adaptive.posterior import chance_of_wrong_decision
 from hakari.irt.adaptive.rules import Rules, check_rules
 from hakari.irt.adaptive.selection import Answer, Exposure, Selector
 from hakari.irt.data import Bools, Floats, Ints
@@ -26,6 +28,21 @@ LONGEST_SUGGESTED = 40
 _DIFFICULTIES = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _FEWEST_ATTEMPTS = 12
 _ENOUGH_NEARBY = 8
+
+
+class Examinee(NamedTuple):
+    """What earlier tests tell of one of a class, and the items that they asked, latest first."""
+
+    theta: float
+    se: float
+    seen: tuple[int, ...]
+
+    @classmethod
+    def after(cls, results: Sequence[tuple[float, float]], seen: Iterable[int]) -> "Examinee":
+        """From each earlier θ and se. They all hold the N(0, 1) prior, which counts only once."""
+        precision = 1 + sum(max(se**-2 - 1, 0) for _, se in results)
+        theta = sum(theta / se**2 for theta, se in results) / precision
+        return cls(theta, precision**-0.5, tuple(dict.fromkeys(seen)))
 
 
 @dataclass(frozen=True)
@@ -58,24 +75,27 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class Forecast:
-    """For examinees drawn from N(0, 1), of whom attempts were simulated.
+    """For a class, or for examinees drawn from N(0, 1), of whom attempts were simulated.
 
-    wrong_level is how many in 100 get the wrong level. exposure is the share of attempts that see
-    each item, and unused counts the available items that none saw. suggestion is None when no
-    length up to LONGEST_SUGGESTED will do. It is None too, with long_enough true, for a test just
-    short of that precision which gets no more levels wrong, or goes on until it has it. The
-    parameters are taken as true, so the more items are provisional, the more optimistic it is.
+    wrong_level and wrong_decision are how many in 100 get the wrong level, and the wrong one of
+    pass and fail. exposure is the share of attempts that see each item, unused counts the available
+    items that none saw, and already_seen those that one of the class has met, on average.
+    suggestion is None when no length up to LONGEST_SUGGESTED will do. It is None too, with
+    long_enough true, for a test just short of that precision which gets no more levels wrong, or
+    goes on until it has it.
     """
 
     attempts: int
     rmse: float
     wrong_level: int
+    wrong_decision: int | None
     mean_length: float
     shortest: int
     longest: int
     by_ability: list[AtAbility]
     exposure: list[float]
     unused: int
+    already_seen: int
     provisional: int
     gaps: list[Gap]
     suggestion: Suggestion | None
@@ -90,22 +110,27 @@ def forecast(
     rested: Bools,
     cuts: Sequence[float] = LEVEL_CUTS,
     abilities: Sequence[float] = ABILITIES,
+    examinees: Sequence[Examinee] = (),
     size: int = QUICK,
     seed: int = 0,
 ) -> Forecast:
     """Simulate about size answers. Settings that cannot be met are refused, as on saving.
 
-    abilities are those of by_ability. The other figures do not depend on them.
+    abilities are those of by_ability. The other figures do not depend on them. examinees are the
+    class, if it has taken tests before.
     """
     check_rules(pool, rules, available)
     selector, rng = Selector(pool, rules, available, rested), np.random.default_rng(seed)
-    attempts = size // (rules.length + rules.pretest_count + 1)
-    typical = run_attempts(selector, _population(0.4 * attempts, rng), rng)
+    available = selector.available
+    # Most decisions come early, which leaves time for more attempts.
+    length = (rules.length + rules.shortest) // 2 if rules.stops_once_sure else rules.length
+    attempts = size // (length + rules.pretest_count + 1)
+    typical = _run_population(selector, 0.4 * attempts, examinees, rng)
     suggestion = _suggest(typical, cuts)
     if suggestion is None:
         longer = Selector(pool, _open_ended(rules, selector.n_available), available, rested)
-        theta = _population(0.25 * size / longer.rules.length, rng)
-        suggestion = _suggest(run_attempts(longer, theta, rng), cuts)
+        count = 0.25 * size / longer.rules.length
+        suggestion = _suggest(_run_population(longer, count, examinees, rng), cuts)
     # The mean posterior variance is the mean squared error, with far less noise.
     error, wrong_level = rmse(typical.se), _wrong_level(typical.theta, typical.se, cuts)
     long_enough = error <= GRADING_RMSE
@@ -116,16 +141,21 @@ def forecast(
         if no_gain or goes_on:
             long_enough, suggestion = True, None
     exposure, each = typical.exposure, max(int(0.35 * attempts / len(ABILITIES)), 3)
+    seen = [np.count_nonzero(available[list(one.seen)]) for one in examinees]
     return Forecast(
         attempts=exposure.attempts,
         rmse=error,
         wrong_level=wrong_level,
+        wrong_decision=_wrong_decision(pool, typical, rules.pass_theta),
         mean_length=float(typical.length.mean()),
         shortest=int(typical.length.min()),
         longest=int(typical.length.max()),
-        by_ability=[_at_ability(selector, theta, each, exposure, rng) for theta in abilities],
+        by_ability=[
+            _at_ability(selector, theta, each, examinees, exposure, rng) for theta in abilities
+        ],
         exposure=(exposure.served / exposure.attempts).tolist(),
         unused=int(np.count_nonzero(available & (exposure.served == 0))),
+        already_seen=round(sum(seen) / max(len(seen), 1)),
         provisional=int(np.count_nonzero(available & pool.provisional)),
         gaps=_gaps(pool.parameters.b[available & ~rested & ~pool.weak], rules, typical),
         suggestion=suggestion,
@@ -149,16 +179,26 @@ class Attempts:
 
 
 def run_attempts(
-    selector: Selector, theta: Floats, rng: np.random.Generator, exposure: Exposure | None = None
+    selector: Selector,
+    theta: Floats,
+    rng: np.random.Generator,
+    exposure: Exposure | None = None,
+    seen: Sequence[Sequence[int]] = (),
 ) -> Attempts:
-    """One attempt for each true ability, with the pool's parameters taken as true."""
+    """One attempt for each true ability, with the pool's parameters taken as true.
+
+    seen holds the items that each examinee has met before, if any have.
+    """
     pool = selector.pool
     exposure = exposure or Exposure.empty(pool.n_items)
 
     def respond(true_theta: float, item: int) -> int:
         return pool.parameters.draw(item, true_theta, rng.random())
 
-    taken = [take_attempt(selector, partial(respond, one), exposure, rng) for one in theta.tolist()]
+    taken = [
+        take_attempt(selector, partial(respond, one), exposure, rng, avoid)
+        for one, avoid in zip(theta.tolist(), seen or [()] * len(theta), strict=True)
+    ]
     paths = [path for _, path in taken]
     results = [path[-1] if path else pool.ability([], []) for path in paths]
     return Attempts(
@@ -172,27 +212,38 @@ def run_attempts(
 
 
 def take_attempt(
-    selector: Selector, respond: Callable[[int], int], exposure: Exposure, rng: np.random.Generator
+    selector: Selector,
+    respond: Callable[[int], int],
+    exposure: Exposure,
+    rng: np.random.Generator,
+    avoid: Sequence[int] = (),
 ) -> tuple[list[Answer], list[Ability]]:
     """One attempt, marked by respond: its answers, and the ability after each scored one."""
     history: list[Answer] = []
     path = []
-    step = selector.next_step(history, exposure, rng)
+    step = selector.next_step(history, exposure, rng, avoid=avoid)
     while step.item is not None:
         exposure.record(step.item, first=not history)
         history.append((step.item, respond(step.item), step.scored))
-        scored, step = step.scored, selector.next_step(history, exposure, rng)
+        scored, step = step.scored, selector.next_step(history, exposure, rng, avoid=avoid)
         if scored:
             path.append(step.ability)
     return history, path
 
 
 def _at_ability(
-    selector: Selector, theta: float, count: int, exposure: Exposure, rng: np.random.Generator
+    selector: Selector,
+    theta: float,
+    count: int,
+    examinees: Sequence[Examinee],
+    exposure: Exposure,
+    rng: np.random.Generator,
 ) -> AtAbility:
     # Exposure counts come from typical examinees, scaled so that these few do not shift them.
     crowd = Exposure(10 * exposure.attempts, 10 * exposure.served)
-    alike = run_attempts(selector, np.full(count, theta), rng, crowd)
+    nearest = sorted(examinees, key=lambda one: abs(one.theta - theta))[:1]
+    seen = [one.seen for one in nearest] * count
+    alike = run_attempts(selector, np.full(count, theta), rng, crowd, seen)
     error = alike.theta - theta
     means = (float(values.mean()) for values in (error, alike.se, alike.length))
     return AtAbility(theta, rmse(error), *means)
@@ -210,8 +261,16 @@ def _open_ended(rules: Rules, n_available: int) -> Rules:
     )
 
 
-def _population(count: float, rng: np.random.Generator) -> Floats:
-    return rng.permutation(_quantiles(max(int(count), _FEWEST_ATTEMPTS)))
+def _run_population(
+    selector: Selector, count: float, examinees: Sequence[Examinee], rng: np.random.Generator
+) -> Attempts:
+    """Each of a class keeps their own past, since what they have seen is what suits them best."""
+    normal = rng.permutation(_quantiles(max(int(count), _FEWEST_ATTEMPTS)))
+    if not examinees:
+        return run_attempts(selector, normal, rng)
+    ranked, ranks = sorted(examinees), (rng.permutation(len(normal)) + 0.5) / len(normal)
+    theta, se, seen = zip(*(ranked[int(rank * len(ranked))] for rank in ranks), strict=True)
+    return run_attempts(selector, np.array(theta) + np.array(se) * normal, rng, seen=seen)
 
 
 def _quantiles(n: int) -> Floats:
@@ -232,6 +291,18 @@ def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
     level = edges.searchsorted(theta, side="right")
     inside = ndtr((edges[level] - theta) / se) - ndtr((edges[level - 1] - theta) / se)
     return round(100 * float(1 - inside.mean()))
+
+
+def _wrong_decision(pool: Pool, attempts: Attempts, pass_theta: float | None) -> int | None:
+    """The mean posterior chance of one, in 100, which is far steadier than a count."""
+    if pass_theta is None:
+        return None
+    chances = []
+    for history, path in zip(attempts.histories, attempts.paths, strict=True):
+        items, marks, _ = zip(*(answer for answer in history if answer[2]), strict=True)
+        log_posterior = pool.log_posterior(items, marks)
+        chances.append(chance_of_wrong_decision(log_posterior, path[-1], pass_theta))
+    return round(100 * float(np.mean(chances)))
 
 
 def _suggest(attempts: Attempts, cuts: Sequence[float]) -> Suggestion | None:

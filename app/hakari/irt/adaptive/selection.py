@@ -25,6 +25,8 @@ Stop = Literal["length", "precision", "decided", "exhausted"]
 
 # The paper starts with an item of a little below average difficulty.
 FIRST_B = (-1.0, 0.0)
+# The items of this many of an examinee's attempts are avoided.
+REMEMBERED_ATTEMPTS = 20
 _FIRST_FEW = 3
 _STAIR = 0.5
 # A provisional item's quota of answers, as a fraction of an even share.

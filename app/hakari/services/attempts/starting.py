@@ -13,6 +13,7 @@ from hakari.errors import (
     UnauthorizedError,
     field_error,
 )
+from hakari.irt.adaptive.selection import REMEMBERED_ATTEMPTS
 from hakari.messages import Message
 from hakari.models import Attempt, Domain, Step, Test, User, new_id
 from hakari.questions.characters import name_key
@@ -33,8 +34,6 @@ from hakari.services.fields import Input, Name, Reference
 from hakari.services.secrets import digest, new_secret
 from hakari.services.tests.domains import store_domain
 from hakari.services.tests.timing import deadline_for
-
-_REMEMBERED_ATTEMPTS = 20
 
 
 class NewAttempt(Input):
@@ -195,7 +194,7 @@ def _pin(connection: Connection, current: CurrentTest) -> str:
 def _items_of_latest(*columns: str) -> Prepared:
     """A join, since IN and DISTINCT each make SQLite build a temporary table."""
     theirs = select(Attempt.pk).filter_by(**{name: bindparam(name) for name in columns})
-    latest = theirs.order_by(Attempt.pk.desc()).limit(_REMEMBERED_ATTEMPTS).subquery()
+    latest = theirs.order_by(Attempt.pk.desc()).limit(REMEMBERED_ATTEMPTS).subquery()
     return Prepared(select(latest.c.pk, Step.item_pk).join(latest, latest.c.pk == Step.attempt_pk))
 
 

@@ -1,14 +1,19 @@
 """What a test will be like before anyone takes it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from hakari import models
 from hakari.errors import field_error
-from hakari.irt.adaptive.forecast import ABILITIES, QUICK, THOROUGH, Forecast, forecast
+from hakari.irt.adaptive.forecast import ABILITIES, QUICK, THOROUGH, Examinee, Forecast, forecast
+from hakari.irt.adaptive.selection import REMEMBERED_ATTEMPTS
 from hakari.messages import Message
-from hakari.models import Bank, Test
+from hakari.models import Attempt, Bank, Step, Test
 from hakari.services.cache import Cache
 from hakari.services.tests import tests
 from hakari.services.tests.levels import levels_of
@@ -18,6 +23,7 @@ from hakari.services.tests.settings import Design
 # Simulating enough attempts of a longer test would take too long.
 LONGEST_FORECAST = 100
 _LARGE_BANK = 2000
+_SAMPLED_EXAMINEES = 60
 
 _forecasts: Cache["Outlook"] = Cache(64)
 
@@ -40,7 +46,13 @@ class Outlook:
 
 
 def simulate(
-    bank_pool: BankPool, design: Design, *, size: int, seed: int = 0, by_ability: bool = True
+    bank_pool: BankPool,
+    design: Design,
+    *,
+    size: int,
+    seed: int = 0,
+    by_ability: bool = True,
+    examinees: Sequence[Examinee] = (),
 ) -> Outlook:
     """Settings that cannot be met are refused, as on saving."""
     design = design.completed()
@@ -55,6 +67,7 @@ def simulate(
         rested=bank_pool.rested,
         cuts=levels_of(design.model_dump()["levels"], bank_pool.curve(design)).cuts,
         abilities=ABILITIES if by_ability else (),
+        examinees=examinees,
         size=size,
         seed=seed,
     )
@@ -74,19 +87,62 @@ def for_bank(
     thorough: bool = False,
     by_ability: bool = True,
     test: Test | None = None,
+    class_id: str | None = None,
 ) -> Outlook:
-    """Given a test, its own parameter set and questions are used. by_ability costs extra time."""
+    """Given a test, its own parameter set and questions are used. by_ability costs extra time.
+
+    The caller has checked that the class may be seen.
+    """
+    bank_pool = tests.narrowed_pool(session, test) if test else tests.pool_of(session, bank)
+    examinees = _class_before(session, bank, bank_pool, class_id, test) if class_id else ()
     asked = design.completed().model_dump_json(include=set(Design.model_fields))
 
     def make() -> Outlook:
-        bank_pool = tests.narrowed_pool(session, test) if test else tests.pool_of(session, bank)
         size = THOROUGH if thorough else quick_size(bank_pool.pool.n_items)
-        return simulate(bank_pool, design, size=size, by_ability=by_ability)
+        return simulate(bank_pool, design, size=size, by_ability=by_ability, examinees=examinees)
 
     key = (bank.stamp, test and (test.stamp, test.pinned_set_id), asked, thorough, by_ability)
-    return _forecasts.get(key, make)
+    return _forecasts.get((*key, examinees), make)
 
 
 def for_test(session: Session, test: Test, *, thorough: bool = False) -> Outlook:
     bank, settings = session.get_one(Bank, test.bank_id), tests.settings_of(test)
-    return for_bank(session, bank, settings, thorough=thorough, test=test)
+    class_id = None if test.takes_guests else test.class_id
+    return for_bank(session, bank, settings, thorough=thorough, test=test, class_id=class_id)
+
+
+def _class_before(
+    session: Session, bank: Bank, bank_pool: BankPool, class_id: str, test: Test | None
+) -> tuple[Examinee, ...]:
+    """A sample of the class as it was before the test, or nobody if this bank was new to it."""
+    roster = select(models.Examinee.id).filter_by(class_id=class_id).order_by(models.Examinee.id)
+    sample = session.scalars(roster.limit(_SAMPLED_EXAMINEES)).all()
+    query = (
+        select(Attempt.examinee_id, Attempt.pk, Attempt.theta, Attempt.se)
+        .join(Test)
+        .where(Attempt.examinee_id.in_(sample), Test.bank_id == bank.id, Attempt.se.is_not(None))
+    )
+    if test:
+        first = select(func.min(Attempt.pk)).filter_by(test_id=test.id, preview=False)
+        if began := session.scalar(first):
+            query = query.where(Attempt.pk < began)
+    attempts: dict[str, list[Any]] = defaultdict(list)
+    for attempt in session.execute(query.order_by(Attempt.pk.desc())):
+        if len(attempts[attempt.examinee_id]) < REMEMBERED_ATTEMPTS:
+            attempts[attempt.examinee_id].append(attempt)
+    if not attempts:
+        return ()
+
+    pks, asked = [one.pk for own in attempts.values() for one in own], defaultdict(list)
+    steps = select(Step.attempt_pk, Step.item_pk).where(Step.attempt_pk.in_(pks))
+    for attempt_pk, item_pk in session.execute(steps.order_by(Step.attempt_pk, Step.position)):
+        if item_pk in bank_pool.index_of_pk:
+            asked[attempt_pk].append(bank_pool.index_of_pk[item_pk])
+
+    return tuple(
+        Examinee.after(
+            [(one.theta, one.se) for one in attempts[examinee_id]],
+            (item for one in attempts[examinee_id] for item in asked[one.pk]),
+        )
+        for examinee_id in sample
+    )

@@ -1,5 +1,6 @@
 """Linking questions: unscored ones from earlier tests, which put new questions on their scale."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -14,8 +15,7 @@ from hakari.services.tests import tests
 from hakari.services.tests.pools import BankPool, PoolLimits, permitted
 from hakari.services.tests.settings import RuleSettings
 
-SUGGESTED_LINKS = 3
-
+_SUGGESTED = 3
 _LATEST_TESTS, _LATEST_ATTEMPTS = 20, 1000
 # A test with fewer answers, such as one pupil's retake, is not enough to link to.
 _ENOUGH_ANSWERS = 100
@@ -59,21 +59,31 @@ def links_of(connection: Connection, whole: BankPool, test: LinkedTest, rules: R
     return Links(usable, variance + _DRIFT_SD**2)
 
 
-def moves_on(session: Session, bank: Bank, class_id: str, settings: RuleSettings) -> bool:
-    """Whether a new test would share almost no questions with the class's latest on this bank."""
+def suggested_count(
+    session: Session, bank: Bank, class_id: str, settings: RuleSettings, test: Test | None
+) -> int:
+    """Some, if a test shares almost no questions with the class's previous one on this bank."""
     theirs = select(Test).filter_by(bank_id=bank.id, class_id=class_id)
+    if test:
+        theirs = theirs.where(Test.created_at <= test.created_at, Test.id != test.id)
     latest = session.scalar(theirs.order_by(Test.created_at.desc(), Test.id).limit(1))
     if latest is None:
-        return False
+        return 0
     whole = tests.pool_of(session, bank)
-    before = _answer_counts(session.connection(), whole, latest.id) > 0
-    if not before.any():  # it is yet to be taken
-        before = whole.rules(tests.settings_of(latest)).askable(whole.pool, whole.available)
-    now = whole.rules(settings).askable(whole.pool, whole.available)
-    return bool((before & now).sum() < min(SUGGESTED_LINKS, before.sum(), now.sum()))
+    earlier, rules = whole.rules(tests.settings_of(latest)), whole.rules(settings)
+    answers = _answer_counts(session.connection(), whole, latest.id)
+    before = answers > 0 if answers.any() else earlier.askable(whole.pool, whole.available)
+    now = rules.askable(whole.pool, whole.available)
+    # An adaptive test passes over what most of the class has seen, as long as it has others.
+    shares = answers / answers.sum() if answers.any() else before / max(before.sum(), 1)
+    fresh = now & (shares * earlier.length <= 0.5)
+    if not rules.form and fresh.sum() >= rules.length:
+        now = fresh
+    moves_on = (before & now).sum() < min(_SUGGESTED, before.sum(), now.sum())
+    return _SUGGESTED if moves_on else 0
 
 
-def _taken_tests(connection: Connection, test: LinkedTest) -> list[tuple[str, str | None]]:
+def _taken_tests(connection: Connection, test: LinkedTest) -> Sequence[tuple[str, str | None]]:
     """The bank's other tests with their classes: this class's first, and the latest begun first."""
     attempts = select(Attempt.pk).where(Attempt.test_id == Test.id, ~Attempt.preview)
     began = attempts.order_by(Attempt.pk).limit(1).scalar_subquery()
@@ -82,7 +92,7 @@ def _taken_tests(connection: Connection, test: LinkedTest) -> list[tuple[str, st
         .where(Test.bank_id == test.bank_id, Test.id != test.id, began.is_not(None))
         .order_by(Test.class_id.is_not_distinct_from(test.class_id).desc(), began.desc())
     )
-    return list(connection.execute(query.limit(_LATEST_TESTS)).tuples())
+    return connection.execute(query.limit(_LATEST_TESTS)).all()
 
 
 def _answer_counts(connection: Connection, whole: BankPool, test_id: str) -> Ints:
@@ -93,5 +103,5 @@ def _answer_counts(connection: Connection, whole: BankPool, test_id: str) -> Int
         .where(Step.attempt_pk.in_(latest.limit(_LATEST_ATTEMPTS)), Step.counted, Step.scored)
         .group_by(Step.item_pk)
     )
-    counts = dict(connection.execute(query).tuples().all())
+    counts = dict(connection.execute(query).all())
     return np.array([counts.get(pk, 0) for pk in whole.item_pks], int)

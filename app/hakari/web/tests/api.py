@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from hakari.irt.adaptive.forecast import AtAbility, Gap, Suggestion
 from hakari.models import Test
 from hakari.services.banks import banks
+from hakari.services.classes import classes
 from hakari.services.corrections import allowances, attempts
 from hakari.services.corrections.allowances import Allowed, Extra, Granted
 from hakari.services.fields import Reference
@@ -221,18 +222,26 @@ def erase_attempt_examinee(test_id: str, attempt_id: str, db: Db, me: Me, now: N
 Thorough = Annotated[bool, Query(description="Simulate 60,000 answers, which takes seconds.")]
 
 
+class PlannedTest(Design):
+    class_id: Reference | None = Field(
+        default=None, description="Allow for what this class has already seen."
+    )
+
+
 class ForecastOut(BaseModel):
-    """From simulated attempts by examinees drawn from N(0, 1), with the parameters as true."""
+    """From simulated attempts by the class, if it has used the bank, or else by N(0, 1)."""
 
     attempts: int
     rmse: float
     wrong_level: int = Field(description="How many in 100 get the wrong level.")
+    wrong_decision: int | None = Field(description="How many in 100 wrongly pass or fail.")
     mean_length: float
     shortest: int
     longest: int
     by_ability: list[AtAbility]
     exposure: dict[str, float] = Field(description="The share of attempts that saw each code.")
     unused: int = Field(description="Items in use that no attempt saw.")
+    already_seen: int = Field(description="Items that one of the class has met, on average.")
     provisional: int
     gaps: list[Gap] = Field(description="The difficulties at which the bank needs more items.")
     suggestion: Suggestion | None = Field(description="A length for grading, if the bank has one.")
@@ -242,7 +251,7 @@ class ForecastOut(BaseModel):
 @router.post("/banks/{bank_id}/forecasts")
 def forecast_for_bank(
     bank_id: str,
-    design: Annotated[Design, Body(examples=[{"length": 10}])],
+    design: Annotated[PlannedTest, Body(examples=[{"length": 10}])],
     db: Db,
     me: Me,
     thorough: Thorough = False,
@@ -250,7 +259,8 @@ def forecast_for_bank(
     """What a test with these settings would be like. Nothing is saved."""
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
-        outlook = forecasts.for_bank(session, bank, design, thorough=thorough)
+        class_id = design.class_id and classes.get_class(session, design.class_id, me).id
+        outlook = forecasts.for_bank(session, bank, design, thorough=thorough, class_id=class_id)
     return ForecastOut.model_validate(outlook.as_fields())
 
 

@@ -11,6 +11,7 @@ from pydantic import Field, NaiveDatetime
 from starlette.datastructures import FormData
 
 from hakari.errors import InvalidError, Problem, field_error
+from hakari.irt.adaptive.rules import CONFIDENCE
 from hakari.messages import Message
 from hakari.services.fields import Input, invalid, parse
 from hakari.services.tests.levels import DEFAULT_LEVELS, Levels, levels_of
@@ -21,7 +22,16 @@ from hakari.web.http.staff import typed
 # In place of a class: a roster test without one, at which only its owner starts attempts.
 NOBODY = "nobody"
 
-_DESIGN = ("length", "selection", "min_length", "target_se", "top_k", "pretest_count")
+_DESIGN = (
+    "length",
+    "selection",
+    "min_length",
+    "target_se",
+    "top_k",
+    "pretest_count",
+    "link_count",
+    "pass_theta",
+)
 _DELIVERY = ("title", "feedback", "max_attempts", "counting", "time_zone")
 _TIMES = ("opens_at", "closes_at")
 _FIELDS = (
@@ -32,12 +42,14 @@ _FIELDS = (
     "by_name",
     "minutes",
     "exposure_limit",
+    "confidence",
     "form",
 )
 
 
 class _Percentages(Input):
     exposure_limit: float | None = None
+    confidence: float = 100 * CONFIDENCE  # 100 asks every question
     topic_shares: dict[str, float]
 
 
@@ -53,6 +65,7 @@ class SettingsForm:
     """The form's fields as text. say gives a level's default name in the reader's language."""
 
     text: dict[str, str]
+    topics: list[str]
     shares: dict[str, str]
     levels: list[tuple[str, str]]
     say: Callable[[str], str]
@@ -66,11 +79,13 @@ class SettingsForm:
             "by_name": "true" if settings.class_id and is_open else "",
             "minutes": _number(settings.time_limit_seconds, 1 / 60),
             "exposure_limit": _number(settings.exposure_limit, 100),
+            "confidence": _number(settings.confidence or 1, 100),
             "form": "\n".join(settings.form),
             **{name: _local(getattr(settings, name), zone) for name in _TIMES},
         }
         shares = {name: _number(part, 100) for name, part in (settings.topic_shares or {}).items()}
-        return cls(text, shares, _rows(levels_of(settings.model_dump()["levels"]), say), say)
+        levels = _rows(levels_of(settings.model_dump()["levels"]), say)
+        return cls(text, settings.topics or [], shares, levels, say)
 
     @classmethod
     def sent(cls, form: FormData, say: Callable[[str], str]) -> Self:
@@ -80,6 +95,7 @@ class SettingsForm:
 
         return cls(
             typed(form, *_FIELDS),
+            sorted(map(str, form.getlist("topics"))),
             {topic: share for topic, share in pairs("topic", "share") if share},
             [(name.strip(), cut) for name, cut in pairs("level", "cut") if name.strip() or cut],
             say,
@@ -89,12 +105,12 @@ class SettingsForm:
         """Every field by name, alike in all languages, for telling what has changed."""
         own_levels = [] if self.levels == _rows(DEFAULT_LEVELS, self.say) else self.levels
         text = {name: self.text.get(name, "").replace("\r\n", "\n") for name in _FIELDS}
-        return text | {"topic_shares": self.shares, "levels": own_levels}
+        return text | {"topics": self.topics, "topic_shares": self.shares, "levels": own_levels}
 
     def holding(self, held: dict[str, Any]) -> Self:
         text = {name: held[name] for name in _FIELDS if held[name]}
         levels = held["levels"] or _rows(DEFAULT_LEVELS, self.say)
-        return type(self)(text, held["topic_shares"], levels, self.say)
+        return type(self)(text, held["topics"], held["topic_shares"], levels, self.say)
 
     def keeping_fixed(self, settings: TestSettings) -> Self:
         """Fill in the fields that are disabled once a test is taken: a browser leaves them out."""
@@ -102,10 +118,17 @@ class SettingsForm:
         fixed = {*FIXED_ONCE_TAKEN, "by_name"}
         text = {name: value for name, value in self.text.items() if name not in fixed}
         text |= {name: value for name, value in stored.text.items() if name in fixed and value}
-        return type(self)(text, stored.shares, self.levels, self.say)
+        return type(self)(text, stored.topics, stored.shares, self.levels, self.say)
+
+    @property
+    def roster_class_id(self) -> str | None:
+        """The class, if it comes in with access codes."""
+        class_id = self.text.get("class_id")
+        return None if class_id == NOBODY or "by_name" in self.text else class_id
 
     def design(self) -> Design:
-        parts = parse(_Percentages, self._pick("exposure_limit") | {"topic_shares": self.shares})
+        percentages = self._pick("exposure_limit", "confidence")
+        parts = parse(_Percentages, percentages | {"topic_shares": self.shares})
         codes = [line.strip() for line in self.text.get("form", "").splitlines() if line.strip()]
         raw = (
             {"length": ""}
@@ -114,6 +137,8 @@ class SettingsForm:
                 "exposure_limit": parts.exposure_limit and parts.exposure_limit / 100,
                 "topic_shares": {name: part / 100 for name, part in parts.topic_shares.items()}
                 or None,
+                "confidence": None if parts.confidence == 100 else parts.confidence / 100,
+                "topics": self.topics,
                 "levels": self._own_levels(),
                 "form": codes,
             }

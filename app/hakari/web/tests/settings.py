@@ -15,9 +15,9 @@ from hakari.services.banks import banks
 from hakari.services.classes import classes
 from hakari.services.fields import Reference
 from hakari.services.paging import Window
-from hakari.services.tests import forecasts, tests
+from hakari.services.tests import forecasts, links, tests
 from hakari.services.tests.pools import narrowed
-from hakari.services.tests.settings import MOST_LEVELS, TestSettings, time_zones
+from hakari.services.tests.settings import MOST_LEVELS, Design, TestSettings, time_zones
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.forms import ChangedError, check_unchanged
 from hakari.web.http.links import links_are_local
@@ -50,12 +50,26 @@ class _Editor:
     def forecast(self, values: SettingsForm) -> dict[str, Any]:
         try:
             with self.db.reading() as session:
+                design, class_id = values.design(), values.roster_class_id
+                class_id = class_id if class_id in dict(self._classes(session)) else None
                 outlook = forecasts.for_bank(
-                    session, self.bank, values.design(), by_ability=False, test=self.test
+                    session, self.bank, design, by_ability=False, test=self.test, class_id=class_id
                 )
+                added = self.added_links(session, values, design)
         except InvalidError as error:
             return {"forecast": None, "unmet": error.problems[0].why}
-        return {"forecast": outlook.forecast, "grading_rmse": GRADING_RMSE}
+        return {"forecast": outlook.forecast, "grading_rmse": GRADING_RMSE, "added_links": added}
+
+    def added_links(self, session: Session, values: SettingsForm, design: Design) -> int:
+        """Left empty, the number of linking questions follows from the class's last test."""
+        class_id = values.text.get("class_id", "")
+        if "link_count" in values.text or class_id not in dict(self._classes(session)):
+            return 0
+        return links.suggested_count(session, self.bank, class_id, design, self.test)
+
+    def linked(self, session: Session, values: SettingsForm, wanted: TestSettings) -> TestSettings:
+        added = self.added_links(session, values, wanted)
+        return wanted.model_copy(update={"link_count": added}) if added else wanted
 
     def instead_of_saving(self, form: Sent, values: SettingsForm) -> Response | None:
         """The forecast, alone for the page's script, or in the whole page for its button."""
@@ -72,6 +86,7 @@ class _Editor:
                 bank_pool = narrowed(session.connection(), bank_pool, self.test)
             offered = self._classes(session)
         topics = [*list(bank_pool.index_of_topic)[:_TOPICS_OFFERED], *values.shares]
+        topics += values.topics
         return page(
             self.request,
             "tests/form.html",
@@ -81,6 +96,7 @@ class _Editor:
             taken=self.taken,
             text=values.text,
             holds=self.test and self.held(self.test),
+            topics=values.topics,
             shares={topic: values.shares.get(topic, "") for topic in topics},
             levels=[*values.levels, ("", ""), ("", "")][:MOST_LEVELS],
             classes=offered,
@@ -118,7 +134,9 @@ def new(
         )
     editor = _for_bank(request, db, me, bank_id)
     blank = TestSettings(title=editor.bank.name, class_id=class_id or None).completed()
-    return editor.page(editor.filled(blank))
+    values = editor.filled(blank)
+    del values.text["link_count"]
+    return editor.page(values)
 
 
 @router.post("/new")
@@ -133,6 +151,7 @@ def create(
         settings = values.settings(TestSettings(), taken=False)
         with db.writing() as session:
             bank = banks.get_bank(session, bank_id, me)
+            settings = editor.linked(session, values, settings)
             test_id = tests.add_test(session, bank, settings, owner=me, now=now).id
     except InvalidError as error:
         return editor.page(values, error)
@@ -160,6 +179,7 @@ def change(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: N
         with db.writing() as session:
             test = tests.lock_test(session, test_id, me)
             check_unchanged(request, values.held(), editor.held(test))
+            wanted = wanted if editor.taken else editor.linked(session, values, wanted)
             tests.change_test(session, test, wanted, user=me, now=now)
     except InvalidError as error:
         return editor.page(values, error)
