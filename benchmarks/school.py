@@ -84,6 +84,29 @@ TARGETS = {
 }
 
 
+def mostly_holds(title):
+    return [Target("holds", f"{title}: the range holds", low=0.9, style=".0%")]
+
+
+# What the model does not expect. These run when they are named, or all as `surprises`.
+SURPRISES = {
+    school.five_questions: mostly_holds("Five questions"),
+    school.mixed_habits: mostly_holds("Some guess, some skip, some rule out an option"),
+    school.rushing: mostly_holds("A quarter rush the end, for the others"),
+    school.leak: mostly_holds("Three answers of 30 get out"),
+    school.tiny_classes: mostly_holds("Classes of six"),
+    school.streamed_classes: mostly_holds("Classes sorted by ability"),
+    school.drilled_topic: mostly_holds("After a class that was drilled in one topic"),
+    school.wrong_labels: mostly_holds("Labels given at random"),
+    school.growing_bank: mostly_holds("Harder questions are added during the term"),
+    school.many_names: mostly_holds("After a wrecker with 150 names"),
+    school.no_gain: [
+        Target("verdicts on the class", "No gain: the class is told of one", high=0.1, style=".0%"),
+        Target("verdicts on pupils", "The same, for a pupil", high=0.07, style=".0%"),
+    ],
+}
+
+
 def run(scenario, seed):
     """In an installation of its own."""
     numbers = itertools.count()
@@ -95,7 +118,7 @@ def report(scenario, seeds, *, details):
     """Print a scenario's rows, and give the titles of those that fall short."""
     began, short = time.process_time(), []
     figures = over_seeds(partial(run, scenario), range(seeds))
-    for target in TARGETS[scenario]:
+    for target in (TARGETS | SURPRISES)[scenario]:
         values = figures[target.figure]
         mean, worst = (format(one, target.style) for one in (values.mean(), target.worst(values)))
         if not target.is_met(values):
@@ -110,7 +133,7 @@ def report(scenario, seeds, *, details):
 
 
 def main():
-    rows = {scenario.__name__: scenario for scenario in TARGETS}
+    rows = {one.__name__: [one] for one in TARGETS | SURPRISES} | {"surprises": SURPRISES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(rows)}")
     parser.add_argument("--seeds", type=int, default=8)
@@ -119,10 +142,9 @@ def main():
     if unknown := set(options.rows) - set(rows):
         parser.error(f"there is no row {unknown.pop()}")
     print("| In the simulated school | Mean | Worst seed | Target |\n| --- | --- | --- | --- |")
+    chosen = [scenario for name in options.rows for scenario in rows[name]] or TARGETS
     short = [
-        title
-        for name in options.rows or rows
-        for title in report(rows[name], options.seeds, details=options.details)
+        title for one in chosen for title in report(one, options.seeds, details=options.details)
     ]
     if short:
         sys.exit("\n- ".join(["These fall short:", *short]))

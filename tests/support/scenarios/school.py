@@ -1,6 +1,7 @@
 """What happens in a school. A scenario takes a maker of new schools, and gives figures by name."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -73,7 +74,9 @@ def no_guessing(new_school):
 
 
 def _wrecker(school):
-    return school.sit(school.set_test(), 150 * [Pupil("Wrecker", -np.inf, "errs")])
+    """Is always wrong, at an open test that others take later that day."""
+    attempts = 150 * [Pupil("Wrecker", -np.inf, "errs")]
+    return school.sit(school.set_test(), attempts + school.pupils(CLASS))
 
 
 def _keen_pupil(school):
@@ -184,16 +187,123 @@ def pass_or_fail(new_school, size=600):
 
 
 def wrong_keys(new_school):
-    """60 pupils take all 30 questions of a new bank. Three have a common mistake as their key."""
+    """60 pupils take all 30 questions of a new bank. Three have a mistake or a slip as key."""
     caught, false = [], []
     kinds = ["number", "text", "multi", "choice"]
-    for start in "nothing", "labels":
+    for start, key in ("nothing", 1), ("labels", 1), ("nothing", 4):
         school = new_school()
         written = enumerate(write_questions(school.rng, 30, start=start))
-        questions = [replace(one, kind=kinds[j % 4], key=int(j < 3)) for j, one in written]
+        questions = [replace(one, kind=kinds[j % 4], key=key * (j < 3)) for j, one in written]
         school.upload(questions)
         school.give(school.enrol(school.pupils(60)), form=[one.code for one in questions])
         flags, miskeyed = school.flags(), [one.code for one in questions if one.key]
         caught += [(code, "wrong_key") in flags for code in miskeyed]
         false.append(sum(code not in miskeyed for code, _ in flags))
     return {"caught": np.mean(caught), "false flags": np.mean(false)}
+
+
+def _later_classes(school, questions, count=4, **how):
+    """The figures of ordinary classes, who take 15 questions."""
+    return _ranges(_classes(school, count, length=15, **how), questions)
+
+
+def five_questions(new_school):
+    """Eight classes take the default test on a labelled bank."""
+    school, questions = _new_bank(new_school, start="labels")
+    return _ranges(_classes(school, 8, length=5), questions)
+
+
+def mixed_habits(new_school):
+    """In each class, a third say "I don't know" and a third rule out an option before guessing."""
+    school, questions = _new_bank(new_school, start="labels")
+    habits = [{}, {"when_stuck": "skips"}, {"rules_out": 1}]
+    groups = [[one for habit in habits for one in school.pupils(13, **habit)] for _ in range(5)]
+    return _ranges([school.give(school.enrol(one), length=15) for one in groups], questions)
+
+
+def rushing(new_school):
+    """A quarter of each class stop reading after 10 of 15 questions. The figures are the rest's."""
+    school, questions = _new_bank(new_school, start="labels")
+    groups = [school.pupils(30) + school.pupils(10, rushes_after=10) for _ in range(5)]
+    sittings = [school.give(school.enrol(one), length=15) for one in groups]
+    steady = [replace(one, pupils=one.pupils[:30], results=one.results[:30]) for one in sittings]
+    rushed = [replace(one, pupils=one.pupils[30:], results=one.results[30:]) for one in sittings]
+    return _ranges(steady, questions) | {"holds for those who rush": _holds(rushed).mean()}
+
+
+def leak(new_school):
+    """After three classes, the answers to three hard questions of 30 get out to three more."""
+    school, questions = _new_bank(new_school, 30, start="labels")
+    _classes(school, 3, length=15)
+    leaked = frozenset(one.code for one in sorted(questions, key=lambda one: one.b)[20:23])
+    figures = _later_classes(school, questions, 3, told=leaked)
+    flagged = {code for code, _ in school.flags()}
+    return figures | {"flagged": len(leaked & flagged) / 3, "false flags": len(flagged - leaked)}
+
+
+def tiny_classes(new_school):
+    """Twenty classes of six."""
+    school, questions = _new_bank(new_school, start="labels")
+    return _later_classes(school, questions, 20, size=6)
+
+
+def streamed_classes(new_school):
+    """The school sorts its pupils into a top, a middle and a bottom class."""
+    school, questions = _new_bank(new_school, start="labels")
+    years = [sorted(school.pupils(3 * CLASS), key=lambda one: -one.theta) for _ in range(2)]
+    groups = [year[first : first + CLASS] for year in years for first in (0, CLASS, 2 * CLASS)]
+    return _ranges([school.give(school.enrol(one), length=15) for one in groups], questions)
+
+
+def drilled_topic(new_school):
+    """The first class knows every answer in one topic of four. The figures are later classes'."""
+    school = new_school()
+    topics = [write_questions(school.rng, 24, start="labels", topic=topic) for topic in "abcd"]
+    school.upload(questions := [one for topic in topics for one in topic])
+    _classes(school, 1, length=15, told=frozenset(one.code for one in topics[0]))
+    return _later_classes(school, questions)
+
+
+def wrong_labels(new_school):
+    """The labels have nothing to do with the questions' difficulty."""
+    school = new_school()
+    written = write_questions(school.rng, BANK, start="labels")
+    labels = school.rng.permutation([one.label for one in written]).tolist()
+    questions = [replace(one, label=label) for one, label in zip(written, labels, strict=True)]
+    school.upload(questions)
+    return _later_classes(school, questions, 5)
+
+
+def growing_bank(new_school):
+    """After every two classes, 32 questions are added that are 0.5 harder than the last."""
+    school, questions, sittings = new_school(), [], []
+    for turn, topic in enumerate("abc"):
+        questions += write_questions(school.rng, 32, start="labels", topic=topic, harder=turn / 2)
+        school.upload(questions[-32:])
+        sittings += _classes(school, 2, length=15)
+    return _ranges(sittings[2:], questions)
+
+
+def many_names(new_school):
+    """A wrecker is first, and takes a new name for each of 150 attempts."""
+    school, questions = _new_bank(new_school)
+    attempts = [Pupil(f"Wrecker {turn}", -np.inf, "errs") for turn in range(150)]
+    school.sit(school.set_test(), attempts + school.pupils(CLASS))
+    return _later_classes(school, questions)
+
+
+def no_gain(new_school):
+    """A class that learns nothing takes five weekly tests on a new bank. Each is compared."""
+    school, _ = _new_bank(new_school, start="labels")
+    pupils = school.enrol(school.pupils(CLASS))
+    sittings = [school.give(pupils, length=10) for _ in range(5)]
+    changes = [school.change(*two) for two in pairwise(sittings)]
+    own = [pair.shift for change in changes for pair in change.pairs]
+    return {
+        "verdicts on the class": np.mean([_claims_change(change.mean) for change in changes]),
+        "verdicts on pupils": np.mean([_claims_change(shift) for shift in own]),
+    }
+
+
+def _claims_change(shift):
+    return shift is not None and shift.verdict != "within_noise"

@@ -31,14 +31,15 @@ from hakari.services.tests.settings import NewTest
 from hakari.services.uploads import File
 
 OPTIONS = ("right", "w1", "w2", "w3")
-# For each kind, what someone who knows gives, and then three common mistakes.
+# For each kind: what someone who knows gives, three common mistakes, and a slip of the pen.
 ANSWERS = {
     "choice": [[option] for option in OPTIONS],
-    "multi": [["right", "w1"], ["right", "w2"], ["w1"], ["w2", "w3"]],
-    "number": ["12", "21", "-12", "6"],
-    "text": ["Lima", "Quito", "Cusco", "Bogota"],
+    "multi": [["right", "w1"], ["right", "w2"], ["w1"], ["w2", "w3"], ["right", "w1", "w3"]],
+    "number": ["12", "21", "-12", "6", "112"],
+    "text": ["Lima", "Quito", "Cusco", "Bogota", "Lmia"],
 }
 LABELS = {"easy": -1, "medium": 0, "hard": 1}
+_STRAY_SHARE = 0.3  # of wrong typed answers, which are the pupil's own
 _RUN_AFTER = Settings.model_fields["auto_calibrate_answers"].default
 
 
@@ -104,6 +105,7 @@ class Pupil:
     theta: float
     when_stuck: str = "guesses"
     examinee_id: str | None = None
+    rules_out: int = 0  # wrong options, before they guess
     rushes_after: int | None = None  # from then on they do not read the questions
     told: frozenset = frozenset()  # the codes of questions whose answers they have heard
 
@@ -114,7 +116,9 @@ class Pupil:
         elif self.when_stuck == "skips":
             return Reply(skip=True)
         elif self.when_stuck == "guesses" and question.kind == "choice":
-            index = rng.integers(len(OPTIONS))
+            index = rng.integers(len(OPTIONS) - self.rules_out)
+        elif question.kind in ("number", "text") and rng.random() < _STRAY_SHARE:
+            return Reply(text=str(rng.integers(200, 10_000)))
         else:
             index = 1 + rng.choice(3, p=question.mistakes)
         answer = ANSWERS[question.kind][index]
@@ -125,7 +129,8 @@ class Pupil:
     def true_score(self, questions):
         """The marks out of 100 that they would expect on all these questions."""
         known = np.mean([question.known(self.theta) for question in questions])
-        return 100 * (known + (1 - known) * (self.when_stuck == "guesses") / len(OPTIONS))
+        luck = (self.when_stuck == "guesses") / (len(OPTIONS) - self.rules_out)
+        return 100 * (known + (1 - known) * luck)
 
 
 @dataclass(frozen=True)
