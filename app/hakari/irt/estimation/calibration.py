@@ -7,7 +7,7 @@ import numpy as np
 from hakari.irt.data import Bools, Cohorts, Floats, Prior, Responses
 from hakari.irt.estimation.design import Estimate, Meter, make_design
 from hakari.irt.estimation.expectation import workers
-from hakari.irt.estimation.fills import fit_point, fit_posterior
+from hakari.irt.estimation.fills import fit_point, fit_posterior, measure
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.models.logistic import LogisticModel, Parameters
 from hakari.irt.priors import GENERIC_SCALE_WEIGHT
@@ -48,6 +48,8 @@ def calibrate(
     prior = model.prior
     if prior and model.is_generic and cohorts is None:
         found, prior = _standardise(found, prior, design.answered)
+        if method.fill == "posterior" and found.trace:  # it ends at the values that are reported
+            found.trace[-1] = measure(design, found.state)
     meter.report(1.0)
     return Fit(
         parameters=model.unpack(found.state.items, design.answered),

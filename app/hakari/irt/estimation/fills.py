@@ -40,10 +40,7 @@ def fit_posterior(
 
     def record(state: State) -> None:
         if method.trace:
-            parameters = design.model.unpack(state.items, design.answered)
-            scored = score_persons(responses, parameters)
-            error = observed_rmse(responses, parameters, scored.theta)
-            trace.append((error, scored.log_likelihood.sum()))
+            trace.append(measure(design, state))
 
     def watch(state: State, remaining: float) -> None:
         record(state)
@@ -57,6 +54,13 @@ def fit_posterior(
     sample = Sampler(design, blocks, nodes, mode.state, method.seed).sample(meter.report)
     record(sample.state)
     return Estimate(sample.state, sample.converged, sample.sweeps, trace, None, sample.posterior)
+
+
+def measure(design: Design[LogisticModel], state: State) -> tuple[float, float]:
+    """The posterior fill's S and log L."""
+    parameters = design.model.unpack(state.items, design.answered)
+    scored = score_persons(design.responses, parameters)
+    return observed_rmse(design.responses, parameters, scored.theta), scored.log_likelihood.sum()
 
 
 class CompletedMatrix:
