@@ -159,6 +159,21 @@ def test_a_linear_scale_is_shown_and_the_score_stays(teacher, bank_id, pages_of)
     assert change(teacher, test_id, scale={"mean": 50, "sd": 0}).status_code == 422
 
 
+def test_a_change_is_given_in_the_later_test_s_score(teacher, bank_id, pages_of):
+    earlier, later = (teacher.test(bank_id, form=codes) for codes in (FORM[:3], FORM[1:]))
+    thetas = [
+        sit(teacher, test_id, **picks).state["result"]["theta"]
+        for test_id, picks in ((earlier, {"q1": "w1", "q2": "w1"}), (later, {}))
+    ]
+    before, after = (share(form_items()[1:], theta) for theta in thetas)
+    path = f"/tests/{later}/change?earlier={earlier}"
+    [pair] = teacher.get(path)["pairs"]
+    issued = (share(form_items()[:3], thetas[0]), after)
+    assert (pair["earlier_score"], pair["score"]) == approx(issued, abs=0.01)
+    row = f"Student 01 {before:.0f} {after:.0f} +{after - before:.0f} ±"
+    assert row in words(pages_of(teacher).get(path))
+
+
 def test_a_corrected_key_is_scored_out_of_the_same_questions(teacher, bank_id):
     test_id = teacher.test(bank_id, length=4)
     attempt = sit(teacher, test_id, q3="w1")

@@ -35,7 +35,7 @@ from hakari.services.paging import Window
 from hakari.services.permissions import visible_tests
 from hakari.services.results.scoring import in_batches
 from hakari.services.tests.domains import get_grading
-from hakari.services.tests.levels import Grading
+from hakari.services.tests.levels import ForPages, Grading
 from hakari.services.tests.timing import Status, status_column
 
 # Not previews: one can be deleted with its test, with no change to the bank's marks_version.
@@ -46,13 +46,13 @@ _SLIGHT = 0.05
 
 @dataclass(frozen=True)
 class Score:
-    """Only a full result has more than correct and theta. shown is the score as pages give it."""
+    """Only a full result has more than correct and theta."""
 
     correct: int
     theta: float | None
     level: str | None = None
     score: float | None = None
-    shown: str | None = None
+    shown: ForPages[str | None] = None
     passed: bool | None = None
 
 

@@ -18,6 +18,9 @@ from hakari.services.permissions import visible_tests
 from hakari.services.results.class_change import class_change
 from hakari.services.results.counting import counted_attempts, made_at, that_count
 from hakari.services.results.scoring import under_live_set
+from hakari.services.tests import levels
+from hakari.services.tests.domains import get_grading
+from hakari.services.tests.levels import ForPages
 
 _MOST_CHOICES = 200
 
@@ -32,10 +35,15 @@ class Shift:
     change: float
     noise: float
     verdict: Verdict
+    # The same two, on the scale that the later test shows.
+    points: ForPages[float]
+    noise_points: ForPages[float]
 
 
 @dataclass(frozen=True)
 class Pair:
+    """Each score is out of its own test's questions, so only shift measures change."""
+
     examinee: str
     student_number: str | None
     earlier_attempt_id: str
@@ -43,6 +51,10 @@ class Pair:
     attempt_id: str
     theta: float
     shift: Shift | None
+    earlier_score: float
+    score: float
+    earlier_shown: ForPages[str]  # with a shift, on the later test's scale
+    shown: ForPages[str]
 
 
 @dataclass(frozen=True)
@@ -80,6 +92,7 @@ class _Score(NamedTuple):
     name: str
     student_number: str | None
     set_id: str
+    domain_id: str
     theta: float
     se: float
 
@@ -144,6 +157,14 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
 
         matched = [(rescored(old), rescored(new)) for old, new in matched]
 
+    def scale_of(own: Test, score: _Score) -> levels.Scale:
+        return get_grading(session.connection(), own, score.set_id, score.domain_id).scale
+
+    def slope(old: _Score, new: _Score, change: float) -> float:
+        """Points for a unit of θ, over a change of this size about the middle of the two."""
+        scale, middle, half = scale_of(test, new), (old.theta + new.theta) / 2, change / 2 or 1e-6
+        return float(scale.at(middle + half) - scale.at(middle - half)) / (2 * half)
+
     same_sets = all(old.set_id == new.set_id for old, new in matched)
     scale: Scale = ("same" if same_sets else "different_sets") if same_bank else "different_banks"
     mean, item_error = None, 0.0
@@ -152,7 +173,9 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
         if found is None:
             scale = "unlinked"
         else:
-            mean = _shift(found.mean, found.noise)
+            mean = _shift(
+                found.mean, found.noise, fmean(slope(*two, found.mean) for two in matched)
+            )
             # Scores that were given on guessed values may all be off by the same amount.
             bias = fmean(new.theta - old.theta for old, new in matched) - found.of_scores
             item_error = 0.0 if found.measured else math.hypot(found.link_sd, bias)
@@ -165,7 +188,13 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
             old.theta,
             new.id,
             new.theta,
-            _own_shift(old, new, item_error) if mean else None,
+            _own_shift(old, new, item_error, slope(old, new, new.theta - old.theta))
+            if mean
+            else None,
+            scale_of(earlier, old).curve.at(old.theta),
+            scale_of(test, new).curve.at(new.theta),
+            (scale_of(test, new) if mean else scale_of(earlier, old)).shown(old.theta),
+            scale_of(test, new).shown(new.theta),
         )
         for old, new in matched
     ]
@@ -190,6 +219,7 @@ def _scores(session: Session, test: Test, among: ColumnElement[bool]) -> list[_S
             Attempt.name,
             func.nullif(Examinee.student_number, ""),
             Attempt.set_id,
+            Attempt.domain_id,
             Attempt.theta,
             Attempt.se,
         )
@@ -220,11 +250,10 @@ def _match(
     return [(old, new) for old, new in possible if times[old.pk] == times[new.pk] == 1]
 
 
-def _own_shift(old: _Score, new: _Score, item_error: float) -> Shift:
-    return _shift(new.theta - old.theta, RANGE_Z * math.hypot(old.se, new.se, item_error))
+def _own_shift(old: _Score, new: _Score, item_error: float, slope: float) -> Shift:
+    return _shift(new.theta - old.theta, RANGE_Z * math.hypot(old.se, new.se, item_error), slope)
 
 
-def _shift(change: float, noise: float) -> Shift:
-    return Shift(
-        change, noise, "up" if change > noise else "down" if change < -noise else "within_noise"
-    )
+def _shift(change: float, noise: float, slope: float) -> Shift:
+    verdict: Verdict = "up" if change > noise else "down" if change < -noise else "within_noise"
+    return Shift(change, noise, verdict, change * slope, noise * slope)

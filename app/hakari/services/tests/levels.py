@@ -4,7 +4,9 @@ import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field
 
 from hakari.irt.curve import ScoreCurve
 from hakari.irt.data import RANGE_Z
@@ -12,6 +14,9 @@ from hakari.irt.scoring import Number
 from hakari.messages import Message, signed
 
 Linear = Mapping[str, float]  # a mean and an sd
+
+_T = TypeVar("_T")
+ForPages = Annotated[_T, Field(exclude=True)]  # left out of REST, whose scores are 0 to 100
 
 
 def decimals_of(linear: Linear | None) -> int:
