@@ -104,6 +104,11 @@ def test_marks_keep_their_stored_value():
     assert len({NumberCell("1", 0.5), NumberCell("1", 1)}) == 2
 
 
+def test_a_duration_is_read_as_shown():
+    row = read_table(workbook([[(1.5, "[h]:mm"), (754 / 86400, "[mm]:ss")]]), "t").row(1)
+    assert [cell.shown for cell in row[:2]] == ["36:00", "12:34"]
+
+
 def test_a_failed_formula_is_an_error():
     data = workbook(ROWS, lambda sheet: sheet.write_formula("B2", "=1/0", None, "#DIV/0!"))
     assert ["#DIV/0!" in error.why for error in read_items(data, "q.xlsx").errors] == [True]

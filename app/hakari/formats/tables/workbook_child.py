@@ -10,6 +10,7 @@ import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -85,8 +86,9 @@ def _raw(value: Any, number_format: str | None, runs: list[Run] | None) -> RawCe
 @lru_cache(maxsize=2**12)
 def _shown(value: Any, number_format: str | None, text: str | None) -> RawCell:
     if number_format and number_format.lower() not in ("general", "@"):
+        stored = value / timedelta(days=1) if isinstance(value, timedelta) else value
         with suppress(ArithmeticError, ValueError):  # too large for its format
-            text = format_value(value, number_format)
+            text = format_value(stored, number_format)
     shown = " ".join((text or "").split())
     if not isinstance(value, int | float):
         return (DateCell, str(value), shown)
