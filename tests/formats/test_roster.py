@@ -88,3 +88,8 @@ def test_faults_are_named(text, said):
     with pytest.raises(InvalidError) as caught:
         read_pasted_roster(text)
     assert said in f"{caught.value} {caught.value.problems}"
+
+
+def test_a_guessed_encoding_is_named():
+    roster = read_roster("name,id\n山田 太郎,1\n佐藤 花子,2\n".encode("cp932"), "r.csv")
+    assert roster.notes == ["The text was read as Shift_JIS."]

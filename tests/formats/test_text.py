@@ -14,7 +14,8 @@ from hakari.formats.text import decode
         ("x²,±,÷,°", "utf-8", "UTF-8"),
         ("Quelle est la moitié de 6 € ?", "cp1252", "Windows-1252"),
         ("問題,正解\n次の式を解きなさい。,①", "cp932", "Shift_JIS"),
-        ("question,answer\n가장 큰 행성은?,목성", "cp949", "Windows-949"),
+        ("question,answer\n가장 큰 행성은?,목성", "cp949", "EUC-KR"),
+        ("name,id\n山田 太郎,1\n佐藤 花子,2\n鈴木 一郎,3\n", "cp932", "Shift_JIS"),
     ],
 )
 def test_text_comes_back_with_its_encoding_named(text, encoding, name):

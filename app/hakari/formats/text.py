@@ -16,7 +16,8 @@ _USUAL_ENCODINGS = {
     "utf_16": "UTF-16",
     "cp1252": "Windows-1252",
     "cp932": "Shift_JIS",
-    "cp949": "Windows-949",
+    # Not Windows' superset of it, cp949, in which most Japanese names are valid Korean.
+    "euc_kr": "EUC-KR",
 }
 
 

@@ -59,8 +59,6 @@ def read_responses(
     except InvalidError as error:
         raise LayoutError(error.message, preview, error.problems) from None
     notes = parts.notes = [*table.notes, *parts.notes, *total_notes(table, parts, cells, mark)]
-    if table.encoding not in (None, "UTF-8"):
-        notes.insert(0, Message("The text was read as {encoding}.", encoding=table.encoding))
     read = {*people.shown, *parts.having("marks", "question", "attempt")}
     unread = [one for one in parts.columns if one.size and one not in read]
     if unread and not parts.from_platform:

@@ -216,6 +216,8 @@ def read_table(
             "The table has more than {limit} columns. Delete those that are not needed.",
             limit=max_columns,
         )
+    if table.encoding not in (None, "UTF-8", "UTF-16"):
+        table.notes.append(Message("The text was read as {encoding}.", encoding=table.encoding))
     if any(one.top < 0 for one in table.pictures):
         table.notes.append(Message("A picture is anchored to no cell, so it was left out."))
     if others:
