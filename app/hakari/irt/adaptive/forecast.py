@@ -28,6 +28,8 @@ LONGEST_SUGGESTED = 40
 _DIFFICULTIES = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _FEWEST_ATTEMPTS = 12
 _ENOUGH_NEARBY = 8
+# How far an ability may have moved since the earlier tests.
+_CHANGE_SD = 0.25
 
 
 class Examinee(NamedTuple):
@@ -42,7 +44,8 @@ class Examinee(NamedTuple):
         """From each earlier θ and se. They all hold the N(0, 1) prior, which counts only once."""
         precision = 1 + sum(max(se**-2 - 1, 0) for _, se in results)
         theta = sum(theta / se**2 for theta, se in results) / precision
-        return cls(theta, precision**-0.5, tuple(dict.fromkeys(seen)))
+        sd = math.hypot(precision**-0.5, _CHANGE_SD) if results else 1.0
+        return cls(theta, sd, tuple(dict.fromkeys(seen)))
 
 
 @dataclass(frozen=True)
