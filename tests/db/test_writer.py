@@ -271,13 +271,37 @@ def test_a_lookup_gives_each_request_its_own_rows_as_the_one_before_left_them(da
                 count_up(key)(connection)
             return found
 
-        return writer.write(work, key)
+        return writer.write(work, id=key)
 
     async def batch():
         return await asyncio.gather(*map(read_and_count_up, [*keys, "none", "a"]))
 
     assert asyncio.run(batch()) == [[[1, NOW]], [[0, NOW]], [], [[2, NOW]]]
     assert asyncio.run(batch()) == [[[3, NOW]], [[1, NOW]], [], [[4, NOW]]]
+
+
+def test_a_lookup_does_not_hand_out_what_a_request_without_the_key_has_changed(database):
+    query = select(Throttle.count).filter_by(key=bindparam("row"), expires_at=bindparam("at"))
+    lookup, writer = Lookup(query.with_for_update(), "row"), Writer(database)
+    together(writer, map(add, "abc"))
+
+    def read_and_count_up(key, at=NOW, **keys):
+        def work(connection):
+            found = lookup.run(connection, row=key, at=at)
+            count_up(key)(connection)
+            return found
+
+        return writer.write(work, **keys)
+
+    async def batch():
+        return await asyncio.gather(
+            read_and_count_up("a", row="a"),
+            read_and_count_up("b"),
+            read_and_count_up("b", row="b"),
+            read_and_count_up("c", NOW.replace(year=2000), row="c"),
+        )
+
+    assert asyncio.run(batch()) == [[[0]], [[0]], [[1]], []]
 
 
 def test_a_prepared_statement_stores_and_reads_as_sqlalchemy_does(database):

@@ -10,13 +10,14 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import OperationalError
 
 from hakari.db.database import OUTAGES, Database, busy_error
-from hakari.db.prepared import BatchCache, may_have_written, run_sql
+from hakari.db.prepared import BatchCache, run_sql
 from hakari.db.write_lock import FairWriter
 from hakari.errors import HakariError
 
@@ -47,7 +48,7 @@ _WRITERS_LOCK = 0x68616B617271
 
 class _Request(NamedTuple):
     work: Callable[[Connection], Any]
-    key: str | None
+    keys: dict[str, str]
     reply: asyncio.Future[Any]
     since: float
     undo: list[Callable[[], None]]
@@ -61,7 +62,7 @@ def on_rollback(connection: Connection, undo: Callable[[], None]) -> None:
 class Batcher(ABC):
     """Work may be run more than once, so it registers changes in memory with on_rollback.
 
-    Its key is the id of the row that it is about, which a Lookup reads with the others' rows.
+    Its keys name the rows that it is about, which a Lookup reads with the others' rows.
     """
 
     _opening = f"SELECT {_POSTGRES_SETTINGS}"  # each batch's first statement on PostgreSQL
@@ -69,41 +70,56 @@ class Batcher(ABC):
     def __init__(self, database: Database) -> None:
         self._database = database
         self._waiting: deque[_Request] = deque()
+        self._running: list[_Request] = []
         self._draining: asyncio.Task[None] | None = None
 
     @abstractmethod
     async def _transact(self, batch: Batch) -> Outcomes:
         """Run the batch in one transaction, and give its outcomes once that has ended."""
 
-    async def _submit(self, work: Callable[[Connection], T], key: str | None) -> T:
+    def _submit(self, work: Callable[[Connection], T], keys: dict[str, str]) -> asyncio.Future[T]:
         loop, waiting = asyncio.get_running_loop(), self._waiting
         now = loop.time()
         if len(waiting) >= QUEUE_LIMIT or (waiting and now - waiting[0].since > BEHIND_SECONDS):
             raise busy_error()
         reply: asyncio.Future[T] = loop.create_future()
-        waiting.append(_Request(work, key, reply, now, []))
+        waiting.append(_Request(work, keys, reply, now, []))
         if self._draining is None or self._draining.done():
             self._draining = loop.create_task(self._drain())
-        giving_up = loop.call_later(GIVE_UP_SECONDS, lambda: _resolve(reply, busy_error()))
-        try:
-            return await reply
-        finally:
-            giving_up.cancel()
+        return reply
 
     async def _drain(self) -> None:
-        while waiting := self._waiting:
-            batch = [waiting.popleft() for _ in range(min(len(waiting), BATCH_LIMIT))]
-            try:
-                outcomes = await self._transact(partial(_run_all, batch, self._opening))
-            except Exception as error:
-                _undo(*batch)
-                if outage := isinstance(error, OUTAGES):
-                    log.warning("The database failed: %s", getattr(error, "orig", error))
-                outcomes = {one.reply: busy_error() if outage else error for one in batch}
-            for reply, outcome in outcomes.items():
-                _resolve(reply, outcome)
-            if not self._database.is_sqlite and 0 < len(waiting) < _SMALL_BATCH:
-                await asyncio.sleep(_LINGER_SECONDS)
+        self._refuse_overdue()
+        try:
+            while waiting := self._waiting:
+                self._running = [waiting.popleft() for _ in range(min(len(waiting), BATCH_LIMIT))]
+                await self._run_batch(self._running)
+                if not self._database.is_sqlite and 0 < len(waiting) < _SMALL_BATCH:
+                    await asyncio.sleep(_LINGER_SECONDS)
+        finally:
+            self._running = []
+            self._timer.cancel()
+
+    async def _run_batch(self, batch: list[_Request]) -> None:
+        try:
+            outcomes = await self._transact(partial(_run_all, batch, self._opening))
+        except Exception as error:
+            _undo(*batch)
+            if outage := isinstance(error, OUTAGES):
+                log.warning("The database failed: %s", getattr(error, "orig", error))
+            outcomes = {one.reply: busy_error() if outage else error for one in batch}
+        for reply, outcome in outcomes.items():
+            _resolve(reply, outcome)
+
+    def _refuse_overdue(self) -> None:
+        """One timer serves all the requests, since they fall due in their order."""
+        loop, seconds = asyncio.get_running_loop(), GIVE_UP_SECONDS
+        for one in chain(self._running, self._waiting):
+            if (left := one.since + GIVE_UP_SECONDS - loop.time()) > 0:
+                seconds = left
+                break
+            _resolve(one.reply, busy_error())
+        self._timer = loop.call_later(seconds, self._refuse_overdue)
 
 
 def _resolve(reply: asyncio.Future[Any], outcome: Any) -> None:
@@ -132,46 +148,40 @@ def _run_all(batch: list[_Request], opening: str, connection: Connection) -> Out
 
 def _run_shared(batch: list[_Request], connection: Connection) -> Outcomes:
     """A refusal that has written nothing leaves nothing to roll back. Any other error is raised."""
-    keys = [one.key for one in batch if one.key] if connection.dialect.name == "postgresql" else []
-    cache, info, outcomes = BatchCache(keys), connection.info, {}
+    cache, info, outcomes = BatchCache(one.keys for one in batch), connection.info, {}
     info["batch"] = cache
     try:
         for one in batch:
-            cache.running_key = one.key
-            may_have_written(connection)
+            cache.running_keys, info["undo"], info["may_have_written"] = one.keys, one.undo, False
             try:
-                outcomes[one.reply] = _run(one, connection)
+                outcomes[one.reply] = one.work(connection)
             except HakariError as refusal:
-                if may_have_written(connection):
+                if info["may_have_written"]:
                     raise
                 _undo(one)
                 outcomes[one.reply] = refusal
     finally:
         info.pop("batch", None)
+        info.pop("undo", None)
     return outcomes
 
 
 def _run_alone(one: _Request, connection: Connection) -> Any:
     run_sql(connection, "SAVEPOINT work")
+    info = connection.info
+    info["undo"] = one.undo
     try:
-        outcome = _run(one, connection)
+        outcome = one.work(connection)
     except Exception as error:
         if isinstance(error, OUTAGES) and not _is_lock_conflict(error):
             raise
         run_sql(connection, "ROLLBACK TO work")
         _undo(one)
         outcome = error
-    run_sql(connection, "RELEASE work")
-    return outcome
-
-
-def _run(one: _Request, connection: Connection) -> Any:
-    info = connection.info
-    info["undo"] = one.undo
-    try:
-        return one.work(connection)
     finally:
         info.pop("undo", None)
+    run_sql(connection, "RELEASE work")
+    return outcome
 
 
 def _undo(*works: _Request) -> None:
@@ -186,9 +196,9 @@ def _is_lock_conflict(error: Exception) -> bool:
 
 
 class Reader(Batcher):
-    async def read(self, work: Callable[[Connection], T], key: str | None = None) -> T:
+    async def read(self, work: Callable[[Connection], T], **keys: str) -> T:
         """Run work on a snapshot that is no older than this call."""
-        return await self._submit(work, key)
+        return await self._submit(work, keys)
 
     async def _transact(self, batch: Batch) -> Outcomes:
         if self._database.is_sqlite:  # a reader never waits there
@@ -220,12 +230,12 @@ class Writer(Batcher):
         if database.is_sqlite:
             self._write_lock = FairWriter(database.file)
 
-    async def write(self, work: Callable[[Connection], T], key: str | None = None) -> T:
+    async def write(self, work: Callable[[Connection], T], **keys: str) -> T:
         """Run work in a transaction, and give its result once that is durable."""
         began = time.monotonic()
         while (waited := time.monotonic() - began) < GIVE_UP_SECONDS:
             try:
-                return await self._submit(work, key)
+                return await self._submit(work, keys)
             except OperationalError as error:
                 if not _is_lock_conflict(error):
                     raise

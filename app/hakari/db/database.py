@@ -145,7 +145,7 @@ def _lost_a_row(error: exc.SQLAlchemyError) -> bool:
 
 
 def _note_statement(connection: Connection, _cursor: object, sql: str, *_: object) -> None:
-    note_statement(connection, sql)
+    note_statement(connection.info, sql)
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

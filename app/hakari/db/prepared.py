@@ -4,8 +4,8 @@ On SQLite, SQLAlchemy's work around a small statement takes several times as lon
 Values and errors are still converted as SQLAlchemy would.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -35,26 +35,24 @@ Rows = list[list[Any]]
 
 def run_sql(connection: Connection, sql: str, values: Any = (), *, fetch: bool = False) -> Any:
     """Gives the driver's cursor and its rows. Its errors are raised as SQLAlchemy would."""
-    pooled, driver = connection.connection, connection.dialect.loaded_dbapi
-    note_statement(connection, sql)
+    pooled = connection.connection
+    info = pooled.info
+    note_statement(info, sql)
     try:
         # A cursor for each statement, as psycopg then keeps the adapters that it has looked up.
-        if (cursor := pooled.info.get(sql)) is None:
-            cursor = pooled.info[sql] = pooled.cursor()
+        if (cursor := info.get(sql)) is None:
+            cursor = info[sql] = pooled.cursor()
         cursor.execute(sql, values)
         return cursor, cursor.fetchall() if fetch else []
-    except driver.Error as error:
-        raise DBAPIError.instance(sql, None, error, driver.Error) from error
+    except connection.dialect.loaded_dbapi.Error as error:
+        raise DBAPIError.instance(
+            sql, None, error, connection.dialect.loaded_dbapi.Error
+        ) from error
 
 
-def note_statement(connection: Connection, sql: str) -> None:
+def note_statement(info: dict[Any, Any], sql: str) -> None:
     if not sql.startswith("SELECT"):
-        connection.info["may_have_written"] = True
-
-
-def may_have_written(connection: Connection) -> bool:
-    """Since this was last asked."""
-    return bool(connection.info.pop("may_have_written", False))
+        info["may_have_written"] = True
 
 
 class Compiled:
@@ -77,7 +75,8 @@ class Compiled:
         """The values as the driver takes them."""
         values = values | self._constants
         for name, write in self._writers:
-            values[name] = write(values[name])
+            if (value := values[name]) is not None:
+                values[name] = write(value)
         return values
 
     def run_many(self, connection: Connection, columns: dict[str, Sequence[Any]]) -> None:
@@ -90,12 +89,8 @@ class Compiled:
 
     def run(self, connection: Connection, values: dict[str, Any]) -> Rows:
         values = self.bound(values)
-        ordered = [values[name] for name in self._order] if self._order else values
+        ordered = [*map(values.__getitem__, self._order)] if self._order else values
         cursor, found = run_sql(connection, self.sql, ordered, fetch=bool(self._types))
-        return self.rows_of(connection, cursor, found)
-
-    def rows_of(self, connection: Connection, cursor: Any, found: list[Any]) -> Rows:
-        """What the driver fetched, with the values in Python's types."""
         if not found:
             return []
         if self._readers is None:  # they depend on the types that the database reports
@@ -104,7 +99,7 @@ class Compiled:
                 for place, kind in enumerate(self._types)
                 if (read := kind.result_processor(connection.dialect, cursor.description[place][1]))
             ]
-        rows = [list(row) for row in found]
+        rows = [*map(list, found)]
         for row in rows:
             for place, convert in self._readers:
                 if row[place] is not None:
@@ -154,59 +149,70 @@ class Prepared:
 
 
 class Lookup:
-    """A SELECT by `id`. On PostgreSQL, one round trip reads it for all the keys of a batch.
+    """A SELECT by a key. On PostgreSQL, one round trip reads it for all the requests of a batch.
 
-    Each key's rows are handed out once. A second request with that key asks the database, and so
-    sees what the first has changed. SQLite has no round trips to save.
+    Unless it is cached, each key's rows are handed out once. A second request with that key asks
+    the database, and so sees what the first has changed. SQLite has no round trips to save.
     """
 
-    def __init__(self, query: Select[*tuple[Any, ...]]) -> None:
-        keys = func.unnest(bindparam("ids", type_=ARRAY(Text))).table_valued("key").render_derived()
+    def __init__(
+        self, query: Select[*tuple[Any, ...]], key: str = "id", *, cached: bool = False
+    ) -> None:
+        keys = (
+            func.unnest(bindparam("keys", type_=ARRAY(Text))).table_valued("key").render_derived()
+        )
 
-        def key_for_id(element: Any, **_: Any) -> Any:
-            return (
-                keys.c.key if isinstance(element, BindParameter) and element.key == "id" else None
-            )
+        def from_keys(element: Any, **_: Any) -> Any:
+            return keys.c.key if isinstance(element, BindParameter) and element.key == key else None
 
-        by_key: Any = replacement_traverse(query, {}, key_for_id)
+        by_key: Any = replacement_traverse(query, {}, from_keys)
         each = by_key.offset(0).lateral()  # OFFSET keeps the planner to one index scan a key
-        self._one = Prepared(query)
+        self._key, self._cached, self._one = key, cached, Prepared(query, cached=cached)
         self._all = Prepared(select(each, keys.c.key).join_from(keys, each, true()))
 
-    def run(self, connection: Connection, /, *, id: str) -> Rows:
-        batch: BatchCache | None = connection.info.get("batch")
-        if batch and len(batch.keys) > 1 and batch.running_key == id:
-            if (found := batch.rows.get(self)) is None:
-                found = batch.rows[self] = {key: [] for key in batch.keys}
-                for row in self._all.run(connection, ids=list(found)):
-                    found[row.pop()].append(row)
-            if id in found:
-                return found.pop(id)
-        return self._one.run(connection, id=id)
+    def run(self, connection: Connection, /, **values: Any) -> Rows:
+        if connection.dialect.name == "postgresql" and (batch := connection.info.get("batch")):
+            found = self._read_ahead(connection, batch, values)
+            if (key := values[self._key]) in found:
+                return found[key] if self._cached else found.pop(key)
+        return self._one.run(connection, **values)
+
+    def _read_ahead(
+        self, connection: Connection, batch: "BatchCache", values: dict[str, Any]
+    ) -> dict[object, Rows]:
+        """Only a request that looks up its own key starts it, as that one has taken the locks."""
+        others = {name: value for name, value in values.items() if name != self._key}
+        read, keys = (self, *others.values()), batch.keys[self._key]
+        is_own = batch.running_keys.get(self._key) == values[self._key]
+        if read not in batch.rows and is_own and len(keys) > 1:
+            found = batch.rows[read] = {key: [] for key in keys}
+            for row in self._all.run(connection, keys=list(found), **others):
+                found[row.pop()].append(row)
+        return batch.rows.get(read, {})
 
 
-@dataclass
 class BatchCache:
     """What the requests of a batch share, as connection.info["batch"]."""
 
-    keys: list[str]
-    running_key: str | None = None
-    rows: dict[Prepared | Lookup, dict[object, Rows]] = field(default_factory=dict)
+    def __init__(self, requests_keys: Iterable[dict[str, str]]) -> None:
+        self.keys: dict[str, list[str]] = defaultdict(list)
+        for keys in requests_keys:
+            for name, key in keys.items():
+                self.keys[name].append(key)
+        self.running_keys: dict[str, str] = {}
+        self.rows: dict[object, dict[object, Rows]] = {}
 
 
 class Call(NamedTuple):
     statement: Prepared
     values: dict[str, Any]
 
-    def run(self, connection: Connection) -> Rows:
-        return self.statement.run(connection, **self.values)
-
 
 def run_together(connection: Connection, changes: Sequence[Call]) -> None:
     """Changes to different rows, in no set order. On PostgreSQL they take one round trip."""
     if connection.dialect.name == "sqlite" or len(changes) < 2:
-        for change in changes:
-            change.run(connection)
+        for statement, values in changes:
+            statement.compiled_for(connection, values).run(connection, values)
         return
     parts: list[str] = []
     merged: dict[str, Any] = {}

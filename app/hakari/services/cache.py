@@ -17,10 +17,11 @@ class Cache(Generic[T]):
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        with self._lock:
-            if key in self._values:
-                self._values.move_to_end(key)
-                return self._values[key]
+        try:  # a hit needs no lock: if another thread drops the value meanwhile, it is a miss
+            self._values.move_to_end(key)
+            return self._values[key]
+        except KeyError:
+            pass
         value = make()
         with self._lock:
             self._values[key] = value

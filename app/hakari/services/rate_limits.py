@@ -33,7 +33,11 @@ _RUNNING = Throttle.expires_at > bindparam("now")
 SHARDED_COUNT = select(func.coalesce(func.sum(Throttle.count), 0)).where(
     Throttle.key.between(bindparam("first_key"), bindparam("last_key")), _RUNNING
 )
-_COUNT = Prepared(select(Throttle.count).where(Throttle.key == bindparam("row"), _RUNNING))
+_COUNTS = Prepared(
+    select(Throttle.key, Throttle.count).where(
+        Throttle.key.in_([bindparam("one"), bindparam("other")]), _RUNNING
+    )
+)
 _ADD_ONE = Prepared(
     update(Throttle)
     .where(Throttle.key == bindparam("row"), _RUNNING)
@@ -42,8 +46,13 @@ _ADD_ONE = Prepared(
 )
 
 
-def is_reached(connection: Connection, limit: Limit, now: datetime) -> bool:
-    return any(so_far >= limit.most for [so_far] in _COUNT.run(connection, row=limit.key, now=now))
+def are_reached(connection: Connection, one: Limit, other: Limit, now: datetime) -> list[bool]:
+    """For each of the two, in one round trip."""
+    rows = _COUNTS.run(connection, one=one.key, other=other.key, now=now)
+    return [
+        any(key == limit.key and so_far >= limit.most for key, so_far in rows)
+        for limit in (one, other)
+    ]
 
 
 def count(connection: Connection, limits: list[Limit], now: datetime) -> bool:

@@ -107,7 +107,7 @@ async def answer(
 async def read_attempt(request: Request, attempt_id: str, secret: str) -> view.AttemptView:
     site = site_of(request)
     work = partial(view.get_attempt, attempt_id=attempt_id, secret=secret, now=site.clock())
-    return await site.reader.read(work, key=attempt_id)
+    return await site.reader.read(work, id=attempt_id)
 
 
 async def send_answer(
@@ -119,7 +119,7 @@ async def send_answer(
         lambda connection: answer_question(
             connection, attempt_id, position, reply, secret=secret, now=now
         ),
-        key=attempt_id,
+        id=attempt_id,
     )
     refuse_late(attempt, position)
     return attempt

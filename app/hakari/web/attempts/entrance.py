@@ -75,7 +75,7 @@ async def start(test_id: str, request: Request) -> Response:
         if own and own.status == "active" and _who(own.examinee) == _who(new.examinee or ""):
             return see(f"/attempts/{own.id}")
         limits = replace(limits, last_attempt_id=own.id if own else None)
-        started = await site.writer.write(begin)
+        started = await site.writer.write(begin, **_keys(examinee_id, code))
     except (InvalidError, ConflictError, UnauthorizedError, TooManyError) as error:
         return await _page(request, test_id, error, form.get("examinee", ""))
     return enter(request, started)
@@ -155,6 +155,13 @@ def _pass_in(request: Request) -> tuple[str, str]:
     return examinee_id, code
 
 
+def _keys(examinee_id: str, code: str) -> dict[str, str]:
+    """By which a batch reads its examinees together."""
+    return (
+        {"examinee_id": examinee_id, "access_code": code} if (examinee_id + code).isalnum() else {}
+    )
+
+
 def _signed_in(
     connection: Connection, test_id: str, examinee_id: str, code: str
 ) -> Admission | None:
@@ -177,7 +184,7 @@ async def _page(
         taken = roster.attempts_taken(connection, test, found, now) if found else []
         return test, found, taken
 
-    test, examinee, taken = await site.reader.read(look)
+    test, examinee, taken = await site.reader.read(look, **_keys(examinee_id, code))
     own = await _own_attempt(request, test_id)
     person = examinee or own
     return render(

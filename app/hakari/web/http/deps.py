@@ -31,7 +31,7 @@ class Site:
 
 
 def site_of(request: Request) -> Site:
-    site: Site = request.app.state.site
+    site: Site = request.scope["app"].state["site"]
     return site
 
 
@@ -43,7 +43,7 @@ def public_url(request: Request, path: str) -> str:
 
 def is_https(scope: Scope) -> bool:
     """Whether people reach the service by HTTPS, whatever a proxy passes on."""
-    site: Site = scope["app"].state.site
+    site: Site = scope["app"].state["site"]
     return (site.settings.public_url or scope["scheme"]).startswith("https")
 
 

@@ -5,16 +5,17 @@ that is not plainly valid still goes that way, so errors and the OpenAPI documen
 """
 
 import inspect
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from typing import Any, get_type_hints
 from urllib.parse import parse_qsl
 
 from fastapi import Request, Response
-from fastapi.routing import APIRoute, RouteContext, iter_route_contexts
+from fastapi.routing import APIRoute, RouteContext, iter_route_contexts, request_response
 from fastapi.security.base import SecurityBase
 from pydantic import TypeAdapter, ValidationError
+from starlette.requests import ClientDisconnect
 from starlette.routing import Match
-from starlette.types import Scope
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hakari.db.database import OUTAGES
 from hakari.errors import UnavailableError
@@ -22,7 +23,7 @@ from hakari.web.http.forms import refuse_other_sites
 from hakari.web.http.problems import retry_after
 from hakari.web.http.templating import render
 
-Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+Handler = Callable[[Request], Awaitable[ASGIApp]]
 
 
 def find_route(scope: Scope) -> RouteContext | None:
@@ -33,18 +34,42 @@ def find_route(scope: Scope) -> RouteContext | None:
     return None
 
 
+class _SmallRequest(Request):
+    async def body(self) -> bytes:
+        """As Starlette's, without its async generator, which costs more than the reading."""
+        if not hasattr(self, "_body"):
+            body, more = b"", True
+            while more:
+                message = await self.receive()
+                if message["type"] == "http.disconnect":
+                    raise ClientDisconnect
+                body, more = body + message.get("body", b""), message.get("more_body", False)
+            self._body = body
+        return self._body
+
+
 class DirectRoute(APIRoute):
     """Its endpoint is async, and takes only `request`, path parameters, a JSON body and a token.
 
     It has no other dependencies, so it goes on the application itself, in no included router.
     """
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        handle = self.direct_handler()
+
+        async def app(scope: Scope, receive: Receive, send: Send) -> None:
+            reply = await handle(_SmallRequest(scope, receive, send))
+            await reply(scope, receive, send)
+
+        self.app = app
+
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
         """Every request is tried against these routes, so a miss must be quick."""
         return super().matches(scope) if self.path_regex.match(scope["path"]) else (Match.NONE, {})
 
-    def get_route_handler(self) -> Handler:
-        in_full, hints = super().get_route_handler(), get_type_hints(self.endpoint)
+    def direct_handler(self) -> Handler:
+        general, hints = self.get_route_handler(), get_type_hints(self.endpoint)
         in_path = {name: TypeAdapter(hints[name]).validator for name in self.param_convertors}
         bodies = {
             field.name: TypeAdapter(hints[field.name]).validator
@@ -60,9 +85,15 @@ class DirectRoute(APIRoute):
             raise TypeError(f"{self.name} takes what a DirectRoute cannot give: {list(taken)}")
         replies = TypeAdapter(self.response_model).serializer if self.response_model else None
 
-        async def directly(request: Request) -> Response:
+        def in_full(request: Request) -> ASGIApp:
+            async def handle(_: Request) -> Response:
+                return await general(request)  # this one holds the body that was read
+
+            return request_response(handle)
+
+        async def directly(request: Request) -> ASGIApp:
             if bodies and request.headers.get("content-type") != "application/json":
-                return await in_full(request)
+                return in_full(request)
             values, path = {}, request.path_params
             try:
                 for name, validator in in_path.items():
@@ -70,7 +101,7 @@ class DirectRoute(APIRoute):
                 for name, validator in bodies.items():
                     values[name] = validator.validate_json(await request.body())
             except ValidationError:
-                return await in_full(request)
+                return in_full(request)
             for name, scheme in tokens.items():
                 values[name] = await scheme(request)
             reply: Response = await self.endpoint(request=request, **values)
@@ -97,10 +128,10 @@ async def offer_to_try_again(request: Request) -> Response:
 class ExamineeRoute(DirectRoute):
     """An examinee's page. During an outage, its form is kept and can be sent again."""
 
-    def get_route_handler(self) -> Handler:
-        handle = super().get_route_handler()
+    def direct_handler(self) -> Handler:
+        handle = super().direct_handler()
 
-        async def or_offer_to_try_again(request: Request) -> Response:
+        async def or_offer_to_try_again(request: Request) -> ASGIApp:
             await refuse_other_sites(request)
             try:
                 return await handle(request)

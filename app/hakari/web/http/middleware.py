@@ -1,6 +1,7 @@
 """What every request passes through: its id, metrics and log line, size limits and headers."""
 
 import logging
+from collections.abc import Awaitable
 from random import getrandbits
 from time import perf_counter
 
@@ -33,13 +34,13 @@ _POLICY = (
     "img-src 'self' data:; font-src 'self'; connect-src 'self'; form-action 'self'; "
     "base-uri 'none'; frame-ancestors 'none'"
 )
-_DEFAULT_HEADERS = (
-    (b"content-security-policy", _POLICY.encode()),
-    (b"x-content-type-options", b"nosniff"),
-    (b"referrer-policy", b"same-origin"),
-    (b"cache-control", b"no-store"),
-)
-_OVER_HTTPS = (*_DEFAULT_HEADERS, (b"strict-transport-security", b"max-age=31536000"))
+_DEFAULT_HEADERS = {
+    b"content-security-policy": _POLICY.encode(),
+    b"x-content-type-options": b"nosniff",
+    b"referrer-policy": b"same-origin",
+    b"cache-control": b"no-store",
+}
+_OVER_HTTPS = _DEFAULT_HEADERS | {b"strict-transport-security": b"max-age=31536000"}
 
 PUBLIC_LIMIT = 64_000
 STAFF_LIMIT = 8_000_000
@@ -49,7 +50,10 @@ _bearer = HTTPBearer(auto_error=False)
 
 
 class Monitoring:
-    """Gives a request an id, counts it, and logs it without anything that its caller chose."""
+    """Gives a request an id, counts it, and logs it without anything that its caller chose.
+
+    Its reply gets the id and the security headers.
+    """
 
     def __init__(self, app: ASGIApp, metrics: RequestMetrics) -> None:
         self.app, self.metrics = app, metrics
@@ -62,15 +66,22 @@ class Monitoring:
         request_id = f"{getrandbits(64):016x}"
         working_on.set(request_id)  # left set, for the server's own line about an exception
 
-        async def send_with_id(message: Message) -> None:
+        def send_with_headers(message: Message) -> Awaitable[None]:
             nonlocal status
             if message["type"] == "http.response.start":
-                status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
-            await send(message)
+                status, own = message["status"], message["headers"]
+                missing = dict(_OVER_HTTPS if is_https(scope) else _DEFAULT_HEADERS)
+                for name, _ in own:
+                    missing.pop(name, None)
+                message["headers"] = [
+                    *own,
+                    *missing.items(),
+                    (b"x-request-id", request_id.encode()),
+                ]
+            return send(message)
 
         try:
-            await self.app(scope, receive, send_with_id)
+            await self.app(scope, receive, send_with_headers)
         finally:
             seconds = perf_counter() - began
             area = _area(scope)
@@ -107,7 +118,7 @@ def _pattern(scope: Scope) -> str:
 
 
 class Limits:
-    """Limits a request's address and body, and adds the security headers to its reply."""
+    """Limits a request's address and body."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -126,14 +137,6 @@ class Limits:
                 raise HTTPException(413, _too_large(limit).message)
             return message
 
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                present = {name for name, _ in message["headers"]}
-                wanted = _OVER_HTTPS if is_https(scope) else _DEFAULT_HEADERS
-                missing = (header for header in wanted if header[0] not in present)
-                message["headers"] = [*message["headers"], *missing]
-            await send(message)
-
         app = self.app
         try:
             _check_address(scope)
@@ -141,7 +144,7 @@ class Limits:
                 limit = await _body_limit(Request(scope))
         except HakariError as refusal:
             app = reply_to(Request(scope), refusal)
-        await app(scope, receive_within_limit, send_with_headers)
+        await app(scope, receive_within_limit, send)
 
 
 def _check_address(scope: Scope) -> None:

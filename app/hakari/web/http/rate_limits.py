@@ -33,7 +33,8 @@ async def check_code(request: Request, test_id: str, typed: str) -> Admission | 
             typed=typed,
             address=address_of(request),
             now=site.clock(),
-        )
+        ),
+        access_code=roster.tidy_code(typed),
     )
     if checked.slowed:
         await asyncio.sleep(PAUSE_SECONDS)  # right or wrong, or the wait would give the answer

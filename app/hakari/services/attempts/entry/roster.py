@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, and_, bindparam, select
 
-from hakari.db.prepared import Prepared
+from hakari.db.prepared import Lookup
 from hakari.errors import ConflictError, HakariError, TooManyError, UnauthorizedError
 from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Examinee, Test
@@ -23,22 +23,26 @@ _WRONG_CODE = Message("That access code does not fit this test. Check it and try
 
 _ITS_ALLOWANCE = and_(Allowance.test_id == Test.id, Allowance.examinee_id == Examinee.id)
 _FIND_BY = {
-    column.key: Prepared(
+    column.key: Lookup(
         select(Examinee.name, Examinee.id)
         .add_columns(Allowance.extra_seconds, Allowance.extra_attempts, Allowance.retake_until)
         .join_from(Test, Examinee, Examinee.class_id == Test.class_id)
         .outerjoin(Allowance, _ITS_ALLOWANCE)
-        .where(Test.id == bindparam("test_id"), column == bindparam("wanted")),
+        .where(Test.id == bindparam("test_id"), column == bindparam(column.key)),
+        column.key,
         cached=True,
     )
     for column in (Examinee.access_code, Examinee.id, Examinee.name_key)
 }
-_LOCK_EXAMINEE = Prepared(select(Examinee.id).filter_by(id=bindparam("id")).with_for_update())
+_LOCK_EXAMINEE = Lookup(
+    select(Examinee.id).filter_by(id=bindparam("examinee_id")).with_for_update(), "examinee_id"
+)
 # The test is filtered in Python: given its id, SQLite would scan all of the test's attempts.
-_ATTEMPTS = Prepared(
+_ATTEMPTS = Lookup(
     select(Attempt.test_id, Attempt.id, Attempt.started_at, Attempt.ended_at, Attempt.deadline)
     .filter_by(examinee_id=bindparam("examinee_id"), voided_at=None)
-    .order_by(Attempt.pk)
+    .order_by(Attempt.pk),
+    "examinee_id",
 )
 
 
@@ -66,7 +70,7 @@ def admit(
     if expected_id not in (None, examinee.examinee_id):
         raise ConflictError("Someone else has signed in here. Check the name before you start.")
     # Two clicks on Start must not both find an attempt left.
-    _LOCK_EXAMINEE.run(connection, id=examinee.examinee_id)
+    _LOCK_EXAMINEE.run(connection, examinee_id=examinee.examinee_id)
     taken = attempts_taken(connection, test, examinee, now)
     if under_way := next((one for one in taken if one.status == "active"), None):
         return replace(examinee, resumes=under_way.id)
@@ -77,7 +81,7 @@ def admit(
 
 def find(connection: Connection, test_id: str, column: str, wanted: str) -> list[Admission]:
     """Those on the roster with this access_code, id or name_key, each with their allowance."""
-    rows = _FIND_BY[column].run(connection, test_id=test_id, wanted=wanted)
+    rows = _FIND_BY[column].run(connection, test_id=test_id, **{column: wanted})
     return [
         Admission(name, examinee_id, seconds or 0, attempts or 0, retake_until)
         for name, examinee_id, seconds, attempts, retake_until in rows
@@ -110,8 +114,8 @@ def check_code(
     prefix = tidy_code(typed)[:_PREFIX_LENGTH]
     with_prefix = Limit(_WRONG_PER_PREFIX, ("codes that begin", test.class_id, prefix))
     from_here = Limit(_WRONG_PER_ADDRESS, ("codes from", test.class_id, address))
-    slowed = rate_limits.is_reached(connection, from_here, now)
-    if rate_limits.is_reached(connection, with_prefix, now):
+    slowed, is_locked = rate_limits.are_reached(connection, from_here, with_prefix, now)
+    if is_locked:
         locked = TooManyError(
             "Codes like this one were typed wrongly too often. Try again in {minutes} minutes.",
             minutes=rate_limits.MINUTES,
