@@ -98,7 +98,7 @@ def loaded_templates(monkeypatch):
     names, load = set(), Environment.get_template
 
     def note(environment, name, *arguments):
-        if "static_url" in environment.globals:  # the report has templates of its own
+        if "static_url" in environment.filters:  # the report has templates of its own
             names.add(name)
         return load(environment, name, *arguments)
 

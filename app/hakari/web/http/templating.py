@@ -123,9 +123,9 @@ def _environment(language: str) -> Environment:
     environment.policies["ext.i18n.trimmed"] = True
     environment.filters.update(t=translated, signed=signed, moment=moment, thousands="{:,}".format)
     environment.filters.update(one_line=lru_cache(8192)(one_line), points=points)
-    environment.globals.update(
-        _=gettext, language=language, languages=LANGUAGES, static_url=static_url, once=_once
-    )
+    # A filter, since Jinja applies those to constants as it compiles.
+    environment.filters["static_url"] = static_url
+    environment.globals.update(_=gettext, language=language, languages=LANGUAGES, once=_once)
     compiled = cache(lambda source: environment.from_string(source).module)
     environment.globals.update(
         kinds=KINDS,
