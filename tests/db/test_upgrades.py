@@ -14,6 +14,7 @@ from hakari.db import migrate
 from hakari.errors import ConflictError, UnavailableError
 from hakari.services.installation import open_database
 from hakari.web.main import create_app
+from tests.support.answers import chance
 from tests.support.api import AttemptCaller, Caller
 from tests.support.databases import connected, everything
 from tests.support.results import eap
@@ -66,12 +67,15 @@ def test_a_dump_upgrades_and_reads_as_it_did(empty_settings, revision):
             assert as_far_as_stored(reply, asked["reply"]) == asked["reply"]
         halfway = said["replies"][-1]
         attempt = AttemptCaller(client, {**halfway["reply"], "token": halfway["token"]})
-        theta = attempt.finish()["result"]["theta"]
+        result = attempt.finish()["result"]
     database.engine.dispose()
     items = {item["code"]: item for item in said["replies"][-3]["reply"]["data"]}
     served = [items[code] for code in (*said["answered"], *attempt.codes)]
     marks = [*said["answered"].values(), *(True for _ in attempt.codes)]
-    assert (len(served), theta) == (5, pytest.approx(eap(served, marks)[0], abs=1e-4))
+    theta = eap(served, marks)[0]
+    assert (len(served), result["theta"]) == (5, pytest.approx(theta, abs=1e-4))
+    expected = sum(chance(item, theta) for item in served)
+    assert result["score"] == pytest.approx(100 * expected / 5, abs=0.01)
 
 
 def test_the_latest_dump_has_rows_in_every_table(empty_settings):

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from hakari.web.http.staff import LOGIN_COOKIE
 from tests.support.api import choice_item
 from tests.support.classes import make_class
+from tests.support.forms import form_to
 
 LOCAL, PUBLIC_KEYS = "works only on this computer", "keys are public"
 
@@ -40,9 +41,11 @@ def test_the_form_speaks_in_minutes_percentages_and_local_time(teacher, pages_of
         topic=["x", "y"],
         share=["40", ""],
         level=["Not yet", "Pass", ""],
-        cut=["", "-0.25", ""],
+        cut=["", "48", ""],
+        mean="50",
+        sd="10",
         topics=["y", "x"],
-        pass_theta="-0.5",
+        pass_score="45",
         confidence="90",
     )
     expected = {
@@ -52,7 +55,8 @@ def test_the_form_speaks_in_minutes_percentages_and_local_time(teacher, pages_of
         "exposure_limit": 0.5,
         "topic_shares": {"x": 0.4},
         "topics": ["x", "y"],
-        "pass_theta": -0.5,
+        "scale": {"mean": 50, "sd": 10},
+        "pass_theta": -0.55,  # 44.5, which shows as 45
         "confidence": 0.9,
         "levels": [{"name": "Not yet", "min_theta": None}, {"name": "Pass", "min_theta": -0.25}],
     }
@@ -104,8 +108,13 @@ def test_a_fault_marks_its_field_and_keeps_what_was_typed(teacher, pages_of):
         ("form", {"form": "q1\nmissing"}),
         ("topics", {"topics": ["x"], "length": "11"}),
         ("link_count", {"link_count": "-1"}),
-        ("pass_theta", {"pass_theta": "60"}),
-        ("confidence", {"pass_theta": "0", "confidence": "0.95"}),
+        ("levels", {"level": ["a", "b"], "cut": ["", "101"]}),
+        ("levels", {"level": ["a", "b"], "cut": ["", "1e308"], "mean": "5", "sd": "2"}),
+        ("pass_score", {"pass_score": "0"}),
+        ("pass_score", {"pass_score": "-0.5"}),
+        ("pass_score", {"pass_score": "99", "mean": "50", "sd": "10"}),
+        ("sd", {"mean": "50"}),
+        ("confidence", {"pass_score": "60", "confidence": "0.95"}),
     ]:
         page = create(pages, bank_id, title="My <quiz>", **sent)
         assert page.status_code == 422, sent
@@ -118,11 +127,43 @@ def test_levels_can_be_changed_after_the_test_was_taken(teacher, pages_of):
     pages, test_id = pages_of(teacher), teacher.test(length=3, selection="random")
     teacher.start(test_id).finish()
     path = f"/tests/{test_id}/settings"
-    sent = {"title": "Quiz", "level": ["Not yet", "Pass"], "cut": ["", "-1"]}
+    sent = {"title": "Quiz", "level": ["Not yet", "Pass"], "cut": ["", "20"]}
     test = stored(teacher, pages.post(path, sent))
     assert (test["length"], test["selection"]) == (3, "random")
     assert teacher.results(test_id)[0]["level"] == "Pass"
     assert pages.post(path, sent | {"length": "4"}).status_code == 409
+
+
+def test_marks_are_set_on_the_scale_that_is_shown_and_keep_their_place(teacher, pages_of):
+    pages, bank_id = pages_of(teacher), teacher.bank(topical_items())
+    marks = {"pass_score": ["60"], "level": ["C", "B", "A"], "cut": ["", "50", "80"]}
+    page = create(pages, bank_id, **marks)
+    test, path = stored(teacher, page), f"{page.url.path}/settings"
+    assert "<dt>Pass mark</dt><dd>60</dd>" in page.text
+
+    def saved(**edits):
+        after = stored(teacher, pages.post(path, form_to(path, pages.get(path)) | edits))
+        form = form_to(path, pages.get(path))
+        return after, [*form["pass_score"], *filter(None, form["cut"])]
+
+    assert saved() == saved(pass_score="60.0") == (test, ["60", "50", "80"])
+    linear, shown = saved(mean="500", sd="100")
+    assert linear == test | {"scale": {"mean": 500, "sd": 100}}
+    cuts = [test["pass_theta"], *(level["min_theta"] for level in test["levels"][1:])]
+    assert list(map(int, shown)) == pytest.approx([501 + 100 * cut for cut in cuts], abs=0.5)
+    edited, shown = saved(pass_score="550")
+    assert (edited["pass_theta"], edited["pass_score"], shown[0]) == (0.495, None, "550")
+    assert saved(pass_score="")[0]["pass_theta"] is None
+
+
+def test_the_default_levels_survive_a_change_of_scale_or_of_name(teacher, pages_of):
+    pages, test_id = pages_of(teacher), teacher.test()
+    path = f"/tests/{test_id}/settings"
+    sent = form_to(path, pages.get(path)) | {"mean": "50", "sd": "10"}
+    assert stored(teacher, pages.post(path, sent))["levels"] is None
+    sent = form_to(path, pages.get(path)) | {"level": list("EDCBA")}
+    levels = stored(teacher, pages.post(path, sent))["levels"]
+    assert [level["min_theta"] for level in levels] == [None, -1.5, -0.5, 0.5, 1.5]
 
 
 def test_the_form_offers_the_tests_class_and_those_that_it_could_be_given_to(

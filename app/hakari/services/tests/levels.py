@@ -60,6 +60,13 @@ class Scale:
         steps: int = 10 ** decimals_of(self.linear)
         return math.ceil(self.at(cut) * steps + 0.5 - 1e-6) / steps
 
+    def mark(self, score: float | None, theta: float | None) -> float | None:
+        """A cut as the teacher sees it, whether it was set as a score or as θ."""
+        if score is not None and not self.linear:
+            return score
+        cut = cut_of(self.curve, score, theta)
+        return None if cut is None else self.mark_for(cut)
+
 
 @dataclass(frozen=True)
 class Levels:
@@ -84,16 +91,16 @@ DEFAULT_LEVELS = Levels(
 )
 
 
-def cut_of(curve: ScoreCurve | None, score: float | None, theta: float | None) -> float | None:
+def cut_of(curve: ScoreCurve, score: float | None, theta: float | None) -> float | None:
     """A cut that was set as a score stays at that score when the questions are recalibrated."""
-    return theta if score is None or curve is None else Scale(curve).cut_for(score)
+    return theta if score is None else Scale(curve).cut_for(score)
 
 
 def level_names(stored: Sequence[dict[str, Any]] | None) -> Sequence[str]:
     return [level["name"] for level in stored] if stored else DEFAULT_LEVELS.names
 
 
-def levels_of(stored: Sequence[dict[str, Any]] | None, curve: ScoreCurve | None = None) -> Levels:
+def levels_of(stored: Sequence[dict[str, Any]] | None, curve: ScoreCurve) -> Levels:
     if not stored:
         return DEFAULT_LEVELS
     cuts = (cut_of(curve, level.get("min_score"), level["min_theta"]) for level in stored[1:])
@@ -125,9 +132,11 @@ class Grading:
 
     def scores(self, theta: Number, se: Number) -> tuple[Number | None, ...]:
         """The score with its low and high ends, then the same on the linear scale if it has one."""
-        scale, (low, high) = self.scale, likely_range(theta, se)
-        scaled = (scale.at(theta), scale.at(low), scale.at(high)) if scale.linear else (None,) * 3
-        return (*scale.curve.with_range(theta, se), *scaled)
+        scores: tuple[Number, ...] = self.scale.curve.with_range(theta, se)
+        if not self.scale.linear:
+            return (*scores, None, None, None)
+        low, high = likely_range(theta, se)
+        return (*scores, self.scale.at(theta), self.scale.at(low), self.scale.at(high))
 
     def grade(self, theta: float, se: float) -> Grade:
         (low, high), level_at = likely_range(theta, se), self.levels.at

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import permutations
 from typing import Any, Literal
 
 from sqlalchemy import delete, exists, func, select, true, update
@@ -15,7 +16,7 @@ from hakari.services.banks import banks
 from hakari.services.classes import classes
 from hakari.services.paging import Page, Window
 from hakari.services.permissions import visible_tests
-from hakari.services.tests.levels import cut_of
+from hakari.services.tests.levels import Scale, cut_of
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
 from hakari.services.tests.settings import Level, NewTest, RuleSettings, TestSettings
 from hakari.services.tests.timing import move_deadlines
@@ -90,6 +91,11 @@ def narrowed_pool(session: Session, test: Test) -> BankPool:
     return narrowed(session.connection(), whole, test)
 
 
+def scale_of(session: Session, test: Test) -> Scale:
+    """As an attempt that started now would have it."""
+    return Scale(narrowed_pool(session, test).curve(settings_of(test)), test.scale)
+
+
 def why_unmet(session: Session, test: Test) -> Message | None:
     """What its bank lacks, now that questions may have been retired since the test was saved."""
     try:
@@ -138,7 +144,7 @@ def change_test(
             "This test has been taken, so its questions, its length and who takes it are fixed. "
             "Make a new test to change them."
         )
-    after = before.model_copy(update=changed | _superseded(before, changed))
+    after = before.model_copy(update=changed | _superseded(before, named, changed))
     if changed.keys() & _RULES:
         # Choosing questions anew would open a bank that is no longer shared with this user.
         pool_of(session, banks.get_bank(session, test.bank_id, user)).checked_rules(after)
@@ -197,15 +203,19 @@ def release_questions(session: Session, test: Test) -> None:
         banks.lock(session, test.bank_id).stamp = new_id()
 
 
-def _superseded(before: TestSettings, changed: dict[str, Any]) -> dict[str, Any]:
+def _superseded(
+    before: TestSettings, named: dict[str, Any], changed: dict[str, Any]
+) -> dict[str, Any]:
     """A cut that was set as a score has a θ too. A change to one alone drops the other."""
 
     def scores(levels: list[Level] | None) -> list[float | None]:
         return [level.min_score for level in levels or ()]
 
     dropped: dict[str, Any] = {}
-    if len(untouched := {"pass_score", "pass_theta"} - changed.keys()) == 1:
-        dropped[untouched.pop()] = None
+    for one, other in permutations(("pass_score", "pass_theta")):
+        is_kept = changed.get(one) is None and other in named
+        if one in changed and other not in changed and not is_kept:
+            dropped[other] = None
     levels = changed.get("levels")
     if levels and before.levels and scores(levels) == scores(before.levels):
         pairs = zip(levels, before.levels, strict=True)
@@ -219,7 +229,7 @@ def _fill_in_cuts(session: Session, test: Test) -> None:
     settings = settings_of(test)
     if settings.pass_score is None and all(one.min_score is None for one in settings.levels or ()):
         return
-    curve = narrowed_pool(session, test).curve(settings)
+    curve = scale_of(session, test).curve
     pass_theta = cut_of(curve, settings.pass_score, settings.pass_theta)
     test.rules = test.rules | {"pass_theta": pass_theta}
     test.levels = test.levels and [

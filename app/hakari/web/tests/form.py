@@ -1,10 +1,10 @@
-"""A test's settings as its form holds them: in minutes, percentages and local times."""
+"""A test's settings as its form holds them: in minutes, percentages, scores and local times."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import zip_longest
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, NaiveDatetime
@@ -12,10 +12,18 @@ from starlette.datastructures import FormData
 
 from hakari.errors import InvalidError, Problem, field_error
 from hakari.irt.adaptive.rules import CONFIDENCE
+from hakari.irt.curve import ScoreCurve
 from hakari.messages import Message
 from hakari.services.fields import Input, invalid, parse
-from hakari.services.tests.levels import DEFAULT_LEVELS, Levels, levels_of
-from hakari.services.tests.settings import LONGEST_TIME_LIMIT, Design, TestSettings, TimeZone
+from hakari.services.tests.levels import DEFAULT_LEVELS, Scale
+from hakari.services.tests.settings import (
+    LONGEST_TIME_LIMIT,
+    Design,
+    Level,
+    LinearScale,
+    TestSettings,
+    TimeZone,
+)
 from hakari.services.tests.tests import FIXED_ONCE_TAKEN
 from hakari.web.http.staff import typed
 
@@ -30,7 +38,6 @@ _DESIGN = (
     "top_k",
     "pretest_count",
     "link_count",
-    "pass_theta",
 )
 _DELIVERY = ("title", "feedback", "max_attempts", "counting", "time_zone")
 _TIMES = ("opens_at", "closes_at")
@@ -43,14 +50,35 @@ _FIELDS = (
     "minutes",
     "exposure_limit",
     "confidence",
+    "pass_score",
+    "mean",
+    "sd",
     "form",
 )
+
+
+# Not validated, which would turn each name into plain text that cannot be translated.
+_DEFAULT_LEVELS = [
+    Level.model_construct(name=name, min_theta=cut)
+    for name, cut in zip(DEFAULT_LEVELS.names, (None, *DEFAULT_LEVELS.cuts), strict=True)
+]
 
 
 class _Percentages(Input):
     exposure_limit: float | None = None
     confidence: float = 100 * CONFIDENCE  # 100 asks every question
     topic_shares: dict[str, float]
+
+
+_Cut = tuple[float | None, float | None]  # as a score, and as θ
+_Mark = Annotated[float, Field(ge=-100_000, le=100_000)]
+
+
+class _Marks(Input):
+    """On the scale that the test shows."""
+
+    pass_score: _Mark | None = None
+    levels: list[_Mark | None]
 
 
 class _Times(Input):
@@ -62,16 +90,22 @@ class _Times(Input):
 
 @dataclass(frozen=True)
 class SettingsForm:
-    """The form's fields as text. say gives a level's default name in the reader's language."""
+    """The form's fields as text. say gives a level's default name in the reader's language.
+
+    before is the settings from which the form was filled in, and curve is their score curve.
+    """
 
     text: dict[str, str]
     topics: list[str]
     shares: dict[str, str]
     levels: list[tuple[str, str]]
     say: Callable[[str], str]
+    before: TestSettings
+    curve: ScoreCurve
 
     @classmethod
-    def of(cls, settings: TestSettings, say: Callable[[str], str]) -> Self:
+    def of(cls, settings: TestSettings, say: Callable[[str], str], curve: ScoreCurve) -> Self:
+        scale = Scale(curve, settings.model_dump()["scale"])
         zone, is_open = ZoneInfo(settings.time_zone), settings.access == "open"
         own = settings.model_dump(include={*_DESIGN, *_DELIVERY}, exclude_none=True)
         text = {name: str(value) for name, value in own.items()} | {
@@ -80,45 +114,53 @@ class SettingsForm:
             "minutes": _number(settings.time_limit_seconds, 1 / 60),
             "exposure_limit": _number(settings.exposure_limit, 100),
             "confidence": _number(settings.confidence or 1, 100),
+            "pass_score": _number(scale.mark(settings.pass_score, settings.pass_theta)),
+            **{name: _number(value) for name, value in (scale.linear or {}).items()},
             "form": "\n".join(settings.form),
             **{name: _local(getattr(settings, name), zone) for name in _TIMES},
         }
         shares = {name: _number(part, 100) for name, part in (settings.topic_shares or {}).items()}
-        levels = _rows(levels_of(settings.model_dump()["levels"]), say)
-        return cls(text, settings.topics or [], shares, levels, say)
+        levels = [
+            (say(one.name), _number(scale.mark(one.min_score, one.min_theta)) if place else "")
+            for place, one in enumerate(settings.levels or _DEFAULT_LEVELS)
+        ]
+        return cls(text, settings.topics or [], shares, levels, say, settings, curve)
 
-    @classmethod
-    def sent(cls, form: FormData, say: Callable[[str], str]) -> Self:
+    def sent(self, form: FormData) -> Self:
+        """This form as it came back."""
+
         def pairs(first: str, second: str) -> list[tuple[str, str]]:
             columns = (map(str, form.getlist(name)) for name in (first, second))
             return [(one, other.strip()) for one, other in zip_longest(*columns, fillvalue="")]
 
-        return cls(
-            typed(form, *_FIELDS),
-            sorted(map(str, form.getlist("topics"))),
-            {topic: share for topic, share in pairs("topic", "share") if share},
-            [(name.strip(), cut) for name, cut in pairs("level", "cut") if name.strip() or cut],
-            say,
+        levels = ((name.strip(), cut) for name, cut in pairs("level", "cut"))
+        return replace(
+            self,
+            text=typed(form, *_FIELDS),
+            topics=sorted(map(str, form.getlist("topics"))),
+            shares={topic: share for topic, share in pairs("topic", "share") if share},
+            levels=[row for row in levels if any(row)],
         )
 
     def held(self) -> dict[str, Any]:
         """Every field by name, alike in all languages, for telling what has changed."""
-        own_levels = [] if self.levels == _rows(DEFAULT_LEVELS, self.say) else self.levels
+        own_levels = [] if self.levels == self._default_rows() else self.levels
         text = {name: self.text.get(name, "").replace("\r\n", "\n") for name in _FIELDS}
         return text | {"topics": self.topics, "topic_shares": self.shares, "levels": own_levels}
 
     def holding(self, held: dict[str, Any]) -> Self:
         text = {name: held[name] for name in _FIELDS if held[name]}
-        levels = held["levels"] or _rows(DEFAULT_LEVELS, self.say)
-        return type(self)(text, held["topics"], held["topic_shares"], levels, self.say)
+        levels = held["levels"] or self._default_rows()
+        topics, shares = held["topics"], held["topic_shares"]
+        return replace(self, text=text, topics=topics, shares=shares, levels=levels)
 
-    def keeping_fixed(self, settings: TestSettings) -> Self:
+    def keeping_fixed(self) -> Self:
         """Fill in the fields that are disabled once a test is taken: a browser leaves them out."""
-        stored = self.of(settings, self.say)
+        stored = self._opened()
         fixed = {*FIXED_ONCE_TAKEN, "by_name"}
         text = {name: value for name, value in self.text.items() if name not in fixed}
         text |= {name: value for name, value in stored.text.items() if name in fixed and value}
-        return type(self)(text, stored.topics, stored.shares, self.levels, self.say)
+        return replace(self, text=text, topics=stored.topics, shares=stored.shares)
 
     @property
     def roster_class_id(self) -> str | None:
@@ -139,26 +181,27 @@ class SettingsForm:
                 or None,
                 "confidence": None if parts.confidence == 100 else parts.confidence / 100,
                 "topics": self.topics,
-                "levels": self._own_levels(),
+                **self._cuts(),
                 "form": codes,
             }
         )
         of_form = {"selection": "fixed", "length": len(codes)} if codes else {}
         return parse(Design, raw | of_form)
 
-    def settings(self, before: TestSettings, *, taken: bool) -> TestSettings:
+    def settings(self, *, taken: bool) -> TestSettings:
         """All errors are collected, so that the form shows them at once."""
         class_id = self.text.get("class_id")
         raw: dict[str, Any] = {"title": ""} | self._pick(*_DELIVERY)
         raw["class_id"] = None if class_id == NOBODY else class_id
         raw["access"] = "roster" if class_id and "by_name" not in self.text else "open"
         problems: list[Problem] = []
-        parts: list[Callable[[], Any]] = [self.design, lambda: self._times(before)]
+        parts: list[Callable[[], Any]] = [self.design, self._times]
         for part in parts:
             try:
                 raw |= dict(part())
             except InvalidError as error:
                 problems += error.problems
+        raw["scale"] = None if problems else self._linear()
         free = {name: raw[name] for name in raw if not (taken and name in FIXED_ONCE_TAKEN)}
         try:
             settings = parse(TestSettings, free)
@@ -171,23 +214,53 @@ class SettingsForm:
     def _pick(self, *names: str) -> dict[str, Any]:
         return {name: self.text[name] for name in names if self.text.get(name)}
 
-    def _own_levels(self) -> list[dict[str, str | None]] | None:
-        """None for the default ones, which each reader then gets in their own language."""
-        if not self.levels or self.levels == _rows(DEFAULT_LEVELS, self.say):
+    def _opened(self) -> Self:
+        return self.of(self.before, self.say, self.curve)
+
+    def _default_rows(self) -> list[tuple[str, str]]:
+        return self.of(TestSettings(scale=self.before.scale), self.say, self.curve).levels
+
+    def _linear(self) -> dict[str, float] | None:
+        if not (given := self._pick("mean", "sd")):
+            return None
+        return parse(LinearScale, {"mean": "", "sd": ""} | given).model_dump()
+
+    def _cuts(self) -> dict[str, Any]:
+        """The pass mark and the levels. Numbers left as they were keep their place on any scale."""
+        scale, opened, before = Scale(self.curve, self._linear()), self._opened(), self.before
+        cuts = [cut for _, cut in self.levels[1:]]
+        marks = parse(_Marks, self._pick("pass_score") | {"levels": [cut or None for cut in cuts]})
+
+        def placed(mark: float | None) -> _Cut:
+            if scale.linear and mark is not None:
+                return None, scale.cut_for(mark)
+            return mark, None
+
+        pass_score, pass_theta = placed(marks.pass_score)
+        if self.text.get("pass_score", "") == opened.text["pass_score"]:
+            pass_score, pass_theta = before.pass_score, before.pass_theta
+        starts = list(map(placed, [None, *marks.levels]))
+        if cuts == [cut for _, cut in opened.levels[1:]]:
+            starts = [(one.min_score, one.min_theta) for one in before.levels or _DEFAULT_LEVELS]
+        return {"pass_score": pass_score, "pass_theta": pass_theta, "levels": self._named(starts)}
+
+    def _named(self, starts: list[_Cut]) -> list[dict[str, Any]] | None:
+        """None for the default levels, which each reader then gets in their own language."""
+        if not self.levels or self.levels == self._default_rows():
             return None
         if len(self.levels) < 2:
             raise field_error("levels", Message("Name two levels or more."))
         return [
-            {"name": name, "min_theta": cut if place and cut else None}
-            for place, (name, cut) in enumerate(self.levels)
+            {"name": name, "min_score": score, "min_theta": theta}
+            for (name, _), (score, theta) in zip(self.levels, starts, strict=True)
         ]
 
-    def _times(self, before: TestSettings) -> dict[str, Any]:
+    def _times(self) -> dict[str, Any]:
         times = parse(_Times, self._pick("minutes", "time_zone", *_TIMES))
         zone = ZoneInfo(times.time_zone)
         found: dict[str, Any] = {"time_limit_seconds": times.minutes and round(times.minutes * 60)}
         for name in _TIMES:
-            stored, local = getattr(before, name), getattr(times, name)
+            stored, local = getattr(self.before, name), getattr(times, name)
             # An untouched time keeps the seconds that the form does not show.
             is_kept = self.text.get(name, "") == _local(stored, zone)
             found[name] = stored if is_kept else local and _in_zone(local, zone, name)
@@ -209,7 +282,3 @@ def _local(moment: datetime | None, zone: ZoneInfo) -> str:
 
 def _number(value: float | None, factor: float = 1) -> str:
     return "" if value is None else f"{value * factor:.10g}"
-
-
-def _rows(levels: Levels, say: Callable[[str], str]) -> list[tuple[str, str]]:
-    return list(zip(map(say, levels.names), ["", *map(_number, levels.cuts)], strict=True))

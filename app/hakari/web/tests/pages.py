@@ -208,6 +208,7 @@ def _overview(
             error=error,
             test=test,
             settings=tests.settings_of(test),
+            scale=partial(tests.scale_of, session, test),
             state=tests.state_of(test, now),
             now=now,
             exposure=reserving.key_exposure(session, test, me, now),

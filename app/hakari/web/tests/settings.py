@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import ConflictError, HakariError, InvalidError, Problem
 from hakari.irt.adaptive.forecast import GRADING_RMSE
+from hakari.irt.curve import ScoreCurve
 from hakari.messages import Message
 from hakari.models import Bank, SchoolClass, Test, User
 from hakari.services.banks import banks
@@ -38,11 +39,12 @@ class _Editor:
     db: Db
     me: User
     bank: Bank
+    curve: ScoreCurve
     test: Test | None = None
     taken: bool = False
 
     def filled(self, settings: TestSettings) -> SettingsForm:
-        return SettingsForm.of(settings, partial(say, self.request))
+        return SettingsForm.of(settings, partial(say, self.request), self.curve)
 
     def held(self, test: Test) -> dict[str, Any]:
         return self.filled(tests.settings_of(test)).held()
@@ -78,8 +80,8 @@ class _Editor:
         return self.page(values) if "forecast" in form else None
 
     def page(self, values: SettingsForm, error: HakariError | None = None) -> Response:
-        if error:  # a fault in one level or one share is shown at the head of them all
-            error.problems = [Problem(p.where.partition(".")[0], p.why) for p in error.problems]
+        if error:
+            error.problems = [Problem(_field_of(p.where), p.why) for p in error.problems]
         with self.db.reading() as session:
             bank_pool = tests.pool_of(session, self.bank)
             if self.test:
@@ -144,11 +146,11 @@ def create(
     request: Request, db: Db, me: Staff, form: Sent, now: Now, bank_id: Reference = ""
 ) -> Response:
     editor = _for_bank(request, db, me, bank_id)
-    values = SettingsForm.sent(form, partial(say, request))
+    values = editor.filled(TestSettings()).sent(form)
     if shown := editor.instead_of_saving(form, values):
         return shown
     try:
-        settings = values.settings(TestSettings(), taken=False)
+        settings = values.settings(taken=False)
         with db.writing() as session:
             bank = banks.get_bank(session, bank_id, me)
             settings = editor.linked(session, values, settings)
@@ -167,15 +169,15 @@ def show(test_id: str, request: Request, db: Db, me: Staff) -> Response:
 @router.post("/{test_id}/settings")
 def change(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
     editor, before = _for_test(request, db, me, test_id)
-    values = SettingsForm.sent(form, partial(say, request))
+    values = editor.filled(before).sent(form)
     # A form that was opened before the first attempt still sends every field.
     locked = editor.taken and "length" not in form
     if locked:
-        values = values.keeping_fixed(before)
+        values = values.keeping_fixed()
     if shown := editor.instead_of_saving(form, values):
         return shown
     try:
-        wanted = values.settings(before, taken=locked)
+        wanted = values.settings(taken=locked)
         with db.writing() as session:
             test = tests.lock_test(session, test_id, me)
             check_unchanged(request, values.held(), editor.held(test))
@@ -186,17 +188,24 @@ def change(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: N
     except ChangedError as error:
         return editor.page(values.holding(error.values), error)
     except ConflictError as error:
-        return replace(editor, taken=True).page(values.keeping_fixed(before), error)
+        return replace(editor, taken=True).page(values.keeping_fixed(), error)
     return done(request, f"/tests/{test_id}", Message("The settings were saved."))
+
+
+def _field_of(where: str) -> str:
+    """A fault in one level or one share is shown at the head of them all."""
+    return "pass_score" if where == "pass_theta" else where.partition(".")[0]
 
 
 def _for_bank(request: Request, db: Db, me: User, bank_id: str) -> _Editor:
     with db.reading() as session:
-        return _Editor(request, db, me, banks.get_bank(session, bank_id, me))
+        bank = banks.get_bank(session, bank_id, me)
+        return _Editor(request, db, me, bank, tests.pool_of(session, bank).curve(TestSettings()))
 
 
 def _for_test(request: Request, db: Db, me: User, test_id: str) -> tuple[_Editor, TestSettings]:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         bank, taken = session.get_one(Bank, test.bank_id), tests.has_attempts(session, test)
-    return _Editor(request, db, me, bank, test, taken), tests.settings_of(test)
+        curve = tests.scale_of(session, test).curve
+    return _Editor(request, db, me, bank, curve, test, taken), tests.settings_of(test)
