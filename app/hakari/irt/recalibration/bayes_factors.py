@@ -77,6 +77,7 @@ def log_weights(a: float, b: float, b_sd: float) -> Floats:
     """A prior over the grid's curves."""
     weights: Floats = -((np.log(_A / a) / PROVISIONAL_LOG_A_SD) ** 2 + ((_B - b) / b_sd) ** 2) / 2
     weights -= weights.max()
+    weights -= np.log(np.exp(weights).sum())
     return weights
 
 

@@ -33,12 +33,14 @@ FEWEST_GIVERS = 3
 FEWEST_ANSWERS = 10
 # However well b was measured, it may be this far off for the examinees here.
 _LEAST_B_SD = 0.4
+# The prior odds that the right answer's curve is nowhere near what the item came with.
+_FAR_OFF = 0.03
 # The Dirichlet weight of each distractor: some draw several times as many as others.
 _EVENNESS = 3.0
 # The same for open answers. Hardly anybody gives a key that is wrong.
 _OPEN_WEIGHTS = (0.15, 1.0, 2.0)
-# The log odds by which a wrong key and an incomplete one must beat a misconception.
-_OVER_MISCONCEPTION = np.array([[0.0], [1.5]])
+# The least log odds of a wrong key, and of an incomplete one, against a misconception.
+_OVER_MISCONCEPTION = np.array([[-0.75], [1.0]])
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,8 @@ def _accounts(
     sound = keyed + _log_split(rival, rest, on_rival, on_rest)
     any_curve = log_weights(PROVISIONAL_A, 0.0, GENERIC_B_SD)
     misconception = keyed + log_marginal(rival, rest, any_curve, 0.0)
+    # Values that were measured or guessed under a faulty key may be far off.
+    weights = np.logaddexp(weights, np.log(_FAR_OFF) + any_curve)
     faults = [
         log_marginal(rival, key + rest, weights, floor) + _log_split(key, rest, on_key, on_rest)
     ]
