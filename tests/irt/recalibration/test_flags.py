@@ -40,6 +40,17 @@ def test_sound_banks_are_seldom_flagged():
     assert share(scenarios.false_flags(0, runs=5)) < 0.2
 
 
+def test_guessers_neither_hide_a_wrong_key_nor_get_hard_items_flagged():
+    found = []
+    for seed in range(5):
+        bank = SimulatedBank(seed, "guessed", 30)
+        bank.truth.c[:] = 0.25
+        bank.key[item := int(abs(bank.truth.b).argmin())] = 2
+        bank.add(bank.forms(200))
+        found.append([flag.item for flag in bank.recalibrate().flags if flag.rival] == [item])
+    assert all(found)
+
+
 def test_a_wrong_typed_key_is_caught_by_60_answers():
     typed = {"kind": scenarios.TypedBank, "starts": ["nothing"]}
     assert share(scenarios.wrong_key_on_form(0, banks=10, **typed)) >= 0.9

@@ -83,6 +83,23 @@ def test_the_answer_that_able_pupils_gave_is_named_and_becomes_the_key(
     assert not any(item["flags"] for item in items.values())
 
 
+def test_an_answer_that_all_give_is_offered_until_the_options_move(teacher, calibrate):
+    item = {"code": "m", "kind": "multi", "stem": "?", "options": OPTIONS}
+    sound = [choice_item(f"q{n}", a=1.5, b=n - 1) for n in range(3)]
+    bank = teacher.bank([item, *sound])
+    test = teacher.test(bank, form=["m", "q0", "q1", "q2"])
+    for number in range(32):
+        reply(attempt := teacher.start(test, f"Student {number}"), "c")
+        for place in range(3):
+            attempt.answer(place < number % 4)
+    calibrate(bank)
+    [flag] = teacher.items(bank)["m"]["flags"]
+    assert (flag["suggested_key"], flag["suggested_option"]) == ({"options": [3]}, None)
+    teacher.post(f"/banks/{bank}/items", [item | {"options": OPTIONS[::-1]}])
+    [flag] = teacher.items(bank)["m"]["flags"]
+    assert flag["suggested_key"] is None
+
+
 def test_only_an_answer_that_several_gave_is_listed(teacher, database, calibrate):
     bank = teacher.bank([{"code": "t", "kind": "text", "stem": "?", "answers": ["key"]}])
     test = teacher.test(bank, length=1)

@@ -74,7 +74,8 @@ def find_rivals(
             answers, capped(counts), rivals, weights, floors[index]
         )
         odds = faults - sound
-        odds[faults - misconception < _OVER_MISCONCEPTION[: len(faults)]] = -np.inf
+        if given[list(answers.right)].any():  # or else nothing tells a misconception from a key
+            odds[faults - misconception < _OVER_MISCONCEPTION[: len(faults)]] = -np.inf
         if odds.max() > log_odds:
             key_is_right, best = divmod(int(odds.argmax()), len(rivals))
             rival = rivals[best]

@@ -44,7 +44,7 @@ def suggested_key(flag: Flag, content: Content) -> Json | None:
 
 def suggested_answer(session: Session, item: BankItem) -> Json | None:
     flag = session.get(Flag, (item.pk, "wrong_key"))
-    return flag.suggested if flag else None
+    return flag.suggested if flag and not flag.dismissed_at else None
 
 
 def count_doubtful_keys(session: Session, bank_id: str) -> int:
