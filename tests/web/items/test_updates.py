@@ -5,7 +5,7 @@ from html import unescape
 
 import pytest
 
-from tests.support.banks import import_items
+from tests.support.banks import fields_of, import_items
 from tests.support.quizzes import png
 
 WEEK_1 = """ID,Question,A,B,C,Answer
@@ -48,6 +48,24 @@ def test_the_page_shows_old_beside_new_and_adds_unless_told_to_replace(teacher, 
     assert list(after) == ["1", "2", "3", "1-2", "2-2", "3-2", "4"]
     assert before.items() <= after.items()
     assert "would change nothing" in upload().text
+
+
+@pytest.mark.parametrize("code", ["1", "4"])
+def test_an_import_overwrites_nothing_that_was_saved_after_its_preview(teacher, pages_of, code):
+    pages, bank = pages_of(teacher), bank_of(teacher, WEEK_1)
+    path = pages.post(f"/banks/{bank}/uploads/items", files={"items": ("w.csv", WEEK_2)}).url.path
+    path += "?taken_codes=replace"
+    form = {"previewed": fields_of(pages.get(path))["previewed"]}
+    teacher.post(
+        f"/banks/{bank}/items", [teacher.items(bank)["1"] | {"code": code, "stem": "Ours"}]
+    )
+    refused = pages.post(path, form)
+    assert (refused.status_code, stems(teacher, bank)[code]) == (409, "Ours")
+    assert re.search(r"(?s)Nothing was imported.*In the bank.*Ours", refused.text)
+
+    teacher.post(f"/banks/{bank}/items", [teacher.items(bank)["2"] | {"code": "unrelated"}])
+    pages.post(path, {"previewed": fields_of(refused)["previewed"]})
+    assert stems(teacher, bank)[code] != "Ours"
 
 
 def test_a_replaced_question_inherits_neither_answers_nor_values(teacher):

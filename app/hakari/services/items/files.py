@@ -72,13 +72,22 @@ def take(
     *,
     partial: bool,
     earlier_answers: EarlierAnswers,
+    previewed: str | None = None,
     user: User,
     now: datetime,
 ) -> ItemImport:
     read, upload = _read(db, bank_id, file, options, user)
     _last_read.clear()
     check(read, partial=partial)
-    saved = save_many(db, bank_id, upload, earlier_answers=earlier_answers, user=user, now=now)
+    saved = save_many(
+        db,
+        bank_id,
+        upload,
+        earlier_answers=earlier_answers,
+        previewed=previewed,
+        user=user,
+        now=now,
+    )
     return ItemImport(read, saved, upload.images)
 
 

@@ -3,6 +3,7 @@
 Very many new items are first written in batches to a hidden bank, to keep each transaction short.
 """
 
+import hashlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -104,10 +105,14 @@ def save_many(
     *,
     earlier_answers: EarlierAnswers = "auto",
     only_new: bool = False,
+    previewed: str | None = None,
     user: User,
     now: datetime,
 ) -> Plan:
-    """As save_items, but with most of the work done before the one commit that shows it all."""
+    """As save_items, but with most of the work done before the one commit that shows it all.
+
+    `previewed` is what `overwritten` gave for the plan that the user was shown.
+    """
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
         plan = plan_saving(session, bank, upload, earlier_answers)
@@ -119,8 +124,19 @@ def save_many(
             plan, staged = plan_saving(session, bank, upload, earlier_answers), None
         if only_new:
             _check_all_new(plan)
+        if previewed not in (None, overwritten(plan)):
+            raise ConflictError(
+                "Nothing was imported, because questions that this file would change were edited "
+                "after the preview. Check the new preview."
+            )
         _apply(session, bank, plan, staged, user, now)
     return plan
+
+
+def overwritten(plan: Plan) -> str:
+    """A digest of the wordings that the plan would replace."""
+    old = (change.before for change in plan.changes if change.pk and change.before)
+    return hashlib.sha256("".join(item.model_dump_json() for item in old).encode()).hexdigest()
 
 
 def fill_new_bank(

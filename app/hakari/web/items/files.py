@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 
-from hakari.errors import HakariError, InvalidError, TooLargeError
+from hakari.errors import ConflictError, HakariError, InvalidError, TooLargeError
 from hakari.formats.questions.types import Ambiguity, ExportFormat, ItemOptions
 from hakari.formats.responses.reading import ResponseOptions
 from hakari.formats.tables.writing import SheetFormat
@@ -147,6 +147,19 @@ def upload(
 def preview_items(
     bank_id: str, file_id: str, request: Request, db: Db, me: Staff, window: Shown, now: Now
 ) -> Response:
+    return _items_preview(request, db, bank_id, file_id, me, window, now)
+
+
+def _items_preview(
+    request: Request,
+    db: Db,
+    bank_id: str,
+    file_id: str,
+    me: User,
+    window: Window,
+    now: datetime,
+    error: HakariError | None = None,
+) -> Response:
     bank, file = _waiting(db, bank_id, file_id, me, now)
     options = from_query(_ItemSettings, request)
     values: dict[str, Any] = {"bank": bank, "file": file, "file_id": file_id, "options": options}
@@ -162,7 +175,9 @@ def preview_items(
     return page(
         request,
         "items/upload_items.html",
+        error=error,
         refusal=None,
+        previewed=saving.overwritten(found.plan),
         read=found.read,
         preview=found.read.preview,
         doubt=asked[0] if asked else None,
@@ -179,16 +194,33 @@ def preview_items(
 
 @router.post("/uploads/items/{file_id}")
 def take_items(
-    bank_id: str, file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now
+    bank_id: str,
+    file_id: str,
+    request: Request,
+    db: Db,
+    me: Staff,
+    form: Sent,
+    window: Shown,
+    now: Now,
 ) -> Response:
     _, file = _waiting(db, bank_id, file_id, me, now)
     if query := reading_query(_ItemSettings, request, form):
         return see(f"{request.url.path}?{query}")
-    options, partial = from_query(_ItemSettings, request), "partial" in form
-    earlier = options.earlier_answers
-    taken = files.take(
-        db, bank_id, file, options, partial=partial, earlier_answers=earlier, user=me, now=now
-    )
+    options = from_query(_ItemSettings, request)
+    try:
+        taken = files.take(
+            db,
+            bank_id,
+            file,
+            options,
+            partial="partial" in form,
+            earlier_answers=options.earlier_answers,
+            previewed=str(form.get("previewed", "")) or None,
+            user=me,
+            now=now,
+        )
+    except ConflictError as error:
+        return _items_preview(request, db, bank_id, file_id, me, window, now, error)
     _discard(db, file_id, me)
     outcomes = Counter(change.outcome for change in taken.plan.changes)
     imported = Message(
