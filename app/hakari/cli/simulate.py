@@ -180,7 +180,7 @@ def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "BankP
         tell("Error", placed(read.errors))
         raise InvalidError('"{name}" cannot be used as it is.', name=path.name)
     return unstored_pool(
-        [(one.code, one.topic or "", entry_from(stated_values(one), 1)) for one in read.items]
+        [(one.code, one.topic or "", entry_from(stated_values(one), one, 1)) for one in read.items]
         + [
             (row.code, "", Entry(1, row.a, row.b, row.c or 0.0, 0.0, provisional=False))
             for row in read.parameters

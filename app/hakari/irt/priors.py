@@ -14,6 +14,8 @@ PROVISIONAL_B = 0.0
 PROVISIONAL_LOG_A_SD = 0.5
 PROVISIONAL_B_SD = 1.0
 DIFFICULTY_B = {"easy": -1.0, "medium": 0.0, "hard": 1.0}
+# Such an item's floor, as a share of a blind guess's chance: wrong options draw some who guess.
+FLOOR_SHARE = 0.9
 
 # An item of a response file, whose difficulty may lie anywhere.
 GENERIC_B_SD = 2.0
@@ -23,6 +25,15 @@ GENERIC_SCALE_WEIGHT = 100.0
 # The 3PL's c has a beta prior with this mean, and the weight of this many answers.
 GENERIC_C = 0.2
 C_WEIGHT = 20.0
+
+
+def scale_error(b_sd: float) -> float:
+    """The error that an unmeasured item's b shares with the others', given the SD of its own.
+
+    Guesses are often too easy or too hard all together. Answers mend only some of that, since the
+    guesses also set the bank's origin and unit.
+    """
+    return 0.08 + 0.12 * min(b_sd, PROVISIONAL_B_SD)
 
 
 def generic_prior(n_items: int) -> Prior:

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, text
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey, Index, Text, cast, text
+from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from hakari.models.base import Base, NameKey, Pk, WithMessages, part_of
 
@@ -95,7 +95,8 @@ class Step(Base):
     scored: Mapped[bool]
 
     answered_at: Mapped[datetime | None]  # stays empty when time runs out
-    answer: Mapped[dict[str, Any] | None]  # {} is "I don't know"
+    answer: Mapped[dict[str, Any] | None] = mapped_column()  # {} is "I don't know"
+    skipped: Mapped[bool | None] = column_property(cast(answer, Text) == "{}", deferred=True)
     marks: Mapped[int | None]
     # The author's index of the option picked, if just one was. Calibration reads it, and no JSON.
     chosen: Mapped[int | None]

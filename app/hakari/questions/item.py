@@ -52,6 +52,11 @@ class ItemPrior(BaseModel):
     se_a: float = Field(gt=0)
     se_b: float = Field(gt=0)
     provisional: bool
+    se_given: bool = Field(
+        default=False,
+        exclude_if=lambda given: not given,
+        description="The item was measured, and came with its se_b.",
+    )
 
 
 class Item(Content):

@@ -34,7 +34,9 @@ class SimulatedBank:
             spread = priors.MEASURED_LOG_A_SD, priors.MEASURED_B_SD
         else:
             b = rng.normal(self.truth.b, 0.7) if start == "guessed" else zeros
-            self.live = Parameters(zeros + priors.PROVISIONAL_A, b, zeros)
+            self.live = Parameters(
+                zeros + priors.PROVISIONAL_A, b, zeros + priors.FLOOR_SHARE / OPTIONS
+            )
             spread = priors.PROVISIONAL_LOG_A_SD, priors.PROVISIONAL_B_SD
         self.prior = Prior(self.live.a, zeros + spread[0], self.live.b, zeros + spread[1], zeros)
         self.b_sd, self.settled = self.prior.b_sd, self.measured

@@ -1,5 +1,7 @@
 """One parameter set, made ready for scoring and selection."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from hakari.irt.data import Bools, Floats, Ints
@@ -8,6 +10,8 @@ from hakari.irt.scoring import Adjustments, Scorer
 
 # An item with a lower a says next to nothing about ability.
 WEAK_A = 0.3
+# A provisional b with a greater error than this is still largely a guess.
+_GUESS_SD = 0.5
 
 
 class Pool(Scorer):
@@ -32,6 +36,12 @@ class Pool(Scorer):
         self.topic = np.asarray(topic, int)
         self.weak: Bools = parameters.a < WEAK_A
         self.has_provisional = bool(self.provisional.any())
+        guessed = self.provisional & (self.adjustments.b_error > _GUESS_SD)
+        self._guessed = frozenset(np.flatnonzero(guessed).tolist())
+
+    def mostly_guessed(self, items: Collection[int]) -> bool:
+        """Whether a result from these items rests mostly on guessed difficulties."""
+        return 2 * len(self._guessed.intersection(items)) > len(items)
 
     @classmethod
     def measured(cls, parameters: Items) -> "Pool":

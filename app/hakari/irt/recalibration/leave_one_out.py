@@ -61,14 +61,19 @@ def difficulty_sd(screened: Screened, left_out: LeftOut, prior: Prior) -> Floats
 
     Unlike full standard errors, it costs no more for a bank of thousands of items.
     """
+    sd: Floats = precisions(screened, left_out, prior)[0] ** -0.5
+    return sd
+
+
+def precisions(screened: Screened, left_out: LeftOut, prior: Prior) -> tuple[Floats, Floats]:
+    """Each item's posterior precision of b, and of log a if b were known."""
     responses = screened.sample.responses
     on_b, joint, on_a = (
         sums(responses.item, left_out.information * left_out.slope_ratio**power, responses.n_items)
         for power in range(3)
     )
-    precision = on_b + prior.b_sd**-2.0 - joint**2 / (on_a + prior.log_a_sd**-2.0)
-    sd: Floats = precision**-0.5
-    return sd
+    on_a = on_a + prior.log_a_sd**-2.0
+    return on_b + prior.b_sd**-2.0 - joint**2 / on_a, on_a
 
 
 def _abilities(screened: Screened) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """One run of recalibration: screen the answers, fit, judge the candidate and flag items."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.models.logistic import Parameters
 from hakari.irt.recalibration.evidence import USEFUL_SIZE, Evidence, Sample, sums
 from hakari.irt.recalibration.flags import Flag, find_flags
+from hakari.irt.recalibration.floors import screen_with_floors
 from hakari.irt.recalibration.gate import Scores, judge, judge_against_priors
 from hakari.irt.recalibration.leave_one_out import difficulty_sd, leave_out
 from hakari.irt.recalibration.scale import line_to_bank, onto_bank, with_families
@@ -78,16 +80,24 @@ class Outcome:
 
 
 def recalibrate(
-    evidence: Evidence, *, method: Method | None = None, progress: Progress | None = None
+    evidence: Evidence,
+    *,
+    method: Method | None = None,
+    floors: bool = True,
+    progress: Progress | None = None,
 ) -> Outcome:
-    """Propose new parameters and say whether they may go live. The same input gives the same."""
+    """Propose new parameters and say whether they may go live. The same input gives the same.
+
+    With floors, unmeasured items get one if the answers favour it. The 3PL estimates its own.
+    """
     method, report = method or Method(), progress or (lambda _: None)
     # Screening and flags need the marginal likelihood, whichever method makes the candidate.
     marginal = replace(method, fill="posterior", estimator="two-stage")
     everyone = Sample.of(evidence)
     prior = with_families(evidence, everyone)
 
-    def fit(
+    def fit_with(
+        c: Floats,
         sample: Sample,
         cohorts: Cohorts,
         guessing: Floats | None,
@@ -96,14 +106,18 @@ def recalibrate(
     ) -> Fit:
         return calibrate(
             sample.responses,
-            prior=prior,
+            prior=replace(prior, c=c),
             method=method,
             start=start,
             cohorts=cohorts,
             guessing=guessing,
         )
 
-    screened = screen(evidence, everyone, fit)
+    if floors and method.model != "3pl":
+        evidence, screened = screen_with_floors(evidence, everyone, lambda c: partial(fit_with, c))
+    else:
+        screened = screen(evidence, everyone, partial(fit_with, prior.c))
+    fit = partial(fit_with, evidence.prior.c)
     if screened is None:
         return _nothing_to_fit(evidence, everyone)
     report(0.4)

@@ -129,7 +129,7 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
     selection = get_selection(connection, state.test, state.bank_stamp, state.set_id)
     bank_pool, index = selection.bank_pool, selection.bank_pool.index_of_pk
     chosen = selection.selector.next_step(
-        [(index[step.item_pk], step.marks or 0, step.scored) for step in state.steps],
+        [(index[step.item_pk], step.response, step.scored) for step in state.steps],
         selection.exposure,
         _rng,
         avoid=[index[item_pk] for item_pk in state.avoid or () if item_pk in index],

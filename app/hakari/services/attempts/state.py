@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Text, bindparam, cast, select
 
 from hakari.db.prepared import Lookup
 from hakari.errors import NotFoundError
+from hakari.irt.scoring import SKIPPED
 from hakari.models import Attempt, Bank, Examinee, Step, Test
 from hakari.services.attempts.caches import CachedTest, get_cached_test
 from hakari.services.secrets import digest
@@ -33,6 +34,11 @@ class StepState:
     @property
     def correct(self) -> bool:
         return self.marks == self.max_marks
+
+    @property
+    def response(self) -> int:
+        """As scoring takes it: the marks, or SKIPPED."""
+        return self.marks or (SKIPPED if self.answer == {} else 0)
 
 
 @dataclass(slots=True)

@@ -35,11 +35,12 @@ _EXAMINEE = case(
     else_=_first_with_code.scalar_subquery(),
 )
 _batch = _batch_of_test.add_columns(Attempt.cohort, _EXAMINEE.label("examinee")).subquery()
+_BITS = 2 * cast(Step.skipped, Integer) + cast(Step.scored, Integer)
 _COLUMNS = (
     Step.attempt_pk,
     Step.item_pk,
     # Small numbers go as one, since each column costs as much to write and parse.
-    ((cast(Step.revision, BigInteger) * 2 + cast(Step.scored, Integer)) * 128 + Step.marks) * 128
+    ((cast(Step.revision, BigInteger) * 4 + _BITS) * 128 + Step.marks) * 128
     + func.coalesce(Step.chosen + 1, 0),
     cast(_batch.c.pk - _batch.c.examinee, BigInteger) * 2**30 + func.coalesce(_batch.c.cohort, 0),
 )
@@ -71,6 +72,7 @@ class Answers:
     chosen: Ints
     cohort: Ints
     examinee: Ints
+    skipped: Ints
     scored: Ints
 
     def take(self, index: Ints) -> "Answers":
@@ -108,9 +110,12 @@ def read_steps(
 
 def _parse(texts: Iterable[str | None]) -> Ints:
     person, item, step, attempt = (np.fromstring(text or "", np.int64, sep=" ") for text in texts)
-    revision, scored, marks, chosen = step >> 15, step >> 14 & 1, step >> 7 & 127, (step & 127) - 1
+    revision, skipped, scored = step >> 16, step >> 15 & 1, step >> 14 & 1
+    marks, chosen = step >> 7 & 127, (step & 127) - 1
     cohort, examinee = attempt % 2**30, person - attempt // 2**30
-    return np.array([person, item, revision, marks, chosen, cohort, examinee, scored], np.int32)
+    return np.array(
+        [person, item, revision, marks, chosen, cohort, examinee, skipped, scored], np.int32
+    )
 
 
 class Sieve:
@@ -192,6 +197,7 @@ def _from_imports(session: Session, bank_id: str) -> Iterator[Ints]:
                 np.frombuffer(column.chosen, "i1"),
                 file.cohort or 0,
                 person,
+                0,
                 1,
             )
             yield np.array(parts, np.int32)

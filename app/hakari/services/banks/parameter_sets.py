@@ -12,6 +12,8 @@ from sqlalchemy.orm import Session
 from hakari.errors import NotFoundError
 from hakari.irt.data import Prior
 from hakari.irt.models.logistic import Parameters
+from hakari.irt.priors import scale_error
+from hakari.irt.scoring import Adjustments
 from hakari.messages import Message
 from hakari.models import Bank, ParameterSet, Publication, User, new_id
 from hakari.services.audit import recording
@@ -36,6 +38,19 @@ class Entry(NamedTuple):
     b_sd: float
     provisional: bool
     inherited: bool = False  # calibrated in another bank, on answers that this one lacks
+    # As in Adjustments. They are stored, so that a set always scores as it first did.
+    skip_credit: float = 0.0
+    b_error: float = 0.0
+    scale_error: float = 0.0
+
+    def adjusted(self, prior: Mapping[str, Any], guess_chance: float) -> "Entry":
+        """With the adjustments that follow from what the item came with."""
+        guessed = prior["provisional"]
+        return self._replace(
+            skip_credit=guess_chance if guessed else 0.0,
+            b_error=self.b_sd if guessed or prior.get("se_given") else 0.0,
+            scale_error=scale_error(self.b_sd) if guessed else 0.0,
+        )
 
 
 def parameters_of(entries: Sequence[Entry]) -> Parameters:
@@ -50,6 +65,11 @@ def prior_of(given: Sequence[Mapping[str, Any]]) -> Prior:
         np.array([one[name] for one in given], float) for name in ("a", "se_a", "b", "se_b", "c")
     )
     return Prior(a, se_a / a, b, se_b, c)
+
+
+def adjustments_of(entries: Sequence[Entry]) -> Adjustments:
+    rows = [(entry.skip_credit, entry.b_error, entry.scale_error) for entry in entries]
+    return Adjustments(*np.array(rows, float).reshape(-1, 3).T)
 
 
 def read_entries(source: Session | Connection, set_id: str) -> dict[int, Entry]:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from pydantic import Field
 from sqlalchemy import Select, and_, func, select
 from sqlalchemy.orm import Session, contains_eager
 
@@ -39,6 +40,11 @@ class Choices(Input):
     """Without a model, a run keeps that of the bank's last published one: at first, the 2PL."""
 
     model: LogisticName | None = None
+    guessing: bool | None = Field(
+        default=None,
+        description="Whether unmeasured choice items get a floor, where the answers show one. "
+        "It is off in a run that names its model, and otherwise as last time: at first, on.",
+    )
     fill: Fill = "posterior"
     estimator: Estimator = "two-stage"
 
@@ -49,8 +55,11 @@ def request_run(
     """A run still queued is reused. The caller holds the bank's lock."""
     by_end = _newest_first(bank.id).order_by(None).order_by(Job.ended_at.desc())
     published = session.scalar(by_end.where(Calibration.published).limit(1))
-    model = choices.model or (published.options["model"] if published else "2pl")
-    options = {**choices.model_dump(), "model": model}
+    last = published.options if published else {"model": "2pl"}
+    model, guessing = choices.model or last["model"], choices.guessing
+    if guessing is None:
+        guessing = not choices.model and bool(last.get("guessing", model == "2pl"))
+    options = {**choices.model_dump(), "model": model, "guessing": guessing}
     run = session.scalar(_newest_first(bank.id).where(Job.status == "queued").with_for_update())
     if run is None:
         job = Job(kind="calibration", queue=bank.id, is_unique=True, created_at=now)

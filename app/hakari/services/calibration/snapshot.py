@@ -1,6 +1,7 @@
 """A bank's stored data in the form that recalibration takes."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select
@@ -9,6 +10,7 @@ from sqlalchemy.orm import Session
 from hakari.db.database import Database
 from hakari.irt.data import Responses
 from hakari.irt.recalibration.evidence import Evidence
+from hakari.irt.recalibration.floors import guess_for_skips
 from hakari.models import Bank, BankItem, Cohort, ParameterSet, Revision
 from hakari.questions.content import Json
 from hakari.questions.item import Content
@@ -28,6 +30,7 @@ class Snapshot:
     last_cohort: int
     item_pks: list[int]
     codes: list[str]
+    priors: list[dict[str, Any]]
     revisions: list[int]
     live: list[Entry]
     named: list[list[Json]]  # the answers that the evidence lists
@@ -93,13 +96,16 @@ def _snapshot_of(database: Database, stored: _Stored, answers: Answers) -> Snaps
         outdated=live_set.last_cohort > 0 and live_set.marks_version != bank.marks_version,
         topic=np.unique([item.topic for item in items], return_inverse=True)[1],
     )
+    credit = evidence.chance * ~evidence.measured
+    guessed = guess_for_skips(evidence.responses, answers.skipped > 0, credit)
     return Snapshot(
-        evidence,
+        replace(evidence, responses=guessed),
         set_id=live_set.id,
         marks_version=bank.marks_version,
         last_cohort=len(sources),
         item_pks=[item.pk for item in items],
         codes=[item.code for item in items],
+        priors=[item.prior for item in items],
         revisions=[item.revision for item in items],
         live=live,
         named=named,

@@ -30,12 +30,13 @@ def calibrate_bank(database: Database, lease: jobs.Lease, progress: Progress) ->
     with database.reading() as session:
         if (run := session.get(Calibration, lease.job_id)) is None:
             raise jobs.LeaseLostError
-        # One thread leaves the other cores to the examinees.
-        bank_id, method = run.bank_id, Method(**run.options, threads=1)
+        bank_id, options = run.bank_id, dict(run.options)
+    floors = options.pop("guessing", False)
+    method = Method(**options, threads=1)  # which leaves the other cores to the examinees
 
     form_cohorts(database, lease, bank_id, datetime.now(UTC))
     snapshot = take_snapshot(database, bank_id)
-    outcome = recalibrate(snapshot.evidence, method=method, progress=progress)
+    outcome = recalibrate(snapshot.evidence, method=method, floors=floors, progress=progress)
 
     with database.writing() as session:
         bank = banks.lock(session, bank_id)
@@ -98,7 +99,7 @@ def _why_approval_is_needed(bank: Bank, run: Calibration) -> Message | None:
 def _add_set(
     session: Session, bank: Bank, snapshot: Snapshot, outcome: Outcome, now: datetime
 ) -> str:
-    entries = [_entry(outcome, index, live) for index, live in enumerate(snapshot.live)]
+    entries = [_entry(snapshot, outcome, index) for index in range(len(snapshot.live))]
     return parameter_sets.add_set(
         session,
         bank,
@@ -110,12 +111,13 @@ def _add_set(
     ).id
 
 
-def _entry(outcome: Outcome, index: int, live: Entry) -> Entry:
-    new, b_sd = outcome.parameters, float(outcome.b_sd[index])
+def _entry(snapshot: Snapshot, outcome: Outcome, index: int) -> Entry:
+    live, new, b_sd = snapshot.live[index], outcome.parameters, float(outcome.b_sd[index])
     if live.inherited and b_sd > _INHERITED_SD_RATIO * live.b_sd:
         return live
     a, b, c = float(new.a[index]), float(new.b[index]), float(new.c[index])
-    return Entry(live.counts_from, a, b, c, b_sd, provisional=not outcome.settled[index])
+    entry = Entry(live.counts_from, a, b, c, b_sd, provisional=not outcome.settled[index])
+    return entry.adjusted(snapshot.priors[index], float(snapshot.evidence.chance[index]))
 
 
 def _flags(

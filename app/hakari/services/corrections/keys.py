@@ -292,7 +292,8 @@ def _return_to_use(
         item.key_corrected_after_set = session.execute(sets).scalar_one()
         if item.prior["a"] < WEAK_A:
             item.prior = stated_values(plan.key).model_dump()
-        entry, item.serve_anyway = entry_from(ItemPrior(**item.prior), item.counts_from), False
+        entry = entry_from(ItemPrior(**item.prior), plan.key, item.counts_from)
+        item.serve_anyway = False
     if entry != live:
         parameter_sets.put_in_use(session, bank, {item.pk: entry}, cause="key", user=user, now=now)
     bank.marks_version, bank.stamp = bank.marks_version + 1, new_id()

@@ -13,11 +13,16 @@ from hakari.errors import ConflictError, NotFoundError, Problem, field_error
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, ImportedAnswers, Revision, Step, User
 from hakari.questions.characters import sort_key
-from hakari.questions.item import Item, ItemPrior
+from hakari.questions.item import Item
 from hakari.services.banks import banks
 from hakari.services.banks.parameter_sets import put_in_use
 from hakari.services.items.history import entry_changes
-from hakari.services.items.planning import EarlierAnswers, entry_from, stated_values
+from hakari.services.items.planning import (
+    EarlierAnswers,
+    entries_from,
+    has_new_parameters,
+    stated_values,
+)
 from hakari.services.items.reading import get_item
 from hakari.services.items.saving import Saved, prepare, save_items
 from hakari.services.secrets import digest
@@ -97,10 +102,12 @@ def _resume(
     then = [(origin, entry) for _, _, origin, entry in changes if entry.counts_from <= number]
     last = then[0][1]
     given = next((entry for origin, entry in then if origin == "items"), last)
-    if not given.inherited and given != entry_from(ItemPrior(**row.prior), given.counts_from):
-        values = {name: getattr(given, name) for name in ("a", "b", "c", "provisional")}
-        row.prior = stated_values(
-            item.model_copy(update=values | {"se_b": given.b_sd})
+    values = {name: getattr(given, name) for name in ("a", "b", "c", "provisional")}
+    stated = item.model_copy(update=values | {"se_b": given.b_sd})
+    if not given.inherited and has_new_parameters(stated, entries_from(row.prior, item)):
+        prior = stated_values(stated)
+        row.prior = prior.model_copy(
+            update={"se_given": prior.se_given and given.b_error > 0}
         ).model_dump()
     row.counts_from = last.counts_from
     bank.marks_version += 1

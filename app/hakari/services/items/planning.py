@@ -13,7 +13,7 @@ from hakari.errors import TooLargeError
 from hakari.irt import priors
 from hakari.models import Bank, BankItem, ParameterSet, Revision, new_id
 from hakari.questions.comparing import is_another_question
-from hakari.questions.item import Item, ItemPrior, RetiredItem
+from hakari.questions.item import Content, Item, ItemPrior, RetiredItem
 from hakari.questions.markup.images import Image, image_digests
 from hakari.questions.markup.rendering import plain_text
 from hakari.services.banks.parameter_sets import Entry, read_entries
@@ -174,14 +174,18 @@ def _stored_items(
     return {row.code: _Stored(*row) for row in session.execute(with_content(query))}
 
 
-def _given_entry(values: ItemPrior, prior: ItemPrior, counts_from: int) -> Entry:
+def _given_entry(item: Item, prior: ItemPrior, counts_from: int) -> Entry:
+    """The item's own values, which a calibration elsewhere may have moved from its prior."""
+    values = stated_values(item)
     inherited = (prior.a, prior.b) != (values.a, values.b)
-    return entry_from(values, counts_from)._replace(inherited=inherited)
+    entry = entry_from(values, item, counts_from)
+    if item.c is not None:
+        entry = entry._replace(c=item.c)
+    return entry._replace(inherited=inherited).adjusted(dict(prior), item.guess_chance)
 
 
 def new_item(draft: Draft) -> Change:
-    values = stated_values(draft.item)
-    prior = draft.item.prior or values
+    prior = draft.item.prior or stated_values(draft.item)
     columns = {
         "id": new_id(),
         "code": draft.item.code,
@@ -193,7 +197,7 @@ def new_item(draft: Draft) -> Change:
         "prior": prior.model_dump(),
     }
     retired = isinstance(draft.item, RetiredItem)
-    return Change(draft, None, columns, _given_entry(values, prior, 1), retired=retired)
+    return Change(draft, None, columns, _given_entry(draft.item, prior, 1), retired=retired)
 
 
 class _Planner:
@@ -230,7 +234,7 @@ class _Planner:
             values = stated_values(item)
             prior = item.prior if item.prior and item.prior.model_dump() != stored.prior else values
             change.columns["prior"] = prior.model_dump()
-            change.entry = _given_entry(values, prior, stored.counts_from)
+            change.entry = _given_entry(item, prior, stored.counts_from)
         if draft.content == stored.content:
             return change
 
@@ -242,13 +246,13 @@ class _Planner:
         differs = change.new_key or change.replaces
         if self.earlier == "afresh" or (self.earlier == "auto" and differs):
             change.columns.update(counts_from=revision, serve_anyway=False)
-            entry = change.entry or entry_from(ItemPrior(**stored.prior), revision)
+            entry = change.entry or entry_from(ItemPrior(**stored.prior), item, revision)
             change.entry = entry._replace(counts_from=revision)
         return change
 
     def _given_before(self, stored: _Stored) -> Iterator[Entry]:
         yield self._live[stored.pk]
-        yield entry_from(ItemPrior(**stored.prior), stored.counts_from)
+        yield from entries_from(stored.prior, stored.item())
         # A calibration may have been published between the teacher's reading and sending.
         yield from (entries[stored.pk] for entries in self._calibrated if stored.pk in entries)
 
@@ -279,11 +283,21 @@ def stated_values(item: Item) -> ItemPrior:
         se_a=item.se_a or a * log_a_sd,
         se_b=item.se_b or (priors.PROVISIONAL_B_SD if provisional else priors.MEASURED_B_SD),
         provisional=provisional,
+        se_given=not provisional and item.se_b is not None,
     )
 
 
-def entry_from(values: ItemPrior, counts_from: int) -> Entry:
-    return Entry(counts_from, values.a, values.b, values.c, values.se_b, values.provisional)
+def entry_from(values: ItemPrior, content: Content, counts_from: int) -> Entry:
+    """An unmeasured item that can be guessed starts with a floor."""
+    c = values.c or values.provisional * priors.FLOOR_SHARE * content.guess_chance
+    entry = Entry(counts_from, values.a, values.b, c, values.se_b, values.provisional)
+    return entry.adjusted(dict(values), content.guess_chance)
+
+
+def entries_from(prior: dict[str, Any], content: Content) -> list[Entry]:
+    """The values that an item came with, with its floor and without."""
+    entry = entry_from(ItemPrior(**prior), content, 1)
+    return [entry, entry._replace(c=prior["c"])]
 
 
 def has_new_parameters(item: Item, known: Iterable[Entry]) -> bool:

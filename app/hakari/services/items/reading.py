@@ -9,6 +9,7 @@ from sqlalchemy import Select, and_, func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError
+from hakari.irt.priors import MEASURED_B_SD
 from hakari.models import Bank, BankItem, Flag, ImportedAnswers, Revision, Step
 from hakari.questions.item import Item, RetiredItem
 from hakari.services.banks.parameter_sets import Entry, read_entries
@@ -57,7 +58,10 @@ def whole_items(session: Session, bank: Bank, *, retired: bool) -> list[Item]:
     rows = session.execute(with_content(query).order_by(BankItem.pk))
     items = []
     for row, content in rows:
-        item = as_item(row, content, live[row.pk], se_b=live[row.pk].b_sd)
+        entry = live[row.pk]
+        # The default for a measured item is no standard error, and must not come back as one.
+        is_default = entry.b_sd == MEASURED_B_SD and not (entry.provisional or entry.b_error)
+        item = as_item(row, content, entry, se_b=None if is_default else entry.b_sd)
         items.append(
             RetiredItem.model_validate(dict(item, retired=True)) if row.retired_at else item
         )

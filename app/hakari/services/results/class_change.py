@@ -9,9 +9,15 @@ from sqlalchemy.orm import Session
 from hakari.irt.data import Responses
 from hakari.irt.recalibration.change import Change, estimate_change
 from hakari.irt.recalibration.evidence import Evidence
+from hakari.irt.recalibration.floors import guess_for_skips
 from hakari.models import Bank, BankItem, Cohort
 from hakari.services.banks.answers import count_once, load_answers
-from hakari.services.banks.parameter_sets import parameters_of, prior_of, read_entries
+from hakari.services.banks.parameter_sets import (
+    adjustments_of,
+    parameters_of,
+    prior_of,
+    read_entries,
+)
 from hakari.services.results.scoring import load_steps
 
 # Other people's answers may be what links two tests. This many are plenty for that.
@@ -49,6 +55,7 @@ def class_change(session: Session, bank_id: str, pairs: Sequence[tuple[int, int]
     )
     item = item_pks.searchsorted(np.concatenate([others.item_pk[used], steps.item_pk[own]]))
     marks = np.concatenate([others.marks[used], steps.marks[own]])
+    skipped = np.concatenate([others.skipped[used] > 0, steps.skipped[own]])
 
     entries = read_entries(session, session.get_one(Bank, bank_id).live_set_id)
     live = [entries[one.pk] for one in items]
@@ -63,8 +70,9 @@ def class_change(session: Session, bank_id: str, pairs: Sequence[tuple[int, int]
         one.prior["provisional"] and not entry.inherited
         for one, entry in zip(items, live, strict=True)
     ]
+    responses = Responses(person, item, marks, len(pks), len(items))
     evidence = Evidence(
-        responses=Responses(person, item, marks, len(pks), len(items)),
+        responses=guess_for_skips(responses, skipped, adjustments_of(live).skip_credit),
         chosen=np.full(len(item), -1),
         listed=[],
         chance=np.zeros(len(items)),

@@ -1,8 +1,9 @@
 """Scoring stored marks again, for many attempts at once."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 from sqlalchemy import select
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from hakari.irt.data import Bools, Floats, Ints, Responses
 from hakari.irt.models.logistic import Parameters
-from hakari.irt.scoring import Abilities, score_paths
+from hakari.irt.scoring import SKIPPED, Abilities, Adjustments, score_paths
 from hakari.models import Step
 from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.cache import Cache
@@ -18,6 +19,7 @@ from hakari.services.cache import Cache
 # Both databases limit the values in one statement.
 _BATCH_SIZE = 10_000
 
+_VALUES = ("counts_from", "a", "b", "c", *(field.name for field in fields(Adjustments)))
 _tables: Cache[Floats] = Cache(64)
 
 
@@ -34,6 +36,7 @@ class AnsweredSteps:
     item_pk: Ints
     revision: Ints
     scored: Bools
+    skipped: Bools
     marks: Ints
     max_marks: Ints
     theta: Floats
@@ -56,40 +59,35 @@ def in_batches(pks: Sequence[int]) -> Iterator[Sequence[int]]:
 def load_steps(session: Session, attempt_pks: Sequence[int]) -> AnsweredSteps:
     pks = sorted(attempt_pks)
     step = Step.__table__.c
-    columns = (
-        "attempt_pk",
-        "position",
-        "item_pk",
-        "revision",
-        "scored",
-        "marks",
-        "max_marks",
-        "theta",
-    )
+    names = ("attempt_pk", "position", "item_pk", "revision", "scored", "marks", "max_marks")
+    columns = (*(step[name] for name in names), Step.skipped, step.theta)
     answered = (
-        select(*(step[name] for name in columns))
-        .where(step.marks.is_not(None))
-        .order_by(step.attempt_pk, step.position)
+        select(*columns).where(step.marks.is_not(None)).order_by(step.attempt_pk, step.position)
     )
     rows = chain.from_iterable(
         session.connection().execute(answered.where(step.attempt_pk.in_(batch))).all()
         for batch in in_batches(pks)
     )
     table = np.fromiter(chain.from_iterable(rows), float).reshape(-1, len(columns)).T
-    attempt_pk, position, item_pk, revision, scored, marks, most = table[:-1].astype(int)
+    attempt_pk, position, item_pk, revision, scored, marks, most, skipped = table[:-1].astype(int)
     person: Ints = np.searchsorted(np.array(pks, int), np.asarray(attempt_pk))
     return AnsweredSteps(
-        pks, person, position, item_pk, revision, scored > 0, marks, most, table[-1]
+        pks, person, position, item_pk, revision, scored > 0, skipped > 0, marks, most, table[-1]
     )
 
 
 def values_in(session: Session, set_id: str, item_pks: Ints) -> Floats:
     """The counts_from, a, b and c of these items in a set, as (4, n_items)."""
+    return _scoring_values(session, set_id, item_pks)[:4]
+
+
+def _scoring_values(session: Session, set_id: str, item_pks: Ints) -> Floats:
+    """(len(_VALUES), n_items)."""
 
     def load() -> Floats:
-        entries = sorted(read_entries(session, set_id).items())
-        rows = [(pk, entry.counts_from, entry.a, entry.b, entry.c) for pk, entry in entries]
-        return np.array(rows, float).reshape(-1, 5).T.copy()
+        values = attrgetter(*_VALUES)
+        rows = [(pk, *values(entry)) for pk, entry in read_entries(session, set_id).items()]
+        return np.array(rows, float).reshape(-1, 1 + len(_VALUES)).T.copy()
 
     table = _tables.get(set_id, load)
     return table[1:, table[0].searchsorted(item_pks)]
@@ -107,25 +105,25 @@ def score_steps(
     The live parameters do not describe an item's revisions before counts_from, so answers to
     those are always scored on the attempt's own set.
     """
-    values = np.empty((4, len(steps.person)))
+    values = np.empty((len(_VALUES), len(steps.person)))
     on_own = np.ones(len(steps.person), bool)
     if live_set_id is not None:
-        values = values_in(session, live_set_id, steps.item_pk)
+        values = _scoring_values(session, live_set_id, steps.item_pk)
         on_own = steps.revision < values[0]
     set_ids, set_of = np.unique([own_sets[pk] for pk in steps.attempt_pks], return_inverse=True)
     own = np.where(on_own, set_of[steps.person], -1)
     for index in np.unique(own[on_own]):
         here = own == index
-        values[:, here] = values_in(session, str(set_ids[index]), steps.item_pk[here])
+        values[:, here] = _scoring_values(session, str(set_ids[index]), steps.item_pk[here])
 
     # With a = 0, an unscored answer leaves the ability where it was.
     values[1, ~steps.scored] = 0
     # One curve for each distinct (set, item, scored).
     curve = ((own + 1) << 33) + 2 * steps.item_pk + steps.scored
     _, first, item = np.unique(curve, return_index=True, return_inverse=True)
-    marks = steps.marks.astype(np.int8)
+    marks = np.where(steps.skipped, SKIPPED, steps.marks).astype(np.int8)
     responses = Responses(steps.person, item, marks, len(steps.attempt_pks), len(first))
-    return score_paths(responses, Parameters(*values[1:, first]))
+    return score_paths(responses, Parameters(*values[1:4, first]), Adjustments(*values[4:, first]))
 
 
 def under_live_set(

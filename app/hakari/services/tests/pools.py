@@ -14,7 +14,7 @@ from hakari.irt.curve import ScoreCurve
 from hakari.irt.data import Bools, Ints
 from hakari.messages import Message
 from hakari.models import BankItem, Test
-from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
+from hakari.services.banks.parameter_sets import Entry, adjustments_of, parameters_of, read_entries
 from hakari.services.cache import Cache
 from hakari.services.items.flags import resting
 from hakari.services.tests.levels import Scale
@@ -148,7 +148,14 @@ def _pool(entries: Sequence[Entry], topics: Sequence[str]) -> tuple[Pool, dict[s
     b_sd = np.array([entry.b_sd for entry in entries], float)
     provisional = np.array([entry.provisional for entry in entries], bool)
     topic = np.array([labels[topic] for topic in topics], int)
-    return Pool(parameters_of(entries), b_sd=b_sd, provisional=provisional, topic=topic), labels
+    pool = Pool(
+        parameters_of(entries),
+        b_sd=b_sd,
+        provisional=provisional,
+        topic=topic,
+        adjustments=adjustments_of(entries),
+    )
+    return pool, labels
 
 
 def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:

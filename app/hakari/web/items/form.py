@@ -123,7 +123,9 @@ class ItemForm:
             given["provisional"] = False
         if before and given:
             # What is left empty stays as it is, and a guess stays a guess.
-            kept = {"a": None if before.provisional else before.a, "c": before.c}
+            kept = {"a": before.a, "c": before.c}
+            if before.provisional:
+                kept = {"a": None, "c": (before.prior and before.prior.c) or None}
             if "b" not in given and not difficulty:
                 kept.update(b=before.b, provisional=before.provisional)
             given = kept | given

@@ -1,0 +1,73 @@
+"""Guessing on unmeasured items: whether their curves keep a floor, and what a skip counts as.
+
+One item's answers are too few to show a floor, so the whole bank's decide for all of them.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from hakari.irt.data import Bools, Floats, Responses
+from hakari.irt.priors import FLOOR_SHARE
+from hakari.irt.recalibration.evidence import Evidence, Sample
+from hakari.irt.recalibration.leave_one_out import leave_out, precisions
+from hakari.irt.recalibration.screening import Fitter, Screened, log_likelihood_of, screen
+
+# The R2 sequence (Roberts, 2018), which spreads points more evenly than random numbers do.
+_PERSON_STEP, _ITEM_STEP = 0.7548776662466927, 0.5698402909980532
+
+
+def guess_for_skips(responses: Responses, skipped: Bools, credit: Floats) -> Responses:
+    """With each "I don't know" as a blind guess: right in the share that is its item's credit.
+
+    On average that is the fraction which scoring gives it, and marks stay whole for the fit.
+    """
+    person, item, marks = responses.person[skipped], responses.item[skipped], responses.marks.copy()
+    marks[skipped] = (0.5 + _PERSON_STEP * person + _ITEM_STEP * item) % 1 < credit[item]
+    return replace(responses, marks=marks)
+
+
+def screen_with_floors(
+    evidence: Evidence, sample: Sample, fitter_for: Callable[[Floats], Fitter]
+) -> tuple[Evidence, Screened | None]:
+    """The evidence with the floors that its answers favour as its prior's c, and its screening.
+
+    Clickers would pass for a floor, so they are screened out first, under the floors in use.
+    fitter_for gives a fitter that holds c at these values.
+    """
+    guessable = ~evidence.measured & (evidence.chance > 0)
+    answered = guessable & (sample.answers > 0)
+    if not answered.any():
+        return evidence, screen(evidence, sample, fitter_for(evidence.prior.c))
+
+    def with_share(share: float) -> Evidence:
+        c = np.where(guessable, share * evidence.chance, evidence.prior.c)
+        return replace(evidence, prior=replace(evidence.prior, c=c))
+
+    present, other = with_share(0), with_share(FLOOR_SHARE)
+    if (evidence.live.c[answered] > 0).mean() >= 0.5:
+        present, other = other, present
+    screened = screen(present, sample, fitter_for(present.prior.c))
+    if screened is None:
+        return present, None
+    fitter = fitter_for(other.prior.c)
+    rival = replace(screened, fit=fitter(screened.sample, screened.cohorts, screened.guessing))
+    if _log_evidence(other, rival) > _log_evidence(present, screened):
+        return other, screen(other, sample, fitter)
+    return present, screened
+
+
+def _log_evidence(evidence: Evidence, screened: Screened) -> float:
+    """The log chance of the answers with a and b integrated out, by Laplace's method.
+
+    That is the sum of each attempt's log-likelihood when it is predicted from those before it
+    (Dawid, 1984). Folds predict from point estimates, whose noise a floor softens even when nobody
+    guesses.
+    """
+    fitted, prior = screened.fit.parameters, screened.fit.prior or evidence.prior
+    misfit = ((fitted.b - prior.b) / prior.b_sd) ** 2
+    misfit += (np.log(fitted.a / prior.a) / prior.log_a_sd) ** 2
+    on_b, on_a = precisions(screened, leave_out(screened), prior)
+    penalty = (misfit + np.log(on_b * on_a)).sum() / 2
+    return float(log_likelihood_of(screened).sum() - penalty)
