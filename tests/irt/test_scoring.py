@@ -81,3 +81,36 @@ def test_paths_agree_with_the_scoring_of_live_attempts(most_a, reach, c, longest
     ]
     assert_allclose(found.theta, [ability.theta for ability in live], atol=1e-5)
     assert_allclose(found.se, [ability.se for ability in live], atol=1e-5)
+
+
+@pytest.mark.parametrize("steepest", [1.5, 8.0])  # the second is too steep for the stored nodes
+def test_skips_and_rough_items_score_the_same_one_by_one_and_in_bulk(steepest):
+    bank = Parameters(np.linspace(0.5, steepest, 6), np.linspace(-1, 1, 6), np.full(6, 0.2))
+    adjustments = scoring.Adjustments(np.full(6, 0.25), np.linspace(0, 1, 6), np.full(6, 0.2))
+    items, marks = [5, 2, 0, 3], [scoring.SKIPPED, 1, scoring.SKIPPED, 0]
+    responses = Responses(np.zeros(4, int), np.array(items), np.array(marks), 1, 6)
+    path, scorer = score_paths(responses, bank, adjustments), scoring.Scorer(bank, adjustments)
+    one_by_one = [scorer.ability(items[:count], marks[:count]) for count in range(1, 5)]
+    assert_allclose(np.column_stack([path.theta, path.se]), one_by_one, atol=1e-4)
+
+    chance, credit = bank[items, None].probability(THETA), np.array([[0.25], [1], [0.25], [0]])
+    weights = np.exp(-(THETA**2) / 2) * (chance**credit * (1 - chance) ** (1 - credit)).prod(axis=0)
+    assert path.theta[-1] == pytest.approx(np.average(THETA, weights=weights), abs=1e-4)
+
+
+def test_the_widened_se_is_the_error_when_the_difficulties_are_off():
+    rng, b = np.random.default_rng(0), np.zeros(20)
+    bank, theta = Parameters(b + 0.8, b, b), rng.normal(size=4000)
+    off = (
+        rng.normal(0, 0.4, (4000, 20))
+        + rng.normal(0, 0.2, (4000, 1)) * np.hypot(1, 0.75 * theta)[:, None]
+    )
+    marks = rng.random(off.shape) < bank.probability(theta[:, None] - off)
+    responses = from_table(marks.astype(int).tolist())
+
+    def ratio(adjustments):
+        path = score_paths(responses, bank, adjustments)
+        return np.sqrt(np.mean((path.theta[19::20] - theta) ** 2) / np.mean(path.se[19::20] ** 2))
+
+    assert ratio(scoring.Adjustments(b, b + 0.4, b + 0.2)) == pytest.approx(1, abs=0.05)
+    assert ratio(None) > 1.12

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, Text, cast, text
+from sqlalchemy import ForeignKey, Index, Text, cast, false, text
 from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from hakari.models.base import Base, NameKey, Pk, WithMessages, part_of
@@ -70,6 +70,7 @@ class Attempt(Base):
     max_marks: Mapped[int] = mapped_column(server_default="0")
     theta: Mapped[float | None]
     se: Mapped[float | None]
+    provisional: Mapped[bool] = mapped_column(server_default=false())  # mostly on guessed items
     # Raised by every write that can change the result: see services/results/changes.py.
     version: Mapped[int] = mapped_column(server_default="0")
 

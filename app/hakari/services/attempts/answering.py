@@ -118,6 +118,7 @@ def _store(
         max_marks=sum(one.max_marks for one in scored),
         theta=step.theta if scored else None,
         se=step.se if scored else None,
+        provisional=state.provisional,
         ended_at=state.ended_at,
         stop_reason=following.stop,
     )
@@ -128,8 +129,12 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
     """Estimate the ability and choose the next question. The caller runs the returned INSERT."""
     selection = get_selection(connection, state.test, state.bank_stamp, state.set_id)
     bank_pool, index = selection.bank_pool, selection.bank_pool.index_of_pk
+    history = [(index[step.item_pk], step.response, step.scored) for step in state.steps]
+    state.provisional = bank_pool.pool.mostly_guessed(
+        [item for item, _, scored in history if scored]
+    )
     chosen = selection.selector.next_step(
-        [(index[step.item_pk], step.response, step.scored) for step in state.steps],
+        history,
         selection.exposure,
         _rng,
         avoid=[index[item_pk] for item_pk in state.avoid or () if item_pk in index],

@@ -59,6 +59,7 @@ class AttemptState:
     voided_at: datetime | None = None
     late_answer_at: datetime | None = None
     retake_until: datetime | None = None
+    provisional: bool = False
 
     def status(self, now: datetime) -> Status:
         return status_at(now, ended_at=self.ended_at, deadline=self.deadline)

@@ -68,6 +68,7 @@ class Result:
     could ask. scaled is the result on the test's linear scale, if it has one. Ranges are 95%.
     path rises after a right answer and falls after a wrong one, so an examinee's is empty until
     their review is due. corrected says that a corrected key has changed the result.
+    provisional says that the difficulty of most of its questions was still a guess.
     """
 
     score: float | None
@@ -87,6 +88,7 @@ class Result:
     grade: Grade | None
     path: list[Estimate]
     corrected: bool
+    provisional: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,6 +184,7 @@ def result_of(connection: Connection, state: AttemptState) -> Result:
         grade=grading.grade(last.theta, last.se) if last and complete else None,
         path=path,
         corrected=marked_again and _was_replaced(connection, state),
+        provisional=state.provisional,
     )
 
 

@@ -47,6 +47,7 @@ class ResultRow:
     Only a finished attempt that is not voided has a level, 95% ranges and a pass or fail, and only
     such a one counts. low and high are the range of theta.
     corrected says that a corrected key has replaced the result that was first issued.
+    provisional says that the difficulty of most of its questions was still a guess.
     The live_ fields are filled on request: the same answers, scored on the live parameter set.
     """
 
@@ -84,6 +85,7 @@ class ResultRow:
     scaled_high: float | None = None
     live_score: float | None = None
     live_scaled: float | None = None
+    provisional: bool = False
 
 
 def list_results(
@@ -156,6 +158,7 @@ def _row_query(test: Test, now: datetime) -> Select[*tuple[Any, ...]]:
             Attempt.ended_at,
             ParameterSet.number,
             exists().where(FormerResult.attempt_pk == Attempt.pk),
+            Attempt.provisional,
         )
         .join_from(Attempt, ParameterSet)
         .outerjoin(Examinee, Examinee.id == whose(Attempt, test.class_id))
@@ -173,12 +176,12 @@ def _rows(
     counting = set(connection.scalars(that_count(test, among)).all())
     rows, scored, curve_ids = {}, [], {}
     for pk, set_id, domain_id, marks, most, cause, id_, name, examinee_id, number, *result in found:
-        status, voided, theta, se, *rest = result
+        status, voided, theta, se, *rest, provisional = result
         who, unplaced = (id_, name, examinee_id, number or None), (None, None, None)
         rows[pk] = row = ResultRow(
             *who, status, voided, pk in counting, theta, se, *unplaced, *rest
         )
-        row.marks, row.max_marks = marks, most
+        row.marks, row.max_marks, row.provisional = marks, most, provisional
         row.end_reason = end_reason(status, voided=voided, cause=cause)
         if theta is not None:
             scored.append(row)
@@ -215,7 +218,7 @@ Columns = dict[str, list[Any]]
 
 _FIELDS = [field.name for field in fields(ResultRow)]
 _TIMES = ("started_at", "ended_at")
-_TRANSLATED = ("status", "counts", "corrected", "level", "live_level", "passed")
+_TRANSLATED = ("status", "counts", "corrected", "provisional", "level", "live_level", "passed")
 _SO_FAR = ("theta", "se", "score", "scaled")
 # Each column of scores, and the one that takes its place on a linear scale.
 _SCALED = {
@@ -292,7 +295,7 @@ def _class_list(columns: Columns, absent: list[Absentee]) -> Columns:
     states = zip(columns["status"], columns["end_reason"], columns["counts"], strict=True)
     worded = columns | {"status": [_state(*one) for one in states]}
     worded["passed"] = [_DECISIONS[value] for value in columns["passed"]]
-    for name in ("counts", "corrected"):
+    for name in ("counts", "corrected", "provisional"):
         worded[name] = [_YES if value else None for value in columns[name]]
     missing = [asdict(one) | {"status": _NOT_TAKEN} for one in absent]
     whole = {name: cells + [one.get(name) for one in missing] for name, cells in worded.items()}
@@ -325,6 +328,7 @@ def _headings(test: Test) -> dict[str, str]:
         "started_at": Message("Started ({zone})", zone=zone),
         "ended_at": Message("Ended ({zone})", zone=zone),
         "corrected": Message("Corrected"),
+        "provisional": Message("Provisional"),
         "theta": Message("Ability θ"),
         "se": Message("Standard error"),
         "live_theta": Message("θ now"),
