@@ -46,4 +46,5 @@ def test_skips_become_blind_guesses_for_each_item_and_each_person():
     marks = guess_for_skips(given, skipped, credit).marks.reshape(200, 41)
     assert marks[:10].all() and not given.marks[skipped].any()
     assert marks[10:].mean(axis=0) == pytest.approx(credit, abs=0.02)
-    assert marks[10:, 1:].mean(axis=1) == pytest.approx(np.full(190, 0.25), abs=0.06)
+    # Random guesses would give an SD of 0.068.
+    assert marks[10:, 1:].mean(axis=1).std() < 0.04

@@ -105,7 +105,8 @@ def test_a_named_model_gets_no_floor_until_one_is_asked_for_again(teacher, calib
         marks = (rng.random(knows.shape) < 0.25 + 0.75 * knows).astype(int)
         rows = [f"p{row}," + ",".join(map(str, one)) for row, one in enumerate(marks)]
         teacher.import_responses(bank, "\n".join([",".join(["person", *codes]), *rows]).encode())
-        assert calibrate(bank, **choices)["published"]
+        run = calibrate(bank, **choices)
+        assert run["published"], run["reason"]
         return {item["c"] for item in teacher.items(bank).values()}
 
     assert floors() == {0.225}

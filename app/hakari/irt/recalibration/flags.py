@@ -45,10 +45,12 @@ def find_flags(
     flat &= screened.fit.parameters.a < _FLATTENED * evidence.prior.a
     # Selection stops serving a weak item, so its teacher must be told.
     flat |= (in_use.a < WEAK_A) & (sample.answers > 0)
+    # With a floor that was only assumed, a wrong key would pass for a very hard question.
+    known = floors * evidence.measured
     flags = [
         *(
             Flag(rival.item, "wrong_key", rival.detail, rival)
-            for rival in find_rivals(evidence.listed, evidence.prior, floors, sample, left_out)
+            for rival in find_rivals(evidence.listed, evidence.prior, known, sample, left_out)
         ),
         *_undiscriminating(flat),
         *_drift_over_time(sample, left_out),
