@@ -58,6 +58,13 @@ def screen_with_floors(
     return present, screened
 
 
+def without_floors(evidence: Evidence) -> Evidence:
+    """With the live set's floors taken out, so that they do not beat a model that has none."""
+    live = evidence.live
+    is_floor = ~evidence.measured & (live.c == FLOOR_SHARE * evidence.chance)
+    return replace(evidence, live=replace(live, c=np.where(is_floor, evidence.prior.c, live.c)))
+
+
 def _log_evidence(evidence: Evidence, screened: Screened) -> float:
     """The log chance of the answers with a and b integrated out, by Laplace's method.
 

@@ -13,7 +13,7 @@ from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.models.logistic import Parameters
 from hakari.irt.recalibration.evidence import USEFUL_SIZE, Evidence, Sample, sums
 from hakari.irt.recalibration.flags import Flag, find_flags
-from hakari.irt.recalibration.floors import screen_with_floors
+from hakari.irt.recalibration.floors import screen_with_floors, without_floors
 from hakari.irt.recalibration.gate import Scores, judge, judge_against_priors
 from hakari.irt.recalibration.leave_one_out import difficulty_sd, leave_out
 from hakari.irt.recalibration.scale import line_to_bank, onto_bank, with_families
@@ -147,7 +147,8 @@ def recalibrate(
     else:
         rng = np.random.default_rng(method.seed)
         check = judge_against_priors if against_priors else judge
-        verdict = check(evidence, screened, final.parameters, refit, rng)
+        compared = evidence if floors else without_floors(evidence)
+        verdict = check(compared, screened, final.parameters, refit, rng)
         status = "passed" if verdict.passed else "refused"
         reason, scores = verdict.reason, verdict.scores
     report(0.8)
