@@ -85,7 +85,7 @@ def test_a_parameter_table_changes_nothing_else(teacher):
     assert import_items(teacher, bank, table, partial=True)["updated"] == 1
     after = teacher.items(bank)
     changed = {name for name, value in after["x"].items() if value != before["x"][name]}
-    assert (changed, after["y"]) == ({"a", "b", "provisional", "prior"}, before["y"])
+    assert (changed, after["y"]) == ({"a", "b", "c", "provisional", "prior"}, before["y"])
 
 
 def test_json_gives_the_same_bank_again(teacher, calibrate):

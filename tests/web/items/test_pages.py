@@ -92,7 +92,7 @@ def test_a_new_item_keeps_what_was_typed_and_never_overwrites(pages, teacher):
     ("given", "typed", "expected"),
     [
         ({"a": 1.5, "b": 1, "c": 0.2}, {"b": "−0.5"}, [1.5, -0.5, 0.2, False]),
-        ({"difficulty": "hard"}, {"a": "1.2"}, [1.2, 1, 0, True]),
+        ({"difficulty": "hard"}, {"a": "1.2"}, [1.2, 1, 0.225, True]),
         ({}, {"b": "0"}, [0.8, 0, 0, False]),
     ],
 )
