@@ -202,3 +202,9 @@ def test_a_layout_is_taken_and_given_back(hakari, tmp_path):
     found = hakari("calibrate", "rows.csv", "--layout", "turned=yes", "--json").json
     assert [person["id"] for person in found["persons"]] == ["pa", "pb", "pc"]
     assert found["layout"] == "header=1,turned=yes,A=id,B-C=marks"
+
+
+def test_a_code_for_no_answer_gets_advice_that_works(hakari):
+    Path("coded.csv").write_text("i1,i2,i3\n1,9,0\n0,1,9\n9,1,1\n1,0,0\n")
+    assert "--missing 9" in hakari("calibrate", "coded.csv").err
+    assert hakari("calibrate", "coded.csv", "--missing", "9").status == 0

@@ -25,6 +25,7 @@ from hakari.formats.tables.answers import (
     whole_numbers,
 )
 from hakari.formats.tables.cells import DateCell, ErrorCell, brief, plain, to_number
+from hakari.formats.tables.layout import OptionAdvice
 from hakari.formats.tables.reading import Table, some_of
 from hakari.irt.data import Ints
 from hakari.messages import Message
@@ -65,11 +66,16 @@ def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints, Wr
         why = Message("Cells that cannot be read as answers: {count}.", count=len(refused))
         # A few texts, however often they come, may be codes for no answer.
         if len(texts := np.unique(cells.value[refused])) <= _MOST_CODES:
+            codes = ",".join(brief(table.texts[one]) for one in texts)
             why = Message(
                 "{why} If {texts} means no answer, list it among the values for no answer.",
                 why=why,
-                texts=",".join(brief(table.texts[one]) for one in texts),
+                texts=codes,
             )
+            advice = Message(
+                "To list it, give the missing option (--missing {texts}).", texts=codes
+            )
+            problems.append(OptionAdvice("missing", advice))
         raise InvalidError(why, problems=problems)
     if marker.uses_key_row and not (mark == 1).any():
         raise InvalidError("No answer matches the key's row. Write the key as the answers are.")

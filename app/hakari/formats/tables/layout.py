@@ -123,9 +123,13 @@ def preview_of(
     )
 
 
+class OptionAdvice(Problem):
+    """Names an option to the command's or a program's user. A page has a field for it instead."""
+
+
 @dataclass(frozen=True)
-class LayoutAdvice(Problem):
-    """Tells the command's or a program's user which layout to edit. A page has the preview."""
+class LayoutAdvice(OptionAdvice):
+    """Gives the layout to edit."""
 
     layout: str
 
@@ -141,4 +145,5 @@ class LayoutError(InvalidError):
             roles=", ".join(preview.roles),
         )
         super().__init__(why, problems=[*faults, LayoutAdvice("layout", advice, preview.layout)])
-        self.preview, self.faults = preview, list(faults)
+        self.preview = preview
+        self.faults = [fault for fault in faults if not isinstance(fault, OptionAdvice)]
