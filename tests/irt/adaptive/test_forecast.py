@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hakari.errors import InvalidError
-from hakari.irt.adaptive.forecast import GRADING_RMSE, LEVEL_CUTS, forecast, run_attempts
+from hakari.irt.adaptive.forecast import GRADING_RMSE, LEVEL_CUTS, Examinee, forecast, run_attempts
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.selection import Selector
@@ -59,6 +59,13 @@ def test_wrong_decisions_are_forecast_as_often_as_they_happen():
     assert expected.wrong_decision == pytest.approx(100 * wrong.mean(), abs=2)
     assert expected.mean_length == pytest.approx(real.length.mean(), abs=0.5)
     assert run(POOL, Rules(), size=500).wrong_decision is None
+
+
+def test_a_strong_class_is_forecast_with_the_bias_of_its_scores():
+    theta = np.random.default_rng(0).normal(1.5, 0.5, 5000)
+    expected = run(POOL, Rules(), abilities=(), examinees=[Examinee(1.5, 0.5, ())])
+    real = np.sqrt(np.mean((observed(theta, 5) - theta) ** 2))
+    assert expected.rmse == pytest.approx(real, abs=0.03)
 
 
 def test_the_sixth_weekly_test_is_forecast_from_what_the_class_has_seen():

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from hakari.irt.adaptive.pool import Pool
-from hakari.irt.adaptive.posterior import chance_of_wrong_decision
+from hakari.irt.adaptive.posterior import chance_of_wrong_decision, squared_error
 from hakari.irt.adaptive.rules import Rules, check_rules
 from hakari.irt.adaptive.selection import Answer, Exposure, Selector
 from hakari.irt.data import Bools, Floats, Ints
 from hakari.irt.diagnostics import rmse
-from hakari.irt.scoring import Ability
+from hakari.irt.scoring import NODES, Ability
 
 LEVEL_CUTS = (-1.5, -0.5, 0.5, 1.5)
 ABILITIES = (-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
@@ -44,7 +44,7 @@ class Examinee(NamedTuple):
         """From each earlier θ and se. They all hold the N(0, 1) prior, which counts only once."""
         precision = 1 + sum(max(se**-2 - 1, 0) for _, se in results)
         theta = sum(theta / se**2 for theta, se in results) / precision
-        sd = math.hypot(precision**-0.5, _CHANGE_SD) if results else 1.0
+        sd = math.hypot(precision**-0.5, _CHANGE_SD) if len(results) else 1.0
         return cls(theta, sd, tuple(dict.fromkeys(seen)))
 
 
@@ -128,14 +128,14 @@ def forecast(
     # Most decisions come early, which leaves time for more attempts.
     length = (rules.length + rules.shortest) // 2 if rules.stops_once_sure else rules.length
     attempts = size // (length + rules.pretest_count + 1)
-    typical = _run_population(selector, 0.4 * attempts, examinees, rng)
+    typical, drawn = _run_population(selector, 0.4 * attempts, examinees, rng)
     suggestion = _suggest(typical, cuts)
     if suggestion is None:
         longer = Selector(pool, _open_ended(rules, selector.n_available), available, rested)
         count = 0.25 * size / longer.rules.length
-        suggestion = _suggest(_run_population(longer, count, examinees, rng), cuts)
-    # The mean posterior variance is the mean squared error, with far less noise.
-    error, wrong_level = rmse(typical.se), _wrong_level(typical.theta, typical.se, cuts)
+        suggestion = _suggest(_run_population(longer, count, examinees, rng)[0], cuts)
+    error, wrong_decision = _expected_errors(pool, typical, drawn, rules.pass_theta)
+    wrong_level = _wrong_level(typical.theta, typical.se, cuts)
     long_enough = error <= GRADING_RMSE
     if suggestion and not long_enough:
         # A few examinees beyond the bank's reach raise the error, though their level is plain.
@@ -149,7 +149,7 @@ def forecast(
         attempts=exposure.attempts,
         rmse=error,
         wrong_level=wrong_level,
-        wrong_decision=_wrong_decision(pool, typical, rules.pass_theta),
+        wrong_decision=wrong_decision,
         mean_length=float(typical.length.mean()),
         shortest=int(typical.length.min()),
         longest=int(typical.length.max()),
@@ -266,14 +266,13 @@ def _open_ended(rules: Rules, n_available: int) -> Rules:
 
 def _run_population(
     selector: Selector, count: float, examinees: Sequence[Examinee], rng: np.random.Generator
-) -> Attempts:
-    """Each of a class keeps their own past, since what they have seen is what suits them best."""
+) -> tuple[Attempts, list[Examinee]]:
+    """The attempts, and who made each. What one has seen stays with them: it suited them best."""
     normal = rng.permutation(_quantiles(max(int(count), _FEWEST_ATTEMPTS)))
-    if not examinees:
-        return run_attempts(selector, normal, rng)
-    ranked, ranks = sorted(examinees), (rng.permutation(len(normal)) + 0.5) / len(normal)
-    theta, se, seen = zip(*(ranked[int(rank * len(ranked))] for rank in ranks), strict=True)
-    return run_attempts(selector, np.array(theta) + np.array(se) * normal, rng, seen=seen)
+    ranked = sorted(examinees) or [Examinee(0.0, 1.0, ())]
+    drawn = [ranked[int((place + 0.5) / len(normal) * len(ranked))] for place in range(len(normal))]
+    theta, se, seen = zip(*drawn, strict=True)
+    return run_attempts(selector, np.array(theta) + np.array(se) * normal, rng, seen=seen), drawn
 
 
 def _quantiles(n: int) -> Floats:
@@ -296,16 +295,20 @@ def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
     return round(100 * float(1 - inside.mean()))
 
 
-def _wrong_decision(pool: Pool, attempts: Attempts, pass_theta: float | None) -> int | None:
-    """The mean posterior chance of one, in 100, which is far steadier than a count."""
-    if pass_theta is None:
-        return None
-    chances = []
-    for history, path in zip(attempts.histories, attempts.paths, strict=True):
+def _expected_errors(
+    pool: Pool, attempts: Attempts, examinees: Sequence[Examinee], pass_theta: float | None
+) -> tuple[float, int | None]:
+    """The RMSE and the wrong decisions in 100, from posteriors: far steadier than from a count."""
+    squares, chances = [], []
+    for history, path, one in zip(attempts.histories, attempts.paths, examinees, strict=True):
         items, marks, _ = zip(*(answer for answer in history if answer[2]), strict=True)
         log_posterior = pool.log_posterior(items, marks)
-        chances.append(chance_of_wrong_decision(log_posterior, path[-1], pass_theta))
-    return round(100 * float(np.mean(chances)))
+        # Their own prior, in place of the N(0, 1) that they are scored under.
+        known = (NODES**2 - ((NODES - one.theta) / one.se) ** 2) / 2
+        squares.append(squared_error(log_posterior, path[-1], known))
+        if pass_theta is not None:
+            chances.append(chance_of_wrong_decision(log_posterior, path[-1], pass_theta, known))
+    return math.sqrt(np.mean(squares)), round(100 * float(np.mean(chances))) if chances else None
 
 
 def _suggest(attempts: Attempts, cuts: Sequence[float]) -> Suggestion | None:

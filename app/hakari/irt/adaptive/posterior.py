@@ -44,18 +44,34 @@ def variance_removed(pool: Pool, log_posterior: Floats, target: Floats) -> Float
     return removed
 
 
-def chance_of_wrong_decision(log_posterior: Floats, ability: Ability, pass_theta: float) -> float:
+def chance_of_wrong_decision(
+    log_posterior: Floats, ability: Ability, pass_theta: float, known: Floats | float = 0.0
+) -> float:
     """That the true θ is on the other side of the mark from the estimate.
 
     Questions aimed at the mark leave a skewed posterior, so a normal curve would overstate this.
-    What se holds beyond the posterior's SD is the parameters' error, which blurs the mark.
+    known is the log-likelihood at NODES of anything else that is known about the examinee.
     """
-    weights = np.exp(log_posterior - log_posterior.max())
-    weights /= weights.sum()
-    from_parameters = ability.se**2 - weights @ (NODES - ability.theta) ** 2
-    blur = math.sqrt(max(from_parameters, _SPACING**2 / 12))  # at least a node's own width
-    above = float(weights @ ndtr((NODES - pass_theta) / blur))
+    # The parameters' error blurs the mark, and so does a node's own width.
+    blur = math.sqrt(max(_from_parameters(log_posterior, ability), _SPACING**2 / 12))
+    above = float(_normalised(log_posterior + known) @ ndtr((NODES - pass_theta) / blur))
     return 1 - above if ability.theta >= pass_theta else above
+
+
+def squared_error(log_posterior: Floats, ability: Ability, known: Floats) -> float:
+    """Of the estimate, as expected. It is se² if nothing else is known."""
+    spread = _normalised(log_posterior + known) @ (NODES - ability.theta) ** 2
+    return float(spread) + _from_parameters(log_posterior, ability)
+
+
+def _from_parameters(log_posterior: Floats, ability: Ability) -> float:
+    """What se² holds beyond the posterior's variance."""
+    return ability.se**2 - float(_normalised(log_posterior) @ (NODES - ability.theta) ** 2)
+
+
+def _normalised(log_weights: Floats) -> Floats:
+    weights: Floats = np.exp(log_weights - log_weights.max())
+    return weights / float(weights.sum())
 
 
 @lru_cache(32)
