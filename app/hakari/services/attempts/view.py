@@ -164,7 +164,7 @@ def result_of(connection: Connection, state: AttemptState) -> Result:
     complete = state.ended_at is not None
     marked_again = any(step.key_revision for step in state.steps)
     grading = grading_of(connection, state)
-    scores = grading.scores(last.theta, last.se) if last else (None,) * 6
+    scores = grading.scores(last.theta, last.se) if last else [None] * 6
     score, low, high, scaled, scaled_low, scaled_high = scores
     return Result(
         score=score,

@@ -130,13 +130,13 @@ class Grading:
     levels: Levels
     pass_theta: float | None
 
-    def scores(self, theta: Number, se: Number) -> tuple[Number | None, ...]:
+    def scores(self, theta: Number, se: Number) -> list[Number | None]:
         """The score with its low and high ends, then the same on the linear scale if it has one."""
-        scores: tuple[Number, ...] = self.scale.curve.with_range(theta, se)
+        at, (low, high) = self.scale.at, likely_range(theta, se)
+        score, score_low, score_high = self.scale.curve.with_range(theta, se)
         if not self.scale.linear:
-            return (*scores, None, None, None)
-        low, high = likely_range(theta, se)
-        return (*scores, self.scale.at(theta), self.scale.at(low), self.scale.at(high))
+            return [score, score_low, score_high, None, None, None]
+        return [score, score_low, score_high, at(theta), at(low), at(high)]
 
     def grade(self, theta: float, se: float) -> Grade:
         (low, high), level_at = likely_range(theta, se), self.levels.at
