@@ -20,10 +20,16 @@ from hakari.services.banks.answers import Answers
 _MOST_READ = 400
 _MOST_WORDINGS = 20
 _MOST_LISTED = 3
+_LEAST_SHARE = 0.03  # of a wording that is listed
 _LATEST = select(
     func.aggregate_strings(cast(Step.attempt_pk, Text), " "),
     func.aggregate_strings(cast(Step.answer, Text), "\n"),  # JSON holds no raw line break
-).where(Step.item_pk == bindparam("item_pk"), Step.counted, Step.attempt_pk >= bindparam("first"))
+).where(
+    Step.item_pk == bindparam("item_pk"),
+    Step.counted,
+    Step.revision.in_(bindparam("revisions", expanding=True)),  # lets the index skip old attempts
+    Step.attempt_pk >= bindparam("first"),
+)
 
 
 def read_open_answers(
@@ -41,8 +47,10 @@ def read_open_answers(
             continue
         rows = rows[np.argsort(answers.person[rows])[-_MOST_READ:]]
         attempts = answers.person[rows].tolist()
+        revisions = np.unique(answers.revision[rows]).tolist()
+        latest = {"item_pk": pk, "revisions": revisions, "first": attempts[0]}
         with database.reading() as session:
-            pks, stored = session.execute(_LATEST, {"item_pk": pk, "first": attempts[0]}).one()
+            pks, stored = session.execute(_LATEST, latest).one()
         if not pks:
             continue
         text_of = dict(zip(map(int, pks.split()), stored.split("\n"), strict=True))
@@ -99,7 +107,8 @@ def _sort_wordings(
 
     place[commonest] = -1
     take(content, {})
-    for index in commonest[counts[commonest] >= FEWEST_GIVERS].tolist():
+    fewest = max(FEWEST_GIVERS, _LEAST_SHARE * len(given))
+    for index in commonest[counts[commonest] >= fewest].tolist():
         if index in unsorted and len(listed) <= _MOST_LISTED:
             answer = unsorted[index]
             if key := content.key_for(answer):
