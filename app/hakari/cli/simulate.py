@@ -153,7 +153,7 @@ def attempts(
     outlook = forecasts.simulate(bank_pool, design, size=answers, seed=seed)
     if outlook.forecast.provisional:
         count = outlook.forecast.provisional
-        tell("Warning", [f"Guessed parameters flatter the forecast. Items with them: {count}."])
+        tell("Warning", [f"Guessed parameters make the forecast rough. Items with them: {count}."])
     if as_json:
         print_json(outlook.as_fields())
     else:

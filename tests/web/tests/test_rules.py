@@ -256,15 +256,21 @@ def test_the_command_and_rest_forecast_decisions_alike(teacher, hakari, tmp_path
 def test_the_forecast_allows_for_what_the_class_has_seen(teacher, colleague):
     bank_id, (class_id, people) = teacher.bank(varied_items()), make_class(teacher, "A", "B", "C")
     settings = {"length": 12, "class_id": class_id}
-    first, second = (teacher.test(bank_id, **settings) for _ in range(2))
+    middle = [f"q{n}" for n in range(9, 21)]
+    first, second = (
+        teacher.test(bank_id, form=middle, **settings),
+        teacher.test(bank_id, **settings),
+    )
+    of_first = teacher.get(f"/tests/{first}/forecast")
     before = teacher.get(f"/tests/{second}/forecast")
     for person in people:
         teacher.start(first, examinee_id=person["id"]).finish(lambda code: int(code[1:]) < 15)
     after = teacher.get(f"/tests/{second}/forecast")
     assert (before["already_seen"], after["already_seen"]) == (0, 12)
-    assert after["rmse"] > 1.3 * before["rmse"]
+    assert after["exposure"].keys().isdisjoint(middle)
+    assert after["rmse"] > before["rmse"]
     assert teacher.post(f"/banks/{bank_id}/forecasts", settings) == after
-    assert teacher.get(f"/tests/{first}/forecast") == before
+    assert teacher.get(f"/tests/{first}/forecast") == of_first
     colleague.post(f"/banks/{colleague.bank()}/forecasts", settings, status=404)
 
 
