@@ -1,26 +1,23 @@
 """Scoring stored marks again, for many attempts at once."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import chain
-from operator import attrgetter
 
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hakari.irt.data import Bools, Floats, Ints, Responses
-from hakari.irt.models.logistic import Parameters
-from hakari.irt.scoring import SKIPPED, Abilities, Adjustments, score_paths
+from hakari.irt.scoring import SKIPPED, Abilities, score_paths
 from hakari.models import Step
-from hakari.services.banks.parameter_sets import read_entries
+from hakari.services.banks.parameter_sets import Entry, adjustments_of, parameters_of, read_entries
 from hakari.services.cache import Cache
 
 # Both databases limit the values in one statement.
 _BATCH_SIZE = 10_000
 
-_VALUES = ("counts_from", "a", "b", "c", *(field.name for field in fields(Adjustments)))
-_tables: Cache[Floats] = Cache(64)
+_entries: Cache[dict[int, Entry]] = Cache(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,23 +73,6 @@ def load_steps(session: Session, attempt_pks: Sequence[int]) -> AnsweredSteps:
     )
 
 
-def values_in(session: Session, set_id: str, item_pks: Ints) -> Floats:
-    """The counts_from, a, b and c of these items in a set, as (4, n_items)."""
-    return _scoring_values(session, set_id, item_pks)[:4]
-
-
-def _scoring_values(session: Session, set_id: str, item_pks: Ints) -> Floats:
-    """(len(_VALUES), n_items)."""
-
-    def load() -> Floats:
-        values = attrgetter(*_VALUES)
-        rows = [(pk, *values(entry)) for pk, entry in read_entries(session, set_id).items()]
-        return np.array(rows, float).reshape(-1, 1 + len(_VALUES)).T.copy()
-
-    table = _tables.get(set_id, load)
-    return table[1:, table[0].searchsorted(item_pks)]
-
-
 def score_steps(
     session: Session,
     steps: AnsweredSteps,
@@ -105,25 +85,29 @@ def score_steps(
     The live parameters do not describe an item's revisions before counts_from, so answers to
     those are always scored on the attempt's own set.
     """
-    values = np.empty((len(_VALUES), len(steps.person)))
-    on_own = np.ones(len(steps.person), bool)
-    if live_set_id is not None:
-        values = _scoring_values(session, live_set_id, steps.item_pk)
-        on_own = steps.revision < values[0]
-    set_ids, set_of = np.unique([own_sets[pk] for pk in steps.attempt_pks], return_inverse=True)
-    own = np.where(on_own, set_of[steps.person], -1)
-    for index in np.unique(own[on_own]):
-        here = own == index
-        values[:, here] = _scoring_values(session, str(set_ids[index]), steps.item_pk[here])
 
-    # With a = 0, an unscored answer leaves the ability where it was.
-    values[1, ~steps.scored] = 0
+    def entries_in(set_id: str) -> dict[int, Entry]:
+        return _entries.get(set_id, lambda: read_entries(session, set_id))
+
+    own, own_index = np.unique([own_sets[pk] for pk in steps.attempt_pks], return_inverse=True)
+    set_ids, source = [*own.tolist(), live_set_id], own_index[steps.person]
+    if live_set_id is not None:
+        live = entries_in(live_set_id)
+        pks, of_step = np.unique(steps.item_pk, return_inverse=True)
+        counts_from = np.array([live[pk].counts_from for pk in pks.tolist()], int)[of_step]
+        source[steps.revision >= counts_from] = len(own)
+
     # One curve for each distinct (set, item, scored).
-    curve = ((own + 1) << 33) + 2 * steps.item_pk + steps.scored
+    curve = (source << 33) + 2 * steps.item_pk + steps.scored
     _, first, item = np.unique(curve, return_index=True, return_inverse=True)
+    used = zip(source[first].tolist(), steps.item_pk[first].tolist(), strict=True)
+    entries = [entries_in(set_ids[index])[pk] for index, pk in used]
+    parameters = parameters_of(entries)
+    # With a = 0, an unscored answer leaves the ability where it was.
+    parameters.a[~steps.scored[first]] = 0
     marks = np.where(steps.skipped, SKIPPED, steps.marks).astype(np.int8)
     responses = Responses(steps.person, item, marks, len(steps.attempt_pks), len(first))
-    return score_paths(responses, Parameters(*values[1:4, first]), Adjustments(*values[4:, first]))
+    return score_paths(responses, parameters, adjustments_of(entries))
 
 
 def under_live_set(
