@@ -12,7 +12,7 @@ from hakari.irt.data import Bools, Floats, Responses
 from hakari.irt.priors import FLOOR_SHARE
 from hakari.irt.recalibration.evidence import Evidence, Sample
 from hakari.irt.recalibration.leave_one_out import leave_out, precisions
-from hakari.irt.recalibration.screening import Fitter, Screened, log_likelihood_of, screen
+from hakari.irt.recalibration.screening import Fitter, Screened, explain, screen
 
 # The R2 sequence (Roberts, 2018), which spreads points more evenly than random numbers do.
 _PERSON_STEP, _ITEM_STEP = 0.7548776662466927, 0.5698402909980532
@@ -33,29 +33,26 @@ def screen_with_floors(
 ) -> tuple[Evidence, Screened | None]:
     """The evidence with the floors that its answers favour as its prior's c, and its screening.
 
-    Clickers would pass for a floor, so they are screened out first, under the floors in use.
+    Clickers and a floor can pass for each other, so the screening is done with no floor.
     fitter_for gives a fitter that holds c at these values.
     """
     guessable = ~evidence.measured & (evidence.chance > 0)
-    answered = guessable & (sample.answers > 0)
-    if not answered.any():
-        return evidence, screen(evidence, sample, fitter_for(evidence.prior.c))
 
     def with_share(share: float) -> Evidence:
         c = np.where(guessable, share * evidence.chance, evidence.prior.c)
         return replace(evidence, prior=replace(evidence.prior, c=c))
 
-    present, other = with_share(0), with_share(FLOOR_SHARE)
-    if (evidence.live.c[answered] > 0).mean() >= 0.5:
-        present, other = other, present
-    screened = screen(present, sample, fitter_for(present.prior.c))
-    if screened is None:
-        return present, None
-    fitter = fitter_for(other.prior.c)
-    rival = replace(screened, fit=fitter(screened.sample, screened.cohorts, screened.guessing))
-    if _log_evidence(other, rival) > _log_evidence(present, screened):
-        return other, screen(other, sample, fitter)
-    return present, screened
+    plain, floored = with_share(0), with_share(FLOOR_SHARE)
+    screened = screen(plain, sample, fitter_for(plain.prior.c))
+    if screened is None or not screened.sample.answers[guessable].any():
+        return floored, screened
+    fitter, options = fitter_for(floored.prior.c), [(plain, screened)]
+    # With a floor, those who looked like clickers may prove to be weak pupils who guess.
+    for guessing in [None] if screened.guessing is None else [None, screened.guessing]:
+        fit = fitter(screened.sample, screened.cohorts, guessing)
+        rival = replace(screened, fit=fit, guessing=guessing)
+        options.append((floored, replace(rival, honest=explain(rival)[1])))
+    return max(options, key=lambda option: _log_evidence(*option))
 
 
 def without_floors(evidence: Evidence) -> Evidence:
@@ -77,4 +74,4 @@ def _log_evidence(evidence: Evidence, screened: Screened) -> float:
     misfit += (np.log(fitted.a / prior.a) / prior.log_a_sd) ** 2
     on_b, on_a = precisions(screened, leave_out(screened), prior)
     penalty = (misfit + np.log(on_b * on_a)).sum() / 2
-    return float(log_likelihood_of(screened).sum() - penalty)
+    return float(explain(screened)[0].sum() - penalty)

@@ -92,14 +92,14 @@ def guessing_log_likelihood(sample: Sample, table: Floats) -> Floats:
     return sample.total(np.log(table.clip(1e-300))[sample.responses.marks, sample.responses.item])
 
 
-def log_likelihood_of(screened: Screened) -> Floats:
-    """Each remaining person's, under the fit."""
+def explain(screened: Screened) -> tuple[Floats, Floats]:
+    """Each remaining person's log-likelihood under the fit, and their chance of having tried."""
     sample, fit = screened.sample, screened.fit
     guessed = np.full(sample.responses.n_persons, -np.inf)
     if screened.guessing is not None:
         table = guessing_table(screened.guessing, fit.parameters.max_marks)
         guessed = guessing_log_likelihood(sample, table)
-    return _mixture(sample, screened.cohorts, fit, guessed)[0]
+    return _mixture(sample, screened.cohorts, fit, guessed)
 
 
 def _mixture(sample: Sample, cohorts: Cohorts, fit: Fit, guessed: Floats) -> tuple[Floats, Floats]:
