@@ -31,10 +31,12 @@ def test_clickers_alone_publish_nothing(start, chance, give, n):
 
 
 def test_clickers_who_came_first_do_not_hold_the_scale():
+    # With no floor, since five answers each leave it in doubt, and it too moves the origin.
     bank = SimulatedBank(0, "guessed")
+    bank.live.c[:] = 0
     bank.add(bank.bulk_attempts(500, curves=bank.guessing))
     bank.add(bank.bulk_attempts(500))
-    outcome = bank.recalibrate()
+    outcome = bank.recalibrate(floors=False)
     assert outcome.passed
     assert [(c.set_aside, c.mean) for c in outcome.cohorts] == [
         (500, None),
