@@ -145,7 +145,8 @@ class Content(BaseModel):
     def read_reply(self, reply: BaseModel | FormReply, shown: Json, prefix: str) -> Json:
         """What was answered, or an InvalidError if the examinee must be asked again."""
         if isinstance(reply, BaseModel):
-            sent = {name: value for name, value in reply if not _is_empty(value)}
+            fields = vars(reply) | (reply.model_extra or {})
+            sent = {name: value for name, value in fields.items() if not _is_empty(value)}
         else:
             sent = {"skip": True} if "skip" in reply else self.reply_from_form(reply)
         if sent.pop("skip", False):
@@ -163,8 +164,8 @@ class Content(BaseModel):
     def reply_from_form(self, form: FormReply) -> Json:
         """By default the ask fragment's inputs are named as the reply's fields."""
         return {
-            name: form[name] if get_origin(field.annotation) is list else form[name][-1]
-            for name, field in self.reply.model_fields.items()
+            name: form[name] if is_list else form[name][-1]
+            for name, is_list in _list_fields(self.reply).items()
             if form.get(name)
         }
 
@@ -286,6 +287,12 @@ def answer_name(text: str, options: Sequence[int] = ()) -> Message:
 def _combined(model: type[Content], kind: type[Content]) -> type[Content]:
     """The class of, say, an Item that is a Choice."""
     return kind if model is Content else type(kind.__name__ + model.__name__, (model, kind), {})
+
+
+@cache
+def _list_fields(model: type[BaseModel]) -> dict[str, bool]:
+    """Whether each field takes a list."""
+    return {name: get_origin(one.annotation) is list for name, one in model.model_fields.items()}
 
 
 def _is_empty(value: object) -> bool:

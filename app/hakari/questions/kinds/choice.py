@@ -6,6 +6,7 @@ shown is {"order": [2, 0, 1]} and answered is {"choice": [0]}, both as the autho
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -19,6 +20,7 @@ from hakari.questions.content import Content, Form, Json
 from hakari.questions.rules import Markup, listing
 
 MAX_OPTIONS = 50
+_PLACES = [f"{place:02}" for place in range(1, MAX_OPTIONS + 1)]
 _FEWEST_ROWS = 4
 _FORMULA = re.compile(r"\$[^$\\\s][^$\\]*(?<! )\$")  # one in which spaces do not show
 
@@ -76,15 +78,13 @@ class Options(Content):
     @property
     def looks(self) -> list[str]:
         """Equal for options that look the same to an examinee."""
-        texts = (option.text.strip() for option in self.options)
-        return [text.replace(" ", "") if _FORMULA.fullmatch(text) else text for text in texts]
+        return [_look(option.text) for option in self.options]
 
     @property
     def right_options(self) -> list[int]:
         """An option that looks the same as a right one is right too."""
-        looks = self.looks
-        right = {look for look, option in zip(looks, self.options, strict=True) if option.correct}
-        return [index for index, look in enumerate(looks) if look in right]
+        right = {_look(option.text) for option in self.options if option.correct}
+        return [index for index, option in enumerate(self.options) if _look(option.text) in right]
 
     def doubts(self) -> Iterator[Problem]:
         right = self.right_options
@@ -228,9 +228,15 @@ class Choice(Options):
         return int(len(chosen) == 1 and chosen[0] in self.right_options)
 
 
+@lru_cache(8192)
+def _look(text: str) -> str:
+    text = text.strip()
+    return text.replace(" ", "") if _FORMULA.fullmatch(text) else text
+
+
 def _ids(shown: Json, prefix: str) -> dict[str, int]:
     """The author's index by option id. An id tells only the place on the screen."""
-    return {f"{prefix}{place:02}": index for place, index in enumerate(shown["order"], 1)}
+    return {prefix + _PLACES[place]: index for place, index in enumerate(shown["order"])}
 
 
 def _filled_rows(form: Form) -> dict[str, Json]:
