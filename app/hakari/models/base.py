@@ -5,7 +5,6 @@ integer `pk`, which never leaves the service.
 """
 
 import secrets
-from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar
 
@@ -38,10 +37,8 @@ class UtcTime(TypeDecorator[datetime]):
     impl = DateTime(timezone=True)
     cache_ok = True
 
-    def bind_processor(self, dialect: Dialect) -> Callable[[datetime | None], Any]:
-        if dialect.name == "sqlite":  # the text that SQLAlchemy would write, in a third of the time
-            return lambda time: time and time.astimezone(UTC).isoformat(" ", "microseconds")[:26]
-        return lambda time: time and time.astimezone(UTC)
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
