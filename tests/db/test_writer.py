@@ -282,7 +282,7 @@ def test_a_lookup_gives_each_request_its_own_rows_as_the_one_before_left_them(da
 
 def test_a_lookup_does_not_hand_out_what_a_request_without_the_key_has_changed(database):
     query = select(Throttle.count).filter_by(key=bindparam("row"), expires_at=bindparam("at"))
-    lookup, writer = Lookup(query.with_for_update(), "row"), Writer(database)
+    lookup, writer = Lookup(select(query.subquery()), "row"), Writer(database)
     together(writer, map(add, "abc"))
 
     def read_and_count_up(key, at=NOW, **keys):

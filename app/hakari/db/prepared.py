@@ -22,6 +22,7 @@ from sqlalchemy import (
     Update,
     bindparam,
     func,
+    literal_column,
     select,
     true,
 )
@@ -158,12 +159,13 @@ class Lookup:
     def __init__(
         self, query: Select[*tuple[Any, ...]], key: str = "id", *, cached: bool = False
     ) -> None:
-        keys = (
-            func.unnest(bindparam("keys", type_=ARRAY(Text))).table_valued("key").render_derived()
-        )
+        array = func.unnest(bindparam("keys", type_=ARRAY(Text)))
+        keys = array.table_valued("key").render_derived("wanted")
 
         def from_keys(element: Any, **_: Any) -> Any:
-            return keys.c.key if isinstance(element, BindParameter) and element.key == key else None
+            """As text, or a subquery would get a FROM of its own with all the keys."""
+            is_key = isinstance(element, BindParameter) and element.key == key
+            return literal_column("wanted.key") if is_key else None
 
         by_key: Any = replacement_traverse(query, {}, from_keys)
         each = by_key.offset(0).lateral()  # OFFSET keeps the planner to one index scan a key

@@ -48,6 +48,20 @@ def answer_question(
     secret: str,
     now: datetime,
 ) -> AttemptView:
+    """Store an answer, and give the attempt as it then stands."""
+    state = store_answer(connection, attempt_id, position, reply, secret=secret, now=now)
+    return view(connection, state, now)
+
+
+def store_answer(
+    connection: Connection,
+    attempt_id: str,
+    position: int,
+    reply: Reply | FormReply,
+    *,
+    secret: str,
+    now: datetime,
+) -> AttemptState:
     """A late answer is only noted. The caller commits that, and then calls refuse_late."""
     state = load_own(connection, attempt_id, secret, lock=True)
     if not 1 <= position <= len(state.steps):
@@ -64,12 +78,12 @@ def answer_question(
             "Question {position} was already answered, and the first answer stands.",
             position=position,
         )
-    return view(connection, state, now)
+    return state
 
 
-def refuse_late(attempt: AttemptView, position: int) -> None:
-    if attempt.late_answer == position:
-        raise ConflictError(_TOO_LATE[str(attempt.end_reason)])
+def refuse_late(state: AttemptState, position: int, now: datetime) -> None:
+    if state.late_answer(now) == position:
+        raise ConflictError(_TOO_LATE[str(state.end_reason(now))])
 
 
 def _is_repeat(
@@ -93,7 +107,11 @@ def _store(
     step.answer = key.read_reply(reply, step.shown, id_prefix(state, step))
     step.marks, step.max_marks = key.mark(step.shown, step.answer), key.max_marks
     chosen = key.chosen(step.answer)
-    scored = [one for one in state.steps if one.scored]
+    count = correct = marks = max_marks = 0
+    for one in state.steps:
+        if one.scored:
+            count, correct = count + 1, correct + one.correct
+            marks, max_marks = marks + (one.marks or 0), max_marks + one.max_marks
     following, added = advance(connection, state)
     step.theta, step.se = following.ability.theta, following.ability.se
     if following.stop:
@@ -112,12 +130,12 @@ def _store(
     )
     rescored = _STORE_SCORE.given(
         of_attempt=state.pk,
-        answered=len(scored),
-        correct=sum(one.correct for one in scored),
-        marks=sum(one.marks or 0 for one in scored),
-        max_marks=sum(one.max_marks for one in scored),
-        theta=step.theta if scored else None,
-        se=step.se if scored else None,
+        answered=count,
+        correct=correct,
+        marks=marks,
+        max_marks=max_marks,
+        theta=step.theta if count else None,
+        se=step.se if count else None,
         provisional=state.provisional,
         ended_at=state.ended_at,
         stop_reason=following.stop,

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, exists, func, insert, select, update
+import numpy as np
+from sqlalchemy import Connection, Select, bindparam, exists, func, insert, select, update
 
-from hakari.db.prepared import Prepared, run_together
+from hakari.db.prepared import Lookup, Prepared, run_together
 from hakari.errors import (
     ConflictError,
     ForbiddenError,
@@ -129,7 +130,7 @@ def start(
         selector.available[list(selector.rules.form)] if test.rules.form else selector.available
     )
     # A fixed test goes on without a question that was retired from it.
-    if usable.sum() < (1 if test.rules.form else selector.rules.shortest):
+    if np.count_nonzero(usable) < (1 if test.rules.form else selector.rules.shortest):
         raise ConflictError("This test has too few questions in use. Please tell its teacher.")
 
     deadline = deadline_for(
@@ -191,15 +192,15 @@ def _pin(connection: Connection, current: CurrentTest) -> str:
     return str(connection.execute(statement.returning(Test.pinned_set_id)).scalar_one())
 
 
-def _items_of_latest(*columns: str) -> Prepared:
+def _items_of_latest(*columns: str) -> Select[int, int]:
     """A join, since IN and DISTINCT each make SQLite build a temporary table."""
     theirs = select(Attempt.pk).filter_by(**{name: bindparam(name) for name in columns})
     latest = theirs.order_by(Attempt.pk.desc()).limit(REMEMBERED_ATTEMPTS).subquery()
-    return Prepared(select(latest.c.pk, Step.item_pk).join(latest, latest.c.pk == Step.attempt_pk))
+    return select(latest.c.pk, Step.item_pk).join(latest, latest.c.pk == Step.attempt_pk)
 
 
-_SEEN_BY_EXAMINEE = _items_of_latest("examinee_id")
-_SEEN_UNDER_NAME = _items_of_latest("test_id", "name_key")
+_SEEN_BY_EXAMINEE = Lookup(_items_of_latest("examinee_id"), "examinee_id")
+_SEEN_UNDER_NAME = Prepared(_items_of_latest("test_id", "name_key"))
 
 
 def _seen_before(connection: Connection, current: CurrentTest, admission: Admission) -> list[int]:

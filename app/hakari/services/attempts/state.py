@@ -64,6 +64,10 @@ class AttemptState:
     def status(self, now: datetime) -> Status:
         return status_at(now, ended_at=self.ended_at, deadline=self.deadline)
 
+    def late_answer(self, now: datetime) -> int | None:
+        """The position of an answer that arrived after the end, and was not counted."""
+        return len(self.steps) if self.late_answer_at and self.status(now) == "expired" else None
+
     def end_reason(self, now: datetime) -> EndReason | None:
         voided = self.voided_at is not None
         return end_reason(self.status(now), voided=voided, cause=self.deadline_cause)
@@ -113,9 +117,10 @@ def load_own(
     """The attempt, for whoever shows its token or its examinee's pass."""
     state, digests = _load(connection, attempt_id, lock=lock)
     shown = digest(secret)
-    if not any(compare_digest(shown, known) for known in digests):
-        raise NotFoundError("There is no such attempt.")
-    return state
+    for known in digests:
+        if compare_digest(shown, known):
+            return state
+    raise NotFoundError("There is no such attempt.")
 
 
 def load(connection: Connection, attempt_id: str) -> AttemptState:

@@ -1,6 +1,6 @@
 """An attempt as its examinee may see it. Pages and REST show nothing that is not in here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import blake2b
 from typing import Any
@@ -60,7 +60,7 @@ class Estimate:
     se: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Result:
     """An attempt that ran out is not complete, and gets no grade, no range and no pass or fail.
 
@@ -91,7 +91,7 @@ class Result:
     provisional: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class AttemptView:
     """late_answer is the position of an answer that arrived after the end, and was not counted."""
 
@@ -122,8 +122,7 @@ def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptV
     over = status != "active"
     keys_due, result = _keys_due(connection, state, over, now), None
     if over and state.test.feedback != "never" and state.voided_at is None:
-        result = result_of(connection, state)
-        result = result if keys_due else replace(result, path=[])
+        result = result_of(connection, state, with_path=keys_due)
     return AttemptView(
         id=state.id,
         test=state.test,
@@ -133,7 +132,7 @@ def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptV
         status=status,
         end_reason=state.end_reason(now),
         deadline=state.deadline,
-        late_answer=len(state.steps) if state.late_answer_at and status == "expired" else None,
+        late_answer=state.late_answer(now),
         retake_until=state.retake_until,
         question=None if over else _question(connection, state, state.steps[-1]),
         result=result,
@@ -157,9 +156,10 @@ def grading_of(connection: Connection, state: AttemptState) -> Grading:
     return get_grading(connection, state.test, state.set_id, state.domain_id)
 
 
-def result_of(connection: Connection, state: AttemptState) -> Result:
+def result_of(connection: Connection, state: AttemptState, *, with_path: bool = True) -> Result:
     answered = [step for step in state.steps if step.scored and step.answer is not None]
-    path = [Estimate(step.theta or 0.0, step.se or 0.0) for step in answered]
+    shown = answered if with_path else answered[-1:]
+    path = [Estimate(step.theta or 0.0, step.se or 0.0) for step in shown]
     last = path[-1] if path else None
     complete = state.ended_at is not None
     marked_again = any(step.key_revision for step in state.steps)
@@ -182,7 +182,7 @@ def result_of(connection: Connection, state: AttemptState) -> Result:
         answered=len(answered),
         complete=complete,
         grade=grading.grade(last.theta, last.se) if last and complete else None,
-        path=path,
+        path=path if with_path else [],
         corrected=marked_again and _was_replaced(connection, state),
         provisional=state.provisional,
     )

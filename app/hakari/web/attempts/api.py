@@ -1,7 +1,8 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Body, Request
 from sqlalchemy import Connection
@@ -9,14 +10,17 @@ from sqlalchemy import Connection
 from hakari.questions.item import FormReply, Reply
 from hakari.services.accounts import tokens
 from hakari.services.attempts import view
-from hakari.services.attempts.answering import answer_question, refuse_late
+from hakari.services.attempts.answering import refuse_late, store_answer
 from hakari.services.attempts.starting import NewAttempt, Started, start_attempt
+from hakari.services.attempts.state import AttemptState
 from hakari.services.tests.timing import EndReason, Status
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import DirectRoute
 from hakari.web.http.problems import REFUSALS
 from hakari.web.http.rate_limits import check_code, guest_limits
 from hakari.web.http.rest import Bearer, secret_of
+
+T = TypeVar("T")
 
 router = APIRouter(prefix="/api/v1", tags=["attempts"], responses=REFUSALS, route_class=DirectRoute)
 
@@ -101,7 +105,8 @@ async def answer(
     attempt_id: str, position: int, reply: Reply, request: Request, bearer: Bearer
 ) -> AttemptOut:
     """The first answer is final. The same again is 200; another, an early or a late one is 409."""
-    return attempt_out(await send_answer(request, attempt_id, position, reply, secret_of(bearer)))
+    secret = secret_of(bearer)
+    return attempt_out(await send_answer(request, attempt_id, position, reply, secret, view.view))
 
 
 async def read_attempt(request: Request, attempt_id: str, secret: str) -> view.AttemptView:
@@ -111,15 +116,21 @@ async def read_attempt(request: Request, attempt_id: str, secret: str) -> view.A
 
 
 async def send_answer(
-    request: Request, attempt_id: str, position: int, reply: Reply | FormReply, secret: str
-) -> view.AttemptView:
+    request: Request,
+    attempt_id: str,
+    position: int,
+    reply: Reply | FormReply,
+    secret: str,
+    show: Callable[[Connection, AttemptState, datetime], T],
+) -> T:
+    """Gives what show makes of the attempt, in the same transaction."""
     site = site_of(request)
     now = site.clock()
-    attempt = await site.writer.write(
-        lambda connection: answer_question(
-            connection, attempt_id, position, reply, secret=secret, now=now
-        ),
-        id=attempt_id,
-    )
-    refuse_late(attempt, position)
-    return attempt
+
+    def work(connection: Connection) -> tuple[AttemptState, T]:
+        state = store_answer(connection, attempt_id, position, reply, secret=secret, now=now)
+        return state, show(connection, state, now)
+
+    state, shown = await site.writer.write(work, id=attempt_id)
+    refuse_late(state, position, now)
+    return shown

@@ -13,6 +13,7 @@ from hakari.charts.plots import Axis, Band, Line, Points, plot
 from hakari.errors import ConflictError, InvalidError, NotFoundError
 from hakari.messages import Message
 from hakari.questions.item import FormReply
+from hakari.services.attempts.caches import CachedTest
 from hakari.services.attempts.view import AttemptView, Estimate, Result
 from hakari.services.cache import Cache
 from hakari.services.tests.levels import Levels, Linear, Scale, likely_range
@@ -46,7 +47,9 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
     for name, value in await sent_fields(request):
         form.setdefault(name, []).append(value)
     try:
-        attempt = await send_answer(request, attempt_id, position, form, _secret(request))
+        test = await send_answer(
+            request, attempt_id, position, form, _secret(request), lambda _, state, now: state.test
+        )
     except NotFoundError:
         raise _not_yours() from None
     except (InvalidError, ConflictError) as error:
@@ -56,7 +59,7 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
             notice = None if attempt.late_answer == position else error.message
             return _page(request, attempt, status=status_of(error), notice=notice)
         return _page(request, attempt, status=status_of(error), error=error.message, form=form)
-    return see(_after_answer(attempt, position))
+    return see(_after_answer(attempt_id, test, position))
 
 
 @router.get("/answers/{position}")
@@ -67,9 +70,9 @@ async def feedback(attempt_id: str, position: int, request: Request) -> Response
     return _render(request, "feedback", attempt, step=(attempt.review or [])[position - 1])
 
 
-def _after_answer(attempt: AttemptView, position: int) -> str:
-    here = f"/attempts/{attempt.id}"
-    return f"{here}/answers/{position}" if attempt.test.feedback == "each" else here
+def _after_answer(attempt_id: str, test: CachedTest, position: int) -> str:
+    here = f"/attempts/{attempt_id}"
+    return f"{here}/answers/{position}" if test.feedback == "each" else here
 
 
 def _secret(request: Request) -> str:
@@ -91,7 +94,7 @@ async def _load(request: Request, attempt_id: str) -> AttemptView:
 
 def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
     if attempt.question:
-        after = _after_answer(attempt, attempt.question.position)
+        after = _after_answer(attempt.id, attempt.test, attempt.question.position)
         return _render(request, "question", attempt, after=after, **values)
     result, scale, path = attempt.result, None, None
     if result and result.grade and (grading := attempt.grading):
@@ -124,7 +127,8 @@ def level_scale(result: Result, levels: Levels) -> LevelScale | None:
         return None
     edges = [levels.cuts[0] - 1, *levels.cuts, levels.cuts[-1] + 1]
     values = [result.grade.low, result.theta, result.grade.high]
-    return LevelScale(*np.interp(values, edges, np.linspace(0, 100, len(edges))).clip(1, 99))
+    places = [100 * n / (len(edges) - 1) for n in range(len(edges))]
+    return LevelScale(*np.interp(values, edges, places).clip(1, 99).tolist())
 
 
 def score_axis(request: Request, linear: Linear | None) -> Axis:
