@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 
 import pytest
 from sqlalchemy import bindparam, insert, select, update
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import IntegrityError, OperationalError
 
 from hakari.db import batching
 from hakari.db.batching import Writer, pause_writers
 from hakari.db.database import Database
-from hakari.db.prepared import Lookup, Prepared
+from hakari.db.prepared import Lookup, Prepared, run_together
 from hakari.db.write_lock import locked
 from hakari.errors import ConflictError, InvalidError, TooManyError, UnavailableError
 from hakari.models import Throttle
@@ -302,6 +302,28 @@ def test_a_lookup_does_not_hand_out_what_a_request_without_the_key_has_changed(d
         )
 
     assert asyncio.run(batch()) == [[[0]], [[0]], [[1]], []]
+
+
+def add_together(*keys):
+    statement = Prepared(insert(Throttle))
+    changes = [statement.given(key=key, count=0, expires_at=NOW) for key in keys]
+    return lambda connection: run_together(connection, changes)
+
+
+def test_changes_that_run_together_are_seen_by_the_next_statement(database):
+    keys = Prepared(select(Throttle.key).order_by(Throttle.key))
+    works = [add_together(*"ab"), keys.run, add_together(*"cd"), count_up("d"), add_together(*"ef")]
+    assert together(Writer(database), works)[1] == [["a"], ["b"]]
+    assert counts(database) == dict.fromkeys("abcef", 0) | {"d": 1}
+
+
+@pytest.mark.parametrize("others", [[], ["z"]])
+def test_changes_that_fail_together_fail_only_their_own_request(database, others):
+    works = [add_together(*"ab"), add_together(*"ca"), add_together(*"de"), *map(add, others)]
+    outcomes = together(Writer(database), works)
+    assert isinstance(outcomes.pop(1), IntegrityError)
+    assert outcomes == [None, None, *others]
+    assert counts(database).keys() == {*"abde", *others}
 
 
 def test_a_prepared_statement_stores_and_reads_as_sqlalchemy_does(database):

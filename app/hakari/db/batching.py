@@ -17,7 +17,7 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import OperationalError
 
 from hakari.db.database import OUTAGES, Database, busy_error
-from hakari.db.prepared import BatchCache, run_sql
+from hakari.db.prepared import BatchCache, run_sql, send_changes
 from hakari.db.write_lock import FairWriter
 from hakari.errors import HakariError
 
@@ -160,6 +160,7 @@ def _run_shared(batch: list[_Request], connection: Connection) -> Outcomes:
                     raise
                 _undo(one)
                 outcomes[one.reply] = refusal
+        send_changes(connection, cache)
     finally:
         info.pop("batch", None)
         info.pop("undo", None)

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from sqlalchemy.orm.exc import ObjectDeletedError, StaleDataError
 
 from hakari.config import Settings
-from hakari.db.prepared import note_statement, run_sql
+from hakari.db.prepared import before_statement, run_sql
 from hakari.db.write_lock import LOCK_WAIT_SECONDS, FairWriter, retry_while_busy
 from hakari.errors import ConflictError, InvalidError, UnavailableError
 
@@ -64,7 +64,7 @@ class Database:
                 hide_parameters=True,
             )
             event.listen(self.engine, "connect", _configure_postgres, insert=True)
-        event.listen(self.engine, "before_cursor_execute", _note_statement)
+        event.listen(self.engine, "before_cursor_execute", _before_statement)
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
@@ -144,8 +144,8 @@ def _lost_a_row(error: exc.SQLAlchemyError) -> bool:
     )
 
 
-def _note_statement(connection: Connection, _cursor: object, sql: str, *_: object) -> None:
-    note_statement(connection.info, sql)
+def _before_statement(connection: Connection, _cursor: object, sql: str, *_: object) -> None:
+    before_statement(connection, connection.info, sql)
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

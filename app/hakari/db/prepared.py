@@ -17,6 +17,7 @@ from sqlalchemy import (
     Connection,
     Dialect,
     Insert,
+    PoolProxiedConnection,
     Select,
     Text,
     Update,
@@ -37,23 +38,42 @@ Rows = list[list[Any]]
 def run_sql(connection: Connection, sql: str, values: Any = (), *, fetch: bool = False) -> Any:
     """Gives the driver's cursor and its rows. Its errors are raised as SQLAlchemy would."""
     pooled = connection.connection
-    info = pooled.info
-    note_statement(info, sql)
+    before_statement(connection, pooled.info, sql)
     try:
-        # A cursor for each statement, as psycopg then keeps the adapters that it has looked up.
-        if (cursor := info.get(sql)) is None:
-            cursor = info[sql] = pooled.cursor()
+        cursor = _cursor_for(pooled, sql)
         cursor.execute(sql, values)
         return cursor, cursor.fetchall() if fetch else []
     except connection.dialect.loaded_dbapi.Error as error:
-        raise DBAPIError.instance(
-            sql, None, error, connection.dialect.loaded_dbapi.Error
-        ) from error
+        raise _converted(connection, sql, error) from error
 
 
-def note_statement(info: dict[Any, Any], sql: str) -> None:
+def before_statement(connection: Connection, info: dict[Any, Any], sql: str) -> None:
+    """Every statement passes here, SQLAlchemy's too, so each sees the changes made before it."""
+    if (batch := info.get("batch")) and batch.unsent:
+        send_changes(connection, batch)
     if not sql.startswith("SELECT"):
         info["may_have_written"] = True
+
+
+def send_changes(connection: Connection, batch: "BatchCache") -> None:
+    """Send what run_together has held back. After a failure it stays, and fails the batch."""
+    for sql, values in batch.unsent.items():
+        try:
+            _cursor_for(connection.connection, sql).executemany(sql, values)
+        except connection.dialect.loaded_dbapi.Error as error:
+            raise _converted(connection, sql, error) from error
+    batch.unsent.clear()
+
+
+def _cursor_for(pooled: PoolProxiedConnection, sql: str) -> Any:
+    """One for each statement, as psycopg then keeps the adapters that it has looked up."""
+    if (cursor := pooled.info.get(sql)) is None:
+        cursor = pooled.info[sql] = pooled.cursor()
+    return cursor
+
+
+def _converted(connection: Connection, sql: str, error: Exception) -> Exception:
+    return DBAPIError.instance(sql, None, error, connection.dialect.loaded_dbapi.Error)
 
 
 class Compiled:
@@ -201,6 +221,7 @@ class BatchCache:
         for keys in requests_keys:
             for name, key in keys.items():
                 self.keys[name].append(key)
+        self.unsent: dict[str, list[dict[str, Any]]] = {}  # the values of each statement
         self.running_keys: dict[str, str] = {}
         self.rows: dict[object, dict[object, Rows]] = {}
 
@@ -211,7 +232,11 @@ class Call(NamedTuple):
 
 
 def run_together(connection: Connection, changes: Sequence[Call]) -> None:
-    """Changes to different rows, in no set order. On PostgreSQL they take one round trip."""
+    """Changes to different rows, in no set order. On PostgreSQL they take one round trip.
+
+    In a batch they wait for its next statement, and share that trip with other requests' changes.
+    Requests may then change places, so each must have locked what its rows belong to.
+    """
     if connection.dialect.name == "sqlite" or len(changes) < 2:
         for statement, values in changes:
             statement.compiled_for(connection, values).run(connection, values)
@@ -222,7 +247,11 @@ def run_together(connection: Connection, changes: Sequence[Call]) -> None:
         compiled = statement.compiled_for(connection, values)
         parts.append(compiled.sql)
         merged |= {f"{place}_{name}": value for name, value in compiled.bound(values).items()}
-    run_sql(connection, _as_one(*parts), merged)
+    if batch := connection.info.get("batch"):
+        connection.info["may_have_written"] = True
+        batch.unsent.setdefault(_as_one(*parts), []).append(merged)
+    else:
+        run_sql(connection, _as_one(*parts), merged)
 
 
 @cache
