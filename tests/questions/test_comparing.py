@@ -108,6 +108,7 @@ def test_a_typo_an_edit_and_another_question_are_told_apart(old, new, verdict):
 def test_an_option_that_looks_like_the_right_one_is_right_too(options):
     item = choice(f"{options}|other")
     assert [item.mark_option(index) for index in range(3)] == [True, True, False]
+    assert item.review({"order": [0, 1, 2]}, {}, "")["right_choice"] == ["01", "02"]
     assert "Two options read" in next(item.doubts()).why
 
 

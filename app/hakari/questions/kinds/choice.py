@@ -125,10 +125,10 @@ class Options(Content):
         return {"choice": choice}
 
     def review(self, shown: Json, answered: Json, prefix: str) -> Json:
-        ids, chosen = _ids(shown, prefix).items(), self.chosen(answered)
+        ids, chosen, right = _ids(shown, prefix).items(), self.chosen(answered), self.right_options
         return {
             "choice": [one for one, index in ids if index in chosen],
-            "right_choice": [one for one, index in ids if self.options[index].correct],
+            "right_choice": [one for one, index in ids if index in right],
         }
 
     def chosen(self, answered: Json) -> list[int]:
