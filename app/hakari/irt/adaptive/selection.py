@@ -17,6 +17,7 @@ from hakari.irt.adaptive.posterior import (
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.topics import Topics
 from hakari.irt.data import Bools, Floats, Ints
+from hakari.irt.models.base import Items
 from hakari.irt.scoring import Ability
 
 # The item, the marks that its answer got, and whether it counts towards the score.
@@ -210,7 +211,7 @@ class Selector:
         if len(old := seen[rules.length + rules.unscored :]):
             if rules.selection == "precise" and rules.pass_theta is not None:
                 theta = rules.pass_theta
-            information = _information_near(self.pool, round(4 * theta) / 4)
+            information = _information_near(self.pool.parameters, round(4 * theta) / 4)
             of_new = information * _narrow(unseen, self._constraints) * allowed
             since = np.arange(1.0, len(old) + 1)
             worth = information[old] * (_REPEAT_WORTH * since / (since + _HALF_FORGOTTEN))
@@ -249,8 +250,9 @@ class Selector:
 
 
 @lru_cache(512)
-def _information_near(pool: Pool, theta: float) -> Floats:
-    return pool.parameters.information(theta)
+def _information_near(parameters: Items, theta: float) -> Floats:
+    """Not keyed by the pool, whose large table the cache would then keep alive."""
+    return parameters.information(theta)
 
 
 def _without(mask: Bools, items: Sequence[int]) -> Bools:
