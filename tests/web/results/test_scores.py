@@ -144,6 +144,23 @@ def test_a_program_that_changes_a_theta_is_not_overruled_by_the_score(teacher, b
     assert (result["passed"], result["grade"]["level"]) == (True, "High")
 
 
+@pytest.mark.parametrize(("theta", "status"), [(-3, 200), (3, 422)])
+def test_one_level_s_new_theta_must_fit_the_others(teacher, bank_id, theta, status):
+    levels = [{"name": "Low"}, {"name": "Mid", "min_score": 30}, {"name": "High", "min_score": 60}]
+    test_id = teacher.test(bank_id, form=FORM, levels=levels)
+    high = teacher.get(f"/tests/{test_id}")["levels"][2]["min_theta"]
+    levels[1]["min_theta"] = theta
+    assert change(teacher, test_id, levels=levels).status_code == status
+    _, mid, top = teacher.get(f"/tests/{test_id}")["levels"]
+    assert (mid["min_theta"] == theta, top["min_theta"]) == (status == 200, high)
+
+
+def test_a_level_that_nobody_reaches_can_be_shown_on_a_linear_scale(teacher, bank_id, pages_of):
+    levels = [{"name": "All"}, {"name": "Nobody", "min_theta": 1e307}]
+    test_id = teacher.test(bank_id, form=FORM, levels=levels, scale={"mean": 500, "sd": 100})
+    assert pages_of(teacher).get(f"/tests/{test_id}/settings").status_code == 200
+
+
 def test_a_linear_scale_is_shown_and_the_score_stays(teacher, bank_id, pages_of):
     test_id = teacher.test(bank_id, form=FORM, scale={"mean": 500, "sd": 100})
     attempt, pages = sit(teacher, test_id, q2="w1"), pages_of(teacher)

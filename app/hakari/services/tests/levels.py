@@ -15,6 +15,8 @@ from hakari.messages import Message, signed
 
 Linear = Mapping[str, float]  # a mean and an sd
 
+_BEYOND_ANY_THETA = 50.0
+
 _T = TypeVar("_T")
 ForPages = Annotated[_T, Field(exclude=True)]  # left out of REST, whose scores are 0 to 100
 
@@ -58,6 +60,7 @@ class Scale:
     def mark_for(self, cut: float) -> float:
         """The lowest number shown that always reaches this θ."""
         steps: int = 10 ** decimals_of(self.linear)
+        cut = min(max(cut, -_BEYOND_ANY_THETA), _BEYOND_ANY_THETA)
         return math.ceil(self.at(cut) * steps + 0.5 - 1e-6) / steps
 
     def mark(self, score: float | None, theta: float | None) -> float | None:

@@ -14,6 +14,7 @@ from hakari.models import Allowance, Attempt, Bank, SchoolClass, Test, User, new
 from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.classes import classes
+from hakari.services.fields import parse
 from hakari.services.paging import Page, Window
 from hakari.services.permissions import visible_tests
 from hakari.services.tests.levels import Scale, cut_of
@@ -218,9 +219,13 @@ def _superseded(
             dropped[other] = None
     levels = changed.get("levels")
     if levels and before.levels and scores(levels) == scores(before.levels):
-        pairs = zip(levels, before.levels, strict=True)
+        pairs = list(zip(levels, before.levels, strict=True))
         if any(new.min_theta not in (None, old.min_theta) for new, old in pairs):
-            dropped["levels"] = [level.model_copy(update={"min_score": None}) for level in levels]
+            by_theta = [
+                Level(name=new.name, min_theta=(old if new.min_theta is None else new).min_theta)
+                for new, old in pairs
+            ]
+            dropped["levels"] = parse(TestSettings, {"levels": by_theta}).levels
     return dropped
 
 
