@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 from hakari.errors import InvalidError
-from hakari.irt.adaptive.forecast import GRADING_RMSE, LEVEL_CUTS, Examinee, forecast, run_attempts
+from hakari.irt.adaptive.forecast import (
+    GRADING_RMSE,
+    LEVEL_CUTS,
+    KnownExaminee,
+    forecast,
+    run_attempts,
+)
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.selection import Selector
@@ -63,7 +69,7 @@ def test_wrong_decisions_are_forecast_as_often_as_they_happen():
 
 def test_a_strong_class_is_forecast_with_the_bias_of_its_scores():
     theta = np.random.default_rng(0).normal(1.5, 0.5, 5000)
-    expected = run(POOL, Rules(), abilities=(), examinees=[Examinee(1.5, 0.5, ())])
+    expected = run(POOL, Rules(), abilities=(), examinees=[KnownExaminee(1.5, 0.5, ())])
     real = np.sqrt(np.mean((observed(theta, 5) - theta) ** 2))
     assert expected.rmse == pytest.approx(real, abs=0.03)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hakari.irt.adaptive.forecast import Examinee, forecast, run_attempts, take_attempt
+from hakari.irt.adaptive.forecast import KnownExaminee, forecast, run_attempts, take_attempt
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.selection import Exposure, Selector
@@ -50,7 +50,7 @@ def weeks(seed, pupils=300):
         asked = ([item for item, _, _ in history] for history in runs[-1].histories)
         seen = [(*dict.fromkeys([*new, *old]),) for new, old in zip(asked, seen, strict=True)]
     results = np.array([(run.theta, run.se) for run in runs]).transpose(2, 0, 1)
-    examinees = [Examinee.after(*past) for past in zip(results, seen, strict=True)]
+    examinees = [KnownExaminee.after(*past) for past in zip(results, seen, strict=True)]
     every = np.ones(96, bool)
     expected = forecast(
         pool, selector.rules, available=every, rested=~every, abilities=(), examinees=examinees

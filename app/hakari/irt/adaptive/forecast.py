@@ -32,7 +32,7 @@ _ENOUGH_NEARBY = 8
 _CHANGE_SD = 0.25
 
 
-class Examinee(NamedTuple):
+class KnownExaminee(NamedTuple):
     """What earlier tests tell of one of a class, and the items that they asked, latest first."""
 
     theta: float
@@ -40,7 +40,7 @@ class Examinee(NamedTuple):
     seen: tuple[int, ...]
 
     @classmethod
-    def after(cls, results: Sequence[tuple[float, float]], seen: Iterable[int]) -> "Examinee":
+    def after(cls, results: Sequence[tuple[float, float]], seen: Iterable[int]) -> "KnownExaminee":
         """From each earlier θ and se. They all hold the N(0, 1) prior, which counts only once."""
         precision = 1 + sum(max(se**-2 - 1, 0) for _, se in results)
         theta = sum(theta / se**2 for theta, se in results) / precision
@@ -113,7 +113,7 @@ def forecast(
     rested: Bools,
     cuts: Sequence[float] = LEVEL_CUTS,
     abilities: Sequence[float] = ABILITIES,
-    examinees: Sequence[Examinee] = (),
+    examinees: Sequence[KnownExaminee] = (),
     size: int = QUICK,
     seed: int = 0,
 ) -> Forecast:
@@ -238,7 +238,7 @@ def _at_ability(
     selector: Selector,
     theta: float,
     count: int,
-    examinees: Sequence[Examinee],
+    examinees: Sequence[KnownExaminee],
     exposure: Exposure,
     rng: np.random.Generator,
 ) -> AtAbility:
@@ -265,11 +265,11 @@ def _open_ended(rules: Rules, n_available: int) -> Rules:
 
 
 def _run_population(
-    selector: Selector, count: float, examinees: Sequence[Examinee], rng: np.random.Generator
-) -> tuple[Attempts, list[Examinee]]:
+    selector: Selector, count: float, examinees: Sequence[KnownExaminee], rng: np.random.Generator
+) -> tuple[Attempts, list[KnownExaminee]]:
     """The attempts, and who made each. What one has seen stays with them: it suited them best."""
     normal = rng.permutation(_quantiles(max(int(count), _FEWEST_ATTEMPTS)))
-    ranked = sorted(examinees) or [Examinee(0.0, 1.0, ())]
+    ranked = sorted(examinees) or [KnownExaminee(0.0, 1.0, ())]
     drawn = [ranked[int((place + 0.5) / len(normal) * len(ranked))] for place in range(len(normal))]
     theta, se, seen = zip(*drawn, strict=True)
     return run_attempts(selector, np.array(theta) + np.array(se) * normal, rng, seen=seen), drawn
@@ -296,7 +296,7 @@ def _wrong_level(theta: Floats, se: Floats, cuts: Sequence[float]) -> int:
 
 
 def _expected_errors(
-    pool: Pool, attempts: Attempts, examinees: Sequence[Examinee], pass_theta: float | None
+    pool: Pool, attempts: Attempts, examinees: Sequence[KnownExaminee], pass_theta: float | None
 ) -> tuple[float, int | None]:
     """The RMSE and the wrong decisions in 100, from posteriors: far steadier than from a count."""
     squares, chances = [], []

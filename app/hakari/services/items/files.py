@@ -21,7 +21,7 @@ from hakari.questions.item import Item, RetiredItem
 from hakari.questions.markup.images import Image, image_digests, inline_images
 from hakari.services.banks import banks, images
 from hakari.services.cache import Cache
-from hakari.services.items.planning import EarlierAnswers, Plan, Source, Upload, plan_saving
+from hakari.services.items.planning import EarlierAnswers, ItemPlan, Source, Upload, plan_saving
 from hakari.services.items.reading import whole_items, with_content
 from hakari.services.items.saving import absent_images, prepare, save_many
 from hakari.services.uploads import File
@@ -44,7 +44,7 @@ class ItemImport:
     """What the file holds, and what its sound entries do, or would do, to the bank."""
 
     read: ReadItems
-    plan: Plan
+    plan: ItemPlan
     images: list[Image]
 
 

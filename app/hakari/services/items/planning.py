@@ -123,7 +123,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ItemPlan:
     """It is valid while the bank keeps this stamp."""
 
     stamp: str
@@ -138,7 +138,7 @@ class Plan:
         return sorted(self.changes, key=lambda one: (not one.clashes, one.before is None))
 
 
-def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAnswers) -> Plan:
+def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAnswers) -> ItemPlan:
     planner = _Planner(session, bank, earlier)
     if upload.source:
         changes = list(planner.take_file(upload.drafts, upload.source))
@@ -153,7 +153,7 @@ def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAn
     present = session.execute(select(func.count()).where(BankItem.bank_id == bank.id)).scalar_one()
     if present + sum(change.pk is None for change in changes) > BANK_LIMIT:
         raise TooLargeError("A bank holds at most {limit} questions.", limit=BANK_LIMIT)
-    return Plan(bank.stamp, changes)
+    return ItemPlan(bank.stamp, changes)
 
 
 def _stored_items(

@@ -27,7 +27,7 @@ from hakari.services.items.planning import (
     Change,
     Draft,
     EarlierAnswers,
-    Plan,
+    ItemPlan,
     Upload,
     new_item,
     plan_saving,
@@ -108,7 +108,7 @@ def save_many(
     previewed: str | None = None,
     user: User,
     now: datetime,
-) -> Plan:
+) -> ItemPlan:
     """As save_items, but with most of the work done before the one commit that shows it all.
 
     `previewed` is what `overwritten` gave for the plan that the user was shown.
@@ -133,7 +133,7 @@ def save_many(
     return plan
 
 
-def overwritten(plan: Plan) -> str:
+def overwritten(plan: ItemPlan) -> str:
     """A digest of the wordings that the plan would replace."""
     old = (change.before for change in plan.changes if change.pk and change.before)
     return hashlib.sha256("".join(item.model_dump_json() for item in old).encode()).hexdigest()
@@ -147,11 +147,11 @@ def fill_new_bank(
     with staging(db, new, user, now) as staged, db.writing() as session:
         bank = create(session)
         _lock_images(session, upload)
-        _apply(session, bank, Plan(bank.stamp, new), staged, user, now)
+        _apply(session, bank, ItemPlan(bank.stamp, new), staged, user, now)
         return bank.id
 
 
-def summarise(plan: Plan) -> Saved:
+def summarise(plan: ItemPlan) -> Saved:
     new = [change.draft.item for change in plan.new]
     warnings: list[str] = []
     if count := sum(item.b is None for item in new):
@@ -220,7 +220,7 @@ def _lock_images(session: Session, upload: Upload) -> None:
         raise InvalidError(problems[0].why, problems=problems)
 
 
-def _check_all_new(plan: Plan) -> None:
+def _check_all_new(plan: ItemPlan) -> None:
     why = Message("The bank already has a question with this code. Choose another code.")
     if taken := [change.draft.item.code for change in plan.changes if change.pk]:
         raise ConflictError(why, problems=[Problem(code, why) for code in taken])
@@ -229,7 +229,7 @@ def _check_all_new(plan: Plan) -> None:
 def _apply(
     session: Session,
     bank: Bank,
-    plan: Plan,
+    plan: ItemPlan,
     staged: Staged | None,
     user: User | None,
     now: datetime,

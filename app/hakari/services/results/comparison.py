@@ -18,13 +18,12 @@ from hakari.services.permissions import visible_tests
 from hakari.services.results.class_change import class_change
 from hakari.services.results.counting import counted_attempts, made_at, that_count
 from hakari.services.results.scoring import under_live_set
-from hakari.services.tests import levels
 from hakari.services.tests.domains import get_grading
-from hakari.services.tests.levels import ForPages
+from hakari.services.tests.levels import ForPages, Scale
 
 _MOST_CHOICES = 200
 
-Scale = Literal["same", "different_sets", "different_banks", "unlinked"]
+Comparability = Literal["same", "different_sets", "different_banks", "unlinked"]
 Verdict = Literal["up", "down", "within_noise"]
 
 
@@ -76,7 +75,7 @@ class Comparison:
     If sampled, only the people behind an open test's latest 5,000 attempts were looked for.
     """
 
-    scale: Scale
+    scale: Comparability
     mean: Shift | None
     pairs: list[Pair]
     unpaired: list[Unpaired]
@@ -157,7 +156,7 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
 
         matched = [(rescored(old), rescored(new)) for old, new in matched]
 
-    def scale_of(own: Test, score: _Score) -> levels.Scale:
+    def scale_of(own: Test, score: _Score) -> Scale:
         return get_grading(session.connection(), own, score.set_id, score.domain_id).scale
 
     def slope(old: _Score, new: _Score, change: float) -> float:
@@ -166,7 +165,9 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
         return float(scale.at(middle + half) - scale.at(middle - half)) / (2 * half)
 
     same_sets = all(old.set_id == new.set_id for old, new in matched)
-    scale: Scale = ("same" if same_sets else "different_sets") if same_bank else "different_banks"
+    scale: Comparability = (
+        ("same" if same_sets else "different_sets") if same_bank else "different_banks"
+    )
     mean, item_error = None, 0.0
     if same_bank and matched:
         found = class_change(session, test.bank_id, [(old.pk, new.pk) for old, new in matched])

@@ -8,12 +8,18 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from hakari import models
 from hakari.errors import field_error
-from hakari.irt.adaptive.forecast import ABILITIES, QUICK, THOROUGH, Examinee, Forecast, forecast
+from hakari.irt.adaptive.forecast import (
+    ABILITIES,
+    QUICK,
+    THOROUGH,
+    Forecast,
+    KnownExaminee,
+    forecast,
+)
 from hakari.irt.adaptive.selection import REMEMBERED_ATTEMPTS
 from hakari.messages import Message
-from hakari.models import Attempt, Bank, Step, Test
+from hakari.models import Attempt, Bank, Examinee, Step, Test
 from hakari.services.cache import Cache
 from hakari.services.tests import tests
 from hakari.services.tests.levels import levels_of
@@ -52,7 +58,7 @@ def simulate(
     size: int,
     seed: int = 0,
     by_ability: bool = True,
-    examinees: Sequence[Examinee] = (),
+    examinees: Sequence[KnownExaminee] = (),
 ) -> Outlook:
     """Settings that cannot be met are refused, as on saving."""
     design = design.completed()
@@ -113,9 +119,9 @@ def for_test(session: Session, test: Test, *, thorough: bool = False) -> Outlook
 
 def _class_before(
     session: Session, bank: Bank, bank_pool: BankPool, class_id: str, test: Test | None
-) -> tuple[Examinee, ...]:
+) -> tuple[KnownExaminee, ...]:
     """A sample of the class as it was before the test, or nobody if this bank was new to it."""
-    roster = select(models.Examinee.id).filter_by(class_id=class_id).order_by(models.Examinee.id)
+    roster = select(Examinee.id).filter_by(class_id=class_id).order_by(Examinee.id)
     sample = session.scalars(roster.limit(_SAMPLED_EXAMINEES)).all()
     query = (
         select(Attempt.examinee_id, Attempt.pk, Attempt.theta, Attempt.se)
@@ -140,7 +146,7 @@ def _class_before(
             asked[attempt_pk].append(bank_pool.index_of_pk[item_pk])
 
     return tuple(
-        Examinee.after(
+        KnownExaminee.after(
             [(one.theta, one.se) for one in attempts[examinee_id]],
             (item for one in attempts[examinee_id] for item in asked[one.pk]),
         )
