@@ -156,7 +156,7 @@ def test_the_gate_passes_only_the_better_set_of_a_mixed_bank(is_true, guessing):
     live, candidate = (wrong, mixed()) if is_true else (mixed(), wrong)
     no, zeros, one = np.zeros(24, bool), np.zeros(100, int), np.ones(1)
     evidence = Evidence(
-        answer_all(100), np.full(2400, -1), no * 0, [], no * 0.0, generic_prior(24), no, live,
+        answer_all(100), np.full(2400, -1), [], no * 0.0, generic_prior(24), no, live,
         cohort=zeros, group=zeros[:1], seen=no[:1],
     )  # fmt: skip
     fit = Fit(candidate, None, Method(), True, 1, 0 * one, one, 0 * one)
