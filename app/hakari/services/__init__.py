@@ -1,1 +1,1 @@
-"""The rules: plain functions that are handed a session and never commit."""
+"""The rules, as plain functions. Only those that are handed the Database commit."""
