@@ -243,6 +243,13 @@ def test_the_command_and_rest_forecast_alike(teacher, colleague, hakari, tmp_pat
     assert hakari("simulate", "attempts", *given.split()).json == found
 
 
+@pytest.mark.parametrize("field", ["topics", "form"])
+def test_a_forecast_refuses_a_name_that_is_not_unicode(teacher, field):
+    path, body = f"/banks/{teacher.bank()}/forecasts", json.dumps({field: ["\ud800"]})
+    reply = teacher.send("POST", path, content=body, headers={"content-type": "application/json"})
+    assert (reply.status_code, reply.json()["errors"][0]["where"]) == (422, field)
+
+
 def test_the_command_and_rest_forecast_decisions_alike(teacher, hakari, tmp_path):
     (tmp_path / "bank.json").write_text(json.dumps(varied_items()))
     settings = {"selection": "precise", "topics": ["x"], "pass_theta": -0.5, "confidence": 0.9}

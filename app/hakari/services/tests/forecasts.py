@@ -101,7 +101,7 @@ def for_bank(
     """
     bank_pool = tests.narrowed_pool(session, test) if test else tests.pool_of(session, bank)
     examinees = _class_before(session, bank, bank_pool, class_id, test) if class_id else ()
-    asked = design.completed().model_dump_json(include=set(Design.model_fields))
+    asked = repr(design.completed().model_dump(include=set(Design.model_fields)))
 
     def make() -> Outlook:
         size = THOROUGH if thorough else quick_size(bank_pool.pool.n_items)
