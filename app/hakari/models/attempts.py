@@ -70,7 +70,7 @@ class Attempt(Base):
     max_marks: Mapped[int] = mapped_column(server_default="0")
     theta: Mapped[float | None]
     se: Mapped[float | None]
-    provisional: Mapped[bool] = mapped_column(server_default=false())  # mostly on guessed items
+    provisional: Mapped[bool] = mapped_column(server_default=false())  # most b were guesses
     # Raised by every write that can change the result: see services/results/changes.py.
     version: Mapped[int] = mapped_column(server_default="0")
 
@@ -99,10 +99,10 @@ class Step(Base):
     answer: Mapped[dict[str, Any] | None] = mapped_column()  # {} is "I don't know"
     skipped: Mapped[bool | None] = column_property(cast(answer, Text) == "{}", deferred=True)
     marks: Mapped[int | None]
-    # The author's index of the option picked, if just one was. Calibration reads it, and no JSON.
+    # The author's index of the option picked, if just one was. It saves calibration parsing JSON.
     chosen: Mapped[int | None]
     key_revision: Mapped[int | None]  # set when a corrected key marked it again
-    counted: Mapped[bool] = mapped_column(default=False)  # answered, and no preview or void
+    counted: Mapped[bool] = mapped_column(default=False)  # answered; not a preview, not voided
     theta: Mapped[float | None]
     se: Mapped[float | None]
 

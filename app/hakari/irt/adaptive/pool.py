@@ -39,7 +39,7 @@ class Pool(Scorer):
         guessed = self.provisional & (self.adjustments.b_error > _GUESS_SD)
         self._guessed = frozenset(np.flatnonzero(guessed).tolist())
 
-    def mostly_guessed(self, items: Collection[int]) -> bool:
+    def mostly_provisional(self, items: Collection[int]) -> bool:
         """Whether a result from these items rests mostly on guessed difficulties."""
         return 2 * len(self._guessed.intersection(items)) > len(items)
 

@@ -1,7 +1,7 @@
 """Finds a wrong key: an answer that is marked wrong, and behaves like the right one.
 
-An item's answers fall in three classes: the key, one rival answer, and the rest. Four accounts of
-them are compared by their marginal likelihoods:
+An item's answers fall in three classes: the key, one rival answer, and the rest. Four hypotheses
+are compared by their marginal likelihoods:
 
 - sound: the key follows a curve, and the rival is a fixed share of the wrong answers
 - misconception: the key follows a curve, and the rival draws the abler of those who are wrong
@@ -70,7 +70,7 @@ def find_rivals(
         if not rivals or not answers.right:
             continue
         weights = log_weights(prior.a[index], prior.b[index], max(prior.b_sd[index], _LEAST_B_SD))
-        sound, misconception, faults = _accounts(
+        sound, misconception, faults = _hypotheses(
             answers, capped(counts), rivals, weights, floors[index]
         )
         odds = faults - sound
@@ -83,7 +83,7 @@ def find_rivals(
             yield Rival(index, rival, bool(key_is_right), detail)
 
 
-def _accounts(
+def _hypotheses(
     answers: AnswerList, counts: Floats, rivals: list[int], weights: Floats, floor: float
 ) -> tuple[Floats, Floats, Floats]:
     """Log marginal likelihoods, each (n_rivals,): sound, misconception, and a row for each fault.

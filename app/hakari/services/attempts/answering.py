@@ -148,7 +148,7 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
     selection = get_selection(connection, state.test, state.bank_stamp, state.set_id)
     bank_pool, index = selection.bank_pool, selection.bank_pool.index_of_pk
     history = [(index[step.item_pk], step.response, step.scored) for step in state.steps]
-    state.provisional = bank_pool.pool.mostly_guessed(
+    state.provisional = bank_pool.pool.mostly_provisional(
         [item for item, _, scored in history if scored]
     )
     chosen = selection.selector.next_step(

@@ -1,4 +1,4 @@
-"""What was answered to each item, sorted into its different answers for the test of its key."""
+"""What was answered to each item, grouped into distinct answers, for finding a wrong key."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -15,12 +15,12 @@ from hakari.models import Step
 from hakari.questions.content import Content, Json
 from hakari.services.banks.answers import Answers
 
-# Of an item with open answers, this many of the latest are read, the commonest wordings among
+# Of an item with open answers, this many of the latest are read, the commonest texts among
 # them are compared, and a few wrong answers are listed.
 _MOST_READ = 400
-_MOST_WORDINGS = 20
+_MOST_COMPARED = 20
 _MOST_LISTED = 3
-_LEAST_SHARE = 0.03  # of a wording that is listed
+_LEAST_SHARE = 0.03  # of the answers, for one to be listed
 _LATEST = select(
     func.aggregate_strings(cast(Step.attempt_pk, Text), " "),
     func.aggregate_strings(cast(Step.answer, Text), "\n"),  # JSON holds no raw line break
@@ -77,7 +77,7 @@ def list_answers(
         is_right = answers.marks[rows] == content.max_marks
         named[pk], right = content.possible_answers, content.right_options
         if content.open_ended:
-            named[pk], given = _sort_wordings(content, texts[pk], given, is_right)
+            named[pk], given = _group_answers(content, texts[pk], given, is_right)
             right = [0]
         chosen[rows] = np.where(np.isin(given, right) == is_right, given, -1)
         names = [content.answer_name(one) for one in named[pk]]
@@ -85,15 +85,15 @@ def list_answers(
     return chosen, list(listed.values()), list(named.values())
 
 
-def _sort_wordings(
+def _group_answers(
     content: Content, texts: Sequence[str], given: Ints, is_right: Bools
 ) -> tuple[list[Json], Ints]:
     """The listed answers, of which the first stands for the key, and the index of each given one.
 
-    A wording is the same answer as a commoner one if it would be right with that as the key.
+    A text is the same answer as a commoner one if it would be right with that as the key.
     """
     counts = np.bincount(given)
-    commonest = np.argsort(-counts, kind="stable")[: min(_MOST_WORDINGS, np.count_nonzero(counts))]
+    commonest = np.argsort(-counts, kind="stable")[: min(_MOST_COMPARED, np.count_nonzero(counts))]
     unsorted = {index: json.loads(texts[index]) for index in commonest.tolist()}
     listed: list[Json] = []
     place = np.full(len(counts), -1)

@@ -111,7 +111,7 @@ def save_many(
 ) -> ItemPlan:
     """As save_items, but with most of the work done before the one commit that shows it all.
 
-    `previewed` is what `overwritten` gave for the plan that the user was shown.
+    `previewed` is what `overwritten_digest` gave for the plan that the user was shown.
     """
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
@@ -124,7 +124,7 @@ def save_many(
             plan, staged = plan_saving(session, bank, upload, earlier_answers), None
         if only_new:
             _check_all_new(plan)
-        if previewed not in (None, overwritten(plan)):
+        if previewed not in (None, overwritten_digest(plan)):
             raise ConflictError(
                 "Nothing was imported, because questions that this file would change were edited "
                 "after the preview. Check the new preview."
@@ -133,7 +133,7 @@ def save_many(
     return plan
 
 
-def overwritten(plan: ItemPlan) -> str:
+def overwritten_digest(plan: ItemPlan) -> str:
     """A digest of the wordings that the plan would replace."""
     old = (change.before for change in plan.changes if change.pk and change.before)
     return hashlib.sha256("".join(item.model_dump_json() for item in old).encode()).hexdigest()

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
+from hakari.irt.adaptive.forecast import LEVEL_CUTS
 from hakari.irt.curve import ScoreCurve
 from hakari.irt.data import RANGE_Z
 from hakari.irt.scoring import Number
@@ -90,7 +91,7 @@ DEFAULT_LEVELS = Levels(
         Message("Strong"),
         Message("Advanced"),
     ),
-    (-1.5, -0.5, 0.5, 1.5),
+    LEVEL_CUTS,
 )
 
 

@@ -177,7 +177,7 @@ def _items_preview(
         "items/upload_items.html",
         error=error,
         refusal=None,
-        previewed=saving.overwritten(found.plan),
+        previewed=saving.overwritten_digest(found.plan),
         read=found.read,
         preview=found.read.preview,
         doubt=asked[0] if asked else None,
