@@ -28,6 +28,14 @@ def test_the_answers_decide_on_the_floor_whichever_is_in_use(true_c, expected, i
     assert outcome.passed and outcome.parameters.c == pytest.approx(np.full(24, expected))
 
 
+def test_someone_who_is_always_wrong_does_not_remove_the_floor():
+    bank = SimulatedBank(0, "nothing")
+    bank.truth = replace(bank.truth, c=np.full(96, 1 / OPTIONS))
+    wrecker = Responses(np.zeros(96, int), np.arange(96), np.zeros(96, np.int8), 1, 96)
+    bank.add(wrecker, bank.bulk_attempts(100))
+    assert bank.recalibrate().parameters.c == pytest.approx(np.full(96, FLOOR))
+
+
 def test_measured_items_keep_their_model_beside_those_that_get_a_floor():
     bank = answered(1, "guessed", 1 / OPTIONS)
     bank.measured[:3], bank.prior.c[0] = True, 0.1

@@ -14,6 +14,8 @@ from hakari.irt.recalibration.evidence import Evidence, Sample
 from hakari.irt.recalibration.leave_one_out import leave_out, precisions
 from hakari.irt.recalibration.screening import Fitter, Screened, explain, screen
 
+# In log odds against a floor. Someone who is wrong on purpose would otherwise outweigh a class.
+_MOST_FROM_ONE = 3.0
 # The R2 sequence (Roberts, 2018), which spreads points more evenly than random numbers do.
 _PERSON_STEP, _ITEM_STEP = 0.7548776662466927, 0.5698402909980532
 
@@ -46,13 +48,20 @@ def screen_with_floors(
     screened = screen(plain, sample, fitter_for(plain.prior.c))
     if screened is None or not screened.sample.answers[guessable].any():
         return floored, screened
-    fitter, options = fitter_for(floored.prior.c), [(plain, screened)]
+    fitter, rivals = fitter_for(floored.prior.c), []
     # With a floor, those who looked like clickers may prove to be weak pupils who guess.
     for guessing in [None] if screened.guessing is None else [None, screened.guessing]:
         fit = fitter(screened.sample, screened.cohorts, guessing)
         rival = replace(screened, fit=fit, guessing=guessing)
-        options.append((floored, replace(rival, honest=explain(rival)[1])))
-    return max(options, key=lambda option: _log_evidence(*option))
+        rivals.append(replace(rival, honest=explain(rival)[1]))
+    each, penalty = explain(screened)[0], _occam_penalty(plain, screened)
+
+    def log_odds(rival: Screened) -> float:
+        gains = (explain(rival)[0] - each).clip(-_MOST_FROM_ONE)
+        return float(gains.sum()) - _occam_penalty(floored, rival) + penalty
+
+    odds = list(map(log_odds, rivals))
+    return (floored, rivals[int(np.argmax(odds))]) if max(odds) > 0 else (plain, screened)
 
 
 def without_floors(evidence: Evidence) -> Evidence:
@@ -62,16 +71,15 @@ def without_floors(evidence: Evidence) -> Evidence:
     return replace(evidence, live=replace(live, c=np.where(is_floor, evidence.prior.c, live.c)))
 
 
-def _log_evidence(evidence: Evidence, screened: Screened) -> float:
-    """The log chance of the answers with a and b integrated out, by Laplace's method.
+def _occam_penalty(evidence: Evidence, screened: Screened) -> float:
+    """What the fit's log-likelihood loses when a and b are integrated out, by Laplace's method.
 
-    That is the sum of each attempt's log-likelihood when it is predicted from those before it
-    (Dawid, 1984). Folds predict from point estimates, whose noise a floor softens even when nobody
-    guesses.
+    What is left is the sum of each attempt's log-likelihood when it is predicted from those before
+    it (Dawid, 1984). Folds predict from point estimates, whose noise a floor softens even when
+    nobody guesses.
     """
     fitted, prior = screened.fit.parameters, screened.fit.prior or evidence.prior
     misfit = ((fitted.b - prior.b) / prior.b_sd) ** 2
     misfit += (np.log(fitted.a / prior.a) / prior.log_a_sd) ** 2
     on_b, on_a = precisions(screened, leave_out(screened), prior)
-    penalty = (misfit + np.log(on_b * on_a)).sum() / 2
-    return float(explain(screened)[0].sum() - penalty)
+    return float((misfit + np.log(on_b * on_a)).sum() / 2)
