@@ -28,10 +28,12 @@ def test_a_bank_whose_first_class_set_its_scale_keeps_it(length):
     standard = Cohorts(np.zeros(60, int), np.ones(1, bool))
     bank.live, bank.n_seen = calibrate(weak, prior=bank.prior, cohorts=standard).parameters, 1
     assert bank.live.b.mean() > 0.3
-    before = mean_score(bank, weak)
-    bank.add(bank.forms(300))
+    bank.add(later := bank.forms(300))
+    before = np.array([mean_score(bank, one) for one in (weak, later)])
     assert bank.recalibrate().passed
-    assert mean_score(bank, weak) == approx(before, abs=0.02)
+    moves = [mean_score(bank, one) for one in (weak, later)] - before
+    assert np.average(moves, weights=[60, 300 / 2]) == approx(0, abs=0.02)
+    assert np.abs(moves).max() < 0.05
 
 
 def test_a_bank_keeps_its_unit():

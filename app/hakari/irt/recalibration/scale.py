@@ -60,9 +60,14 @@ def line_to_bank(evidence: Evidence, sample: Sample, honest: Floats, fitted: Par
     busiest = np.argsort(-answers, kind="stable")[:_MOST_ITEMS]
     if len(known := busiest[answers[busiest] >= _ANSWERS_FOR_UNIT]) >= FEWEST_COMMON:
         line = find_line(live[known], fitted[known], Criterion("haebara", "normal"))
-    seen &= seen.cumsum() % -(-np.count_nonzero(seen) // _MOST_ATTEMPTS) == 0
-    reference = _answers_to(sample.keep(seen).responses, learnt)
-    return _keeping_mean_score(line, reference, honest[seen], live, fitted)
+    # Better values widen the gaps between classes. New attempts count too, so that the classes
+    # share that move, and the earliest count most, since their results meet the most later sets.
+    some = np.arange(len(seen)) % -(-len(seen) // _MOST_ATTEMPTS) == 0
+    reference, weight = (
+        _answers_to(sample.keep(some).responses, learnt),
+        honest / (1 + sample.cohort),
+    )
+    return _keeping_mean_score(line, reference, weight[some], live, fitted)
 
 
 def onto_bank(line: Line, fitted: Parameters, answered: Bools, *, shared_slope: bool) -> Parameters:
