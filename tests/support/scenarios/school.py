@@ -166,7 +166,8 @@ def weekly(new_school):
     test_id = school.set_test(class_id=pupils.id, length=15)
     forecast, sixth = school.forecast(test_id).rmse, school.sit(test_id, pupils.pupils)
     real = rmse(sixth.column("theta"), sixth.truth)
-    return {"forecast off": forecast / real - 1, "forecast": forecast, "real": real}
+    figures = {"forecast off": forecast / real - 1, "forecast": forecast}
+    return figures | _ranges([sixth], list(school.questions.values()))
 
 
 def precise(new_school, size=1000):
