@@ -11,10 +11,11 @@ from unittest.mock import patch
 
 import numpy as np
 from scipy.special import expit, ndtri
+from sqlalchemy import exists, select
 
 from hakari.config import Settings
 from hakari.formats.questions.types import ItemOptions
-from hakari.models import Bank, BankItem, Flag, Test
+from hakari.models import Bank, BankItem, Flag, Job, Test
 from hakari.questions.item import Reply
 from hakari.server import worker
 from hakari.services.accounts import tokens
@@ -222,7 +223,8 @@ class School:
         self.now += timedelta(days=1)
         worker.queue_due(self.database, _RUN_AFTER, self.now)
         while worker.run_next(self.database):
-            pass
+            with self.database.reading() as session:
+                assert not session.scalar(select(exists().where(Job.status == "failed")))
         return sitting
 
     def _attempt(self, connection, test_id, pupil):

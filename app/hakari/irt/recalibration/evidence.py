@@ -12,6 +12,8 @@ from hakari.messages import Message
 # The attempts that the gate needs.
 USEFUL_SIZE = 20
 _MERGED_SIZE = 50
+# Smaller bands would have their means and SDs fitted to noise.
+_BAND_SIZE, _MOST_BANDS = 15, 4
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,9 @@ class Evidence:
     by a random guess), the prior that it came with, whether that was measured, and the live
     parameters. topic is any integer, the same for the items of one topic.
 
-    For each person, earliest first: cohort, numbered from 0 in order of time. For each cohort:
-    group (any integer, the same for one test's cohorts) and whether the live set has seen it.
+    For each person, earliest first: cohort, numbered from 0 in order of time, and earlier_theta,
+    their mean θ at earlier tests or NaN. For each cohort: group (any integer, the same for one
+    test's cohorts) and whether the live set has seen it.
     outdated says that marks which it was fitted to have since been changed or removed.
     """
 
@@ -55,15 +58,20 @@ class Evidence:
     seen: Bools
     outdated: bool = False
     topic: Ints | None = None
+    earlier_theta: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Some of the evidence's examinees, renumbered, with their answers in order of person."""
+    """Some of the evidence's examinees, renumbered, with their answers in order of person.
+
+    original holds each one's number in the evidence.
+    """
 
     responses: Responses
     chosen: Ints
     cohort: Ints
+    original: Ints
 
     @classmethod
     def of(cls, evidence: Evidence) -> "Sample":
@@ -77,7 +85,7 @@ class Sample:
         ordered = Responses(
             given.person[order], given.item[order], marks, given.n_persons, given.n_items
         )
-        whole = cls(ordered, chosen[order], cohort)
+        whole = cls(ordered, chosen[order], cohort, np.arange(given.n_persons))
         return whole.keep(whole.lengths > 0)
 
     @property
@@ -105,7 +113,7 @@ class Sample:
             int(np.count_nonzero(persons)),
             old.n_items,
         )
-        return Sample(responses, self.chosen[kept], self.cohort[persons])
+        return Sample(responses, self.chosen[kept], self.cohort[persons], self.original[persons])
 
 
 def arrange_cohorts(evidence: Evidence, sample: Sample) -> Cohorts:
@@ -122,6 +130,28 @@ def arrange_cohorts(evidence: Evidence, sample: Sample) -> Cohorts:
         merged[cohort] = latest[group]
         merged_sizes[merged[cohort]] += sizes[cohort]
     return Cohorts(merged[sample.cohort], np.zeros(len(merged_sizes), bool))
+
+
+def split_returning(evidence: Evidence, sample: Sample, cohorts: Cohorts) -> Cohorts:
+    """The cohorts, with those who took earlier tests put in bands by their θ there.
+
+    They are not asked the same items again, so an able examinee, who has used up the hard ones,
+    gets easy ones. Taken for an average examinee, they would make those look easier still.
+    """
+    if evidence.earlier_theta is None:
+        return cohorts
+    earlier = evidence.earlier_theta[sample.original]
+    returning = np.flatnonzero(~np.isnan(earlier))
+    returning = returning[np.lexsort([earlier[returning], cohorts.of_person[returning]])]
+    own = cohorts.of_person[returning]
+    size, rank = np.bincount(own)[own], np.arange(len(own)) - own.searchsorted(own)
+    band = np.zeros(len(earlier), int)
+    band[returning] = rank * np.minimum(size // _BAND_SIZE, _MOST_BANDS) // size
+    if not band.any():
+        return cohorts
+    band[returning] += size >= 2 * _BAND_SIZE  # newcomers get a band of their own
+    found, of_person = np.unique(cohorts.of_person * (_MOST_BANDS + 1) + band, return_inverse=True)
+    return Cohorts(of_person, np.zeros(len(found), bool))
 
 
 def sums(labels: Ints, values: Floats | Ints | Bools, size: int) -> Floats:

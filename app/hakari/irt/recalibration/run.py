@@ -11,7 +11,7 @@ from hakari.irt.equating import Line
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.models.logistic import Parameters
-from hakari.irt.recalibration.evidence import USEFUL_SIZE, Evidence, Sample, sums
+from hakari.irt.recalibration.evidence import USEFUL_SIZE, Evidence, Sample, split_returning, sums
 from hakari.irt.recalibration.flags import Flag, find_flags
 from hakari.irt.recalibration.floors import screen_with_floors, without_floors
 from hakari.irt.recalibration.gate import Scores, judge, judge_against_priors
@@ -121,8 +121,11 @@ def recalibrate(
     if screened is None:
         return _nothing_to_fit(evidence, everyone)
     report(0.4)
-    sample, cohorts, guessing = screened.sample, screened.cohorts, screened.guessing
-    final = screened.fit if method == marginal else fit(sample, cohorts, guessing, method)
+    sample, guessing, final = screened.sample, screened.guessing, screened.fit
+    # Not before the screening, which would take a weak and narrow band for clickers.
+    cohorts = split_returning(evidence, sample, screened.cohorts)
+    if method != marginal or cohorts is not screened.cohorts:
+        final = fit(sample, cohorts, guessing, method)
     report(0.5)
 
     def refit(persons: Bools) -> Parameters:

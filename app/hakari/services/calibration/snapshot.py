@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
 from hakari.irt.data import Responses
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.irt.recalibration.floors import guess_for_skips
-from hakari.models import Bank, BankItem, Cohort, ParameterSet, Revision
+from hakari.models import Attempt, Bank, BankItem, Cohort, ParameterSet, Revision, Test
 from hakari.questions.content import Json
 from hakari.questions.item import Content
 from hakari.services.banks.answers import Answers, Sieve, count_once, read_steps
@@ -70,6 +70,11 @@ class _Stored:
             earlier.where(BankItem.bank_id == bank_id, still_count)
         ).all()
         self.sieve = Sieve(session, bank_id)
+        so_far = func.avg(Attempt.theta).over(
+            partition_by=Attempt.examinee_id, order_by=Attempt.pk, rows=(None, -1)
+        )
+        on_a_roster = select(Attempt.pk, so_far).join(Test).where(Attempt.examinee_id.is_not(None))
+        self.earlier_theta = dict(session.execute(on_a_roster.where(Test.bank_id == bank_id)).all())
 
 
 def _snapshot_of(database: Database, stored: _Stored, answers: Answers) -> Snapshot:
@@ -80,7 +85,7 @@ def _snapshot_of(database: Database, stored: _Stored, answers: Answers) -> Snaps
     chosen, listed, named = list_answers(answers, contents, texts)
     live = [stored.entries[item.pk] for item in items]
     item = np.searchsorted([item.pk for item in items], answers.item_pk).astype(np.int32)
-    _, first, person = np.unique(answers.person, return_index=True, return_inverse=True)
+    pks, first, person = np.unique(answers.person, return_index=True, return_inverse=True)
     marks = answers.marks.astype(np.int8)
     evidence = Evidence(
         responses=Responses(person.astype(np.int32), item, marks, len(first), len(items)),
@@ -95,6 +100,7 @@ def _snapshot_of(database: Database, stored: _Stored, answers: Answers) -> Snaps
         seen=np.arange(len(sources)) < live_set.last_cohort,
         outdated=live_set.last_cohort > 0 and live_set.marks_version != bank.marks_version,
         topic=np.unique([item.topic for item in items], return_inverse=True)[1],
+        earlier_theta=np.array([stored.earlier_theta.get(pk) for pk in pks.tolist()], float),
     )
     credit = evidence.chance * ~evidence.measured
     guessed = guess_for_skips(evidence.responses, answers.skipped > 0, credit)
