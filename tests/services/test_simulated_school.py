@@ -23,5 +23,5 @@ def test_a_class_calibrates_a_new_bank_with_no_request(school):
     sitting = school.give(school.enrol(school.pupils(30, mean=1.0)), length=10)
     rescored = school.results(sitting.test_id, rescore=True)
     assert rescored[0].live_parameter_set > sitting.results[0].parameter_set
-    # The class came first, and still is not taken for an average one.
-    assert sum(row.live_theta for row in rescored) / 30 == pytest.approx(1.0, abs=0.4)
+    # The class came first, and still is not taken for an average one. Short tests shrink its 1.
+    assert 0.3 < sum(row.live_theta for row in rescored) / 30 < 1.2
