@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 from sqlalchemy import (
-    ARRAY,
     JSON,
     BindParameter,
     Connection,
@@ -19,7 +18,7 @@ from sqlalchemy import (
     Insert,
     PoolProxiedConnection,
     Select,
-    Text,
+    Subquery,
     Update,
     bindparam,
     func,
@@ -28,7 +27,7 @@ from sqlalchemy import (
     true,
 )
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.sql.visitors import replacement_traverse
+from sqlalchemy.sql.visitors import iterate, replacement_traverse
 from sqlalchemy.types import TypeEngine
 
 Statement = Select[*tuple[Any, ...]] | Insert | Update
@@ -92,13 +91,13 @@ class Compiled:
         self._types = [column.type.dialect_impl(dialect) for column in statement.exported_columns]
         self._readers: list[tuple[int, Callable[[Any], Any]]] | None = None
 
-    def bound(self, values: dict[str, Any]) -> dict[str, Any]:
+    def bound(self, values: dict[str, Any]) -> Any:
         """The values as the driver takes them."""
         values = values | self._constants
         for name, write in self._writers:
             if (value := values[name]) is not None:
                 values[name] = write(value)
-        return values
+        return [*map(values.__getitem__, self._order)] if self._order else values
 
     def run_many(self, connection: Connection, columns: dict[str, Sequence[Any]]) -> None:
         written = columns | {name: map(write, columns[name]) for name, write in self._writers}
@@ -109,9 +108,7 @@ class Compiled:
             connection.exec_driver_sql(self.sql, rows)
 
     def run(self, connection: Connection, values: dict[str, Any]) -> Rows:
-        values = self.bound(values)
-        ordered = [*map(values.__getitem__, self._order)] if self._order else values
-        cursor, found = run_sql(connection, self.sql, ordered, fetch=bool(self._types))
+        cursor, found = run_sql(connection, self.sql, self.bound(values), fetch=bool(self._types))
         if not found:
             return []
         if self._readers is None:  # they depend on the types that the database reports
@@ -170,30 +167,35 @@ class Prepared:
 
 
 class Lookup:
-    """A SELECT by a key. On PostgreSQL, one round trip reads it for all the requests of a batch.
+    """A SELECT by a key, which one statement reads for all the requests of a batch.
 
     Unless it is cached, each key's rows are handed out once. A second request with that key asks
-    the database, and so sees what the first has changed. SQLite has no round trips to save.
+    the database, and so sees what the first has changed.
     """
 
     def __init__(
         self, query: Select[*tuple[Any, ...]], key: str = "id", *, cached: bool = False
     ) -> None:
-        array = func.unnest(bindparam("keys", type_=ARRAY(Text)))
-        keys = array.table_valued("key").render_derived("wanted")
+        self._key, self._cached, self._one = key, cached, Prepared(query, cached=cached)
+        # As text, or a subquery would get a FROM of its own with all the keys.
+        wanted: Any = literal_column("wanted.value")
 
         def from_keys(element: Any, **_: Any) -> Any:
-            """As text, or a subquery would get a FROM of its own with all the keys."""
-            is_key = isinstance(element, BindParameter) and element.key == key
-            return literal_column("wanted.key") if is_key else None
+            return wanted if isinstance(element, BindParameter) and element.key == key else None
 
         by_key: Any = replacement_traverse(query, {}, from_keys)
+        keys = bindparam("keys", type_=JSON(none_as_null=True))
+        listed = func.json_array_elements_text(keys).table_valued("value").render_derived("wanted")
         each = by_key.offset(0).lateral()  # OFFSET keeps the planner to one index scan a key
-        self._key, self._cached, self._one = key, cached, Prepared(query, cached=cached)
-        self._all = Prepared(select(each, keys.c.key).join_from(keys, each, true()))
+        self._all = {"postgresql": Prepared(select(each, wanted).join_from(listed, each, true()))}
+        # SQLite has no LATERAL, and with other values to go by it may choose a worse index.
+        parts = [one for one in iterate(query) if isinstance(one, BindParameter | Subquery)]
+        if len(parts) == 1:
+            listed = func.json_each(keys).table_valued("value", name="wanted")
+            self._all["sqlite"] = Prepared(by_key.add_columns(listed.c.value))
 
     def run(self, connection: Connection, /, **values: Any) -> Rows:
-        if connection.dialect.name == "postgresql" and (batch := connection.info.get("batch")):
+        if (batch := connection.info.get("batch")) and connection.dialect.name in self._all:
             found = self._read_ahead(connection, batch, values)
             if (key := values[self._key]) in found:
                 return found[key] if self._cached else found.pop(key)
@@ -208,7 +210,9 @@ class Lookup:
         is_own = batch.running_keys.get(self._key) == values[self._key]
         if read not in batch.rows and is_own and len(keys) > 1:
             found = batch.rows[read] = {key: [] for key in keys}
-            for row in self._all.run(connection, keys=list(found), **others):
+            for row in self._all[connection.dialect.name].run(
+                connection, keys=list(found), **others
+            ):
                 found[row.pop()].append(row)
         return batch.rows.get(read, {})
 
@@ -221,7 +225,7 @@ class BatchCache:
         for keys in requests_keys:
             for name, key in keys.items():
                 self.keys[name].append(key)
-        self.unsent: dict[str, list[dict[str, Any]]] = {}  # the values of each statement
+        self.unsent: dict[str, list[Any]] = {}  # the values of each statement
         self.running_keys: dict[str, str] = {}
         self.rows: dict[object, dict[object, Rows]] = {}
 
@@ -232,26 +236,27 @@ class Call(NamedTuple):
 
 
 def run_together(connection: Connection, changes: Sequence[Call]) -> None:
-    """Changes to different rows, in no set order. On PostgreSQL they take one round trip.
+    """Changes to different rows, in no set order. On PostgreSQL they are one statement.
 
-    In a batch they wait for its next statement, and share that trip with other requests' changes.
+    In a batch they wait for its next statement, and are sent with other requests' changes.
     Requests may then change places, so each must have locked what its rows belong to.
     """
-    if connection.dialect.name == "sqlite" or len(changes) < 2:
-        for statement, values in changes:
-            statement.compiled_for(connection, values).run(connection, values)
-        return
-    parts: list[str] = []
-    merged: dict[str, Any] = {}
-    for place, (statement, values) in enumerate(changes):
+    parts = []
+    for statement, values in changes:
         compiled = statement.compiled_for(connection, values)
-        parts.append(compiled.sql)
-        merged |= {f"{place}_{name}": value for name, value in compiled.bound(values).items()}
-    if batch := connection.info.get("batch"):
-        connection.info["may_have_written"] = True
-        batch.unsent.setdefault(_as_one(*parts), []).append(merged)
-    else:
-        run_sql(connection, _as_one(*parts), merged)
+        parts.append((compiled.sql, compiled.bound(values)))
+    if connection.dialect.name == "postgresql" and len(parts) > 1:
+        merged = {
+            f"{n}_{name}": one for n, (_, own) in enumerate(parts) for name, one in own.items()
+        }
+        parts = [(_as_one(*(sql for sql, _ in parts)), merged)]
+    info = connection.info
+    for sql, bound in parts:
+        if batch := info.get("batch"):
+            info["may_have_written"] = True
+            batch.unsent.setdefault(sql, []).append(bound)
+        else:
+            run_sql(connection, sql, bound)
 
 
 @cache
