@@ -201,6 +201,7 @@ def test_settings_that_cannot_be_met_are_refused_when_saved(teacher):
         ("topic_shares", {"topics": ["x"], "topic_shares": {"y": 0.4}}),
         ("link_count", {"link_count": -1}),
         ("pass_theta", {"pass_theta": 60}),
+        ("pass_score", {"pass_score": 0}),
         ("confidence", {"pass_theta": 0, "confidence": 1}),
         ("confidence", {"pass_theta": 0, "confidence": 0.5}),
     ]:

@@ -131,12 +131,14 @@ def _check_ranges(rules: Rules) -> None:
         raise field_error(
             "exposure_limit", Message("The exposure limit must be above 0% and at most 100%.")
         )
-    if rules.pass_theta is not None and not abs(rules.pass_theta) <= _FARTHEST_PASS_THETA:
-        raise field_error(
-            "pass_theta", Message("Nearly everyone would be on one side of this pass mark.")
-        )
+    check_pass_mark(rules.pass_theta, "pass_theta")
     if rules.confidence is not None and not 0.5 < rules.confidence < 1:
         raise field_error("confidence", Message("The confidence must be above 50% and below 100%."))
+
+
+def check_pass_mark(pass_theta: float | None, field: str) -> None:
+    if pass_theta is not None and not abs(pass_theta) <= _FARTHEST_PASS_THETA:
+        raise field_error(field, Message("Nearly everyone would be on one side of this pass mark."))
 
 
 def _check_topics(rules: Rules, topics: Sequence[int], usable: int) -> None:

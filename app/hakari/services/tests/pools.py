@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from hakari.errors import field_error
 from hakari.irt.adaptive.pool import Pool
-from hakari.irt.adaptive.rules import Rules, check_rules
+from hakari.irt.adaptive.rules import Rules, check_pass_mark, check_rules
 from hakari.irt.curve import ScoreCurve
 from hakari.irt.data import Bools, Ints
 from hakari.messages import Message
@@ -79,6 +79,8 @@ class BankPool:
             if code not in self.index_of_code:
                 raise field_error("form", Message('The bank has no question "{code}".', code=code))
         rules = self.rules(settings)
+        if settings.pass_score is not None:
+            check_pass_mark(rules.pass_theta, "pass_score")
         check_rules(self.pool, rules, self.available)
         return rules
 
