@@ -118,7 +118,7 @@ def _parse(texts: Iterable[str | None]) -> Ints:
     )
 
 
-class Sieve:
+class AnswerFilter:
     """Decides which answers count. It reads all that it needs first, and then holds no session."""
 
     def __init__(self, session: Session, bank_id: str) -> None:
@@ -135,7 +135,7 @@ class Sieve:
         self._first_of = {pk: first for pk, first in session.execute(on_a_roster) if pk != first}
         self._imported = list(_from_imports(session, bank_id))
 
-    def sift(self, steps: Ints) -> Answers:
+    def apply(self, steps: Ints) -> Answers:
         """Steps and imported answers. Those to revisions before counts_from are left out."""
         steps = steps[:, steps[2] >= self._counts_from[np.searchsorted(self._item_pks, steps[1])]]
         if self._first_of:
@@ -173,7 +173,9 @@ def count_once(answers: Answers) -> Answers:
 
 def load_answers(session: Session, bank_id: str, about: int | None = None) -> Answers:
     """All in one session."""
-    return Sieve(session, bank_id).sift(read_steps(lambda: nullcontext(session), bank_id, about))
+    return AnswerFilter(session, bank_id).apply(
+        read_steps(lambda: nullcontext(session), bank_id, about)
+    )
 
 
 def imports_in_order(session: Session, bank_id: str) -> list[ResponseImport]:

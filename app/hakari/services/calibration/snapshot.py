@@ -14,7 +14,7 @@ from hakari.irt.recalibration.floors import guess_for_skips
 from hakari.models import Attempt, Bank, BankItem, Cohort, ParameterSet, Revision, Test
 from hakari.questions.content import Json
 from hakari.questions.item import Content
-from hakari.services.banks.answers import Answers, Sieve, count_once, read_steps
+from hakari.services.banks.answers import AnswerFilter, Answers, count_once, read_steps
 from hakari.services.banks.parameter_sets import Entry, parameters_of, prior_of, read_entries
 from hakari.services.calibration.given_answers import list_answers, read_open_answers
 from hakari.services.items.reading import with_content
@@ -48,7 +48,7 @@ def take_snapshot(database: Database, bank_id: str) -> Snapshot:
         with database.reading() as session:
             stored = _Stored(session, bank_id)
         if stored.bank.marks_version == marks_version:
-            return _snapshot_of(database, stored, stored.sieve.sift(steps))
+            return _snapshot_of(database, stored, stored.answer_filter.apply(steps))
 
 
 class _Stored:
@@ -69,7 +69,7 @@ class _Stored:
         self.earlier = session.execute(
             earlier.where(BankItem.bank_id == bank_id, still_count)
         ).all()
-        self.sieve = Sieve(session, bank_id)
+        self.answer_filter = AnswerFilter(session, bank_id)
         so_far = func.avg(Attempt.theta).over(
             partition_by=Attempt.examinee_id, order_by=Attempt.pk, rows=(None, -1)
         )
