@@ -74,7 +74,7 @@ def many_items():
     job = partial(calibrate, responses, prior=prior)
     timed("100,000 adaptive attempts of 20 answers on 5,000 items", job, runs=1)
     timed("  on one thread", partial(job, method=Method(threads=1)), runs=1)
-    timed("  standard errors", partial(standard_errors, responses, job(), prior), runs=1)
+    timed("  standard errors", partial(standard_errors, responses, job()), runs=1)
 
 
 def calibration():
