@@ -26,8 +26,8 @@ from hakari.cli import main
 from hakari.services.calibration import workflow
 
 real = workflow.recalibrate
-workflow.recalibrate = lambda evidence, *, method, progress: (
-    time.sleep(120) if method.model == "1pl" else real(evidence, method=method, progress=progress)
+workflow.recalibrate = lambda evidence, *, method, **rest: (
+    time.sleep(120) if method.model == "1pl" else real(evidence, method=method, **rest)
 )
 main()
 """

@@ -142,7 +142,8 @@ def test_every_page_meets_wcag_and_fits_a_phone(site, tour, loaded_templates, mo
     assert not faults, "\n".join(faults)
     # A new page needs a stop in tests/support/tour.py.
     assert unvisited_routes(site, paths) == NOT_PAGES
-    assert set(PackageLoader("hakari.web", "").list_templates()) == loaded_templates
+    files = PackageLoader("hakari.web", "").list_templates()
+    assert {name for name in files if name.endswith(".html")} == loaded_templates
 
 
 def test_the_check_finds_what_it_looks_for(page):

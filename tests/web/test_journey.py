@@ -188,18 +188,20 @@ def test_from_an_empty_install_to_an_export(new_device, complaints, tmp_path):
         expect(row_of(teacher, "Student 01")).to_contain_text("Corrected")
         excel = download(teacher, "Export to Excel", tmp_path)
         text = download(teacher, "Export as CSV", tmp_path).read_text("utf-8-sig")
-        rows = list(csv.DictReader(text.splitlines()))
-        for name, row in zip(KNOWS, rows, strict=True):
-            shown = f"{float(row['theta']):.2f}".replace("-", "−")
-            expect(row_of(teacher, name)).to_contain_text(shown)
+        rows = {row["Examinee"]: row for row in csv.DictReader(text.splitlines())}
+        absentee = rows.pop("Student 04")
+        sat = [rows.pop(name) for name in ("Student 01", "'=1+1", "<b>Student 03</b>")]
+        for name, row in zip(KNOWS, sat, strict=True):
+            likely = f"{row['Likely from']} to {row['Likely up to']}"
+            expect(row_of(teacher, name)).to_contain_text(row["Score"])
+            expect(row_of(teacher, name)).to_contain_text(likely)
 
-    assert [(row["examinee"], row["correct"], row["corrected"].lower()) for row in rows] == [
-        ("Student 01", "6", "true"),
-        ("'=1+1", "3", "true"),
-        ("<b>Student 03</b>", "1", "false"),
-    ]
-    assert float(rows[0]["theta"]) > float(rows[1]["theta"]) > float(rows[2]["theta"])
+    assert (rows, absentee["Status"]) == ({}, "Not taken")
+    marks = [(row["Right answers"], row["Corrected"]) for row in sat]
+    assert marks == [("6", "Yes"), ("3", "Yes"), ("1", "")]
+    assert float(sat[0]["Score"]) > float(sat[1]["Score"]) > float(sat[2]["Score"])
     sheet = CalamineWorkbook.from_path(excel).get_sheet_by_index(0, load_merged_cells=False)
     columns = {heading: cells for heading, *cells in zip(*sheet.to_python(), strict=True)}
-    assert (columns["examinee"], columns["correct"]) == (list(KNOWS), [6, 3, 1])
+    right = dict(zip(columns["Examinee"], columns["Right answers"], strict=True))
+    assert [right[name] for name in KNOWS] == [6, 3, 1]
     assert complaints == []

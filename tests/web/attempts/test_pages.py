@@ -33,7 +33,7 @@ def test_the_demo_runs_to_its_result_with_a_reload_and_a_back(server, page):
         assert page.locator("main").inner_html() == shown
         answer_anyhow(page)
     expect(page.locator("h1")).to_have_text("Your result")
-    expect(page.get_by_text("Likely range (95%)")).to_be_visible()
+    expect(page.get_by_role("term").filter(has_text="Likely range")).to_be_visible()
     expect(page.locator("article .explanation")).to_have_count(5)
     assert page.locator("math").count() > 0
     assert all(address.startswith(server.url) for address in addresses)

@@ -298,7 +298,7 @@ def test_the_command_reads_parameters_and_names_a_gap(hakari, tmp_path):
         ("--items 4", "more questions (5)"),
         ("--items 300 --length 101", "up to 100"),
         ("--topic-share x", "algebra=0.4"),
-        ("--cuts 1,0", "higher θ"),
+        ("--cuts 1,0", "must begin higher"),
         ("--target-se nan", "Enter a number"),
         ("missing.csv", "Cannot read"),
     ],
