@@ -66,7 +66,8 @@ def wrong_key_in_attempts(seed, banks=3, starts=STARTS, kind=SimulatedBank):
                 takers = evidence.responses.person[evidence.responses.item == item]
                 if len(takers) >= 60:
                     so_far = Sample.of(evidence).keep(np.arange(1500) <= takers[59])
-                    outcome = recalibrate(replace(evidence, **vars(so_far)))
+                    kept = {key: getattr(so_far, key) for key in ("responses", "chosen", "cohort")}
+                    outcome = recalibrate(replace(evidence, **kept))
                     caught.append(is_flagged(outcome, item, "wrong_key", 0))
     return figures
 
