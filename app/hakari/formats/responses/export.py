@@ -25,7 +25,7 @@ def write_responses(
     if not sparse and _wide_reads_back(persons, items):
         marks = np.full((len(persons), len(items)), -1, np.int8)
         marks[responses.person, responses.item] = responses.marks
-        cells = np.array([0, 1, None])
+        cells = np.array([*range(marks.max(initial=1) + 1), None])
         wide = ([person, *cells[row].tolist()] for person, row in zip(persons, marks, strict=True))
         return write_table(format, "responses", ["person", *items], wide)
     order = np.argsort(responses.person, kind="stable")

@@ -33,17 +33,20 @@ _ANSWER = (
 )
 
 
-def find_long(table: Table, given: Layout, options: ResponseOptions) -> Parts | None:
+def find_long(
+    table: Table, given: Layout, options: ResponseOptions, max_marks: int
+) -> Parts | None:
     """None if the file is not long."""
     at = {role: column for column, role in given.columns.items() if column < table.width}
     header = next((index for index, row in enumerate(table.top) if _is_header(row)), None)
     if not (is_known := header is not None):
         if "question" not in at and table.width != 3:
             return None
-        marked = [to_mark(row[at.get("marks", -1)]) is not None for row in table.top]
+        marked = [to_mark(row[at.get("marks", -1)], max_marks) is not None for row in table.top]
         header = marked.index(True) - 1 if any(marked) and not marked[0] else None
     header = given.header_in(table, header)
-    parts = Parts(options, header, np.arange(len(table)) > (-1 if header is None else header))
+    people = np.arange(len(table)) > (-1 if header is None else header)
+    parts = Parts(options, header, people, max_marks)
     headings = [""] * table.width if header is None else table.headings(header)
     if header is not None:
         table.drop_header_copies(header, parts.people)
@@ -92,7 +95,7 @@ def _by_content(table: Table, parts: Parts) -> Column | None:
         2 * answer.marks <= answer.size
         or question.role
         or any(len(np.unique(table.column(one)[parts.people])) == count for one in (0, 1))
-        or any(one.marks == one.size for one in (person, question))
+        or any(one.is_binary for one in (person, question))
         # Under headings like Q1, Q2 and Q3 they are chosen options, or marks with a typing error.
         or question.pattern
         or question.labels == question.size == person.labels

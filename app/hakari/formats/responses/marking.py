@@ -1,7 +1,9 @@
 """Turns the cells of a response file into marks. Each distinct cell of an item is judged once."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -24,7 +26,7 @@ from hakari.formats.tables.answers import (
     to_points,
     whole_numbers,
 )
-from hakari.formats.tables.cells import DateCell, ErrorCell, brief, plain, to_number
+from hakari.formats.tables.cells import DateCell, ErrorCell, brief, fold, plain, to_number, words
 from hakari.formats.tables.layout import OptionAdvice
 from hakari.formats.tables.reading import Table, some_of
 from hakari.irt.data import Ints
@@ -37,6 +39,11 @@ _REFUSED = -3
 _OMISSION_CODES = {8, 9, 98, 99, 999}
 _MOST_CODES = 3
 _MOST_LISTED = 10
+_OPTION_HEADINGS = words("chosen, choice, option, selected, 選択")
+# A platform rounds its points, as in 0.33 of 1 for one mark of three.
+_ROUNDING = 0.011
+# With this many answers and none above 1, a column of several marks was probably right or wrong.
+_MANY_ANSWERS = 10
 _TRUTH = {"t": 1, "f": 0}
 
 
@@ -47,7 +54,7 @@ class Verdict(NamedTuple):
 
 
 def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints, Written | None]:
-    """Each cell's mark (1, 0, or below 0 for none), its option's index or −1, and its answer."""
+    """Each cell's marks (below 0 for none), its option's index or −1, and its answer."""
     n_texts = len(table.texts)
     pairs, inverse, counts = np.unique(
         cells.item.astype(np.int64) * n_texts + cells.value,
@@ -77,7 +84,7 @@ def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints, Wr
             )
             problems.append(OptionAdvice("missing", advice))
         raise InvalidError(why, problems=problems)
-    if marker.uses_key_row and not (mark == 1).any():
+    if marker.uses_key_row and not (mark > 0).any():
         raise InvalidError("No answer matches the key's row. Write the key as the answers are.")
     if mark.max(initial=-1) < 0:
         raise InvalidError("The file holds no answers.")
@@ -86,11 +93,35 @@ def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints, Wr
         remarks[verdict.remark][cells.items[item].code] += count
     chosen = np.array([verdict.chosen for verdict in verdicts], np.int16)[inverse]
     parts.notes += _notes(remarks)
+    if parts.max_marks > 1:
+        parts.notes += _apply_range(cells, mark)
     if not marker.uses_key_row:
         return mark, chosen, None
     answers, places = _sort_answers(cells, distinct, verdicts, counts)
     are_options = all(is_label(item.key) for item in cells.items if item.key)
     return mark, chosen, Written(answers, places[inverse], are_options)
+
+
+def _apply_range(cells: Cells, mark: Ints) -> list[Message]:
+    """With no bank, marks count from the lowest, in place. A bank's are checked for their range."""
+    given = mark >= 0
+    if not any(item.bank_key for item in cells.items):
+        if not (lowest := int(mark[given].min())) or mark.max() == 1:
+            return []
+        mark[given] -= lowest
+        return [Message("Marks count from {lowest}, the lowest in the file.", lowest=lowest)]
+    answers, above = (np.bincount(cells.item, some, len(cells.items)) for some in (given, mark > 1))
+    codes = [
+        item.code
+        for item, count, higher in zip(cells.items, answers, above, strict=True)
+        if item.bank_key and item.bank_key.max_marks > 1 and count >= _MANY_ANSWERS and not higher
+    ]
+    note = Message(
+        "These questions have several marks, but no answer has more than 1: {codes}. A 1 was read "
+        "as one mark, not as fully right.",
+        codes=some_of(codes),
+    )
+    return [note] if codes else []
 
 
 def _sort_answers(
@@ -131,6 +162,10 @@ def _notes(remarks: dict[str, Counter[str]]) -> list[Message]:
             "wrong: {count} (in {codes}).",
             **about("partial"),
         ),
+        "rounded": Message(
+            "Scores between two whole marks, which were rounded down: {count} (in {codes}).",
+            **about("rounded"),
+        ),
         "ungraded": Message(
             "Answers that have no mark yet and were left out: {count} (in {codes}).",
             **about("ungraded"),
@@ -170,11 +205,34 @@ class _Marker:
         self._most_options = max((key.n_options for key in keys if key), default=0)
         self.uses_key_row = self._key_row_applies()
         self._numbered = bool(options.count_from) or self._numbers_are_options()
+        named = any(fold(one.heading) in _OPTION_HEADINGS for one in parts.having("marks"))
+        are_options = self.uses_key_row or self._numbered or named
+        highest = 1 if are_options or parts.max_marks == 1 else self._highest(parts.max_marks)
+        self._max_marks = [
+            key.max_marks if key else self._marks_in_points(index, parts.max_marks) or highest
+            for index, key in enumerate(keys)
+        ]
         if self.uses_key_row:
             parts.notes.append(Message("The answers were marked against the file's key row."))
         elif self._numbered:
             note = Message("Numbers were read as chosen options, from {base}.", base=self._base)
             parts.notes.append(note)
+
+    def _highest(self, limit: int) -> int:
+        """The file's highest mark. An 8 or a 9 far above the others is a code for no answer."""
+        marks = {self._to_mark(one, limit) or 1 for texts in self._answers for one in texts}
+        ordinary = max(marks - _OMISSION_CODES, default=1)
+        return max(marks) if ordinary + 1 in marks else ordinary
+
+    def _marks_in_points(self, index: int, limit: int) -> int | None:
+        """Of an item that is scored in points. Scores of 0, 2 and 4 are marks of 0, 1 and 2."""
+        if not (maximum := self._items[index].maximum):
+            return None
+        points = [maximum, *filter(None, map(to_points, self._answers[index]))]
+        if limit == 1 or any(one % 1 for one in points):
+            return 1
+        most = int(maximum) // math.gcd(*map(int, points))
+        return most if 1 < most <= limit else 1
 
     def _key_row_applies(self) -> bool:
         """If the keyed columns hold only marks, it applies only as a true-or-false key."""
@@ -191,6 +249,7 @@ class _Marker:
             for key, texts in zip(self._keys, self._answers, strict=True)
             if key and key.n_options
             for text in texts
+            if key.max_marks == 1 or to_number(text) is None  # or else it may be marks
             for number in whole_numbers(text) or ()
         }
         if numbers == {1, 2} and self._most_options > 2 and len(self._keys) > 4:
@@ -198,14 +257,16 @@ class _Marker:
         return 0 not in numbers and any(1 < number <= self._most_options for number in numbers)
 
     def judge(self, index: int, text: str) -> Verdict:
-        item, key = self._items[index], self._keys[index]
+        item, key, most = self._items[index], self._keys[index], self._max_marks[index]
         if self._is_absent(text):
             return Verdict(NO_ANSWER)
         if isinstance(text, DateCell | ErrorCell):
             why = Message('The cell holds a date or an error, "{text}". Type it again.', text=text)
             return Verdict(_REFUSED, remark=why)
         if item.maximum:
-            return self._judge_points(text, item.maximum)
+            return self._judge_points(text, item.maximum, most)
+        if most > 1:
+            return self._judge_several(index, text, most)
         if item.key and self.uses_key_row:
             return self._judge_by_key_row(text, item.key, key)
         if key and key.n_options and self._is_choice(index, text):
@@ -218,7 +279,28 @@ class _Marker:
             return Verdict(0, remark="partial")
         return Verdict(_REFUSED, remark=_not_a_mark(text, key))
 
-    def _judge_points(self, text: str, maximum: float) -> Verdict:
+    def _judge_several(self, index: int, text: str, most: int) -> Verdict:
+        key, written = self._keys[index], self._items[index].key
+        if key and key.n_options:
+            right = option_positions(written, self._base) if self.uses_key_row else []
+            if len(right) == most and set(right) != set(key.right):
+                verdict = self._judge_choice(text, replace(key, right=tuple(right)))
+                return verdict._replace(remark=verdict.remark or "disputed")
+            if len(right) == most or self._is_choice(index, text, most):
+                return self._judge_choice(text, key)
+        if (mark := self._to_mark(text, most)) is not None:
+            if to_number(text) is not None:
+                return Verdict(mark)
+            if all(to_number(one) is None for one in self._answers[index]):  # "right" and "wrong"
+                return Verdict(mark * most if key else mark)
+        why = Message(
+            '"{text}" is not a mark. Type a whole number from 0 to {most}, or nothing.',
+            text=brief(text),
+            most=most,
+        )
+        return Verdict(_REFUSED, remark=why)
+
+    def _judge_points(self, text: str, maximum: float, most: int) -> Verdict:
         points = to_points(text)
         if points is None and self._from_platform:
             return Verdict(_UNGRADED, remark="ungraded")
@@ -226,11 +308,17 @@ class _Marker:
             why = Message('"{text}" is no score up to {most}.', text=brief(text), most=maximum)
             return Verdict(_REFUSED, remark=why)
         right = points >= maximum or (to_number(text) is None and self._to_mark(text) == 1)
-        return Verdict(int(right), remark="partial" if points > 0 and not right else "")
+        if right or most == 1:
+            return Verdict(right * most, remark="partial" if points > 0 and not right else "")
+        share = max(points, 0) / maximum
+        mark = int((share + _ROUNDING) * most)
+        return Verdict(mark, remark="rounded" if share - mark / most > _ROUNDING else "")
 
-    def _is_choice(self, index: int, text: str) -> bool:
+    def _is_choice(self, index: int, text: str, most: int = 1) -> bool:
         if whole_numbers(text):
-            return self._numbered
+            # A file of chosen options may still give marks for an item with several.
+            are_marks = most > 1 and "0" in self._answers[index] and self._base
+            return self._numbered and not are_marks
         return not self._any_marks[index]
 
     def _judge_choice(self, text: str, key: ItemKey) -> Verdict:
@@ -242,6 +330,8 @@ class _Marker:
                 '"{text}" is none of the {count} options.', text=brief(text), count=key.n_options
             )
             return Verdict(_REFUSED, remark=why)
+        if key.max_marks > 1:
+            return Verdict(max(2 * len(picked.intersection(key.right)) - len(picked), 0))
         if key.multi or len(picked) > 1:
             return Verdict(int(key.multi and picked == set(key.right)))
         (position,) = picked

@@ -12,6 +12,7 @@ from hakari.formats.responses.long import find_long, long_cells
 from hakari.formats.responses.marking import NO_ANSWER, mark_cells
 from hakari.formats.responses.people import find_people, first_indices
 from hakari.formats.responses.types import (
+    MAX_MARKS,
     MAX_PROBLEMS,
     ROLES,
     Cells,
@@ -40,13 +41,21 @@ def read_responses(
     *,
     options: ResponseOptions = _NO_OPTIONS,
     keys: Mapping[str, ItemKey] | None = None,
+    several_marks: bool = False,
 ) -> ResponseFile:
-    """Read a response file. With a bank's `keys`, each item must be one of those codes."""
+    """Read a response file. With a bank's `keys`, each item must be one of those codes.
+
+    With no bank, `several_marks` allows marks above 1, which count from the lowest in the file.
+    """
     given = parse_layout(options.layout, ROLES)
     source = options.encoding, options.sheet
     table = read_table(data, name, *source, turned=given.turned, prefer=holds_answers, spaces=True)
     find_code = _code_finder(keys or {})
-    parts = find_long(table, given, options) or find_wide(table, given, options, find_code)
+    most = max((key.max_marks for key in (keys or {}).values()), default=1)
+    most = MAX_MARKS if several_marks else most
+    parts = find_long(table, given, options, most) or find_wide(
+        table, given, options, find_code, most
+    )
     roles = given.apply({one.index: one.role for one in parts.columns if one.role in ROLES}, table)
     for column in parts.columns:
         column.role = roles.get(column.index)
@@ -197,7 +206,8 @@ def _digest(persons: list[str], items: list[str], responses: Responses, chosen: 
     """Hashes chosen options where known, so that a corrected key leaves the digest the same."""
     digest = hashlib.sha256(json.dumps([sorted(persons), sorted(items)]).encode())
     cell = _ranks(persons)[responses.person] * len(items) + _ranks(items)[responses.item]
-    answer = np.where(chosen >= 0, chosen + 2, responses.marks)
+    marks = responses.marks.astype(np.int16)
+    answer = np.where(chosen >= 0, chosen + 2, np.where(marks > 1, marks << 8, marks))
     digest.update(np.sort(cell << 16 | answer).astype("<i8").tobytes())
     return digest.hexdigest()
 

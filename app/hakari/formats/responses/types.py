@@ -17,6 +17,7 @@ from hakari.irt.data import Bools, Ints, Responses
 from hakari.messages import Message
 
 MAX_ANSWERS = 20_000_000
+MAX_MARKS = 20  # of an item that no bank describes
 MAX_PROBLEMS = 1000  # listed, of however many there are
 _SAMPLE = 500  # a column is classified by this many of its commonest texts
 
@@ -53,12 +54,14 @@ class ResponseOptions:
 class ItemKey:
     """A bank's item: its number of options (0 if it has none) and the right ones, from 0.
 
-    With `multi` an answer must be all of the right options, and otherwise any one of them.
+    With `multi` an answer must be all of the right options, and otherwise any one of them. If it
+    has several marks too, an answer gets its right options less its wrong ones.
     """
 
     n_options: int = 0
     right: tuple[int, ...] = ()
     multi: bool = False
+    max_marks: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +118,10 @@ class Column:
         return 0 < len(self.cells) == self.size
 
     @property
+    def is_binary(self) -> bool:
+        return None not in map(to_mark, self.cells)
+
+    @property
     def pattern(self) -> str:
         """What Q1 and Q12 have in common."""
         return re.sub(r"\d+", "0", fold(self.heading)) if re.search(r"\d", self.heading) else ""
@@ -125,11 +132,13 @@ class Parts:
     """The parts found in a table: special rows, people's rows, and columns with their roles.
 
     `header`, `key` and `maximum` are indices of rows. `people` is a mask over the rows.
+    `max_marks` is the most that any item may have.
     """
 
     options: ResponseOptions
     header: int | None
     people: Bools
+    max_marks: int
     key: int | None = None
     maximum: int | None = None
     columns: list[Column] = field(default_factory=list)
@@ -159,7 +168,7 @@ class Parts:
                 text = table.texts[value]
                 if value not in kinds:
                     absent = is_no_answer(text) or plain(text) in missing
-                    kinds[value] = absent, to_mark(text) is not None, is_label(text)
+                    kinds[value] = absent, to_mark(text, self.max_marks) is not None, is_label(text)
                 absent, mark, label = kinds[value]
                 if not absent:
                     column.cells[text] += count

@@ -43,9 +43,13 @@ _TOTAL = re.compile(
 
 
 def find_wide(
-    table: Table, given: Layout, options: ResponseOptions, in_bank: Callable[[str], object]
+    table: Table,
+    given: Layout,
+    options: ResponseOptions,
+    in_bank: Callable[[str], object],
+    max_marks: int,
 ) -> Parts:
-    parts = _find_rows(table, given, options)
+    parts = _find_rows(table, given, options, max_marks)
     headings = [""] * table.width
     if parts.header is not None:
         row = table.top[parts.header]
@@ -89,7 +93,7 @@ def _has_questions_in_rows(first: Column, marked: list[Column]) -> bool:
         return 2 * sum(bool(_NUMBERED_QUESTION.fullmatch(fold(one))) for one in texts) > len(texts)
 
     heading = fold(first.heading)
-    if first.marks == first.size or heading == "id":
+    if first.is_binary or heading == "id":
         return False
     return heading in _QUESTIONS_IN_ROWS or (
         are_questions(list(first.cells)) and not are_questions([one.heading for one in marked])
@@ -145,7 +149,7 @@ def _items(table: Table, parts: Parts) -> list[FileItem]:
 def total_notes(table: Table, parts: Parts, cells: Cells, mark: Ints) -> list[Message]:
     """A column of 0s and 1s that the file's own total does not count may be no question."""
     totals = [one for one in parts.columns if not one.role and _is_total(one)]
-    if len(totals) != 1 or parts.from_platform or parts.having("question"):
+    if len(totals) != 1 or parts.from_platform or parts.having("question") or mark.max() > 1:
         return []
     row, item = cells.row[mark == 1], cells.item[mark == 1]
     excess = np.bincount(row, minlength=len(table)) - table.map_column(
@@ -168,11 +172,11 @@ def total_notes(table: Table, parts: Parts, cells: Cells, mark: Ints) -> list[Me
     return [note]
 
 
-def _find_rows(table: Table, given: Layout, options: ResponseOptions) -> Parts:
-    found, first = _find_header(table.top)
+def _find_rows(table: Table, given: Layout, options: ResponseOptions, max_marks: int) -> Parts:
+    found, first = _find_header(table.top, max_marks)
     if (header := given.header_in(table, found)) != found:
         first = (found or 0) if header is None else header + 1
-    parts = Parts(options, header, np.arange(len(table)) >= first)
+    parts = Parts(options, header, np.arange(len(table)) >= first, max_marks)
     if header is not None:
         above = [index for index in range(header) if _is_bare_key(table.top[index])]
         parts.key = above[-1] if above else None
@@ -182,17 +186,20 @@ def _find_rows(table: Table, given: Layout, options: ResponseOptions) -> Parts:
     return parts
 
 
-def _find_header(top: list[list[str]]) -> tuple[int | None, int]:
+def _find_header(top: list[list[str]], max_marks: int) -> tuple[int | None, int]:
     """The header's index, and that of the first row after it. A title above is much narrower."""
     filled = [[cell for cell in row if cell] for row in top]
     widest = max(map(len, filled))
     wide = [
         index
         for index, cells in enumerate(filled)
-        if (2 * len(cells) > widest or _is_data(cells)) and _label(top[index]) not in _KEY
+        if (2 * len(cells) > widest or _is_data(cells, max_marks))
+        and _label(top[index]) not in _KEY
     ] or [0]
     data = (
-        index for index in wide if _is_data(filled[index]) and not _is_above_header(filled, index)
+        index
+        for index in wide
+        if _is_data(filled[index], max_marks) and not _is_above_header(filled, index)
     )
     first_data = next(data, len(top))
     # A header has many distinct cells, while other rows repeat a few answers.
@@ -203,8 +210,8 @@ def _find_header(top: list[list[str]]) -> tuple[int | None, int]:
     return header, header + 1
 
 
-def _is_data(cells: list[str]) -> bool:
-    answers = sum(to_mark(cell) is not None or is_no_answer(cell) for cell in cells)
+def _is_data(cells: list[str], max_marks: int) -> bool:
+    answers = sum(to_mark(cell, max_marks) is not None or is_no_answer(cell) for cell in cells)
     names = role_of(cells[0]) and _label(cells) not in SUMMARY_LABELS
     return 2 * answers >= len(cells) and not names and not _counts_up(cells)
 
@@ -321,7 +328,7 @@ def _find_items(columns: list[Column], known: Container[int]) -> list[Column]:
 
 
 def _is_total(column: Column) -> bool:
-    return column.marks < column.size and bool(_TOTAL.search(fold(column.heading)))
+    return not column.is_binary and bool(_TOTAL.search(fold(column.heading)))
 
 
 def _holds_marks(column: Column) -> bool:
@@ -339,4 +346,4 @@ def _holds_ids(first: Column, others: list[Column]) -> bool:
     if not first.heading and any(column.heading for column in others):
         return True  # R and pandas leave their row names without one
     alike = first.pattern and any(column.pattern == first.pattern for column in others)
-    return first.marks < first.size and not alike
+    return not first.is_binary and not alike

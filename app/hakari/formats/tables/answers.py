@@ -31,10 +31,10 @@ def is_no_answer(text: str) -> bool:
     return plain(text) in _NO_ANSWER or to_number(text) in _NO_ANSWER_NUMBERS
 
 
-def to_mark(text: str) -> int | None:
-    """1 or 0, however it is written."""
+def to_mark(text: str, most: int = 1) -> int | None:
+    """1 or 0, however it is written, or a whole number up to the most."""
     value = _MARK_WORDS.get(plain(text).removesuffix("\ufe0f"), to_number(text))
-    return int(value) if value in (0, 1) else None
+    return int(value) if value in range(most + 1) else None
 
 
 def to_points(text: str) -> float | None:

@@ -49,7 +49,7 @@ _ATTEMPT = "attempt-"
 class Column:
     code: str
     answers: int
-    right: int
+    right: int  # with full marks
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,10 @@ def import_responses(
         if not is_duplicate
     ]
     columns = _columns(read, ~duplicate, keyed)
-    items = [Column(code, one["count"], one["marks"].count(1)) for code, one in columns.items()]
+    items = [
+        Column(code, one["count"], one["marks"].count(keys[code].max_marks))
+        for code, one in columns.items()
+    ]
     answers = sum(column.answers for column in items)
     shown = read.preview.layout, read.preview
     if dry_run or not persons:
@@ -202,7 +205,7 @@ def _keyed_items(session: Session, bank: Bank) -> dict[str, _KeyedItem]:
         content = Content.model_validate(stored)
         right = tuple(content.right_options)
         count = len(content.option_texts) if right else 0
-        key = ItemKey(count, right, bool(right) and not content.single_choice)
+        key = ItemKey(count, right, bool(right) and not content.single_choice, content.max_marks)
         found[code] = _KeyedItem(pk, revision, key)
     return found
 
@@ -279,4 +282,4 @@ def _earlier_files(session: Session, bank: Bank) -> Iterator[tuple[ResponseImpor
 
 
 def _sorted_cells(person: Ints, item_pk: Ints, mark: Ints) -> Ints:
-    return np.sort((person.astype(np.int64) << 32 | item_pk) << 1 | mark)
+    return np.sort((person.astype(np.int64) << 32 | item_pk) << 7 | mark)
