@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hakari.irt.curve import ScoreCurve
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 
 
 def made_up(count):

@@ -6,7 +6,7 @@ import pytest
 
 from hakari.errors import InvalidError
 from hakari.irt.equating import Booklet, Criterion, Line, disagreements, equate, find_line
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.simulate import simulate_bank
 from tests.support.adaptive import perturb
 from tests.support.scenarios.paper_data import GROUPS, pretest

@@ -6,7 +6,7 @@ from hakari.irt import scoring
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.data import Responses
 from hakari.irt.diagnostics import completed_matrix, observed_rmse
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.scoring import score_paths
 from tests.support.naive_irt import THETA, chances, from_table, joint, simulated, to_table
 

@@ -3,7 +3,7 @@ import pytest
 
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.simulate import simulate_bank, simulate_form, simulate_responses
 from tests.support.adaptive import perturb, step
 

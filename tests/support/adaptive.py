@@ -4,7 +4,7 @@ import numpy as np
 
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.selection import Exposure, Selector
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 
 
 def make_pool(b, *, a=1.0, provisional=False, topic=0):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
 from hakari.config import Settings
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.simulate import simulate_form
 from tests.support.accounts import PASSWORD
 from tests.support.browser import DESKTOP, PHONE, choose_file, follow, press

@@ -19,7 +19,7 @@ from hakari.errors import InvalidError, UnavailableError
 from hakari.formats.responses.reading import ResponseOptions
 from hakari.formats.tables.writing import write_csv
 from hakari.irt.data import Floats
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.simulate import simulate_form
 from hakari.models import Bank, BankItem, Examinee, User
 from hakari.questions.item import Item, Reply

@@ -13,7 +13,7 @@ from hakari.formats.tables.answers import is_no_answer
 from hakari.formats.tables.cells import SUMMARY_LABELS, brief, fold, plain, to_number, words
 from hakari.formats.tables.reading import Table, read_table
 from hakari.irt.data import D
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.messages import Message
 
 ScaleConstant = Literal["1", "1.7"]

@@ -6,7 +6,7 @@ It is Bock, Thissen and Zimowski's (1997) domain score, read off the test charac
 import numpy as np
 
 from hakari.irt.data import RANGE_Z, Floats
-from hakari.irt.models.base import Items
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.scoring import Number
 
 # From −16 to 16, closest in the middle. Straight lines between them err by about 0.001 of a point.
@@ -17,11 +17,11 @@ _BLOCK_ITEMS = 500
 class ScoreCurve:
     """Build it once for a set of items. A score is then a look-up, however many they are."""
 
-    def __init__(self, items: Items) -> None:
+    def __init__(self, items: Parameters) -> None:
         expected, index = np.zeros(len(_NODES)), np.arange(len(items.b))
         for first in index[::_BLOCK_ITEMS]:
-            chances = np.exp(items[index[first : first + _BLOCK_ITEMS]].log_table(_NODES))
-            expected += np.arange(len(chances)) @ chances.sum(axis=1)
+            block = items[index[first : first + _BLOCK_ITEMS]]
+            expected += block.categories.marks @ np.exp(block.log_table(_NODES))
         share = expected / max(items.max_marks.sum(), 1)
         # A wrongly keyed item can slope downwards, but a higher θ must never score less.
         self._scores = 100 * np.maximum.accumulate(share).clip(0, 1)

@@ -37,6 +37,7 @@ class Prior:
     c is held at its value, except in a 3PL fit, whose prior it centres if it is above 0.
     Items with the same family, if it is 0 or more, share an unknown offset on b, whose prior is
     N(0, family_sd²). Their guesses then say how they differ, and little about where they all lie.
+    offsets, as in Parameters, centre the steps about b, and so give each item's number of marks.
     """
 
     a: Floats
@@ -46,6 +47,7 @@ class Prior:
     c: Floats
     family: Ints | None = None
     family_sd: float = 0.5
+    offsets: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,28 +62,49 @@ class Cohorts:
     fixed: Bools
 
 
-def answer_columns(responses: Responses) -> Ints:
-    """Each answer's column in an indicator matrix, and row in a table of log chances."""
-    column = responses.marks.astype(np.int32)
-    column *= responses.n_items
-    column += responses.item.astype(np.int32, copy=False)
-    return column
+class Categories:
+    """Every number of marks of every item, in order of marks and then of item.
+
+    These are the rows of a table of log chances, and the columns of an indicator matrix, so an
+    item with many marks adds only its own. item and marks are (n_categories,), and row[k, j] is
+    the place of k marks on item j.
+    """
+
+    def __init__(self, max_marks: Ints) -> None:
+        exists = np.arange(max_marks.max(initial=1) + 1)[:, None] <= max_marks
+        self.marks, self.item = exists.nonzero()
+        self.row = exists.cumsum(dtype=np.int32).reshape(exists.shape) - 1
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def of(self, responses: Responses) -> Ints:
+        """Each answer's category."""
+        cell = responses.marks.astype(np.int32)
+        cell *= responses.n_items
+        cell += responses.item.astype(np.int32, copy=False)
+        return cell if len(self) == self.row.size else self.row.take(cell)
+
+
+def count_marks(offsets: Floats | None, shape: int | tuple[int, ...]) -> Ints:
+    """Each item's most marks, from the offsets of its steps."""
+    return np.ones(shape, int) if offsets is None else np.isfinite(offsets).sum(axis=-1)
 
 
 def indicator(
     responses: Responses,
-    n_categories: int,
+    categories: Categories,
     cohorts: Cohorts | None = None,
     dtype: type[np.floating] = np.float64,
 ) -> sparse.csr_array:
     """The answers as a 0/1 matrix, whose product with a table of log chances is a log-likelihood.
 
-    A row is an examinee, and column k × n_items + j stands for k marks on item j. If cohorts are
-    given, a column for each follows, so that the same product adds each examinee's prior.
+    A row is an examinee, and a column a category. If cohorts are given, a column for each
+    follows, so that the same product adds each examinee's prior.
     """
-    n_answers, n_columns = len(responses.item), n_categories * responses.n_items
+    n_answers, n_columns = len(responses.item), len(categories)
     row, column = np.empty((2, n_answers + (responses.n_persons if cohorts else 0)), np.int32)
-    row[:n_answers], column[:n_answers] = responses.person, answer_columns(responses)
+    row[:n_answers], column[:n_answers] = responses.person, categories.of(responses)
     if cohorts:
         row[n_answers:], column[n_answers:] = np.arange(responses.n_persons), cohorts.of_person
         column[n_answers:] += n_columns

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hakari.irt.data import Floats, Ints, Responses, indicator
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.scoring import posteriors
 
 MOST_GROUPS = 8
@@ -34,7 +34,7 @@ def item_fit(responses: Responses, parameters: Parameters) -> ItemFit:
     """An answer is spread over its examinee's posterior. Grouping by EAP instead would make every
     item look steeper than it is, as its own answer is part of the EAP.
     """
-    answers = indicator(responses, parameters.n_categories)
+    answers = indicator(responses, parameters.categories)
     counts, nodes = np.zeros((2 * responses.n_items, 1)), np.zeros(1)
     for rows, block_nodes, posterior, _ in posteriors(answers, parameters):
         counts, nodes = counts + answers[rows].T @ posterior, block_nodes

@@ -4,7 +4,7 @@ Where a function takes base and new parameters, they are the same common items i
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.optimize import least_squares
 
 from hakari.errors import InvalidError, Problem
 from hakari.irt.data import Floats
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.messages import Message
 
 LinkMethod = Literal["mean-sigma", "mean-mean", "haebara", "stocking-lord"]
@@ -40,7 +40,10 @@ class Line:
     shift: float
 
     def apply(self, new: Parameters) -> Parameters:
-        return Parameters(new.a / self.slope, self.slope * new.b + self.shift, new.c)
+        offsets = None if new.offsets is None else self.slope * new.offsets
+        return replace(
+            new, a=new.a / self.slope, b=self.slope * new.b + self.shift, offsets=offsets
+        )
 
     def inverse(self) -> "Line":
         return Line(1 / self.slope, -self.shift / self.slope)

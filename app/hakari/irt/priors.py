@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hakari.irt.data import Prior
+from hakari.irt.data import D, Prior
 
 # An item that came with measured values and no standard errors.
 MEASURED_LOG_A_SD = 0.25
@@ -25,6 +25,19 @@ GENERIC_SCALE_WEIGHT = 100.0
 # The 3PL's c has a beta prior with this mean, and the weight of this many answers.
 GENERIC_C = 0.2
 C_WEIGHT = 20.0
+
+
+def provisional_a(max_marks: int) -> float:
+    """The slope counts once for each mark, and the marks of one item tell much the same."""
+    return float(PROVISIONAL_A * max_marks**-0.4)
+
+
+def provisional_steps(a: float, b: float, max_marks: int) -> list[float] | None:
+    """Half as far apart as if the marks were independent: all and none are commoner than that."""
+    if max_marks < 2:
+        return None
+    marks = np.arange(1, max_marks + 1)
+    return list(map(float, b + np.log(marks / marks[::-1]) / (2 * D * a)))
 
 
 def scale_error(b_sd: float) -> float:

@@ -7,14 +7,14 @@ so they also take Adjustments.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from hakari.irt.data import Floats, Ints, Responses, answer_columns, indicator
-from hakari.irt.models.base import Items
+from hakari.irt.data import Floats, Ints, Responses, indicator
+from hakari.irt.models.parameters import Parameters
 
 Number = TypeVar("Number", float, Floats)
 
@@ -72,14 +72,21 @@ class Adjustments:
     def __getitem__(self, index: Ints) -> "Adjustments":
         return Adjustments(self.skip_credit[index], self.b_error[index], self.scale_error[index])
 
-    def table(self, items: Items, nodes: Floats) -> Floats:
-        """As flat_table, with a last block of rows for SKIPPED and two last columns for _widen."""
-        chances, credit = items.log_table(nodes), self.skip_credit[:, None]
-        table = np.empty((len(chances) + 1, len(credit), len(nodes) + 2))
-        right = chances[items.max_marks, np.arange(len(credit))]
-        table[:-1, :, :-2], table[-1, :, :-2] = chances, credit * right + (1 - credit) * chances[0]
-        table[..., -2], table[..., -1] = self.b_error**2, self.scale_error
-        return table.reshape(-1, len(nodes) + 2)
+    def table(self, items: Parameters, nodes: Floats) -> Floats:
+        """The items' log_table, with a last row for each SKIPPED, and two columns for _widen."""
+        chances, credit, categories = items.log_table(nodes), self.skip_credit, items.categories
+        every, size = np.arange(len(credit)), len(chances)
+        table = np.empty((size + len(every), len(nodes) + 2))
+        none, full = chances[every], chances[categories.row[items.max_marks, every]]
+        table[:size, :-2], table[size:, :-2] = chances, none + credit[:, None] * (full - none)
+        item = np.concatenate([categories.item, every])
+        table[:, -2], table[:, -1] = self.b_error[item] ** 2, self.scale_error[item]
+        return table
+
+
+def _table_rows(items: Parameters) -> Ints:
+    """The row of Adjustments.table for each number of marks, or SKIPPED, and each item."""
+    return np.vstack([items.categories.row, len(items.categories) + np.arange(len(items.b))])
 
 
 def _widen(theta: Number, sd: Number, own: Number, shared: Number, count: Number) -> Number:
@@ -91,11 +98,6 @@ def _widen(theta: Number, sd: Number, own: Number, shared: Number, count: Number
     shift = (own + shared * shared * (1 + (_UNIT_ERROR * theta) ** 2)) / (count * count)
     widened: Number = (sd * sd + (1 - sd * sd) ** 2 * shift) ** 0.5
     return widened
-
-
-def flat_table(items: Items, nodes: Floats) -> Floats:
-    """The log chance of k marks on item j at each node, in row k × n_items + j."""
-    return items.log_table(nodes).reshape(-1, len(nodes))
 
 
 def powers(nodes: Floats) -> Floats:
@@ -112,14 +114,14 @@ def mean_and_sd(mass: Number, first: Number, second: Number) -> tuple[Number, Nu
 class Scorer:
     """Scores one attempt at a time under N(0, 1), by look-ups in a table that is built once."""
 
-    def __init__(self, parameters: Items, adjustments: Adjustments | None = None) -> None:
+    def __init__(self, parameters: Parameters, adjustments: Adjustments | None = None) -> None:
         self.parameters, self.n_items = parameters, len(parameters.b)
         self.adjustments = adjustments or Adjustments.none(self.n_items)
-        # The prior's row goes before those for SKIPPED, which are counted from the end.
-        self._prior_row = parameters.n_categories * self.n_items
         table, prior = self.adjustments.table(parameters, NODES), np.append(-(NODES**2) / 2, [0, 0])
-        self._table = np.insert(table, self._prior_row, prior, axis=0)
-        self._steep = frozenset(np.flatnonzero(parameters.a > _STEEP_A).tolist())
+        self._table, self._prior_row = np.vstack([table, prior]), len(table)
+        rows = zip(_table_rows(parameters).T.tolist(), parameters.max_marks.tolist(), strict=True)
+        self._rows = [(*own[: most + 1], own[SKIPPED]) for own, most in rows]
+        self._steep = frozenset(np.flatnonzero(parameters.steepness > _STEEP_A).tolist())
 
     def log_posterior(self, items: Sequence[int], marks: Sequence[int]) -> Floats:
         """At NODES, up to a constant. It takes the parameters as exact."""
@@ -140,7 +142,7 @@ class Scorer:
         return Ability(theta, se)
 
     def _sums(self, items: Sequence[int], marks: Sequence[int]) -> Floats:
-        rows = [mark * self.n_items + item for item, mark in zip(items, marks, strict=True)]
+        rows = [self._rows[item][mark] for item, mark in zip(items, marks, strict=True)]
         rows.append(self._prior_row)
         sums: Floats = np.add.reduce(self._table.take(rows, 0))
         return sums
@@ -150,7 +152,7 @@ class Scorer:
     ) -> tuple[float, float]:
         """For a posterior too narrow or too sharp for NODES, or (with no weights) too far out."""
         asked, adjustments = self.parameters[items], self.adjustments[items]
-        rows = np.array(marks, int) * len(items) + np.arange(len(items))
+        rows = _table_rows(asked)[np.array(marks, int), np.arange(len(items))]
 
         def weights_on(nodes: Floats) -> Floats:
             return _weights(adjustments.table(asked, nodes)[rows, :-2].sum(axis=0) - nodes**2 / 2)
@@ -160,17 +162,20 @@ class Scorer:
             if weights is None
             else NODES[weights > 1e-9]
         )
-        spacing = _spacing(asked.most_information.sum(), asked.a.max())
+        spacing = _spacing(asked.most_information.sum(), asked.steepness.max())
         nodes = np.arange(held[0] - _SPACING, held[-1] + _SPACING + spacing, spacing)
         return mean_and_sd(*(weights_on(nodes) @ powers(nodes)).tolist())
 
 
 def score_persons(
-    responses: Responses, parameters: Items, mean: Floats | float = 0.0, sd: Floats | float = 1.0
+    responses: Responses,
+    parameters: Parameters,
+    mean: Floats | float = 0.0,
+    sd: Floats | float = 1.0,
 ) -> Scored:
     """Under θ ~ N(mean, sd²), each a scalar or (n_persons,). With no answers, that is the score."""
     theta, se, log_likelihood = np.empty((3, responses.n_persons))
-    answers = indicator(responses, parameters.n_categories)
+    answers = indicator(responses, parameters.categories)
     for rows, nodes, posterior, log_total in posteriors(answers, parameters, mean, sd):
         theta[rows], se[rows] = mean_and_sd(*(posterior @ powers(nodes)).T)
         log_likelihood[rows] = log_total
@@ -178,7 +183,7 @@ def score_persons(
 
 
 def score_paths(
-    responses: Responses, parameters: Items, adjustments: Adjustments | None = None
+    responses: Responses, parameters: Parameters, adjustments: Adjustments | None = None
 ) -> Abilities:
     """The ability under N(0, 1) after each answer, as (n_answers,).
 
@@ -192,15 +197,14 @@ def score_paths(
     asked = parameters[used]
     most_information = np.bincount(responses.person, asked.most_information[item]).max()
     reach = max(REACH, np.abs(asked.b).max() + REACH / 2)
-    n_nodes = int(2 * reach / _spacing(most_information, asked.a.max())) + 2
+    n_nodes = int(2 * reach / _spacing(most_information, asked.steepness.max())) + 2
     nodes = np.linspace(-reach, reach, n_nodes)
     adjustments = (adjustments or Adjustments.none(responses.n_items))[used]
-    table = np.column_stack(
-        [adjustments.table(asked, nodes), np.ones((asked.n_categories + 1) * len(used))]
-    )
-    table[np.tile(asked.a == 0, asked.n_categories + 1)] = 0
+    table = adjustments.table(asked, nodes)
+    table = np.column_stack([table, np.ones(len(table))])
+    table[np.append(asked.a[asked.categories.item], asked.a) == 0] = 0
     prior, sums = np.append(-(nodes**2) / 2, [0, 0, 0]), powers(nodes)
-    row = answer_columns(replace(responses, item=item, n_items=len(used)))
+    row = _table_rows(asked)[responses.marks, item]
 
     lengths = np.bincount(responses.person)
     starts, longest_first = lengths.cumsum() - lengths, np.argsort(-lengths)
@@ -221,7 +225,7 @@ def score_paths(
 
 def posteriors(
     answers: sparse.csr_array,
-    parameters: Items,
+    parameters: Parameters,
     mean: Floats | float = 0.0,
     sd: Floats | float = 1.0,
 ) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
@@ -229,13 +233,11 @@ def posteriors(
     if not answers.shape[0]:
         return
     # With nodes no further apart than the narrowest posterior's SD, the sum errs by 1e-8.
-    most_information = (
-        answers @ np.tile(parameters.most_information, parameters.n_categories)
-    ).max()
+    most_information = (answers @ parameters.most_information[parameters.categories.item]).max()
     spacing = (most_information + np.min(sd) ** -2.0) ** -0.5
     low, high = np.min(mean - REACH * sd), np.max(mean + REACH * sd)
     nodes = np.linspace(low, high, int(np.clip((high - low) / spacing + 2, 41, MOST_NODES)))
-    table, size = flat_table(parameters, nodes), BLOCK_CELLS // len(nodes)
+    table, size = parameters.log_table(nodes), BLOCK_CELLS // len(nodes)
     for first in range(0, answers.shape[0], size):
         rows = slice(first, first + size)
         posterior = answers[rows] @ table

@@ -4,7 +4,7 @@ import numpy as np
 
 from hakari.irt.adaptive.selection import first_candidates
 from hakari.irt.data import Bools, Floats, Ints, Responses
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 
 _BLOCK = 4096
 

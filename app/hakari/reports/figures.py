@@ -20,7 +20,7 @@ from hakari.charts.plots import (
     scatter,
 )
 from hakari.irt.data import Floats, Responses
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.messages import Message, translate
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hakari.irt.diagnostics import completed_matrix
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.reports.analysis import Analysis
 
 

@@ -6,7 +6,7 @@ from scipy.special import log_expit, softmax
 
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.scoring import Ability
 from tests.support.adaptive import step
 

@@ -7,7 +7,7 @@ from hakari.irt.adaptive.forecast import run_attempts
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import SELECTIONS, Rules, check_rules
 from hakari.irt.adaptive.selection import Exposure, Links, Selector
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.simulate import simulate_bank
 from tests.support.adaptive import make_pool, step
 from tests.support.scenarios import selection as scenarios

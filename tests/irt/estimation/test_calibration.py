@@ -11,7 +11,7 @@ from hakari.irt.estimation import em
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Method
 from hakari.irt.estimation.standard_errors import standard_errors
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.priors import generic_prior
 from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import simulate_form

@@ -6,7 +6,7 @@ import numpy as np
 
 from hakari.irt import priors
 from hakari.irt.data import Responses
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.recalibration.evidence import AnswerList, Evidence
 
 

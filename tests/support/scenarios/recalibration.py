@@ -7,7 +7,7 @@ import numpy as np
 from hakari.irt.data import Cohorts
 from hakari.irt.diagnostics import rmse
 from hakari.irt.estimation.calibration import calibrate
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.recalibration.evidence import Sample
 from hakari.irt.recalibration.gate import judge
 from hakari.irt.recalibration.screening import screen

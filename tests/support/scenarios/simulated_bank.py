@@ -8,7 +8,7 @@ from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.selection import Exposure, Selector
 from hakari.irt.data import Prior, Responses
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.recalibration.evidence import AnswerList, Evidence
 from hakari.irt.recalibration.run import recalibrate
 from hakari.irt.simulate import simulate_bank, simulate_form, simulate_responses

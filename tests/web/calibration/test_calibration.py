@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hakari.irt.adaptive.pool import Pool
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.server import running, worker
 from hakari.services.calibration import workflow
 from hakari.services.calibration.snapshot import take_snapshot

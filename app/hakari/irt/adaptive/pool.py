@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from hakari.irt.data import Bools, Floats, Ints
-from hakari.irt.models.base import Items
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.scoring import Adjustments, Scorer
 
 # An item with a lower a says next to nothing about ability.
@@ -22,7 +22,7 @@ class Pool(Scorer):
 
     def __init__(
         self,
-        parameters: Items,
+        parameters: Parameters,
         *,
         b_sd: Floats,
         provisional: Bools,
@@ -34,7 +34,7 @@ class Pool(Scorer):
         self.b_sd = np.asarray(b_sd, float)
         self.provisional = np.asarray(provisional, bool)
         self.topic = np.asarray(topic, int)
-        self.weak: Bools = parameters.a < WEAK_A
+        self.weak: Bools = np.sign(parameters.a) * parameters.steepness < WEAK_A
         self.has_provisional = bool(self.provisional.any())
         guessed = self.provisional & (self.adjustments.b_error > _GUESS_SD)
         self._guessed = frozenset(np.flatnonzero(guessed).tolist())
@@ -44,7 +44,7 @@ class Pool(Scorer):
         return 2 * len(self._guessed.intersection(items)) > len(items)
 
     @classmethod
-    def measured(cls, parameters: Items) -> "Pool":
+    def measured(cls, parameters: Parameters) -> "Pool":
         """Items of one topic whose parameters are taken as known."""
         zeros = np.zeros(len(parameters.b), int)
         return cls(parameters, b_sd=zeros * 0.0, provisional=zeros > 0, topic=zeros)

@@ -37,10 +37,16 @@ def variance_removed(pool: Pool, log_posterior: Floats, target: Floats) -> Float
     weights, target = np.exp(log_weights[nodes]), target[nodes]
     weights /= weights.sum()
     moments = np.array([weights, weights * (target - weights @ target)], np.float32)
-    chance, shift = (moments @ _chances(pool)[nodes]).reshape(2, -1, pool.n_items)
+    chance, shift = moments @ _chances(pool)[nodes]
+
+    def by_item(values: Floats) -> Floats:
+        if len(values) == pool.n_items:
+            return values
+        return np.asarray(np.bincount(pool.parameters.categories.item[pool.n_items :], values))
+
     # The chances add up to 1 and the shifts to 0, which gives both for no marks.
-    of_none = shift.sum(axis=0) ** 2 / np.maximum(1 - chance.sum(axis=0), _TINY)
-    removed: Floats = of_none + (shift**2 / np.maximum(chance, _TINY)).sum(axis=0)
+    of_none = by_item(shift) ** 2 / np.maximum(1 - by_item(chance), _TINY)
+    removed: Floats = of_none + by_item(shift**2 / np.maximum(chance, _TINY))
     return removed
 
 
@@ -76,7 +82,7 @@ def _normalised(log_weights: Floats) -> Floats:
 
 @lru_cache(32)
 def _chances(pool: Pool) -> NDArray[np.float32]:
-    """Of one mark or more, (n_nodes, n_marks × n_items). Single precision halves a step's time."""
+    """Of one mark or more, with a row for each node. Single precision halves a step's time."""
     # The floor keeps out subnormal numbers, which are very slow to multiply.
-    table = np.exp(np.maximum(pool.parameters.log_table(NODES)[1:], -30))
-    return np.ascontiguousarray(table.reshape(-1, len(NODES)).T, np.float32)
+    table = np.exp(np.maximum(pool.parameters.log_table(NODES)[pool.n_items :], -30))
+    return np.ascontiguousarray(table.T, np.float32)

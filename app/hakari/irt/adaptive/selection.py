@@ -17,7 +17,7 @@ from hakari.irt.adaptive.posterior import (
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.topics import Topics
 from hakari.irt.data import Bools, Floats, Ints
-from hakari.irt.models.base import Items
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.scoring import Ability
 
 # The item, the marks that its answer got, and whether it counts towards the score.
@@ -250,7 +250,7 @@ class Selector:
 
 
 @lru_cache(512)
-def _information_near(parameters: Items, theta: float) -> Floats:
+def _information_near(parameters: Parameters, theta: float) -> Floats:
     """Not keyed by the pool, whose large table the cache would then keep alive."""
     return parameters.information(theta)
 

@@ -9,7 +9,8 @@ from hakari.irt.estimation.design import Estimate, Meter, make_design
 from hakari.irt.estimation.expectation import workers
 from hakari.irt.estimation.fills import fit_point, fit_posterior, measure
 from hakari.irt.estimation.fit import Fit, Method, Progress
-from hakari.irt.models.logistic import LogisticModel, Parameters
+from hakari.irt.models.logistic import LogisticModel
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.priors import GENERIC_SCALE_WEIGHT
 from hakari.irt.scoring import mean_and_sd
 

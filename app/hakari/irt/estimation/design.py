@@ -15,7 +15,6 @@ from hakari.irt.data import (
     Ints,
     Prior,
     Responses,
-    answer_columns,
     indicator,
 )
 from hakari.irt.estimation.expectation import Mapper
@@ -135,7 +134,7 @@ class Design(Generic[Model]):
         return STANDARD if self.model.prior else PRECISE
 
     def indicator(self, dtype: type[np.floating] = np.float64) -> sparse.csr_array:
-        return indicator(self.responses, self.model.n_categories, self.cohorts, dtype)
+        return indicator(self.responses, self.model.categories, self.cohorts, dtype)
 
     def first_state(self, items: Floats) -> State:
         ones = np.ones(len(self.cohorts.fixed))
@@ -166,8 +165,8 @@ def make_design(
     warm: bool = False,
 ) -> Design[AnyModel]:
     """Without cohorts, everyone is in one that is N(0, 1)."""
-    size = model.n_categories * responses.n_items
-    counts = np.bincount(answer_columns(responses), minlength=size).reshape(model.n_categories, -1)
+    categories = model.categories
+    counts = np.bincount(categories.of(responses), minlength=len(categories)).reshape(2, -1)
     cohorts = cohorts or Cohorts(np.zeros(responses.n_persons, np.int8), np.ones(1, bool))
     if guessing is not None:
         guessing = guessing_table(guessing.clip(RAREST_GUESS, 1 - RAREST_GUESS), model.max_marks)

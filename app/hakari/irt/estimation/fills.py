@@ -12,7 +12,8 @@ from hakari.irt.estimation.em import MarginalEM, find_mode
 from hakari.irt.estimation.expectation import Block, split
 from hakari.irt.estimation.fit import Method
 from hakari.irt.estimation.mcmc import Sampler
-from hakari.irt.models.logistic import LogisticModel, log_chances
+from hakari.irt.models.logistic import LogisticModel
+from hakari.irt.models.parameters import log_chances
 from hakari.irt.scoring import powers, score_persons
 
 RMSE_TOLERANCE = 1e-8

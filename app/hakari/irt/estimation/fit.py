@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hakari.irt.data import Floats, Prior
-from hakari.irt.models.logistic import LogisticName, Parameters
+from hakari.irt.models.logistic import LogisticName
+from hakari.irt.models.parameters import Parameters
 
 Fill = Literal["posterior", "point"]
 Estimator = Literal["two-stage", "mcmc"]

@@ -11,7 +11,7 @@ from hakari.irt.diagnostics import cell_probability
 from hakari.irt.estimation.fit import Method, Progress
 from hakari.irt.experiments.evaluate import fit_with_abilities, unsettled
 from hakari.irt.experiments.holdout import split
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.simulate import simulate_bank, simulate_form
 from hakari.messages import Message
 

@@ -1,93 +1,11 @@
-"""What a model provides: Items to score and select with, and an ItemModel to calibrate with.
-
-An item's categories are its possible marks, from 0 to its maximum. Every table of log chances or
-of counts is (n_categories, n_items, n_nodes), which flattens to the columns of data.indicator.
-"""
+"""What a model provides to be calibrated by EM."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, Self
 
 import numpy as np
 from scipy.special import binom
 
-from hakari.irt.data import Bools, D, Floats, Ints, Prior
-
-# The log chance of marks above an item's maximum. It is finite, since 0 × inf would be NaN.
-IMPOSSIBLE = -700.0
-
-
-class Items(ABC):
-    """Items with known parameters. a is the discrimination and b the location, both (n_items,)."""
-
-    a: Floats
-    b: Floats
-
-    @property
-    @abstractmethod
-    def max_marks(self) -> Ints: ...
-
-    @abstractmethod
-    def __getitem__(self, index: Any) -> Self:
-        """The items at an array of indices."""
-
-    @abstractmethod
-    def log_table(self, nodes: Floats) -> Floats:
-        """The log chance of each category of each item at each node."""
-
-    @abstractmethod
-    def information(self, theta: float) -> Floats:
-        """Each item's Fisher information about θ."""
-
-    @property
-    def n_categories(self) -> int:
-        return int(self.max_marks.max(initial=1)) + 1
-
-    @property
-    def most_information(self) -> Floats:
-        """An upper bound on each item's information, which sets the spacing of nodes."""
-        return (D * self.a * self.max_marks) ** 2 / 4
-
-    def information_rank(self, candidates: Ints, theta: float) -> Floats:
-        """Any value that falls as a candidate's information rises."""
-        return -self[candidates].information(theta)
-
-    def draw(self, item: int, theta: float, uniform: float) -> int:
-        """The marks of a simulated answer, given a uniform random number."""
-        chances = np.exp(self[np.array([item])].log_table(np.array([theta]))).ravel()
-        return int((uniform < chances[:0:-1].cumsum()).sum())
-
-
-class MixedItems(Items):
-    """Items of several models. Item j is the order[j]th of all the parts' items, end to end."""
-
-    def __init__(self, parts: Sequence[Items], order: Ints) -> None:
-        self.parts, self.order = parts, order
-        self.a = np.concatenate([part.a for part in parts])[order]
-        self.b = np.concatenate([part.b for part in parts])[order]
-
-    @property
-    def max_marks(self) -> Ints:
-        return np.concatenate([part.max_marks for part in self.parts])[self.order]
-
-    def __getitem__(self, index: Any) -> Self:
-        used, order = np.unique(self.order[index], return_inverse=True)
-        starts = np.cumsum([0, *(len(part.b) for part in self.parts)])
-        groups = zip(
-            self.parts, np.split(used, used.searchsorted(starts[1:-1])), starts, strict=False
-        )
-        return type(self)([part[own - start] for part, own, start in groups if len(own)], order)
-
-    def log_table(self, nodes: Floats) -> Floats:
-        tables = [part.log_table(nodes) for part in self.parts]
-        padding = [((0, self.n_categories - len(table)), (0, 0), (0, 0)) for table in tables]
-        padded = [
-            np.pad(*pair, constant_values=IMPOSSIBLE) for pair in zip(tables, padding, strict=True)
-        ]
-        return np.concatenate(padded, axis=1).take(self.order, axis=1)
-
-    def information(self, theta: float) -> Floats:
-        return np.concatenate([part.information(theta) for part in self.parts])[self.order]
+from hakari.irt.data import Bools, Categories, Floats, Ints, Prior
 
 
 class ItemModel(ABC):
@@ -99,7 +17,7 @@ class ItemModel(ABC):
 
     def __init__(self, prior: Prior | None, max_marks: Ints, *, shared_slope: bool = False) -> None:
         self.prior, self.max_marks, self.shared_slope = prior, max_marks, shared_slope
-        self.n_categories = int(max_marks.max(initial=1)) + 1
+        self.categories = Categories(max_marks)
 
     @abstractmethod
     def log_table(self, items: Floats, nodes: Floats) -> Floats:
@@ -123,7 +41,7 @@ class ItemModel(ABC):
 
 
 def guessing_table(chance: Floats, max_marks: Ints) -> Floats:
-    """The chance of each category, (n_categories, n_items), if every mark is a random guess."""
+    """The chance of each number of marks, (most marks + 1, n_items), if each is a guess."""
     marks = np.arange(max_marks.max(initial=1) + 1)[:, None]
     table: Floats = binom(max_marks, marks) * chance**marks * (1 - chance) ** (max_marks - marks)
     return table

@@ -1,23 +1,17 @@
-"""The 1PL, 2PL and 3PL, for items that are right or wrong.
+"""Calibration of right-or-wrong items: the 1PL, 2PL and 3PL."""
 
-P(right) = c + (1 − c) / (1 + exp(−1.7 a (θ − b))).
-"""
-
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Literal
 
 import numpy as np
 from scipy.special import expit
 
 from hakari.irt.data import Bools, D, Floats, Ints, Prior
-from hakari.irt.models.base import ItemModel, Items
+from hakari.irt.models.base import ItemModel
+from hakari.irt.models.parameters import FARTHEST_LOGIT, Parameters, log_chances
 from hakari.irt.priors import C_WEIGHT, GENERIC_B_SD, GENERIC_C, PROVISIONAL_A, generic_prior
 
 LogisticName = Literal["1pl", "2pl", "3pl"]
 
-# Further out, the odds or their square would overflow or vanish.
-FARTHEST_LOGIT = 200.0
 # A flat curve has no difficulty. This slope keeps b finite, and changes no chance noticeably.
 FLATTEST = 1e-6
 SMALLEST_FIRST_C = 0.01
@@ -34,70 +28,6 @@ LONGEST_STEP = 1.0
 # A step this short is taken with no line search.
 SURE_STEP = 0.02
 MOST_SHORTENINGS = 6
-
-
-@dataclass(frozen=True, eq=False)
-class Parameters(Items):
-    """a, b and c are (n_items,). They broadcast against θ: for a table, use parameters[:, None]."""
-
-    a: Floats
-    b: Floats
-    c: Floats
-
-    @property
-    def max_marks(self) -> Ints:
-        return np.ones(len(self.b), int)
-
-    def __getitem__(self, index: Any) -> Self:
-        return type(self)(self.a[index], self.b[index], self.c[index])
-
-    def probability(self, theta: Floats | float) -> Floats:
-        """The chance of a right answer."""
-        chance: Floats = self.c + (1 - self.c) * expit(self._logits(theta))
-        return chance
-
-    def log_table(self, nodes: Floats) -> Floats:
-        return log_chances(self[:, None]._logits(nodes), self.c[:, None])
-
-    def information(self, theta: Floats | float) -> Floats:
-        odds = np.exp(self._logits(theta).clip(-FARTHEST_LOGIT, FARTHEST_LOGIT))
-        steepness = D * self.a * odds / (1 + odds)
-        result: Floats = steepness**2 * (1 - self.c) / (self.c + odds)
-        return result
-
-    def information_rank(self, candidates: Ints, theta: float) -> Floats:
-        if self._has_guessing:
-            return super().information_rank(candidates, theta)
-        # With c = 0, information falls with the square of this, which is quicker to compute.
-        a = self.a[candidates]
-        growth = np.exp(D / 2 * a * (theta - self.b[candidates]))
-        rank: Floats = (growth + 1 / growth) / a
-        return rank
-
-    def draw(self, item: int, theta: float, uniform: float) -> int:
-        a, b, c = self.a.item(item), self.b.item(item), self.c.item(item)  # quicker than a table
-        return int(uniform < c + (1 - c) * expit(D * a * (theta - b)))
-
-    @cached_property
-    def _has_guessing(self) -> bool:
-        return bool(self.c.any())
-
-    def _logits(self, theta: Floats | float) -> Floats:
-        return D * self.a * (theta - self.b)
-
-
-def log_chances(logits: Floats, c: Floats) -> Floats:
-    """The log chance of a wrong and of a right answer, (2, *logits.shape). c broadcasts."""
-    table = np.empty((2, *logits.shape))
-    wrong, right = table[0], table[1]
-    # Several times as fast as scipy.special.log_expit, which is not vectorised.
-    np.subtract(np.minimum(logits, 0), np.log1p(np.exp(-np.abs(logits))), out=right)
-    np.subtract(right, logits, out=wrong)
-    if c.any():
-        with np.errstate(divide="ignore"):
-            np.logaddexp(right, wrong + np.log(c), out=right)
-        wrong += np.log1p(-c)
-    return table
 
 
 class LogisticModel(ItemModel):

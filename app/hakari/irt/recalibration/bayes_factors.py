@@ -11,7 +11,7 @@ from scipy.special import betaln
 
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.irt.data import Bools, Floats, Ints
-from hakari.irt.models.logistic import log_chances
+from hakari.irt.models.parameters import log_chances
 from hakari.irt.priors import GENERIC_B_SD, PROVISIONAL_A, PROVISIONAL_LOG_A_SD
 from hakari.irt.recalibration.evidence import Sample, sums
 from hakari.irt.recalibration.leave_one_out import LeftOut, marginal_slope

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hakari.irt.data import Bools, Cohorts, Floats, Ints, Prior, Responses
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.messages import Message
 
 # The attempts that the gate needs.

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.irt.data import Bools, Floats, Ints
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.recalibration.bayes_factors import flat_log_odds, needed_log_odds
 from hakari.irt.recalibration.evidence import Evidence, Sample, sums
 from hakari.irt.recalibration.keys import Rival, find_rivals

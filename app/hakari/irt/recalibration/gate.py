@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hakari.irt.data import Bools, Floats, Ints, Prior, indicator
-from hakari.irt.models.base import Items, guessing_table
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.base import guessing_table
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.recalibration.evidence import Evidence, Sample, sums
 from hakari.irt.recalibration.screening import Screened, guessing_log_likelihood
 from hakari.irt.scoring import log_normal, posteriors, powers, score_persons
@@ -53,8 +53,8 @@ class Verdict:
 def judge(
     evidence: Evidence,
     screened: Screened,
-    candidate: Items,
-    refit: Callable[[Bools], Items],
+    candidate: Parameters,
+    refit: Callable[[Bools], Parameters],
     rng: np.random.Generator,
 ) -> Verdict:
     """Cross-validate on whole attempts that the live set has not seen.
@@ -112,8 +112,8 @@ def judge(
 def judge_against_priors(
     evidence: Evidence,
     screened: Screened,
-    candidate: Items,
-    refit: Callable[[Bools], Items],
+    candidate: Parameters,
+    refit: Callable[[Bools], Parameters],
     rng: np.random.Generator,
 ) -> Verdict:
     """The same on all the attempts, with what the items came with in place of the live set."""
@@ -137,7 +137,7 @@ def judge_against_priors(
     return replace(verdict, reason=reason)
 
 
-def _fault(evidence: Evidence, sample: Sample, candidate: Items) -> Message | None:
+def _fault(evidence: Evidence, sample: Sample, candidate: Parameters) -> Message | None:
     """The faults that a comparison of likelihoods would miss."""
     is_usable = np.isfinite([candidate.a, candidate.b]).all() and (candidate.a > 0).all()
     if not is_usable or not np.isfinite(candidate.log_table(np.zeros(1))).all():
@@ -158,7 +158,9 @@ def _fault(evidence: Evidence, sample: Sample, candidate: Items) -> Message | No
     return None
 
 
-def _is_far_from_prior(prior: Prior, screened: Screened, live: Items, candidate: Items) -> bool:
+def _is_far_from_prior(
+    prior: Prior, screened: Screened, live: Parameters, candidate: Parameters
+) -> bool:
     """Whether the difficulties lose more log prior than all the answers gain in log-likelihood.
 
     With few attempts, only the priors can expose an implausible set. A posterior mode never loses
@@ -187,7 +189,7 @@ def _compare(live: Floats, candidate: Floats, lengths: Ints, inflation: float) -
     return Scores(live_score, candidate_score, float(spread / answers), len(lengths), int(answers))
 
 
-def _log_likelihood(screened: Screened, parts: list[tuple[Bools, Items]]) -> Floats:
+def _log_likelihood(screened: Screened, parts: list[tuple[Bools, Parameters]]) -> Floats:
     """Of the persons of all parts, in order, each under the parameters of their own part.
 
     Every cohort gets the distribution that suits these parameters best. Otherwise an abler class
@@ -199,7 +201,7 @@ def _log_likelihood(screened: Screened, parts: list[tuple[Bools, Items]]) -> Flo
     blocks = []
     for held, parameters in parts:
         places = np.flatnonzero(held[scored])
-        answers = indicator(screened.sample.keep(held).responses, parameters.n_categories)
+        answers = indicator(screened.sample.keep(held).responses, parameters.categories)
         for rows, nodes, posterior, total in posteriors(answers, parameters, 0.0, _WIDE_SD):
             blocks.append(
                 (places[rows], nodes, posterior / np.exp(log_normal(nodes, 0.0, _WIDE_SD)), total)

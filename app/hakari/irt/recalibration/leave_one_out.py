@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from hakari.irt.data import D, Floats, Prior, answer_columns, indicator
+from hakari.irt.data import D, Floats, Prior, indicator
 from hakari.irt.recalibration.evidence import sums
 from hakari.irt.recalibration.screening import Screened
-from hakari.irt.scoring import flat_table, mean_and_sd, posteriors, powers
+from hakari.irt.scoring import mean_and_sd, posteriors, powers
 
 _CELLS = 60_000
 
@@ -80,17 +80,17 @@ def _abilities(screened: Screened) -> tuple[Floats, Floats]:
     """Each person's posterior, divided by the curve of one answer at a time."""
     responses, fit, own = screened.sample.responses, screened.fit, screened.cohorts.of_person
     starts = np.concatenate([[0], np.cumsum(screened.sample.lengths)])
-    curve = answer_columns(responses)
+    curve = fit.parameters.categories.of(responses)
     moments = np.empty((len(curve), 3))
     inverse = None
     for rows, nodes, posterior, _ in posteriors(
-        indicator(responses, fit.parameters.n_categories),
+        indicator(responses, fit.parameters.categories),
         fit.parameters,
         fit.cohort_mean[own],
         fit.cohort_sd[own],
     ):
         if inverse is None:
-            inverse = np.exp(-flat_table(fit.parameters, nodes).clip(-500))
+            inverse = np.exp(-fit.parameters.log_table(nodes).clip(-500))
         of_nodes = powers(nodes)
         end, size = starts[rows.start + len(posterior)], _CELLS // len(nodes)
         for first in range(starts[rows.start], end, size):

@@ -10,7 +10,7 @@ from hakari.irt.data import Bools, Cohorts, Floats, Ints
 from hakari.irt.equating import Line
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.recalibration.evidence import USEFUL_SIZE, Evidence, Sample, split_returning, sums
 from hakari.irt.recalibration.flags import Flag, find_flags
 from hakari.irt.recalibration.floors import screen_with_floors, without_floors

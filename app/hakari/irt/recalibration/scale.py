@@ -10,7 +10,7 @@ import numpy as np
 
 from hakari.irt.data import Bools, Floats, Ints, Prior, Responses
 from hakari.irt.equating import FEWEST_COMMON, LEAST_AGREEMENT, Criterion, Line, find_line
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.recalibration.evidence import USEFUL_SIZE, Evidence, Sample
 from hakari.irt.scoring import score_persons
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError
 from hakari.irt.data import Prior
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.priors import scale_error
 from hakari.irt.scoring import Adjustments
 from hakari.messages import Message

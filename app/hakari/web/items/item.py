@@ -4,7 +4,7 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 from markupsafe import Markup
 
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 from hakari.messages import Message
 from hakari.questions.item import Item
 from hakari.reports.figures import Figures

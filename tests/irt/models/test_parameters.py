@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from hakari.irt.models.base import Items
-from hakari.irt.models.logistic import Parameters
+from hakari.irt.models.parameters import Parameters
 
 ITEMS = Parameters(np.array([1.0, 0.6, -0.4]), np.array([0.0, 1.5, -1.0]), np.array([0, 0.2, 0]))
 COLUMN = ITEMS[:, None]
@@ -18,7 +17,7 @@ def test_the_curve_is_the_papers():
 
 def test_the_table_holds_the_logs_of_wrong_and_right():
     chance = COLUMN.probability(THETA)
-    assert_allclose(np.exp(ITEMS.log_table(THETA)), [1 - chance, chance])
+    assert_allclose(np.exp(ITEMS.log_table(THETA)), np.vstack([1 - chance, chance]))
 
 
 def test_information_is_the_squared_slope_over_the_variance():
@@ -35,6 +34,6 @@ def test_far_abilities_give_finite_values(method):
 
 
 @pytest.mark.parametrize("item", range(3))
-def test_the_quick_draw_is_the_one_from_the_table(item):
+def test_a_draw_is_right_with_the_items_chance(item):
     for uniform in np.linspace(0.01, 0.99, 50):
-        assert ITEMS.draw(item, 0.7, uniform) == Items.draw(ITEMS, item, 0.7, uniform)
+        assert ITEMS.draw(item, 0.7, uniform) == (uniform < ITEMS.probability(0.7)[item])

@@ -2,8 +2,6 @@
 judged and calibrated. Its marks are the number right in two tries at one 2PL question.
 """
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -15,11 +13,9 @@ from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import SELECTIONS, Rules
 from hakari.irt.adaptive.selection import Selector
 from hakari.irt.data import Cohorts, Responses
-from hakari.irt.estimation.design import make_design
-from hakari.irt.estimation.em import find_mode
 from hakari.irt.estimation.fit import Fit, Method
-from hakari.irt.models.base import ItemModel, Items, MixedItems, guessing_table
-from hakari.irt.models.logistic import LogisticModel, Parameters
+from hakari.irt.models.base import guessing_table
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.priors import generic_prior
 from hakari.irt.recalibration.evidence import Evidence, Sample
 from hakari.irt.recalibration.gate import judge
@@ -27,54 +23,7 @@ from hakari.irt.recalibration.screening import Screened
 from hakari.irt.scoring import score_paths, score_persons
 from tests.support.adaptive import step
 
-MARKS = np.arange(3)[:, None, None]
 THETA = np.linspace(-9, 9, 3601)
-
-
-@dataclass(frozen=True, eq=False)
-class TwoTries(Items):
-    a: np.ndarray
-    b: np.ndarray
-
-    @property
-    def max_marks(self):
-        return np.full(len(self.b), 2)
-
-    def __getitem__(self, index):
-        return TwoTries(self.a[index], self.b[index])
-
-    def log_table(self, nodes):
-        return two_tries(1.7 * self.a[:, None] * (nodes - self.b[:, None]))
-
-    def information(self, theta):
-        chance = expit(1.7 * self.a * (theta - self.b))
-        return 2 * (1.7 * self.a) ** 2 * chance * (1 - chance)
-
-
-class TwoTriesModel(ItemModel):
-    def __init__(self, n_items):
-        self.one_try = LogisticModel("2pl", generic_prior(n_items), n_items)
-        super().__init__(self.one_try.prior, np.full(n_items, 2))
-
-    def log_table(self, items, nodes):
-        return two_tries(items[0, :, None] * nodes + items[1, :, None])
-
-    def m_step(self, items, nodes, counts):
-        tries = np.stack([((2 - MARKS) * counts).sum(axis=0), (MARKS * counts).sum(axis=0)])
-        return self.one_try.m_step(items, nodes, tries)
-
-    def log_prior(self, items):
-        return self.one_try.log_prior(items)
-
-    def scale_information(self, items, moved):
-        return self.one_try.scale_information(items, moved)
-
-    def keep_in_range(self, items, before):
-        self.one_try.keep_in_range(items, before)
-
-
-def two_tries(logits):
-    return np.log([1, 2, 1])[:, None, None] + MARKS * logits - 2 * np.logaddexp(0, logits)
 
 
 # The even items of the bank are right or wrong, and the odd ones are out of two.
@@ -83,9 +32,13 @@ B = np.random.default_rng(1).normal(size=24)
 TRIES = 1 + np.arange(24) % 2
 
 
-def mixed(a=A, b=B):
-    parts = [Parameters(a[::2], b[::2], np.zeros(12)), TwoTries(a[1::2], b[1::2])]
-    return MixedItems(parts, np.arange(24).reshape(2, 12).T.ravel())
+def mixed(a=A, b=B, tries=TRIES):
+    """Independent tries at one item give binomial marks, which is a partial credit model."""
+    steps = [
+        [own_b + np.log(k / (n + 1 - k)) / (1.7 * own_a) for k in range(1, n + 1)]
+        for own_a, own_b, n in zip(a, b, tries, strict=True)
+    ]
+    return Parameters.of(a, b, np.zeros(24), steps)
 
 
 def answer_all(n_persons, tries=TRIES):
@@ -144,7 +97,7 @@ def test_the_forecast_gains_from_partial_marks():
     every = np.ones(24, bool)
     plain, partial = (
         forecast(Pool.measured(bank), Rules(), available=every, rested=~every, size=600).rmse
-        for bank in (Parameters(A, B, np.zeros(24)), TwoTries(A, B))
+        for bank in (Parameters(A, B, np.zeros(24)), mixed(tries=[2] * 24))
     )
     assert partial < 0.85 * plain
 
@@ -163,17 +116,6 @@ def test_the_gate_passes_only_the_better_set_of_a_mixed_bank(is_true, guessing):
     screened = Screened(Sample.of(evidence), Cohorts(zeros, one > 0), fit, guessing, zeros + 1.0)
     verdict = judge(evidence, screened, candidate, lambda _: candidate, np.random.default_rng(0))
     assert verdict.passed == is_true
-
-
-def test_em_recovers_the_parameters_of_another_model():
-    model = TwoTriesModel(24)
-    design = make_design(answer_all(3000, tries=2), model)
-    first = design.first_state(model.one_try.pack(replace(model.one_try.centre, b=np.zeros(24))))
-    mode, _ = find_mode(design, design.indicator(), first)
-    found = model.one_try.unpack(mode.state.items, design.answered)
-    assert mode.converged
-    assert_allclose(found.a, A, rtol=0.12)
-    assert_allclose(found.b, B, atol=0.15)
 
 
 def test_a_guesser_has_the_same_chance_at_every_mark():
