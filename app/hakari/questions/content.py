@@ -24,6 +24,7 @@ from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.markup.checks import raw_maths
 from hakari.questions.markup.rendering import TextFormat
+from hakari.questions.passage import GroupName, MaybePassage, Passage
 from hakari.questions.rules import Markup, OptionalMarkup, no_such_field, one_of, problems_of
 
 Json = dict[str, Any]
@@ -64,6 +65,11 @@ class Content(BaseModel):
     explanation: OptionalMarkup = Field(
         default="", description="Shown in the review.", examples=["Divide both sides by $2$."]
     )
+    passage: MaybePassage = Field(default=None, description="What the question is about.")
+    never_with: GroupName = Field(
+        default="",
+        description="A name that items share, or another item's code. An attempt asks one of them.",
+    )
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -84,7 +90,14 @@ class Content(BaseModel):
         """As a revision holds it."""
         return self.model_dump(include=set(KINDS[self.kind].model_fields), exclude_defaults=True)
 
-    # Its texts.
+    @property
+    def formatted_passage(self) -> Passage | None:
+        """Its passage with a text_format, which is the item's unless it has its own."""
+        if self.passage is None or self.passage.text_format:
+            return self.passage
+        return self.passage.model_copy(update={"text_format": self.text_format})
+
+    # Its texts, apart from the passage.
 
     @property
     def option_texts(self) -> list[str]:

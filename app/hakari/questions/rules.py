@@ -133,7 +133,7 @@ def _markup(*, required: bool) -> WrapValidator:
 
 
 def _shows_nothing(html: str) -> bool:
-    if _STARTS_WITH_WORDS.match(html) or "<img" in html.lower():
+    if _STARTS_WITH_WORDS.match(html) or re.search("<img|<audio", html, re.I):
         return False
     return is_blank(plain_text(html, "html"))
 

@@ -15,7 +15,7 @@ from hakari.questions.markup.sources import EMBEDDED_IMAGE, STORED_IMAGE
 MAX_TEXT_LENGTH = 50_000  # without the images' addresses
 MAX_IMAGES = 50
 
-_MAY_HAVE_IMAGE = re.compile(r"!\[|<[iI]")
+_MAY_HAVE_IMAGE = re.compile(r"!\[|<i|data:audio", re.I)
 _CODE = r"```[\s\S]*?(?:```|\Z)|`[^`]++`|<(?:code|pre|math)\b[\s\S]*?(?:</(?:code|pre|math)>|\Z)"
 _SHOWN_AS_MEANT = re.compile(rf"{_CODE}|\\\$|{BRACKETED_FORMULA}|{DOLLAR_FORMULA}")
 _SHOWN_AS_MEANT_IN_HTML = re.compile(rf"{_CODE}|{BRACKETED_FORMULA}")
@@ -79,7 +79,7 @@ def _unshowable(text: str, text_format: TextFormat) -> Iterator[Message]:
 
 def needs_media(tag: str) -> Message:
     return Message(
-        "It needs sound, video or other embedded content (<{tag}>), and only images can be shown.",
+        "It needs embedded content (<{tag}>), and only images and MP3 or Ogg sound can be used.",
         tag=tag,
     )
 
@@ -106,7 +106,7 @@ def _image_faults(text: str, text_format: TextFormat) -> Iterator[Message]:
             if not STORED_IMAGE.fullmatch(source) and not embedded_image(source):
                 yield Message(
                     'The image "{source}" cannot be shown, as nothing is loaded from elsewhere. '
-                    "Upload it, or embed a PNG, JPEG, GIF or WebP as a data: address.",
+                    "Upload it, or embed a PNG, JPEG, GIF, WebP, MP3 or Ogg as a data: address.",
                     source=excerpt(source),
                 )
         except InvalidError as error:

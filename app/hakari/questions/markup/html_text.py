@@ -14,7 +14,7 @@ from hakari.questions.markup.formulas import (
     matched_formula,
 )
 from hakari.questions.markup.mathml import MATHML_ATTRIBUTES, expand_fences
-from hakari.questions.markup.sources import is_own_image
+from hakari.questions.markup.sources import is_own_image, is_sound, media_html
 
 MAX_TAGS = 3000
 
@@ -25,6 +25,8 @@ _TEXT_TAGS = """
 """
 _ATTRIBUTES = {
     "a": {"href"},
+    "audio": {"src", "aria-label"},
+    "source": {"src"},
     "img": {"src", "alt", "width", "height"},
     "ol": {"start", "type"},
     "span": {"style"},
@@ -33,11 +35,13 @@ _ATTRIBUTES = {
     **MATHML_ATTRIBUTES,
 }
 # Tags that have no end tag, or may leave it out.
-_UNNESTED = re.compile(r"area|br|col|dd|dt|hr|img|input|li|link|meta|option|p|r[bpt]|t[dhr]|wbr")
+_UNNESTED = re.compile(
+    r"area|br|col|dd|dt|hr|img|input|li|link|meta|option|p|r[bpt]|source|t[dhr]|wbr"
+)
 
 _TAG_NAME = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)(?:[^<>]*+(?<=(/))>)?")
 _IMAGE_SOURCE = re.compile(
-    r"""(<img(?=\s)(?:"[^"]*+"|'[^']*+'|[^<>"'])*?\ssrc\s*+=\s*+)"""
+    r"""(<(?:img|audio|source)(?=\s)(?:"[^"]*+"|'[^']*+'|[^<>"'])*?\ssrc\s*+=\s*+)"""
     r"""(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""",
     re.I,
 )
@@ -49,7 +53,7 @@ _TAG_START = re.compile(
 )
 _END_TAG = re.compile(r"</([\w:-]++)")
 # The sanitiser removes these, and a question would not be the same without them.
-_MISSED = "applet audio canvas embed frame iframe input object select svg textarea video"
+_MISSED = "applet canvas embed frame iframe input object select svg textarea video"
 _KNOWN = {*f"{_TEXT_TAGS} {_MISSED} body font html script source style".split(), *_ATTRIBUTES}
 _LOST = re.compile(
     rf"""<!--.*?(?:-->|\Z)|<({_MISSED.replace(" ", "|")})(?=[\s/>])(?![^<>]*?type=["']?hidden)"""
@@ -60,6 +64,10 @@ _LOST = re.compile(
 _CLEAN_TAG = re.compile(r'(<(?!br>)(?:"[^"]*+"|[^">])++>)')
 _VERBATIM_TAG = re.compile(r"<(/?)(?:code|kbd|math|pre|samp|tt)[ >]")
 _IMAGE_WITHOUT_SOURCE = re.compile(r'<img(?: (?:alt="([^"]*+)"|(?!src=)\w++="[^"]*+"))*+>')
+_PLAYER = re.compile(
+    r'<audio(?:"[^"]*+"|[^">])*+>.*?</audio>|<(?:img|source)(?:"[^"]*+"|[^">])*+>', re.S
+)
+_CLEAN_ATTRIBUTE = re.compile(r' ([\w-]++)="([^"]*+)"')
 _BARE_PARAGRAPH = re.compile(r"(?:<p>)?([^<]*+)(?:</p>)?")
 _SOLE_PARAGRAPH = re.compile(r"<p(?: dir=\"ltr\")?>((?:(?!</?p[ >]).)*+)</p>", re.S)
 _FORMULA = re.compile(BRACKETED_FORMULA)
@@ -94,8 +102,18 @@ def render_html(text: str, *, inline: bool) -> str:
         return escape(text, quote=False)
     html = _convert_formulas(expand_fences(_sanitise(text)), formula_html)
     html = _IMAGE_WITHOUT_SOURCE.sub(lambda match: escape(unescape(match[1] or "")), html).strip()
+    html = _PLAYER.sub(_player, html)
     paragraph = inline and _SOLE_PARAGRAPH.fullmatch(html)
     return paragraph[1] if paragraph else html
+
+
+def _player(element: re.Match[str]) -> str:
+    """One player for each sound, without its fallback content, which often names the file."""
+    tags = "".join(_CLEAN_TAG.findall(element[0]))
+    given = dict(reversed(_CLEAN_ATTRIBUTE.findall(tags)))
+    if not is_sound(given.get("src", "")):
+        return element[0] if element[0].startswith("<img") else ""
+    return media_html(given["src"], given.get("aria-label") or given.get("alt", ""))
 
 
 def find_formulas(text: str) -> list[tuple[str, bool]]:
@@ -145,7 +163,11 @@ def is_too_deep(text: str) -> bool:
 def lost_tags(text: str) -> list[str]:
     """What an examinee would miss: media, boxes to fill in, and as "a", links to nowhere."""
     found = _LOST.findall(_escape_less_than(text))
-    return list(dict.fromkeys(filter(None, ("".join(names).lower() for names in found))))
+    lost = list(dict.fromkeys(filter(None, ("".join(names).lower() for names in found))))
+    if "<audio" in text.lower():
+        players = (one for one in _PLAYER.finditer(_sanitise(text)) if one[0].startswith("<audio"))
+        lost += [] if all(map(_player, players)) else ["audio"]
+    return lost
 
 
 def _sanitise(text: str) -> str:

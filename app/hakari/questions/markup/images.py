@@ -1,4 +1,4 @@
-"""Images in items: checked, freed of metadata, and named by their digest."""
+"""Images and sounds in items: checked, freed of metadata, and named by their digest."""
 
 import base64
 import hashlib
@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from io import BytesIO
-from typing import Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 from urllib.parse import unquote
 
 import PIL.Image
@@ -14,7 +14,8 @@ from PIL import ImageOps
 
 from hakari.errors import InvalidError
 from hakari.questions.markup.rendering import TextFormat, find_images, replace_images
-from hakari.questions.markup.sources import EMBEDDED_IMAGE, STORED_IMAGE
+from hakari.questions.markup.sounds import clean_sound
+from hakari.questions.markup.sources import EMBEDDED_IMAGE, STORED_IMAGE, apparent_type, is_sound
 
 MAX_IMAGE_BYTES = 5_000_000
 MAX_IMAGE_PIXELS = 25_000_000  # over all the frames of an animation
@@ -49,7 +50,10 @@ class HasMarkup(Protocol):
     def texts(self) -> list[str]: ...
     @property
     def text_format(self) -> TextFormat: ...
+    @property
+    def passage(self) -> Any: ...
     def with_texts(self, texts: list[str]) -> Self: ...
+    def model_copy(self, *, update: Mapping[str, Any]) -> Self: ...
 
 
 ContentT = TypeVar("ContentT", bound=HasMarkup)
@@ -60,6 +64,19 @@ class Image:
     data: bytes = field(repr=False)
     media_type: str
     digest: str  # SHA-256 of the data, in hexadecimal
+
+    @property
+    def address(self) -> str:
+        return f"/{'sounds' if self.media_type.startswith('audio/') else 'images'}/{self.digest}"
+
+
+def clean_media(data: bytes, *, sound: bool = False) -> Image:
+    """An image or a sound, by its content. `sound` is what to take it for if it is neither."""
+    kind = apparent_type(data)
+    if not (kind.startswith("audio/") if kind else sound):
+        return clean_image(data)
+    data, media_type = clean_sound(data)
+    return Image(data, media_type, hashlib.sha256(data).hexdigest())
 
 
 def clean_image(data: bytes) -> Image:
@@ -93,7 +110,7 @@ def embedded_image(source: str) -> Image | None:
         data = base64.b64decode(unquote(embedded["base64"]) + "==")  # spare padding is ignored
     except ValueError:
         raise _unreadable() from None
-    return clean_image(data)
+    return clean_media(data, sound=is_sound(source))
 
 
 def extract_images(content: ContentT) -> tuple[ContentT, list[Image]]:
@@ -105,9 +122,9 @@ def extract_images(content: ContentT) -> tuple[ContentT, list[Image]]:
         if image is None:
             return source
         images[image.digest] = image
-        return f"/images/{image.digest}"
+        return image.address
 
-    if "data:" not in "".join(content.texts).lower():
+    if "data:" not in "".join(text for text, _ in _all_texts(content)).lower():
         return content, []
     return _replace_everywhere(content, store), list(images.values())
 
@@ -116,9 +133,9 @@ def image_digests(content: HasMarkup) -> set[str]:
     """The stored images that the content shows."""
     return {
         stored["digest"]
-        for text in content.texts
-        if "images" in text
-        for source in find_images(text, content.text_format)
+        for text, text_format in _all_texts(content)
+        if "images" in text or "sounds" in text
+        for source in find_images(text, text_format)
         if (stored := STORED_IMAGE.fullmatch(source))
     }
 
@@ -136,7 +153,17 @@ def inline_images(content: ContentT, images: Mapping[str, Image]) -> ContentT:
     return _replace_everywhere(content, embed)
 
 
+def _all_texts(content: HasMarkup) -> list[tuple[str, TextFormat]]:
+    texts = [(text, content.text_format) for text in content.texts]
+    if (passage := content.passage) and passage.text:
+        texts.append((passage.text, passage.text_format or content.text_format))
+    return texts
+
+
 def _replace_everywhere(content: ContentT, replace: Callable[[str], str]) -> ContentT:
+    if (passage := content.passage) and passage.text:
+        text = replace_images(passage.text, passage.text_format or content.text_format, replace)
+        content = content.model_copy(update={"passage": passage.model_copy(update={"text": text})})
     before = content.texts
     after = [replace_images(text, content.text_format, replace) for text in before]
     if after == before:

@@ -18,7 +18,7 @@ from hakari.questions.markup.formulas import (
     formula_html,
     matched_formula,
 )
-from hakari.questions.markup.sources import is_own_image
+from hakari.questions.markup.sources import is_own_image, media_html
 
 MAX_NESTING = 40
 
@@ -137,4 +137,4 @@ def _restore_parts(html: str, parts: list[str]) -> str:
 
 def _image_html(source: str, alt: str) -> str:
     label = escape(unescapeAll(alt))
-    return f'<img src="{source}" alt="{label}">' if is_own_image(source) else label
+    return media_html(source, label) if is_own_image(source) else label

@@ -14,6 +14,7 @@ TextFormat = Literal["markdown", "plain", "html"]
 # A browser would otherwise start a line with the full stop that follows a formula.
 _FORMULA_AND_PUNCTUATION = re.compile(r"<math>(?:[^<]++|<(?!/?math))*+</math>[.,:;?!)、。）]++")
 _IMAGE_TAG = re.compile(r'<img(?: (?:alt="([^"]*+)"|\w++="[^"]*+"))*+>')
+_SOUND_TAG = re.compile(r'<audio controls [^<>]*?(?: aria-label="([^"]*+)")?></audio>')
 _BREAK_TAG = re.compile(r"<(?=/?(?:blockquote|br|d[dt]|div|h[1-6r]|li|p|pre|t[dh])\b)")
 _TAG = re.compile(r'<(?:"[^"]*+"|[^">])*+>')
 
@@ -44,12 +45,13 @@ def plain_text(text: str, text_format: TextFormat, *, pictures: bool = True) -> 
     A picture stands as its description, or is left out.
     """
     html = render(text, text_format)
-    return one_line(html if pictures else _IMAGE_TAG.sub(" ", html))
+    return one_line(html if pictures else _SOUND_TAG.sub(" ", _IMAGE_TAG.sub(" ", html)))
 
 
 def one_line(rendered: str) -> str:
     """The plain text of what `render` gave."""
     html = _IMAGE_TAG.sub(lambda image: f" {image[1] or ''} ", linearise(rendered))
+    html = _SOUND_TAG.sub(lambda sound: f" {sound[1] or '♪'} ", html)
     return " ".join(unescape(_TAG.sub("", _BREAK_TAG.sub(" <", html))).split())
 
 
@@ -63,14 +65,14 @@ def find_formulas(text: str, text_format: TextFormat) -> Iterable[tuple[str, boo
 
 
 def replace_images(text: str, text_format: TextFormat, replace: Callable[[str], str]) -> str:
-    """The text with each image's address passed through `replace`."""
+    """The text with each image's or sound's address passed through `replace`."""
     if text_format == "html":
         return html_text.replace_images(text, replace)
     return markdown_text.replace_images(text, replace) if text_format == "markdown" else text
 
 
 def find_images(text: str, text_format: TextFormat) -> list[str]:
-    """The address of each image."""
+    """The address of each image and sound."""
     sources: list[str] = []
 
     def note(source: str) -> str:
