@@ -30,6 +30,16 @@ def test_clickers_alone_publish_nothing(start, chance, give, n):
     assert f": {n}." in outcome.set_aside[0]
 
 
+@pytest.mark.parametrize(("names", "aside"), [(0, 0), (150, 150)])
+def test_a_crowd_with_nothing_right_is_set_aside_and_leaves_the_floors(names, aside):
+    bank = SimulatedBank(0, "nothing", 24)
+    bank.truth = replace(bank.truth, c=bank.truth.c + 0.25)
+    wrong = bank.bulk_attempts(150, mean=-100, curves=replace(bank.truth, c=0 * bank.truth.c))
+    bank.add(bank.forms(60), *[wrong][:names])
+    outcome = bank.recalibrate()
+    assert outcome.cohorts[0].set_aside == aside and outcome.parameters.c.all()
+
+
 def test_clickers_who_came_first_do_not_hold_the_scale():
     # With no floor, since five answers each leave it in doubt, and it too moves the origin.
     bank = SimulatedBank(0, "guessed")

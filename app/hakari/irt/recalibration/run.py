@@ -261,8 +261,8 @@ def _notes(summaries: list[CohortSummary]) -> list[Message]:
     if some := sum(cohort.set_aside for cohort in summaries if cohort.mean is not None):
         notes.append(
             Message(
-                "Attempts given next to no weight because they look like random clicking among "
-                "honest ones: about {count}. Their results are unchanged.",
+                "Attempts given next to no weight because they look random, or wrong on purpose, "
+                "among honest ones: about {count}. Their results are unchanged.",
                 count=some,
             )
         )

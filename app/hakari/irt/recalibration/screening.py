@@ -25,6 +25,8 @@ _CLEAR_GAIN = 4.0
 _GUESS_GAIN = 1.0
 _LEAST_HONEST_SD = 0.7
 _BURST = 250
+# The share of a cohort with nothing right, beyond what blind guessing leaves, that shows intent.
+_WRECKED_SHARE = 0.2
 # A typical answer's Fisher information on its item's parameters.
 _INFORMATION_ON_B, _INFORMATION_ON_LOG_A = 0.2, 0.08
 
@@ -51,6 +53,8 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
     """
     chance = evidence.chance.clip(0.01, 0.99)
     notable = _NOTABLE_SHARE
+    if (wrecked := _wrong_on_purpose(evidence, sample)).any():
+        sample = sample.keep(~wrecked)
     while sample.responses.n_persons:
         cohorts = arrange_cohorts(evidence, sample)
         plain, mixed = fitter(sample, cohorts, None), fitter(sample, cohorts, chance)
@@ -85,6 +89,20 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
             return best
         sample = sample.keep(~dropped)
     return None
+
+
+def _wrong_on_purpose(evidence: Evidence, sample: Sample) -> Bools:
+    """Those with nothing right, in a cohort that has far more of them than guessing would leave.
+
+    One person under many names would otherwise pass for a weak class that never guesses.
+    """
+    cohorts, none_right = arrange_cohorts(evidence, sample), sample.total(sample.responses.marks) == 0
+    misses = guessing_table(evidence.chance.clip(0, 0.99), evidence.live.max_marks)[0]
+    by_chance = np.exp(sample.total(np.log(misses)[sample.responses.item]))
+    is_many = _by_cohort(none_right - by_chance - _WRECKED_SHARE, cohorts) > 0
+    is_clear = _clearly_above(1.0 * none_right, by_chance, cohorts)
+    result: Bools = none_right & (is_many & is_clear)[cohorts.of_person]
+    return result
 
 
 def guessing_log_likelihood(sample: Sample, table: Floats) -> Floats:
