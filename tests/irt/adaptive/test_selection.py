@@ -107,7 +107,7 @@ def test_precise_choice_leaves_the_least_variance_by_brute_force(seed, pass_thet
 
 def test_precise_choice_and_decisions_meet_their_figures():
     errors = over_seeds(scenarios.rules, range(2), attempts=1000, selections=["precise"])
-    decisions = over_seeds(scenarios.decisions, range(2), attempts=1000)
+    decisions = over_seeds(scenarios.decisions, range(8), attempts=1000)
     assert errors["precise"].mean() <= 0.425
     assert decisions["questions"].mean() <= 8.5
     assert decisions["wrong"].mean() <= 0.07

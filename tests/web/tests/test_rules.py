@@ -166,6 +166,29 @@ def test_a_pass_mark_stops_the_attempt_once_it_is_sure(teacher, right):
     assert (length(min_length=9), length(confidence=None)) == (9, 12)
 
 
+def test_a_fixed_form_with_a_pass_mark_is_sat_whole(teacher):
+    form = [f"q{n}" for n in range(10, 22)]
+    test_id = teacher.test(teacher.bank(varied_items()), form=form, pass_theta=-1)
+    [sitting] = sittings(teacher, test_id, 1, lambda code: True)
+    assert sitting.codes == form and sitting.state["result"]["passed"]
+
+
+def test_neighbours_start_a_precise_test_on_different_questions(teacher):
+    test_id = teacher.test(teacher.bank(varied_items()), selection="precise")
+    assert len({code_of(teacher.start(test_id, f"Student {n}").state) for n in range(20)}) > 2
+
+
+def test_an_attempt_keeps_its_questions_when_their_topic_is_renamed(teacher):
+    bank_id = teacher.bank(varied_items())
+    test_id = teacher.test(bank_id, topics=["x"], length=6)
+    sitting = teacher.start(test_id)
+    sitting.answer()
+    own = [item | {"topic": "renamed"} for item in varied_items() if item["topic"] == "x"]
+    teacher.post(f"/banks/{bank_id}/items", own)
+    sitting.finish()
+    assert len(sitting.codes) == 6 and set(sitting.codes) <= {item["code"] for item in own}
+
+
 def test_a_useful_repeat_comes_before_a_useless_new_question(teacher):
     near = [choice_item(f"q{n}", a=1.0, b=n / 20) for n in range(9)]
     far = [choice_item(f"far{n}", a=1.5, b=5.0) for n in range(9)]

@@ -50,7 +50,9 @@ class Rules:
 
     @property
     def stops_once_sure(self) -> bool:
-        return self.pass_theta is not None and self.confidence is not None
+        """A fixed form is sat whole."""
+        has_mark = self.pass_theta is not None and self.selection != "fixed"
+        return has_mark and self.confidence is not None
 
     @property
     def shortest(self) -> int:

@@ -180,7 +180,9 @@ class Selector:
             return Step(ability, _one_of(candidates, rng))
         if rules.selection == "precise":
             removed = variance_removed(pool, pool.log_posterior(items, marks), self._target)
-            return Step(ability, _one_of_best(candidates, -removed[candidates], rules.top_k, rng))
+            # Before any answer, the best item is the same for everyone.
+            few = rules.top_k if items else max(rules.top_k, _FIRST_FEW)
+            return Step(ability, _one_of_best(candidates, -removed[candidates], few, rng))
         if not items:
             return Step(ability, _first_item(pool, candidates, exposure, rng))
         cost = self._cost(candidates, ability.theta, items[-1], marks[-1], rng)
@@ -194,7 +196,7 @@ class Selector:
             return None
         if rules.target_se is not None and ability.se <= rules.target_se:
             return "precision"
-        if rules.pass_theta is None or rules.confidence is None:
+        if rules.pass_theta is None or rules.confidence is None or not rules.stops_once_sure:
             return None
         log_posterior = self.pool.log_posterior(items, marks)
         wrong = chance_of_wrong_decision(log_posterior, ability, rules.pass_theta)

@@ -16,7 +16,7 @@ from hakari.irt.adaptive.selection import Step as NextStep
 from hakari.messages import Message
 from hakari.models import Attempt, Step
 from hakari.questions.item import FormReply, Reply
-from hakari.services.attempts.caches import get_links, get_rendered, get_selection
+from hakari.services.attempts.caches import get_links, get_rendered, get_selection_within
 from hakari.services.attempts.state import AttemptState, StepState, load_own
 from hakari.services.attempts.view import AttemptView, id_prefix, key_of, view
 
@@ -145,7 +145,9 @@ def _store(
 
 def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list[Call]]:
     """Estimate the ability and choose the next question. The caller runs the returned INSERT."""
-    selection = get_selection(connection, state.test, state.bank_stamp, state.set_id)
+    selection = get_selection_within(
+        connection, state.test, state.bank_stamp, state.set_id, state.domain_id
+    )
     bank_pool, index = selection.bank_pool, selection.bank_pool.index_of_pk
     history = [(index[step.item_pk], step.response, step.scored) for step in state.steps]
     state.provisional = bank_pool.pool.mostly_provisional(

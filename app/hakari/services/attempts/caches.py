@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from hakari.irt.adaptive.selection import Exposure, Links, Selector
-from hakari.models import Attempt, Revision, Step, Test
+from hakari.models import Attempt, Domain, Revision, Step, Test
 from hakari.models.tests import OPEN
 from hakari.questions.item import Content
 from hakari.questions.markup.mathml import allow_line_breaks
@@ -61,7 +61,8 @@ class CachedTest:
     def may_stop_early(self) -> bool:
         """A test also comes out shorter if it has nothing to link to."""
         rules = self.rules
-        decides = rules.pass_theta is not None and rules.confidence is not None
+        has_mark = rules.pass_theta is not None and rules.selection != "fixed"
+        decides = has_mark and rules.confidence is not None
         return rules.target_se is not None or decides or rules.link_count > 0
 
 
@@ -110,6 +111,23 @@ def get_selection(
         return Selection(bank_pool, selector, exposure, domain_id_of(test.bank_id, domain), domain)
 
     return _selections.get((test.stamp, bank_stamp, set_id), load)
+
+
+def get_selection_within(
+    connection: Connection, test: CachedTest, bank_stamp: str, set_id: str, domain_id: str
+) -> Selection:
+    """An attempt keeps the questions that it began with, though their topics change meanwhile."""
+    selection = get_selection(connection, test, bank_stamp, set_id)
+    if domain_id == selection.domain_id or not test.rules.topics:
+        return selection
+
+    def load() -> Selection:
+        pks = connection.execute(select(Domain.item_pks).filter_by(id=domain_id)).scalar_one()
+        kept = selection.bank_pool.only(pks)
+        rules = kept.rules(test.rules.model_copy(update={"topics": None}))
+        return replace(selection, selector=Selector(kept.pool, rules, kept.available, kept.rested))
+
+    return _selections.get((test.stamp, bank_stamp, set_id, domain_id), load)
 
 
 def get_links(

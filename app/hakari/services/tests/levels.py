@@ -50,6 +50,14 @@ class Scale:
     def shown(self, theta: float) -> str:
         return points(self.at(theta), self.linear)
 
+    def error(self, theta: float, error: float) -> float:
+        """An error in θ, as points at this ability."""
+        return (self.at(theta + error) - self.at(theta - error)) / 2
+
+    def margin(self, se: float) -> str:
+        """How far a middling result's range reaches to either side."""
+        return points(self.error(0.0, RANGE_Z * se), self.linear)
+
     def cut_for(self, mark: float) -> float:
         """The θ from which a result shows this mark or more."""
         steps = 10 ** decimals_of(self.linear)

@@ -21,6 +21,7 @@ from hakari.services.fields import Input, Reference, parse
 from hakari.services.paging import Window
 from hakari.services.tests import forecasts, reserving, tests
 from hakari.services.tests.forecasts import Outlook
+from hakari.services.tests.levels import Scale, points
 from hakari.services.tests.settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
 from hakari.web.attempts.entrance import enter
 from hakari.web.http.deps import Db, Now, site_of
@@ -236,33 +237,41 @@ def forecast(test_id: str, request: Request, db: Db, me: Staff, thorough: bool =
             outlook = forecasts.for_test(session, test, thorough=thorough)
         except InvalidError as error:
             return shown(test=test, forecast=None, unmet=error.message)
-    charts = _charts(outlook, partial(say, request))
-    return shown(test=test, forecast=outlook.forecast, grading_rmse=GRADING_RMSE, charts=charts)
+        scale = tests.scale_of(session, test)
+    return shown(
+        test=test,
+        forecast=outlook.forecast,
+        typical_error=points(scale.error(0.0, outlook.forecast.rmse), scale.linear),
+        grading_rmse=GRADING_RMSE,
+        charts=_charts(outlook, scale, partial(say, request)),
+    )
 
 
-def _charts(outlook: Outlook, words: Callable[[str], str]) -> dict[str, Markup]:
+def _charts(outlook: Outlook, scale: Scale, words: Callable[[str], str]) -> dict[str, Markup]:
     rows = outlook.forecast.by_ability
-    theta, error, length = zip(*((row.theta, row.rmse, row.length) for row in rows), strict=True)
-    ability = Axis(words(Message("True ability, θ")))
+    score, length = [scale.at(row.theta) for row in rows], [row.length for row in rows]
+    # A result is drawn towards the middle, where a step of θ is worth more points.
+    error = [scale.error(row.theta + row.bias / 2, row.rmse) for row in rows]
+    ability = Axis(words(Message("True score")))
     bar = Line(
-        [theta[0], theta[-1]],
-        [GRADING_RMSE] * 2,
+        score,
+        [scale.error(row.theta, GRADING_RMSE) for row in rows],
         words(Message("Precise enough for grading")),
         "muted",
         dashed=True,
     )
-    typical = words(Message("Typical error"))
+    typical = words(Message("Typical error, in points"))
     most_seen = list(outlook.exposure.items())[:_MOST_SEEN]
     return {
         "error": plot(
             words(Message("Error by ability")),
-            [bar, Line(theta, error, typical), Points(theta, error)],
+            [bar, Line(score, error, typical), Points(score, error)],
             x=ability,
             y=Axis(typical, low=0),
         ),
         "length": plot(
             words(Message("Length by ability")),
-            [Line(theta, length), Points(theta, length)],
+            [Line(score, length), Points(score, length)],
             x=ability,
             y=Axis(words(Message("Questions")), low=0, whole=True),
         ),

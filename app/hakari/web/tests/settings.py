@@ -17,6 +17,7 @@ from hakari.services.classes import classes
 from hakari.services.fields import Reference
 from hakari.services.paging import Window
 from hakari.services.tests import forecasts, links, tests
+from hakari.services.tests.levels import Scale
 from hakari.services.tests.pools import narrowed
 from hakari.services.tests.settings import MOST_LEVELS, Design, TestSettings, time_zones
 from hakari.web.http.deps import Db, Now
@@ -29,6 +30,7 @@ from hakari.web.tests.form import NOBODY, SettingsForm
 router = APIRouter(prefix="/tests")
 
 _TOPICS_OFFERED = 100
+_PRECISIONS = (0.5, 0.4, 0.3, 0.25, 0.2)
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class _Editor:
                 added = self.added_links(session, values, design)
         except InvalidError as error:
             return {"forecast": None, "unmet": error.problems[0].why}
-        return {"forecast": outlook.forecast, "grading_rmse": GRADING_RMSE, "added_links": added}
+        return {"forecast": outlook.forecast, "added_links": added}
 
     def added_links(self, session: Session, values: SettingsForm, design: Design) -> int:
         """Left empty, the number of linking questions follows from the class's last test."""
@@ -76,7 +78,12 @@ class _Editor:
     def instead_of_saving(self, form: Sent, values: SettingsForm) -> Response | None:
         """The forecast, alone for the page's script, or in the whole page for its button."""
         if "forecast" in self.request.query_params:
-            return render(self.request, "tests/outlook.html", **self.forecast(values))
+            return render(
+                self.request,
+                "tests/outlook.html",
+                grading_rmse=GRADING_RMSE,
+                **self.forecast(values),
+            )
         return self.page(values) if "forecast" in form else None
 
     def page(self, values: SettingsForm, error: HakariError | None = None) -> Response:
@@ -89,6 +96,7 @@ class _Editor:
             offered = self._classes(session)
         topics = [*list(bank_pool.index_of_topic)[:_TOPICS_OFFERED], *values.shares]
         topics += values.topics
+        precisions = {*_PRECISIONS, values.before.target_se or _PRECISIONS[0]}
         return page(
             self.request,
             "tests/form.html",
@@ -101,6 +109,9 @@ class _Editor:
             topics=values.topics,
             shares={topic: values.shares.get(topic, "") for topic in topics},
             levels=[*values.levels, ("", ""), ("", "")][:MOST_LEVELS],
+            scale=Scale(self.curve, values.before.model_dump()["scale"]),
+            precisions=sorted(precisions, reverse=True),
+            grading_rmse=GRADING_RMSE,
             classes=offered,
             nobody=NOBODY,
             zones=[(zone, zone.replace("_", " ")) for zone in sorted(time_zones() - {"localtime"})],
