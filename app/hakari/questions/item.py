@@ -1,6 +1,8 @@
 """An item as it is uploaded, stored and exported: content of any kind, a code and parameters."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from statistics import fmean
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
@@ -37,6 +39,12 @@ _A = number(lambda a: 0 < a <= 10, Message("Give a number above 0 and at most 10
 _B = number(lambda b: -10 <= b <= 10, Message("Give a number from -10 to 10, such as -0.5."))
 _C = number(lambda c: 0 <= c < 1, Message("Give a number from 0 to below 1, such as 0.25."))
 _SE = number(lambda se: 0 < se <= 1000, Message("Give a number above 0 and at most 1000."))
+_STEPS_ADVICE = Message("Give a list of numbers from -20 to 20, such as [-0.9, 0.2, 0.8].")
+_STEPS = rule(
+    lambda steps, _: () if all(-20 <= step <= 20 for step in steps) else [_STEPS_ADVICE],
+    mistyped=_STEPS_ADVICE,
+)
+_ROUNDED_B = 0.051  # a b that comes with its steps may have been rounded to one decimal
 _AS_READ = rule(mistyped=Message("Leave the prior as it was read, or leave it out."))
 _STRIPPED = AfterValidator(str.strip)
 
@@ -57,6 +65,11 @@ class ItemPrior(BaseModel):
         exclude_if=lambda given: not given,
         description="The item was measured, and came with its se_b.",
     )
+    steps: list[float] | None = Field(default=None, exclude_if=lambda steps: steps is None)
+
+    @property
+    def max_marks(self) -> int:
+        return len(self.steps or ()) or 1
 
 
 class Item(Content):
@@ -77,6 +90,11 @@ class Item(Content):
     )
     c: Annotated[StrictFloat | None, _C] = Field(
         default=None, description="The chance of a right guess, from 0 to below 1.", examples=[0]
+    )
+    steps: Annotated[list[StrictFloat] | None, _STEPS] = Field(
+        default=None,
+        exclude_if=lambda steps: steps is None,
+        description="For an item with several marks, the difficulty of each. b is their mean.",
     )
     se_a: Annotated[StrictFloat | None, _SE] = Field(
         default=None, description="The standard error of a measured a.", examples=[0.1]
@@ -155,11 +173,34 @@ def parse_item(raw: Mapping[str, Any]) -> Item:
     checking = Checking(text_format if text_format in get_args(TextFormat) else "plain")  # type: ignore[arg-type]
     try:
         item = Item.model_validate(fields, context=checking, extra="forbid")
+        problems += _step_problems(item)
     except ValidationError as error:
         problems += problems_of(error, known)
     if problems:
         raise InvalidError("The item cannot be used as it is.", problems=problems)
+    if item.steps and (item.b is None or not math.isclose(item.b, fmean(item.steps), abs_tol=1e-9)):
+        return item.model_copy(update={"b": fmean(item.steps)})
     return item
+
+
+def _step_problems(item: Item) -> Iterator[Problem]:
+    if item.steps is None:
+        return
+    if len(item.steps) != item.max_marks:
+        why = Message(
+            "Give one step for each mark, or leave the steps out. Marks: {marks}. Steps: {steps}.",
+            marks=item.max_marks,
+            steps=len(item.steps),
+        )
+        yield Problem("steps", why)
+    elif abs(mean := fmean(item.steps)) > 10:
+        yield Problem("steps", Message("The mean of the steps must be from -10 to 10."))
+    elif item.b is not None and abs(item.b - mean) > _ROUNDED_B:
+        why = Message(
+            "With steps, b is their mean, {mean}. Leave out b, or leave out the steps.",
+            mean=round(mean, 3),
+        )
+        yield Problem("b", why)
 
 
 def _not_for(kind: str) -> Message:

@@ -19,7 +19,7 @@ from hakari.charts.plots import (
     plot,
     scatter,
 )
-from hakari.irt.data import Floats, Responses
+from hakari.irt.data import Floats, Ints, Responses
 from hakari.irt.models.parameters import Parameters
 from hakari.messages import Message, translate
 
@@ -81,7 +81,10 @@ class Figures:
             y=Axis(self.say(Message("Examinees"))),
         )
 
-    def matrix(self, responses: Responses, theta: Floats, b: Floats) -> Markup:
+    def matrix(
+        self, responses: Responses, theta: Floats, b: Floats, max_marks: Ints | int = 1
+    ) -> Markup:
+        """max_marks is that of each answer. Partial credit gets a shade in between."""
         labels = (
             Message("Examinees, strongest first"),
             Message("Questions, from easy to hard"),
@@ -93,7 +96,7 @@ class Figures:
             self.say(Message("Right and wrong answers, sorted by ability and by difficulty")),
             person=responses.person,
             item=responses.item,
-            correct=responses.marks,
+            correct=responses.marks / max_marks,
             theta=theta,
             b=b,
             labels=MatrixLabels(*map(self.say, labels)),

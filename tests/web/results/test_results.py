@@ -297,8 +297,8 @@ def test_topics_are_judged_against_what_the_abilities_predict(
     chances = [1 / (1 + math.exp(-1.7 * item["a"] * (theta - item["b"]))) for item in form_items()]
     assert sum(topic.pop("expected_from_total") for topic in figures["topics"]) == approx(24)
     assert [list(topic.values()) for topic in figures["topics"]] == [
-        ["x", 12, 24, 0, approx(12 * sum(chances[:2])), "weaker"],
-        ["y", 12, 24, 24, approx(12 * sum(chances[2:])), "stronger"],
+        ["x", 12, 24, 0, 0, 24, approx(12 * sum(chances[:2])), "weaker"],
+        ["y", 12, 24, 24, 24, 24, approx(12 * sum(chances[2:])), "stronger"],
     ]
     assert figures["attempts"][0][3] == {"correct": True, "theta": approx(theta), "b": 1.5}
     monkeypatch.setattr(summary, "MOST_ANSWERS", 20)

@@ -33,9 +33,13 @@ def needed_log_odds(sample: Sample) -> float:
 
 
 def flat_log_odds(sample: Sample, left_out: LeftOut, floors: Floats) -> Floats:
-    """For each item, the log odds of one chance for everybody against any useful curve."""
+    """For each item, the log odds of one chance for everybody against any useful curve.
+
+    Several marks are split in two at the item's mean, where they tell most.
+    """
     responses = sample.responses
-    row = 2 * responses.item + responses.marks
+    mean = sums(responses.item, responses.marks, responses.n_items) / sample.answers.clip(1)
+    row = 2 * responses.item + (responses.marks >= np.ceil(mean).clip(1)[responses.item])
     table = binned(row, 2 * responses.n_items, left_out, left_out.weight > 0)
     table = capped(table.reshape(-1, 2, _BINS))
     weights = np.where(_A >= WEAK_A, log_weights(PROVISIONAL_A, 0.0, GENERIC_B_SD), -np.inf)

@@ -36,9 +36,9 @@ class Evidence:
 
     For each answer: chosen is its index in its item's list, or −1 for a skip or a bare mark.
 
-    For each item: listed (the answers that can be told apart, if any), chance (of a right answer
-    by a random guess), the prior that it came with, whether that was measured, and the live
-    parameters. topic is any integer, the same for the items of one topic.
+    For each item: listed (the answers that can be told apart, if any), chance (the share of the
+    marks that a random guess gets), the prior that it came with, whether that was measured, and
+    the live parameters. topic is any integer, the same for the items of one topic.
 
     For each person, earliest first: cohort, numbered from 0 in order of time, and earlier_theta,
     their mean θ at earlier tests or NaN. For each cohort: group (any integer, the same for one

@@ -44,7 +44,7 @@ def find_flags(
     # The odds come from binned abilities, so the exact fit must agree.
     flat &= screened.fit.parameters.a < _FLATTENED * evidence.prior.a
     # Selection stops serving a weak item, so its teacher must be told.
-    flat |= (in_use.a < WEAK_A) & (sample.answers > 0)
+    flat |= (in_use.steepness < WEAK_A) & (sample.answers > 0)
     # With a floor that was only assumed, a wrong key would pass for a very hard question.
     known = floors * evidence.measured
     flags = [

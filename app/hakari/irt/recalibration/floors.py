@@ -21,12 +21,12 @@ _PERSON_STEP, _ITEM_STEP = 0.7548776662466927, 0.5698402909980532
 
 
 def guess_for_skips(responses: Responses, skipped: Bools, credit: Floats) -> Responses:
-    """With each "I don't know" as a blind guess: right in the share that is its item's credit.
+    """With each "I don't know" as a blind guess: on average, it gets its item's credit in marks.
 
-    On average that is the fraction which scoring gives it, and marks stay whole for the fit.
+    That is the fraction which scoring gives it, and marks stay whole for the fit.
     """
     person, item, marks = responses.person[skipped], responses.item[skipped], responses.marks.copy()
-    marks[skipped] = (0.5 + _PERSON_STEP * person + _ITEM_STEP * item) % 1 < credit[item]
+    marks[skipped] = np.ceil(credit[item] - (0.5 + _PERSON_STEP * person + _ITEM_STEP * item) % 1)
     return replace(responses, marks=marks)
 
 
@@ -38,7 +38,7 @@ def screen_with_floors(
     Clickers and a floor can pass for each other, so the screening is done with no floor.
     fitter_for gives a fitter that holds c at these values.
     """
-    guessable = ~evidence.measured & (evidence.chance > 0)
+    guessable = ~evidence.measured & (evidence.chance > 0) & (evidence.live.max_marks == 1)
 
     def with_share(share: float) -> Evidence:
         c = np.where(guessable, share * evidence.chance, evidence.prior.c)

@@ -121,7 +121,9 @@ def judge_against_priors(
         return Verdict(False, fault)
     prior = evidence.prior
     afresh = replace(
-        evidence, live=Parameters(prior.a, prior.b, prior.c), seen=np.zeros_like(evidence.seen)
+        evidence,
+        live=Parameters(prior.a, prior.b, prior.c, prior.offsets),
+        seen=np.zeros_like(evidence.seen),
     )
     verdict = judge(afresh, screened, candidate, refit, rng)
     if verdict.passed:

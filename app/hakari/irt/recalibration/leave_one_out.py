@@ -1,16 +1,18 @@
 """Leave-one-out abilities, and each answer's gradient and information on its item's b."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from scipy.special import expit
 
-from hakari.irt.data import D, Floats, Prior, indicator
+from hakari.irt.data import D, Floats, Ints, Prior, indicator
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.recalibration.evidence import sums
 from hakari.irt.recalibration.screening import Screened
 from hakari.irt.scoring import mean_and_sd, posteriors, powers
 
 _CELLS = 60_000
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,9 @@ class LeftOut:
     information: Floats
     slope_ratio: Floats
 
+    def __getitem__(self, answers: Ints) -> "LeftOut":
+        return LeftOut(*(getattr(self, field.name)[answers] for field in fields(self)))
+
 
 def leave_out(screened: Screened) -> LeftOut:
     responses, found = screened.sample.responses, screened.fit.parameters
@@ -38,16 +43,32 @@ def leave_out(screened: Screened) -> LeftOut:
     knows = expit(slope * (theta - b)).clip(1e-9, 1 - 1e-9)
     chance = c + (1 - c) * knows
     rate = -slope * (1 - c) * knows * (1 - knows)
+    variance, kept = chance * (1 - chance), (slope / (D * a)) ** 2
+    if len(several := np.flatnonzero(found.max_marks[responses.item] > 1)):
+        items = found[responses.item[several]]
+        chance[several], within, variance[several] = _marks(items, theta[several], sd[several])
+        rate[several], kept[several] = -D * items.a * within, within / variance[several]
     weight = screened.honest[responses.person]
-    per_residual = weight * rate / (chance * (1 - chance))
+    per_residual = weight * rate / variance
     return LeftOut(
         theta=theta,
         sd=sd,
         weight=weight,
         score=per_residual * (responses.marks - chance),
         information=per_residual * rate,
-        slope_ratio=(b - theta) * (slope / (D * a)) ** 2,
+        slope_ratio=(b - theta) * kept,
     )
+
+
+def _marks(items: Parameters, theta: Floats, sd: Floats) -> tuple[Floats, Floats, Floats]:
+    """Over a normal θ: the marks' mean, their mean variance at one θ, and their whole variance."""
+    mean, squares, within = np.zeros((3, len(theta)))
+    for node, weight in zip(_NODES, _WEIGHTS / _WEIGHTS.sum(), strict=True):
+        expected = items.probability(theta + node * sd) * items.max_marks
+        mean += weight * expected
+        squares += weight * expected**2
+        within += weight * items.information(theta + node * sd) / (D * items.a) ** 2
+    return mean, within, (within + squares - mean**2).clip(1e-9)
 
 
 def marginal_slope(a: Floats, sd: Floats) -> Floats:

@@ -93,6 +93,15 @@ def recalibrate(
     method, report = method or Method(), progress or (lambda _: None)
     # Screening and flags need the marginal likelihood, whichever method makes the candidate.
     marginal = replace(method, fill="posterior", estimator="two-stage")
+    notes = []
+    if method != marginal and evidence.live.max_marks.max(initial=1) > 1:
+        method = marginal
+        notes.append(
+            Message(
+                "The usual method was used, because MCMC and the point fill cannot fit questions "
+                "with several marks."
+            )
+        )
     everyone = Sample.of(evidence)
     prior = with_families(evidence, everyone)
 
@@ -176,7 +185,7 @@ def recalibrate(
         settled=evidence.measured | (b_sd <= _SETTLED_SD) | (answers >= _SETTLED_ANSWERS),
         answers=answers,
         cohorts=summaries,
-        set_aside=_notes(summaries),
+        set_aside=notes + _notes(summaries),
         flags=flags,
         scores=scores,
         against_priors=against_priors,

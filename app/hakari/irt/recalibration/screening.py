@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import binom, xlogy
 
-from hakari.irt.data import Bools, Cohorts, Floats, Ints, Prior
+from hakari.irt.data import Bools, Cohorts, Floats, Ints, Prior, count_marks
 from hakari.irt.estimation.fit import Fit
 from hakari.irt.models.base import guessing_table
 from hakari.irt.recalibration.evidence import Evidence, Sample, arrange_cohorts, sums
@@ -71,7 +71,8 @@ def screen(evidence: Evidence, sample: Sample, fitter: Fitter) -> Screened | Non
             if (mixed_ll - plain_ll).sum() > _CLEAR_GAIN + cost:
                 best, best_ll = Screened(sample, cohorts, mixed, chance, honest), mixed_ll
 
-        aside = _clearly_above(_constant_log_likelihood(sample, cohorts), best_ll, cohorts)
+        constant_ll = _constant_log_likelihood(sample, cohorts, evidence.live.max_marks)
+        aside = _clearly_above(constant_ll, best_ll, cohorts)
         # Guessers fit as a weak class only with an SD near 0, which no real class has.
         if plain.cohort_sd.min() < _LEAST_HONEST_SD:
             spread = replace(plain, cohort_sd=plain.cohort_sd.clip(_LEAST_HONEST_SD))
@@ -144,14 +145,18 @@ def _optimism(prior: Prior, sample: Sample, weight: Floats) -> Floats:
     answers = sums(responses.item, weight[responses.person], responses.n_items)
     on_b = 1 / (answers + 1 / (_INFORMATION_ON_B * prior.b_sd**2))
     on_a = 1 / (answers + 1 / (_INFORMATION_ON_LOG_A * prior.log_a_sd**2))
-    return weight * sample.total((on_b + on_a)[responses.item])
+    steps = count_marks(prior.offsets, len(on_b))
+    return weight * sample.total((steps * on_b + on_a)[responses.item])
 
 
-def _constant_log_likelihood(sample: Sample, cohorts: Cohorts) -> Floats:
-    """Each person's log-likelihood if all of a cohort's answers had one chance of being right."""
-    right, lengths = sample.total(sample.responses.marks), sample.lengths
+def _constant_log_likelihood(sample: Sample, cohorts: Cohorts, max_marks: Ints) -> Floats:
+    """Each person's log-likelihood if all of a cohort's marks had one chance of being won."""
+    marks, most = sample.responses.marks, max_marks[sample.responses.item]
+    right, lengths = sample.total(marks), sample.total(most)
     rate = (_by_cohort(right, cohorts) / _by_cohort(lengths, cohorts))[cohorts.of_person]
     result: Floats = xlogy(right, rate) + xlogy(lengths - right, 1 - rate)
+    if max_marks.max() > 1:
+        result += sample.total(np.log(binom(most, marks)))
     return result
 
 

@@ -13,12 +13,14 @@ from hakari.db.batching import on_rollback
 from hakari.db.prepared import Call, Prepared, run_together
 from hakari.errors import ConflictError, InvalidError
 from hakari.irt.adaptive.selection import Step as NextStep
+from hakari.irt.scoring import Ability
 from hakari.messages import Message
 from hakari.models import Attempt, Step
 from hakari.questions.item import FormReply, Reply
 from hakari.services.attempts.caches import get_links, get_rendered, get_selection_within
 from hakari.services.attempts.state import AttemptState, StepState, load_own
 from hakari.services.attempts.view import AttemptView, id_prefix, key_of, view
+from hakari.services.tests.pools import BankPool
 
 STORE_STEP = update(Step).where(
     Step.attempt_pk == bindparam("of_attempt"), Step.position == bindparam("at_position")
@@ -143,6 +145,20 @@ def _store(
     run_together(connection, [answered, rescored, *added])
 
 
+def _resized(
+    bank_pool: BankPool, state: AttemptState
+) -> tuple[list[tuple[int, int, bool]], Ability | None]:
+    """The history and the ability, where an item's number of marks is no longer the set's."""
+    history, scored = [], []
+    for step in state.steps:
+        item = bank_pool.index_of_pk[step.item_pk]
+        nearest = round((step.marks or 0) / step.max_marks * bank_pool.max_marks[item])
+        history.append((item, nearest or min(step.response, 0), step.scored))
+        if step.scored:
+            scored.append((item, step.response, step.max_marks))
+    return history, bank_pool.ability_by_shares(scored) if scored else None
+
+
 def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list[Call]]:
     """Estimate the ability and choose the next question. The caller runs the returned INSERT."""
     selection = get_selection_within(
@@ -150,6 +166,9 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
     )
     bank_pool, index = selection.bank_pool, selection.bank_pool.index_of_pk
     history = [(index[step.item_pk], step.response, step.scored) for step in state.steps]
+    ability = None
+    if any(step.max_marks != bank_pool.max_marks[index[step.item_pk]] for step in state.steps):
+        history, ability = _resized(bank_pool, state)
     state.provisional = bank_pool.pool.mostly_provisional(
         [item for item, _, scored in history if scored]
     )
@@ -160,6 +179,8 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
         avoid=[index[item_pk] for item_pk in state.avoid or () if item_pk in index],
         links=get_links(connection, state.test, state.bank_stamp, state.set_id),
     )
+    if ability:
+        chosen = chosen._replace(ability=ability)
     if chosen.item is None:
         return chosen, []
     if not state.preview:

@@ -48,6 +48,8 @@ class Reviewed(_WithKindFields):
     choice: list[str]
     text: str | None
     correct: bool
+    marks: int
+    max_marks: int
     right_choice: list[str]
     right_answers: list[str]
     explanation_html: str
@@ -248,6 +250,8 @@ def _reviewed(connection: Connection, state: AttemptState, step: StepState) -> R
         question=_question(connection, state, step),
         scored=step.scored,
         correct=step.correct,
+        marks=step.marks or 0,
+        max_marks=step.max_marks,
         skipped=not step.answer,
         explanation_html=key.explanation_html,
         **empty | key.content.review(step.shown, step.answer or {}, id_prefix(state, step)),

@@ -1,6 +1,7 @@
 """A bank's parameter sets, and which of them is live."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import repeat
 from typing import Any, Literal, NamedTuple
@@ -10,10 +11,11 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError
-from hakari.irt.data import Prior
+from hakari.irt.adaptive.pool import WEAK_A
+from hakari.irt.data import Ints, Prior
 from hakari.irt.models.parameters import Parameters
 from hakari.irt.priors import scale_error
-from hakari.irt.scoring import Adjustments
+from hakari.irt.scoring import SKIPPED, Adjustments
 from hakari.messages import Message
 from hakari.models import Bank, ParameterSet, Publication, User, new_id
 from hakari.services.audit import recording
@@ -42,6 +44,16 @@ class Entry(NamedTuple):
     skip_credit: float = 0.0
     b_error: float = 0.0
     scale_error: float = 0.0
+    steps: list[float] | None = None  # of an item with several marks
+
+    @property
+    def max_marks(self) -> int:
+        return len(self.steps or ()) or 1
+
+    @property
+    def is_weak(self) -> bool:
+        """Several marks make a steeper curve from the same a."""
+        return self.a < WEAK_A and not (self.steps and parameters_of([self]).steepness >= WEAK_A)
 
     def adjusted(self, prior: Mapping[str, Any], guess_chance: float) -> "Entry":
         """With the adjustments that follow from what the item came with."""
@@ -56,7 +68,8 @@ class Entry(NamedTuple):
 def parameters_of(entries: Sequence[Entry]) -> Parameters:
     """The entries as the arrays of their IRT model."""
     a, b, c = (np.array([getattr(entry, name) for entry in entries], float) for name in "abc")
-    return Parameters(a, b, c)
+    # With b as it is stored: the steps' mean may differ in its last digit.
+    return replace(Parameters.of(a, b, c, [entry.steps for entry in entries]), b=b)
 
 
 def prior_of(given: Sequence[Mapping[str, Any]]) -> Prior:
@@ -64,12 +77,25 @@ def prior_of(given: Sequence[Mapping[str, Any]]) -> Prior:
     a, se_a, b, se_b, c = (
         np.array([one[name] for one in given], float) for name in ("a", "se_a", "b", "se_b", "c")
     )
-    return Prior(a, se_a / a, b, se_b, c)
+    stated = Parameters.of(a, b, c, [one.get("steps") for one in given])
+    return Prior(a, se_a / a, b, se_b, stated.c, offsets=stated.offsets)
 
 
 def adjustments_of(entries: Sequence[Entry]) -> Adjustments:
     rows = [(entry.skip_credit, entry.b_error, entry.scale_error) for entry in entries]
     return Adjustments(*np.array(rows, float).reshape(-1, 3).T)
+
+
+def as_shares(
+    marks: Ints, max_marks: Ints, parameters: Parameters, adjustments: Adjustments
+) -> tuple[Ints, Adjustments]:
+    """For answers to items whose number of marks has changed since their set. All are by item.
+
+    Such an answer counts as its share of a fully right one, in the way that a skip does.
+    """
+    resized = (max_marks != parameters.max_marks) & (marks != SKIPPED)
+    credit = np.where(resized, marks / max_marks, adjustments.skip_credit)
+    return np.where(resized, SKIPPED, marks), replace(adjustments, skip_credit=credit)
 
 
 def read_entries(source: Session | Connection, set_id: str) -> dict[int, Entry]:

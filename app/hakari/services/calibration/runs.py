@@ -152,6 +152,7 @@ class ItemValues:
     a: float
     b: float
     c: float
+    steps: list[float] | None
     provisional: bool
 
 
@@ -201,7 +202,7 @@ def list_values(session: Session, bank: Bank, set_id: str, window: Window) -> Pa
     held = [(code, entries[pk]) for pk, code in session.execute(codes) if pk in entries]
     return window.page(
         [
-            ItemValues(code, entry.a, entry.b, entry.c, entry.provisional)
+            ItemValues(code, entry.a, entry.b, entry.c, entry.steps, entry.provisional)
             for code, entry in held[window.offset :][: window.limit + 1]
         ]
     )

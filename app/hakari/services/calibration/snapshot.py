@@ -102,7 +102,7 @@ def _snapshot_of(database: Database, stored: _Stored, answers: Answers) -> Snaps
         topic=np.unique([item.topic for item in items], return_inverse=True)[1],
         earlier_theta=np.array([stored.earlier_theta.get(pk) for pk in pks.tolist()], float),
     )
-    credit = evidence.chance * ~evidence.measured
+    credit = evidence.chance * ~evidence.measured * evidence.live.max_marks
     guessed = guess_for_skips(evidence.responses, answers.skipped > 0, credit)
     return Snapshot(
         replace(evidence, responses=guessed),

@@ -116,7 +116,15 @@ def _entry(snapshot: Snapshot, outcome: Outcome, index: int) -> Entry:
     if live.inherited and b_sd > _INHERITED_SD_RATIO * live.b_sd:
         return live
     a, b, c = float(new.a[index]), float(new.b[index]), float(new.c[index])
-    entry = Entry(live.counts_from, a, b, c, b_sd, provisional=not outcome.settled[index])
+    entry = Entry(
+        live.counts_from,
+        a,
+        b,
+        c,
+        b_sd,
+        provisional=not outcome.settled[index],
+        steps=new.steps[index],
+    )
     return entry.adjusted(snapshot.priors[index], float(snapshot.evidence.chance[index]))
 
 

@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from hakari.db.batching import pause_writers
 from hakari.db.database import Database
 from hakari.errors import field_error
-from hakari.irt.adaptive.pool import WEAK_A
 from hakari.irt.adaptive.rules import passed
 from hakari.messages import Message
 from hakari.models import Attempt, Bank, BankItem, Examinee, ParameterSet, Step, Test, User, new_id
@@ -66,6 +65,10 @@ class Affected:
     status: Status
     voided: bool
     now_right: bool
+    former_marks: int
+    former_max_marks: int
+    marks: int
+    max_marks: int
     before: Score
     after: Score
 
@@ -74,9 +77,10 @@ class Affected:
 class Effect:
     """What a correction does. revision is the item's, before it.
 
-    answers were given in attempts and are marked again. elsewhere of the changes are in tests that
-    you may not see. left_alone answers were to other options, or to these in another order: they
-    keep their marks, and calibration stops using them.
+    answers were given in attempts and are marked again: now_right of them gain a share of the
+    marks, and now_wrong lose one. elsewhere of the changes are in tests that you may not see.
+    left_alone answers were to other options, or to these in another order: they keep their marks,
+    and calibration stops using them.
     """
 
     revision: int
@@ -112,7 +116,8 @@ def _effect_of(
 ) -> Effect:
     """Call it before the plan is applied. A correction that would do nothing is refused."""
     real = [answer for answer in answers if not answer.preview]
-    changed, imported_changed = changing(real), plan.imported_changes()
+    changed = [answer for answer in real if answer.new.share != answer.old.share]
+    imported_changed = plan.imported_changes()
     moves = plan.set_aside or plan.counts_from != item.counts_from
     if not (plan.is_new or changed or imported_changed or moves):
         why = Message("That is the key already, and every answer is marked by it.")
@@ -121,7 +126,7 @@ def _effect_of(
     of_bank = select(Test.id).where(Test.bank_id == item.bank_id, visible_tests(user))
     visible = set(session.scalars(of_bank))
     named = sorted((answer for answer in changed if answer.test_id in visible), reverse=True)
-    now_right = sum(answer.new.is_full for answer in changed)
+    now_right = sum(answer.new.share > answer.old.share for answer in changed)
     return Effect(
         revision=plan.revision,
         answers=len(real),
@@ -158,7 +163,8 @@ def _affected(
             for correct, theta in (old, rescored.get(attempt.pk, old))
         )
         who = (attempt.id, attempt.name, number or None, test.id, test.title)
-        affected.append(Affected(*who, status, voided, answer.new.is_full, before, after))
+        marks = (answer.new.is_full, *answer.old, *answer.new)
+        affected.append(Affected(*who, status, voided, *marks, before, after))
     return affected
 
 
@@ -220,6 +226,14 @@ def correct_key(
             right=effect.now_right,
             wrong=effect.now_wrong,
         )
+        if key.max_marks > 1:
+            detail = Message(
+                'The key of "{code}" was corrected. Answers that gained marks: {right}. '
+                "Answers that lost marks: {wrong}.",
+                code=item.code,
+                right=effect.now_right,
+                wrong=effect.now_wrong,
+            )
         recording.record(session, "key", detail, user=user, bank_id=bank.id, now=now)
         return effect
 
@@ -290,9 +304,10 @@ def _return_to_use(
     if outdated:
         sets = select(func.max(ParameterSet.number)).filter_by(bank_id=bank.id)
         item.key_corrected_after_set = session.execute(sets).scalar_one()
-        if item.prior["a"] < WEAK_A:
-            item.prior = stated_values(plan.key).model_dump()
         entry = entry_from(ItemPrior(**item.prior), plan.key, item.counts_from)
+        if entry.is_weak:
+            item.prior = stated_values(plan.key).model_dump()
+            entry = entry_from(ItemPrior(**item.prior), plan.key, item.counts_from)
         item.serve_anyway = False
     if entry != live:
         parameter_sets.put_in_use(session, bank, {item.pk: entry}, cause="key", user=user, now=now)

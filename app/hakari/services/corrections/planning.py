@@ -82,13 +82,17 @@ def plan_correction(session: Session, item: BankItem, key: Item, new: NewKey) ->
     revisions = [number for number, old in contents.items() if key.can_mark(old)]
     other_keys = [number for number, old in contents.items() if not key.same_key(old)]
 
+    # Marks out of another maximum cannot count unless they are marked again.
+    resized = {number for number in other_keys if contents[number].max_marks != key.max_marks}
+    trusted = {*other_keys} - resized if new.keep_imported_marks else set()
+
     imported_marks, set_aside = {}, []
     columns = select(ImportedAnswers).filter_by(item_pk=item.pk)
     for column in session.scalars(columns.where(ImportedAnswers.revision.in_(contents))):
         marks = mark_imported(column, key) if column.revision in revisions else None
         if marks is not None:
             imported_marks[column] = marks
-        elif column.revision in other_keys and not new.keep_imported_marks:
+        elif column.revision in other_keys and column.revision not in trusted:
             set_aside.append(column)
 
     cannot_mark = select(func.count(), func.max(Step.revision)).where(
@@ -101,7 +105,7 @@ def plan_correction(session: Session, item: BankItem, key: Item, new: NewKey) ->
         is_new=key.stored() != contents[item.revision].stored(),
         key_differs=bool(other_keys),
         revisions=revisions,
-        counts_from=max(counts_from, (latest or 0) + 1),
+        counts_from=max(counts_from, max([latest or 0, *resized.difference(revisions)]) + 1),
         imported_marks=imported_marks,
         set_aside=set_aside,
         left_alone=left_alone,

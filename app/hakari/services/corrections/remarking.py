@@ -30,6 +30,10 @@ class Mark(NamedTuple):
     def is_full(self) -> bool:
         return self.marks == self.max_marks
 
+    @property
+    def share(self) -> float:
+        return self.marks / self.max_marks
+
 
 class Remarked(NamedTuple):
     """One attempt's answer to the item. correct and theta are the attempt's, by the old key."""

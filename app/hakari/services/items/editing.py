@@ -102,7 +102,7 @@ def _resume(
     then = [(origin, entry) for _, _, origin, entry in changes if entry.counts_from <= number]
     last = then[0][1]
     given = next((entry for origin, entry in then if origin == "items"), last)
-    values = {name: getattr(given, name) for name in ("a", "b", "c", "provisional")}
+    values = {name: getattr(given, name) for name in ("a", "b", "c", "steps", "provisional")}
     stated = item.model_copy(update=values | {"se_b": given.b_sd})
     if not given.inherited and has_new_parameters(stated, entries_from(row.prior, item)):
         prior = stated_values(stated)

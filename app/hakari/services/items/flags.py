@@ -7,7 +7,6 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Select, delete, func, select
 from sqlalchemy.orm import Session
 
-from hakari.irt.adaptive.pool import WEAK_A
 from hakari.models import Bank, BankItem, Flag, new_id
 from hakari.questions.content import Content, Json
 from hakari.services.banks.parameter_sets import Entry
@@ -27,7 +26,7 @@ def resting(source: Session | Connection, bank_id: str, entries: Mapping[int, En
     """An item rests for a probable wrong key or a low a, until its teacher finds it sound."""
     flagged = open_flags(bank_id).where(Flag.kind == "wrong_key").with_only_columns(Flag.item_pk)
     sound = select(BankItem.pk).filter_by(bank_id=bank_id, serve_anyway=True)
-    weak = {pk for pk, entry in entries.items() if entry.a < WEAK_A}
+    weak = {pk for pk, entry in entries.items() if entry.is_weak}
     return Resting(set(source.scalars(flagged)), weak.difference(source.scalars(sound)))
 
 

@@ -38,6 +38,7 @@ class Values:
     a: float
     b: float
     c: float
+    steps: list[float] | None
     provisional: bool
 
 
@@ -51,7 +52,7 @@ class History:
 
 def item_history(session: Session, row: BankItem) -> History:
     parameters = [
-        Values(at, number, origin, entry.a, entry.b, entry.c, entry.provisional)
+        Values(at, number, origin, entry.a, entry.b, entry.c, entry.steps, entry.provisional)
         for at, number, origin, entry in entry_changes(session, row)
     ]
     return History(_wordings(session, row), parameters)

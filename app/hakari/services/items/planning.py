@@ -179,13 +179,18 @@ def _given_entry(item: Item, prior: ItemPrior, counts_from: int) -> Entry:
     values = stated_values(item)
     inherited = (prior.a, prior.b) != (values.a, values.b)
     entry = entry_from(values, item, counts_from)
-    if item.c is not None:
+    if item.c is not None and not entry.steps:
         entry = entry._replace(c=item.c)
     return entry._replace(inherited=inherited).adjusted(dict(prior), item.guess_chance)
 
 
+def _sent_prior(item: Item) -> ItemPrior | None:
+    """Not one that was read when the item had another number of marks."""
+    return item.prior if item.prior and item.prior.max_marks == item.max_marks else None
+
+
 def new_item(draft: Draft) -> Change:
-    prior = draft.item.prior or stated_values(draft.item)
+    prior = _sent_prior(draft.item) or stated_values(draft.item)
     columns = {
         "id": new_id(),
         "code": draft.item.code,
@@ -231,8 +236,8 @@ class _Planner:
             change.columns["topic"], change.before = item.topic, stored.item()
         # A prior comes only with new values, or sending an edit twice would restore the old one.
         if has_new_parameters(item, self._given_before(stored)):
-            values = stated_values(item)
-            prior = item.prior if item.prior and item.prior.model_dump() != stored.prior else values
+            item, sent = _with_known_steps(item, self._live[stored.pk]), _sent_prior(item)
+            prior = sent if sent and sent.model_dump() != stored.prior else stated_values(item)
             change.columns["prior"] = prior.model_dump()
             change.entry = _given_entry(item, prior, stored.counts_from)
         if draft.content == stored.content:
@@ -244,9 +249,17 @@ class _Planner:
         change.new_key = not item.same_key(before)
         change.replaces = is_another_question(before, item)
         differs = change.new_key or change.replaces
-        if self.earlier == "afresh" or (self.earlier == "auto" and differs):
+        # Marks out of another maximum can never count, and neither can values that describe them.
+        resized = item.max_marks != before.max_marks
+        if resized or self.earlier == "afresh" or (self.earlier == "auto" and differs):
             change.columns.update(counts_from=revision, serve_anyway=False)
-            entry = change.entry or entry_from(ItemPrior(**stored.prior), item, revision)
+            prior = ItemPrior(**stored.prior)
+            if resized and not change.entry:
+                guess = {"a": None, "b": prior.b, "provisional": True}
+                unknown = dict.fromkeys(("c", "steps", "se_a", "se_b"))
+                prior = stated_values(item.model_copy(update=guess | unknown))
+                change.columns["prior"] = prior.model_dump()
+            entry = change.entry or entry_from(prior, item, revision)
             change.entry = entry._replace(counts_from=revision)
         return change
 
@@ -269,17 +282,27 @@ class _Planner:
         return [read_entries(self.session, set_id) for set_id in list(recent)]
 
 
+def _with_known_steps(item: Item, live: Entry) -> Item:
+    """A new b alone moves the steps, and leaves them as far apart as they were found to be."""
+    if item.steps or item.b is None or live.provisional or live.max_marks != item.max_marks:
+        return item
+    steps = live.steps and [step - live.b + item.b for step in live.steps]
+    return item.model_copy(update={"steps": steps})
+
+
 def stated_values(item: Item) -> ItemPrior:
-    """The item's own a, b and c, with defaults for whatever it leaves out."""
+    """The item's own parameters, with defaults for whatever it leaves out."""
     provisional = bool(item.provisional) or item.b is None
-    a = item.a or priors.PROVISIONAL_A
+    a, several = item.a or priors.provisional_a(item.max_marks), item.max_marks > 1
     guessed_b = priors.DIFFICULTY_B.get(item.difficulty or "", priors.PROVISIONAL_B)
+    b = guessed_b if item.b is None else item.b
     a_is_guessed = provisional or item.a is None
     log_a_sd = priors.PROVISIONAL_LOG_A_SD if a_is_guessed else priors.MEASURED_LOG_A_SD
     return ItemPrior(
         a=a,
-        b=guessed_b if item.b is None else item.b,
-        c=item.c or 0.0,
+        b=b,
+        c=0.0 if several else item.c or 0.0,
+        steps=(item.steps or priors.provisional_steps(a, b, item.max_marks)) if several else None,
         se_a=item.se_a or a * log_a_sd,
         se_b=item.se_b or (priors.PROVISIONAL_B_SD if provisional else priors.MEASURED_B_SD),
         provisional=provisional,
@@ -288,9 +311,12 @@ def stated_values(item: Item) -> ItemPrior:
 
 
 def entry_from(values: ItemPrior, content: Content, counts_from: int) -> Entry:
-    """An unmeasured item that can be guessed starts with a floor."""
-    c = values.c or values.provisional * priors.FLOOR_SHARE * content.guess_chance
-    entry = Entry(counts_from, values.a, values.b, c, values.se_b, values.provisional)
+    """An unmeasured item that can be guessed starts with a floor, if it has one mark."""
+    has_floor = values.provisional and not values.steps
+    c = values.c or has_floor * priors.FLOOR_SHARE * content.guess_chance
+    entry = Entry(
+        counts_from, values.a, values.b, c, values.se_b, values.provisional, steps=values.steps
+    )
     return entry.adjusted(dict(values), content.guess_chance)
 
 
@@ -306,7 +332,11 @@ def has_new_parameters(item: Item, known: Iterable[Entry]) -> bool:
     stated = (item.a, b, item.c, item.se_b)
 
     def repeats(entry: Entry) -> bool:
-        pairs = zip(stated, (entry.a, entry.b, entry.c, entry.b_sd), strict=True)
+        pairs = list(zip(stated, (entry.a, entry.b, entry.c, entry.b_sd), strict=True))
+        if item.steps:
+            if len(item.steps) != entry.max_marks:
+                return False
+            pairs += zip(item.steps, entry.steps or [entry.b], strict=True)
         # A spreadsheet keeps fewer digits than we send.
         same = all(new is None or math.isclose(new, old, abs_tol=1e-9) for new, old in pairs)
         return same and item.provisional in (None, entry.provisional)

@@ -42,6 +42,7 @@ def as_item(row: BankItem, content: dict[str, Any], live: Entry, **more: Any) ->
             "a": live.a,
             "b": live.b,
             "c": live.c,
+            "steps": live.steps,
             "provisional": live.provisional,
             "prior": row.prior,
             **more,

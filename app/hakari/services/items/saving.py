@@ -161,7 +161,7 @@ def summarise(plan: ItemPlan) -> Saved:
             count=count,
         )
         warnings.append(warning)
-    if count := sum(one.entry is not None and one.entry.a < WEAK_A for one in plan.changes):
+    if count := sum(one.entry is not None and one.entry.is_weak for one in plan.changes):
         warning = Message(
             "Questions with a discrimination a below {least}: {count}. They tell so little about "
             "ability that they rest, unless you put them back in use on their pages.",

@@ -34,7 +34,7 @@ class Typed:
 
 @dataclass(frozen=True)
 class AbilityGroup:
-    """Examinees of about one ability: their share of right answers, and the curve's."""
+    """Examinees of about one ability: their share of the marks, and the curve's."""
 
     theta: float
     observed: float
@@ -47,9 +47,11 @@ class Usage:
 
     Of the answers, unknown have only a mark: they come from a file of marks, or were given to
     options that have since been rearranged or replaced. Imported counts those that came from files.
+    by_marks counts the answers with each number of marks, from 0, and right those with them all.
     """
 
     chosen: list[int]
+    by_marks: list[int]
     answers: int = 0
     right: int = 0
     imported: int = 0
@@ -70,11 +72,11 @@ def item_usage(session: Session, bank: Bank, row: BankItem) -> Usage:
         .join(ResponseImport)
         .order_by(ResponseImport.created_at.desc())
     ).all()
-    usage = Usage(chosen=[0] * len(content.option_texts))
+    usage = Usage([0] * len(content.option_texts), [0] * (content.max_marks + 1))
     _count_steps(session, row, contents, kept, usage)
     for column in files:
-        usage.right += column.marks.count(content.max_marks)
         _count_column(column, kept[column.revision] if content.single_choice else [], usage)
+    usage.right = usage.by_marks[-1]
     if usage.answers:
         live = read_entries(session, bank.live_set_id)
         samples = (_sample_of_file(session, column) for column in files[:_MOST_FILES])
@@ -95,20 +97,20 @@ def _count_steps(
     kept: dict[int, list[int]],
     usage: Usage,
 ) -> None:
-    alike = (Step.revision, cast(Step.answer, Text), Step.marks == Step.max_marks)
+    alike = (Step.revision, cast(Step.answer, Text), Step.marks)
     query = select(*alike, func.count()).where(
         Step.item_pk == row.pk, Step.counted, Step.revision >= row.counts_from
     )
     typed: Counter[tuple[str, bool]] = Counter()
-    for revision, stored, correct, count in session.execute(query.group_by(*alike)):
+    for revision, stored, marks, count in session.execute(query.group_by(*alike)):
         answer, content = json.loads(stored), contents[revision]
         chosen, text = content.chosen(answer), content.typed(answer)
         usage.answers += count
-        usage.right += count if correct else 0
+        usage.by_marks[marks] += count
         if not answer:
             usage.skipped += count
         elif text is not None and not usage.chosen:
-            typed[" ".join(text.split()), bool(correct)] += count
+            typed[" ".join(text.split()), marks == len(usage.by_marks) - 1] += count
         elif not chosen or not set(chosen) <= set(kept[revision]):
             usage.unknown += count
         else:
@@ -122,6 +124,7 @@ def _count_column(column: ImportedAnswers, kept: list[int], usage: Usage) -> Non
     known = chosen[np.isin(chosen, kept)]
     usage.answers += column.count
     usage.imported += column.count
+    usage.by_marks = [count + column.marks.count(one) for one, count in enumerate(usage.by_marks)]
     usage.unknown += column.count - len(known)
     for option, count in enumerate(np.bincount(known).tolist()):
         usage.chosen[option] += count

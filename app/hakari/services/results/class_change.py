@@ -62,7 +62,11 @@ def class_change(session: Session, bank_id: str, pairs: Sequence[tuple[int, int]
     # Values from another bank rest on answers that are not here, so they count as measured.
     given = [
         one.prior
-        | ({"a": entry.a, "b": entry.b, "se_b": entry.b_sd} if entry.inherited else {})
+        | (
+            {"a": entry.a, "b": entry.b, "se_b": entry.b_sd, "steps": entry.steps}
+            if entry.inherited
+            else {}
+        )
         | {"c": entry.c}
         for one, entry in zip(items, live, strict=True)
     ]
@@ -71,14 +75,16 @@ def class_change(session: Session, bank_id: str, pairs: Sequence[tuple[int, int]
         for one, entry in zip(items, live, strict=True)
     ]
     responses = Responses(person, item, marks, len(pks), len(items))
+    parameters = parameters_of(live)
+    credit = adjustments_of(live).skip_credit * parameters.max_marks
     evidence = Evidence(
-        responses=guess_for_skips(responses, skipped, adjustments_of(live).skip_credit),
+        responses=guess_for_skips(responses, skipped, credit),
         chosen=np.full(len(item), -1),
         listed=[],
         chance=np.zeros(len(items)),
         prior=prior_of(given),
         measured=~np.array(is_guess, bool),
-        live=parameters_of(live),
+        live=parameters,
         cohort=cohort[first],
         group=np.arange(len(number) + 2),
         seen=np.zeros(len(number) + 2, bool),

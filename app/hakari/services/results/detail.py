@@ -34,7 +34,7 @@ class Replaced:
 
 @dataclass(frozen=True)
 class StepDetail:
-    """a, b and c are those that scored it, and theta and se the ability after it."""
+    """a, b, c and steps are those that scored it, and theta and se the ability after it."""
 
     review: Reviewed
     item_id: str
@@ -44,6 +44,7 @@ class StepDetail:
     a: float
     b: float
     c: float
+    steps: list[float] | None
     theta: float | None
     se: float | None
     answered_at: datetime | None
@@ -92,6 +93,7 @@ def describe_attempt(session: Session, test: Test, attempt_id: str, now: datetim
             a=entries[item.pk].a,
             b=entries[item.pk].b,
             c=entries[item.pk].c,
+            steps=entries[item.pk].steps,
             theta=step.theta,
             se=step.se,
             answered_at=step.answered_at,

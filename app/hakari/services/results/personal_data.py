@@ -46,6 +46,8 @@ class GivenAnswer(BaseModel):
     chosen_html: list[str]
     text: str | None
     correct: bool
+    marks: int
+    max_marks: int
     scored: bool
     answered_at: datetime | None
 
@@ -185,6 +187,8 @@ def _answers(session: Session, subject: Subject) -> defaultdict[str, list[GivenA
                 chosen_html=[option["html"] for option in options if option["id"] in chosen],
                 text=item.content.typed(answer),
                 correct=step.marks == step.max_marks,
+                marks=step.marks or 0,
+                max_marks=step.max_marks,
                 scored=step.scored,
                 answered_at=step.answered_at,
             )

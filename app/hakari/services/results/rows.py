@@ -270,7 +270,7 @@ def export_results(
     headings = {name: name for name in _FIELDS if test.scale or name not in _SCALED.values()}
     if readable:
         columns = _class_list(columns | _as_shown(test, columns), absentees(session, test))
-        headings = _headings(test)
+        headings = _headings(test, any(row.max_marks > row.answered for row in rows))
     names = [name for name in headings if rescore or not name.startswith("live_")]
     cells = (map(say, columns[name]) if name in _TRANSLATED else columns[name] for name in names)
     header = [say(headings[name]) for name in names]
@@ -309,7 +309,7 @@ def _state(status: str, reason: str | None, counts: bool) -> Message:
     return _DOES_NOT_COUNT if status == "finished" and not counts else _STATES[reason]
 
 
-def _headings(test: Test) -> dict[str, str]:
+def _headings(test: Test, several_marks: bool) -> dict[str, str]:
     zone, has_pass_mark = test.time_zone, test.rules.get("pass_theta") is not None
     return {
         "examinee": Message("Examinee"),
@@ -323,6 +323,7 @@ def _headings(test: Test) -> dict[str, str]:
         "level": Message("Level"),
         "live_score": Message("Score now"),
         "live_level": Message("Level now"),
+        **({"marks": Message("Marks"), "max_marks": Message("Out of")} if several_marks else {}),
         "correct": Message("Right answers"),
         "answered": Message("Questions answered"),
         "started_at": Message("Started ({zone})", zone=zone),

@@ -11,7 +11,13 @@ from sqlalchemy.orm import Session
 from hakari.irt.data import Bools, Floats, Ints, Responses
 from hakari.irt.scoring import SKIPPED, Abilities, score_paths
 from hakari.models import Step
-from hakari.services.banks.parameter_sets import Entry, adjustments_of, parameters_of, read_entries
+from hakari.services.banks.parameter_sets import (
+    Entry,
+    adjustments_of,
+    as_shares,
+    parameters_of,
+    read_entries,
+)
 from hakari.services.cache import Cache
 
 # Both databases limit the values in one statement.
@@ -97,17 +103,21 @@ def score_steps(
         counts_from = np.array([live[pk].counts_from for pk in pks.tolist()], int)[of_step]
         source[steps.revision >= counts_from] = len(own)
 
-    # One curve for each distinct (set, item, scored).
-    curve = (source << 33) + 2 * steps.item_pk + steps.scored
+    # One curve for each distinct set, item and answer.
+    marks = np.where(steps.skipped, SKIPPED, steps.marks)
+    curve = (((source << 32) + steps.item_pk) * 128 + steps.max_marks) * 128 + marks - SKIPPED
+    curve = 2 * curve + steps.scored
     _, first, item = np.unique(curve, return_index=True, return_inverse=True)
     used = zip(source[first].tolist(), steps.item_pk[first].tolist(), strict=True)
     entries = [entries_in(set_ids[index])[pk] for index, pk in used]
     parameters = parameters_of(entries)
     # With a = 0, an unscored answer leaves the ability where it was.
     parameters.a[~steps.scored[first]] = 0
-    marks = np.where(steps.skipped, SKIPPED, steps.marks).astype(np.int8)
-    responses = Responses(steps.person, item, marks, len(steps.attempt_pks), len(first))
-    return score_paths(responses, parameters, adjustments_of(entries))
+    marks, adjustments = as_shares(
+        marks[first], steps.max_marks[first], parameters, adjustments_of(entries)
+    )
+    responses = Responses(steps.person, item, marks[item], len(steps.attempt_pks), len(first))
+    return score_paths(responses, parameters, adjustments)
 
 
 def under_live_set(

@@ -8,8 +8,8 @@ import numpy as np
 from sqlalchemy import and_, exists, func, select
 from sqlalchemy.orm import Session
 
-from hakari.irt.data import RANGE_Z, Floats, Responses
-from hakari.irt.diagnostics import cell_probability
+from hakari.irt.data import RANGE_Z, D, Floats, Ints, Responses
+from hakari.irt.models.parameters import Parameters
 from hakari.models import Attempt, Bank, BankItem, Examinee, Test
 from hakari.questions.characters import sort_key
 from hakari.services.banks.parameter_sets import parameters_of, read_entries
@@ -118,16 +118,19 @@ MOST_ANSWERS = 15_000
 
 @dataclass(frozen=True)
 class TopicResult:
-    """expected is the number right that these examinees' abilities and these questions predict.
+    """expected is the marks that these examinees' abilities and these questions predict.
 
     Abilities are pulled toward 0, so a weak class falls short of that in every topic. The verdict
-    rests on expected_from_total, which shares out each examinee's own number right.
+    rests on expected_from_total, which shares out each examinee's own marks. right counts the
+    answers with full marks.
     """
 
     topic: str
     examinees: int
     answers: int
     right: int
+    marks: int
+    max_marks: int
     expected: float
     expected_from_total: float
     verdict: Literal["weaker", "as_expected", "stronger"]
@@ -139,9 +142,11 @@ class Patterns:
 
     theta is (n_attempts,), b is (n_items,), and paths is (n_attempts, longest), padded with NaN.
     scores and score_paths are the same as pages show them. A path of scores starts at θ = 0.
+    max_marks is (n_answers,).
     """
 
     responses: Responses
+    max_marks: Ints
     theta: Floats
     b: Floats
     paths: Floats
@@ -178,38 +183,54 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     entries = read_entries(session, set_id)
     parameters = parameters_of([entries[pk] for pk in item_pks.tolist()])
     asked = select(BankItem.topic).where(BankItem.pk.in_(item_pks.tolist())).order_by(BankItem.pk)
-    chance = cell_probability(responses, parameters, theta)
-    topics = _by_topic(responses, list(session.scalars(asked)), chance)
+    out_of = steps.max_marks[steps.scored]
+    predicted = _predicted(parameters[item], theta[person], out_of)
+    topics = _by_topic(responses, out_of, list(session.scalars(asked)), *predicted)
     sampled = counted.sampled or len(latest) > most
-    return Patterns(responses, theta, parameters.b, paths, scores, score_paths, topics, sampled)
+    return Patterns(
+        responses, out_of, theta, parameters.b, paths, scores, score_paths, topics, sampled
+    )
 
 
-def _by_topic(responses: Responses, topic_of_item: list[str], chance: Floats) -> list[TopicResult]:
+def _predicted(items: Parameters, theta: Floats, max_marks: Ints) -> tuple[Floats, Floats]:
+    """The mean and variance of each answer's marks, out of the maximum that it had."""
+    share = items.probability(theta)
+    of_steps = items.information(theta) / (D * items.a * items.max_marks) ** 2
+    variance = np.where(items.max_marks > 1, of_steps, share * (1 - share))
+    return share * max_marks, variance * max_marks**2
+
+
+def _by_topic(
+    responses: Responses, max_marks: Ints, topic_of_item: list[str], mean: Floats, variances: Floats
+) -> list[TopicResult]:
     names, index = np.unique(topic_of_item, return_inverse=True)
     topic = index[responses.item]
-    answers, right, expected = (
-        np.bincount(topic, weights, len(names)) for weights in (None, responses.marks, chance)
+    answers, right, marks, most, expected = (
+        np.bincount(topic, weights, len(names))
+        for weights in (None, responses.marks == max_marks, responses.marks, max_marks, mean)
     )
     # A cell is one examinee's answers in one topic. The examinee's residual (marks less expected
     # marks) is divided among their cells in proportion to each cell's variance.
     met, cell = np.unique(responses.person * len(names) + topic, return_inverse=True)
     person, topic_of_cell = np.divmod(met, max(len(names), 1))
-    spread = np.bincount(cell, chance * (1 - chance)).clip(1e-12)
+    spread = np.bincount(cell, variances).clip(1e-12)
     share = spread / np.bincount(person, spread)[person]
-    residual = np.bincount(responses.person, responses.marks - chance)[person]
+    residual = np.bincount(responses.person, responses.marks - mean)[person]
     examinees, residual_share, variance = (
         np.bincount(topic_of_cell, weights, len(names))
         for weights in (None, share * residual, spread * (1 - share))
     )
-    from_total = (expected + residual_share).clip(0, answers)
+    from_total = (expected + residual_share).clip(0, most)
     # The half is a continuity correction, which matters for few answers.
-    gap, noise = right - from_total, RANGE_Z * np.sqrt(variance) + 0.5
+    gap, noise = marks - from_total, RANGE_Z * np.sqrt(variance) + 0.5
     found = [
         TopicResult(
             name,
             int(examinees[i]),
             int(answers[i]),
             int(right[i]),
+            int(marks[i]),
+            int(most[i]),
             float(expected[i]),
             float(from_total[i]),
             "stronger" if gap[i] > noise[i] else "weaker" if gap[i] < -noise[i] else "as_expected",

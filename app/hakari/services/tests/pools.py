@@ -12,9 +12,16 @@ from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules, check_pass_mark, check_rules
 from hakari.irt.curve import ScoreCurve
 from hakari.irt.data import Bools, Ints
+from hakari.irt.scoring import Ability, Scorer
 from hakari.messages import Message
 from hakari.models import BankItem, Test
-from hakari.services.banks.parameter_sets import Entry, adjustments_of, parameters_of, read_entries
+from hakari.services.banks.parameter_sets import (
+    Entry,
+    adjustments_of,
+    as_shares,
+    parameters_of,
+    read_entries,
+)
 from hakari.services.cache import Cache
 from hakari.services.items.flags import resting
 from hakari.services.tests.levels import Scale
@@ -28,6 +35,7 @@ class BankPool:
     pool: Pool
     item_pks: list[int]
     revisions: list[int]
+    max_marks: list[int]
     available: Bools
     rested: Bools
     index_of_pk: dict[int, int]
@@ -53,6 +61,13 @@ class BankPool:
         if mark is None:
             return rules
         return replace(rules, pass_theta=Scale(self.curve(settings)).cut_for(mark))
+
+    def ability_by_shares(self, answers: Sequence[tuple[int, int, int]]) -> Ability:
+        """From each answer's item, response and most marks, which may not be the set's."""
+        items, marks, most = np.array(answers).T
+        parameters = self.pool.parameters[items]
+        marks, adjustments = as_shares(marks, most, parameters, self.pool.adjustments[items])
+        return Scorer(parameters, adjustments).ability(range(len(items)), marks.tolist())
 
     def _rules(self, settings: RuleSettings) -> Rules:
         """Topics and codes that the bank no longer has are passed over."""
@@ -136,6 +151,7 @@ def unstored_pool(items: Sequence[tuple[str, str, Entry]]) -> BankPool:
         pool,
         item_pks=[],
         revisions=[],
+        max_marks=pool.max_marks.tolist(),
         available=np.ones(len(items), bool),
         rested=np.zeros(len(items), bool),
         index_of_pk={},
@@ -180,6 +196,7 @@ def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
         pool,
         item_pks=[item.pk for item in items],
         revisions=[item.revision for item in items],
+        max_marks=pool.max_marks.tolist(),
         available=np.array([item.retired_at is None for item in items], bool),
         rested=outdated | np.array([item.pk in rests.wrong_key for item in items], bool),
         index_of_pk={item.pk: index for index, item in enumerate(items)},

@@ -85,9 +85,10 @@ def _set_retired(db: Db, bank_id: str, item_id: str, me: Staff, now: Now, *, ret
 
 
 def _curve(request: Request, item: Item, groups: list[AbilityGroup]) -> Markup:
+    a, b, c = np.array([[item.a], [item.b], [item.c]], float)
     return Figures(gettext_of(request)).item_curve(
         item.code,
-        Parameters(*np.array([[item.a], [item.b], [item.c]], float)),
+        Parameters.of(a, b, c, [item.steps]),
         np.array([group.theta for group in groups]),
         np.array([group.observed for group in groups]),
         legend=bool(groups),

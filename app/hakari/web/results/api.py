@@ -21,6 +21,8 @@ class AnswerOut(BaseModel):
     """theta is the ability after this answer, and b the question's difficulty."""
 
     correct: bool
+    marks: int
+    max_marks: int
     theta: float
     b: float
 
@@ -80,9 +82,14 @@ def get_figures(test_id: str, db: Db, me: Me) -> FiguresOut:
         found = summary.get_patterns(session, tests.get_test(session, test_id, me))
     cells = found.responses
     taken: list[list[AnswerOut]] = [[] for _ in found.theta]
-    for person, item, right in zip(cells.person, cells.item, cells.marks, strict=True):
+    answers = (cells.person, cells.item, cells.marks.tolist(), found.max_marks.tolist())
+    for person, item, marks, most in zip(*answers, strict=True):
         theta = found.paths[person, len(taken[person])]
-        taken[person].append(AnswerOut(correct=bool(right), theta=theta, b=found.b[item]))
+        taken[person].append(
+            AnswerOut(
+                correct=marks == most, marks=marks, max_marks=most, theta=theta, b=found.b[item]
+            )
+        )
     return FiguresOut(attempts=taken, topics=found.topics, sampled=found.sampled)
 
 
