@@ -1,8 +1,10 @@
 """The default priors on item parameters."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from hakari.irt.data import D, Prior
+from hakari.irt.data import D, Ints, Prior
 
 # An item that came with measured values and no standard errors.
 MEASURED_LOG_A_SD = 0.25
@@ -58,3 +60,15 @@ def generic_prior(n_items: int) -> Prior:
         b_sd=np.full(n_items, GENERIC_B_SD),
         c=np.zeros(n_items),
     )
+
+
+def with_steps(prior: Prior, max_marks: Ints, *, graded: bool) -> Prior:
+    """A prior that was made for one mark an item, for items with these. b stays as it is."""
+    a, offsets = prior.a.astype(float), np.full((len(max_marks), max_marks.max(initial=1)), np.nan)
+    for marks in np.unique(max_marks).tolist():
+        items = max_marks == marks
+        # The graded model's slope counts only once. Its steps are to make all scores as likely.
+        a[items] *= 1 if graded else provisional_a(marks) / PROVISIONAL_A
+        at_unit_a = provisional_steps(0.5 if graded else 1, 0, marks) or [0]
+        offsets[items, :marks] = np.outer(1 / a[items], at_unit_a)
+    return replace(prior, a=a, offsets=offsets)

@@ -120,7 +120,7 @@ class Scorer:
         table, prior = self.adjustments.table(parameters, NODES), np.append(-(NODES**2) / 2, [0, 0])
         self._table, self._prior_row = np.vstack([table, prior]), len(table)
         rows = zip(_table_rows(parameters).T.tolist(), parameters.max_marks.tolist(), strict=True)
-        self._rows = [(*own[: most + 1], own[SKIPPED]) for own, most in rows]
+        self._rows = [{k: own[k] for k in range(SKIPPED, most + 1)} for own, most in rows]
         self._steep = frozenset(np.flatnonzero(parameters.steepness > _STEEP_A).tolist())
 
     def log_posterior(self, items: Sequence[int], marks: Sequence[int]) -> Floats:

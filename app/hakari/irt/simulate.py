@@ -1,9 +1,9 @@
-"""Simulated logistic items and answers, in bulk. adaptive/forecast.py follows a test's rules."""
+"""Simulated items and answers, in bulk. adaptive/forecast.py follows a test's rules."""
 
 import numpy as np
 
 from hakari.irt.adaptive.selection import first_candidates
-from hakari.irt.data import Bools, Floats, Ints, Responses
+from hakari.irt.data import Floats, Ints, Responses
 from hakari.irt.models.parameters import Parameters
 
 _BLOCK = 4096
@@ -12,6 +12,16 @@ _BLOCK = 4096
 def simulate_bank(n_items: int, rng: np.random.Generator) -> Parameters:
     """2PL items with a ~ U(0.5, 1.5) and b ~ N(0, 1)."""
     return Parameters(rng.uniform(0.5, 1.5, n_items), rng.normal(size=n_items), np.zeros(n_items))
+
+
+def with_marks(bank: Parameters, max_marks: Ints, rng: np.random.Generator) -> Parameters:
+    """An item of several marks gets 0.7 of its a, and sorted steps drawn from N(b, 0.6²)."""
+    steps = [
+        sorted(rng.normal(b, 0.6, marks).tolist())
+        for b, marks in zip(bank.b, max_marks.tolist(), strict=True)
+    ]
+    a = np.where(max_marks > 1, 0.7 * bank.a, bank.a)
+    return Parameters.of(a, bank.b, bank.c, steps, graded=bank.graded)
 
 
 def simulate_form(truth: Parameters, theta: Floats, rng: np.random.Generator) -> Responses:
@@ -37,24 +47,24 @@ def simulate_responses(
     if not 0 < length <= len(truth.b):
         raise ValueError(f"length must be from 1 to {len(truth.b)}, got {length}")
     asked = np.empty((len(theta), length), np.int32)
-    right = np.empty((len(theta), length), bool)
+    marks = np.empty((len(theta), length), np.int8)
     for start in range(0, len(theta), _BLOCK):
         rows = slice(start, start + _BLOCK)
         if adaptive:
-            _fill_nearest(asked[rows], right[rows], truth, believed or truth, theta[rows], rng)
+            _fill_nearest(asked[rows], marks[rows], truth, believed or truth, theta[rows], rng)
         else:
             _fill_random(asked[rows], len(truth.b), rng)
-            right[rows] = _answer(truth, asked[rows], theta[rows, None], rng)
-    return _as_responses(asked, right, len(truth.b))
+            marks[rows] = _answer(truth, asked[rows], theta[rows, None], rng)
+    return _as_responses(asked, marks, len(truth.b))
 
 
-def _answer(truth: Parameters, items: Ints, theta: Floats, rng: np.random.Generator) -> Bools:
-    return rng.random(items.shape) < truth[items].probability(theta)
+def _answer(truth: Parameters, items: Ints, theta: Floats, rng: np.random.Generator) -> Ints:
+    return truth[items].marks_at(theta, rng.random(items.shape))
 
 
-def _as_responses(asked: Ints, right: Bools, n_items: int) -> Responses:
+def _as_responses(asked: Ints, marks: Ints, n_items: int) -> Responses:
     person = np.repeat(np.arange(len(asked), dtype=np.int32), asked.shape[1])
-    return Responses(person, asked.ravel(), right.ravel().astype(np.int8), len(asked), n_items)
+    return Responses(person, asked.ravel(), marks.ravel(), len(asked), n_items)
 
 
 def _fill_random(asked: Ints, n_items: int, rng: np.random.Generator) -> None:
@@ -67,7 +77,7 @@ def _fill_random(asked: Ints, n_items: int, rng: np.random.Generator) -> None:
 
 def _fill_nearest(
     asked: Ints,
-    right: Bools,
+    marks: Ints,
     truth: Parameters,
     believed: Parameters,
     theta: Floats,
@@ -75,8 +85,7 @@ def _fill_nearest(
 ) -> None:
     n_persons, length = asked.shape
     nodes = np.linspace(-5, 5, 41 if length <= 20 else 81)
-    chance = believed[:, None].probability(nodes)
-    curves = np.stack([1 - chance, chance])
+    curves, row = np.exp(believed.log_table(nodes)), believed.categories.row
     posterior = np.tile(np.exp(-(nodes**2) / 2), (n_persons, 1))
     order = np.argsort(believed.b)
     sorted_b = believed.b[order]
@@ -84,10 +93,10 @@ def _fill_nearest(
     item = rng.choice(first_candidates(believed.b), n_persons)
     for position in range(length):
         asked[:, position] = item
-        right[:, position] = _answer(truth, item, theta, rng)
+        marks[:, position] = _answer(truth, item, theta, rng)
         if position + 1 == length:
             return
-        posterior *= curves[right[:, position].astype(np.int8), item]
+        posterior *= curves[row[marks[:, position], item]]
         mass, moment = (posterior @ np.stack([nodes**0, nodes], axis=1)).T
         running = moment / mass
         if position % 16 == 15:  # long products would underflow

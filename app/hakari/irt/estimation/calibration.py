@@ -1,17 +1,19 @@
 """Item parameters from answers, by EM-type IRT."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from hakari.irt.data import Bools, Cohorts, Floats, Prior, Responses
-from hakari.irt.estimation.design import Estimate, Meter, make_design
+from hakari.errors import InvalidError
+from hakari.irt.data import Bools, Cohorts, Floats, Ints, Prior, Responses, count_marks
+from hakari.irt.estimation.design import Design, Estimate, Meter, make_design
 from hakari.irt.estimation.expectation import workers
 from hakari.irt.estimation.fills import fit_point, fit_posterior, measure
 from hakari.irt.estimation.fit import Fit, Method, Progress
-from hakari.irt.models.logistic import LogisticModel
+from hakari.irt.models.mixed import make_model
 from hakari.irt.models.parameters import Parameters
-from hakari.irt.priors import GENERIC_SCALE_WEIGHT
+from hakari.irt.priors import GENERIC_SCALE_WEIGHT, with_steps
 from hakari.irt.scoring import mean_and_sd
 
 DEFAULT_METHOD = Method()
@@ -37,11 +39,19 @@ def calibrate(
 
     An item with no answers keeps its prior, except that in the 1PL it shares the others' slope.
     Without cohorts everyone is N(0, 1), and a generic prior gives way to that.
+
+    Items have as many marks as the prior has steps. If it has none, then in the gpcm and the
+    graded model they have the most that anyone got.
     """
+    max_marks = _max_marks(responses, prior, method)
+    if prior and prior.offsets is None and max_marks.max(initial=1) > 1:
+        prior = with_steps(prior, max_marks, graded=method.model == "graded")
     meter = Meter(progress)
     with workers(method.threads) as mapper:
-        model = LogisticModel(method.model, prior, responses.n_items)
-        design = make_design(responses, model, cohorts, guessing, mapper, warm=start is not None)
+        model = make_model(method.model, prior, max_marks)
+        design: Design[Any] = make_design(
+            responses, model, cohorts, guessing, mapper, warm=start is not None
+        )
         first = design.first_state(model.first_items(design.counts, start))
         found = Estimate(first, converged=True, iterations=0)
         if design.answers.any():
@@ -68,6 +78,20 @@ def calibrate(
     )
 
 
+def _max_marks(responses: Responses, prior: Prior | None, method: Method) -> Ints:
+    offsets = prior.offsets if prior else None
+    max_marks = count_marks(offsets, responses.n_items)
+    if offsets is None and method.model in ("gpcm", "graded"):
+        np.maximum.at(max_marks, responses.item, responses.marks.astype(max_marks.dtype))
+    is_marginal = method.fill == "posterior" and method.estimator == "two-stage"
+    if max_marks.max(initial=1) > 1 and not is_marginal:
+        raise InvalidError(
+            "MCMC and the point fill are only for questions that are right or wrong, and some "
+            "here have several marks. Use the two-stage estimator with the posterior fill."
+        )
+    return max_marks
+
+
 def _standardise(found: Estimate, prior: Prior, answered: Bools) -> tuple[Estimate, Prior]:
     """The fit and its prior, on the scale where the examinees' posteriors add up to N(0, 1).
 
@@ -88,4 +112,6 @@ def _standardise(found: Estimate, prior: Prior, answered: Bools) -> tuple[Estima
     state.intercept += shift * state.slope
     state.slope *= sd
     moved = replace(prior, a=prior.a * unit, b=(prior.b - shift) / unit, b_sd=prior.b_sd / unit)
+    if prior.offsets is not None:
+        moved = replace(moved, offsets=prior.offsets / unit[:, None])
     return replace(found, state=state, theta=theta), moved

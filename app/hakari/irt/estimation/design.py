@@ -1,7 +1,7 @@
 """What the estimators share: a calibration's inputs, its current estimate and its nodes."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -97,13 +97,13 @@ class Offsets:
         """Centre the model's prior on the best offsets, and give their log prior."""
         misfit = -state.intercept / state.slope - self.prior.b
         offsets = np.bincount(self.family, self.precision * misfit) / self.total
-        model.prior = replace(self.prior, b=self.prior.b + self.is_member * offsets[self.family])
+        model.recentre(self.prior.b + self.is_member * offsets[self.family])
         return -float(offsets @ offsets) / (2 * self.prior.family_sd**2)
 
 
 @dataclass(frozen=True, eq=False)
 class Design(Generic[Model]):
-    """counts is (n_categories, n_items), and guessing the same as a guesser's chances.
+    """counts has the model's table_shape. guessing is a guesser's chance of each category.
 
     warm says that the fit starts near its result.
     """
@@ -119,7 +119,7 @@ class Design(Generic[Model]):
 
     @cached_property
     def answers(self) -> Ints:
-        return np.asarray(self.counts.sum(axis=0))
+        return np.bincount(self.model.categories.item, self.counts.ravel()).astype(int)
 
     @cached_property
     def answered(self) -> Bools:
@@ -148,11 +148,11 @@ class Design(Generic[Model]):
         if self.guessing is None:
             return np.concatenate([items, cohorts])
         cohorts += np.log1p(-state.share)[:, None]
-        guessers = np.log(np.concatenate([*self.guessing, state.share]).clip(1e-12))
+        guessers = np.log(np.concatenate([self.guessing, state.share]).clip(1e-12))
         return np.column_stack([np.concatenate([items, cohorts]), guessers])
 
     def item_counts(self, counts: Floats, nodes: Floats) -> Floats:
-        """The items' part of the E-step's counts, (n_categories, n_items, n_nodes)."""
+        """The items' part of the E-step's counts, as the model takes them."""
         return counts[: self.counts.size, : len(nodes)].reshape(*self.counts.shape, len(nodes))
 
 
@@ -166,13 +166,18 @@ def make_design(
 ) -> Design[AnyModel]:
     """Without cohorts, everyone is in one that is N(0, 1)."""
     categories = model.categories
-    counts = np.bincount(categories.of(responses), minlength=len(categories)).reshape(2, -1)
+    counts = np.bincount(categories.of(responses), minlength=len(categories)).reshape(
+        model.table_shape
+    )
     cohorts = cohorts or Cohorts(np.zeros(responses.n_persons, np.int8), np.ones(1, bool))
     if guessing is not None:
-        guessing = guessing_table(guessing.clip(RAREST_GUESS, 1 - RAREST_GUESS), model.max_marks)
+        table = guessing_table(guessing.clip(RAREST_GUESS, 1 - RAREST_GUESS), model.max_marks)
+        guessing = table[categories.marks, categories.item]
     offsets = None
     if model.prior and model.prior.family is not None:
-        offsets = Offsets(model.prior, model.prior.family, counts.sum(axis=0) > 0)
+        offsets = Offsets(
+            model.prior, model.prior.family, np.bincount(categories.item, counts.ravel()) > 0
+        )
     return Design(responses, counts, model, cohorts, guessing, mapper, warm, offsets)
 
 
@@ -184,10 +189,7 @@ def choose_nodes(
     longest is the most answers that one examinee gave. On nodes h apart, the sum over a normal
     posterior of SD σ errs by about 2 exp(−2π²σ²/h²): five answers need 16 nodes, and 300 need 80.
     """
-    accuracy, squares = (
-        design.accuracy,
-        (state.slope * design.model.max_marks) ** 2 * design.answered,
-    )
+    accuracy, squares = design.accuracy, design.model.steepness(state.items) ** 2 * design.answered
     steepness = design.answers @ squares / max(len(design.responses.item), 1)
     precision = INFORMATION_PER_ANSWER * longest * steepness + state.sd.min() ** -2
     spacing = min(

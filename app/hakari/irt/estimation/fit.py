@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hakari.irt.data import Floats, Prior
-from hakari.irt.models.logistic import LogisticName
+from hakari.irt.models.mixed import ModelName
 from hakari.irt.models.parameters import Parameters
 
 Fill = Literal["posterior", "point"]
@@ -17,12 +17,13 @@ Progress = Callable[[float], None]
 class Method:
     """The choices of EM-type IRT.
 
-    The 1PL has one slope, estimated, for all items. first_fill is what the point fill starts
-    from. trace asks the posterior fill for the traces, which the point fill always keeps.
+    make_model says what each model is. The 1PL has one slope, estimated, for its items.
+    first_fill is what the point fill starts from. trace asks the posterior fill for the traces,
+    which the point fill always keeps.
     threads limits the cores that a fit uses; None is all of them.
     """
 
-    model: LogisticName = "2pl"
+    model: ModelName = "2pl"
     fill: Fill = "posterior"
     estimator: Estimator = "two-stage"
     seed: int = 0

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from hakari.irt.data import Bools, D, Floats, Responses
+from hakari.irt.data import Bools, D, Floats, Ints, Responses
 from hakari.irt.estimation.design import Design, State, choose_nodes, make_design
 from hakari.irt.estimation.expectation import Block, distinct_rows, expect, longest_row, split
 from hakari.irt.estimation.fit import Fit
-from hakari.irt.models.logistic import STEEPEST_A, VAGUE_PRECISION, LogisticModel
+from hakari.irt.models.base import ItemModel
+from hakari.irt.models.logistic import STEEPEST_A, VAGUE_PRECISION
+from hakari.irt.models.mixed import make_model
 
 # A larger bank is taken in groups of neighbouring difficulty, while the items outside a group
 # only shift and stretch together. The cost then grows with the items, and not with their cube.
@@ -33,11 +35,15 @@ CHUNK_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class StandardErrors:
-    """One value an item. None where the answers do not determine the parameter, or it was held."""
+    """One value an item. None where the answers do not determine the parameter, or it was held.
+
+    steps holds a value for each step of an item with several marks, and None for the others.
+    """
 
     a: list[float | None]
     b: list[float | None]
     c: list[float | None]
+    steps: list[list[float | None] | None]
 
 
 def standard_errors(responses: Responses, fit: Fit) -> StandardErrors:
@@ -51,32 +57,51 @@ def standard_errors(responses: Responses, fit: Fit) -> StandardErrors:
         a, b, c = fit.posterior.a, fit.posterior.b, fit.posterior.c
         known = np.bincount(responses.item, minlength=responses.n_items) > 0
         variances = np.array([a.sd, b.sd, c.sd if c else 0 * a.sd]) ** 2
-        return _report(variances, known | (prior is not None))
-    model = LogisticModel(fit.method.model, prior, responses.n_items)
-    state = State.of(model.pack(fit.parameters), fit.cohort_mean, fit.cohort_sd, fit.guesser_share)
-    covariance = _item_covariances(make_design(responses, model), state, fit.parameters.b)
-    slope, intercept, c_variance = covariance.diagonal(axis1=1, axis2=2).T
-    b_value = fit.parameters.b
-    b_variance = (
-        intercept + 2 * b_value * covariance[:, 0, 1] + b_value**2 * slope
-    ) / state.slope**2
-    known = (slope > 0) & (intercept > 0)
+        return StandardErrors(*_errors(variances, known | (prior is not None)), [None] * len(known))
+    found, max_marks = fit.parameters, fit.parameters.max_marks
+    model = make_model(fit.method.model, prior, max_marks)
+    state = State.of(model.pack(found), fit.cohort_mean, fit.cohort_sd, fit.guesser_share)
+    slot, has_c = np.arange(model.n_free), (max_marks == 1) & (fit.method.model == "3pl")
+    is_step = (slot > 0) & (slot <= max_marks[:, None])
+    is_free = slot <= (max_marks + has_c)[:, None]
+    covariance = _item_covariances(make_design(responses, model), state, found.b, is_step, is_free)
+    own = covariance.diagonal(axis1=1, axis2=2)
+    is_known = own > 0
     if prior is None:
-        known &= np.maximum(slope, intercept) < UNDETERMINED_VARIANCE
-        known &= np.abs(fit.parameters.a) < STEEPEST_A
-    return _report(np.array([slope / D**2, b_variance, c_variance]), known)
+        is_known &= (own < UNDETERMINED_VARIANCE) & (np.abs(found.a) < STEEPEST_A)[:, None]
+    all_known = is_known[:, 0] & (is_known | ~is_step).all(axis=1)
+
+    # Each step, and so their mean, is −intercept / slope. These are their gradients.
+    most = int(max_marks.max(initial=1))
+    gradients = np.tile(np.eye(most, len(slot), 1), (len(own), 1, 1))
+    gradients[..., 0] = found.b[:, None] + (0 if found.offsets is None else found.offsets[:, :most])
+    gradients = np.where(is_step[:, 1 : most + 1, None], gradients, 0)
+    among = gradients @ covariance @ gradients.swapaxes(1, 2) / state.slope[:, None, None] ** 2
+    b_variance = among.sum(axis=(1, 2)) / max_marks**2
+    c_variance = own[:, 2] * has_c if has_c.any() else 0 * b_variance
+    of_steps = _errors(
+        among.diagonal(axis1=1, axis2=2), is_known[:, :1] & is_known[:, 1 : most + 1]
+    )
+    a_known = np.where(max_marks > 1, is_known[:, 0], all_known)
+    return StandardErrors(
+        *_errors(np.array([own[:, 0] / D**2]), a_known),
+        *_errors(np.array([b_variance, c_variance]), all_known),
+        steps=[row[:n] if n > 1 else None for row, n in zip(of_steps, max_marks, strict=True)],
+    )
 
 
-def _report(variances: Floats, known: Bools) -> StandardErrors:
+def _errors(variances: Floats, known: Bools) -> list[list[float | None]]:
     usable = known & (variances > 0) & np.isfinite(variances)
     errors = np.sqrt(np.where(usable, variances, 0))
-    return StandardErrors(*([error or None for error in row] for row in errors.tolist()))
+    return [[error or None for error in row] for row in errors.tolist()]
 
 
-def _item_covariances(design: Design[LogisticModel], state: State, b: Floats) -> Floats:
-    """Of each item's slope, intercept and c, (n_items, 3, 3)."""
-    n_items = len(state.slope)
-    covariances = np.zeros((n_items, 3, 3))
+def _item_covariances(
+    design: Design[ItemModel], state: State, b: Floats, is_step: Bools, is_free: Bools
+) -> Floats:
+    """Of each item's slots, (n_items, n_free, n_free). The masks are (n_items, n_free)."""
+    n_items, size = is_free.shape
+    covariances = np.zeros((n_items, size, size))
     if not design.responses.n_persons:
         return covariances
     matrix, weight = distinct_rows(design.indicator())
@@ -91,17 +116,21 @@ def _item_covariances(design: Design[LogisticModel], state: State, b: Floats) ->
     )
     complete = sparse.bsr_array((blocks, np.arange(n_items), np.arange(n_items + 1))).tocsr()
 
-    size = gradients.shape[1]
-    n_groups = 1 if n_items <= LARGEST_WHOLE_BANK else -(-n_items // GROUP_SIZE)
+    load = n_items + int(is_step.sum() - n_items) // 2  # in right-or-wrong items
+    n_groups = 1 if load <= LARGEST_WHOLE_BANK else -(-load // GROUP_SIZE)
     groups = np.array_split(np.argsort(b), n_groups)
     slots = np.arange(n_items * size).reshape(n_items, size)
     is_1pl = design.model.shared_slope
-    own_slots = [slots[group, int(is_1pl) :].ravel() for group in groups]
-    shared = _shared_directions(state, size, stretch=is_1pl or n_groups > 1, shift=n_groups > 1)
+    is_own = is_free.copy()
+    is_own[:, 0] = ~(is_1pl & (design.model.max_marks == 1))
+    own_slots = [slots[group][is_own[group]] for group in groups]
+    shared = _shared_directions(state, is_step, stretch=is_1pl or n_groups > 1, shift=n_groups > 1)
 
     # The information is needed only within each group, and along the shared directions.
     within, along = [complete[own][:, own].toarray() for own in own_slots], complete @ shared
-    for factor in _missing_factors(matrix, weight, table, nodes, gradients, n_items):
+    for factor in _missing_factors(
+        matrix, weight, table, nodes, gradients, design.model.categories.item
+    ):
         along -= factor.T @ (factor @ shared)
         by_slot = factor.tocsc()
         for own, information in zip(own_slots, within, strict=True):
@@ -115,17 +144,17 @@ def _item_covariances(design: Design[LogisticModel], state: State, b: Floats) ->
         wanted = slots[group].ravel()
         moves = sparse.csr_array(np.hstack([wanted[:, None] == own, shared[wanted]]))
         of_slots = (moves @ (moves @ inverse).T).reshape(len(group), size, len(group), size)
-        covariances[group, :size, :size] = np.einsum("iaib->iab", of_slots)
+        covariances[group] = np.einsum("iaib->iab", of_slots)
     return covariances
 
 
-def _shared_directions(state: State, size: int, *, stretch: bool, shift: bool) -> Floats:
+def _shared_directions(state: State, is_step: Bools, *, stretch: bool, shift: bool) -> Floats:
     """The ways in which all items may move together, (n_slots, n_directions).
 
     A stretch is also how the 1PL's one slope moves.
     """
-    directions = np.zeros((len(state.slope), size, 2))
-    directions[:, 0, 0] = directions[:, 1, 1] = state.slope
+    directions = np.zeros((*is_step.shape, 2))
+    directions[:, 0, 0], directions[..., 1] = state.slope, state.slope[:, None] * is_step
     return directions.reshape(-1, 2)[:, [stretch, shift]]
 
 
@@ -144,16 +173,16 @@ def _missing_factors(
     table: Floats,
     nodes: Floats,
     gradients: Floats,
-    n_items: int,
+    item: Ints,
 ) -> Iterator[sparse.csr_array]:
     """Matrices F, (any, n_slots), whose FᵀF add up to the missing information.
 
-    matrix is an indicator matrix with the column of one cohort.
+    matrix is an indicator matrix with the column of one cohort. item is each other column's item.
     """
-    size = gradients.shape[1]
+    size, n_items, item = gradients.shape[1], item.max() + 1, item.astype(np.int32)
     lengths = np.diff(matrix.indptr) - 1
     for length in np.unique(lengths[lengths > 0]).tolist():
-        degree = (DEGREE_IF_SHORT if length <= SHORT_TEST else DEGREE_IF_LONG) * size // 2
+        degree = (DEGREE_IF_SHORT if length <= SHORT_TEST else DEGREE_IF_LONG) * min(size, 3) // 2
         alike = np.flatnonzero(lengths == length)
         n_chunks = len(alike) * length * size * len(nodes) // CHUNK_CELLS + 1
         for rows in np.array_split(alike, min(n_chunks, len(alike))):
@@ -163,7 +192,7 @@ def _missing_factors(
             columns = part.indices[part.indices < len(gradients)].reshape(len(rows), length)
             values = basis @ gradients[columns].reshape(len(rows), -1, len(nodes)).swapaxes(1, 2)
             values *= np.sqrt(weight[rows])[:, None, None]
-            slots = size * (columns % n_items)[:, :, None] + np.arange(size, dtype=np.int32)
+            slots = size * item[columns][:, :, None] + np.arange(size, dtype=np.int32)
             slots = np.broadcast_to(slots.reshape(len(rows), 1, -1), values.shape)
             starts = np.arange(0, values.size + 1, length * size, dtype=np.int32)
             shape = (len(starts) - 1, size * n_items)

@@ -37,11 +37,10 @@ class LogisticModel(ItemModel):
     in the first n_free rows: c is held except in the 3PL.
     """
 
-    def __init__(self, name: LogisticName, prior: Prior | None, n_items: int) -> None:
-        super().__init__(prior, np.ones(n_items, int), shared_slope=name == "1pl")
-        self.fits_c = name == "3pl"
+    def __init__(self, name: LogisticName, prior: Prior | None, max_marks: Ints) -> None:
+        super().__init__(prior, max_marks, shared_slope=name == "1pl")
+        self.fits_c, n_items = name == "3pl", len(max_marks)
         self.n_free = 3 if self.fits_c else 2
-        self.is_generic = prior is not None and bool((prior.b_sd >= GENERIC_B_SD).all())
         # The 1PL's one slope would otherwise count its prior once for each item.
         self.slope_weight = 1 / n_items if self.shared_slope else 1.0
         centre = prior or generic_prior(n_items)
@@ -52,8 +51,7 @@ class LogisticModel(ItemModel):
         self.log_slope_precision = self.slope_weight / centre.log_a_sd**2
         self.b_precision = 1 / centre.b_sd**2
 
-    @staticmethod
-    def pack(parameters: Parameters) -> Floats:
+    def pack(self, parameters: Parameters) -> Floats:
         slope = D * parameters.a
         return np.array([slope, -slope * parameters.b, parameters.c], float)
 
@@ -140,7 +138,6 @@ class LogisticModel(ItemModel):
         return gradient, information
 
     def column_gradients(self, items: Floats, nodes: Floats) -> Floats:
-        """Of each indicator column's log chance, (2 n_items, n_free, n_nodes)."""
         knows, c = expit(_logits(items, nodes)), items[2, :, None]
         chance = np.maximum(c + (1 - c) * knows, 1e-300)
         in_logit = np.concatenate([-knows, knows * (1 - chance) / chance])
@@ -150,7 +147,6 @@ class LogisticModel(ItemModel):
         return np.stack(rows, axis=1)
 
     def complete_information(self, items: Floats, nodes: Floats, counts: Floats) -> Floats:
-        """Minus the Hessian of the log posterior at known abilities, (n_items, n_free, n_free)."""
         gradients = self.column_gradients(items, nodes).reshape(2, -1, self.n_free, len(nodes))
         weighted = gradients * counts[:, :, None]
         information = (weighted @ gradients.swapaxes(2, 3)).sum(axis=0).transpose(1, 2, 0)
@@ -165,7 +161,7 @@ class LogisticModel(ItemModel):
         return np.asarray(information.transpose(2, 0, 1))
 
     def log_prior(self, items: Floats) -> Floats:
-        slope, intercept, c = items
+        slope, intercept, c = items[:3]
         if self.prior:
             misfit = self.log_slope_precision * (np.log(slope) - self.log_slope) ** 2
             misfit += self.b_precision * (intercept / slope + self.prior.b) ** 2
@@ -192,7 +188,7 @@ class LogisticModel(ItemModel):
         Where the exact curvature would leave an item's step pointing downhill, it is left out,
         as in Gauss-Newton.
         """
-        slope, intercept, c = items
+        slope, intercept, c = items[:3]
         if self.fits_c:
             right, wrong = self.c_weight * self.c_centre, self.c_weight * (1 - self.c_centre)
             gradient[2] += right / c - wrong / (1 - c)

@@ -4,7 +4,7 @@ A right-or-wrong item has P(right) = c + (1 − c) / (1 + exp(−1.7 a (θ − b
 marks has a step for each (steps.py), b is their mean, and c is 0.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
-from hakari.irt.data import Categories, D, Floats, Ints, count_marks
+from hakari.irt.data import Bools, Categories, D, Floats, Ints, count_marks
 from hakari.irt.models import steps
 
 # Further out, the odds or their square would overflow or vanish.
@@ -94,8 +94,8 @@ class Parameters:
     def probability(self, theta: Floats | float) -> Floats:
         """The expected share of the marks, which for one mark is the chance of a right answer."""
         chance: Floats = self.c + (1 - self.c) * expit(self._logits(theta))
-        for cells, expected, _ in self._of_steps(steps.expected_marks, theta):
-            chance[cells] = expected / np.broadcast_to(self.max_marks, chance.shape)[cells]
+        for cells, logits, _ in self._step_logits(theta):
+            chance[cells] = steps.chances_passed(logits, self.graded).mean(axis=0)
         return chance
 
     def information(self, theta: Floats | float) -> Floats:
@@ -103,8 +103,8 @@ class Parameters:
         odds = np.exp(self._logits(theta).clip(-FARTHEST_LOGIT, FARTHEST_LOGIT))
         steepness = D * self.a * odds / (1 + odds)
         result: Floats = steepness**2 * (1 - self.c) / (self.c + odds)
-        for cells, information, slope in self._of_steps(steps.logit_information, theta):
-            result[cells] = slope**2 * information
+        for cells, logits, slope in self._step_logits(theta):
+            result[cells] = slope**2 * steps.logit_information(logits, self.graded)
         return result
 
     def log_table(self, nodes: Floats) -> Floats:
@@ -134,13 +134,19 @@ class Parameters:
         rank: Floats = (growth + 1 / growth) / a
         return rank
 
+    def marks_at(self, theta: Floats, uniform: Floats) -> Ints:
+        """The marks of simulated answers, given a uniform random number for each."""
+        marks = (uniform < self.probability(theta)).astype(np.int8)
+        for cells, logits, _ in self._step_logits(theta):
+            marks[cells] = (uniform[cells] < steps.chances_passed(logits, self.graded)).sum(axis=0)
+        return marks
+
     def draw(self, item: int, theta: float, uniform: float) -> int:
-        """The marks of a simulated answer, given a uniform random number."""
+        """As marks_at, and quicker, for one answer."""
         if self._groups and (own := self.steps[item]):
             logits = D * self.a.item(item) * (theta - np.array(own))
-            passed = steps.at_least(np.exp(steps.log_marks(logits, self.graded)))
-            return int(np.count_nonzero(uniform < passed))
-        a, b, c = self.a.item(item), self.b.item(item), self.c.item(item)  # quicker than a table
+            return int(np.count_nonzero(uniform < steps.chances_passed(logits, self.graded)))
+        a, b, c = self.a.item(item), self.b.item(item), self.c.item(item)
         return int(uniform < c + (1 - c) * expit(D * a * (theta - b)))
 
     @cached_property
@@ -152,17 +158,15 @@ class Parameters:
         found = [(size, np.nonzero(self.max_marks == size)) for size in sizes]
         return [(items, self.offsets[items][:, :size].T) for size, items in found]
 
-    def _of_steps(
-        self, function: Callable[[Floats, bool], Floats], theta: Floats | float
-    ) -> Iterator[tuple[Any, Floats, Floats]]:
-        """Group by group: the cells of items × θ, the function of their logits, and their slope."""
+    def _step_logits(self, theta: Floats | float) -> Iterator[tuple[Bools, Floats, Floats]]:
+        """Group by group: its cells of items × θ, their steps' logits, and their slopes."""
         if self.offsets is None:
             return
         logits, slope, marks = np.broadcast_arrays(self._logits(theta), D * self.a, self.max_marks)
         for _, of_group in self._groups:
             cells, size = marks == len(of_group), len(of_group)
             offsets = np.broadcast_to(self.offsets[..., :size], (*cells.shape, size))[cells].T
-            yield cells, function(logits[cells] - slope[cells] * offsets, self.graded), slope[cells]
+            yield cells, logits[cells] - slope[cells] * offsets, slope[cells]
 
     @cached_property
     def _information_table(self) -> Floats:

@@ -39,9 +39,8 @@ def at_least(chances: Floats) -> Floats:
     return chances[:0:-1].cumsum(axis=0)[::-1]
 
 
-def expected_marks(logits: Floats, graded: bool) -> Floats:
-    result: Floats = at_least(np.exp(log_marks(logits, graded))).sum(axis=0)
-    return result
+def chances_passed(logits: Floats, graded: bool) -> Floats:
+    return at_least(np.exp(log_marks(logits, graded)))
 
 
 def logit_information(logits: Floats, graded: bool) -> Floats:
