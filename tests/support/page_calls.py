@@ -72,7 +72,7 @@ PAGE_CALLS = [
     # Items
     page("/banks/{bank}/items/new", OWNER),
     form("/banks/{bank}/items/new", OWNER, "POST /banks/{}/items", _QUESTION),
-    form("/banks/{bank}/editor", OWNER, _PREVIEW, _QUESTION | {"more": "true"}, 200),
+    form("/banks/{bank}/editor", OWNER, _PREVIEW, _QUESTION | {"more": "option"}, 200),
     form("/banks/{bank}/editor/preview", OWNER, _PREVIEW, _TYPED, 200),
     page(ITEM, OWNER),
     page(f"{ITEM}/edit", OWNER),

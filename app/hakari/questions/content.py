@@ -6,7 +6,7 @@ names, so it is a union on `kind` that a subclass joins by having a `name`. See 
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Annotated, Any, ClassVar, Self, get_args, get_origin
+from typing import Annotated, Any, ClassVar, NamedTuple, Self, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -23,7 +23,7 @@ from hakari.errors import InvalidError, Problem, field_error
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.markup.checks import raw_maths
-from hakari.questions.markup.rendering import TextFormat
+from hakari.questions.markup.rendering import TextFormat, render
 from hakari.questions.passage import GroupName, MaybePassage, Passage
 from hakari.questions.rules import Markup, OptionalMarkup, no_such_field, one_of, problems_of
 
@@ -32,6 +32,7 @@ FormReply = dict[str, list[str]]  # the fields of an examinee's form, as they we
 Form = MultiDict[str, str]  # a teacher's form. A box that is not ticked is absent.
 
 KINDS: dict[str, type["Content"]] = {}
+MAX_MARKS = 50
 
 
 def _list_kinds(schema: Json) -> None:
@@ -39,6 +40,14 @@ def _list_kinds(schema: Json) -> None:
 
 
 KindName = Annotated[str, one_of(KINDS), Field(json_schema_extra=_list_kinds)]
+
+
+class Part(NamedTuple):
+    """One part of an answer. given is plain text, and empty if the part was left out."""
+
+    name: str
+    given: str
+    correct: bool
 
 
 class Content(BaseModel):
@@ -105,8 +114,16 @@ class Content(BaseModel):
         return []
 
     @property
+    def option_places(self) -> list[str]:
+        """The field that holds each of option_texts, as a fault names it."""
+        return [f"options[{index}].text" for index in range(len(self.option_texts))]
+
+    @property
     def texts(self) -> list[str]:
         return [self.stem, self.explanation, *self.option_texts]
+
+    def render_stem(self) -> str:
+        return render(self.stem, self.text_format)
 
     def with_texts(self, texts: Sequence[str]) -> Self:
         """A copy with each of `texts` replaced."""
@@ -128,19 +145,22 @@ class Content(BaseModel):
 
     def doubts(self) -> Iterator[Problem]:
         """What is allowed, but probably not meant. The editor asks, and an upload warns."""
-        options = (f"options[{index}].text" for index in range(len(self.option_texts)))
-        for where, text in zip(["stem", "explanation", *options], self.texts, strict=True):
+        places = ["stem", "explanation", *self.option_places]
+        for where, text in zip(places, self.texts, strict=False):
             if why := raw_maths(text, self.text_format):
                 yield Problem(where, why)
 
     # Asking and marking. A step stores `shown` and `answered`, and {} is "I don't know".
     # Any id that an examinee sees starts with `prefix`, so that it fits no other step.
 
-    max_marks: ClassVar[int] = 1
+    @property
+    def max_marks(self) -> int:
+        """At most MAX_MARKS. It may hint at the key, so it is not shown with the question."""
+        return 1
 
     @property
     def guess_chance(self) -> float:
-        """The chance that someone who answers at random is right."""
+        """The share of the marks that someone who answers at random can expect."""
         return 0.0
 
     @property
@@ -200,7 +220,12 @@ class Content(BaseModel):
 
     def typed(self, answered: Json) -> str | None:
         """For statistics and exports."""
-        return None
+        parts = self.marked_parts(answered) if answered else []
+        return "; ".join(f"{part.name}: {part.given or '–'}" for part in parts) or None
+
+    def marked_parts(self, answered: Json) -> list[Part]:
+        """For statistics, if each part of an answer has a mark of its own."""
+        return []
 
     def mark_option(self, index: int) -> int:
         """The mark of an imported answer that says which option was chosen."""
@@ -263,6 +288,11 @@ class Content(BaseModel):
         raise NotImplementedError
 
     @classmethod
+    def tidy_form(cls, form: Form) -> Form:
+        """The editor's form as it is read and drawn again, if some fields follow from others."""
+        return form
+
+    @classmethod
     def from_form(cls, form: Form, before: "Content | None") -> Json:
         """Unchecked fields. before is the revision that is being edited."""
         raise NotImplementedError
@@ -284,6 +314,12 @@ class Content(BaseModel):
     def key_from_form(self, form: Form) -> Json:
         """What `corrected` takes."""
         return self.from_form(form, self)
+
+
+def within(form: Mapping[str, Any], prefix: str) -> Form:
+    """The fields whose names start with prefix, without it."""
+    pairs = Form(form).items(multi=True)
+    return Form([(name[len(prefix) :], value) for name, value in pairs if name.startswith(prefix)])
 
 
 def answer_name(text: str, options: Sequence[int] = ()) -> Message:
@@ -309,4 +345,4 @@ def _list_fields(model: type[BaseModel]) -> dict[str, bool]:
 
 
 def _is_empty(value: object) -> bool:
-    return not value.strip() if isinstance(value, str) else value in (None, [])
+    return not value.strip() if isinstance(value, str) else value in (None, [], {})

@@ -151,7 +151,7 @@ def test_a_draft_is_previewed_with_its_faults(pages, teacher):
     html = pages.post(f"{path}/preview", draft).text
     assert "<math" in html and "&lt;script&gt;" in html and "notice warn" in html
     assert "option-5" in fields_of(
-        pages.post(path, {f"option-{n}": "" for n in "1234"} | {"more": "1"})
+        pages.post(path, {f"option-{n}": "" for n in "1234"} | {"more": "option"})
     )
 
 

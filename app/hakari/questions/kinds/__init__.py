@@ -6,5 +6,20 @@ from hakari.questions.kinds.multi import Multi
 from hakari.questions.kinds.typed import Typed
 from hakari.questions.kinds.number import Number
 from hakari.questions.kinds.text import Text
+from hakari.questions.kinds.gaps import Gaps
+from hakari.questions.kinds.match import Match, Pair
+from hakari.questions.kinds.order import Order
 
-__all__ = ["Choice", "Multi", "Number", "Option", "Options", "Text", "Typed"]
+__all__ = [
+    "Choice",
+    "Gaps",
+    "Match",
+    "Multi",
+    "Number",
+    "Option",
+    "Options",
+    "Order",
+    "Pair",
+    "Text",
+    "Typed",
+]

@@ -20,7 +20,7 @@ from hakari.questions.content import Content, Form, Json
 from hakari.questions.rules import Markup, listing
 
 MAX_OPTIONS = 50
-_PLACES = [f"{place:02}" for place in range(1, MAX_OPTIONS + 1)]
+_PLACES = [f"{place:02}" for place in range(1, 2 * MAX_OPTIONS + 1)]  # as in a match
 _FEWEST_ROWS = 4
 _FORMULA = re.compile(r"\$[^$\\\s][^$\\]*(?<! )\$")  # one in which spaces do not show
 
@@ -77,14 +77,13 @@ class Options(Content):
 
     @property
     def looks(self) -> list[str]:
-        """Equal for options that look the same to an examinee."""
-        return [_look(option.text) for option in self.options]
+        return [look(option.text) for option in self.options]
 
     @property
     def right_options(self) -> list[int]:
         """An option that looks the same as a right one is right too."""
-        right = {_look(option.text) for option in self.options if option.correct}
-        return [index for index, option in enumerate(self.options) if _look(option.text) in right]
+        right = {look(option.text) for option in self.options if option.correct}
+        return [index for index, option in enumerate(self.options) if look(option.text) in right]
 
     def doubts(self) -> Iterator[Problem]:
         right = self.right_options
@@ -110,11 +109,10 @@ class Options(Content):
         return {"order": order}
 
     def ask(self, shown: Json, prefix: str, options_html: Sequence[str]) -> Json:
-        ids = _ids(shown, prefix).items()
-        return {"options": [{"id": one, "html": options_html[index]} for one, index in ids]}
+        return {"options": shown_options(shown["order"], prefix, options_html)}
 
     def answered(self, reply: ChoiceReply, shown: Json, prefix: str) -> Json:
-        ids = _ids(shown, prefix)
+        ids = option_ids(shown["order"], prefix)
         if not ids.keys() >= set(reply.choice):
             raise field_error("choice", Message("That is not one of this question's options."))
         choice = sorted({ids[one] for one in reply.choice})
@@ -125,7 +123,11 @@ class Options(Content):
         return {"choice": choice}
 
     def review(self, shown: Json, answered: Json, prefix: str) -> Json:
-        ids, chosen, right = _ids(shown, prefix).items(), self.chosen(answered), self.right_options
+        ids, chosen, right = (
+            option_ids(shown["order"], prefix).items(),
+            self.chosen(answered),
+            self.right_options,
+        )
         return {
             "choice": [one for one, index in ids if index in chosen],
             "right_choice": [one for one, index in ids if index in right],
@@ -187,9 +189,8 @@ class Options(Content):
 
     @classmethod
     def form_texts(cls, form: Form) -> dict[str, Message]:
-        count = sum(f"option-{number}" in form for number in range(1, MAX_OPTIONS + 1))
-        count = min(max(count + ("more" in form), _FEWEST_ROWS), MAX_OPTIONS)
-        return {f"option-{n}": Message("Option {number}", number=n) for n in range(1, count + 1)}
+        rows = form_rows(form, "option")
+        return {f"option-{n}": Message("Option {number}", number=n) for n in rows}
 
     @classmethod
     def form_problem(cls, problem: Problem, form: Form) -> Problem:
@@ -229,14 +230,25 @@ class Choice(Options):
 
 
 @lru_cache(8192)
-def _look(text: str) -> str:
+def look(text: str) -> str:
+    """Equal for texts that look the same to an examinee."""
     text = text.strip()
     return text.replace(" ", "") if _FORMULA.fullmatch(text) else text
 
 
-def _ids(shown: Json, prefix: str) -> dict[str, int]:
+def option_ids(order: Sequence[int], prefix: str) -> dict[str, int]:
     """The author's index by option id. An id tells only the place on the screen."""
-    return {prefix + _PLACES[place]: index for place, index in enumerate(shown["order"])}
+    return {prefix + _PLACES[place]: index for place, index in enumerate(order)}
+
+
+def shown_options(order: Sequence[int], prefix: str, html: Sequence[str]) -> list[Json]:
+    return [{"id": one, "html": html[index]} for one, index in option_ids(order, prefix).items()]
+
+
+def form_rows(form: Form, name: str, fewest: int = _FEWEST_ROWS) -> range:
+    """The numbers of a list's fields in the editor. The button more=NAME adds one."""
+    count = sum(f"{name}-{number}" in form for number in range(1, MAX_OPTIONS + 1))
+    return range(1, min(max(count + (form.get("more") == name), fewest), MAX_OPTIONS) + 1)
 
 
 def _filled_rows(form: Form) -> dict[str, Json]:

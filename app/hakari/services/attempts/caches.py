@@ -181,7 +181,7 @@ def render_item(content: Content) -> RenderedItem:
 
     return RenderedItem(
         content,
-        stem_html=html(content.stem),
+        stem_html=allow_line_breaks(content.render_stem()),
         options_html=[html(text, inline=True) for text in content.option_texts],
         explanation_html=html(content.explanation),
         hint=content.hint,

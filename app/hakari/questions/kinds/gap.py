@@ -1,0 +1,74 @@
+"""One gap as a field of an item: the content of another kind, read and written without a stem."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import (
+    GetJsonSchemaHandler,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    ValidationInfo,
+    create_model,
+)
+
+from hakari.errors import Problem
+from hakari.messages import Message
+from hakari.questions.characters import excerpt
+from hakari.questions.content import KINDS, Content, Json
+from hakari.questions.kinds.choice import Choice
+from hakari.questions.kinds.typed import Typed
+from hakari.questions.rules import no_such_field
+
+
+def gap_kinds() -> dict[str, type[Content]]:
+    return {name: kind for name, kind in KINDS.items() if issubclass(kind, Choice | Typed)}
+
+
+def _field_names(kind: type[Content]) -> list[str]:
+    return ["kind", *kind.own_fields(), *(["shuffle"] if kind.single_choice else [])]
+
+
+def gap_fields(stored: Json) -> Json:
+    """Those of a whole question's fields that a gap has."""
+    return {name: stored[name] for name in _field_names(KINDS[stored["kind"]]) if name in stored}
+
+
+def _read(raw: Any, info: ValidationInfo) -> Content:
+    if isinstance(raw, Content):
+        return raw
+    if not isinstance(raw, Mapping):
+        raise ValueError(Message('Give an object with "kind" and the key.'))
+    if (kind := gap_kinds().get(str(raw.get("kind")))) is None:
+        why = Message("Give one of: {words}.", words=", ".join(gap_kinds()))
+        raise ValueError(Problem(".kind", why))
+    given = {name: value for name, value in raw.items() if value is not None}
+    names = _field_names(kind)
+    if info.context is not None and (unknown := [str(n) for n in given if n not in names]):
+        raise ValueError(*(Problem(f".{excerpt(n)}", no_such_field(n, names)) for n in unknown))
+    shared = {"stem": "…", "text_format": (info.data or {}).get("text_format", "markdown")}
+    return kind.model_validate(given | shared, context=info.context)
+
+
+def _written(gap: Content, info: SerializationInfo) -> Any:
+    names = set(_field_names(type(gap)))
+    return gap.model_dump(include=names, exclude_defaults=info.exclude_defaults)
+
+
+class _Described:
+    """In OpenAPI, a gap has the fields of all the kinds that it may be."""
+
+    def __get_pydantic_json_schema__(self, _: Any, handler: GetJsonSchemaHandler) -> Json:
+        fields: Json = {
+            name: (kind.model_fields[name].annotation, None)
+            for kind in gap_kinds().values()
+            for name in _field_names(kind)
+        }
+        schema = handler(create_model("Gap", **fields).__pydantic_core_schema__)
+        shown = handler.resolve_ref_schema(schema)
+        shown["properties"]["kind"] = {"type": "string", "enum": list(gap_kinds())}
+        shown["required"] = ["kind"]
+        return schema
+
+
+Gap = Annotated[Content, PlainValidator(_read), PlainSerializer(_written), _Described()]
