@@ -315,10 +315,14 @@ class Content(BaseModel):
         """What `corrected` takes."""
         return self.from_form(form, self)
 
+    def key_problem(self, problem: Problem) -> Problem:
+        """A fault of a correction, at its form's field. That has one for a whole list."""
+        return Problem(problem.where.partition("[")[0], problem.why)
+
 
 def within(form: Mapping[str, Any], prefix: str) -> Form:
     """The fields whose names start with prefix, without it."""
-    pairs = Form(form).items(multi=True)
+    pairs = (form if isinstance(form, MultiDict) else Form(form)).items(multi=True)
     return Form([(name[len(prefix) :], value) for name, value in pairs if name.startswith(prefix)])
 
 

@@ -247,7 +247,7 @@ def shown_options(order: Sequence[int], prefix: str, html: Sequence[str]) -> lis
 
 def form_rows(form: Form, name: str, fewest: int = _FEWEST_ROWS) -> range:
     """The numbers of a list's fields in the editor. The button more=NAME adds one."""
-    count = sum(f"{name}-{number}" in form for number in range(1, MAX_OPTIONS + 1))
+    count = max((n for n in range(1, MAX_OPTIONS + 1) if f"{name}-{n}" in form), default=0)
     return range(1, min(max(count + (form.get("more") == name), fewest), MAX_OPTIONS) + 1)
 
 

@@ -1,24 +1,27 @@
 """One gap as a field of an item: the content of another kind, read and written without a stem."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import (
+    BaseModel,
     GetJsonSchemaHandler,
     PlainSerializer,
     PlainValidator,
     SerializationInfo,
+    ValidationError,
     ValidationInfo,
     create_model,
 )
 
-from hakari.errors import Problem
+from hakari.errors import InvalidError, Problem
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.content import KINDS, Content, Json
 from hakari.questions.kinds.choice import Choice
 from hakari.questions.kinds.typed import Typed
-from hakari.questions.rules import no_such_field
+from hakari.questions.rules import no_such_field, problems_of
 
 
 def gap_kinds() -> dict[str, type[Content]]:
@@ -29,9 +32,21 @@ def _field_names(kind: type[Content]) -> list[str]:
     return ["kind", *kind.own_fields(), *(["shuffle"] if kind.single_choice else [])]
 
 
-def gap_fields(stored: Json) -> Json:
-    """Those of a whole question's fields that a gap has."""
-    return {name: stored[name] for name in _field_names(KINDS[stored["kind"]]) if name in stored}
+def corrected_gap(gap: Content, key: Json) -> Json:
+    """Its fields after a correction such as a whole question of its kind takes."""
+    model = _key_model(type(gap))
+    try:
+        checked = model.model_validate(key, extra="forbid")
+    except ValidationError as error:
+        problems = list(problems_of(error, model.model_fields))
+        raise InvalidError(problems[0].why, problems=problems) from None
+    fields = gap.corrected(checked.model_dump(exclude_none=True))
+    return {name: fields[name] for name in _field_names(type(gap)) if name in fields}
+
+
+@cache
+def _key_model(kind: type[Content]) -> type[BaseModel]:
+    return create_model("Key", **kind.key_fields())
 
 
 def _read(raw: Any, info: ValidationInfo) -> Content:

@@ -17,7 +17,7 @@ from hakari.messages import Message
 from hakari.questions.content import MAX_MARKS, Content, Form, FormReply, Json, Part, within
 from hakari.questions.kinds import gap_forms
 from hakari.questions.kinds.choice import ChoiceReply
-from hakari.questions.kinds.gap import Gap, gap_fields, gap_kinds
+from hakari.questions.kinds.gap import Gap, corrected_gap, gap_kinds
 from hakari.questions.kinds.typed import TypedReply
 from hakari.questions.markup.gaps import GAP, SHOWN_GAP, render_with_gaps
 from hakari.questions.markup.rendering import plain_text
@@ -27,6 +27,7 @@ __all__ = ["GAP", "MAX_GAPS", "Gaps"]
 
 MAX_GAPS = MAX_MARKS
 MAX_GAP_OPTIONS = 500  # of all the gaps together
+_PLACE = re.compile(r"gaps\[(\d+)\]\.?(.*)")
 _HOW_MANY = Message("Give a list of 1 to {limit} gaps.", limit=MAX_GAPS)
 
 
@@ -195,13 +196,14 @@ class Gaps(Content):
         }
 
     def marked_parts(self, answered: Json) -> list[Part]:
+        answers = zip(self.gaps, self._answers(answered), strict=True)
         return [
             Part(
                 Message("Gap {number}", number=number),
                 gap.typed(one) or "".join(self._plain(gap, gap.chosen(one))),
                 _is_right(gap, one),
             )
-            for number, (gap, one) in enumerate(zip(self.gaps, self._answers(answered)), 1)  # noqa: B905
+            for number, (gap, one) in enumerate(answers, 1)
         ]
 
     def _beside(self, old: Content) -> list[tuple[Content, Content]]:
@@ -231,9 +233,10 @@ class Gaps(Content):
         gaps = []
         for index, (gap, own) in enumerate(zip(self.gaps, key["gaps"], strict=True)):
             try:
-                gaps.append(own if "kind" in own else gap_fields(gap.corrected(own)))
+                gaps.append(own if "kind" in own else corrected_gap(gap, own))
             except InvalidError as error:
-                raise field_error(f"gaps[{index}]", error.message) from None
+                first = error.problems[0]
+                raise field_error(f"gaps[{index}].{first.where}", first.why) from None
         return fields | {"gaps": gaps}
 
     @classmethod
@@ -266,7 +269,7 @@ class Gaps(Content):
     @classmethod
     def form_problem(cls, problem: Problem, form: Form) -> Problem:
         gaps = list(cls.form_gaps(form).items())
-        if place := re.match(r"gaps\[(\d+)\]\.?(.*)", problem.where):
+        if place := _PLACE.match(problem.where):
             prefix, own = gaps[int(place[1])]
             inner = gap_forms.kind_of(own).form_problem(Problem(place[2], problem.why), own)
             return Problem(prefix + (inner.where or "kind"), inner.why)
@@ -281,6 +284,10 @@ class Gaps(Content):
     def key_from_form(self, form: Form) -> Json:
         keys = (g.key_from_form(within(form, f"gap-{n}-")) for n, g in enumerate(self.gaps, 1))
         return {"gaps": list(keys)}
+
+    def key_problem(self, problem: Problem) -> Problem:
+        where = _PLACE.sub(lambda place: f"gap-{int(place[1]) + 1}-{place[2]}", problem.where)
+        return super().key_problem(Problem(where, problem.why))
 
 
 def _is_right(gap: Content, answered: Json) -> bool:

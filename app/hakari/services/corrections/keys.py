@@ -121,7 +121,7 @@ def _effect_of(
     moves = plan.set_aside or plan.counts_from != item.counts_from
     if not (plan.is_new or changed or imported_changed or moves):
         why = Message("That is the key already, and every answer is marked by it.")
-        raise field_error("options" if plan.key.option_texts else "answers", why)
+        raise field_error(plan.key.own_fields()[0], why)
 
     of_bank = select(Test.id).where(Test.bank_id == item.bank_id, visible_tests(user))
     visible = set(session.scalars(of_bank))

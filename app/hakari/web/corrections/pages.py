@@ -6,7 +6,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
-from hakari.errors import ConflictError, HakariError, InvalidError, Problem
+from hakari.errors import ConflictError, HakariError, InvalidError
 from hakari.messages import Message
 from hakari.models import BankItem, User
 from hakari.questions.content import Content, Form
@@ -119,8 +119,8 @@ def _page(
         item = get_item(session, bank, item_id)
         wording = get_rendered(session.connection(), bank.id, item.pk, item.revision)
         suggested = flags.suggested_answer(session, item)
-    if error:  # the form has one field for a whole list, such as the answers
-        error.problems = [Problem(p.where.partition("[")[0], p.why) for p in error.problems]
+    if error:
+        error.problems = [wording.content.key_problem(one) for one in error.problems]
     return page(
         request,
         "corrections/key.html",

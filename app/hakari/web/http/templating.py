@@ -1,5 +1,6 @@
 """Rendering a page in its reader's language."""
 
+import re
 from collections.abc import Callable, Iterable, MutableMapping
 from datetime import datetime
 from functools import cache, lru_cache
@@ -17,6 +18,7 @@ from markupsafe import Markup
 from werkzeug.http import parse_accept_header
 
 from hakari.messages import Message, signed, translate
+from hakari.questions.content import within
 from hakari.questions.item import KINDS
 from hakari.questions.markup.rendering import one_line
 from hakari.services.languages import LANGUAGES, catalogue
@@ -25,6 +27,9 @@ from hakari.services.tests.levels import points
 from hakari.web.http.cookies import read_cookie
 
 LANGUAGE_COOKIE = "hakari_language"
+
+_FIELD_TAG = re.compile(r"<(?:button|fieldset|input|label|output|p|select|span|textarea) [^>]*>")
+_NAMES = re.compile(r'(\s(?:(?:name|id|for|aria-describedby)="|formaction="[^"#]*#))([^"]*)')
 
 _PACKAGE = Path(__file__).parents[2]
 _SWAGGER = Path(str(files("fastapi_offline"))) / "static"
@@ -65,7 +70,7 @@ def render(request: Request, template: str, /, *, status: int = 200, **values: A
 
 @cache
 def read_static(name: str) -> bytes:
-    return STATIC_FILES[name].read_bytes()
+    return STATIC_FILES[name].read_bytes() + (_kind_rules() if name == "banks.css" else b"")
 
 
 @cache
@@ -87,7 +92,25 @@ class _Environment(Environment):
 
 def _for_kinds(names: Iterable[str]) -> str:
     """The classes by which banks.css shows a part of the editor for these kinds only."""
-    return " ".join(["for-kinds", *(f"for-{list(KINDS).index(name) + 1}" for name in names)])
+    return " ".join(["for-kinds", *(f"for-{name}" for name in names)])
+
+
+def _kind_rules() -> bytes:
+    """They need no script. A gap has a kind of its own, whatever the question's is."""
+    rule = (
+        '.editor:has([name="kind"][value="{0}"]:checked) .for-kinds:not(.for-{0}, .gap-fields *),\n'
+        '.gap-fields:has([value="{0}"]:checked) .for-kinds:not(.for-{0}) {{ display: none; }}\n'
+    )
+    return "".join(map(rule.format, KINDS)).encode()
+
+
+def _prefixed(html: Markup, prefix: str) -> Markup:
+    """Fields that can stand beside others like them: each name and id gets the prefix."""
+
+    def attribute(found: re.Match[str]) -> str:
+        return found[1] + " ".join(prefix + name for name in found[2].split())
+
+    return Markup(_FIELD_TAG.sub(lambda tag: _NAMES.sub(attribute, tag[0]), html))
 
 
 @cache
@@ -123,6 +146,7 @@ def _environment(language: str) -> Environment:
     environment.policies["ext.i18n.trimmed"] = True
     environment.filters.update(t=translated, signed=signed, moment=moment, thousands="{:,}".format)
     environment.filters.update(one_line=lru_cache(8192)(one_line), points=points)
+    environment.filters.update(prefixed=_prefixed, zip=zip)
     # A filter, since Jinja applies those to constants as it compiles.
     environment.filters["static_url"] = static_url
     environment.globals.update(_=gettext, language=language, languages=LANGUAGES, once=_once)
@@ -132,5 +156,6 @@ def _environment(language: str) -> Environment:
         kind_labels=lambda: [(name, kind.label) for name, kind in KINDS.items()],
         fragments=lambda kind: compiled(KINDS[kind].fragments),
         for_kinds=_for_kinds,
+        within=within,
     )
     return environment

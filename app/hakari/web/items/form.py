@@ -33,10 +33,10 @@ class ItemForm:
     """values holds everything as it was typed, the fields of the other kinds too."""
 
     def __init__(self, values: Form) -> None:
-        self.values = values
         for name, default in _DEFAULTS.items():
             values.setdefault(name, default)
         self.kind = KINDS.get(values["kind"])
+        self.values = self.kind.tidy_form(values) if self.kind else values
         self.doubted = ""  # a digest of the doubts that kept it from being saved
 
     @classmethod
