@@ -33,6 +33,7 @@ Form = MultiDict[str, str]  # a teacher's form. A box that is not ticked is abse
 
 KINDS: dict[str, type["Content"]] = {}
 MAX_MARKS = 50
+MIXINS: dict[str, type["Content"]] = {}  # joined to the kind of an item that has this field
 
 
 def _list_kinds(schema: Json) -> None:
@@ -79,6 +80,15 @@ class Content(BaseModel):
         default="",
         description="A name that items share, or another item's code. An attempt asks one of them.",
     )
+    variables: Json = Field(
+        default={},
+        description='By name: a range, as in `"2..9"` or `"1..4 step 0.5"`, a list, or a formula '
+        "of the others. Each `[[formula]]` in the texts and the key is then worked out.",
+        examples=[{}],
+    )
+    conditions: list[str] = Field(
+        default=[], description="What the variables must meet, such as `a != b`.", examples=[[]]
+    )
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -90,6 +100,8 @@ class Content(BaseModel):
     def _as_its_kind(cls, raw: Any, handler: Callable[[Any], Self], info: ValidationInfo) -> Any:
         name = raw.get("kind") if isinstance(raw, dict) else None
         kind = KINDS.get(name) if isinstance(name, str) else None
+        for field, mixin in MIXINS.items():
+            kind = _combined(mixin, kind) if kind and raw.get(field) else kind
         if kind is None or issubclass(cls, kind):
             return handler(raw)
         extra = "ignore" if info.context is None else "forbid"
@@ -149,6 +161,24 @@ class Content(BaseModel):
         for where, text in zip(places, self.texts, strict=False):
             if why := raw_maths(text, self.text_format):
                 yield Problem(where, why)
+
+    # Variants. An item without variables has one: itself. See variants/varied.py.
+
+    @classmethod
+    def fields_with_formulas(cls) -> list[str]:
+        return ["stem", *cls.own_fields(), "explanation"]
+
+    def draw(self) -> Json:
+        """What `shown` holds to say which variant it was."""
+        return {}
+
+    def samples(self, count: int) -> list[Json]:
+        """Some different draws, always the same."""
+        return [{}]
+
+    def variant(self, shown: Json) -> "Content":
+        """The plain item that an examinee saw."""
+        return self
 
     # Asking and marking. A step stores `shown` and `answered`, and {} is "I don't know".
     # Any id that an examinee sees starts with `prefix`, so that it fits no other step.
@@ -339,7 +369,9 @@ def answer_name(text: str, options: Sequence[int] = ()) -> Message:
 @cache
 def _combined(model: type[Content], kind: type[Content]) -> type[Content]:
     """The class of, say, an Item that is a Choice."""
-    return kind if model is Content else type(kind.__name__ + model.__name__, (model, kind), {})
+    if issubclass(kind, model):
+        return kind
+    return type(kind.__name__ + model.__name__, (model, kind), {})
 
 
 @cache

@@ -25,8 +25,10 @@ from hakari.questions.content import KINDS, Content, FormReply, KindName
 from hakari.questions.kinds import Option
 from hakari.questions.markup.rendering import TextFormat
 from hakari.questions.rules import Checking, line, number, one_of, problems_of, rule
+from hakari.questions.variants.filling import check_variants
+from hakari.questions.variants.varied import Varied
 
-__all__ = ["KINDS", "Content", "FormReply", "KindName", "Option", "TextFormat"]
+__all__ = ["KINDS", "Content", "FormReply", "KindName", "Option", "TextFormat", "Varied"]
 
 Difficulty = Literal["easy", "medium", "hard"]
 
@@ -172,10 +174,15 @@ def parse_item(raw: Mapping[str, Any]) -> Item:
     text_format = fields.get("text_format", "markdown")
     checking = Checking(text_format if text_format in get_args(TextFormat) else "plain")  # type: ignore[arg-type]
     try:
-        item = Item.model_validate(fields, context=checking, extra="forbid")
+        if kind and (fields.get("variables") or fields.get("conditions")):
+            item = _with_variants(fields, kind, checking)
+        else:
+            item = Item.model_validate(fields, context=checking, extra="forbid")
         problems += _step_problems(item)
     except ValidationError as error:
         problems += problems_of(error, known)
+    except InvalidError as error:
+        problems += error.problems
     if problems:
         raise InvalidError("The item cannot be used as it is.", problems=problems)
     if item.steps and (item.b is None or not math.isclose(item.b, fmean(item.steps), abs_tol=1e-9)):
@@ -201,6 +208,25 @@ def _step_problems(item: Item) -> Iterator[Problem]:
             mean=round(mean, 3),
         )
         yield Problem("b", why)
+
+
+def _with_variants(fields: dict[str, Any], kind: type[Content], checking: Checking) -> Item:
+    """The rules apply to each variant. The item itself holds formulas where they want numbers."""
+
+    def faults(variant: dict[str, Any], is_first: bool) -> list[Problem]:
+        if not is_first:
+            variant = {name: one for name, one in variant.items() if name in again}
+        try:
+            (Item if is_first else kind).model_validate(
+                variant, context=checking._replace(markup=is_first), extra="forbid"
+            )
+        except ValidationError as error:
+            return list(problems_of(error, _fields_of([*KINDS.values(), Item])))
+        return []
+
+    again = {"kind", "text_format", *kind.fields_with_formulas()}
+    check_variants(fields, kind.fields_with_formulas(), checking.text_format, faults)
+    return Item.model_validate(fields)
 
 
 def _not_for(kind: str) -> Message:

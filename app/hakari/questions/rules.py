@@ -33,6 +33,7 @@ class Checking(NamedTuple):
     """The validation context that turns the rules on."""
 
     text_format: TextFormat
+    markup: bool = True  # false for an item's later variants, which differ only in their values
 
 
 def rule(
@@ -124,6 +125,8 @@ def _markup(*, required: bool) -> WrapValidator:
     def faults(text: str, checking: Checking) -> list[Message]:
         if why := string_fault(text, required=required):
             return [why]
+        if not checking.markup:
+            return []
         found = text_faults(text, checking.text_format)
         if required and not found and checking.text_format == "html" and _shows_nothing(text):
             return [_REQUIRED]

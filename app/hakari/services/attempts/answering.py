@@ -17,7 +17,12 @@ from hakari.irt.scoring import Ability
 from hakari.messages import Message
 from hakari.models import Attempt, Step
 from hakari.questions.item import FormReply, Reply
-from hakari.services.attempts.caches import get_links, get_rendered, get_selection_within
+from hakari.services.attempts.caches import (
+    get_links,
+    get_rendered,
+    get_selection_within,
+    get_variant,
+)
 from hakari.services.attempts.state import AttemptState, StepState, load_own
 from hakari.services.attempts.view import AttemptView, id_prefix, key_of, view
 from hakari.services.tests.pools import BankPool
@@ -189,9 +194,10 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
         on_rollback(connection, partial(count, times=-1))
 
     item_pk, revision = bank_pool.item_pks[chosen.item], bank_pool.revisions[chosen.item]
-    content = get_rendered(connection, state.test.bank_id, item_pk, revision).content
+    drawn = get_rendered(connection, state.test.bank_id, item_pk, revision).content.draw()
+    content = get_variant(connection, state.test.bank_id, item_pk, revision, drawn).content
     step = StepState(
-        shown=content.show(),
+        shown=content.show() | drawn,
         answer=None,
         position=len(state.steps) + 1,
         item_pk=item_pk,

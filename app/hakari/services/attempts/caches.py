@@ -10,12 +10,15 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
+from hakari.errors import InvalidError
 from hakari.irt.adaptive.selection import Exposure, Links, Selector
 from hakari.models import Attempt, Domain, Revision, Step, Test
 from hakari.models.tests import OPEN
+from hakari.questions.content import Json
 from hakari.questions.item import Content
 from hakari.questions.markup.mathml import allow_line_breaks
 from hakari.questions.markup.rendering import render
+from hakari.questions.variants.varied import values_text
 from hakari.services.cache import Cache
 from hakari.services.tests.domains import domain_id_of
 from hakari.services.tests.links import links_of
@@ -174,6 +177,14 @@ class RenderedItem:
     explanation_html: str
     hint: str | None
 
+    def examples(self, count: int) -> list[tuple[str, "RenderedItem"]]:
+        """Some variants, each with its values. None of a plain item, or a draft that has faults."""
+        try:
+            draws = self.content.samples(count) if self.content.variables else []
+            return [(values_text(one), render_item(self.content.variant(one))) for one in draws]
+        except InvalidError:
+            return []
+
 
 def render_item(content: Content) -> RenderedItem:
     def html(text: str, *, inline: bool = False) -> str:
@@ -189,6 +200,7 @@ def render_item(content: Content) -> RenderedItem:
 
 
 _rendered: Cache[RenderedItem] = Cache(8192)
+_variants: Cache[RenderedItem] = Cache(16384)
 
 
 def get_rendered(connection: Connection, bank_id: str, item_pk: int, revision: int) -> RenderedItem:
@@ -198,3 +210,14 @@ def get_rendered(connection: Connection, bank_id: str, item_pk: int, revision: i
 
     # The bank is in the key because SQLite gives a deleted bank's pks to new items.
     return _rendered.get((bank_id, item_pk, revision), load)
+
+
+def get_variant(
+    connection: Connection, bank_id: str, item_pk: int, revision: int, shown: Json
+) -> RenderedItem:
+    """The revision with the values that a step drew, if it has variables."""
+    item = get_rendered(connection, bank_id, item_pk, revision)
+    if not item.content.variables:
+        return item
+    key = (bank_id, item_pk, revision, *shown.get("values", {}).items())
+    return _variants.get(key, lambda: render_item(item.content.variant(shown)))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, exists, func, select
 
 from hakari.irt.adaptive.rules import passed
 from hakari.models import Allowance, Attempt, FormerResult
-from hakari.services.attempts.caches import CachedTest, RenderedItem, get_rendered
+from hakari.services.attempts.caches import CachedTest, RenderedItem, get_variant
 from hakari.services.attempts.state import AttemptState, StepState, load_own
 from hakari.services.tests.domains import get_grading
 from hakari.services.tests.levels import Grade, Grading
@@ -151,7 +151,7 @@ def id_prefix(state: AttemptState, step: StepState) -> str:
 def key_of(connection: Connection, state: AttemptState, step: StepState) -> RenderedItem:
     """The revision that marks a step: the one shown, unless its key has since been corrected."""
     revision = step.key_revision or step.revision
-    return get_rendered(connection, state.test.bank_id, step.item_pk, revision)
+    return get_variant(connection, state.test.bank_id, step.item_pk, revision, step.shown)
 
 
 def grading_of(connection: Connection, state: AttemptState) -> Grading:
@@ -232,7 +232,7 @@ def _keys_due(connection: Connection, state: AttemptState, over: bool, now: date
 
 
 def _question(connection: Connection, state: AttemptState, step: StepState) -> Question:
-    item = get_rendered(connection, state.test.bank_id, step.item_pk, step.revision)
+    item = get_variant(connection, state.test.bank_id, step.item_pk, step.revision, step.shown)
     asked = item.content.ask(step.shown, id_prefix(state, step), item.options_html)
     return Question(
         position=step.position,

@@ -79,7 +79,11 @@ def keyed_item(session: Session, item: BankItem, new: NewKey) -> Item:
 
 def plan_correction(session: Session, item: BankItem, key: Item, new: NewKey) -> CorrectionPlan:
     contents, counts_from = _same_question(session, item, reach_back=new.reach_back)
-    revisions = [number for number, old in contents.items() if key.can_mark(old)]
+    revisions = [
+        number
+        for number, old in contents.items()
+        if bool(old.variables) == bool(key.variables) and key.can_mark(old)
+    ]
     other_keys = [number for number, old in contents.items() if not key.same_key(old)]
 
     # Marks out of another maximum cannot count unless they are marked again.

@@ -178,6 +178,8 @@ def _answers(session: Session, subject: Subject) -> defaultdict[str, list[GivenA
         if (revision := (step.item_pk, step.revision)) not in rendered:
             rendered[revision] = render_item(Content.model_validate(content))
         item, answer = rendered[revision], step.answer or {}
+        if item.content.variables:
+            item = render_item(item.content.variant(step.shown))
         options = item.content.ask(step.shown, "", item.options_html).get("options", [])
         chosen = item.content.review(step.shown, answer, "").get("choice", [])
         found[attempt_id].append(

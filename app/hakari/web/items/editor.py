@@ -10,9 +10,10 @@ from hakari.errors import ConflictError, HakariError, InvalidError, Problem, fie
 from hakari.messages import Message
 from hakari.models import User
 from hakari.questions.comparing import is_another_question
-from hakari.questions.item import Item
+from hakari.questions.item import Content, Item, parse_item
 from hakari.questions.markup.checks import text_faults
 from hakari.questions.markup.images import clean_image
+from hakari.questions.variants.filling import field_of, formula_count
 from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, images
 from hakari.services.items import editing, reading
@@ -136,11 +137,24 @@ def _take_image(
 
 def _preview(form: ItemForm) -> dict[str, Any]:
     draft = form.draft()
-    faults: list[str] = [
-        why for text in draft.texts for why in text_faults(text, draft.text_format)
-    ]
+    faults: list[str]
+    if draft.variables:
+        faults = _variant_faults(draft)
+    else:
+        faults = [why for text in draft.texts for why in text_faults(text, draft.text_format)]
     faults += [doubt.why for doubt in draft.doubts()]
     return {"wording": render_item(draft), "faults": list(dict.fromkeys(faults))}
+
+
+def _variant_faults(draft: Content) -> list[str]:
+    """Those that come from its values. What is only unfinished is left until it is saved."""
+    try:
+        parse_item(draft.stored() | {"code": "draft"})
+    except InvalidError as error:
+        fields = draft.stored()
+        varying = {"variables", "conditions", *(n for n in fields if formula_count(fields[n]))}
+        return [one.why for one in error.problems if field_of(one.where) in varying]
+    return []
 
 
 def _page(

@@ -14,6 +14,7 @@ from hakari.questions.item import KINDS, Content, Item, parse_item
 from hakari.questions.markup.sources import STORED_IMAGE
 from hakari.questions.numbers import form_number
 from hakari.services.secrets import digest
+from hakari.web.items import variables
 
 _LINE_END = re.compile(r"\r\n?")
 _TEXT_FIELDS = ("code", "topic", "kind", "stem", "text_format", "explanation")
@@ -47,6 +48,7 @@ class ItemForm:
     def of(cls, item: Item, *, item_id: str, version: str) -> Self:
         common = {name: getattr(item, name) for name in _TEXT_FIELDS}
         shuffle = {"shuffle": "on"} if item.shuffle else {}
+        common |= variables.variables_to_form(item)
         return cls(item.to_form() | common | shuffle | {"item_id": item_id, "version": version})
 
     @classmethod
@@ -60,6 +62,9 @@ class ItemForm:
         """Of every kind, since the page switches kind without being drawn again."""
         fields = (kind.form_texts(self.values) for kind in KINDS.values())
         return {name: label for own in fields for name, label in own.items()}
+
+    def variable_rows(self) -> range:
+        return variables.variable_rows(self.values)
 
     def add_image(self) -> None:
         """Put the chosen image at the end of the text that image_place names."""
@@ -111,6 +116,7 @@ class ItemForm:
             **{name: values[name] for name in _TEXT_FIELDS},
             "code": before.code if before else values["code"].strip() or "new",  # chosen on saving
             "shuffle": "shuffle" in values,
+            **variables.variables_from_form(values, before),
             **(self.kind.from_form(values, before) if self.kind else {}),
         }
 
@@ -132,7 +138,8 @@ class ItemForm:
         return {**given, "difficulty": difficulty}
 
     def _not_saved(self, problems: list[Problem]) -> InvalidError:
-        return not_saved([(self.kind or Content).form_problem(p, self.values) for p in problems])
+        placed = ((self.kind or Content).form_problem(p, self.values) for p in problems)
+        return not_saved([variables.variable_problem(p, self.values) for p in placed])
 
 
 def text_values(form: FormData) -> Form:

@@ -1,0 +1,1 @@
+"""Items with variables, of which each examinee gets a variant."""

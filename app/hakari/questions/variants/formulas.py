@@ -1,0 +1,85 @@
+"""A formula of an item's variables, worked out with how its value is to be shown."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import lru_cache
+
+from hakari.errors import InvalidError
+from hakari.questions.maths.tree import names_in, walk
+from hakari.questions.variants.values import Value
+
+Values = Mapping[str, Value | str]
+
+_MOST_DIGITS = 100
+_ROUNDINGS = ("round", "fixed", "sig")
+
+
+class Formula:
+    """The parser and the calculator are slow to import, so they wait until they are needed."""
+
+    def __init__(self, text: str, names: frozenset[str]) -> None:
+        from hakari.questions.maths import formulas
+
+        self._maths = formulas
+        self._tree = formulas.parse(text, names)
+        self.names = names_in(self._tree)
+        self._has_decimal = any(
+            one.op in _ROUNDINGS or (one.op == "number" and not one.text.isdigit())
+            for one in walk(self._tree)
+        )
+
+    def value(self, values: Values) -> Value | str:
+        tree = self._tree
+        if tree.op == "name":
+            return values[tree.text]
+        used = self._used(values)
+        at = {name: one.number for name, one in used.items()}
+        exactly = self._maths.exact_value(tree, at)
+        number = self._maths.value(tree, at) if exactly is None else exactly
+        if number and not 10**-_MOST_DIGITS < abs(number) < 10**_MOST_DIGITS:
+            raise InvalidError("This number is too large or too small.")
+        if tree.op in _ROUNDINGS:
+            return Value(number, decimal=True, places=self._places(number, at))
+        is_short = number.denominator < 10**30
+        if exactly is not None and is_short and all(one.exact for one in used.values()):
+            return Value(number, self._has_decimal or any(one.decimal for one in used.values()))
+        value = Value(number, decimal=True, exact=False)
+        if value.rounded(30) == value.rounded(12):  # as the sine of 30° is
+            return Value(Fraction(value.rounded(12)), decimal=True)
+        return value
+
+    def holds(self, values: Values) -> bool:
+        tree = self._tree
+        if tree.op in ("=", "≠") and all(one.op == "name" for one in tree.args):
+            left, right = (values[one.text] for one in tree.args)
+            if isinstance(left, str) or isinstance(right, str):
+                return (left == right) == (tree.op == "=")
+        return self._maths.holds(tree, {n: one.number for n, one in self._used(values).items()})
+
+    def _used(self, values: Values) -> dict[str, Value]:
+        used = {}
+        for name in self.names:
+            if isinstance(one := values[name], str):
+                raise InvalidError(
+                    "{name} is a word, so nothing can be worked out from it.", name=name
+                )
+            used[name] = one
+        return used
+
+    def _places(self, number: Fraction, at: Mapping[str, Fraction]) -> int | None:
+        """fixed and sig keep their final zeros, unless a power of ten is easier to read."""
+        op, args = self._tree.op, self._tree.args
+        if op == "round":
+            return None
+        places = int(self._maths.value(args[1], at))
+        if op == "sig":
+            size = Value(number).rounded(20).adjusted()
+            if not -9 <= size < 15:
+                return None
+            places -= size + 1
+        return max(0, min(places, _MOST_DIGITS))
+
+
+@lru_cache(4096)
+def read_formula(text: str, names: frozenset[str]) -> Formula:
+    return Formula(text, names)
