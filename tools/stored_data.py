@@ -80,6 +80,7 @@ def fill_bank(teacher, database):
     truth = spread_items(8)
     truth[3]["a"] = -0.5
     typed = {"code": "typed", "kind": "text", "stem": f"![Red]({png_address()})", "answers": ["x"]}
+    typed["passage"] = {"code": "colours", "text": "Look at the picture."}
     bank = teacher.bank([*(choice_item(item["code"]) for item in truth), typed])
     teacher.import_responses(bank, response_file(truth, 200))
     teacher.post(f"/banks/{bank}/calibrations", {})

@@ -8,12 +8,13 @@ import os
 import sys
 from pathlib import Path
 
-from tests.support.scenarios import calibration, flags, recalibration, scale, selection
+from tests.support.scenarios import calibration, flags, passages, recalibration, scale, selection
 from tests.support.scenarios.seeds import over_seeds
 
 SUBJECTS = {
     "calibration": [calibration.recovery, calibration.mcmc],
     "selection": [selection.rules, selection.decisions, selection.weeks, selection.replay],
+    "passages": [passages.ranges],
     "recalibration": [
         recalibration.one_run,
         recalibration.closed_loop,

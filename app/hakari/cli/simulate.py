@@ -184,7 +184,8 @@ def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "BankP
         + [
             (row.code, "", Entry(1, row.a, row.b, row.c or 0.0, 0.0, provisional=False))
             for row in read.parameters
-        ]
+        ],
+        () if read.parameters else read.items,
     )
 
 

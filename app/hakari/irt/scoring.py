@@ -6,6 +6,7 @@ so they also take Adjustments.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -25,6 +26,9 @@ BLOCK_CELLS = 100_000
 SKIPPED = -1
 # The error of a scale's unit, as a multiple of the error of its origin.
 _UNIT_ERROR = 0.75
+# A passage suits one examinee more than another, which moves all its items at once (Bradlow,
+# Wainer and Wang, 1999). A result's error allows for an effect with this SD.
+PASSAGE_SD = 0.9
 
 # Scorer's stored table. A curve with a greater a than _STEEP_A rises between two of its nodes.
 _SPACING, _STEEP_A = 0.125, 5.0
@@ -93,7 +97,7 @@ def _widen(theta: Number, sd: Number, own: Number, shared: Number, count: Number
     """A posterior SD with the items' errors added, given the sums of b_error² and scale_error.
 
     θ follows a shift of the items by its reliability. Their own errors average out as more are
-    asked, and what they share does not.
+    asked, and what they share does not. own also holds (PASSAGE_SD × answers)² for each passage.
     """
     shift = (own + shared * shared * (1 + (_UNIT_ERROR * theta) ** 2)) / (count * count)
     widened: Number = (sd * sd + (1 - sd * sd) ** 2 * shift) ** 0.5
@@ -112,9 +116,20 @@ def mean_and_sd(mass: Number, first: Number, second: Number) -> tuple[Number, Nu
 
 
 class Scorer:
-    """Scores one attempt at a time under N(0, 1), by look-ups in a table that is built once."""
+    """Scores one attempt at a time under N(0, 1), by look-ups in a table that is built once.
 
-    def __init__(self, parameters: Parameters, adjustments: Adjustments | None = None) -> None:
+    passage is (n_items,): a number from 1 to n_items for each passage, and 0 for none.
+    """
+
+    def __init__(
+        self,
+        parameters: Parameters,
+        adjustments: Adjustments | None = None,
+        passage: Ints | None = None,
+    ) -> None:
+        self.passage = np.zeros(len(parameters.b), int) if passage is None else passage
+        self._passage_of = {item: one for item, one in enumerate(self.passage.tolist()) if one}
+        self.has_passages = bool(self._passage_of)
         self.parameters, self.n_items = parameters, len(parameters.b)
         self.adjustments = adjustments or Adjustments.none(self.n_items)
         table, prior = self.adjustments.table(parameters, NODES), np.append(-(NODES**2) / 2, [0, 0])
@@ -137,7 +152,11 @@ class Scorer:
         is_inside = at_ends < 1e-7 * mass
         if not (se > _SPACING and is_inside and self._steep.isdisjoint(items)):
             theta, se = self._on_own_nodes(np.array(items), marks, weights if is_inside else None)
-        if own := sums.item(-2):
+        own = sums.item(-2)
+        if self.has_passages:
+            answers = Counter(filter(None, map(self._passage_of.get, items)))
+            own += PASSAGE_SD**2 * sum(count * count for count in answers.values())
+        if own:
             se = _widen(theta, se, own, sums.item(-1), len(items))
         return Ability(theta, se)
 
@@ -183,12 +202,16 @@ def score_persons(
 
 
 def score_paths(
-    responses: Responses, parameters: Parameters, adjustments: Adjustments | None = None
+    responses: Responses,
+    parameters: Parameters,
+    adjustments: Adjustments | None = None,
+    passage: Ints | None = None,
 ) -> Abilities:
     """The ability under N(0, 1) after each answer, as (n_answers,).
 
     The answers must be sorted by person, and each person's are taken in the order given. An
-    item with a = 0 stands for an unscored answer, which changes nothing.
+    item with a = 0 stands for an unscored answer, which changes nothing. passage is (n_answers,),
+    with 0 for none and for an unscored answer.
     """
     theta, se = np.empty((2, len(responses.marks)))
     if not len(theta):
@@ -206,6 +229,8 @@ def score_paths(
     prior, sums = np.append(-(nodes**2) / 2, [0, 0, 0]), powers(nodes)
     row = _table_rows(asked)[responses.marks, item]
 
+    added = None if passage is None else _passage_variance(responses.person, passage)
+
     lengths = np.bincount(responses.person)
     starts, longest_first = lengths.cumsum() - lengths, np.argsort(-lengths)
     size = max(BLOCK_CELLS // n_nodes, 1)
@@ -216,11 +241,22 @@ def score_paths(
             cells = starts[block[lengths[block] > position]] + position
             going = totals[: len(cells)]
             going += table[row[cells]]
+            if added is not None:
+                going[:, -3] += added[cells]
             log_posterior, (own, shared, count) = going[:, :-3], going[:, -3:].T
             weights = np.exp(log_posterior - log_posterior.max(axis=1, keepdims=True))
             theta[cells], sd = mean_and_sd(*(weights @ sums).T)
             se[cells] = _widen(theta[cells], sd, own, shared, count.clip(1))
     return Abilities(theta, se)
+
+
+def _passage_variance(person: Ints, passage: Ints) -> Floats:
+    """What each answer adds to own. A person's kth answer to a passage adds k² − (k − 1)²."""
+    pair = person.astype(np.int64) * (passage.max() + 1) + passage
+    order = np.argsort(pair, kind="stable")
+    earlier = np.empty(len(pair))
+    earlier[order] = np.arange(len(pair)) - pair[order].searchsorted(pair[order])
+    return np.where(passage > 0, PASSAGE_SD**2 * (2 * earlier + 1), 0)
 
 
 def posteriors(

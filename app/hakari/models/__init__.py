@@ -2,7 +2,16 @@
 
 from hakari.models.accounts import ApiToken, AuditEvent, Invitation, Login, SentForm, Throttle, User
 from hakari.models.attempts import Attempt, Domain, FormerResult, Step
-from hakari.models.banks import Bank, BankItem, BankShare, Flag, Revision, StoredImage, WaitingFile
+from hakari.models.banks import (
+    Bank,
+    BankItem,
+    BankShare,
+    Flag,
+    PassageText,
+    Revision,
+    StoredImage,
+    WaitingFile,
+)
 from hakari.models.base import Base, new_id
 from hakari.models.calibration import (
     Calibration,
@@ -18,7 +27,7 @@ from hakari.models.tests import Allowance, Examinee, SchoolClass, Test
 __all__ = [
     "Allowance", "Analysis", "ApiToken", "Attempt", "AuditEvent", "Bank", "BankItem", "BankShare",
     "Base", "Calibration", "Cohort", "Domain", "Examinee", "Flag", "FormerResult",
-    "ImportedAnswers", "Invitation", "Job", "Login", "ParameterSet", "Publication",
+    "ImportedAnswers", "Invitation", "Job", "Login", "ParameterSet", "PassageText", "Publication",
     "ResponseImport", "Revision", "SchoolClass", "SentForm", "Step", "StoredImage", "Test",
     "Throttle", "User", "WaitingFile", "new_id",
 ]  # fmt: skip

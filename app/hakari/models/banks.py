@@ -57,6 +57,9 @@ class BankItem(Base):
     topic: Mapped[str]
     kind: Mapped[str]
     summary: Mapped[str]  # the stem as plain text, for lists and search
+    # From its present revision, for selection. passage is a code.
+    passage: Mapped[str] = mapped_column(server_default="")
+    never_with: Mapped[str] = mapped_column(server_default="")
     revision: Mapped[int]
     # The first revision whose answers count. Answers to earlier ones are left out.
     counts_from: Mapped[int]
@@ -77,6 +80,18 @@ class Revision(Base):
     content: Mapped[dict[str, Any]]
     author_id: Mapped[str | None] = mapped_column(ForeignKey("users.id"))
     created_at: Mapped[datetime]
+
+
+class PassageText(Base):
+    """A passage's text at one time. It never changes."""
+
+    __tablename__ = "passages"
+
+    bank_id: Mapped[str] = mapped_column(part_of("banks.id"), primary_key=True)
+    code: Mapped[str] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    text: Mapped[str]
+    text_format: Mapped[str]
 
 
 class Flag(Base):
@@ -107,6 +122,8 @@ class WaitingFile(Base):
 
 
 class StoredImage(Base):
+    """An image or a sound."""
+
     __tablename__ = "images"
 
     digest: Mapped[str] = mapped_column(primary_key=True)

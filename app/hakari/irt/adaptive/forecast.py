@@ -15,7 +15,7 @@ from hakari.irt.adaptive.rules import Rules, check_rules
 from hakari.irt.adaptive.selection import Answer, Exposure, Selector
 from hakari.irt.data import Bools, Floats, Ints
 from hakari.irt.diagnostics import rmse
-from hakari.irt.scoring import NODES, Ability
+from hakari.irt.scoring import NODES, PASSAGE_SD, Ability
 
 LEVEL_CUTS = (-1.5, -0.5, 0.5, 1.5)
 ABILITIES = (-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
@@ -187,6 +187,7 @@ def run_attempts(
     rng: np.random.Generator,
     exposure: Exposure | None = None,
     seen: Sequence[Sequence[int]] = (),
+    passage_sd: float = PASSAGE_SD,
 ) -> Attempts:
     """One attempt for each true ability, with the pool's parameters taken as true.
 
@@ -195,11 +196,13 @@ def run_attempts(
     pool = selector.pool
     exposure = exposure or Exposure.empty(pool.n_items)
 
-    def respond(true_theta: float, item: int) -> int:
+    def respond(true_theta: float, effects: dict[int, float], item: int) -> int:
+        if pool.has_passages and (passage := int(pool.passage[item])):
+            true_theta += effects.setdefault(passage, passage_sd * rng.standard_normal())
         return pool.parameters.draw(item, true_theta, rng.random())
 
     taken = [
-        take_attempt(selector, partial(respond, one), exposure, rng, avoid)
+        take_attempt(selector, partial(respond, one, {}), exposure, rng, avoid)
         for one, avoid in zip(theta.tolist(), seen or [()] * len(theta), strict=True)
     ]
     paths = [path for _, path in taken]

@@ -18,6 +18,7 @@ class Pool(Scorer):
     """A bank's items as attempts see them. It never changes, so build it once for each set.
 
     b_sd (how well b is known), provisional and topic (any integer labels) are (n_items,).
+    So is never_with, labelled as passage is. An attempt asks one item at most with each label.
     """
 
     def __init__(
@@ -28,8 +29,12 @@ class Pool(Scorer):
         provisional: Bools,
         topic: Ints,
         adjustments: Adjustments | None = None,
+        passage: Ints | None = None,
+        never_with: Ints | None = None,
     ) -> None:
-        super().__init__(parameters, adjustments)
+        super().__init__(parameters, adjustments, passage)
+        self.never_with = np.zeros(self.n_items, int) if never_with is None else never_with
+        self.keeps_apart = bool(self.never_with.any())
         self.max_marks = parameters.max_marks
         self.b_sd = np.asarray(b_sd, float)
         self.provisional = np.asarray(provisional, bool)
@@ -44,7 +49,16 @@ class Pool(Scorer):
         return 2 * len(self._guessed.intersection(items)) > len(items)
 
     @classmethod
-    def measured(cls, parameters: Parameters) -> "Pool":
+    def measured(
+        cls, parameters: Parameters, passage: Ints | None = None, never_with: Ints | None = None
+    ) -> "Pool":
         """Items of one topic whose parameters are taken as known."""
         zeros = np.zeros(len(parameters.b), int)
-        return cls(parameters, b_sd=zeros * 0.0, provisional=zeros > 0, topic=zeros)
+        return cls(
+            parameters,
+            b_sd=zeros * 0.0,
+            provisional=zeros > 0,
+            topic=zeros,
+            passage=passage,
+            never_with=never_with,
+        )

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from hakari.errors import field_error
+from hakari.irt.adaptive.passages import most_apart
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.topics import check_shares
 from hakari.irt.data import Bools
@@ -96,6 +97,7 @@ def check_rules(pool: Pool, rules: Rules, available: Bools) -> None:
                 usable=usable,
             ),
         )
+    _check_apart(pool, rules, available)
     # The questions that each group of items must supply to an attempt, and the items in it.
     demands = [(float(rules.length + rules.pretest_count), usable)]
     if rules.topic_shares:
@@ -110,6 +112,26 @@ def check_rules(pool: Pool, rules: Rules, available: Bools) -> None:
                 percent=math.ceil(least * 1000 - 1e-6) / 10,
             ),
         )
+
+
+def _check_apart(pool: Pool, rules: Rules, available: Bools) -> None:
+    first: dict[int, int] = {}
+    for place, item in enumerate(rules.form, start=1):
+        if (label := int(pool.never_with[item])) and first.setdefault(label, place) != place:
+            why = Message(
+                "Questions {first} and {second} of the list are never to be asked together. "
+                "Remove one.",
+                first=first[label],
+                second=place,
+            )
+            raise field_error("form", why)
+    if rules.length > (most := most_apart(pool.never_with[available])):
+        why = Message(
+            "Some questions are never to be asked together, so an attempt can have {most} at "
+            "most. Shorten the test or add questions.",
+            most=most,
+        )
+        raise field_error("length", why)
 
 
 def _check_ranges(rules: Rules) -> None:

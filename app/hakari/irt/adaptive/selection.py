@@ -8,6 +8,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from hakari.irt.adaptive.passages import (
+    Place,
+    most_apart,
+    place_in_form,
+    place_in_test,
+    sharing,
+    together,
+)
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.posterior import (
     chance_of_wrong_decision,
@@ -87,10 +95,11 @@ class Step(NamedTuple):
 class Selector:
     """One test's rules on one pool, with what all of its attempts share worked out once.
 
-    An item in the history is never served, and only a link may be unavailable or outside the
-    rules' topics. The other constraints are soft: each is dropped if no item meets it with those
-    before it. In order: of a topic with a share, not rested, not weak, new to the examinee or worth
-    repeating, of the topic that is due, under the exposure limit, not kept for pretesting.
+    An item in the history is never served, nor one to be kept apart from it, and only a link may
+    be unavailable or outside the rules' topics. The other constraints are soft: each is dropped if
+    no item meets it with those before it. In order: of a topic with a share, not rested, not weak,
+    not of a passage that was left, new to the examinee or worth repeating, of the topic that is
+    due, under the exposure limit, not kept for pretesting, of the passage that is open.
     """
 
     def __init__(
@@ -101,6 +110,7 @@ class Selector:
         self.available = rules.in_topics(pool, available)
         self._target = target_at_nodes(rules.pass_theta)
         self.n_available = int(np.count_nonzero(self.available))
+        self._form = together(rules.form, pool.passage)
         shares = rules.topic_shares
         self._topics = Topics(shares, pool.topic, rules.length) if shares else None
         constraints = [self._topics.within_shares()] if self._topics else []
@@ -131,7 +141,12 @@ class Selector:
 
         asked = [item for item, _, _ in history]
         unseen = _without(self.available, asked)
-        constraints = [*self._constraints]
+        if pool.keeps_apart:
+            unseen &= ~sharing(pool.never_with, asked)
+        constraints, staying = [*self._constraints], None
+        if pool.has_passages:
+            allowed, staying = self._place(asked, items, unseen, is_over=bool(stop))
+            constraints.append(allowed)
         if len(avoid):
             constraints.append(self._new_or_worth_repeating(unseen, avoid, ability.theta))
         under_limit = []
@@ -143,8 +158,12 @@ class Selector:
         scored_to_come = max(rules.shortest - len(items), 0)
         if unscored > 0 and rng.random() * (unscored + scored_to_come) < unscored:
             spare = _without(np.ones(pool.n_items, bool), [*asked, *rules.form])
-            if not stop and np.count_nonzero(unseen) <= rules.length - len(items):
-                spare &= ~unseen
+            if not stop and self._most_left(unseen) <= rules.length - len(items):
+                spare &= ~(unseen | sharing(pool.never_with, unseen.nonzero()[0].tolist()))
+            if pool.keeps_apart:
+                spare &= ~sharing(pool.never_with, [*asked, *rules.form])
+            if pool.has_passages:
+                spare &= allowed if staying is None else staying
             extras = [item for item, _, scored in history if not scored]
             linked = np.count_nonzero(links.usable[extras]) if links else 0
             if links and linked < rules.link_count and (spare & links.usable).any():
@@ -160,14 +179,19 @@ class Selector:
         if stop:
             return Step(ability, stop=stop)
         if rules.selection == "fixed":
-            listed = next((int(item) for item in rules.form if unseen[item]), None)
+            listed = next((int(item) for item in self._form if unseen[item]), None)
             return Step(ability, listed, stop="exhausted" if listed is None else None)
 
         if self._topics:
-            constraints.append(self._topics.due_items(items, rng))
+            due = self._topics.due_items(items, rng)
+            if staying is not None:  # a passage's topic may take its turns early
+                due |= staying & self._topics.short_of(items)
+            constraints.append(due)
         constraints += under_limit
         if rules.pretest_count:
             constraints.append(~pool.provisional)
+        if staying is not None:
+            constraints.append(staying)
         candidates: Ints = _narrow(unseen, constraints).nonzero()[0]
         if not len(candidates):
             return Step(ability, stop="exhausted")
@@ -187,6 +211,20 @@ class Selector:
             return Step(ability, _first_item(pool, candidates, exposure, rng))
         cost = self._cost(candidates, ability.theta, items[-1], marks[-1], rng)
         return Step(ability, _one_of_best(candidates, cost, rules.top_k, rng))
+
+    def _place(self, asked: list[int], scored: list[int], unseen: Bools, *, is_over: bool) -> Place:
+        passage = self.pool.passage
+        if is_over or self._form:
+            return place_in_form(
+                passage, asked, [one for one in self._form if unseen[one] and not is_over]
+            )
+        usable = _narrow(unseen, self._constraints)
+        return place_in_test(passage, asked, scored, usable, self.rules.length, self._topics)
+
+    def _most_left(self, unseen: Bools) -> int:
+        if self.pool.keeps_apart:
+            return most_apart(self.pool.never_with[unseen])
+        return int(np.count_nonzero(unseen))
 
     def _reason_to_stop(self, items: list[int], marks: list[int], ability: Ability) -> Stop | None:
         rules = self.rules

@@ -42,6 +42,13 @@ class Topics:
             is_due[group] = True
         return is_due.take(self.group_of)
 
+    def short_of(self, asked: Sequence[int], supply: Bools | None = None) -> Bools:
+        """The items whose topic would lack a question, even with all of this supply."""
+        had = [*asked] if supply is None else [*asked, *supply.nonzero()[0].tolist()]
+        lacking = np.subtract(self.quotas, self.count(had))
+        # Without a supply, a fraction of a question is left to due_items, which draws for it.
+        return np.append(lacking >= 1 if supply is None else lacking > 0, False).take(self.group_of)
+
     def _due_groups(self, asked: Sequence[int], rng: np.random.Generator) -> list[int]:
         tally = list(enumerate(zip(self.quotas, self.count(asked), strict=True)))
         # Whole questions first, furthest behind first, so that an early stop is balanced too.

@@ -6,6 +6,7 @@ it a new stamp, which is part of the cache key.
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, func, select
@@ -16,10 +17,13 @@ from hakari.models import Attempt, Domain, Revision, Step, Test
 from hakari.models.tests import OPEN
 from hakari.questions.content import Json
 from hakari.questions.item import Content
+from hakari.questions.markup.checks import MAX_TEXT_LENGTH
 from hakari.questions.markup.mathml import allow_line_breaks
 from hakari.questions.markup.rendering import render
+from hakari.questions.passage import Passage
 from hakari.questions.variants.varied import values_text
 from hakari.services.cache import Cache
+from hakari.services.items.passages import with_texts
 from hakari.services.tests.domains import domain_id_of
 from hakari.services.tests.links import links_of
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
@@ -176,6 +180,7 @@ class RenderedItem:
     options_html: list[str]  # in the author's order
     explanation_html: str
     hint: str | None
+    passage_html: str | None
 
     def examples(self, count: int) -> list[tuple[str, "RenderedItem"]]:
         """Some variants, each with its values. None of a plain item, or a draft that has faults."""
@@ -184,6 +189,19 @@ class RenderedItem:
             return [(values_text(one), render_item(self.content.variant(one))) for one in draws]
         except InvalidError:
             return []
+
+
+_passages: Cache[str] = Cache(256)
+
+
+def _passage_html(passage: Passage | None) -> str | None:
+    """Rendered once for all its questions."""
+    if not (passage and passage.text and passage.text_format):
+        return None
+    html = partial(render, passage.text, passage.text_format)
+    if len(passage.text) > MAX_TEXT_LENGTH:  # a preview, with its media inside
+        return allow_line_breaks(html())
+    return _passages.get((passage.text, passage.text_format), lambda: allow_line_breaks(html()))
 
 
 def render_item(content: Content) -> RenderedItem:
@@ -196,6 +214,7 @@ def render_item(content: Content) -> RenderedItem:
         options_html=[html(text, inline=True) for text in content.option_texts],
         explanation_html=html(content.explanation),
         hint=content.hint,
+        passage_html=_passage_html(content.formatted_passage),
     )
 
 
@@ -206,7 +225,8 @@ _variants: Cache[RenderedItem] = Cache(16384)
 def get_rendered(connection: Connection, bank_id: str, item_pk: int, revision: int) -> RenderedItem:
     def load() -> RenderedItem:
         query = select(Revision.content).filter_by(item_pk=item_pk, number=revision)
-        return render_item(Content.model_validate(connection.execute(query).scalar_one()))
+        [stored] = with_texts(connection, bank_id, [connection.execute(query).scalar_one()])
+        return render_item(Content.model_validate(stored))
 
     # The bank is in the key because SQLite gives a deleted bank's pks to new items.
     return _rendered.get((bank_id, item_pk, revision), load)

@@ -36,6 +36,7 @@ class Question(_WithKindFields):
     position: int
     kind: str
     stem_html: str
+    passage_html: str | None
     options: list[ShownOption]
     hint: SkipValidation[str | None]  # validation would turn a Message into plain text
 
@@ -238,6 +239,7 @@ def _question(connection: Connection, state: AttemptState, step: StepState) -> Q
         position=step.position,
         kind=item.content.kind,
         stem_html=item.stem_html,
+        passage_html=item.passage_html,
         hint=item.hint,
         **{"options": [], **asked},
     )

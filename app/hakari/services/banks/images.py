@@ -1,4 +1,4 @@
-"""The images in questions, stored once each under their digest."""
+"""The images and sounds in questions, stored once each under their digest."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from hakari.db.database import Database
 from hakari.db.prepared import Prepared
 from hakari.errors import NotFoundError
-from hakari.models import BankItem, Revision, StoredImage
+from hakari.models import BankItem, PassageText, Revision, StoredImage
 from hakari.models.base import insert_for
 from hakari.questions.markup.images import Image
 from hakari.questions.markup.sources import STORED_IMAGE
@@ -49,8 +49,8 @@ def absent(session: Session, digests: Collection[str], *, hold: bool = False) ->
 
 
 def shown_in(session: Session, bank_id: str) -> set[str]:
-    """By any revision of any of the bank's items."""
-    return _named(session, Revision.item_pk.in_(select(BankItem.pk).filter_by(bank_id=bank_id)))
+    """By any revision of any of the bank's items and passages."""
+    return _named(session, bank_id)
 
 
 def delete_unused(session: Session, digests: Collection[str]) -> None:
@@ -63,9 +63,14 @@ def delete_unused(session: Session, digests: Collection[str]) -> None:
         session.execute(delete(StoredImage).where(one))
 
 
-def _named(session: Session, *conditions: ColumnElement[bool]) -> set[str]:
+def _named(session: Session, bank_id: str | None = None) -> set[str]:
     content = cast(Revision.content, Text)
-    texts = session.scalars(select(content).where(content.contains("/images/"), *conditions))
+    items = select(content).where(content.contains("/images/") | content.contains("/sounds/"))
+    passages = select(PassageText.text)
+    if bank_id:
+        items = items.where(Revision.item_pk.in_(select(BankItem.pk).filter_by(bank_id=bank_id)))
+        passages = passages.filter_by(bank_id=bank_id)
+    texts = session.scalars(items.union_all(passages))
     return {digest for text in texts for digest in STORED_IMAGE.findall(text)}
 
 

@@ -13,6 +13,7 @@ from hakari.questions.item import Content, Item, KeyFields, parse_item
 from hakari.services.attempts.caches import get_rendered
 from hakari.services.corrections.remarking import mark_imported
 from hakari.services.fields import Input
+from hakari.services.items.passages import with_texts
 
 
 class NewKey(Input, KeyFields):  # type: ignore[misc]
@@ -125,7 +126,9 @@ def _same_question(
     reach_back includes the revisions before such an edit.
     """
     query = select(Revision.number, Revision.content).filter_by(item_pk=item.pk)
-    every = {number: Content.model_validate(stored) for number, stored in session.execute(query)}
+    stored = dict(session.execute(query).all())
+    whole = with_texts(session.connection(), item.bank_id, list(stored.values()))
+    every = dict(zip(stored, map(Content.model_validate, whole), strict=True))
     first, fresh = item.counts_from, every[item.counts_from]
     while reach_back and first > 1 and _as_shown(every[first - 1]) == _as_shown(fresh):
         first -= 1

@@ -13,10 +13,11 @@ from hakari.errors import ConflictError, NotFoundError, Problem, field_error
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, ImportedAnswers, Revision, Step, User
 from hakari.questions.characters import sort_key
-from hakari.questions.item import Item
+from hakari.questions.item import Content, Item
 from hakari.services.banks import banks
 from hakari.services.banks.parameter_sets import put_in_use
 from hakari.services.items.history import entry_changes
+from hakari.services.items.passages import with_texts
 from hakari.services.items.planning import (
     EarlierAnswers,
     entries_from,
@@ -85,6 +86,10 @@ def restore_wording(
         if not 1 <= number <= row.revision:
             raise NotFoundError("This question has no such version.")
         content = session.get_one(Revision, (row.pk, number)).content
+        present = session.get_one(Revision, (row.pk, row.revision)).content
+        # Other questions share its passage, so that goes back only if nothing else differs.
+        if Content.model_validate(content) == Content.model_validate(present):
+            [content] = with_texts(session.connection(), bank.id, [content])
         item = Item.model_validate({**content, "code": row.code, "topic": row.topic})
         # Its answers count again, unless that would mix them with answers to what came after.
         undoes = number < row.counts_from and not _is_used_after(session, row, number)
@@ -135,4 +140,9 @@ def _free_code(session: Session, bank: Bank) -> str:
 
 def topics(session: Session, bank: Bank) -> list[str]:
     query = select(BankItem.topic).where(BankItem.bank_id == bank.id, BankItem.topic != "")
+    return sorted(session.scalars(query.distinct()), key=sort_key)
+
+
+def never_with_names(session: Session, bank: Bank) -> list[str]:
+    query = select(BankItem.never_with).filter_by(bank_id=bank.id).where(BankItem.never_with != "")
     return sorted(session.scalars(query.distinct()), key=sort_key)

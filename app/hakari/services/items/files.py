@@ -21,6 +21,7 @@ from hakari.questions.item import Item, RetiredItem
 from hakari.questions.markup.images import Image, image_digests, inline_images
 from hakari.services.banks import banks, images
 from hakari.services.cache import Cache
+from hakari.services.items import passages
 from hakari.services.items.planning import EarlierAnswers, ItemPlan, Source, Upload, plan_saving
 from hakari.services.items.reading import whole_items, with_content
 from hakari.services.items.saving import absent_images, prepare, save_many
@@ -120,6 +121,10 @@ def _read(
         upload = prepare(read.items)
     with db.reading() as session:
         lacking = absent_images(session, upload)
+        refused = {problem.where for problem in lacking}
+        sent = [draft.item for draft in upload.drafts if draft.item.code not in refused]
+        held = passages.latest(session, bank.id, passages.codes_of(sent))
+        lacking += passages.problems(sent, held)
     codes = {problem.where for problem in lacking}
     drafts = [draft for draft in upload.drafts if draft.item.code not in codes]
     read.items = [draft.item for draft in drafts]
@@ -162,13 +167,16 @@ def export_items(
 def _export(
     session: Session, bank: Bank, format: ExportFormat, retired: bool, language: str
 ) -> Export:
-    items = whole_items(session, bank, retired=retired)
+    items = passages.text_once(whole_items(session, bank, retired=retired))
     digests = [image_digests(item) for item in items]
     stored = images.get_images(session, set().union(*digests))
     inlined = [
         inline_images(item, stored) if shown else item
         for item, shown in zip(items, digests, strict=True)
     ]
+    if format != "json":  # only hakari reads a passage's code alone
+        texts = passages.new_versions(inlined, {})
+        inlined = [passages.on(item, texts) for item in inlined]
     export = write_items(inlined, format, title=bank.name, language=language)
     losses = list(export.losses)
     if format in SHEET_TYPES and any(map(_has_moved, items)):

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from hakari.models import BankItem, ParameterSet, Publication, Revision, User
 from hakari.questions.item import Content, FlatContent
 from hakari.services.banks.parameter_sets import Entry, read_entry_in
+from hakari.services.items.passages import with_texts
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def item_history(session: Session, row: BankItem) -> History:
 def _wordings(session: Session, row: BankItem) -> list[Wording]:
     query = select(Revision, User.name).filter_by(item_pk=row.pk).outerjoin(User)
     found = session.execute(query.order_by(Revision.number.desc())).all()
-    contents = [Content.model_validate(revision.content) for revision, _ in found]
+    stored = with_texts(session.connection(), row.bank_id, [one.content for one, _ in found])
+    contents = list(map(Content.model_validate, stored))
     key_changed = [*(not new.same_key(old) for new, old in pairwise(contents)), False]
     return [
         Wording(

@@ -18,7 +18,7 @@ _GENERATED = re.compile(r"(.+)-[0-9a-f]{10}(?:-\d+)?")  # as the file readers ma
 _NUMBERED = re.compile(r"(.+)-\d+")
 _MOST_COMPARED = 20
 
-Removal = Literal["picture", "explanation", "topic", "option", "answer", "tolerance"]
+Removal = Literal["picture", "explanation", "topic", "passage", "option", "answer", "tolerance"]
 
 _SIMPLE_FORMATS = ("table", "aiken", "gift")
 _PICTURE = re.compile(
@@ -122,6 +122,11 @@ def _fingerprints(item: Item) -> list[Hashable]:
 
 def merged(old: Item, new: Item, file_format: str) -> Item:
     """The new item with the old one's pictures, and the fields for which its file has no column."""
+    unsaid = [
+        name for name in ("passage", "never_with") if getattr(old, name) and not getattr(new, name)
+    ]
+    if unsaid and file_format != "json" and not is_another_question(old, new):
+        new = new.model_copy(update={name: getattr(old, name) for name in unsaid})
     if file_format not in _SIMPLE_FORMATS or old.kind != new.kind:
         return new
     given = new.model_fields_set
@@ -142,6 +147,7 @@ def removals(old: Item, new: Item) -> list[Removal]:
         "picture": image_digests(old) - image_digests(new),
         "explanation": old.explanation and not new.explanation,
         "topic": old.topic and not new.topic,
+        "passage": old.passage and not new.passage,
         **{what: count > new.parts().get(what, 0) for what, count in old.parts().items()},
     }
     return [what for what, is_lost in lost.items() if is_lost]

@@ -1,7 +1,8 @@
 """What saving some items would change. It writes nothing, so it serves previews too."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from hakari.errors import TooLargeError
+from hakari.errors import InvalidError, TooLargeError
 from hakari.irt import priors
 from hakari.models import Bank, BankItem, ParameterSet, Revision, new_id
 from hakari.questions.comparing import is_another_question
@@ -17,6 +18,7 @@ from hakari.questions.item import Content, Item, ItemPrior, RetiredItem
 from hakari.questions.markup.images import Image, image_digests
 from hakari.questions.markup.rendering import plain_text
 from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.services.items import passages
 from hakari.services.items.matching import Removal, match_codes, merged, removals
 from hakari.services.items.reading import with_content
 
@@ -34,6 +36,7 @@ class Draft:
     content: dict[str, Any]
     summary: str
     image_digests: set[str]
+    passage_number: int | None = None
 
     @classmethod
     def of(cls, item: Item) -> "Draft":
@@ -42,6 +45,33 @@ class Draft:
 
     def under(self, code: str) -> "Draft":
         return replace(self, item=self.item.model_copy(update={"code": code}))
+
+    def on(self, versions: dict[str, passages.Version]) -> "Draft":
+        """With the text that its passage is to have."""
+        item = passages.on(self.item, versions)
+        if not item.passage:
+            return self
+        content = {**self.content, "passage": item.passage.model_dump()}
+        number = versions[item.passage.code].number
+        return replace(self, item=item, content=content, passage_number=number)
+
+    @property
+    def revision_content(self) -> dict[str, Any]:
+        if not (passage := self.item.passage):
+            return self.content
+        return {**self.content, "passage": {"code": passage.code, "number": self.passage_number}}
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """What the item's row repeats of its content."""
+        item = self.item
+        passage = item.passage.code if item.passage else ""
+        return {
+            "kind": item.kind,
+            "summary": self.summary,
+            "passage": passage,
+            "never_with": item.never_with,
+        }
 
 
 @dataclass(frozen=True)
@@ -124,10 +154,22 @@ class Change:
 
 @dataclass(frozen=True)
 class ItemPlan:
-    """It is valid while the bank keeps this stamp."""
+    """It is valid while the bank keeps this stamp.
+
+    followers are the items that were not sent, and whose passage gets one of the new texts.
+    """
 
     stamp: str
     changes: list[Change]
+    texts: list[passages.Version] = field(default_factory=list)
+    followers: list[Change] = field(default_factory=list)
+
+    @property
+    def edited_passages(self) -> Counter[str]:
+        """How many of the bank's questions each edit reaches, by the passage's code."""
+        edited = {one.code for one in self.texts if one.number > 1}
+        known = (one.draft.item.passage for one in (*self.changes, *self.followers) if one.pk)
+        return Counter(one.code for one in known if one and one.code in edited)
 
     @property
     def new(self) -> list[Change]:
@@ -139,21 +181,33 @@ class ItemPlan:
 
 
 def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAnswers) -> ItemPlan:
-    planner = _Planner(session, bank, earlier)
+    sent = [draft.item for draft in upload.drafts]
+    held = passages.latest(session, bank.id, passages.codes_of(sent))
+    if problems := list(passages.problems(sent, held)):
+        raise InvalidError(problems[0].why, problems=problems)
+    texts = passages.new_versions(sent, held)
+    planner = _Planner(session, bank, earlier, held | texts)
+    drafts = [draft.on(planner.versions) for draft in upload.drafts]
     if upload.source:
-        changes = list(planner.take_file(upload.drafts, upload.source))
+        changes = list(planner.take_file(drafts, upload.source))
     else:
         known = _stored_items(session, bank, [draft.item.code for draft in upload.drafts])
         changes = [
             planner.update(draft, stored)
             if (stored := known.get(draft.item.code))
             else new_item(draft)
-            for draft in upload.drafts
+            for draft in drafts
         ]
     present = session.execute(select(func.count()).where(BankItem.bank_id == bank.id)).scalar_one()
     if present + sum(change.pk is None for change in changes) > BANK_LIMIT:
         raise TooLargeError("A bank holds at most {limit} questions.", limit=BANK_LIMIT)
-    return ItemPlan(bank.stamp, changes)
+    followers = planner.followers(texts.keys() & held.keys(), changes)
+    return ItemPlan(bank.stamp, changes, list(texts.values()), followers)
+
+
+def plan_new_bank(upload: Upload) -> ItemPlan:
+    texts = passages.new_versions([draft.item for draft in upload.drafts], {})
+    return ItemPlan("", [new_item(one.on(texts)) for one in upload.drafts], list(texts.values()))
 
 
 def _stored_items(
@@ -171,7 +225,12 @@ def _stored_items(
     ).where(BankItem.bank_id == bank.id)
     if codes is not None and len(codes) <= _MAX_CODES_IN_QUERY:
         query = query.where(BankItem.code.in_(codes))
-    return {row.code: _Stored(*row) for row in session.execute(with_content(query))}
+    rows = session.execute(with_content(query)).all()
+    contents = passages.with_texts(session.connection(), bank.id, [row.content for row in rows])
+    return {
+        row.code: _Stored._make((*row[:-1], content))
+        for row, content in zip(rows, contents, strict=True)
+    }
 
 
 def _given_entry(item: Item, prior: ItemPrior, counts_from: int) -> Entry:
@@ -195,8 +254,7 @@ def new_item(draft: Draft) -> Change:
         "id": new_id(),
         "code": draft.item.code,
         "topic": draft.item.topic,
-        "kind": draft.item.kind,
-        "summary": draft.summary,
+        **draft.columns,
         "revision": 1,
         "counts_from": 1,
         "prior": prior.model_dump(),
@@ -206,8 +264,33 @@ def new_item(draft: Draft) -> Change:
 
 
 class _Planner:
-    def __init__(self, session: Session, bank: Bank, earlier: EarlierAnswers) -> None:
-        self.session, self.bank, self.earlier = session, bank, earlier
+    def __init__(
+        self,
+        session: Session,
+        bank: Bank,
+        earlier: EarlierAnswers,
+        versions: dict[str, passages.Version],
+    ) -> None:
+        self.session, self.bank, self.earlier, self.versions = session, bank, earlier, versions
+
+    def followers(self, edited: Collection[str], changes: list[Change]) -> list[Change]:
+        """A new revision, and nothing else, for each other item of these passages."""
+        if not edited:
+            return []
+        sent = {change.pk for change in changes}
+        query = select(BankItem.pk, BankItem.code, BankItem.passage).filter_by(bank_id=self.bank.id)
+        rows = self.session.execute(query.where(BankItem.passage != ""))
+        codes = [code for pk, code, passage in rows if passage in edited and pk not in sent]
+        known = _stored_items(self.session, self.bank, codes)
+        return [
+            Change(
+                Draft.of(one.item()).on(self.versions),
+                one.pk,
+                {"revision": one.revision + 1},
+                before=one.item(),
+            )
+            for one in map(known.__getitem__, codes)
+        ]
 
     def take_file(self, drafts: list[Draft], source: Source) -> Iterator[Change]:
         known = _stored_items(self.session, self.bank)
@@ -220,7 +303,11 @@ class _Planner:
                 yield replace(new_item(draft), before=items.get(as_sent.item.code))
                 continue
             if (whole := merged(items[code], draft.item, source.format)) is not draft.item:
-                draft = Draft.of(whole)
+                if whole.passage and whole.passage.code not in self.versions:
+                    self.versions |= passages.latest(
+                        self.session, self.bank.id, [whole.passage.code]
+                    )
+                draft = Draft.of(whole).on(self.versions)
             change = self.update(draft, known[code])
             if change.replaces and change.afresh:  # the values described the other question
                 fresh = new_item(draft)
@@ -244,7 +331,7 @@ class _Planner:
             return change
 
         revision = stored.revision + 1
-        change.columns.update(revision=revision, kind=item.kind, summary=draft.summary)
+        change.columns.update(revision=revision, **draft.columns)
         change.before = before = stored.item()
         change.new_key = not item.same_key(before)
         change.replaces = is_another_question(before, item)

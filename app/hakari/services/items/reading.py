@@ -14,6 +14,7 @@ from hakari.models import Bank, BankItem, Flag, ImportedAnswers, Revision, Step
 from hakari.questions.item import Item, RetiredItem
 from hakari.services.banks.parameter_sets import Entry, read_entries
 from hakari.services.items.flags import open_flags, resting
+from hakari.services.items.passages import with_texts
 from hakari.services.paging import Query
 
 
@@ -56,9 +57,10 @@ def whole_items(session: Session, bank: Bank, *, retired: bool) -> list[Item]:
     query = select(BankItem, Revision.content).filter_by(bank_id=bank.id)
     if not retired:
         query = query.where(BankItem.retired_at.is_(None))
-    rows = session.execute(with_content(query).order_by(BankItem.pk))
+    rows = session.execute(with_content(query).order_by(BankItem.pk)).all()
+    contents = with_texts(session.connection(), bank.id, [content for _, content in rows])
     items = []
-    for row, content in rows:
+    for (row, _), content in zip(rows, contents, strict=True):
         entry = live[row.pk]
         # The default for a measured item is no standard error, and must not come back as one.
         is_default = entry.b_sd == MEASURED_B_SD and not (entry.provisional or entry.b_error)
@@ -87,7 +89,9 @@ def describe(
     chosen = [row.pk for row in rows]
     live = live or read_entries(session, bank.live_set_id)
     query = with_content(select(BankItem.pk, Revision.content)).where(BankItem.pk.in_(chosen))
-    contents = dict(session.execute(query).all())
+    stored = dict(session.execute(query).all())
+    whole = with_texts(session.connection(), bank.id, list(stored.values()))
+    contents = dict(zip(stored, whole, strict=True))
     counts, flags = answer_counts(session, chosen), flags_by_item(session, bank)
     rests = resting(session, bank.id, live)
     return [

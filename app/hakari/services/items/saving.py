@@ -23,13 +23,14 @@ from hakari.questions.item import Item
 from hakari.questions.markup.images import extract_images
 from hakari.services.audit import recording
 from hakari.services.banks import banks, images, parameter_sets
+from hakari.services.items import passages
 from hakari.services.items.planning import (
     Change,
     Draft,
     EarlierAnswers,
     ItemPlan,
     Upload,
-    new_item,
+    plan_new_bank,
     plan_saving,
 )
 from hakari.services.items.reading import whole_items
@@ -56,6 +57,7 @@ class Saved:
     replaced: list[str]  # the codes that held another question
     added_as: dict[str, str]  # a code that another question had, and the one given instead
     still_retired: list[str]
+    edited_passages: list[str]  # the codes of those whose text changed, for all their questions
     warnings: list[str]
 
 
@@ -135,7 +137,7 @@ def save_many(
 
 def overwritten_digest(plan: ItemPlan) -> str:
     """A digest of the wordings that the plan would replace."""
-    old = (change.before for change in plan.changes if change.pk and change.before)
+    old = (one.before for one in (*plan.changes, *plan.followers) if one.pk and one.before)
     return hashlib.sha256("".join(item.model_dump_json() for item in old).encode()).hexdigest()
 
 
@@ -143,17 +145,24 @@ def fill_new_bank(
     db: Database, upload: Upload, create: Callable[[Session], Bank], *, user: User, now: datetime
 ) -> str:
     """The id of a bank that is created, with these items in it, by one short commit."""
-    new = list(map(new_item, upload.drafts))
-    with staging(db, new, user, now) as staged, db.writing() as session:
+    plan = plan_new_bank(upload)
+    with staging(db, plan.new, user, now) as staged, db.writing() as session:
         bank = create(session)
         _lock_images(session, upload)
-        _apply(session, bank, ItemPlan(bank.stamp, new), staged, user, now)
+        _apply(session, bank, plan, staged, user, now)
         return bank.id
 
 
 def summarise(plan: ItemPlan) -> Saved:
     new = [change.draft.item for change in plan.new]
-    warnings: list[str] = []
+    warnings: list[str] = [
+        Message(
+            'The passage "{code}" has changed for all its questions ({count}).',
+            code=code,
+            count=count,
+        )
+        for code, count in plan.edited_passages.items()
+    ]
     if count := sum(item.b is None for item in new):
         warning = Message(
             "New questions that came with no measured difficulty: {count}. Tests can use them at "
@@ -186,6 +195,7 @@ def summarise(plan: ItemPlan) -> Saved:
         replaced=[change.draft.item.code for change in plan.changes if change.replaces],
         added_as={one.before.code: one.draft.item.code for one in plan.new if one.before},
         still_retired=[change.draft.item.code for change in plan.changes if change.retired],
+        edited_passages=list(plan.edited_passages),
         warnings=warnings,
     )
 
@@ -239,7 +249,9 @@ def _apply(
         added = staged.move_into(session, bank)
     else:
         added = add_items(session, bank.id, plan.new, user, now)
-    changed = [(one.pk, one) for one in plan.changes if one.pk and one.outcome == "changed"]
+    passages.store(session, bank.id, plan.texts)
+    known = (*plan.changes, *plan.followers)
+    changed = [(one.pk, one) for one in known if one.pk and one.outcome == "changed"]
     if rows := [{"pk": pk, **change.columns} for pk, change in changed if change.columns]:
         session.execute(update(BankItem), rows)
     add_revisions(session, changed, user, now)
@@ -316,7 +328,11 @@ def add_items(
 
 def add_revisions(session: Session, placed: Placed, user: User | None, now: datetime) -> None:
     rows = [
-        {"item_pk": pk, "number": change.columns["revision"], "content": change.draft.content}
+        {
+            "item_pk": pk,
+            "number": change.columns["revision"],
+            "content": change.draft.revision_content,
+        }
         for pk, change in placed
         if "revision" in change.columns
     ]

@@ -19,6 +19,7 @@ from hakari.questions.item import Content, KindName
 from hakari.questions.markup.rendering import plain_text
 from hakari.questions.markup.sources import STORED_IMAGE
 from hakari.services.banks.parameter_sets import read_entries
+from hakari.services.items import passages
 from hakari.services.items.flags import resting
 from hakari.services.items.reading import (
     ItemRecord,
@@ -39,7 +40,7 @@ _UNTYPED = str.maketrans("⁄", "/", "$^_{}")
 
 @dataclass(frozen=True)
 class Search:
-    """Each word of q must be in the code, the topic, the stem, an option or a key.
+    """Each word of q must be in the code, the topic, the stem, an option, a key or the passage.
 
     No state means all in use.
     """
@@ -68,6 +69,7 @@ class _Row(NamedTuple):
     topic: str
     kind: str
     summary: str
+    passage: str
     retired_at: object
 
 
@@ -117,8 +119,14 @@ def _containing(session: Session, bank: Bank, rows: list[_Row], sought: str) -> 
     words = set(_searchable(sought).split()) or {sought.strip()}
     query = with_content(select(BankItem.pk, Revision.content)).where(BankItem.bank_id == bank.id)
     contents = dict(session.connection().execute(query).all())
+    held = passages.latest(session, bank.id, {row.passage for row in rows} - {""})
+    about = {
+        code: _searchable(f" | {code} | {plain_text(one.text, one.text_format)}")
+        for code, one in held.items()
+    }
     texts = (
         _searchable(" | ".join(_texts(row, Content.model_validate(contents[row.pk]))))
+        + about.get(row.passage, "")
         for row in rows
     )
     return [row for row, text in zip(rows, texts, strict=True) if all(w in text for w in words)]
@@ -126,7 +134,7 @@ def _containing(session: Session, bank: Bank, rows: list[_Row], sought: str) -> 
 
 def _texts(row: _Row, content: Content) -> Iterator[str]:
     """Both as they are shown and as they were written, so that LaTeX can be sought too."""
-    yield from (row.code, row.topic, row.summary, *content.key_texts)
+    yield from (row.code, row.topic, row.summary, content.never_with, *content.key_texts)
     text_format, options = content.text_format, content.option_texts
     yield from (plain_text(text, text_format) for text in options if _MARKUP.search(text))
     for text in (content.stem, *options):

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from hakari.irt.data import Bools, Floats, Ints, Responses
 from hakari.irt.scoring import SKIPPED, Abilities, score_paths
-from hakari.models import Step
+from hakari.models import Revision, Step
 from hakari.services.banks.parameter_sets import (
     Entry,
     adjustments_of,
@@ -19,6 +19,7 @@ from hakari.services.banks.parameter_sets import (
     read_entries,
 )
 from hakari.services.cache import Cache
+from hakari.services.items.passages import labels_of
 
 # Both databases limit the values in one statement.
 _BATCH_SIZE = 10_000
@@ -117,7 +118,24 @@ def score_steps(
         marks[first], steps.max_marks[first], parameters, adjustments_of(entries)
     )
     responses = Responses(steps.person, item, marks[item], len(steps.attempt_pks), len(first))
-    return score_paths(responses, parameters, adjustments)
+    return score_paths(responses, parameters, adjustments, _passages(session, steps))
+
+
+def _passages(session: Session, steps: AnsweredSteps) -> Ints | None:
+    """Of each scored answer's question as it was shown, if any had one."""
+    code = Revision.content["passage"]["code"].as_string()
+    query = select(Revision.item_pk, Revision.number, code).where(code.is_not(None))
+    codes = {
+        (pk << 24) + number: passage
+        for batch in in_batches(np.unique(steps.item_pk).tolist())
+        for pk, number, passage in session.execute(query.where(Revision.item_pk.in_(batch)))
+    }
+    if not codes:
+        return None
+    shown, of_step = np.unique((steps.item_pk << 24) + steps.revision, return_inverse=True)
+    return np.asarray(
+        labels_of([codes.get(one, "") for one in shown.tolist()])[of_step] * steps.scored
+    )
 
 
 def under_live_set(

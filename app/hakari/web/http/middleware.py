@@ -31,8 +31,8 @@ _LOGGED_AREAS = ("api", "page")
 # MathML and emphasis need style attributes. Authors' other styles are dropped in rendering.
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; "
-    "img-src 'self' data:; font-src 'self'; connect-src 'self'; form-action 'self'; "
-    "base-uri 'none'; frame-ancestors 'none'"
+    "img-src 'self' data:; media-src 'self' data:; font-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _DEFAULT_HEADERS = {
     b"content-security-policy": _POLICY.encode(),

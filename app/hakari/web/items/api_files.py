@@ -10,10 +10,10 @@ from hakari.errors import Problem
 from hakari.formats.questions.types import Ambiguity, ExportFormat, ItemOptions
 from hakari.formats.tables.writing import SheetFormat
 from hakari.questions.item import FlatItem, parse_item
-from hakari.questions.markup.images import clean_image
+from hakari.questions.markup.images import clean_media
 from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, images
-from hakari.services.items import files, saving
+from hakari.services.items import files, passages, saving
 from hakari.services.items.matching import Removal
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.rest import Listing, Me
@@ -56,6 +56,7 @@ class ItemsImported(saving.Saved):
 
 class Shown(BaseModel):
     stem_html: str
+    passage_html: str | None
     options_html: list[str]
     explanation_html: str
     hint: str | None
@@ -154,12 +155,12 @@ def download_template(
 
 @router.post("/images", status_code=201)
 def add_image(bank_id: str, file: UploadFile, db: Db, me: Me) -> ImageOut:
-    """Store a PNG, JPEG, GIF or WebP. An item shows it with `![description](url)`."""
+    """Store a PNG, JPEG, GIF or WebP, or an MP3 or Ogg. An item has it as `![description](url)`."""
     with db.reading() as session:
         banks.get_managed_bank(session, bank_id, me)
-    image = clean_image(received(file).data)
+    image = clean_media(received(file).data, sound="audio/" in (file.content_type or ""))
     images.store_in_turns(db, [image])
-    return ImageOut(url=f"/images/{image.digest}")
+    return ImageOut(url=image.address)
 
 
 @router.post("/previews")
@@ -169,5 +170,7 @@ def preview_item(
     """Check one item, and render it as an examinee would see it. Nothing is saved."""
     with db.reading() as session:
         banks.get_managed_bank(session, bank_id, me)
-    wording = render_item(parse_item(sent))
+    item = parse_item(sent)
+    with db.reading() as session:
+        wording = render_item(passages.as_shown(session, bank_id, item))
     return Shown.model_validate(wording, from_attributes=True)

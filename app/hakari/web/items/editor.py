@@ -12,16 +12,17 @@ from hakari.models import User
 from hakari.questions.comparing import is_another_question
 from hakari.questions.item import Content, Item, parse_item
 from hakari.questions.markup.checks import text_faults
-from hakari.questions.markup.images import clean_image
+from hakari.questions.markup.images import clean_media
 from hakari.questions.variants.filling import field_of, formula_count
 from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, images
-from hakari.services.items import editing, reading
+from hakari.services.items import editing, passages, reading
 from hakari.services.items.planning import EarlierAnswers
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.staff import Sent, Staff, done, page
 from hakari.web.http.templating import render
 from hakari.web.http.transfers import received
+from hakari.web.items import passage_fields
 from hakari.web.items.form import ItemForm, not_saved
 
 router = APIRouter(prefix="/banks/{bank_id}")
@@ -30,8 +31,10 @@ _EARLIER: dict[str, EarlierAnswers] = {"keep": "keep", "afresh": "afresh"}
 
 
 @router.get("/items/new")
-def new(bank_id: str, request: Request, db: Db, me: Staff, topic: str = "") -> Response:
-    return _page(request, db, bank_id, me, ItemForm.new(topic))
+def new(
+    bank_id: str, request: Request, db: Db, me: Staff, topic: str = "", passage: str = ""
+) -> Response:
+    return _page(request, db, bank_id, me, ItemForm.new(topic, passage))
 
 
 @router.post("/items/new")
@@ -40,12 +43,14 @@ def create(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: N
     try:
         _take_image(db, bank_id, me, form, sent)
         item = form.to_item(None)
+        _check_passage(db, bank_id, me, form)
         row = editing.create(
             db, bank_id, item, choose_code=not form.values["code"].strip(), user=me, now=now
         )
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, me, form, error)
-    onward = f"new?{urlencode({'topic': item.topic})}" if "another" in sent else row.id
+    kept = {"topic": item.topic} | ({"passage": item.passage.code} if item.passage else {})
+    onward = f"new?{urlencode(kept)}" if "another" in sent else row.id
     saved = Message('The question "{code}" was saved.', code=row.code)
     return done(request, f"/banks/{bank_id}/items/{onward}", saved)
 
@@ -67,9 +72,10 @@ def save(
         _take_image(db, bank_id, me, form, sent)
         editing.check_version(before.row, form.values["version"])
         item = form.to_item(before.item)
+        _check_passage(db, bank_id, me, form)
         if earlier == "auto" and before.answer_count and (why := _what_changed(before.item, item)):
             raise not_saved([Problem("earlier_answers", why)])
-        editing.save_edit(
+        outcome = editing.save_edit(
             db,
             bank_id,
             item_id,
@@ -82,6 +88,11 @@ def save(
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, me, form, error)
     saved = Message('The question "{code}" was saved.', code=item.code)
+    if outcome.edited_passages:
+        saved = Message(
+            'The question "{code}" was saved, and the passage has changed for all its questions.',
+            code=item.code,
+        )
     return done(request, f"/banks/{bank_id}/items/{item_id}", saved)
 
 
@@ -100,7 +111,7 @@ def redraw(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Res
 def preview(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Response:
     with db.reading() as session:
         banks.get_managed_bank(session, bank_id, me)
-    return render(request, "items/preview.html", **_preview(ItemForm.sent(sent)))
+    return render(request, "items/preview.html", **_preview(db, bank_id, ItemForm.sent(sent)))
 
 
 def _what_changed(old: Item, new: Item) -> Message | None:
@@ -116,6 +127,13 @@ def _record(db: Db, bank_id: str, item_id: str, me: User) -> reading.ItemRecord:
         return reading.get_record(session, banks.get_managed_bank(session, bank_id, me), item_id)
 
 
+def _check_passage(db: Db, bank_id: str, me: User, form: ItemForm) -> None:
+    with db.reading() as session:
+        taken = passages.question_counts(session, banks.get_managed_bank(session, bank_id, me).id)
+    if problems := passage_fields.problems(form.values, taken):
+        raise not_saved(problems)
+
+
 def _take_image(
     db: Db, bank_id: str, me: User, form: ItemForm, sent: FormData, *, required: bool = False
 ) -> None:
@@ -126,22 +144,27 @@ def _take_image(
         with db.reading() as session:
             banks.get_managed_bank(session, bank_id, me)
         try:
-            image = clean_image(received(file).data)
+            is_sound = "audio/" in (getattr(file, "content_type", None) or "")
+            image = clean_media(received(file).data, sound=is_sound)
         except InvalidError as error:
             raise field_error("image", error.message) from None
         images.store_in_turns(db, [image])
-        form.values["chosen_image"] = f"/images/{image.digest}"
+        form.values["chosen_image"] = image.address
     if form.values["chosen_image"]:
         form.add_image()
 
 
-def _preview(form: ItemForm) -> dict[str, Any]:
+def _preview(db: Db, bank_id: str, form: ItemForm) -> dict[str, Any]:
     draft = form.draft()
+    with db.reading() as session:
+        draft = passages.as_shown(session, bank_id, draft)
     faults: list[str]
     if draft.variables:
         faults = _variant_faults(draft)
     else:
         faults = [why for text in draft.texts for why in text_faults(text, draft.text_format)]
+    if (passage := draft.formatted_passage) and passage.text and passage.text_format:
+        faults += text_faults(passage.text, passage.text_format)
     faults += [doubt.why for doubt in draft.doubts()]
     return {"wording": render_item(draft), "faults": list(dict.fromkeys(faults))}
 
@@ -172,7 +195,8 @@ def _page(
             if form.values["item_id"].isalnum()
             else None
         )
-        topics = editing.topics(session, bank)
+        topics, groups = editing.topics(session, bank), editing.never_with_names(session, bank)
+        question_counts = passages.question_counts(session, bank.id)
     theirs = None
     if record and isinstance(error, ConflictError):
         # Once the other's version has been shown, saving again replaces it knowingly.
@@ -186,6 +210,8 @@ def _page(
         editor=form,
         values=form.values,
         topics=topics,
+        groups=groups,
+        passages=question_counts,
         theirs=theirs,
-        **_preview(form),
+        **_preview(db, bank_id, form),
     )

@@ -11,14 +11,15 @@ from hakari.errors import InvalidError, Problem, field_error
 from hakari.messages import Message
 from hakari.questions.content import Form
 from hakari.questions.item import KINDS, Content, Item, parse_item
-from hakari.questions.markup.sources import STORED_IMAGE
+from hakari.questions.markup.sources import STORED_IMAGE, is_sound, media_html
 from hakari.questions.numbers import form_number
 from hakari.services.secrets import digest
-from hakari.web.items import variables
+from hakari.web.items import passage_fields, variables
 
 _LINE_END = re.compile(r"\r\n?")
-_TEXT_FIELDS = ("code", "topic", "kind", "stem", "text_format", "explanation")
+_TEXT_FIELDS = ("code", "topic", "kind", "stem", "text_format", "explanation", "never_with")
 _DEFAULTS = {
+    **passage_fields.DEFAULTS,
     **dict.fromkeys((*_TEXT_FIELDS, "difficulty", "item_id", "version", "image_alt"), ""),
     **dict.fromkeys("abc", ""),  # empty unless they are to be replaced
     "kind": next(iter(KINDS)),
@@ -41,12 +42,14 @@ class ItemForm:
         self.doubted = ""  # a digest of the doubts that kept it from being saved
 
     @classmethod
-    def new(cls, topic: str) -> Self:
-        return cls(Form({"topic": topic, "shuffle": "on"}))
+    def new(cls, topic: str, passage: str = "") -> Self:
+        return cls(
+            Form({"topic": topic, "passage": passage_fields.picking(passage), "shuffle": "on"})
+        )
 
     @classmethod
     def of(cls, item: Item, *, item_id: str, version: str) -> Self:
-        common = {name: getattr(item, name) for name in _TEXT_FIELDS}
+        common = {name: getattr(item, name) for name in _TEXT_FIELDS} | passage_fields.to_form(item)
         shuffle = {"shuffle": "on"} if item.shuffle else {}
         common |= variables.variables_to_form(item)
         return cls(item.to_form() | common | shuffle | {"item_id": item_id, "version": version})
@@ -67,21 +70,33 @@ class ItemForm:
         return variables.variable_rows(self.values)
 
     def add_image(self) -> None:
-        """Put the chosen image at the end of the text that image_place names."""
+        """Put the chosen image or sound at the end of the text that image_place names."""
         values = self.values
-        if values["text_format"] == "plain":
-            why = Message("Plain text cannot show an image. Choose another text format first.")
+        url, place, text_format = (
+            values["chosen_image"],
+            values["image_place"],
+            values["text_format"],
+        )
+        if place == "passage_text":
+            values["passage"] = values["passage"] or passage_fields.NEW
+            if not passage_fields.is_written(values):
+                why = Message("To add to this passage, save the question and then edit it.")
+                raise field_error("image", why)
+            text_format = passage_fields.text_format(values)
+        if text_format == "plain":
+            why = Message(
+                "Plain text cannot show an image or play a sound. Choose another text format first."
+            )
             raise field_error("image", why)
-        if not (alt := " ".join(values["image_alt"].split())):
+        if not (alt := " ".join(values["image_alt"].split())) and not is_sound(url):
             raise field_error("image_alt", Message("Describe the image."))
-        url, place = values["chosen_image"], values["image_place"]
-        markup = f'<img src="{url}" alt="{escape(alt)}">'
-        if values["text_format"] != "html":
+        markup = media_html(url, escape(alt))
+        if text_format != "html":
             markup = "![{}]({})".format(re.sub(r"[\\\[\]`$<*_&]", r"\\\g<0>", alt), url)
         if self.kind and place in self.kind.form_texts(values):
             values[place] = f"{values.get(place, '')} {markup}".lstrip()
         else:
-            place = place if place == "explanation" else "stem"
+            place = place if place in ("explanation", "passage_text") else "stem"
             values[place] = f"{values[place]}\n\n{markup}".lstrip()
         values["chosen_image"] = values["image_alt"] = ""
 
@@ -110,6 +125,7 @@ class ItemForm:
     def _content(self, before: Item | None) -> dict[str, Any]:
         # A browser rewrites line ends, which must not make a new revision of an untouched text.
         stored = [*before.texts, *before.to_form().values()] if before else []
+        stored += passage_fields.to_form(before).values() if before else []
         as_stored = {_LINE_END.sub("\n", text): text for text in stored}
         values = Form([(name, as_stored.get(v, v)) for name, v in self.values.items(multi=True)])
         return {
@@ -117,6 +133,7 @@ class ItemForm:
             "code": before.code if before else values["code"].strip() or "new",  # chosen on saving
             "shuffle": "shuffle" in values,
             **variables.variables_from_form(values, before),
+            "passage": passage_fields.from_form(values),
             **(self.kind.from_form(values, before) if self.kind else {}),
         }
 
@@ -138,6 +155,7 @@ class ItemForm:
         return {**given, "difficulty": difficulty}
 
     def _not_saved(self, problems: list[Problem]) -> InvalidError:
+        problems = list(map(passage_fields.placed, problems))
         placed = ((self.kind or Content).form_problem(p, self.values) for p in problems)
         return not_saved([variables.variable_problem(p, self.values) for p in placed])
 

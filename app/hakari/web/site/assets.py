@@ -1,9 +1,10 @@
-"""Style sheets, scripts and images. Everything that a page loads comes from here."""
+"""Style sheets, scripts, images and sounds. Everything that a page loads comes from here."""
 
 from functools import partial
 from mimetypes import guess_type
 
 from fastapi import APIRouter, Request, Response
+from werkzeug.http import parse_range_header
 
 from hakari.errors import NotFoundError
 from hakari.services.banks import images
@@ -25,8 +26,21 @@ async def static_file(name: str, request: Request) -> Response:
 
 
 @router.get("/images/{digest}")
-async def question_image(digest: str, request: Request) -> Response:
-    """Only someone who has seen the question, or the image, can know its digest."""
+@router.get("/sounds/{digest}")
+async def question_media(digest: str, request: Request) -> Response:
+    """Only someone who has seen the question, or the file, can know its digest."""
     image = await site_of(request).reader.read(partial(images.get_image, digest=digest))
-    headers = {"Cache-Control": f"private, {_FOREVER}"}
-    return Response(image.data, media_type=image.media_type, headers=headers)
+    headers = {
+        "Cache-Control": f"private, {_FOREVER}",
+        "Accept-Ranges": "bytes",
+        "ETag": f'"{digest}"',
+    }
+    # Safari plays nothing without ranges, and other browsers need them to seek.
+    asked, size = parse_range_header(request.headers.get("range")), len(image.data)
+    if asked is None or asked.units != "bytes" or len(asked.ranges) > 1:
+        return Response(image.data, media_type=image.media_type, headers=headers)
+    start, stop, _ = slice(*asked.ranges[0]).indices(size)
+    if start >= stop:
+        return Response(status_code=416, headers={"Content-Range": f"bytes */{size}"})
+    headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
+    return Response(image.data[start:stop], 206, headers, image.media_type)
