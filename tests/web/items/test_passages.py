@@ -87,7 +87,7 @@ def test_a_corrected_key_gives_the_result_that_live_scoring_would(teacher, bank)
     right = teacher.start(test).finish()["result"]
     wrong = teacher.start(test, "Student 02")
     wrong.finish(lambda code: code != "q1")
-    teacher.post(f"/banks/{bank}/items/{teacher.items(bank)['q1']['id']}/key", {"options": [1]})
+    teacher.post(f"/banks/{bank}/items/{teacher.items(bank)['q1']['id']}/key", {"options": [2]})
     corrected = wrong.reload()["result"]
     assert (corrected["theta"], corrected["se"]) == pytest.approx(
         (right["theta"], right["se"]), abs=1e-5
@@ -126,7 +126,7 @@ def test_a_passage_and_its_sound_go_with_a_copy_and_an_export(teacher, database)
 
 
 def test_a_file_that_cannot_name_a_passage_leaves_it(teacher, bank):
-    upload(teacher, bank, "a.gift", "::q0:: Item q0 {=right ~w1 ~w2 ~w3 ~w4}")
+    upload(teacher, bank, "a.csv", "code,question,A,B,C,D,E,answer\nq0,Item q0,right,w1,w2,w3,w4,A")
     assert len(teacher.items(bank)["q0"]["options"]) == 5
     assert passages_in(teacher, bank)[0] == BEES
 
