@@ -82,6 +82,25 @@ def test_the_form_adds_links_where_a_class_moves_on_to_new_questions(teacher, pa
     assert links() == 3  # everyone has then seen all of x, and will be asked about y
 
 
+def test_a_draft_does_not_hide_that_a_class_moves_on(teacher, pages_of, clock):
+    bank_id, (class_id, [person]) = teacher.bank(topical_items()), make_class(teacher, "A")
+    taken = teacher.test(bank_id, class_id=class_id, topics=["x"])
+    teacher.start(taken, examinee_id=person["id"]).finish()
+    clock.advance(seconds=1)
+    teacher.test(bank_id, class_id=class_id, topics=["y"])
+    made = create(pages_of(teacher), bank_id, class_id=class_id, topics="y")
+    assert stored(teacher, made)["link_count"] == 3
+
+
+def test_the_forecast_and_the_stop_speak_in_the_points_of_the_test(teacher, pages_of):
+    pages, scale = pages_of(teacher), {"mean": 500, "sd": 100}
+    test_id = teacher.test(teacher.bank(topical_items()), scale=scale, target_se=0.35)
+    for page in "", "/settings":
+        assert "About ± 69 points" in pages.get(f"/tests/{test_id}{page}").text
+    error = round(100 * teacher.get(f"/tests/{test_id}/forecast")["rmse"])
+    assert f"in points</dt><dd>{error}</dd>" in pages.get(f"/tests/{test_id}/forecast").text
+
+
 def test_an_hour_that_comes_twice_gives_the_wider_window(teacher, pages_of):
     twice = dict.fromkeys(["opens_at", "closes_at"], "2030-10-27T02:30")
     test = stored(

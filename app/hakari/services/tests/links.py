@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 from sqlalchemy.orm import Session
 
 from hakari.irt.adaptive.rules import Rules
@@ -62,13 +62,20 @@ def links_of(connection: Connection, whole: BankPool, test: LinkedTest, rules: R
 def suggested_count(
     session: Session, bank: Bank, class_id: str, settings: RuleSettings, test: Test | None
 ) -> int:
-    """Some, if a test shares almost no questions with the class's previous one on this bank."""
+    """Some, if a test shares almost no questions with the class's previous one on this bank.
+
+    That one may be a draft that is never given, so the last one that was taken counts too.
+    """
     theirs = select(Test).filter_by(bank_id=bank.id, class_id=class_id)
     if test:
         theirs = theirs.where(Test.created_at <= test.created_at, Test.id != test.id)
-    latest = session.scalar(theirs.order_by(Test.created_at.desc(), Test.id).limit(1))
-    if latest is None:
-        return 0
+    latest = theirs.order_by(Test.created_at.desc(), Test.id).limit(1)
+    is_taken = exists().where(Attempt.test_id == Test.id, ~Attempt.preview)
+    previous = {*session.scalars(latest), *session.scalars(latest.where(is_taken))}
+    return _SUGGESTED * any(_moves_on(session, bank, one, settings) for one in previous)
+
+
+def _moves_on(session: Session, bank: Bank, latest: Test, settings: RuleSettings) -> bool:
     whole = tests.pool_of(session, bank)
     earlier, rules = whole.rules(tests.settings_of(latest)), whole.rules(settings)
     answers = _answer_counts(session.connection(), whole, latest.id)
@@ -79,8 +86,7 @@ def suggested_count(
     fresh = now & (shares * earlier.length <= 0.5)
     if not rules.form and fresh.sum() >= rules.length:
         now = fresh
-    moves_on = (before & now).sum() < min(_SUGGESTED, before.sum(), now.sum())
-    return _SUGGESTED if moves_on else 0
+    return bool((before & now).sum() < min(_SUGGESTED, before.sum(), now.sum()))
 
 
 def _taken_tests(connection: Connection, test: LinkedTest) -> Sequence[tuple[str, str | None]]:
