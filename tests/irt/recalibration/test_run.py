@@ -49,19 +49,14 @@ def test_no_seed_gives_a_mirrored_scale():
 )
 @pytest.mark.parametrize("chance", [0, 0.25])
 def test_a_first_import_of_real_answers_is_published(reference_dir, name, chance):
-    # R's values are the 2PL's.
-    outcome = recalibrate(first_import(read_table(reference_dir, name), chance), floors=False)
+    evidence = first_import(read_table(reference_dir, name), chance)
+    outcome = recalibrate(evidence)
     assert outcome.passed
     assert outcome.scores.candidate > outcome.scores.live
     assert not outcome.set_aside
+    if outcome.parameters.c.any():  # R's values are the 2PL's
+        outcome = recalibrate(evidence, floors=False)
     assert agreement_with_r(reference_dir, name, outcome.parameters.b) >= 0.98
-
-
-@pytest.mark.parametrize("name", ["timss2011_g4_aut", "sat12", "lsat7", "fraction"])
-def test_real_answers_are_published_with_floors_allowed(reference_dir, name):
-    outcome = recalibrate(first_import(read_table(reference_dir, name)))
-    assert outcome.passed and not outcome.set_aside
-    assert outcome.scores.candidate > outcome.scores.live
 
 
 def test_no_answers_change_nothing():
@@ -111,7 +106,7 @@ def test_the_outcome_tells_what_moved_and_what_has_settled():
     bank.live.c[:] = 0
     bank.add(bank.bulk_attempts(1500))
     before, told = bank.live.b, []
-    outcome = bank.recalibrate(floors=False, progress=told.append)
+    outcome = bank.recalibrate(progress=told.append)
     shift, unanswered = outcome.parameters.b - before, outcome.answers == 0
     assert outcome.movers[0].item == abs(shift).argmax()
     assert outcome.mean_shift == pytest.approx(shift[~unanswered].mean())

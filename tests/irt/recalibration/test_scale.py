@@ -3,11 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.special import ndtri
 
 from hakari.irt.data import Cohorts
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Method
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.recalibration.run import recalibrate
+from hakari.irt.recalibration.scale import flattened
 from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import simulate_form
 from tests.support.scenarios.scale import CHAPTER, chapters, first_comers, mean_score, take
@@ -20,8 +23,8 @@ def test_the_questions_hold_the_scale_whoever_comes_first(first):
     assert ordinary_mean < 0.25 and shift < 0.1
 
 
-@pytest.mark.parametrize("length", [5, 30])
-def test_a_bank_whose_first_class_set_its_scale_keeps_it(length):
+@pytest.mark.parametrize(("length", "most"), [(5, 0.04), (30, 0.02)])
+def test_a_bank_whose_first_class_set_its_scale_keeps_it(length, most):
     bank = SimulatedBank(0, "nothing", 30)
     weak = take(bank, bank.rng.normal(-1, 1, 60), length)
     bank.add(weak)
@@ -33,7 +36,15 @@ def test_a_bank_whose_first_class_set_its_scale_keeps_it(length):
     assert bank.recalibrate().passed
     moves = [mean_score(bank, one) for one in (weak, later)] - before
     assert np.average(moves, weights=[60, 300 / 2]) == approx(0, abs=0.02)
-    assert np.abs(moves).max() < 0.05
+    assert np.abs(moves).max() < most
+
+
+def test_a_flattened_curve_is_the_mean_of_those_that_its_difficulty_allows():
+    theta, rough = np.linspace(-4, 4, 33), Parameters(*np.array([[1.2], [0.5], [0.2]]))
+    b = ndtri((np.arange(400) + 0.5) / 400) * 0.7 + 0.5
+    each = Parameters(0 * b + 1.2, b, 0 * b + 0.2)
+    found = flattened(rough, np.array([0.7])).probability(theta)
+    assert found == approx(each.probability(theta[:, None]).mean(axis=1), abs=0.01)
 
 
 def test_a_bank_keeps_its_unit():

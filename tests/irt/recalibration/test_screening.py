@@ -40,13 +40,15 @@ def test_a_crowd_with_nothing_right_is_set_aside_and_leaves_the_floors(names, as
     assert outcome.cohorts[0].set_aside == aside and outcome.parameters.c.all()
 
 
-def test_clickers_who_came_first_do_not_hold_the_scale():
-    # With no floor, since five answers each leave it in doubt, and it too moves the origin.
+@pytest.mark.parametrize("floors", [False, True])
+def test_clickers_who_came_first_do_not_hold_the_scale(floors):
+    # The model fits the class: five answers each cannot tell a floor from a lower origin.
     bank = SimulatedBank(0, "guessed")
-    bank.live.c[:] = 0
+    bank.live.c[:] *= floors
+    bank.truth = replace(bank.truth, c=bank.truth.c + 0.25 * floors)
     bank.add(bank.bulk_attempts(500, curves=bank.guessing))
     bank.add(bank.bulk_attempts(500))
-    outcome = bank.recalibrate(floors=False)
+    outcome = bank.recalibrate(floors=floors)
     assert outcome.passed
     assert [(c.set_aside, c.mean) for c in outcome.cohorts] == [
         (500, None),

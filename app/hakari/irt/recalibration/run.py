@@ -16,7 +16,7 @@ from hakari.irt.recalibration.flags import Flag, find_flags
 from hakari.irt.recalibration.floors import screen_with_floors, without_floors
 from hakari.irt.recalibration.gate import Scores, judge, judge_against_priors
 from hakari.irt.recalibration.leave_one_out import difficulty_sd, leave_out
-from hakari.irt.recalibration.scale import line_to_bank, onto_bank, with_families
+from hakari.irt.recalibration.scale import flattened, line_to_bank, onto_bank, with_families
 from hakari.irt.recalibration.screening import Screened, screen
 from hakari.messages import Message
 
@@ -168,8 +168,10 @@ def recalibrate(
     left_out = leave_out(screened)
     b_sd = difficulty_sd(screened, left_out, evidence.prior)
     answers = sample.answers
-    line = line_to_bank(evidence, sample, screened.honest, final.parameters)
-    candidate = onto_bank(line, final.parameters, answers > 0, shared_slope=method.model == "1pl")
+    rough = (answers > 0) & ~evidence.measured & floors & (method.model != "1pl")
+    fitted = flattened(final.parameters, b_sd * rough)
+    line = line_to_bank(evidence, sample, screened.honest, fitted)
+    candidate = onto_bank(line, fitted, answers > 0, shared_slope=method.model == "1pl")
     in_use = candidate if status == "passed" else evidence.live
     flags = find_flags(evidence, screened, left_out, b_sd, in_use)
     b_sd = np.where(answers > 0, line.slope * b_sd, b_sd)

@@ -39,6 +39,14 @@ def with_families(evidence: Evidence, sample: Sample) -> Prior:
     return evidence.prior if is_one else replace(evidence.prior, family=family)
 
 
+def flattened(fitted: Parameters, b_sd: Floats) -> Parameters:
+    """Each curve, averaged over the doubt in its b. With D = 1.7 it is nearly a normal ogive.
+
+    Steep curves at rough difficulties would draw classes together, and later sets part them again.
+    """
+    return replace(fitted, a=fitted.a / np.hypot(1, fitted.a * b_sd))
+
+
 def line_to_bank(evidence: Evidence, sample: Sample, honest: Floats, fitted: Parameters) -> Line:
     """From the scale of a fit to the bank's. honest weighs each of the sample's persons."""
     prior, live, responses = evidence.prior, evidence.live, sample.responses
