@@ -28,7 +28,7 @@ SKIPPED = -1
 _UNIT_ERROR = 0.75
 # A passage suits one examinee more than another, which moves all its items at once (Bradlow,
 # Wainer and Wang, 1999). A result's error allows for an effect with this SD.
-PASSAGE_SD = 0.9
+PASSAGE_SD = 1.0
 
 # Scorer's stored table. A curve with a greater a than _STEEP_A rises between two of its nodes.
 _SPACING, _STEEP_A = 0.125, 5.0

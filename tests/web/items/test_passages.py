@@ -128,7 +128,7 @@ def test_a_passage_and_its_sound_go_with_a_copy_and_an_export(teacher, database)
 def test_a_file_that_cannot_name_a_passage_leaves_it(teacher, bank):
     upload(teacher, bank, "a.csv", "code,question,A,B,C,D,E,answer\nq0,Item q0,right,w1,w2,w3,w4,A")
     assert len(teacher.items(bank)["q0"]["options"]) == 5
-    assert passages_in(teacher, bank)[0] == BEES
+    assert passages_in(teacher, bank)[0] == BEES | {"text_format": "markdown"}
 
 
 def add_sound(teacher, bank, data, **kwargs):

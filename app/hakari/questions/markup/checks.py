@@ -79,7 +79,8 @@ def _unshowable(text: str, text_format: TextFormat) -> Iterator[Message]:
 
 def needs_media(tag: str) -> Message:
     return Message(
-        "It needs embedded content (<{tag}>), and only images and MP3 or Ogg sound can be used.",
+        "It needs sound, video or other embedded content (<{tag}>). Only uploaded images and "
+        "MP3 or Ogg files can be used.",
         tag=tag,
     )
 
