@@ -178,7 +178,15 @@ def test_a_part_of_a_sound_can_be_asked_for(teacher, bank, client, asked, status
 
 def test_what_is_no_sound_or_too_large_is_refused(teacher, bank):
     page = b"<html><script>alert(1)</script>"
-    for data in (page, b"ID3" + page, b"OggS" + page, b"\xff\xfb" + page, sounds.ogg()[:60]):
+    one_frame = sounds.mp3(1) + page * 1000
+    for data in (
+        page,
+        one_frame,
+        b"ID3" + page,
+        b"OggS" + page,
+        b"\xff\xfb" + page,
+        sounds.ogg()[:60],
+    ):
         assert "MP3 or Ogg" in str(add_sound(teacher, bank, data, status=422))
     assert "10 MB" in str(add_sound(teacher, bank, sounds.mp3(25_000), status=422))
 

@@ -13,6 +13,7 @@ MAX_SOUND_BYTES = 10_000_000
 
 _ID3_HEADER, _ID3_TRAILER = 10, 128
 _MP3_FRAME = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]")
+_MP3_START = 16_000
 _OGG_HEADER = 27
 _OGG_SOUND = re.compile(rb"OggS\0\x02.{20}\x01.(?:\x01vorbis|OpusHead)", re.S)
 _OGG_TAGS = re.compile(rb"\x03vorbis|OpusTags")
@@ -29,8 +30,12 @@ def clean_sound(data: bytes) -> tuple[bytes, str]:
         )
     data = _without_id3(data)
     kind = "ogg" if _OGG_SOUND.match(data) else "mp3" if _MP3_FRAME.match(data) else None
+    # An MP3 is frames and nothing else, so its start tells. A search of all of it can be slow.
+    judged = data if kind == "ogg" else data[:_MP3_START]
+    if kind == "mp3" and judged.count(data[:2]) < 3:
+        kind = None
     try:
-        if kind and TinyTag.get(f"sound.{kind}", BytesIO(data), tags=False).duration:
+        if kind and TinyTag.get(f"sound.{kind}", BytesIO(judged), tags=False).duration:
             return (_blank_ogg_tags(data), "audio/ogg") if kind == "ogg" else (data, "audio/mpeg")
     except (TinyTagException, IndexError):
         pass
