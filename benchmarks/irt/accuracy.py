@@ -13,7 +13,13 @@ from tests.support.scenarios.seeds import over_seeds
 
 SUBJECTS = {
     "calibration": [calibration.recovery, calibration.mcmc],
-    "selection": [selection.rules, selection.decisions, selection.weeks, selection.replay],
+    "selection": [
+        selection.rules,
+        selection.marks,
+        selection.decisions,
+        selection.weeks,
+        selection.replay,
+    ],
     "passages": [passages.ranges],
     "recalibration": [
         recalibration.one_run,

@@ -9,6 +9,7 @@ import argparse
 import signal
 import time
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -19,13 +20,19 @@ import numpy as np
 from hakari.irt.data import D
 from hakari.irt.diagnostics import rmse
 from hakari.irt.estimation.calibration import calibrate
+from hakari.irt.estimation.fit import Method
 from hakari.irt.priors import generic_prior
-from hakari.irt.simulate import simulate_bank, simulate_responses
+from hakari.irt.simulate import simulate_bank, simulate_responses, with_marks
 
 # Examinees, items, and answers from each examinee.
 SPARSE_SHAPES = [(10_000, 96, 5), (100_000, 96, 5), (20_000, 500, 20)]
 SHAPES = {"adaptive": SPARSE_SHAPES, "random": SPARSE_SHAPES, "full": [(1000, 40, 40)]}
 TARGETS = {"adaptive": 50, "random": 15, "full": 4}
+# Our name of each model, and mirt's. The last two are given items of four scores.
+MODELS = {"2pl": "2PL", "gpcm": "GPCM", "graded": "GRM"}
+for model in ("gpcm", "graded"):
+    SHAPES |= {f"{model}-full": [(2000, 20, 20)], f"{model}-random": [(20_000, 96, 8)]}
+    TARGETS |= {f"{model}-full": 10, f"{model}-random": 20}
 SECONDS_OF_REPEATS = 1.5
 
 
@@ -34,18 +41,23 @@ class Run(NamedTuple):
     cpu_seconds: float
     converged: bool
     a: np.ndarray
-    b: np.ndarray
+    steps: np.ndarray
 
 
-def hakari(responses):
-    fit = calibrate(responses, prior=generic_prior(responses.n_items))
-    return fit.converged, fit.parameters.a, fit.parameters.b
+def hakari(responses, model):
+    fit = calibrate(responses, prior=generic_prior(responses.n_items), method=Method(model))
+    steps = fit.parameters.all_steps.reshape(responses.n_items, -1)
+    return fit.converged, fit.parameters.a, steps
 
 
-def peer(table, accelerate):
-    fit = mirt.fit_mirt(table, "2PL", compute_standard_errors=False, accelerate=accelerate)
+def peer(table, model, accelerate):
+    scores = {} if model == "2pl" else {"n_categories": 4}
+    fit = mirt.fit_mirt(
+        table, MODELS[model], compute_standard_errors=False, accelerate=accelerate, **scores
+    )
     found = fit.model.parameters
-    return fit.converged, found["discrimination"] / D, found["difficulty"]
+    steps = next(found[name] for name in ("difficulty", "steps", "thresholds") if name in found)
+    return fit.converged, found["discrimination"] / D, steps.reshape(table.shape[1], -1)
 
 
 def best_run(job):
@@ -78,23 +90,28 @@ def compare(kind, shape, seed):
     n_persons, n_items, length = shape
     rng = np.random.default_rng(seed)
     truth = simulate_bank(n_items, rng)
+    model = kind.partition("-")[0] if "-" in kind else "2pl"
+    if model != "2pl":
+        truth = with_marks(replace(truth, graded=model == "graded"), np.full(n_items, 3), rng)
     theta = rng.normal(size=n_persons)
     responses = simulate_responses(truth, theta, rng, length=length, adaptive=kind == "adaptive")
     table = np.full((n_persons, n_items), -1)
     table[responses.person, responses.item] = responses.marks
-    ours = best_run(partial(hakari, responses))
-    theirs = [best_run(partial(peer, table, "none"))]
+    ours = best_run(partial(hakari, responses, model))
+    theirs = [best_run(partial(peer, table, model, "none"))]
     with suppress(TimeoutError), time_limit(theirs[0].seconds + 2 * SECONDS_OF_REPEATS):
-        theirs.append(best_run(partial(peer, table, "squarem")))
+        theirs.append(best_run(partial(peer, table, model, "squarem")))
     return truth, (table >= 0).any(axis=0), ours, min(theirs, key=lambda run: run.seconds)
 
 
 def describe(name, run, truth, answered):
     a_error = rmse(run.a[answered], truth.a[answered])
-    b_error = rmse(run.b[answered], truth.b[answered])
+    b_error = rmse(run.steps[answered], truth.all_steps.reshape(run.steps.shape)[answered])
     note = "" if run.converged else "  not converged"
     times = f"{run.seconds * 1000:9.1f} ms ({run.cpu_seconds * 1000:9.1f} of CPU)"
-    print(f"  {name:7}{times}  RMSE of a {a_error:.4f}, of b {b_error:.4f}{note}", flush=True)
+    print(
+        f"  {name:7}{times}  RMSE of a {a_error:.4f}, of b or steps {b_error:.4f}{note}", flush=True
+    )
 
 
 def main():

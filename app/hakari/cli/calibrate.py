@@ -45,9 +45,9 @@ def calibrate(
     report: options.Report = None,
     reading: options.Reading,
 ) -> None:
-    """Estimate item parameters and abilities from a file of right and wrong answers."""
+    """Estimate item parameters and abilities from a file of marked answers."""
     files.check_outputs([file], [out, persons, matrix, trace], report)
-    answers = files.load_responses(file, reading)
+    answers = files.load_responses(file, reading, model)
     if matrix and (cells := len(answers.persons) * len(answers.items)) > MOST_MATRIX_CELLS:
         raise TooLargeError(
             "The completed matrix would have {cells:,} cells, and the limit is {limit:,}. Leave "
@@ -116,14 +116,17 @@ def _print_summary(analysis: "Analysis") -> None:
     headings |= {"c": "Guessing c", "se_c": "SE"}
     shown = [name for name in headings if name in table.header]
     titles = {item: concern.title for item, concern in analysis.concerns.items()}
+    steps = ["Steps"] if "steps" in table.header else []
+    share = "Marks" if steps else "Right"
     print_table(
-        ["Item", "Answers", "Right", *(headings[name] for name in shown), "Look at"],
+        ["Item", "Answers", share, *(headings[name] for name in shown), *steps, "Look at"],
         (
             [
                 item["code"],
                 str(item["answers"]),
                 f"{item['share_right']:.0%}",
                 *(number(item[name]) for name in shown),
+                *(" ".join(map(number, item["steps"] or [])) for _ in steps),
                 titles.get(index, ""),
             ]
             for index, item in enumerate(table.records())

@@ -12,7 +12,7 @@ from hakari.errors import HakariError, InvalidError, Problem
 if TYPE_CHECKING:
     from hakari.formats.parameters import ScaleConstant
     from hakari.irt.equating import Booklet, Equating
-    from hakari.irt.models.logistic import LogisticName
+    from hakari.irt.models.mixed import ModelName
 
 
 @options.reads_responses
@@ -69,7 +69,10 @@ def equate(
     if as_json:
         print_json({"method": method, "links": _links(result), "items": table.records()})
         return
-    print_table(table.header, ([code, *map(number, values)] for code, *values in table.rows()))
+    flat = table.flat()
+    print_table(
+        flat.header, ([x if isinstance(x, str) else number(x) for x in row] for row in flat.rows())
+    )
     print()
     print_table(
         ["Booklet", "A", "B", "Common items", "Disagreeing"],
@@ -105,7 +108,7 @@ def _links(result: "Equating") -> list[dict[str, object]]:
 def _booklet(
     data: bytes,
     name: str,
-    model: "LogisticName",
+    model: "ModelName",
     scale_constant: "ScaleConstant | None",
     reading: options.Reading,
 ) -> "Booklet":
@@ -118,11 +121,11 @@ def _booklet(
     where = {"encoding": reading["encoding"], "sheet": reading["sheet"]}
     try:
         if is_parameter_table(data, name, **where):
-            table = read_parameters(data, name, scale_constant=scale_constant, **where)
+            table = read_parameters(data, name, scale_constant=scale_constant, model=model, **where)
             tell("Note", table.notes, name)
             tell("Skipped", (f"{row.where}: {row.why}" for row in table.skipped), name)
             return Booklet(name, table.codes, table.parameters)
-        file = files.parse_responses(data, name, reading)
+        file = files.parse_responses(data, name, reading, model)
     except HakariError as error:
         problems = error.problems or [Problem(name, error.message)]
         raise InvalidError(

@@ -26,16 +26,18 @@ def read_bytes(path: Path) -> bytes:
         ) from error
 
 
-def parse_responses(data: bytes, name: str, reading: Reading) -> "ResponseFile":
+def parse_responses(data: bytes, name: str, reading: Reading, model: str = "2pl") -> "ResponseFile":
     from hakari.formats.responses.reading import ResponseOptions, read_responses
 
-    file = read_responses(data, name, options=ResponseOptions(**reading))
+    file = read_responses(
+        data, name, options=ResponseOptions(**reading), several_marks=model in ("gpcm", "graded")
+    )
     tell("Note", file.notes, name)
     return file
 
 
-def load_responses(path: Path, reading: Reading) -> "ResponseFile":
-    return parse_responses(read_bytes(path), path.name, reading)
+def load_responses(path: Path, reading: Reading, model: str = "2pl") -> "ResponseFile":
+    return parse_responses(read_bytes(path), path.name, reading, model)
 
 
 def check_outputs(
@@ -69,9 +71,10 @@ def as_spreadsheet(path: Path, tables: Mapping[str, "Table"]) -> bytes:
     """A workbook gets a sheet for each table, and a CSV file the first table alone."""
     from hakari.formats.tables.writing import write_csv, write_xlsx
 
+    flat = {name: table.flat() for name, table in tables.items()}
     if path.suffix.lower() == ".xlsx":
-        return write_xlsx({name: (table.header, table.rows()) for name, table in tables.items()})
-    first = next(iter(tables.values()))
+        return write_xlsx({name: (table.header, table.rows()) for name, table in flat.items()})
+    first = next(iter(flat.values()))
     return write_csv(first.header, first.rows())
 
 

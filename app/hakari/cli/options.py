@@ -36,8 +36,12 @@ AsJson = Annotated[
 Report = Annotated[Path | None, output_option("Write a report, as one .html file.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Model = Annotated[
-    Literal["1pl", "2pl", "3pl"],
-    Option(help="1pl has one slope for all items; 3pl adds guessing.", case_sensitive=False),
+    Literal["1pl", "2pl", "3pl", "gpcm", "graded"],
+    Option(
+        help="1pl has one slope for all items; 3pl adds guessing. Marks above 1 need gpcm (partial "
+        "credit) or graded (ratings).",
+        case_sensitive=False,
+    ),
 ]
 Fill = Annotated[
     Literal["posterior", "point"],

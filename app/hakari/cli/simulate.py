@@ -182,7 +182,11 @@ def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "BankP
     return unstored_pool(
         [(one.code, one.topic or "", entry_from(stated_values(one), one, 1)) for one in read.items]
         + [
-            (row.code, "", Entry(1, row.a, row.b, row.c or 0.0, 0.0, provisional=False))
+            (
+                row.code,
+                "",
+                Entry(1, row.a, row.b, row.c or 0.0, 0.0, provisional=False, steps=row.steps),
+            )
             for row in read.parameters
         ],
         () if read.parameters else read.items,

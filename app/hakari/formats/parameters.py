@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, Literal
 
 import numpy as np
@@ -45,6 +46,8 @@ _LITERAL_NAMES = {"d", "g", "u", "a1", "a2", "d1", "d2", "b1", "b2"}
 PARAMETERS = (*_NAMES, *sorted(_LITERAL_NAMES), "p1", "p2", "p3", "p4")
 _MODEL_COLUMNS = ("a b", "a d", "a b1", "a1 d", "a1 d1", "p1 p2", "model p1")
 _MODELS = {"1pl": ("b",), "rasch": ("b",), "2pl": ("a", "b"), "3pl": ("a", "b", "c")}
+_STEP_MODELS = {"gpcm": "gpcm", "graded": "graded", "grm": "graded"}
+_STEP = re.compile(r"(step|b)(\d+)")
 
 
 @dataclass(frozen=True)
@@ -64,12 +67,15 @@ class ParameterColumns:
 
 @dataclass
 class ParameterFile:
-    """Each code with its a, b and c, on our metric, and the rows that gave none."""
+    """Each code with its a, b, c and steps, on our metric, and the rows that gave none."""
 
-    values: list[tuple[str, float, float, float | None]] = field(default_factory=list)
+    values: list[tuple[str, float, float, float | None, list[float] | None]] = field(
+        default_factory=list
+    )
     skipped: list[Problem] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
+    step_model: str | None = None
 
     @property
     def codes(self) -> list[str]:
@@ -77,7 +83,9 @@ class ParameterFile:
 
     @property
     def parameters(self) -> Parameters:
-        return Parameters(*np.array([(a, b, c or 0.0) for _, a, b, c in self.values]).T.copy())
+        a, b, c = np.array([(a, b, c or 0.0) for _, a, b, c, _ in self.values]).T.copy()
+        steps = [steps for *_, steps in self.values]
+        return Parameters.of(a, b, c, steps, graded=self.step_model == "graded")
 
 
 def is_parameter_table(data: bytes, name: str, **source: str | None) -> bool:
@@ -86,15 +94,23 @@ def is_parameter_table(data: bytes, name: str, **source: str | None) -> bool:
 
 
 def read_parameters(
-    data: bytes, name: str, *, scale_constant: ScaleConstant | None = None, **source: str | None
+    data: bytes,
+    name: str,
+    *,
+    scale_constant: ScaleConstant | None = None,
+    model: str = "",
+    **source: str | None,
 ) -> ParameterFile:
-    """A table's parameters on our metric. It raises if the table's own metric is not known."""
+    """A table's parameters on our metric. It raises if the table's own metric is not known.
+
+    model is that of the steps in rows that do not name their own.
+    """
     table = _read_table(data, name, **source)
     if (found := find_parameter_columns(table)) is None:
         raise InvalidError('"{name}" needs the columns code, a and b.', name=name)
     if (scale := float(scale_constant) if scale_constant else found.scale) is None:
         raise InvalidError("{why} Give it as --scale-constant.", why=SCALE_QUESTION)
-    rows = read_parameter_rows(table, found, scale)
+    rows = read_parameter_rows(table, found, scale, model=model)
     if rows.errors or not rows.values:
         problems = rows.errors or rows.skipped
         raise InvalidError('"{name}" has rows that cannot be used.', name=name, problems=problems)
@@ -135,14 +151,15 @@ def _code_column(headings: list[str], rows: list[list[str]]) -> int | None:
 
 
 def read_parameter_rows(
-    table: Table, found: ParameterColumns, scale: float, *, for_bank: bool = False
+    table: Table, found: ParameterColumns, scale: float, *, model: str = "", for_bank: bool = False
 ) -> ParameterFile:
-    """A bank takes only an a up to 10 and a b within ±10."""
+    """A bank takes only an a up to 10 and a b within ±10, and steps only of the gpcm."""
     rows = ParameterFile(notes=scale_notes(scale))
     if found.code is None:
         note = Message("The table has no codes, so its questions are called item1, item2…")
         rows.notes.append(note)
     seen = set()
+    step_columns = _step_columns(table.row(found.header) if found.header >= 0 else [])
     for number, index in enumerate(range(found.header + 1, len(table)), 1):
         row = table.row(index)
         code = f"item{number}" if found.code is None else row[found.code].strip()
@@ -152,13 +169,25 @@ def read_parameter_rows(
             if fold(code) in SUMMARY_LABELS and index >= len(table) - 3:
                 raise UnusableRow(SUMS_UP)
             seen.add(code)
-            a, b, c = convert_row(row, found.columns, scale)
+            steps = None
+            if own := _step_model(row, found.columns, step_columns, model):
+                _check_step_model(own, rows.step_model, for_bank=for_bank)
+                a, steps = _convert_steps(row, found.columns, step_columns, scale, own)
+                b, c, rows.step_model = fmean(steps), None, own
+            else:
+                a, b, c = convert_row(row, found.columns, scale)
             if for_bank and max(a, abs(b)) > 10:
                 raise UnusableRow(Message("A bank takes an a up to 10, and a b from -10 to 10."))
-            rows.values.append((code, a, b, c))
+            rows.values.append((code, a, b, c, steps))
         except UnusableRow as fault:
             problems = rows.skipped if fault.column is None else rows.errors
             problems.append(Problem(table.where(index, fault.column), fault.why))
+    if rows.step_model:
+        first, last = (table.row(found.header)[step_columns[end]] for end in (0, -1))
+        note = Message(
+            "Steps were read from the columns {first} to {last}.", first=first, last=last
+        )
+        rows.notes.append(note)
     return rows
 
 
@@ -167,6 +196,49 @@ class UnusableRow(Exception):
 
     def __init__(self, why: Message, column: int | None = None) -> None:
         self.why, self.column = why, column
+
+
+def _step_columns(headings: list[str]) -> list[int]:
+    """step1, step2 and so on, or R's b1, b2."""
+    found = [_STEP.fullmatch(fold(_PREFIX.sub("", plain(heading)))) for heading in headings]
+    numbered = {int(match[2]): column for column, match in enumerate(found) if match}
+    return [numbered[number] for number in sorted(numbered)]
+
+
+def _step_model(
+    row: list[str], columns: Mapping[str, int], step_columns: list[int], given: str
+) -> str | None:
+    """Of a row with several steps. Nothing in their values tells the two models apart."""
+    if all(read_number(row, column) is None for column in step_columns[1:]):
+        return None
+    named = fold(row[columns["model"]]) if "model" in columns else ""
+    if (model := _STEP_MODELS.get(named or given)) is None:
+        why = Message(
+            'The question has several steps. Say whether they are "gpcm" or "graded" in a column '
+            'headed "model".'
+        )
+        raise UnusableRow(why)
+    return model
+
+
+def _check_step_model(model: str, earlier: str | None, *, for_bank: bool) -> None:
+    if for_bank and model != "gpcm":
+        raise UnusableRow(Message('A bank takes the steps of "gpcm", and not those of "graded".'))
+    if earlier not in (None, model):
+        raise UnusableRow(Message('One table cannot mix the steps of "gpcm" and of "graded".'))
+
+
+def _convert_steps(
+    row: list[str], columns: Mapping[str, int], step_columns: list[int], scale: float, model: str
+) -> tuple[float, list[float]]:
+    """a and the steps, on our metric."""
+    slope = {name: at for name, at in columns.items() if name in ("a", "a1", "a2")}
+    last = max(place for place, at in enumerate(step_columns) if read_number(row, at) is not None)
+    each = [convert_row(row, slope | {"b": at}, scale) for at in step_columns[: last + 1]]
+    steps = [step for _, step, _ in each]
+    if model == "graded" and steps != sorted(set(steps)):
+        raise UnusableRow(Message('The steps of "graded" must rise.'), step_columns[0])
+    return each[0][0], steps
 
 
 def name_columns(headings: list[str]) -> dict[str, int]:
@@ -249,6 +321,8 @@ def convert_row(
 def _by_model(row: list[str], columns: Mapping[str, int]) -> Mapping[str, int]:
     """What p1 to p4 stand for depends on the row's model."""
     model = fold(row[columns["model"]]) if "model" in columns else ""
+    if model in _STEP_MODELS and "p1" not in columns:  # with one step, they are the 2PL
+        return columns
     if model and model not in (*_MODELS, "4pl"):
         text = brief(row[columns["model"]])
         raise UnusableRow(Message('The model "{model}" is not 1PL, 2PL or 3PL.', model=text))

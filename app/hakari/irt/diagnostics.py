@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from hakari.irt.data import Floats, Ints, Responses, indicator
 from hakari.irt.models.parameters import Parameters
@@ -17,9 +18,9 @@ class ItemFit:
     """Each item's examinees in equal groups, from the weakest up.
 
     theta, observed and expected are (n_items, MOST_GROUPS): a group's mean ability, its share of
-    right answers, and the share that the curve gives it. An item with few answers has fewer
-    groups, and NaN in the rest. The others are (n_items,): correlation is that of ability with a
-    right answer, and gap the root mean square of observed less expected.
+    the marks, and the share that the curve gives it. An item with few answers has fewer
+    groups, and NaN in the rest. The others are (n_items,): correlation is that of ability with the
+    marks, and gap the root mean square of observed less expected.
     """
 
     theta: Floats
@@ -35,43 +36,50 @@ def item_fit(responses: Responses, parameters: Parameters) -> ItemFit:
     item look steeper than it is, as its own answer is part of the EAP.
     """
     answers = indicator(responses, parameters.categories)
-    counts, nodes = np.zeros((2 * responses.n_items, 1)), np.zeros(1)
+    categories, n_items = parameters.categories, responses.n_items
+    counts, nodes = np.zeros((len(categories), 1)), np.zeros(1)
     for rows, block_nodes, posterior, _ in posteriors(answers, parameters):
         counts, nodes = counts + answers[rows].T @ posterior, block_nodes
-    wrong, right = counts.reshape(2, responses.n_items, -1)
-    mass = wrong + right
+    # These sum an item's categories, weighted by 1, by their share of the marks, and by its square.
+    share, cells = categories.marks / parameters.max_marks[categories.item], np.arange(len(counts))
+    by_item = [sparse.csr_array((share**power, (categories.item, cells))) for power in range(3)]
+    mass, right, right_squared = (weights @ counts for weights in by_item)
+    chances = np.exp(parameters.log_table(nodes))
     total = mass.sum(axis=1, keepdims=True).clip(1e-12)
     n_groups = (np.rint(total) // ANSWERS_A_GROUP).clip(2, MOST_GROUPS)
     group = ((mass.cumsum(axis=1) - mass / 2) / total * n_groups).clip(0, n_groups - 1).astype(int)
-    cell = (group + MOST_GROUPS * np.arange(responses.n_items)[:, None]).ravel()
+    cell = (group + MOST_GROUPS * np.arange(n_items)[:, None]).ravel()
     size, *sums = (
-        np.bincount(cell, values.ravel(), MOST_GROUPS * responses.n_items).reshape(-1, MOST_GROUPS)
-        for values in (mass, mass * nodes, right, mass * parameters[:, None].probability(nodes))
+        np.bincount(cell, values.ravel(), MOST_GROUPS * n_items).reshape(-1, MOST_GROUPS)
+        for values in (mass, mass * nodes, right, *(mass * (one @ chances) for one in by_item[1:]))
     )
-    theta, observed, expected = (values / np.where(size > 0.1, size, np.nan) for values in sums)
+    theta, observed, expected, square = (
+        values / np.where(size > 0.1, size, np.nan) for values in sums
+    )
     squares = size * (observed - expected) ** 2
     centred = nodes - (mass @ nodes)[:, None] / total
-    variances = (
-        (mass * centred**2).sum(axis=1) * right.sum(axis=1) * wrong.sum(axis=1) / total[:, 0]
-    )
+    spread = right_squared.sum(axis=1) - right.sum(axis=1) ** 2 / total[:, 0]
+    variances = (mass * centred**2).sum(axis=1) * spread.clip(0)
+    within = (square - expected**2).clip(0.01 / parameters.max_marks[:, None])
     return ItemFit(
         theta=theta,
         observed=observed,
         expected=expected,
         correlation=(right * centred).sum(axis=1) / np.sqrt(variances).clip(1e-9),
         gap=np.sqrt(np.nansum(squares, axis=1) / total[:, 0]),
-        chi_square=np.nansum(squares / (expected * (1 - expected)).clip(0.01), axis=1),
+        chi_square=np.nansum(squares / within, axis=1),
     )
 
 
 def cell_probability(responses: Responses, parameters: Parameters, theta: Floats) -> Floats:
-    """The chance of a right answer in each observed cell, (n_answers,)."""
+    """The expected share of the marks in each observed cell, (n_answers,)."""
     return parameters[responses.item].probability(theta[responses.person])
 
 
 def observed_rmse(responses: Responses, parameters: Parameters, theta: Floats) -> float:
     """The paper's S (equation 3): the RMSE of P_j(θ_i) over the observed cells."""
-    return rmse(cell_probability(responses, parameters, theta), responses.marks)
+    shares = responses.marks / parameters.max_marks[responses.item]
+    return rmse(cell_probability(responses, parameters, theta), shares)
 
 
 def rmse(found: Floats, truth: Floats | Ints | float = 0.0) -> float:
@@ -80,7 +88,7 @@ def rmse(found: Floats, truth: Floats | Ints | float = 0.0) -> float:
 
 
 def completed_matrix(responses: Responses, parameters: Parameters, theta: Floats) -> Floats:
-    """The answers, with P_j(θ_i) in each empty cell, (n_persons, n_items)."""
-    matrix = parameters.probability(theta[:, None])
+    """The answers, with the expected marks in each empty cell, (n_persons, n_items)."""
+    matrix = parameters.probability(theta[:, None]) * parameters.max_marks
     matrix[responses.person, responses.item] = responses.marks
     return matrix

@@ -3,8 +3,9 @@
 Where a function takes base and new parameters, they are the same common items in the same order.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -67,6 +68,10 @@ class Booklet:
     codes: Sequence[str]
     parameters: Parameters
 
+    @cached_property
+    def max_marks(self) -> dict[str, int]:
+        return dict(zip(self.codes, self.parameters.max_marks.tolist(), strict=True))
+
     def select(self, codes: Sequence[str]) -> Parameters:
         place = {code: index for index, code in enumerate(self.codes)}
         return self.parameters[[place[code] for code in codes]]
@@ -114,26 +119,57 @@ def equate(
         raise InvalidError(
             'No booklet has an item "{code}" to leave out. Check its spelling.', code=unknown[0]
         )
+    stepped = [one for one in (base, *booklets) if one.parameters.max_marks.max() > 1]
+    if others := [one for one in stepped if one.parameters.graded != stepped[0].parameters.graded]:
+        raise InvalidError(
+            'The steps of "{first}" and of "{second}" are of different models, gpcm and graded. '
+            "Calibrate every booklet with the same one.",
+            first=stepped[0].name,
+            second=others[0].name,
+        )
     links: dict[int, Link] = {}
     merged = base
     while waiting := [index for index in range(len(booklets)) if index not in links]:
-        known = set(merged.codes).difference(exclude)
-        common = {i: [code for code in booklets[i].codes if code in known] for i in waiting}
+        known = {code: marks for code, marks in merged.max_marks.items() if code not in exclude}
+        common = {
+            i: [code for code, marks in booklets[i].max_marks.items() if known.get(code) == marks]
+            for i in waiting
+        }
         ready = [index for index in waiting if len(common[index]) >= FEWEST_COMMON]
         if not ready:
             raise InvalidError(
                 'Not every booklet can be put on the scale of "{base}".',
                 base=base.name,
-                problems=[_unlinked(booklets[index], len(common[index])) for index in waiting],
+                problems=[
+                    problem
+                    for index in waiting
+                    for problem in _unlinked(booklets[index], len(common[index]), known)
+                ],
             )
         for index in ready:
             anchors = Booklet(base.name, common[index], merged.select(common[index]))
             links[index] = _link(booklets[index], anchors, criterion)
+            links[index].warnings.extend(_other_marks(booklets[index], known))
         merged = _merge(base, [links[index].moved for index in sorted(links)])
     return Equating(base, criterion, [links[index] for index in sorted(links)], merged)
 
 
-def _unlinked(booklet: Booklet, shared: int) -> Problem:
+def _other_marks(booklet: Booklet, known: Mapping[str, int]) -> list[Message]:
+    """In a response file, an item has only as many marks as the best answer to it got."""
+    return [
+        Message(
+            'The highest mark of common item "{code}" is {own} here and {other} on the base '
+            "scale, so it was left out of the link and keeps the values that it has there.",
+            code=code,
+            own=marks,
+            other=known[code],
+        )
+        for code, marks in booklet.max_marks.items()
+        if known.get(code, marks) != marks
+    ]
+
+
+def _unlinked(booklet: Booklet, shared: int, known: Mapping[str, int]) -> list[Problem]:
     if shared:
         why = Message(
             "Too few common items: it has {shared}, and a link needs at least {fewest}. "
@@ -146,12 +182,12 @@ def _unlinked(booklet: Booklet, shared: int) -> Problem:
             "It is unlinked: it shares no item with the base booklet, or with one that is linked "
             "to the base. A common item must have the same code in both files."
         )
-    return Problem(booklet.name, why)
+    return [Problem(booklet.name, one) for one in (why, *_other_marks(booklet, known))]
 
 
 def _link(booklet: Booklet, anchors: Booklet, criterion: Criterion) -> Link:
     base, new = anchors.parameters, booklet.select(anchors.codes)
-    spread = min(base.b.std(), new.b.std()) >= LEAST_B_SPREAD
+    spread = min(base.all_steps.std(), new.all_steps.std()) >= LEAST_B_SPREAD
     if criterion.method == "mean-sigma" and not spread:
         raise InvalidError(
             'The common items of "{name}" are all equally hard, so mean-sigma has no spread to '
@@ -187,32 +223,41 @@ def _link(booklet: Booklet, anchors: Booklet, criterion: Criterion) -> Link:
 
 
 def _merge(base: Booklet, moved: Sequence[Booklet]) -> Booklet:
-    booklets = [base, *moved]
-    place: dict[str, int] = {}
-    rows = np.array([place.setdefault(code, len(place)) for one in booklets for code in one.codes])
-    counted = rows >= len(base.codes)
-    counted[: len(base.codes)] = True
-    a, b, c = (
-        np.bincount(rows, counted * np.concatenate([getattr(x.parameters, name) for x in booklets]))
-        / np.bincount(rows, counted)
-        for name in "abc"
-    )
-    return Booklet(base.name, list(place), Parameters(a, b, c))
+    found: dict[str, list[list[float]]] = {}
+    for booklet in (base, *moved):
+        own = booklet.parameters
+        for code, a, b, c, steps in zip(booklet.codes, own.a, own.b, own.c, own.steps, strict=True):
+            rows, row = found.setdefault(code, []), [a, b, c, *(steps or [])]
+            if not rows or (code not in base.max_marks and len(row) == len(rows[0])):
+                rows.append(row)
+    means = [np.mean(rows, axis=0).tolist() for rows in found.values()]
+    a, b, c = np.array([row[:3] for row in means]).T
+    graded = any(one.parameters.graded for one in (base, *moved) if any(one.parameters.steps))
+    merged = Parameters.of(a, b, c, [row[3:] for row in means], graded=graded)
+    return Booklet(base.name, list(found), merged)
 
 
 def find_line(base: Parameters, new: Parameters, criterion: Criterion) -> Line:
     if criterion.method == "mean-sigma":
-        return _through_means(base, new, base.b.std() / new.b.std())
+        return _through_means(base, new, base.all_steps.std() / new.all_steps.std())
     if criterion.method == "mean-mean":
         return _through_means(base, new, new.a.mean() / base.a.mean())
     root_weights = np.exp(-(THETA**2) / 4) if criterion.weights == "normal" else 1.0
 
-    def residuals(line: Line) -> Floats:
-        gaps = [_curve_gaps(base, new, line)]
-        if criterion.symmetric:
-            gaps.append(_curve_gaps(new, base, line.inverse()))
+    def curves(items: Parameters) -> Floats:
         if criterion.method == "stocking-lord":
-            gaps = [gap.sum(axis=0) for gap in gaps]
+            return np.asarray(items.max_marks @ items[:, None].probability(THETA))
+        # With one mark, the curve of no marks would only repeat the other.
+        if base.max_marks.max() == 1:
+            return items[:, None].probability(THETA)
+        return np.exp(items.log_table(THETA))
+
+    of_base, of_new = curves(base), curves(new)
+
+    def residuals(line: Line) -> Floats:
+        gaps = [curves(line.apply(new)) - of_base]
+        if criterion.symmetric:
+            gaps.append(curves(line.inverse().apply(base)) - of_new)
         return np.ravel(np.array(gaps) * root_weights)
 
     return _least_squares(residuals, _median_line(base, new))
@@ -240,7 +285,7 @@ def _curve_gaps(base: Parameters, new: Parameters, line: Line) -> Floats:
 
 
 def _through_means(base: Parameters, new: Parameters, slope: float) -> Line:
-    return Line(float(slope), float(base.b.mean() - slope * new.b.mean()))
+    return Line(float(slope), float(base.all_steps.mean() - slope * new.all_steps.mean()))
 
 
 def _median_line(base: Parameters, new: Parameters) -> Line:

@@ -1,5 +1,6 @@
 """A calibrated response file: its figures, the items to look at again, and warnings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
@@ -8,12 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from hakari.formats.responses.reading import ResponseFile
-from hakari.irt.adaptive.pool import WEAK_A
+from hakari.formats.tables.reading import some_of
+from hakari.irt.adaptive.pool import weak_items
 from hakari.irt.data import Cohorts, Ints
 from hakari.irt.diagnostics import ItemFit, item_fit, observed_rmse
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.estimation.standard_errors import StandardErrors, standard_errors
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.priors import PROVISIONAL_B_SD, generic_prior
 from hakari.irt.recalibration.evidence import AnswerList, Sample
 from hakari.irt.recalibration.keys import find_rivals
@@ -129,17 +132,18 @@ def _find_concerns(
     answers: Ints, right: Ints, fit: Fit, curves: ItemFit, named: dict[int, Concern]
 ) -> dict[int, Concern]:
     """Each flagged item's most serious concern, with the most serious first."""
-    judged, share = answers >= FEWEST_TO_JUDGE, right / answers
+    judged, possible = answers >= FEWEST_TO_JUDGE, answers * fit.parameters.max_marks
+    share, is_weak = right / possible, weak_items(fit.parameters)
     misfit = (curves.gap > MISFIT_GAP) & (curves.chi_square > MISFIT_CHI_SQUARE)
     # In a sparse file, an item's few answers may all agree by chance.
     has_enough = judged | (answers == answers.max())
-    mixed = (right > 0) & (right < answers)
+    mixed = (right > 0) & (right < possible)
     tests = {
         BACKWARDS: mixed & (curves.correlation * np.sqrt(answers) < BACKWARDS_Z),
         ALL_WRONG: has_enough & (right == 0),
-        FLAT: mixed & judged & ((fit.parameters.a < WEAK_A) | (curves.correlation < 0)),
+        FLAT: mixed & judged & (is_weak | (curves.correlation < 0)),
         MISFIT: mixed & judged & misfit,
-        ALL_RIGHT: has_enough & (right == answers),
+        ALL_RIGHT: has_enough & (right == possible),
         VERY_HARD: judged & (share < EXTREME_SHARE),
         VERY_EASY: judged & (share > 1 - EXTREME_SHARE),
     }
@@ -179,7 +183,7 @@ def _find_warnings(file: ResponseFile, answers: Ints, right: Ints, fit: Fit) -> 
                 total=len(answers),
             )
         )
-    if uniform := int(((right == 0) | (right == answers)).sum()):
+    if uniform := int(((right == 0) | (right == answers * fit.parameters.max_marks)).sum()):
         warnings.append(
             Message(
                 "Questions whose answers are all right or all wrong, so that their values are "
@@ -187,6 +191,8 @@ def _find_warnings(file: ResponseFile, answers: Ints, right: Ints, fit: Fit) -> 
                 count=uniform,
             )
         )
+    if any(fit.parameters.steps):
+        warnings += _doubts_about_marks(file, fit.parameters)
     if len(groups := _unlinked_groups(file)) > 1:
         warnings.append(
             Message(
@@ -197,6 +203,26 @@ def _find_warnings(file: ResponseFile, answers: Ints, right: Ints, fit: Fit) -> 
             )
         )
     return warnings
+
+
+def _doubts_about_marks(file: ResponseFile, found: Parameters) -> Iterator[Message]:
+    categories, several = found.categories, found.max_marks > 1
+    flat = np.flatnonzero(weak_items(found) & several)
+    if 2 * len(flat) > several.sum():
+        yield Message(
+            "In most questions, a higher number does not go with a higher ability: {codes}. If "
+            "the numbers are chosen options and not marks, these results mean nothing: add a row "
+            'of the right ones, labelled "key". If they are ratings, reverse those that run the '
+            "other way.",
+            codes=some_of([file.items[item] for item in flat]),
+        )
+    unseen = np.bincount(categories.of(file.responses), minlength=len(categories)) == 0
+    if len(gappy := np.unique(categories.item[unseen & several[categories.item]])):
+        yield Message(
+            "Questions with a mark that nobody got, so that the steps to it and from it are "
+            "guesses: {codes}.",
+            codes=some_of([file.items[item] for item in gappy]),
+        )
 
 
 def _unlinked_groups(file: ResponseFile) -> list[str]:
@@ -231,9 +257,14 @@ class Analysis:
 
     @cached_property
     def right(self) -> Ints:
-        """How many of those were right."""
+        """The marks that those got."""
         responses = self.file.responses
         return np.bincount(responses.item, responses.marks, responses.n_items).astype(int)
+
+    @property
+    def possible(self) -> Ints:
+        """The marks that they could have got."""
+        return self.answers * self.fit.parameters.max_marks
 
     @cached_property
     def errors(self) -> StandardErrors:

@@ -48,17 +48,22 @@ class Figures:
         legend: bool = True,
         height: int = 140,
     ) -> Markup:
-        """One item's curve, with the share of right answers observed at each theta."""
+        """One item's curve, with the share of its marks observed at each theta."""
+        title = Message("Chance of a right answer to {code}, by ability", code=code)
+        axis = Message("Right answers")
+        if item.max_marks.max() > 1:
+            title = Message("Share of the marks for {code}, by ability", code=code)
+            axis = Message("Share of the marks")
         labels = [Message("Fitted curve"), Message("Observed")] if legend else ["", ""]
         curve_label, points_label = map(self.say, labels)
         return plot(
-            self.say(Message("Chance of a right answer to {code}, by ability", code=code)),
+            self.say(title),
             [
                 Line(THETA, item.probability(THETA), curve_label),
                 Points(theta, observed, points_label, "ink"),
             ],
             x=self._ability_axis(),
-            y=Axis(self.say(Message("Right answers")), 0, 1, percent=True),
+            y=Axis(self.say(axis), 0, 1, percent=True),
             height=height,
         )
 

@@ -60,7 +60,8 @@ def calibration_report(
         language,
         name=name,
         analysis=analysis,
-        share_right=analysis.right.sum() / analysis.answers.sum(),
+        several_marks=any(analysis.fit.parameters.steps),
+        share_right=analysis.right.sum() / analysis.possible.sum(),
         share_filled=analysis.answers.sum() / (responses.n_persons * responses.n_items),
         share_asked=analysis.answers / responses.n_persons,
         verdict=next(words for least, words in _RELIABILITY if analysis.reliability >= least),
@@ -88,7 +89,7 @@ def _items(analysis: Analysis) -> list[dict[str, Any]]:
         record
         | {
             "concern": analysis.concerns.get(index),
-            "curve": (found[index], curves.theta[index], curves.observed[index]),
+            "curve": (found[[index]], curves.theta[index], curves.observed[index]),
         }
         for index, record in enumerate(item_table(analysis).records())
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,19 @@ class Table:
         """Arrays become lists of plain numbers, with None for any that is not finite."""
         return cls(list(columns), [_plain(column) for column in columns.values()])
 
+    def flat(self) -> "Table":
+        """For a spreadsheet: a column of lists, such as steps, becomes step1, step2 and so on."""
+        header, columns = [], []
+        for name, column in zip(self.header, self.columns, strict=True):
+            if not isinstance(next(filter(None, column), None), list):
+                header.append(name)
+                columns.append(column)
+                continue
+            for place, part in enumerate(zip_longest(*(cell or [] for cell in column)), 1):
+                header.append(f"{name.removesuffix('s')}{place}")
+                columns.append(part)
+        return Table(header, columns)
+
     def rows(self) -> Iterator[tuple[Any, ...]]:
         return zip(*self.columns, strict=True)
 
@@ -30,7 +44,20 @@ class Table:
 
 def parameter_table(codes: Sequence[str], parameters: Parameters) -> Table:
     guessing = {"c": parameters.c} if parameters.c.any() else {}
-    return Table.of({"code": codes, "a": parameters.a, "b": parameters.b} | guessing)
+    columns = {"code": codes, "a": parameters.a, "b": parameters.b}
+    return Table.of(columns | guessing | _steps(parameters))
+
+
+def _steps(parameters: Parameters) -> dict[str, Any]:
+    """Steps mean different things in the two models, so each row names its own."""
+    if not any(parameters.steps):
+        return {}
+    model = "graded" if parameters.graded else "gpcm"
+    names = [
+        model if own else "3pl" if c else "2pl"
+        for own, c in zip(parameters.steps, parameters.c, strict=True)
+    ]
+    return {"model": names, "steps": parameters.steps}
 
 
 def item_table(analysis: Analysis) -> Table:
@@ -39,6 +66,8 @@ def item_table(analysis: Analysis) -> Table:
     columns: dict[str, Any] = {"code": analysis.file.items, "answers": analysis.answers}
     columns |= {name: getattr(fit.parameters, name) for name in names}
     columns |= {f"se_{name}": getattr(analysis.errors, name) for name in names}
+    if steps := _steps(fit.parameters):
+        columns |= steps | {"se_steps": analysis.errors.steps}
     for name in names if fit.posterior else "":
         summary = getattr(fit.posterior, name)
         columns |= {
@@ -48,7 +77,7 @@ def item_table(analysis: Analysis) -> Table:
             f"ess_{name}": summary.effective_size,
         }
     flags = {item: concern.kind for item, concern in analysis.concerns.items()}
-    columns["share_right"] = analysis.right / analysis.answers
+    columns["share_right"] = analysis.right / analysis.possible
     columns["flag"] = [flags.get(item) for item in range(len(analysis.answers))]
     if analysis.file.written:
         named = {item: concern.answer for item, concern in analysis.concerns.items()}
@@ -58,14 +87,14 @@ def item_table(analysis: Analysis) -> Table:
 
 def person_table(analysis: Analysis) -> Table:
     responses = analysis.file.responses
+    most = analysis.fit.parameters.max_marks[responses.item]
+    counted: dict[str, Any] = {"answers": None, "correct": responses.marks == most}
+    if most.max() > 1:
+        counted |= {"marks": responses.marks, "max_marks": most}
     return Table.of(
-        {
-            "id": analysis.file.persons,
-            "answers": np.bincount(responses.person),
-            "correct": np.bincount(responses.person, responses.marks).astype(int),
-            "theta": analysis.abilities.theta,
-            "se": analysis.abilities.se,
-        }
+        {"id": analysis.file.persons}
+        | {name: np.bincount(responses.person, each).astype(int) for name, each in counted.items()}
+        | {"theta": analysis.abilities.theta, "se": analysis.abilities.se}
     )
 
 
@@ -81,7 +110,7 @@ def trace_table(analysis: Analysis) -> Table:
 
 
 def matrix_table(analysis: Analysis) -> Table:
-    """The answers, with the chance of a right one in every empty cell."""
+    """The answers, with the expected marks in every empty cell."""
     file = analysis.file
     matrix = completed_matrix(file.responses, analysis.fit.parameters, analysis.abilities.theta)
     return Table(["person", *file.items], [file.persons, *matrix.T.tolist()])

@@ -9,9 +9,13 @@ from hakari.irt.adaptive.forecast import KnownExaminee, forecast, run_attempts, 
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.adaptive.selection import Exposure, Selector
+from hakari.irt.data import RANGE_Z
 from hakari.irt.diagnostics import rmse
 from hakari.irt.estimation.calibration import calibrate
-from hakari.irt.simulate import simulate_bank
+from hakari.irt.models.parameters import Parameters
+from hakari.irt.priors import generic_prior, scale_error, with_steps
+from hakari.irt.scoring import Adjustments
+from hakari.irt.simulate import simulate_bank, with_marks
 from tests.support.scenarios.real_answers import first_import, read_table
 
 REPLAYED = [Rules("nearest"), Rules("random"), Rules("precise"), Rules("random", 9)]
@@ -26,6 +30,35 @@ def rules(seed, attempts=3000, selections=("nearest", "precise", "informative", 
         for name in ("random", *selections)
     }
     return errors | {f"{name} to random": errors[name] / errors["random"] for name in selections}
+
+
+def marks(seed, attempts=3000):
+    """Five questions of three marks on 96 items, measured or with only their b guessed."""
+    rng, three = np.random.default_rng(seed), np.full(96, 3)
+    truth, theta = with_marks(simulate_bank(96, rng), three, rng), rng.normal(size=attempts)
+    every, ones, figures = np.ones(96, bool), np.ones(96), {}
+    measured, b = Pool.measured(truth), rng.normal(truth.b, 0.7)
+    guess = with_steps(generic_prior(96), three, graded=False)
+    guessed = Pool(
+        Parameters(guess.a, b, guess.c, guess.offsets),
+        b_sd=ones,
+        provisional=every,
+        topic=three,
+        adjustments=Adjustments(0 * ones, ones, scale_error(1) * ones),
+    )
+    selectors = {name: Selector(measured, Rules(name)) for name in ("nearest", "precise")}
+    for name, selector in (selectors | {"guessed": Selector(guessed, Rules())}).items():
+        exposure, found = Exposure.empty(96), []
+        for one in theta.tolist():
+            _, path = take_attempt(
+                selector, lambda item, one=one: truth.draw(item, one, rng.random()), exposure, rng
+            )
+            found.append(path[-1])
+        estimate, se = np.array(found).T
+        figures[name] = rmse(estimate, theta)
+        figures[f"{name}, in range"] = np.mean(np.abs(estimate - theta) < RANGE_Z * se)
+    expected = forecast(measured, Rules(), available=every, rested=~every, abilities=()).rmse
+    return figures | {"nearest, forecast": expected}
 
 
 def decisions(seed, attempts=3000):

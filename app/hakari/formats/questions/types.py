@@ -52,6 +52,7 @@ class ItemParameters:
     a: float
     b: float
     c: float | None = None
+    steps: list[float] | None = None
 
 
 @dataclass

@@ -368,6 +368,13 @@ def _not_a_mark(text: str, key: ItemKey | None) -> Message:
             "whether the first option is 0 or 1.",
             text=brief(text),
         )
+    if not key and whole_numbers(text) and is_label(text):
+        return Message(
+            '"{text}" is not a mark. Type 1, 0 or nothing, or leave the column out. If the cells '
+            'are chosen options, add a row of the right ones, labelled "key". Marks above 1 need '
+            "the command hakari calibrate with --model gpcm or graded.",
+            text=brief(text),
+        )
     if is_label(text) and not key:
         return Message(
             '"{text}" is not a mark. Type 1, 0 or nothing, or leave the column out. If the cells '

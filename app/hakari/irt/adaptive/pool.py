@@ -14,6 +14,11 @@ WEAK_A = 0.3
 _GUESS_SD = 0.5
 
 
+def weak_items(parameters: Parameters) -> Bools:
+    """With several marks, a lower a tells as much."""
+    return np.sign(parameters.a) * parameters.steepness < WEAK_A
+
+
 class Pool(Scorer):
     """A bank's items as attempts see them. It never changes, so build it once for each set.
 
@@ -39,7 +44,7 @@ class Pool(Scorer):
         self.b_sd = np.asarray(b_sd, float)
         self.provisional = np.asarray(provisional, bool)
         self.topic = np.asarray(topic, int)
-        self.weak: Bools = np.sign(parameters.a) * parameters.steepness < WEAK_A
+        self.weak = weak_items(parameters)
         self.has_provisional = bool(self.provisional.any())
         guessed = self.provisional & (self.adjustments.b_error > _GUESS_SD)
         self._guessed = frozenset(np.flatnonzero(guessed).tolist())

@@ -84,6 +84,13 @@ class Parameters:
         return result
 
     @property
+    def all_steps(self) -> Floats:
+        """Of all the items, end to end. An item of one mark has its b."""
+        if self.offsets is None:
+            return self.b
+        return np.asarray((self.b[:, None] + self.offsets)[np.isfinite(self.offsets)])
+
+    @property
     def most_information(self) -> Floats:
         return (D * self.steepness) ** 2 / 4
 
