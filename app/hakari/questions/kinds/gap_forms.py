@@ -74,6 +74,10 @@ def with_gaps_made(form: Form) -> Form:
 
 
 def _is_gap(text: str, form: Form) -> bool:
+    """Where there are variables, `[[p + 1]]` is a formula."""
+    has_variables = any(name.startswith("variable-") and form[name].strip() for name in form)
+    if has_variables and not re.fullmatch("#?[0-9]*", text.strip()):
+        return False
     return text not in form.getlist("not_gaps")
 
 

@@ -58,7 +58,7 @@ class Gaps(Content):
 
     @model_validator(mode="after")
     def _checked(self, info: ValidationInfo) -> Self:
-        if info.context is not None and (problems := list(self._faults())):
+        if info.context is not None and info.context.markup and (problems := list(self._faults())):
             raise ValueError(*problems)
         return self
 

@@ -15,6 +15,7 @@ from hakari.irt.diagnostics import item_fit
 from hakari.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, Step
 from hakari.questions.comparing import replaced_options
 from hakari.questions.item import Content
+from hakari.questions.variants.varied import values_text
 from hakari.services.banks.imported_answers import counting_columns, unpack
 from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
 
@@ -97,19 +98,28 @@ def _count_steps(
     kept: dict[int, list[int]],
     usage: Usage,
 ) -> None:
-    alike = (Step.revision, cast(Step.answer, Text), Step.marks)
+    varies = any(one.variables for one in contents.values())
+    as_shown = [cast(Step.shown, Text)] if varies else []
+    alike = (Step.revision, cast(Step.answer, Text), Step.marks, *as_shown)
     query = select(*alike, func.count()).where(
         Step.item_pk == row.pk, Step.counted, Step.revision >= row.counts_from
     )
     typed: Counter[tuple[str, bool]] = Counter()
-    for revision, stored, marks, count in session.execute(query.group_by(*alike)):
-        answer, content = json.loads(stored), contents[revision]
+    variants: dict[tuple[object, ...], Content] = {}
+    for revision, stored, marks, *drawn, count in session.execute(query.group_by(*alike)):
+        answer, content, shown = json.loads(stored), contents[revision], {}
+        if content.variables:
+            shown = json.loads(drawn[0])
+            if (variant := (revision, *shown["values"].values())) not in variants:
+                variants[variant] = content.variant(shown)
+            content = variants[variant]
         chosen, text = content.chosen(answer), content.typed(answer)
         usage.answers += count
         usage.by_marks[marks] += count
         if not answer:
             usage.skipped += count
         elif text is not None and not usage.chosen:
+            text += f" ({values})" if (values := values_text(shown)) else ""
             typed[" ".join(text.split()), marks == len(usage.by_marks) - 1] += count
         elif not chosen or not set(chosen) <= set(kept[revision]):
             usage.unknown += count

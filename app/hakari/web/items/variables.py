@@ -1,6 +1,7 @@
 """The editor's rows of variables, and its conditions."""
 
 import re
+import unicodedata
 from typing import Any
 
 from hakari.errors import Problem
@@ -8,7 +9,7 @@ from hakari.questions.content import Content, Form, Json
 from hakari.questions.variants.variables import MAX_VARIABLES
 
 _SPARE_ROWS = 2
-_RANGE_WORD = re.compile(r"(?<=\d)\s*(?:to|[~〜～…]|から)\s*(?=[-−]?\d)")
+_RANGE_WORD = re.compile(r"(?<=\d)\s*(?:to|[~〜～]|から)\s*(?=[-−]?\d)")
 _BRACKETS = re.compile(r"\(.*\)")
 _COMMA = re.compile("[,，、]")
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -70,7 +71,7 @@ def _given(name: str, text: str) -> Any:
         return [_entries(row) for row in re.split("[;；]", text) if row.strip()]
     if _COMMA.search(_BRACKETS.sub("", text)):
         return _entries(text)
-    return _RANGE_WORD.sub("..", text)
+    return _RANGE_WORD.sub("..", unicodedata.normalize("NFKC", text)) if _RANGE_WORD.search(text) else text
 
 
 def _entries(text: str) -> list[int | str]:
