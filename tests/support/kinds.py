@@ -1,4 +1,6 @@
-"""An item of each kind that gives several marks."""
+"""An item of each kind that gives several marks, and an answer to any question."""
+
+import random
 
 
 def options(*texts, right=()):
@@ -39,3 +41,18 @@ PARTIAL = {
     "partial_credit": True,
     "options": options(*"23456", right="235"),
 }
+
+
+def any_answer(question):
+    """One that is taken over REST, whether right or wrong."""
+    ids = [option["id"] for option in question.get("options", ())]
+    match question["kind"]:
+        case "gaps":
+            return {"gaps": [any_answer(gap) for gap in question["gaps"]]}
+        case "match":
+            return {"matches": {one["id"]: random.choice(ids) for one in question["prompts"]}}
+        case "order":
+            return {"order": ids}
+        case "expression":
+            return {"text": f"(x + {random.randint(1, 99)})(x - {random.randint(1, 99)})"}
+    return {"choice": [random.choice(ids)]} if ids else {"text": "1"}

@@ -19,6 +19,8 @@ from typing import NamedTuple
 import numpy as np
 import uvloop
 
+from tests.support.kinds import any_answer
+
 run = uvloop.run
 
 _LENGTH = re.compile(rb"content-length: (\d+)")
@@ -111,8 +113,7 @@ async def over_rest(link, test_id, *, token=None, think=None):
     while question := attempt["question"]:
         if think:
             await think()
-        options = question["options"]
-        answer = f'{{"choice": ["{random.choice(options)["id"]}"]}}' if options else '{"text": "1"}'
+        answer = json.dumps(any_answer(question))
         reply = await link.send("PUT", f"{answers}/{question['position']}", headers, answer)
         attempt = json.loads(reply.body)
 

@@ -58,7 +58,11 @@ def test_the_review_statistics_and_a_correction_use_the_values_that_were_seen(te
         {"kind": "text", "answers": ["[[p]] by [[q]]"]},
         {"kind": "order", "sequence": ["[[p]]", "[[p + q]]", "[[p*q]]"]},
         {"kind": "match", "pairs": [{"left": one, "right": f"[[p {one} q]]"} for one in "+*"]},
-        {"kind": "gaps", "stem": "[[p]]: [[1]]", "gaps": [{"kind": "number", "answers": ["[[p]]"]}]},
+        {
+            "kind": "gaps",
+            "stem": "[[p]]: [[1]]",
+            "gaps": [{"kind": "number", "answers": ["[[p]]"]}],
+        },
     ],
     ids=lambda fields: fields["kind"],
 )

@@ -11,10 +11,16 @@ from hakari.questions.content import Json
 from hakari.questions.numbers import PLUS_OR_MINUS
 from hakari.questions.variants.formulas import read_formula
 from hakari.questions.variants.values import Value
-from hakari.questions.variants.variables import Draw, Variables, variables_of, with_draw
+from hakari.questions.variants.variables import (
+    MAX_FORMULA_SIZE,
+    TOO_LONG,
+    Draw,
+    Variables,
+    variables_of,
+    with_draw,
+)
 from hakari.questions.variants.wording import FORMULA, filled, runs_of
 
-MAX_FORMULAS = 300
 _KEYS = "answers"  # the field, of any kind or gap, that is written as examinees type
 
 
@@ -77,10 +83,9 @@ def check_variants(
     """Raise the faults of the first variant with any. check gets each, and if it is first."""
     fields = dict(fields)
     variables = variables_of(fields.pop("variables", {}), fields.pop("conditions", []))
-    varying = {name: count for name in names if (count := formula_count(fields.get(name)))}
-    if sum(varying.values()) > MAX_FORMULAS:
-        why = Message("Use at most {limit} formulas in one question.", limit=MAX_FORMULAS)
-        raise field_error("stem", why)
+    varying = {name: size for name in names if (size := formula_size(fields.get(name)))}
+    if sum(varying.values()) > MAX_FORMULA_SIZE:
+        raise field_error("stem", TOO_LONG)
     for index, draw in enumerate(variables.draws()):
         variant = Filler(variables, draw, text_format).fields(fields, varying)
         twins = [twin for name in varying for twin in _twins(fields[name], variant[name], name)]
@@ -94,13 +99,14 @@ def check_variants(
             raise InvalidError(problems[0].why, problems=problems)
 
 
-def formula_count(given: Any, depth: int = 0) -> int:
+def formula_size(given: Any, depth: int = 0) -> int:
+    """The characters of the formulas in a field."""
     if isinstance(given, str):
-        return len(FORMULA.findall(given))
+        return sum(len(one) + 1 for one in FORMULA.findall(given))
     if depth > 10:  # deeper than any kind's fields, so it is refused
-        return MAX_FORMULAS + 1
+        return MAX_FORMULA_SIZE + 1
     inner = given.values() if isinstance(given, dict) else given if isinstance(given, list) else ()
-    return sum(formula_count(one, depth + 1) for one in inner)
+    return sum(formula_size(one, depth + 1) for one in inner)
 
 
 def field_of(where: str) -> str:

@@ -10,7 +10,8 @@ from hakari.questions.variants.values import Value
 
 Values = Mapping[str, Value | str]
 
-_MOST_DIGITS = 100
+_MOST_BITS = 333  # about 10^100
+_MOST_PLACES = 100
 _ROUNDINGS = ("round", "fixed", "sig")
 
 
@@ -36,7 +37,7 @@ class Formula:
         at = {name: one.number for name, one in used.items()}
         exactly = self._maths.exact_value(tree, at)
         number = self._maths.value(tree, at) if exactly is None else exactly
-        if number and not 10**-_MOST_DIGITS < abs(number) < 10**_MOST_DIGITS:
+        if abs(number.numerator.bit_length() - number.denominator.bit_length()) > _MOST_BITS:
             raise InvalidError("This number is too large or too small.")
         if tree.op in _ROUNDINGS:
             return Value(number, decimal=True, places=self._places(number, at))
@@ -77,7 +78,7 @@ class Formula:
             if not -9 <= size < 15:
                 return None
             places -= size + 1
-        return max(0, min(places, _MOST_DIGITS))
+        return max(0, min(places, _MOST_PLACES))
 
 
 @lru_cache(4096)

@@ -49,7 +49,7 @@ def with_places(number: Fraction, places: int) -> str:
 
 def written(value: Value, *, latex: bool, digits: int) -> Written:
     """digits is how many are kept of a decimal that does not end."""
-    negative, size = value.number < 0, abs(value.number)
+    negative, size = value.number.numerator < 0, abs(value.number)
     if value.places is not None:
         return Written(with_places(size, value.places), negative)
     if value.exact and size.denominator == 1 and (not value.decimal or size.numerator < 10**15):

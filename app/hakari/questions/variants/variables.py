@@ -26,7 +26,12 @@ MAX_CONDITIONS = 30
 MAX_ENTRIES = 1000
 MAX_ENTRY_LENGTH = 200
 MAX_VARIANTS = 200  # of one item. Saving checks each, so none can fail when it is served.
+MAX_FORMULA_SIZE = 4000  # characters, in the texts, and again in the variables and conditions
+TOO_LONG = Message(
+    "The formulas are too long. Use at most {limit} characters in all.", limit=MAX_FORMULA_SIZE
+)
 _MOST_TRIES = 5000
+_MOST_WORK = 250_000  # tries, times the characters that each works out
 
 Draw = dict[str, str]  # the variables that are drawn, each as it is written
 
@@ -57,6 +62,12 @@ class Variables:
         self._worked_out: dict[str, Formula] = {}
         self._conditions: list[Formula] = []
         self.names = _names_in(variables)
+        if not _are_texts(conditions) or len(conditions) > MAX_CONDITIONS:
+            why = Message("Give a list of up to {limit}, such as a ≠ b.", limit=MAX_CONDITIONS)
+            raise field_error("conditions", why)
+        self._size = sum(len(one) for one in (*variables.values(), *conditions) if type(one) is str)
+        if self._size > MAX_FORMULA_SIZE:
+            raise field_error("variables", TOO_LONG)
         for key, given in sorted(variables.items()):  # a database may reorder them
             with _at(f"variables.{key}"):
                 self._add(_split(key), given)
@@ -68,9 +79,6 @@ class Variables:
         except CycleError as error:
             why = Message("This is worked out from itself. Give it a range or a list.")
             raise field_error(f"variables.{error.args[1][0]}", why) from None
-        if not _is_list_of(conditions, str) or len(conditions) > MAX_CONDITIONS:
-            why = Message("Give a list of up to {limit}, such as a ≠ b.", limit=MAX_CONDITIONS)
-            raise field_error("conditions", why)
         for index, text in enumerate(conditions):
             with _at(f"conditions[{index}]"):
                 self._conditions.append(read_formula(text, self.names))
@@ -112,7 +120,7 @@ class Variables:
         else:
             tries = list(dict.fromkeys(chance.randrange(size) for _ in range(_MOST_TRIES)))
         found = []
-        for number in tries:
+        for number in tries[: max(_MOST_WORK // (self._size + 1), MAX_VARIANTS)]:
             if not self._conditions or self._allows(self.draw(number)):
                 found.append(number)
                 if len(found) == MAX_VARIANTS:
@@ -173,8 +181,8 @@ def _split(key: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in key.split(","))
 
 
-def _is_list_of(given: Any, kind: Any) -> bool:
-    return isinstance(given, list) and all(isinstance(one, kind) for one in given)
+def _are_texts(given: Any) -> bool:
+    return isinstance(given, list) and all(isinstance(one, str) for one in given)
 
 
 def _names_in(variables: Any) -> frozenset[str]:

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from hakari.errors import InvalidError, Problem
 from hakari.messages import Message
 from hakari.questions.content import MIXINS, Content, FormReply, Json
-from hakari.questions.variants.filling import Filler, formula_count
+from hakari.questions.variants.filling import Filler, formula_size
 from hakari.questions.variants.variables import (
     MAX_VARIANTS,
     Draw,
@@ -70,7 +70,7 @@ class Varied(Content):
         return None
 
     def doubts(self) -> Iterator[Problem]:
-        if not formula_count([self.stored().get(name) for name in self.fields_with_formulas()]):
+        if not formula_size([self.stored().get(name) for name in self.fields_with_formulas()]):
             why = Message("No variable is used. Write [[p]] wherever the value of p should stand.")
             yield Problem("variables", why)
         with suppress(InvalidError):
@@ -82,7 +82,7 @@ class Varied(Content):
         if not super().open_ended:
             return False
         fields = self.stored()
-        return bool(self.right_options) or not formula_count([*map(fields.get, self.own_fields())])
+        return bool(self.right_options) or not formula_size([*map(fields.get, self.own_fields())])
 
     def same_key(self, old: Content) -> bool:
         pairs = self._beside(old, _COMPARED)

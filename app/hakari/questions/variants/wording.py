@@ -58,9 +58,12 @@ class Run(NamedTuple):
     formulas: list[str]
 
 
-@lru_cache(4096)
 def runs_of(text: str, text_format: str | None) -> list[Run]:
-    """A key has no text_format."""
+    """A key has no text_format. Few long texts are kept: they may embed images."""
+    return (_short_runs if len(text) < 5000 else _long_runs)(text, text_format)
+
+
+def _runs(text: str, text_format: str | None) -> list[Run]:
     # As digits, since a dollar sign before a digit is money.
     masked = FORMULA.sub(lambda found: "0" * len(found[0]), text)
     edges = [0, *(_maths_edges(masked, text_format) if text_format else ()), len(text)]
@@ -70,6 +73,9 @@ def runs_of(text: str, text_format: str | None) -> list[Run]:
         notation: Notation = "latex" if index % 2 else "prose" if text_format else "typed"
         runs.append(Run(notation, parts[::2], [one.strip() for one in parts[1::2]]))
     return runs
+
+
+_short_runs, _long_runs = lru_cache(4096)(_runs), lru_cache(4)(_runs)
 
 
 def _maths_edges(masked: str, text_format: str) -> Iterator[int]:

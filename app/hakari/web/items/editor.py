@@ -13,7 +13,7 @@ from hakari.questions.comparing import is_another_question
 from hakari.questions.item import Content, Item, parse_item
 from hakari.questions.markup.checks import text_faults
 from hakari.questions.markup.images import clean_media
-from hakari.questions.variants.filling import field_of, formula_count
+from hakari.questions.variants.filling import field_of, formula_size
 from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, images
 from hakari.services.items import editing, passages, reading
@@ -175,7 +175,7 @@ def _variant_faults(draft: Content) -> list[str]:
         parse_item(draft.stored() | {"code": "draft"})
     except InvalidError as error:
         fields = draft.stored()
-        varying = {"variables", "conditions", *(n for n in fields if formula_count(fields[n]))}
+        varying = {"variables", "conditions", *(n for n in fields if formula_size(fields[n]))}
         return [one.why for one in error.problems if field_of(one.where) in varying]
     return []
 

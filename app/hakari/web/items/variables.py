@@ -71,7 +71,11 @@ def _given(name: str, text: str) -> Any:
         return [_entries(row) for row in re.split("[;；]", text) if row.strip()]
     if _COMMA.search(_BRACKETS.sub("", text)):
         return _entries(text)
-    return _RANGE_WORD.sub("..", unicodedata.normalize("NFKC", text)) if _RANGE_WORD.search(text) else text
+    return (
+        _RANGE_WORD.sub("..", unicodedata.normalize("NFKC", text))
+        if _RANGE_WORD.search(text)
+        else text
+    )
 
 
 def _entries(text: str) -> list[int | str]:
