@@ -161,7 +161,8 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
 
     def slope(old: _Score, new: _Score, change: float) -> float:
         """Points for a unit of θ, over a change of this size about the middle of the two."""
-        scale, middle, half = scale_of(test, new), (old.theta + new.theta) / 2, change / 2 or 1e-6
+        scale, middle = scale_of(test, new), (old.theta + new.theta) / 2
+        half = max(abs(change) / 2, 1e-6)  # equal scores can differ by a rounding error
         return float(scale.at(middle + half) - scale.at(middle - half)) / (2 * half)
 
     same_sets = all(old.set_id == new.set_id for old, new in matched)
