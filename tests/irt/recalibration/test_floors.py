@@ -36,6 +36,15 @@ def test_someone_who_is_always_wrong_does_not_remove_the_floor():
     assert bank.recalibrate().parameters.c == pytest.approx(np.full(96, FLOOR))
 
 
+@pytest.mark.parametrize("seed", [0, 3, 4])
+def test_a_wrong_key_below_its_floor_does_not_hold_up_the_bank(seed):
+    bank = SimulatedBank(seed, "nothing", 30)
+    bank.truth, bank.key[0] = replace(bank.truth, c=bank.truth.c + 1 / OPTIONS), 1
+    bank.add(bank.forms(60))
+    outcome = bank.recalibrate()
+    assert outcome.passed and outcome.parameters.c.all() and outcome.iterations < 50
+
+
 def test_measured_items_keep_their_model_beside_those_that_get_a_floor():
     bank = answered(1, "guessed", 1 / OPTIONS)
     bank.measured[:3], bank.prior.c[0] = True, 0.1

@@ -128,6 +128,12 @@ class LogisticModel(ItemModel):
                 information[2, 2] = spread.sum(axis=1) / (1 - c) ** 2
                 information[2, :2] = powers[1:] @ (spread * knows).T / (1 - c)
                 information[:2, 2] = information[2, :2]
+            else:
+                # Below its floor, as with a wrong key, an item's likelihood bends far more than
+                # Fisher's information says, and the steps would overshoot for ever.
+                rise = knows * (1 - chance) / chance
+                bend = counts[0] * knows * (1 - knows) - right * rise * (1 - 2 * knows - rise)
+                weight = np.maximum(weight, bend)
         else:
             expected = seen * knows
             residual, weight = right - expected, expected * (1 - knows)

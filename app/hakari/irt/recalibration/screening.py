@@ -97,10 +97,8 @@ def _wrong_on_purpose(evidence: Evidence, sample: Sample) -> Bools:
 
     One person under many names would otherwise pass for a weak class that never guesses.
     """
-    cohorts, none_right = (
-        arrange_cohorts(evidence, sample),
-        sample.total(sample.responses.marks) == 0,
-    )
+    cohorts = arrange_cohorts(evidence, sample)
+    none_right = sample.total(sample.responses.marks) == 0
     misses = guessing_table(evidence.chance.clip(0, 0.99), evidence.live.max_marks)[0]
     by_chance = np.exp(sample.total(np.log(misses)[sample.responses.item]))
     is_many = _by_cohort(none_right - by_chance - _WRECKED_SHARE, cohorts) > 0
