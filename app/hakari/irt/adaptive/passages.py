@@ -66,7 +66,7 @@ def place_in_test(
     if not np.count_nonzero(remaining := current & usable):
         return Place(fresh | current)
     elsewhere = fresh & usable
-    is_needed = np.count_nonzero(elsewhere) < to_come
+    is_needed = bool(np.count_nonzero(elsewhere) < to_come)
     if topics and not is_needed:
         is_needed = bool((remaining & topics.short_of(scored, elsewhere)).any())
     if is_needed:
