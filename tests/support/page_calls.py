@@ -42,6 +42,7 @@ PAGE_CALLS = [
     page("/docs", ANYONE),
     page("/static/{=base.css}", ANYONE),
     page("/images/{image}", ANYONE),
+    page("/sounds/{image}", ANYONE),
     form("/language", ANYONE, NOTHING_STORED, {"language": "ja", "back": "/"}),
     # Taking a test
     page("/t/{test}", ANYONE),

@@ -36,7 +36,7 @@ NOT_PAGES = {
     "/tests/{test_id}/qr",
     "/tests/{test_id}/results/export",
 }
-OF_PROGRAMS = ("/api/", "/openapi.json", "/static/", "/images/")
+OF_PROGRAMS = ("/api/", "/openapi.json", "/static/", "/images/", "/sounds/")
 
 FIND_FAULTS = """async (runOnly) => {
     const folded = [...document.querySelectorAll("details:not([open])")];

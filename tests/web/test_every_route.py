@@ -135,6 +135,6 @@ def test_a_get_changes_nothing_and_says_what_it_gives(school):
             assert headers["x-content-type-options"] == "nosniff", call
             assert "default-src 'none'" in headers["content-security-policy"], call
             assert "access-control-allow-origin" not in headers, call
-            is_asset = call.path.startswith(("/static/", "/images/"))
+            is_asset = call.path.startswith(("/static/", "/images/", "/sounds/"))
             assert is_asset or headers["cache-control"] == "no-store", call
     assert school.rows() == school.as_built

@@ -214,3 +214,23 @@ def test_the_editor_picks_rewords_and_removes_a_passage(teacher, bank, pages_of)
     assert [one["text"] for one in passages_in(teacher, bank)] == ["New."] * 4
     pages.post(f"/banks/{bank}/items/{items['q1']['id']}/revisions/1/restore")
     assert passages_in(teacher, bank) == [BEES] * 4
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {
+            "kind": "number",
+            "variables": {"p": "2..9"},
+            "stem": "[[p]] + 1?",
+            "answers": ["[[p+1]]"],
+        },
+        {"kind": "gaps", "stem": "A [[1]].", "gaps": [{"kind": "text", "answers": ["queen"]}]},
+        {"kind": "order", "stem": "Sort.", "sequence": ["egg", "larva", "bee"]},
+    ],
+)
+def test_any_kind_shows_its_passage_as_it_was_written(teacher, fields):
+    passage = {"code": "bees", "text": "See [[1]] and [[p]]."}
+    bank = teacher.bank([{"code": "q", "passage": passage, **fields}])
+    sitting = teacher.start(teacher.test(bank, length=1))
+    assert sitting.state["question"]["passage_html"] == "<p>See [[1]] and [[p]].</p>"
