@@ -13,7 +13,9 @@ const store = () => sessionStorage.setItem(STORE, JSON.stringify({ owner: owner 
 
 const isTicked = (field) => ["checkbox", "radio"].includes(field.type);
 const isTyped = (field) =>
-  field.name && field.matches("input, textarea, select") && !["hidden", "password", "file"].includes(field.type);
+  field.name &&
+  field.matches(":is(input, textarea, select):not(.shown *)") &&
+  !["hidden", "password", "file"].includes(field.type);
 const named = (form, name) => [...form.elements].filter((field) => field.name === name);
 const valuesOf = (form, name) =>
   named(form, name).filter((field) => !isTicked(field) || field.checked).map((field) => field.value);
@@ -33,10 +35,14 @@ function note(form, key, names) {
 
 function restore(form, key) {
   const { fields } = drafts[key];
+  const redraw = form.querySelector("button[name=more]");
   let lacksRows = false;
   for (const [name, values] of Object.entries(fields)) {
     const found = named(form, name);
-    lacksRows ||= /-\d+$/.test(name) && !found.length && values.some(Boolean);
+    if (redraw && /-\d+\b/.test(name) && !found.length && values.some(Boolean)) {
+      form.append(Object.assign(document.createElement("textarea"), { name, value: values[0], hidden: true }));
+      lacksRows = true;
+    }
     found.forEach((field, at) => {
       if (isTicked(field)) field.checked = values.includes(field.value);
       else field.value = values[at] ?? "";
@@ -53,8 +59,8 @@ function restore(form, key) {
     store();
     location.replace(form.elements.here.value);
   });
-  // The server adds a row at a time to a form that has too few for the draft.
-  if (lacksRows) form.querySelector("button[name=more]")?.click();
+  // The server draws the rows that the form lacks, once it has been sent them.
+  if (lacksRows) redraw.click();
 }
 
 function keep(form) {
@@ -68,9 +74,12 @@ function keep(form) {
   const sent = drafts[key]?.sent;
   if (posted && sent) {
     // The server has drawn the form again with what was sent, and may have added to it.
-    const changed = (name) => `${sent[name]}` !== `${valuesOf(form, name)}`;
-    note(form, key, Object.keys(sent).filter(changed));
-    if (Object.keys(drafts[key].fields).every((name) => name in sent || VERSIONS.includes(name))) return;
+    const wasAllSent = Object.entries(drafts[key].fields).every(
+      ([name, values]) => name in sent || VERSIONS.includes(name) || !values.length,
+    );
+    const changed = (name) => `${sent[name] ?? ""}` !== `${valuesOf(form, name)}`;
+    note(form, key, [...Object.keys(sent), ...typedNames(form)].filter(changed));
+    if (wasAllSent) return;
   }
   if (drafts[key]) restore(form, key);
 }
