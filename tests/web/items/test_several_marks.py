@@ -119,7 +119,9 @@ def test_a_gap_is_written_as_its_answer_and_keeps_its_fields_among_new_ones(teac
     assert item["gaps"] == parse_item(GAPS).stored()["gaps"][:2]
 
 
-@pytest.mark.parametrize(("raw", "place"), [(GAPS, "gap-2-option-1"), (MATCH, "match-2"), (ORDER, "entry-1")])
+@pytest.mark.parametrize(
+    ("raw", "place"), [(GAPS, "gap-2-option-1"), (MATCH, "match-2"), (ORDER, "entry-1")]
+)
 def test_an_image_goes_in_any_of_their_texts_and_is_shown(teacher, pages, client, raw, place):
     _, path, test = alone(teacher, raw)
     form = form_to(f"{path}/edit", pages.get(f"{path}/edit"))
@@ -131,7 +133,9 @@ def test_an_image_goes_in_any_of_their_texts_and_is_shown(teacher, pages, client
 def test_they_are_found_by_their_keys(teacher):
     bank = teacher.bank([GAPS, MATCH, ORDER])
     for word, code in {"dice": "cube", "circle": "cube", "Chile": "cities", "pupa": "moth"}.items():
-        assert [one["code"] for one in teacher.get(f"/banks/{bank}/items?q={word}")["data"]] == [code]
+        assert [one["code"] for one in teacher.get(f"/banks/{bank}/items?q={word}")["data"]] == [
+            code
+        ]
 
 
 def sit(client, test):
@@ -166,7 +170,13 @@ def test_an_order_is_given_without_javascript_by_places(teacher, client):
     ("raw", "other"),
     [
         (GAPS, {"gaps": [{"kind": "number", "answers": ["-123456.5"]}, *GAPS["gaps"][1:]]}),
-        (MATCH, {"pairs": [p | {"right": "Chile"} for p in MATCH["pairs"]], "decoys": ["Peru", "Norway"]}),
+        (
+            MATCH,
+            {
+                "pairs": [p | {"right": "Chile"} for p in MATCH["pairs"]],
+                "decoys": ["Peru", "Norway"],
+            },
+        ),
         (ORDER | {"sequence": ["a", "b"]}, {"sequence": ["b", "a"]}),
         (PARTIAL, {"options": [one | {"correct": True} for one in PARTIAL["options"]]}),
     ],

@@ -35,9 +35,9 @@ def joined(gaps: Sequence[Form]) -> Form:
 
 def to_form(stem: str, gaps: Sequence[Content]) -> Form:
     own = [g.to_form() | {"kind": g.kind} | ({"shuffle": "on"} if g.shuffle else {}) for g in gaps]
-    form = joined(own) | {"stem": GAP.sub(lambda gap: f"[[#{int(gap[1])}]]", stem)}
-    form.setlist("not_gaps", _BRACKETS.findall(GAP.sub("", stem)))
-    return form
+    numbered = GAP.sub(lambda gap: f"[[#{int(gap[1])}]]", stem)
+    # Other brackets in an uploaded stem are text, and must stay so.
+    return joined(own) | {"stem": numbered, "not_gaps": _BRACKETS.findall(GAP.sub("", stem))}
 
 
 def from_form(form: Form, before: Sequence[Content]) -> Json:

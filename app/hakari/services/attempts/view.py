@@ -234,9 +234,15 @@ def _keys_due(connection: Connection, state: AttemptState, over: bool, now: date
 
 def _question(connection: Connection, state: AttemptState, step: StepState) -> Question:
     item = get_variant(connection, state.test.bank_id, step.item_pk, step.revision, step.shown)
-    asked = item.content.ask(step.shown, id_prefix(state, step), item.options_html)
+    return question_of(item, step.shown, position=step.position, prefix=id_prefix(state, step))
+
+
+def question_of(
+    item: RenderedItem, shown: dict[str, Any], *, position: int, prefix: str
+) -> Question:
+    asked = item.content.ask(shown, prefix, item.options_html)
     return Question(
-        position=step.position,
+        position=position,
         kind=item.content.kind,
         stem_html=item.stem_html,
         passage_html=item.passage_html,

@@ -24,6 +24,7 @@ from hakari.web.http.templating import render
 from hakari.web.http.transfers import received
 from hakari.web.items import passage_fields
 from hakari.web.items.form import ItemForm, not_saved
+from hakari.web.items.trial import trial_of
 
 router = APIRouter(prefix="/banks/{bank_id}")
 
@@ -166,7 +167,11 @@ def _preview(db: Db, bank_id: str, form: ItemForm) -> dict[str, Any]:
     if (passage := draft.formatted_passage) and passage.text and passage.text_format:
         faults += text_faults(passage.text, passage.text_format)
     faults += [doubt.why for doubt in draft.doubts()]
-    return {"wording": render_item(draft), "faults": list(dict.fromkeys(faults))}
+    return {
+        "wording": render_item(draft),
+        "faults": list(dict.fromkeys(faults)),
+        "trial": trial_of(item, form.values) if (item := form.whole()) else None,
+    }
 
 
 def _variant_faults(draft: Content) -> list[str]:

@@ -109,6 +109,13 @@ class ItemForm:
             mistyped = {fault["loc"][0] for fault in error.errors()}
             return Content.model_validate({name: raw[name] for name in raw.keys() - mistyped})
 
+    def whole(self) -> Item | None:
+        """The item, if nothing in its wording or key keeps it from being saved."""
+        try:
+            return parse_item(self._content(None) | {"code": "draft"})
+        except InvalidError:
+            return None
+
     def to_item(self, before: Item | None) -> Item:
         """Faults are named by the form's fields."""
         try:
