@@ -14,7 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tests.support.databases import connected, installed
-from tests.support.scenarios import school
+from tests.support.scenarios import partial_credit, school
 from tests.support.scenarios.seeds import over_seeds
 from tests.support.scenarios.simulated_school import School
 
@@ -72,6 +72,12 @@ TARGETS = {
     ],
     school.precise: [
         Target("RMSE", "θ RMSE after five `precise` questions", high=0.425, style=".3f"),
+    ],
+    partial_credit.three_marks: [
+        Target("nearest", "θ RMSE after five questions of three marks", high=0.40, style=".3f"),
+        Target("precise", "The same, by `precise`", high=0.32, style=".3f"),
+        Target("nearest ratio", "From no parameters, 3,000 attempts on: RMSE to that", high=1.1),
+        Target("precise ratio", "The same, by `precise`", high=1.1),
     ],
     school.pass_or_fail: [
         Target("asked", "Pass or fail at −0.5: questions asked", high=8.5, style=".1f"),

@@ -49,6 +49,7 @@ class Part(NamedTuple):
     name: str
     given: str
     correct: bool
+    takes_variants: bool = False
 
 
 class Content(BaseModel):
@@ -257,6 +258,10 @@ class Content(BaseModel):
         """For statistics, if each part of an answer has a mark of its own."""
         return []
 
+    def only_part(self, answered: Json, index: int) -> Json:
+        """The answer with its other parts left out, for key_for."""
+        raise NotImplementedError
+
     def mark_option(self, index: int) -> int:
         """The mark of an imported answer that says which option was chosen."""
         return 0
@@ -364,6 +369,10 @@ def answer_name(text: str, options: Sequence[int] = ()) -> Message:
         numbers = ", ".join(str(index + 1) for index in options)
         return Message("the choice of options {numbers}", numbers=numbers)
     return Message("the answer “{text}”", text=excerpt(text))
+
+
+def name_of_parts(parts: Sequence[Part]) -> Message:
+    return answer_name(", ".join(part.given for part in parts if part.given))
 
 
 @cache

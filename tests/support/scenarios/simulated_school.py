@@ -211,7 +211,7 @@ class School:
     def give(self, school_class, **settings):
         return self.sit(self.set_test(class_id=school_class.id, **settings), school_class.pupils)
 
-    def sit(self, test_id, pupils):
+    def sit(self, test_id, pupils, *, then_work=True):
         # The service's own generator is unseeded.
         with (
             patch.object(answering, "_rng", self.rng.spawn(1)[0]),
@@ -221,7 +221,8 @@ class School:
                 self._attempt(connection, test_id, pupil)
         sitting = Sitting(test_id, pupils, self.results(test_id)[-len(pupils) :])
         self.now += timedelta(days=1)
-        worker.queue_due(self.database, _RUN_AFTER, self.now)
+        if then_work:
+            worker.queue_due(self.database, _RUN_AFTER, self.now)
         while worker.run_next(self.database):
             with self.database.reading() as session:
                 assert not session.scalar(select(exists().where(Job.status == "failed")))

@@ -111,7 +111,7 @@ def test_only_an_answer_that_several_gave_is_listed(teacher, database, calibrate
     teacher.start(test, "Unsure").reply({"skip": True})
     calibrate(bank)
     snapshot = take_snapshot(database, bank)
-    assert snapshot.named == [[{}, {"text": "many"}]]
+    assert snapshot.named == [{None: [{}, {"text": "many"}]}]
     assert snapshot.evidence.chosen.tolist() == [0, 0, 2, 2, 1, 1, 1, 1, 2, 2, -1]
 
 

@@ -28,6 +28,19 @@ class AnswerList:
     right: Sequence[int] = ()
     open_ended: bool = False
     extendable: bool = False
+    parts: Sequence["PartList"] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class PartList:
+    """The different answers to one gap or pair of an item, which then lists none of its own.
+
+    chosen gives the index here for each index that the evidence has for the item, or −1.
+    """
+
+    name: str
+    answers: AnswerList
+    chosen: Ints
 
 
 @dataclass(frozen=True, eq=False)

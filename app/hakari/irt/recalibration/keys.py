@@ -7,15 +7,17 @@ are compared by their marginal likelihoods:
 - misconception: the key follows a curve, and the rival draws the abler of those who are wrong
 - wrong key: the rival follows a curve, and the key is a fixed share of the other answers
 - incomplete key: the key and the rival follow one curve together, in fixed shares
+
+Each gap or pair of an item is searched as if it were an item.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaln
 
-from hakari.irt.data import Floats, Prior
+from hakari.irt.data import Floats, Prior, count_marks
 from hakari.irt.priors import GENERIC_B_SD, PROVISIONAL_A
 from hakari.irt.recalibration.bayes_factors import (
     binned,
@@ -33,6 +35,8 @@ FEWEST_GIVERS = 3
 FEWEST_ANSWERS = 10
 # However well b was measured, it may be this far off for the examinees here.
 _LEAST_B_SD = 0.4
+# How far the difficulty of one part of an item, or of all its marks together, may be from its b.
+_PART_SD = 1.0
 # The prior odds that the right answer's curve is nowhere near what the item came with.
 _FAR_OFF = 0.03
 # The Dirichlet weight of each distractor: some draw several times as many as others.
@@ -45,12 +49,13 @@ _OVER_MISCONCEPTION = np.array([[-0.75], [1.0]])
 
 @dataclass(frozen=True)
 class Rival:
-    """answer is an index into the item's list. With key_is_right, both look right."""
+    """answer is an index into its item's or part's list. With key_is_right, both look right."""
 
     item: int
     answer: int
     key_is_right: bool
     detail: Message
+    part: int | None = None
 
 
 def find_rivals(
@@ -62,25 +67,46 @@ def find_rivals(
     known = (sample.chosen >= 0) & (sample.chosen < sizes[item])
     first_row = np.concatenate([[0], np.cumsum(sizes)])
     table = binned(first_row[item] + sample.chosen, first_row[-1], left_out, known)
-    for index in np.flatnonzero(np.bincount(item[known]) >= FEWEST_ANSWERS).tolist():
-        answers, counts = listed[index], table[first_row[index] : first_row[index + 1]]
-        given = counts.sum(axis=1)
-        common = np.flatnonzero(given[: len(answers.names)].round() >= FEWEST_GIVERS).tolist()
-        rivals = [one for one in common if one not in answers.right]
-        if not rivals or not answers.right:
+    several = count_marks(prior.offsets, len(listed)) > 1
+    a = np.where(several, PROVISIONAL_A, prior.a)
+    b_sd = np.hypot(prior.b_sd.clip(_LEAST_B_SD), several * _PART_SD)
+    read = np.flatnonzero(sample.chosen >= 0)
+    read = read[np.argsort(item[read], kind="stable")]
+    for index, rows in enumerate(np.split(read, item[read].searchsorted(range(1, len(listed))))):
+        if len(rows) < FEWEST_ANSWERS:
             continue
-        weights = log_weights(prior.a[index], prior.b[index], max(prior.b_sd[index], _LEAST_B_SD))
-        sound, misconception, faults = _hypotheses(
-            answers, capped(counts), rivals, weights, floors[index]
-        )
-        odds = faults - sound
-        if given[list(answers.right)].any():  # or else nothing tells a misconception from a key
-            odds[faults - misconception < _OVER_MISCONCEPTION[: len(faults)]] = -np.inf
-        if odds.max() > log_odds:
-            key_is_right, best = divmod(int(odds.argmax()), len(rivals))
-            rival = rivals[best]
-            detail = _detail(answers.names[rival], given[rival] / given.sum(), bool(key_is_right))
-            yield Rival(index, rival, bool(key_is_right), detail)
+        answers, weights = listed[index], log_weights(a[index], prior.b[index], b_sd[index])
+        counts = table[first_row[index] : first_row[index + 1]]
+        found = list(_best_rival(index, answers, counts, weights, floors[index]))
+        for number, part in enumerate(answers.parts):
+            chosen = part.chosen[sample.chosen[rows]]
+            counts = binned(chosen, len(part.answers.names) + 1, left_out[rows], chosen >= 0)
+            for odds, rival in _best_rival(index, part.answers, counts, weights, 0.0):
+                detail = Message("{part}: {why}", part=part.name, why=rival.detail)
+                among_parts = odds - np.log(len(answers.parts))
+                found.append((among_parts, replace(rival, detail=detail, part=number)))
+        odds, best = max(found, key=lambda one: one[0], default=(0.0, None))
+        if best and odds > log_odds:
+            yield best
+
+
+def _best_rival(
+    item: int, answers: AnswerList, counts: Floats, weights: Floats, floor: float
+) -> Iterator[tuple[float, Rival]]:
+    """The likeliest fault and its log odds, if any answer is common enough to be a rival."""
+    given = counts.sum(axis=1)
+    common = np.flatnonzero(given[: len(answers.names)].round() >= FEWEST_GIVERS).tolist()
+    rivals = [one for one in common if one not in answers.right]
+    if not rivals or not answers.right:
+        return
+    sound, misconception, faults = _hypotheses(answers, capped(counts), rivals, weights, floor)
+    odds = faults - sound
+    if given[list(answers.right)].any():  # or else nothing tells a misconception from a key
+        odds[faults - misconception < _OVER_MISCONCEPTION[: len(faults)]] = -np.inf
+    key_is_right, best = divmod(int(odds.argmax()), len(rivals))
+    rival = rivals[best]
+    detail = _detail(answers.names[rival], given[rival] / given.sum(), bool(key_is_right))
+    yield float(odds.max()), Rival(item, rival, bool(key_is_right), detail)
 
 
 def _hypotheses(

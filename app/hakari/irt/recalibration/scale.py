@@ -82,7 +82,10 @@ def onto_bank(line: Line, fitted: Parameters, answered: Bools, *, shared_slope: 
     """An item with no answers keeps what it came with."""
     moved = line.apply(fitted)
     a = np.where(answered | shared_slope, moved.a, fitted.a)
-    return replace(fitted, a=a, b=np.where(answered, moved.b, fitted.b))
+    offsets = fitted.offsets
+    if offsets is not None:
+        offsets = offsets * np.where(answered, line.slope, 1)[:, None]
+    return replace(fitted, a=a, b=np.where(answered, moved.b, fitted.b), offsets=offsets)
 
 
 def _onto_guesses(evidence: Evidence, answers: Ints, fitted: Parameters) -> Line:

@@ -14,7 +14,16 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validat
 
 from hakari.errors import InvalidError, Problem, field_error
 from hakari.messages import Message
-from hakari.questions.content import MAX_MARKS, Content, Form, FormReply, Json, Part, within
+from hakari.questions.content import (
+    MAX_MARKS,
+    Content,
+    Form,
+    FormReply,
+    Json,
+    Part,
+    name_of_parts,
+    within,
+)
 from hakari.questions.kinds import gap_forms
 from hakari.questions.kinds.choice import ChoiceReply
 from hakari.questions.kinds.gap import Gap, corrected_gap, gap_kinds
@@ -202,9 +211,21 @@ class Gaps(Content):
                 Message("Gap {number}", number=number),
                 gap.typed(one) or "".join(self._plain(gap, gap.chosen(one))),
                 _is_right(gap, one),
+                gap.takes_variants,
             )
             for number, (gap, one) in enumerate(answers, 1)
         ]
+
+    def only_part(self, answered: Json, index: int) -> Json:
+        return {"gaps": [one if n == index else {} for n, one in enumerate(answered["gaps"])]}
+
+    def key_for(self, answered: Json, *, as_well: bool = False) -> Json | None:
+        each = zip(self.gaps, self._answers(answered), strict=True)
+        keys = [gap.key_for(one, as_well=as_well) if one else {} for gap, one in each]
+        return None if None in keys else {"gaps": keys}
+
+    def answer_name(self, answered: Json) -> Message:
+        return name_of_parts(self.marked_parts(answered))
 
     def _beside(self, old: Content) -> list[tuple[Content, Content]]:
         """Each gap with the old revision's, or nothing if they do not correspond."""

@@ -15,7 +15,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from hakari.errors import Problem, field_error
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.content import MAX_MARKS, Content, Form, FormReply, Json, Part
+from hakari.questions.content import MAX_MARKS, Content, Form, FormReply, Json, Part, name_of_parts
 from hakari.questions.kinds.arranged import Arranged
 from hakari.questions.kinds.choice import form_rows, look, option_ids, shown_options
 from hakari.questions.rules import Markup, listing
@@ -188,6 +188,19 @@ class Match(Arranged):
             Part(self.plain(n), self.plain(given) if given else "", is_right)
             for n, (given, is_right) in enumerate(self._marked(answered))
         ]
+
+    def only_part(self, answered: Json, index: int) -> Json:
+        return {"matches": [to if n == index else None for n, to in enumerate(answered["matches"])]}
+
+    def key_for(self, answered: Json, *, as_well: bool = False) -> Json | None:
+        texts, each = self.option_texts, zip(self.pairs, self._marked(answered), strict=True)
+        pairs = [
+            {"left": one.left, "right": texts[to] if to else one.right} for one, (to, _) in each
+        ]
+        return None if as_well else {"pairs": pairs}
+
+    def answer_name(self, answered: Json) -> Message:
+        return name_of_parts(self.marked_parts(answered))
 
     def same_arrangement(self, old: Arranged, places: list[int | None]) -> bool:
         pairs = {(places[n], places[to]) for n, to in enumerate(self.arrangement)}

@@ -36,6 +36,7 @@ class Order(Arranged):
     label = Message("Put in order")
     fragments = Path(__file__).with_suffix(".html").read_text("utf-8")
     reply = OrderReply
+    open_ended = True
 
     sequence: Annotated[list[Markup], listing(2, MAX_ENTRIES, _HOW_MANY, _must_differ)] = Field(
         default=[],
@@ -123,6 +124,10 @@ class Order(Arranged):
 
     def typed(self, answered: Json) -> str | None:
         return " → ".join(map(self.plain, answered["order"])) if answered else None
+
+    def key_for(self, answered: Json, *, as_well: bool = False) -> Json | None:
+        texts = self.option_texts
+        return None if as_well else {"sequence": [texts[index] for index in answered["order"]]}
 
     def to_form(self) -> Form:
         return Form({f"entry-{n}": text for n, text in enumerate(self.sequence, 1)})

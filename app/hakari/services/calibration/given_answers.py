@@ -1,6 +1,7 @@
 """What was answered to each item, grouped into distinct answers, for finding a wrong key."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,10 +10,10 @@ from sqlalchemy import Text, bindparam, cast, func, select
 
 from hakari.db.database import Database
 from hakari.irt.data import Bools, Ints
-from hakari.irt.recalibration.evidence import AnswerList
+from hakari.irt.recalibration.evidence import AnswerList, PartList
 from hakari.irt.recalibration.keys import FEWEST_ANSWERS, FEWEST_GIVERS
 from hakari.models import Step
-from hakari.questions.content import Content, Json
+from hakari.questions.content import Content, Json, Part, answer_name
 from hakari.services.banks.answers import Answers
 
 # Of an item with open answers, this many of the latest are read, the commonest texts among
@@ -30,6 +31,8 @@ _LATEST = select(
     Step.revision.in_(bindparam("revisions", expanding=True)),  # lets the index skip old attempts
     Step.attempt_pk >= bindparam("first"),
 )
+
+Named = dict[int | None, list[Json]]  # an item's listed answers, by its part or under None
 
 
 def read_open_answers(
@@ -64,23 +67,27 @@ def read_open_answers(
 
 def list_answers(
     answers: Answers, contents: dict[int, Content], texts: dict[int, list[str]]
-) -> tuple[Ints, list[AnswerList], list[list[Json]]]:
+) -> tuple[Ints, list[AnswerList], list[Named]]:
     """Each answer's index in its item's list, the lists, and the answers that they name.
 
     An answer whose mark the present key would not give is left unknown.
     """
     chosen = np.full(len(answers.chosen), -1)
     listed = {pk: AnswerList() for pk in contents}
-    named: dict[int, list[Json]] = {pk: [] for pk in contents}
+    named: dict[int, Named] = {pk: {} for pk in contents}
     for pk, rows in _by_item(answers, answers.chosen >= 0):
         content, given = contents[pk], answers.chosen[rows]
+        if _has_parts(content):
+            chosen[rows] = given
+            listed[pk], named[pk] = _list_parts(content, texts[pk], given)
+            continue
         is_right = answers.marks[rows] == content.max_marks
-        named[pk], right = content.possible_answers, content.right_options
+        whole, right = content.possible_answers, content.right_options
         if content.open_ended:
-            named[pk], given = _group_answers(content, texts[pk], given, is_right)
+            whole, given = _group_answers(content, texts[pk], given, is_right)
             right = [0]
         chosen[rows] = np.where(np.isin(given, right) == is_right, given, -1)
-        names = [content.answer_name(one) for one in named[pk]]
+        names, named[pk] = [content.answer_name(one) for one in whole], {None: whole}
         listed[pk] = AnswerList(names, right, content.open_ended, content.takes_variants)
     return chosen, list(listed.values()), list(named.values())
 
@@ -116,8 +123,39 @@ def _group_answers(
     return listed, np.where(place < 0, len(listed), place)[given]
 
 
+def _has_parts(content: Content) -> bool:
+    """What was given for one variant says nothing about the key of another."""
+    return not content.variables and bool(content.marked_parts({}))
+
+
+def _list_parts(content: Content, texts: Sequence[str], given: Ints) -> tuple[AnswerList, Named]:
+    answers, counts = list(map(json.loads, texts)), np.bincount(given, minlength=len(texts))
+    lists, named = [], Named()
+    for number, parts in enumerate(zip(*map(content.marked_parts, answers), strict=True)):
+        examples, chosen = _group_part(parts, counts)
+        names = [answer_name(""), *(answer_name(parts[one].given) for one in examples)]
+        listed = AnswerList(names, [0], open_ended=True, extendable=parts[0].takes_variants)
+        lists.append(PartList(parts[0].name, listed, chosen))
+        named[number] = [{}, *(content.only_part(answers[one], number) for one in examples)]
+    return AnswerList(parts=lists), named
+
+
+def _group_part(parts: Sequence[Part], counts: Ints) -> tuple[list[int], Ints]:
+    """An example of each common wrong answer to one part, and each answer's index in its list."""
+    looks = [" ".join(part.given.casefold().split()) for part in parts]
+    wrong = Counter[str]()
+    for part, look, count in zip(parts, looks, counts.tolist(), strict=True):
+        wrong[look] += count if look and not part.correct else 0
+    fewest = max(FEWEST_GIVERS, _LEAST_SHARE * counts.sum())
+    common = [look for look, count in wrong.most_common(_MOST_LISTED) if count >= fewest]
+    place = {"": -1} | {look: index for index, look in enumerate(common, 1)}
+    chosen = np.array([place.get(look, len(common) + 1) for look in looks])
+    chosen[[part.correct for part in parts]] = 0
+    return [chosen.tolist().index(place[look]) for look in common], chosen
+
+
 def _open_items(answers: Answers, contents: dict[int, Content]) -> Iterator[tuple[int, Ints]]:
-    pks = [pk for pk, content in contents.items() if content.open_ended]
+    pks = [pk for pk, content in contents.items() if content.open_ended or _has_parts(content)]
     return _by_item(answers, np.isin(answers.item_pk, pks))
 
 

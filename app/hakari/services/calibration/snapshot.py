@@ -12,11 +12,10 @@ from hakari.irt.data import Responses
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.irt.recalibration.floors import guess_for_skips
 from hakari.models import Attempt, Bank, BankItem, Cohort, ParameterSet, Revision, Test
-from hakari.questions.content import Json
 from hakari.questions.item import Content
 from hakari.services.banks.answers import AnswerFilter, Answers, count_once, read_steps
 from hakari.services.banks.parameter_sets import Entry, parameters_of, prior_of, read_entries
-from hakari.services.calibration.given_answers import list_answers, read_open_answers
+from hakari.services.calibration.given_answers import Named, list_answers, read_open_answers
 from hakari.services.items.reading import with_content
 
 
@@ -33,7 +32,7 @@ class Snapshot:
     priors: list[dict[str, Any]]
     revisions: list[int]
     live: list[Entry]
-    named: list[list[Json]]  # the answers that the evidence lists
+    named: list[Named]  # the answers that the evidence lists
 
 
 def take_snapshot(database: Database, bank_id: str) -> Snapshot:

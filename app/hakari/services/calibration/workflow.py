@@ -139,7 +139,7 @@ def _flags(
             item_pk=snapshot.item_pks[flag.item],
             kind=flag.kind,
             detail=flag.detail,
-            suggested=snapshot.named[flag.item][flag.rival.answer] if flag.rival else None,
+            suggested=flag.rival and snapshot.named[flag.item][flag.rival.part][flag.rival.answer],
             key_is_right=bool(flag.rival and flag.rival.key_is_right),
             raised_at=now,
         )

@@ -19,7 +19,7 @@ from hakari.questions.variants.varied import values_text
 from hakari.services.banks.imported_answers import counting_columns, unpack
 from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
 
-_MOST_TYPED = 10
+_MOST_TYPED, _MOST_OF_A_PART = 10, 4
 # The curve is set against a sample: the latest attempts, and people spread over the latest files.
 _PEOPLE_A_SOURCE = 1000
 _MOST_FILES = 3
@@ -31,6 +31,16 @@ class Typed:
     text: str
     correct: bool
     count: int
+
+
+@dataclass(frozen=True)
+class PartUsage:
+    """One gap or pair, with its commonest answers. An empty text is a part that was left out."""
+
+    name: str
+    answers: int
+    right: int
+    given: list[Typed]
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,7 @@ class Usage:
     skipped: int = 0
     unknown: int = 0
     typed: list[Typed] = field(default_factory=list)
+    parts: list[PartUsage] = field(default_factory=list)
     groups: list[AbilityGroup] = field(default_factory=list)
 
 
@@ -73,7 +84,9 @@ def item_usage(session: Session, bank: Bank, row: BankItem) -> Usage:
         .join(ResponseImport)
         .order_by(ResponseImport.created_at.desc())
     ).all()
-    usage = Usage([0] * len(content.option_texts), [0] * (content.max_marks + 1))
+    usage = Usage(
+        [0] * len(content.option_texts) * bool(content.right_options), [0] * (content.max_marks + 1)
+    )
     _count_steps(session, row, contents, kept, usage)
     for column in files:
         _count_column(column, kept[column.revision] if content.single_choice else [], usage)
@@ -105,6 +118,10 @@ def _count_steps(
         Step.item_pk == row.pk, Step.counted, Step.revision >= row.counts_from
     )
     typed: Counter[tuple[str, bool]] = Counter()
+    present = contents[row.revision]
+    parts = [] if present.variables else present.marked_parts({})
+    of_parts = [Counter[tuple[str, bool]]() for _ in parts]
+    alike_parts = {number for number, one in contents.items() if parts and present.can_mark(one)}
     variants: dict[tuple[object, ...], Content] = {}
     for revision, stored, marks, *drawn, count in session.execute(query.group_by(*alike)):
         answer, content, shown = json.loads(stored), contents[revision], {}
@@ -118,7 +135,10 @@ def _count_steps(
         usage.by_marks[marks] += count
         if not answer:
             usage.skipped += count
-        elif text is not None and not usage.chosen:
+        elif revision in alike_parts:
+            for counts, part in zip(of_parts, content.marked_parts(answer), strict=True):
+                counts[" ".join(part.given.split()), part.correct] += count
+        elif text is not None and not parts and not usage.chosen:
             text += f" ({values})" if (values := values_text(shown)) else ""
             typed[" ".join(text.split()), marks == len(usage.by_marks) - 1] += count
         elif not chosen or not set(chosen) <= set(kept[revision]):
@@ -127,6 +147,16 @@ def _count_steps(
             for option in chosen:
                 usage.chosen[option] += count
     usage.typed = [Typed(*reply, count) for reply, count in typed.most_common(_MOST_TYPED)]
+    usage.parts = [
+        PartUsage(
+            part.name,
+            counts.total(),
+            sum(count for (_, correct), count in counts.items() if correct),
+            [Typed(*reply, count) for reply, count in counts.most_common(_MOST_OF_A_PART)],
+        )
+        for part, counts in zip(parts, of_parts, strict=True)
+        if counts
+    ]
 
 
 def _count_column(column: ImportedAnswers, kept: list[int], usage: Usage) -> None:
