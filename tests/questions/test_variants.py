@@ -201,5 +201,9 @@ def test_revisions_are_compared_by_their_variants():
     assert parse_item(SOLVE | {"answers": ["[[p*q/p]]"]}).same_key(old)
     rekeyed = parse_item(SOLVE | {"answers": ["[[p]]"], "variables": {"p": "2..20", "q": [2]}})
     assert not rekeyed.same_key(old) and rekeyed.can_mark(old)
+    renamed = {"variables": {"p": "2..9", "r": [2]}, "stem": "[[p*r]]", "answers": ["[[r]]"]}
+    assert not parse_item(SOLVE | renamed).can_mark(old)
+    steps = [(old.show(), {"text": "2"}), ({}, {"text": "2"})]
+    assert parse_item(SOLVE | renamed).comparable(steps) == [{}, {}]
     fails_at_2 = {"answers": ["[[1/(p - 2)]]"], "conditions": ["p > 2"]}
     assert not parse_item(SOLVE | fails_at_2).can_mark(old)

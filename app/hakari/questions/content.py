@@ -280,6 +280,10 @@ class Content(BaseModel):
         """The marks of an open_ended kind may not depend on what was shown."""
         return self.mark({}, answered) == self.max_marks
 
+    def comparable(self, steps: Sequence[tuple[Json, Json]]) -> list[Json]:
+        """From each step's shown and answered, answers that mean the same in every variant."""
+        return [answered for _, answered in steps]
+
     def key_for(self, answered: Json, *, as_well: bool = False) -> Json | None:
         """What `corrected` takes to make this the right answer, or one more. None if it cannot."""
         return None

@@ -4,6 +4,7 @@ from html import unescape
 import pytest
 
 from hakari.questions.markup.rendering import one_line
+from tests.support.api import choice_item
 from tests.support.forms import form_to
 from tests.support.kinds import options
 
@@ -98,3 +99,21 @@ def test_the_editor_takes_variables_in_plain_words(teacher, pages_of):
     (item,) = teacher.items(bank).values()
     assert item["variables"] == {"p": "2..9", "q": [2, 3], "r": "max(p*q, 0)"}
     assert item["conditions"] == ["p ≠ q"]
+
+
+@pytest.mark.parametrize(("key", "suggested"), [("[[p + q]]", ["[[p*q]]"]), ("[[p*q]]", None)])
+def test_a_wrong_formula_is_flagged_with_the_one_that_able_pupils_used(
+    teacher, calibrate, key, suggested
+):
+    sound = [choice_item(f"q{n}", a=1.5, b=n / 2 - 0.75) for n in range(4)]
+    bank = teacher.bank([*sound, TIMES | {"answers": [key], "explanation": ""}])
+    test = teacher.test(bank, form=["q0", "q1", "q2", "q3", "times"])
+    for number in range(40):
+        attempt = teacher.start(test, f"Student {number}")
+        for place in range(4):
+            attempt.answer(place < number % 5)
+        p, q = numbers(attempt.state["question"])
+        attempt.reply({"text": str(p * q if number % 5 > 1 else 100 + number)})
+    calibrate(bank)
+    keys = [flag["suggested_key"] for flag in teacher.items(bank)["times"]["flags"]]
+    assert keys == ([{"answers": suggested}] if suggested else [])

@@ -94,7 +94,9 @@ class Variables:
             self._worked_out[names[0]] = read_formula(given, self.names)
 
     def values(self, draw: Draw) -> Values:
-        """With those that are worked out from the draw."""
+        """With those that are worked out from the draw, which may be an earlier revision's."""
+        if self.names - self._worked_out.keys() - draw.keys():
+            raise InvalidError("These values were drawn for other variables.")
         values = {name: literal(text) for name, text in draw.items()}
         for name in self._order:
             with _at(f"variables.{name}", draw):

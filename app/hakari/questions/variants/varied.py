@@ -15,6 +15,7 @@ from hakari.errors import InvalidError, Problem
 from hakari.messages import Message
 from hakari.questions.content import MIXINS, Content, FormReply, Json
 from hakari.questions.variants.filling import Filler, formula_size
+from hakari.questions.variants.guessing import formulas_behind, likely_formulas
 from hakari.questions.variants.variables import (
     MAX_VARIANTS,
     Draw,
@@ -22,8 +23,10 @@ from hakari.questions.variants.variables import (
     draw_text,
     variables_of,
 )
+from hakari.questions.variants.wording import FORMULA
 
 _COMPARED = 20  # variants of two revisions
+_WRONG_UNDER_A_WRONG_KEY = 0.6  # a wrong formula leaves few right, so the search is mostly spared
 
 
 class Varied(Content):
@@ -77,12 +80,36 @@ class Varied(Content):
             yield from self.variant({}).doubts()
 
     @property
-    def open_ended(self) -> bool:  # type: ignore[override]
-        """What was typed for one variant says nothing about the key of another."""
-        if not super().open_ended:
-            return False
-        fields = self.stored()
-        return bool(self.right_options) or not formula_size([*map(fields.get, self.own_fields())])
+    def _formula_keys(self) -> list[str]:
+        """Its typed keys without their tolerances, if they vary."""
+        keys = self.key_texts if self.open_ended else []
+        return [key.partition(" ± ")[0] for key in keys] if formula_size(keys) else []
+
+    def comparable(self, steps: Sequence[tuple[Json, Json]]) -> list[Json]:
+        """A typed number becomes the formula that gives it, or else a blank that names no key."""
+        if not (keys := self._formula_keys):
+            return super().comparable(steps)
+        answers: list[Json] = []
+        wrong = {}
+        for index, (shown, answered) in enumerate(steps):
+            try:
+                is_right = bool(answered and self.mark({"values": {}} | shown, answered))
+            except InvalidError:  # it was given to an earlier revision
+                answered, is_right = {}, False
+            answers.append(answered and {"text": keys[0] if is_right else ""})
+            if answered and not is_right:
+                wrong[index] = (shown["values"], self.typed(answered) or "")
+        if len(wrong) > _WRONG_UNDER_A_WRONG_KEY * sum(map(bool, answers)):
+            written = FORMULA.findall(" ".join([*keys, *self.texts]))
+            likely = likely_formulas(self._variables, written)
+            found = formulas_behind(self._variables, likely, list(wrong.values()))
+            for index, formula in zip(wrong, found, strict=True):
+                answers[index] = {"text": f"[[{formula}]]" if formula else ""}
+        return answers
+
+    def accepts(self, answered: Json) -> bool:
+        keys = self._formula_keys
+        return self.typed(answered) in keys if keys else super().accepts(answered)
 
     def same_key(self, old: Content) -> bool:
         pairs = self._beside(old, _COMPARED)

@@ -25,6 +25,7 @@ _LEAST_SHARE = 0.03  # of the answers, for one to be listed
 _LATEST = select(
     func.aggregate_strings(cast(Step.attempt_pk, Text), " "),
     func.aggregate_strings(cast(Step.answer, Text), "\n"),  # JSON holds no raw line break
+    func.aggregate_strings(cast(Step.shown, Text), "\n"),
 ).where(
     Step.item_pk == bindparam("item_pk"),
     Step.counted,
@@ -53,10 +54,14 @@ def read_open_answers(
         revisions = np.unique(answers.revision[rows]).tolist()
         latest = {"item_pk": pk, "revisions": revisions, "first": attempts[0]}
         with database.reading() as session:
-            pks, stored = session.execute(_LATEST, latest).one()
+            pks, stored, shown = session.execute(_LATEST, latest).one()
         if not pks:
             continue
-        text_of = dict(zip(map(int, pks.split()), stored.split("\n"), strict=True))
+        given = stored.split("\n")
+        if contents[pk].variables:
+            steps = zip(map(json.loads, shown.split("\n")), map(json.loads, given), strict=True)
+            given = list(map(json.dumps, contents[pk].comparable(list(steps))))
+        text_of = dict(zip(map(int, pks.split()), given, strict=True))
         index = {"{}": -1}  # "I don't know"
         chosen[rows] = [
             index.setdefault(text_of.get(one, "{}"), len(index) - 1) for one in attempts
