@@ -42,8 +42,8 @@ KEYS = listing(1, MAX_ANSWERS, _HOW_MANY)
 ANSWERS = Field(
     default=[],
     validate_default=True,
-    description="For `number` and `text`: every answer that is right. A number may carry its "
-    "own tolerance, as in `42 ± 0.5`.",
+    description="For `number`, `expression` and `text`: every answer that is right. A number "
+    "may carry its own tolerance, as in `42 ± 0.5`.",
     examples=[[]],
 )
 

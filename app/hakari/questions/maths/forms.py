@@ -115,7 +115,9 @@ def _content(terms: list[Term]) -> int:
 def _splits(tree: Node) -> bool:
     """Whether a sum has a common factor or a rational root, as x² - 1 and a² - b² do."""
     terms = _terms(tree)
-    if _content(terms) > 1 or set.intersection(*({b for b, n in t.factors if n >= 1} for t in terms)):
+    if _content(terms) > 1 or set.intersection(
+        *({b for b, n in t.factors if n >= 1} for t in terms)
+    ):
         return True
     powers = [dict(term.factors) for term in terms]
     bases = sorted({base for one in powers for base in one})
@@ -123,7 +125,9 @@ def _splits(tree: Node) -> bool:
     is_even = len(bases) == 2 and len({sum(one.values()) for one in powers}) == 1
     if not is_polynomial or not (len(bases) == 1 or is_even):
         return False
-    by_power = {int(one.get(bases[0], 0)): t.coefficient for one, t in zip(powers, terms, strict=True)}
+    by_power = {
+        int(one.get(bases[0], 0)): t.coefficient for one, t in zip(powers, terms, strict=True)
+    }
     if max(by_power) < 2 or not all(1e-30 < abs(one) < 1e30 for one in by_power.values()):
         return False
     roots = np.roots([float(by_power.get(n, 0)) for n in range(max(by_power), -1, -1)])

@@ -1,5 +1,9 @@
 """A tree as LaTeX, which shows how it was read."""
 
+from itertools import pairwise
+
+from hakari.questions.markup.formulas import formula_html
+from hakari.questions.markup.mathml import allow_line_breaks
 from hakari.questions.maths.tree import RELATIONS, Node
 
 _SIGNS = {"neg": "-", "±": r"\pm ", "∓": r"\mp "}
@@ -15,7 +19,7 @@ _AROUND = {
     "binomial": r"\binom{{{0}}}{{{1}}}",
 }
 _AFTER = {"factorial": "!", "deg2rad": "°"}
-_JOINS = {"and": r"\;\wedge\;", "or": r"\;\vee\;"}
+_JOINS = {"and": r"\;\text{and}\;", "or": r"\;\text{or}\;"}
 
 
 def _in_brackets(text: str) -> str:
@@ -23,16 +27,21 @@ def _in_brackets(text: str) -> str:
     return rf"\left({text}\right)" if is_tall else f"({text})"
 
 
-def latex(tree: Node, joins: dict[str, str] = _JOINS) -> str:
-    """`joins` holds the LaTeX for "and" and "or"."""
+def typeset(tree: Node) -> str:
+    """As MathML."""
+    return allow_line_breaks(formula_html(r"\displaystyle " + latex(tree), False))
+
+
+def latex(tree: Node) -> str:
     op, args = tree.op, tree.args
 
     def of(arg: Node, *bracketed: str) -> str:
-        return _in_brackets(latex(arg, joins)) if arg.op in bracketed else latex(arg, joins)
+        return _in_brackets(latex(arg)) if arg.op in bracketed else latex(arg)
 
     def base(arg: Node) -> str:
-        is_closed = (not arg.args and "times" not in of(arg)) or arg.op in ("abs", "floor", "ceil")
-        return of(arg) if is_closed else _in_brackets(of(arg))
+        text = of(arg)
+        is_closed = (not arg.args and "times" not in text) or arg.op in ("abs", "floor", "ceil")
+        return text if is_closed else _in_brackets(text)
 
     if op == "number":
         digits, _, tens = tree.text.partition("e")
@@ -62,8 +71,8 @@ def latex(tree: Node, joins: dict[str, str] = _JOINS) -> str:
         return f" {op} ".join(map(of, args))
     if op == "and" and all(arg.op in RELATIONS for arg in args) and _is_chain(args):
         return of(args[0].args[0]) + "".join(f" {arg.op} {of(arg.args[1])}" for arg in args)
-    if op in joins:
-        return joins[op].join(of(arg, "or") for arg in args)
+    if op in _JOINS:
+        return _JOINS[op].join(of(arg, "or") for arg in args)
     listed = r",\;".join(map(of, args))
     if op in ("set", "point"):
         return _in_brackets(listed) if op == "point" else listed or r"\varnothing "
@@ -74,4 +83,4 @@ def latex(tree: Node, joins: dict[str, str] = _JOINS) -> str:
 
 
 def _is_chain(links: tuple[Node, ...]) -> bool:
-    return all(one.args[1] == after.args[0] for one, after in zip(links, links[1:], strict=False))
+    return all(one.args[1] == after.args[0] for one, after in pairwise(links))

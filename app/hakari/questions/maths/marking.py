@@ -1,5 +1,6 @@
 """Whether a typed answer is a key: as a value, a point, a list of solutions or a condition."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -36,29 +37,55 @@ def readings(text: str) -> list[Node]:
     return read(text)
 
 
-@lru_cache(4096)
-def is_right(text: str, key_text: str, form: str = "any") -> bool:
-    """What cannot be read, or worked out within the bounds, is not right."""
+def reading_fault(text: str) -> Message | None:
     try:
-        key, candidates = readings(key_text)[0], readings(text)
-    except UnreadableError:
+        readings(text)
+    except UnreadableError as error:
+        return error.placed_in(text)
+    return None
+
+
+@lru_cache(8192)
+def is_right(text: str, keys: tuple[str, ...], form: str = "any") -> bool:
+    """What cannot be read, or worked out within the bounds, is not right."""
+    if reading_fault(text):
         return False
-    calculator = Calculator()
-    for typed in candidates:
+    trees = [readings(key)[0] for key in keys if not reading_fault(key)]
+    for key, typed in product(trees, readings(text)):
         # Schools differ on whether log is to base e or 10, so either will do if it is the key's.
-        has_log = any(one.op == "log" and len(one.args) == 1 for one in walk(node("set", key, typed)))
-        for calculator.log_base in (None, 10) if has_log else (None,):
+        calculator = Calculator()
+        for calculator.log_base in (None, 10) if _has_log(key) or _has_log(typed) else (None,):
             with suppress(UndefinedError, OverBudgetError):
                 if _is_right(key, typed, form, calculator):
                     return True
     return False
 
 
+def _has_log(tree: Node) -> bool:
+    return any(one.op == "log" and len(one.args) == 1 for one in walk(tree))
+
+
+def as_key(text: str) -> str:
+    """A key has one reading, so 0,5 is written 0.5."""
+    is_unclear = not reading_fault(text) and len(readings(text)) > 1
+    return re.sub(r"(?<=\d),(?=\d)", ".", text) if is_unclear else text
+
+
+def key_doubt(text: str, form: str) -> Message | None:
+    if key_fault(text):
+        return None
+    if not is_right(text, (text,), form):
+        return Message("This key is not itself in the form that you ask for.")
+    if _has_log(readings(text)[0]):
+        return Message("Both ln and log10 will count for log. Write the one that you mean.")
+    return None
+
+
+@lru_cache(4096)
 def key_fault(text: str) -> Message | None:
-    try:
-        key, *others = readings(text)
-    except UnreadableError as error:
-        return error.placed_in(text)
+    if why := reading_fault(text):
+        return why
+    key, *others = readings(text)
     if others and "+-" not in text:
         return Message("A comma here can be read in two ways. Write 1.5, or a set as {{1, 2}}.")
     if _has_inequality(key) and not _is_condition(key):

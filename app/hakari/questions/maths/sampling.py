@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hakari.questions.maths.tokens import INVERTIBLE
-from hakari.questions.maths.tree import Node, names_in, walk
+from hakari.questions.maths.tree import Node, fraction, names_in, walk
 from hakari.questions.maths.values import RECIPROCALS, Calculator
 
 Floats = NDArray[np.float64]
@@ -50,6 +50,16 @@ _FLOAT_FUNCTIONS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 
 
+_CONSTANTS = {"π": np.pi, "e": np.e, "i": np.nan}
+
+
+def _float(text: str) -> float:
+    try:
+        return float(fraction(text))
+    except OverflowError:
+        return math.inf
+
+
 def floats(tree: Node, at: Mapping[str, Any], calculator: Calculator) -> Floats:
     """NaN wherever it is not real."""
 
@@ -57,7 +67,7 @@ def floats(tree: Node, at: Mapping[str, Any], calculator: Calculator) -> Floats:
         if not one.args:
             if one.op == "name":
                 return at[one.text]
-            return np.float64({"π": np.pi, "e": np.e, "i": np.nan}.get(one.text, one.text))
+            return np.float64(_CONSTANTS[one.text] if one.op == "constant" else _float(one.text))
         args = [value(arg) for arg in one.args]
         calculator.spend(len(args) if one.op in ("add", "mul", "div", "neg") else 12)
         if one.op in RECIPROCALS:

@@ -5,6 +5,7 @@ The first answer is final, and sending it again is harmless.
 
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, insert, literal_column, update
@@ -23,6 +24,7 @@ from hakari.services.attempts.caches import (
     get_selection_within,
     get_variant,
 )
+from hakari.services.attempts.marking import Asked, MarkedAhead, remember
 from hakari.services.attempts.state import AttemptState, StepState, load_own
 from hakari.services.attempts.view import AttemptView, id_prefix, key_of, view
 from hakari.services.tests.pools import BankPool
@@ -68,19 +70,23 @@ def store_answer(
     *,
     secret: str,
     now: datetime,
+    ahead: MarkedAhead | None = None,
 ) -> AttemptState:
-    """A late answer is only noted. The caller commits that, and then calls refuse_late."""
+    """A late answer is only noted. The caller commits that, and then calls refuse_late.
+
+    A caller who shares the transaction gives `ahead`, and may get a NotMarkedError.
+    """
     state = load_own(connection, attempt_id, secret, lock=True)
     if not 1 <= position <= len(state.steps):
         raise ConflictError("This attempt has not reached question {position}.", position=position)
     step = state.steps[position - 1]
     if step.answer is None:
         if state.status(now) == "active":
-            _store(connection, state, step, reply, now)
+            _store(connection, state, step, reply, ahead, now)
         elif state.late_answer_at is None:
             state.late_answer_at = now
             connection.execute(update(Attempt).filter_by(pk=state.pk).values(late_answer_at=now))
-    elif not _is_repeat(connection, state, step, reply):
+    elif not _is_repeat(connection, state, step, reply, ahead):
         raise ConflictError(
             "Question {position} was already answered, and the first answer stands.",
             position=position,
@@ -93,12 +99,23 @@ def refuse_late(state: AttemptState, position: int, now: datetime) -> None:
         raise ConflictError(_TOO_LATE[str(state.end_reason(now))])
 
 
+def _marked(
+    asked: Asked, reply: Reply | FormReply, ahead: MarkedAhead | None
+) -> tuple[dict[str, Any], int]:
+    return ahead.outcome(asked) if ahead and asked.key.slow_to_mark else asked.mark(reply)
+
+
 def _is_repeat(
-    connection: Connection, state: AttemptState, step: StepState, reply: Reply | FormReply
+    connection: Connection,
+    state: AttemptState,
+    step: StepState,
+    reply: Reply | FormReply,
+    ahead: MarkedAhead | None,
 ) -> bool:
     key = key_of(connection, state, step).content
     try:
-        return key.read_reply(reply, step.shown, id_prefix(state, step)) == step.answer
+        asked = Asked(key, step.shown, id_prefix(state, step))
+        return _marked(asked, reply, ahead)[0] == step.answer
     except InvalidError:
         return False
 
@@ -108,11 +125,12 @@ def _store(
     state: AttemptState,
     step: StepState,
     reply: Reply | FormReply,
+    ahead: MarkedAhead | None,
     now: datetime,
 ) -> None:
     key = key_of(connection, state, step).content
-    step.answer = key.read_reply(reply, step.shown, id_prefix(state, step))
-    step.marks, step.max_marks = key.mark(step.shown, step.answer), key.max_marks
+    step.answer, step.marks = _marked(Asked(key, step.shown, id_prefix(state, step)), reply, ahead)
+    step.max_marks = key.max_marks
     chosen = key.chosen(step.answer)
     count = correct = marks = max_marks = 0
     for one in state.steps:
@@ -216,4 +234,6 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
         counted=False,
     )
     state.steps.append(step)
+    if content.slow_to_mark:
+        remember(state.id, step.position, Asked(content, step.shown, id_prefix(state, step)))
     return chosen, [added]

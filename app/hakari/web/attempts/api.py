@@ -1,4 +1,6 @@
+import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -11,6 +13,7 @@ from hakari.questions.item import FormReply, Reply
 from hakari.services.accounts import tokens
 from hakari.services.attempts import view
 from hakari.services.attempts.answering import refuse_late, store_answer
+from hakari.services.attempts.marking import MarkedAhead, NotMarkedError, recall
 from hakari.services.attempts.starting import NewAttempt, Started, start_attempt
 from hakari.services.attempts.state import AttemptState
 from hakari.services.tests.timing import EndReason, Status
@@ -21,6 +24,9 @@ from hakari.web.http.rate_limits import check_code, guest_limits
 from hakari.web.http.rest import Bearer, secret_of
 
 T = TypeVar("T")
+
+# Few threads, since each one that is busy takes turns at the GIL with the event loop.
+_marking = ThreadPoolExecutor(2, "marking")
 
 router = APIRouter(prefix="/api/v1", tags=["attempts"], responses=REFUSALS, route_class=DirectRoute)
 
@@ -125,12 +131,22 @@ async def send_answer(
 ) -> T:
     """Gives what show makes of the attempt, in the same transaction."""
     site = site_of(request)
-    now = site.clock()
+    now, ahead = site.clock(), MarkedAhead(reply)
 
     def work(connection: Connection) -> tuple[AttemptState, T]:
-        state = store_answer(connection, attempt_id, position, reply, secret=secret, now=now)
+        state = store_answer(
+            connection, attempt_id, position, reply, secret=secret, now=now, ahead=ahead
+        )
         return state, show(connection, state, now)
 
-    state, shown = await site.writer.write(work, id=attempt_id)
-    refuse_late(state, position, now)
-    return shown
+    asked = recall(attempt_id, position)
+    while True:
+        if asked:
+            await asyncio.get_running_loop().run_in_executor(_marking, ahead.mark, asked)
+        try:
+            state, shown = await site.writer.write(work, id=attempt_id)
+        except NotMarkedError as error:
+            asked = error.asked
+        else:
+            refuse_late(state, position, now)
+            return shown

@@ -46,6 +46,11 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
     form: FormReply = {}
     for name, value in await sent_fields(request):
         form.setdefault(name, []).append(value)
+    if "read" in form:  # they only want to see how their maths is read
+        attempt = await _load(request, attempt_id)
+        if attempt.question and attempt.question.position == position:
+            return _page(request, attempt, form=form)
+        return see(f"/attempts/{attempt.id}")
     try:
         test = await send_answer(
             request, attempt_id, position, form, _secret(request), lambda _, state, now: state.test
