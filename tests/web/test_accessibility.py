@@ -4,7 +4,6 @@ from urllib.parse import urlsplit
 
 import httpx2
 import pytest
-from axe_playwright_python.base import AXE_SCRIPT
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from jinja2 import Environment, PackageLoader
@@ -17,15 +16,11 @@ from hakari.services.accounts import tokens, users
 from hakari.services.installation import open_database
 from hakari.web.http.staff import LOGIN_COOKIE
 from hakari.web.main import create_app
+from tests.support.accessibility import faults_on
 from tests.support.api import Caller
-from tests.support.browser import DESKTOP, PHONE, press
+from tests.support.browser import press
 from tests.support.site import login_secret, on_loopback
 from tests.support.tour import LEGS, Tour
-
-WCAG = {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
-# The only rules whose outcome depends on colours or on the layout.
-VISUAL = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
-VIEWS = [(PHONE, "dark", VISUAL), (DESKTOP, "light", WCAG)]
 
 NOT_PAGES = {
     *("/healthz", "/livez", "/metrics", "/readyz"),
@@ -37,34 +32,6 @@ NOT_PAGES = {
     "/tests/{test_id}/results/export",
 }
 OF_PROGRAMS = ("/api/", "/openapi.json", "/static/", "/images/", "/sounds/")
-
-FIND_FAULTS = """async (runOnly) => {
-    const folded = [...document.querySelectorAll("details:not([open])")];
-    for (const one of folded) one.open = true;
-    await document.fonts.ready;
-    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);  // for resize observers
-    const {scrollWidth, clientWidth} = document.documentElement;
-    // The rest of a long list is more of the same, and would take most of the time.
-    const rest = `tbody > :nth-child(n+9), .slip:nth-child(n+3), article:nth-of-type(n+5),
-        :nth-child(n+3) > .opblock-tag-section`;
-    for (const one of document.querySelectorAll(rest)) one.remove();
-    const {violations} = await axe.run({runOnly, resultTypes: ["violations"], preload: false});
-    const faults = violations.flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html}`));
-    if (scrollWidth > clientWidth) faults.push(`${scrollWidth} px wide`);
-    for (const one of folded) one.open = false;
-    return faults;
-}"""
-
-
-def faults_on(page):
-    page.wait_for_load_state()
-    page.evaluate(AXE_SCRIPT)
-    faults = []
-    for size, scheme, rules in VIEWS:
-        page.set_viewport_size(size)
-        page.emulate_media(color_scheme=scheme)
-        faults += [f"{scheme}, {fault}" for fault in page.evaluate(FIND_FAULTS, rules)]
-    return faults
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from tests.support import sounds
 from tests.support.api import choice_item
 from tests.support.browser import DESKTOP, PHONE, press
 from tests.support.site import login_secret, on_loopback
-from tests.web.test_accessibility import faults_on
+from tests.support.accessibility import faults_on
 
 TEXT = "\n\n".join(
     f"Paragraph {n}. " + "A hive has one queen and many workers. " * 6 for n in range(6)

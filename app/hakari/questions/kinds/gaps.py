@@ -286,7 +286,7 @@ class Gaps(Content):
     @classmethod
     def form_texts(cls, form: Form) -> dict[str, Message]:
         return {
-            prefix + name: Message("Gap {gap}: {why}", gap=number, why=label)
+            prefix + name: Message("Gap {number}: {field}", number=number, field=label)
             for number, (prefix, own) in enumerate(cls.form_gaps(form).items(), 1)
             for name, label in gap_forms.kind_of(own).form_texts(own).items()
         }
