@@ -113,5 +113,7 @@ def test_a_question_of_every_kind_is_written_sat_and_reviewed(page, teacher):
         marks = page.locator("article", has_text=f"Of kind {kind}.").locator("header .tag")
         expect(marks).to_contain_text(MARKS.get(kind, "Right"))
     # The check looks at the first four of a long list only.
-    page.evaluate("for (const one of document.querySelectorAll('article')) one.outerHTML = one.innerHTML")
+    page.evaluate(
+        "for (const one of document.querySelectorAll('article')) one.outerHTML = one.innerHTML"
+    )
     check(page)

@@ -140,12 +140,19 @@ KeyFields: Any = create_model("KeyFields", **_KEY_FIELDS)
 
 
 class Reply(_flat("Reply", [kind.reply for kind in KINDS.values()])):  # type: ignore[misc]
-    """One of: the ids of the chosen options, a typed answer, or "I don't know"."""
+    """The one field that the question's kind takes, or skip for "I don't know"."""
 
     model_config = ConfigDict(
         json_schema_extra={
             "additionalProperties": False,  # the question's kind refuses them
-            "examples": [{"choice": ["OPTION_ID"]}, {"text": "3/4"}, {"skip": True}],
+            "examples": [
+                {"choice": ["OPTION_ID"]},
+                {"text": "3/4"},
+                {"gaps": [{"text": "6"}, {"choice": ["OPTION_ID"]}, {}]},
+                {"matches": {"PROMPT_ID": "OPTION_ID"}},
+                {"order": ["OPTION_ID", "OTHER_ID"]},
+                {"skip": True},
+            ],
         }
     )
 

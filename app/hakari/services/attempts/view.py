@@ -24,6 +24,18 @@ class ShownOption:
     html: str
 
 
+@with_config(ConfigDict())
+@dataclass(frozen=True, slots=True)
+class ShownGap:
+    kind: str
+    options: list[ShownOption]
+    hint: SkipValidation[str | None]
+
+
+def _of_one_kind(description: str) -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None, description=description)
+
+
 class _WithKindFields(BaseModel):
     """A question's kind fills some of the declared fields, and may add its own."""
 
@@ -39,10 +51,14 @@ class Question(_WithKindFields):
     passage_html: str | None
     options: list[ShownOption]
     hint: SkipValidation[str | None]  # validation would turn a Message into plain text
+    gaps: list[ShownGap] | None = _of_one_kind(
+        'For `gaps`. In stem_html the first is `<span class="gap" data-gap="1">(1)</span>`.'
+    )
+    prompts: list[ShownOption] | None = _of_one_kind("For `match`: each takes one of the options.")
 
 
 class Reviewed(_WithKindFields):
-    """An answered question with its key. Without choice or text, it was "I don't know"."""
+    """An answered question with its key. With no answer in it, it was "I don't know"."""
 
     question: Question
     scored: bool
@@ -54,6 +70,15 @@ class Reviewed(_WithKindFields):
     right_choice: list[str]
     right_answers: list[str]
     explanation_html: str
+    gaps: list[dict[str, Any]] | None = _of_one_kind(
+        "For `gaps`: each has `correct`, `skipped`, and its kind's answer and key."
+    )
+    pairs: list[dict[str, Any]] | None = _of_one_kind(
+        "For `match`: each has `correct`, and the ids `prompt`, `option` and `right_option`."
+    )
+    order: list[str] | None = _of_one_kind("For `order`: the answer.")
+    in_order: list[str] | None = _of_one_kind("For `order`: the answer's entries that counted.")
+    right_order: list[str] | None = _of_one_kind("For `order`: the key.")
     skipped: bool = Field(default=False, exclude=True)
 
 
