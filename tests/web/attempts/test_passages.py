@@ -4,10 +4,10 @@ import pytest
 
 from hakari.web.http.staff import LOGIN_COOKIE
 from tests.support import sounds
+from tests.support.accessibility import faults_on
 from tests.support.api import choice_item
 from tests.support.browser import DESKTOP, PHONE, press
 from tests.support.site import login_secret, on_loopback
-from tests.support.accessibility import faults_on
 
 TEXT = "\n\n".join(
     f"Paragraph {n}. " + "A hive has one queen and many workers. " * 6 for n in range(6)
