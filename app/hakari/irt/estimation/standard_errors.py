@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from hakari.irt.data import Bools, D, Floats, Ints, Responses
+from hakari.irt.data import Bools, D, Floats, Responses
 from hakari.irt.estimation.design import Design, State, choose_nodes, make_design
 from hakari.irt.estimation.expectation import Block, distinct_rows, expect, longest_row, split
 from hakari.irt.estimation.fit import Fit
@@ -28,7 +28,7 @@ DENSE_FROM = 0.05
 # A gradient is a smooth function of θ, so a few polynomials that are orthonormal under the
 # examinee's posterior carry nearly all of its covariance. A wide posterior needs more of them,
 # and the 3PL, whose gradients are less smooth, half as many again.
-SHORT_TEST = 15
+SHORT_TEST = 15  # marks
 DEGREE_IF_SHORT, DEGREE_IF_LONG = 8, 4
 CHUNK_CELLS = 2_000_000
 
@@ -129,7 +129,7 @@ def _item_covariances(
     # The information is needed only within each group, and along the shared directions.
     within, along = [complete[own][:, own].toarray() for own in own_slots], complete @ shared
     for factor in _missing_factors(
-        matrix, weight, table, nodes, gradients, design.model.categories.item
+        matrix, weight, table, nodes, gradients, design.model
     ):
         along -= factor.T @ (factor @ shared)
         by_slot = factor.tocsc()
@@ -173,16 +173,18 @@ def _missing_factors(
     table: Floats,
     nodes: Floats,
     gradients: Floats,
-    item: Ints,
+    model: ItemModel,
 ) -> Iterator[sparse.csr_array]:
     """Matrices F, (any, n_slots), whose FᵀF add up to the missing information.
 
-    matrix is an indicator matrix with the column of one cohort. item is each other column's item.
+    matrix is an indicator matrix with the column of one cohort.
     """
-    size, n_items, item = gradients.shape[1], item.max() + 1, item.astype(np.int32)
+    size, n_items, marks = model.n_free, len(model.max_marks), model.max_marks.mean()
+    item, has_c = model.categories.item.astype(np.int32), size > 1 + model.max_marks.max()
     lengths = np.diff(matrix.indptr) - 1
     for length in np.unique(lengths[lengths > 0]).tolist():
-        degree = (DEGREE_IF_SHORT if length <= SHORT_TEST else DEGREE_IF_LONG) * min(size, 3) // 2
+        degree = DEGREE_IF_SHORT if length * marks <= SHORT_TEST else DEGREE_IF_LONG
+        degree += int(has_c) * degree // 2
         alike = np.flatnonzero(lengths == length)
         n_chunks = len(alike) * length * size * len(nodes) // CHUNK_CELLS + 1
         for rows in np.array_split(alike, min(n_chunks, len(alike))):
