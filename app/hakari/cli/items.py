@@ -90,8 +90,11 @@ def _print_preview(read: "ReadItems") -> None:
     if read.items:
         print_table(["Code", "Kind", "Question and key"], map(_row, read.items), notes=True)
     if read.parameters:
-        rows = ([one.code, *map(number, (one.a, one.b, one.c))] for one in read.parameters)
-        print_table(["Code", "a", "b", "c"], rows)
+        rows = (
+            [one.code, *map(number, (one.a, one.b, one.c)), " ".join(map(number, one.steps or []))]
+            for one in read.parameters
+        )
+        print_table(["Code", "a", "b", "c", "Steps"], rows, notes=True)
     source = ", ".join(filter(None, [read.format, read.encoding]))
     print(
         f"\nRead as {source}. Usable: {len(read.items) + len(read.parameters)}. "

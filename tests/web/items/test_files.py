@@ -88,6 +88,18 @@ def test_a_parameter_table_changes_nothing_else(teacher):
     assert (changed, after["y"]) == ({"a", "b", "c", "provisional", "prior"}, before["y"])
 
 
+def test_a_parameter_table_gives_steps_to_a_question_with_as_many_marks(teacher):
+    order = {"code": "x", "kind": "order", "stem": "Smallest first", "sequence": ["1", "2", "3"]}
+    bank, header = teacher.bank([order]), "code,a,b,model,step1,step2,step3\n"
+    (error,) = import_items(teacher, bank, header + "x,1,0,gpcm,-1,0,1", status=422)["errors"]
+    assert "one step for each mark" in error["why"]
+    import_items(teacher, bank, header + "x,0.9,0.5,gpcm,2,-1,")
+    graded = import_items(teacher, bank, header + "x,2,0,graded,-1,1,")
+    assert '"graded"' in graded["skipped"][0]["why"]
+    item = teacher.items(bank)["x"]
+    assert (item["a"], item["b"], item["steps"]) == (0.9, 0.5, [2, -1])
+
+
 def test_json_gives_the_same_bank_again(teacher, calibrate):
     picture = f"![a dot](data:image/png;base64,{base64.b64encode(png()).decode()})"
     others = [
