@@ -178,6 +178,8 @@ def read_parameter_rows(
                 a, b, c = convert_row(row, found.columns, scale)
             if for_bank and max(a, abs(b)) > 10:
                 raise UnusableRow(Message("A bank takes an a up to 10, and a b from -10 to 10."))
+            if for_bank and steps and max(map(abs, steps)) > 20:
+                raise UnusableRow(Message("A bank takes steps from -20 to 20."))
             rows.values.append((code, a, b, c, steps))
         except UnusableRow as fault:
             problems = rows.skipped if fault.column is None else rows.errors

@@ -185,7 +185,7 @@ def parse_item(raw: Mapping[str, Any]) -> Item:
             item = _with_variants(fields, kind, checking)
         else:
             item = Item.model_validate(fields, context=checking, extra="forbid")
-        problems += _step_problems(item)
+        problems += step_problems(item)
     except ValidationError as error:
         problems += problems_of(error, known)
     except InvalidError as error:
@@ -197,7 +197,7 @@ def parse_item(raw: Mapping[str, Any]) -> Item:
     return item
 
 
-def _step_problems(item: Item) -> Iterator[Problem]:
+def step_problems(item: Item) -> Iterator[Problem]:
     if item.steps is None:
         return
     if len(item.steps) != item.max_marks:

@@ -96,6 +96,7 @@ def test_a_parameter_table_gives_steps_to_a_question_with_as_many_marks(teacher)
     import_items(teacher, bank, header + "x,0.9,0.5,gpcm,2,-1,")
     graded = import_items(teacher, bank, header + "x,2,0,graded,-1,1,")
     assert '"graded"' in graded["skipped"][0]["why"]
+    assert import_items(teacher, bank, header + "x,1,0,gpcm,-25,25,")["skipped"]
     item = teacher.items(bank)["x"]
     assert (item["a"], item["b"], item["steps"]) == (0.9, 0.5, [2, -1])
 

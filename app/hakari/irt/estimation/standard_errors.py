@@ -57,7 +57,8 @@ def standard_errors(responses: Responses, fit: Fit) -> StandardErrors:
         a, b, c = fit.posterior.a, fit.posterior.b, fit.posterior.c
         known = np.bincount(responses.item, minlength=responses.n_items) > 0
         variances = np.array([a.sd, b.sd, c.sd if c else 0 * a.sd]) ** 2
-        return StandardErrors(*_errors(variances, known | (prior is not None)), [None] * len(known))
+        of_a, of_b, of_c = _errors(variances, known | (prior is not None))
+        return StandardErrors(of_a, of_b, of_c, [None] * len(known))
     found, max_marks = fit.parameters, fit.parameters.max_marks
     model = make_model(fit.method.model, prior, max_marks)
     state = State.of(model.pack(found), fit.cohort_mean, fit.cohort_sd, fit.guesser_share)
@@ -83,11 +84,11 @@ def standard_errors(responses: Responses, fit: Fit) -> StandardErrors:
         among.diagonal(axis1=1, axis2=2), is_known[:, :1] & is_known[:, 1 : most + 1]
     )
     a_known = np.where(max_marks > 1, is_known[:, 0], all_known)
-    return StandardErrors(
-        *_errors(np.array([own[:, 0] / D**2]), a_known),
-        *_errors(np.array([b_variance, c_variance]), all_known),
-        steps=[row[:n] if n > 1 else None for row, n in zip(of_steps, max_marks, strict=True)],
+    of_a, of_b, of_c = _errors(
+        np.array([own[:, 0] / D**2, b_variance, c_variance]), np.array([a_known, *[all_known] * 2])
     )
+    steps = [row[:n] if n > 1 else None for row, n in zip(of_steps, max_marks, strict=True)]
+    return StandardErrors(of_a, of_b, of_c, steps)
 
 
 def _errors(variances: Floats, known: Bools) -> list[list[float | None]]:
@@ -128,9 +129,7 @@ def _item_covariances(
 
     # The information is needed only within each group, and along the shared directions.
     within, along = [complete[own][:, own].toarray() for own in own_slots], complete @ shared
-    for factor in _missing_factors(
-        matrix, weight, table, nodes, gradients, design.model
-    ):
+    for factor in _missing_factors(matrix, weight, table, nodes, gradients, design.model):
         along -= factor.T @ (factor @ shared)
         by_slot = factor.tocsc()
         for own, information in zip(own_slots, within, strict=True):

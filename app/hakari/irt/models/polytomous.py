@@ -49,7 +49,7 @@ class PolytomousModel(LogisticModel):
         return replace(self.centre, a=found.a, b=found.b, offsets=offsets.T)
 
     def first_items(self, counts: Ints, start: Parameters | None) -> Floats:
-        items, seen = self.pack(self.centre), counts + 0.5
+        items, seen = self.pack(self.centre), counts.astype(float) + 0.5
         if self.graded:
             passed = steps.at_least(seen)
             logits = np.log(passed / (seen.sum(axis=0) - passed)) * np.hypot(1, self.centre.a)
@@ -64,14 +64,14 @@ class PolytomousModel(LogisticModel):
         return items
 
     def steepness(self, items: Floats) -> Floats:
-        return 2 * items[0] * np.sqrt(steps.peak_information(items[2:], self.graded))
+        return np.asarray(2 * items[0] * np.sqrt(steps.peak_information(items[2:], self.graded)))
 
     def log_table(self, items: Floats, nodes: Floats) -> Floats:
         return steps.log_marks(_logits(items, nodes), self.graded)
 
     def m_step(self, items: Floats, nodes: Floats, counts: Floats) -> Floats:
         gradient, information = self.derivatives(items, nodes, counts)
-        free = np.linalg.solve(information.T, gradient.T[..., None])[..., 0].T
+        free = np.asarray(np.linalg.solve(information.T, gradient.T[..., None])[..., 0].T, float)
         result = np.zeros((3, *items.shape))
         step, weight = result[0], result[1]
         step[0], step[1:] = free[0], _centred(free[1:])

@@ -17,7 +17,7 @@ from hakari.formats.tables.layout import LayoutError
 from hakari.formats.tables.writing import SHEET_TYPES, SheetFormat, write_table
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, Revision, User
-from hakari.questions.item import Item, RetiredItem
+from hakari.questions.item import Item, RetiredItem, step_problems
 from hakari.questions.markup.images import Image, image_digests, inline_images
 from hakari.services.banks import banks, images
 from hakari.services.cache import Cache
@@ -150,10 +150,14 @@ def _give_parameters(session: Session, bank: Bank, read: ReadItems) -> None:
         "or correct the code."
     )
     for row in read.parameters:
-        if row.code in held:
-            read.items.append(Item.model_validate({**held[row.code], **vars(row)}))
-        else:
+        if row.code not in held:
             read.errors.append(Problem(row.code, why))
+            continue
+        item = Item.model_validate({**held[row.code], **vars(row)})
+        if problems := [Problem(row.code, one.why) for one in step_problems(item)]:
+            read.errors += problems
+        else:
+            read.items.append(item)
 
 
 def export_items(
