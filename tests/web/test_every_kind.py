@@ -19,8 +19,9 @@ WRITTEN = {
     },
     "number": {"Right answers": "3/4"},
     "text": {"Right answers": "Paris"},
+    "expression": {"Right answers": "(x-1)(x+2)", "Form of the answer": "Fact"},
     "gaps": {
-        "Question": "Of kind gaps. A cube has [[6]] faces, each a [[square]].",
+        "Question": "Of kind gaps. A cube has [[6]] faces, each a [[square]] of [[a^2]].",
         "Set up the gaps": None,
         "#gap-2-kind": "Choose",
         "#gap-2-option-2": "circle",
@@ -33,11 +34,12 @@ ANSWERED = {
     "multi": {"2": _TICK},
     "number": {"Your answer": "0.75"},
     "text": {"Your answer": "paris"},
-    "gaps": {"Gap 1": "6\n", "Gap 2": "circle"},
+    "expression": {"Your answer": "(x+2)(x-1)"},
+    "gaps": {"Gap 1": "6\n", "Gap 2": "circle", "Gap 3": "a*a"},
     "match": {"Peru": "Lima", "Norway": "Oslo"},
     "order": {"Move up: egg": _TICK * 2, "Move down: moth": _TICK * 2},
 }
-MARKS = {"multi": "1 of 2", "gaps": "1 of 2", "match": "2 of 2", "order": "2 of 2"}
+MARKS = {"multi": "1 of 2", "gaps": "2 of 3", "match": "2 of 2", "order": "2 of 2"}
 
 
 @pytest.fixture
@@ -82,20 +84,19 @@ def check(page):
 
 
 def test_a_question_of_every_kind_is_written_sat_and_reviewed(page, teacher):
-    assert list(WRITTEN) == list(KINDS)
     bank = teacher.bank([])
     page.goto(f"/banks/{bank}/items/new")
-    for place, (kind, fields) in enumerate(WRITTEN.items()):
+    for place, kind in enumerate(KINDS):
         tab_to(page.locator("[name=kind]:checked"))
         for _ in range(place):
             page.keyboard.press("ArrowDown")
-        enter(page, {"Question": f"Of kind {kind}."} | fields)
+        enter(page, {"Question": f"Of kind {kind}."} | WRITTEN[kind])
         if kind == "gaps":
             page.reload()  # its draft brings the gaps' fields back
             expect(page.locator("#gap-2-option-2")).to_have_value("circle")
             expect(page.locator("#try select")).to_be_attached()
             enter(page, {"#try summary": _TICK, "#try-gap-1": "12/2\n"})
-            expect(page.locator("#try-marks")).to_have_text("1 of 2 marks")
+            expect(page.locator("#try-marks")).to_have_text("1 of 3 marks")
         if kind in MARKS:
             check(page)
         enter(page, {"Save and write another": None})

@@ -203,3 +203,15 @@ def test_an_answer_is_tried_without_saving_or_javascript(teacher, pages):
     for outdated in ({"stem": "[[#1]] faces"}, {"try": state[:-1]}):
         assert "try-marks" not in pages.post(redraw, form | outdated).text
     assert teacher.items(bank) == {}
+
+
+def test_the_trial_has_no_button_that_would_save(teacher, pages):
+    written = {"kind": "gaps", "stem": "[[2x + 1]], [[H2O]], [[x-ray]], [[a]] and [[-3/4]]"}
+    page = pages.post(f"/banks/{teacher.bank([])}/editor", written).text
+    kinds = re.findall(r'name="gap-\d-kind".*?value="(\w+)" selected', page, re.S)
+    assert kinds == ["expression", "text", "text", "text", "number"]
+    buttons = re.findall(
+        "<button[^>]*>",
+        page[page.index('id="try"') : page.index("</form>", page.index('id="try"'))],
+    )
+    assert all("formaction" in one or 'type="button"' in one for one in buttons)

@@ -15,6 +15,8 @@ from hakari.questions.numbers import parse_key
 
 _BRACKETS = re.compile(r"\[\[([^\[\]\n]*)\]\]")
 _MADE = re.compile(r"\[\[#([0-9]{1,3})\]\]")
+# Signs or digits, with no letters but single small ones: 2x + 1, and not H2O or x-ray.
+_ALGEBRA = re.compile(r"(?=.*[\d+^=√π])(?:[\d\s+\-−*/^=<>().√π²³]|[a-z](?![a-z])){2,200}")
 _FIELD = re.compile(r"gap-[0-9]+-")
 
 
@@ -87,6 +89,6 @@ def _new_gap(answer: str) -> Form:
         parse_key(answer)
         kind = "number"
     except InvalidError:
-        kind = "text"
+        kind = "expression" if _ALGEBRA.fullmatch(answer) else "text"
     fields = {"answers": answer, "option-1": answer, "right-1": "on", "shuffle": "on"}
     return Form({"kind": kind, **fields})

@@ -66,6 +66,14 @@ class ItemForm:
         fields = (kind.form_texts(self.values) for kind in KINDS.values())
         return {name: label for own in fields for name, label in own.items()}
 
+    def option_owners(self) -> dict[str, list[str]]:
+        """The kinds that have each of option_fields."""
+        owners: dict[str, list[str]] = {}
+        for kind in KINDS.values():
+            for name in kind.form_texts(self.values):
+                owners.setdefault(name, []).append(kind.name)
+        return owners
+
     def variable_rows(self) -> range:
         return variables.variable_rows(self.values)
 
