@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hakari.errors import InvalidError
-from hakari.formats.questions.collector import Quiz, place
+from hakari.formats.questions.collector import place
+from hakari.formats.questions.quiz import Quiz
 from hakari.formats.questions.drafts import Answer, Draft
 from hakari.formats.questions.markup import Text
 from hakari.formats.questions.types import ItemOptions, ReadItems
@@ -46,7 +47,7 @@ def read_aiken(data: bytes, name: str, options: ItemOptions) -> ReadItems:
     quiz = Quiz("aiken", encoding)
     for entry in _entries(lines):
         quiz.take(place(*entry[0]), partial(_question, entry))
-    return quiz.read
+    return quiz.finish()
 
 
 def _entries(lines: list[_Line]) -> Iterator[list[_Line]]:

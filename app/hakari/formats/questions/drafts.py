@@ -1,6 +1,7 @@
 """A question as a quiz file states it, and how its answers' credits become a key."""
 
-from collections.abc import Mapping, Sequence, Sized
+import re
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from decimal import Context
 from fractions import Fraction
@@ -15,14 +16,13 @@ from hakari.questions.kinds.typed import MAX_ANSWERS
 from hakari.questions.numbers import NumberKey, parse_number
 from hakari.questions.typed_text import matches
 
-Kind = Literal["choice", "multi", "number", "text"]  # those that files other than JSON can hold
+# The answers of an order are in the right order. A description may become a passage.
+Kind = Literal["choice", "multi", "number", "text", "gaps", "match", "order", "description"]
 OPTION_KINDS = ("choice", "multi")
 GAP = "_____"
 
 ESSAY = Message("essay")
-MATCHING = Message("matching")
-ORDERING = Message("ordering")
-CLOZE = Message("cloze, or several parts")
+SEVERAL_PARTS = Message("several parts")
 CALCULATED = Message("calculated")
 UPLOAD = Message("file upload")
 DESCRIPTION = Message("text with no question")
@@ -32,16 +32,34 @@ UNKNOWN_RULES = Message(
     "Give it a plain list of right answers."
 )
 NO_KEY = Message("The question has no key, as in a survey, so it cannot be marked.")
+NO_GAP = Message("The question has no gap to fill, so it cannot be marked.")
+UNMATCHED = Message("Things that match nothing were left out.")
 SEVERAL_KEYS = Message("Several different sets of options get full credit.")
 NO_PASSAGE = Message("It is about a passage that is not in the file.")
 
+# Our exports put a passage above each of its questions, where any system shows it.
+PASSAGE_CLASS, QUESTION_CLASS = "hakari-passage", "hakari-question"
+
+RESERVED = {"e", "pi"}
 _DIGITS = Context(prec=40)
+# Unicode keeps these code points for a program's own use.
+_SLOT = re.compile("\ufdd6([^\ufdd6\ufdd7]*+)\ufdd7")
+_LIKE_A_SLOT = re.compile(r"\[(?=\[|\ufdd6)")
+
+
+def slot(content: object) -> str:
+    """Stands for [[content]], a gap's number or a formula, while the text may have [[ of its own."""
+    return f"\ufdd6{content}\ufdd7"
+
+
+def with_slots(text: str) -> str:
+    """The text as an item has it. An invisible character parts any other two brackets."""
+    return _SLOT.sub(r"[[\1]]", _LIKE_A_SLOT.sub("[\u2060", text))
 
 
 def unsupported(kind: str) -> UnusableError:
     return UnusableError(
-        "This kind of entry ({kind}) cannot be marked here. "
-        "Only choice, number and short-text questions can.",
+        "This kind of entry ({kind}) cannot be marked here.",
         kind=kind if isinstance(kind, Message) else excerpt(kind),
     )
 
@@ -65,7 +83,7 @@ class Answer:
     text: Text
     credit: float
     feedback: list[Text] = field(default_factory=list)
-    number: NumberKey | None = None
+    number: NumberKey | None = None  # None for the catch-all *, and for a formula
 
 
 @dataclass
@@ -73,7 +91,7 @@ class Draft:
     """Typed answers are tried in order, and the first that matches gives the credit."""
 
     kind: Kind
-    answers: list[Answer]
+    answers: list[Answer] = field(default_factory=list)
     stem: list[Text] = field(default_factory=list)
     feedback: list[Text] = field(default_factory=list)
     title: str = ""
@@ -82,7 +100,44 @@ class Draft:
     shuffle: bool | None = None  # None if the format has no such setting
     case_sensitive: bool = False
     wildcards: bool = False
+    partial_credit: bool = False
+    gaps: list["Draft"] = field(default_factory=list)  # each has its slot in the stem
+    pairs: list[tuple[Text, Text]] = field(default_factory=list)  # a decoy's left is blank
+    variables: dict[str, Any] = field(default_factory=dict)
+    passage: list[Text] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
+
+
+def sequence(texts: Iterable[Text]) -> Draft:
+    return Draft("order", [Answer(text, 1) for text in texts])
+
+
+def variable_names(written: Iterable[str]) -> dict[str, str]:
+    """A name of ours for each of a file's, whose own may be such as "e", "max" or "größe"."""
+    names: dict[str, str] = {}
+    for one in written:
+        name = re.sub("^(?![A-Za-z])", "v", re.sub(r"\W", "_", one, flags=re.ASCII))[:20]
+        while name in RESERVED or name in names.values():
+            name += "_"
+        names[one] = name
+    return names
+
+
+def drawn_together(names: Iterable[str], rows: Iterable[Iterable[Fraction]]) -> dict[str, Any]:
+    """The variables of a file that lists the sets of values to draw from."""
+    try:
+        table = [[int(x) if x.denominator == 1 else float(x) for x in row] for row in rows]
+    except OverflowError:
+        raise UnusableError("A value of a variable is too large.") from None
+    if not table:
+        raise UnusableError("No values were generated for its variables, so it cannot be asked.")
+    table = [list(row) for row in dict.fromkeys(map(tuple, table))]
+    return {", ".join(names): table if len(table[0]) > 1 else [row[0] for row in table]}
+
+
+def note_weights(draft: Draft, weights: Iterable[float]) -> None:
+    if len({round(weight, 1) for weight in weights}) > 1:
+        draft.notes.append(Message("Its parts had different weights. Here each is worth one mark."))
 
 
 def true_false(is_true: bool, feedback: Mapping[bool, list[Text]]) -> Draft:
@@ -144,7 +199,9 @@ def check_credits(draft: Draft) -> None:
                 answers=_listed(partial),
             )
         )
-    if len(right) > 1 and draft.kind == "multi":
+    if len(right) > 1 and draft.partial_credit:
+        draft.notes.append(Message("Each right tick gains a mark, and each wrong tick loses one."))
+    elif len(right) > 1 and draft.kind == "multi":
         draft.notes.append(
             Message("There is no partial credit: only all the right options together count.")
         )
@@ -171,6 +228,8 @@ def text_key(draft: Draft) -> dict[str, Any]:
 
 
 def number_key(draft: Draft) -> dict[str, Any]:
+    if draft.variables:
+        return {"answers": [one.text.text for one in draft.answers if is_right(draft, one)]}
     right: list[NumberKey] = []
     lesser: list[tuple[Answer, NumberKey]] = []
     for answer in draft.answers:

@@ -7,12 +7,13 @@ from functools import partial
 
 from hakari.errors import InvalidError
 from hakari.formats.questions import drafts, exporting, gift_syntax
-from hakari.formats.questions.collector import Quiz, place
+from hakari.formats.questions.collector import place
+from hakari.formats.questions.quiz import Quiz
 from hakari.formats.questions.drafts import Answer, Draft, unsupported
 from hakari.formats.questions.exporting import Losses
 from hakari.formats.questions.gift_syntax import Block, Source, unescaped
 from hakari.formats.questions.markup import Text, check_length, declared_text
-from hakari.formats.questions.moodle import topic_of, with_categories
+from hakari.formats.questions.moodle.categories import ALL_OR_NOTHING, topic_of, with_categories
 from hakari.formats.questions.types import Export, ItemOptions, ReadItems, UnusableError
 from hakari.formats.text import decode
 from hakari.messages import Message
@@ -23,6 +24,7 @@ from hakari.questions.numbers import parse_number
 _TITLE = re.compile(r"::((?:\\.|[^\\:]|:(?!:))*+)::", re.S)
 _FORMAT = re.compile(r"\[(html|markdown|plain|moodle)\]")
 _WEIGHT = re.compile(r"%\s*+([-+]?\d{1,3}(?:[.,]\d{0,20})?)\s*+%")
+_ORDERING = re.compile(r">[0-9]*+(?: [\w ]*+)?\n")  # with settings, as in >3 ALL VERTICAL
 _TRUTH = {"T": True, "TRUE": True, "F": False, "FALSE": False}
 _LOOKS_LIKE_ANSWERS = re.compile(r"\{\s*+(?:[=~#]|(?:T|F|TRUE|FALSE)\s*+[#}]|\d*+:\w++:)", re.I)
 _ONLY_PUNCTUATION = re.compile(r"""[\s.;"。]*+""")
@@ -37,7 +39,7 @@ def read_gift(data: bytes, name: str, options: ItemOptions) -> ReadItems:
         quiz.take(
             place(block.line, *" ".join(block.lines[:3]).split("::", 2)), partial(_question, block)
         )
-    return quiz.read
+    return quiz.finish()
 
 
 def _question(block: Block) -> Draft:
@@ -46,6 +48,17 @@ def _question(block: Block) -> Draft:
     title = _TITLE.match(text)
     source = Source.of(text[title.end() :] if title else text).strip()
     format = marked[1] if (marked := _FORMAT.match(source.text)) else "moodle"
+    if gift_syntax.brace_groups(source):
+        draft = _with_answers(source, format)
+    else:
+        draft = Draft("description", stem=[_text(source.text, format)])
+    draft.title = unescaped(title[1]) if title else ""
+    draft.code, draft.topic = block.code, topic_of(block.category)
+    draft.partial_credit = draft.kind == "multi" and f"[tag:{ALL_OR_NOTHING}]" not in block.comment
+    return draft
+
+
+def _with_answers(source: Source, format: str) -> Draft:
     start, end = _answer_block(source)
     after, late_feedback = source[end:].split("####")
     answers, feedback = source[start + 1 : end - 1].split("####")
@@ -58,19 +71,15 @@ def _question(block: Block) -> Draft:
         stem += drafts.GAP + source.text[end:][: len(source.syntax[end:].partition("####")[0])]
     draft.stem = [_text(stem, format)]
     draft.feedback = [_text(part.text, format) for part in (feedback, late_feedback)]
-    draft.title = unescaped(title[1]) if title else ""
-    draft.code, draft.topic = block.code, topic_of(block.category)
     return draft
 
 
 def _answer_block(source: Source) -> tuple[int, int]:
     groups = gift_syntax.brace_groups(source)
-    if not groups:
-        raise unsupported(drafts.DESCRIPTION)
     likely = [group for group in groups if _LOOKS_LIKE_ANSWERS.match(source.syntax, group[0])]
     if len(likely) > 1 or any(source.syntax[start + 1] in "0123456789:" for start, _ in likely):
         raise UnusableError(
-            "A question with several gaps (cloze) cannot be marked here. "
+            "GIFT has no questions with several gaps (cloze): export those as Moodle XML. "
             "If these are separate questions, put a blank line between them."
         )
     if not likely and not source.syntax[groups[-1][0] + 1 : groups[-1][1] - 1].strip():
@@ -91,6 +100,9 @@ def _answers(block: Source, format: str) -> Draft:
         if_wrong, if_right = ([_text(part.text, format)] for part in feedback.split("#"))
         is_true = _TRUTH[word.text.upper()]
         return drafts.true_false(is_true, {is_true: if_right, not is_true: if_wrong})
+    if _ORDERING.match(block.text):
+        lines = block.text.splitlines()[1:]
+        return drafts.sequence(_text(line, format) for line in lines if line.strip())
     notes: list[Message] = []
     if block.syntax.startswith("#"):
         parts = gift_syntax.split_answers(block[1:].strip(), notes)
@@ -102,7 +114,7 @@ def _answers(block: Source, format: str) -> Draft:
         return Draft("choice" if single else "multi", options, notes=notes)
     unweighted = (part for part in parts if not _WEIGHT.match(part.syntax, 1))
     if "=" in block.syntax and any("->" in part.split("#")[0].syntax for part in unweighted):
-        raise unsupported(drafts.MATCHING)
+        return Draft("match", pairs=[_pair(part, format) for part in parts], notes=notes)
     if not block.syntax.startswith("="):
         notes.append(Message("The text between the braces was read as the answer to type."))
     answers = [_typed(part, format) for part in parts]
@@ -122,6 +134,14 @@ def _split_answer(part: Source, format: str, unsigned: float) -> tuple[str, floa
 def _option(part: Source, format: str) -> Answer:
     text, credit, feedback = _split_answer(part, format, unsigned=0)
     return Answer(_text(text, format), credit, feedback)
+
+
+def _pair(part: Source, format: str) -> tuple[Text, Text]:
+    body = part[1:] if part.syntax.startswith("=") else part
+    if "->" not in body.syntax:
+        raise InvalidError("Each pair of a matching question needs a ->, as in =Peru -> Lima.")
+    left, right = body.split("->")
+    return _text(left.text, format), declared_text(unescaped(right.text), "")
 
 
 def _typed(part: Source, format: str) -> Answer:

@@ -68,6 +68,7 @@ class Block:
     lines: list[str] = field(default_factory=list)
     category: str = ""
     code: str = ""
+    comment: str = ""  # the one with its code
 
 
 def unescaped(text: str) -> str:
@@ -180,7 +181,7 @@ def _laid_out(syntax: str, every: list[int]) -> list[int]:
 
 def blocks(text: str) -> Iterator[Block]:
     """The questions, which blank lines set apart, without their comments."""
-    block, category, code = None, "", ""
+    block, category, code, comment = None, "", "", ""
     is_open = after_blank = False
     for number, line in numbered_lines(text):
         line = line.rstrip()
@@ -191,7 +192,7 @@ def blocks(text: str) -> Iterator[Block]:
             after_blank = True
         elif start.startswith("//"):
             if found := _ID.search(start[:2000]):
-                code = found[1].strip().replace("\\]", "]")
+                code, comment = found[1].strip().replace("\\]", "]"), start
         elif start.upper().startswith("$CATEGORY:"):
             category, after_blank = _plain(start[10:]), True
         else:
@@ -201,6 +202,7 @@ def blocks(text: str) -> Iterator[Block]:
                 if block:
                     yield block
                 block, is_open = Block(number, category=category), False
+                block.comment = comment if code else ""
             block.lines.append(line)
             block.code, code, after_blank = block.code or code, "", False
             bare = _ESCAPES.sub("", line)

@@ -15,7 +15,7 @@ from hakari.questions.item import TextFormat
 from hakari.questions.markup.checks import MAX_TEXT_LENGTH, needs_media, too_long
 from hakari.questions.markup.formulas import formula_html
 from hakari.questions.markup.rendering import find_formulas, plain_text, render, replace_images
-from hakari.questions.markup.sources import data_address, is_own_image
+from hakari.questions.markup.sources import data_address, is_own_image, is_sound
 
 # The bound keeps a search linear in a text full of unclosed tags.
 _TAG_BODY = r"""(?:[^<>"']++|"[^"]*+"|'[^']*+'){0,200}+"""
@@ -37,6 +37,7 @@ _CODE_OR_HTML = re.compile(rf"{_CODE}|({_TAG}|&#?\w++;)")
 _STARTS_WITH_BLOCK = re.compile(r"<(?:div|h[1-6]|[ou]l|p|pre|table)[\s>]", re.I)
 _LINE_BREAK = re.compile(rf"{_TAG}(?:\s++(?=</?(?:t[a-z]+|li|[ou]l|p|div)\b))?|(\n)")
 _BLANK_LINES = re.compile(r"(?:(?:<br ?/?>|<p>(?:\s|&nbsp;|<br ?/?>)*+</p>)\s*+)++")
+_BLOCK_END = re.compile(r"<br ?/?>|</(?:div|h[1-6]|li|p|t[dh])>", re.I)
 _FORMULA_MARK = re.compile(r"(?<=\\)[(\[]|(?<=\$)\$")
 _KEPT_ON_ONE_LINE = re.compile(r'<span class="unbroken">(.*?</math>[^<]*+)</span>', re.S)
 _TAG_PLACEHOLDER = re.compile("\ufdd2([0-9]+)\ufdd3")
@@ -60,6 +61,10 @@ _ATTACHMENT = re.compile(
     r"@@PLUGINFILE@@|@X@|IMS.CC.FILE|/media_objects/"
     r"|\.(?:m4[av]|mov|mp[34]|og[agv]|wav|webm)(?:[?#]|$)",
     re.I,
+)
+# Moodle and Canvas turn a link to a sound into a player.
+_PLAYER = re.compile(
+    rf"<(audio|a(?=\s[^<>]*?\.(?:mp3|og[ag])\b)){_TAG_BODY}>(?:(?!</?\1\b).)*+</\1>", re.I | re.S
 )
 _EQUATION_ADDRESS = re.compile(r"/equation_images/([^?]+)")
 
@@ -136,6 +141,13 @@ def is_blank(text: Text) -> bool:
 
 def words(text: Text) -> str:
     return plain_text(text.text, text.format)
+
+
+def bare_words(text: Text) -> str:
+    """Roughly the words, a line for each block, at little cost."""
+    if text.format != "html":
+        return text.text
+    return unescape(_TAGS.sub("", _BLOCK_END.sub("\n", text.text)))
 
 
 def without_verdicts(feedback: Sequence[Text]) -> list[Text]:
@@ -218,7 +230,7 @@ class Embedder:
             )
 
     def embed(self, text: Text, left_out: list[str] | None = None) -> Text:
-        """The text with data: addresses for its images.
+        """The text with data: addresses for its images and sounds.
 
         Other media raise UnusableError, unless there is a list to name them in.
         """
@@ -233,22 +245,25 @@ class Embedder:
                 return ""
 
         if text.format == "html":
-            done = _MEDIA_TAG.sub(lambda tag: attempt(self._embed_tag, tag, text), text.text)
+            done = _PLAYER.sub(_bare_player, text.text)
+            done = _MEDIA_TAG.sub(lambda tag: attempt(self._embed_tag, tag, text), done)
         else:
             done = attempt(replace_images, text.text, text.format, partial(self._image, text))
         return text._replace(text=done)
 
     def _embed_tag(self, tag: re.Match[str], text: Text) -> str:
         name = tag[1].lower()
-        attributes = {
-            key.lower(): unescape("".join(value)).strip()
-            for key, *value in _ATTRIBUTE.findall(tag[2])
-        }
+        attributes = dict(_attributes(tag[2]))
+        if name == "audio" or attributes.get("type", "").startswith("audio/"):
+            sound = self._sound(text, attributes.get("src") or attributes.get("data", ""))
+            label = attributes.get("aria-label")
+            named = f' aria-label="{escape(label)}"' if label else ""
+            return f'<audio src="{escape(sound)}"{named}>' + "</audio>" * (name != "audio")
         if name == "a":
             address = attributes.get("href", "")
             if _ATTACHMENT.search(address) or self._file(address, text):
                 raise UnusableError(
-                    'It needs the attached file "{name}", and only images can be shown.',
+                    'It needs the attached file "{name}", and only images and sound can be used.',
                     name=_file_name(address),
                 )
             return tag[0]
@@ -269,6 +284,16 @@ class Embedder:
         self.count(len(data or b""))
         return data
 
+    def _sound(self, text: Text, address: str) -> str:
+        if is_sound(address) and is_own_image(address):
+            return address
+        embedded = data_address(self._file(address, text) or b"") or ""
+        if not is_sound(embedded):
+            raise UnusableError(
+                'The sound "{name}" is not in the file as MP3 or Ogg.', name=_file_name(address)
+            )
+        return embedded
+
     def _image(self, text: Text, address: str) -> str:
         if address.startswith("data:") and is_own_image(address):
             return address
@@ -285,6 +310,22 @@ class Embedder:
                 name=_file_name(address),
             )
         return embedded
+
+
+def _attributes(tag: str) -> list[tuple[str, str]]:
+    found = _ATTRIBUTE.findall(tag)
+    return [(key.lower(), unescape("".join(value)).strip()) for key, *value in found]
+
+
+def _bare_player(player: re.Match[str]) -> str:
+    """With one address, and without its fallback text, which may name the answer."""
+    attributes = _attributes(player[0])
+    addresses = [value for key, value in attributes if key in ("src", "href") and value]
+    address = min(addresses, key=lambda one: not re.search(r"\.(mp3|og[ag])", one), default="")
+    if player[1].lower() == "a" and address.startswith("http"):
+        return player[0]  # a link to another site stays a link
+    label = escape(dict(attributes).get("aria-label", ""))
+    return f'<audio src="{escape(address)}" aria-label="{label}"></audio>'
 
 
 def _equation(attributes: dict[str, str]) -> str:

@@ -11,8 +11,9 @@ from urllib.parse import unquote
 from hakari.errors import InvalidError, TooLargeError
 from hakari.formats.archive import Archive, is_zip
 from hakari.formats.questions import drafts
-from hakari.formats.questions.collector import Quiz, place
-from hakari.formats.questions.drafts import OPTION_KINDS, Draft
+from hakari.formats.questions.collector import place
+from hakari.formats.questions.quiz import Quiz
+from hakari.formats.questions.drafts import Draft
 from hakari.formats.questions.markup import Files, Text, no_files
 from hakari.formats.questions.qti import v1, v2
 from hakari.formats.questions.types import ItemOptions, ReadItems, UnusableError
@@ -20,6 +21,7 @@ from hakari.formats.questions.xml_tree import Entry, decode_xml, entries, root_n
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.markup.images import MAX_IMAGE_BYTES
+from hakari.questions.markup.sounds import MAX_SOUND_BYTES
 
 ROOTS = ("questestinterop", "assessmentItem", "assessmentTest")
 
@@ -51,6 +53,7 @@ def read_qti(data: bytes, name: str, options: ItemOptions) -> ReadItems:
                 if root_name(text) in ROOTS:
                     reader.read_document(text, path)
         except InvalidError as error:
+            reader.quiz.finish()
             reader.quiz.error(excerpt(path, 200), error.message)
     return reader.finish()
 
@@ -145,8 +148,8 @@ class _Package:
 
     def file(self, beside: str, address: str) -> bytes | None:
         path = self.find(address, beside)
-        # One byte past the limit is enough to have an image refused.
-        return None if path is None else self.archive.read(path, MAX_IMAGE_BYTES + 1)
+        # One byte past the limit is enough to have a file refused.
+        return None if path is None else self.archive.read(path, max(MAX_IMAGE_BYTES, MAX_SOUND_BYTES) + 1)
 
 
 class _Reader:
@@ -170,6 +173,8 @@ class _Reader:
                     name = next(filter(None, names), text_of(element))
                     self.links.setdefault(name, _where(entry, path))
 
+        self.quiz.finish()
+
     def finish(self) -> ReadItems:
         for name, where in self.links.items():
             if name not in self.present:
@@ -190,13 +195,14 @@ class _Reader:
         else:
             draft = v2.read_item(entry.element, self._files(path), partial(self._stimulus, path))
         # QTI counts in points, so the highest is full credit, and is tried first if typed.
-        if (best := max((answer.credit for answer in draft.answers), default=0)) > 0:
-            for answer in draft.answers:
-                answer.credit /= best
-        if draft.kind not in OPTION_KINDS:
-            draft.answers.sort(key=lambda answer: -answer.credit)
-        # One passage may stand above any number of questions.
-        self.quiz.embedder.count(sum(len(text.text) for text in draft.stem[:-1]))
+        for part in (draft, *draft.gaps):
+            if (best := max((answer.credit for answer in part.answers), default=0)) > 0:
+                for answer in part.answers:
+                    answer.credit /= best
+            if part.kind in ("number", "text"):
+                part.answers.sort(key=lambda answer: -answer.credit)
+        # One instruction may stand above any number of questions.
+        self.quiz.embedder.count(sum(len(text.text) for text in draft.passage))
         return draft
 
     def _stimulus(self, beside: str, address: str) -> Text:

@@ -1,46 +1,26 @@
 """Reads the items of QTI 1.2, as Canvas, Blackboard, Brightspace and others write them."""
 
-import re
-from collections.abc import Iterator
-from html import escape
 from xml.etree.ElementTree import Element
 
 from hakari.formats.questions import drafts
 from hakari.formats.questions.drafts import Answer, Draft, check_count, unsupported
-from hakari.formats.questions.markup import (
-    Files,
-    Text,
-    declared_text,
-    from_base64,
-    in_format,
-    without_verdicts,
-    words,
-)
-from hakari.formats.questions.qti import v1_rules
+from hakari.formats.questions.markup import Files, Text, without_verdicts
+from hakari.formats.questions.qti import canvas, v1_material, v1_rules
+from hakari.formats.questions.qti.v1_material import BOX, in_a_row, option_text
 from hakari.formats.questions.types import UnusableError
-from hakari.formats.questions.xml_tree import Entry, embedded_markup, text_of
+from hakari.formats.questions.xml_tree import Entry, text_of
 
 _UNSUPPORTED = {
     **dict.fromkeys(("essay_question", "cc.essay.v0p1", "essay", "long answer"), drafts.ESSAY),
-    **dict.fromkeys(("matching_question", "categorization_question", "matching"), drafts.MATCHING),
-    **dict.fromkeys(("calculated_question", "calculated", "arithmetic"), drafts.CALCULATED),
-    **dict.fromkeys(("ordering_question", "ordering"), drafts.ORDERING),
+    **dict.fromkeys(("calculated", "arithmetic"), drafts.CALCULATED),
     **dict.fromkeys(("file_upload_question", "file upload"), drafts.UPLOAD),
-    "multiple_dropdowns_question": drafts.CLOZE,
     "short response": drafts.ESSAY,
-    "text_only_question": drafts.DESCRIPTION,
     "hot_spot_question": "hot spot",
     "opinion scale": "opinion scale",
 }
 _KIND_FIELDS = ("question_type", "qmd_questiontype", "cc_profile", "qmd_itemtype")
 _SEVERAL = ("multiple_answers_question", "cc.multiple_response.v0p1", "multiple answer")
 _RESPONSES = ("response_lid", "response_str", "response_num", "response_xy", "response_grp")
-
-_MEDIA = ("mataudio", "matvideo", "matapplet", "matapplication")
-_NOT_SHOWN = ("altmaterial", "render_choice", "qticomment")
-# Blackboard writes the options Yes and No as yes_no.true and yes_no.false.
-_EITHER_OR = re.compile(r"(yes|agree|right|true)_(no|disagree|wrong|false)\.(true|false)")
-_GAP = Text(drafts.GAP)
 
 
 def _metadata(element: Element) -> dict[str, str]:
@@ -82,35 +62,42 @@ def read_item(entry: Entry, files: Files, context: Context) -> Draft:
     names = [fields.get(name, "") for name in _KIND_FIELDS]
     kind = next(filter(None, names), text_of(item.find("itemmetadata/bbmd_questiontype"))).lower()
     presentation = item.find("presentation")
-    shown = [] if presentation is None else list(_shown(presentation, files))
     responses = [part for part in item.iter() if part.tag in _RESPONSES]
-    if not responses:
+    is_ordering = [one.get("rcardinality", "").lower() for one in responses] == ["ordered"]
+    hidden = _RESPONSES if is_ordering or kind in canvas.READERS else ()
+    shown = [] if presentation is None else list(v1_material.shown(presentation, files, hidden))
+    by_quiz = context.shuffles(entry) and kind != "true_false_question"
+    check_count(responses)
+    if kind in _UNSUPPORTED:
+        raise unsupported(_UNSUPPORTED[kind])
+    if not responses or kind == "text_only_question":
+        draft = Draft("description", stem=shown)
         context.passages[item.get("ident", "")] = shown
-    if kind in _UNSUPPORTED or len(responses) != 1:
-        raise unsupported(_UNSUPPORTED.get(kind, drafts.CLOZE if responses else drafts.DESCRIPTION))
-
-    response = responses[0]
-    if kind == "fill_in_multiple_blanks_question":
-        draft = _canvas_gap(response, files)
-        gap = f"[{response.get('ident', '').removeprefix('response_')}]"
-        label = len(list(_shown(response, files)))  # the gap's name, or even its answer
-        shown = [one._replace(text=one.text.replace(gap, drafts.GAP)) for one in shown]
-        shown = shown[: len(shown) - label]
-    elif response.tag == "response_lid":
-        by_quiz = context.shuffles(entry) and kind != "true_false_question"
-        draft = _choice(item, response, files, several=kind in _SEVERAL, by_quiz=by_quiz)
-    elif response.tag in ("response_str", "response_num"):
-        draft = _typed(item, response, numeric=kind.startswith("numeric"))
+    elif kind in canvas.READERS:
+        draft = canvas.READERS[kind](canvas.Question(item, responses, shown, files, by_quiz))
+    elif is_ordering:
+        draft = _ordering(item, responses[0], files)
+        draft.stem[:0] = shown
+    elif len(responses) > 1:
+        raise unsupported(drafts.SEVERAL_PARTS)
     else:
-        raise unsupported(response.tag)
+        if (response := responses[0]).tag == "response_lid":
+            draft = _choice(item, response, files, several=kind in _SEVERAL, by_quiz=by_quiz)
+        elif response.tag in ("response_str", "response_num"):
+            draft = _typed(item, response, numeric=kind.startswith("numeric"))
+        else:
+            raise unsupported(response.tag)
+        draft.stem = _with_gap(shown)
 
     shared, draft.topic = context.of(entry, files)
     if passage := fields.get("parent_stimulus_item_ident"):
         if passage not in context.passages:
             raise UnusableError(drafts.NO_PASSAGE)
         shared += context.passages[passage]
-    draft.stem = [*shared, *_shared_texts(item, files), *_with_gap(shown)]
-    draft.feedback, draft.title = _feedback(item, files)[1], item.get("title", "")
+    draft.title = item.get("title", "")
+    if draft.kind != "description":
+        draft.passage, draft.feedback = shared, _feedback(item, files)[1]
+        draft.stem[:0] = _shared_texts(item, files)
     return draft
 
 
@@ -126,7 +113,7 @@ def _shared_texts(parent: Element, files: Files) -> list[Text]:
         for part in parent
         if part.tag in ("presentation_material", "rubric")
         and part.get("view", "All").lower() in ("all", "candidate")
-        for text in _shown(part, files)
+        for text in v1_material.shown(part, files)
     ]
 
 
@@ -134,8 +121,6 @@ def _choice(
     item: Element, response: Element, files: Files, *, several: bool, by_quiz: bool
 ) -> Draft:
     cardinality, choices = response.get("rcardinality", "").lower(), response.find("render_choice")
-    if cardinality == "ordered":
-        raise unsupported(drafts.ORDERING)
     if choices is None:
         raise unsupported(next((part.tag for part in response if "render" in part.tag), "?"))
     several = several or (cardinality == "multiple" and choices.get("maxnumber") != "1")
@@ -145,7 +130,7 @@ def _choice(
     credits = v1_rules.option_credits(_rules(item, response, idents), idents, several=several)
     feedback = _feedback(item, files)[0]
     options = [
-        Answer(_option_text(label, files), credit, feedback.get(ident, []))
+        Answer(option_text(label, files), credit, feedback.get(ident, []))
         for label, ident, credit in zip(labels, idents, credits, strict=True)
     ]
     fixed = any(label.get("rshuffle", "").lower() == "no" for label in labels)
@@ -161,26 +146,26 @@ def _rules(item: Element, response: Element, idents: list[str]) -> list[v1_rules
     for test in item.iter("varequal"):
         # ILIAS's Kprim asks whether each statement is 0 or 1, and those are options' idents too.
         if test.get("respident") in options and text_of(test) not in ("", test.get("respident")):
-            raise unsupported(drafts.CLOZE)
+            raise unsupported(drafts.SEVERAL_PARTS)
     return v1_rules.scoring_rules(item)
 
 
-def _canvas_gap(response: Element, files: Files) -> Draft:
-    """Canvas writes even a single gap as a choice, whose options are all that may be typed."""
-    labels = list(response.iter("response_label"))
-    if any(label.get("answer_type", "openEntry") != "openEntry" for label in labels):
-        raise unsupported(drafts.CLOZE)
-    methods = {label.get("scoring_algorithm", "TextInChoices") for label in labels}
-    given = [_option_text(label, files) for label in labels]
-    texts = [words(text) if text.format == "html" else text.text for text in given]
-    contains = methods == {"TextContainsAnswer"}
-    if contains:
-        texts = ["*{}*".format(text.replace("*", r"\*")) for text in texts]
-    elif not methods <= {"TextInChoices", "TextEquivalence"}:
+def _ordering(item: Element, response: Element, files: Files) -> Draft:
+    """The right order is that of the best rule's tests, unless each test gives its place."""
+    labels = {one.get("ident", "").strip(): one for one in response.iter("response_label")}
+    rules = sorted(v1_rules.scoring_rules(item), key=lambda rule: -rule.points)
+    tests = [v1_rules.wanted(rule.condition) for rule in rules if rule.points > 0]
+    placed = {test.get("index", ""): test for some in reversed(tests) for test in some}
+    places = [str(at + ("0" not in placed)) for at in range(len(labels))]
+    best = [placed[at] for at in places] if set(places) == placed.keys() else next(iter(tests), [])
+    order = [text_of(test) for test in best]
+    if sorted(order) != sorted(labels):
         raise UnusableError(drafts.UNKNOWN_RULES)
-    exact = any(label.get("ignore_case") == "false" for label in labels)
-    answers = [Answer(Text(text), 1) for text in texts]
-    return Draft("text", answers, wildcards=contains, case_sensitive=exact)
+    draft = drafts.sequence(option_text(labels[ident], files) for ident in order)
+    ends = [one for one in response.iter("material") if one.get("position") in ("top", "bottom")]
+    names = [text for end in ends for text in v1_material.shown(end, files) if text.text]
+    draft.stem = [in_a_row([names[0], Text("→"), names[1]])] if len(names) == 2 else names
+    return draft
 
 
 def _typed(item: Element, response: Element, *, numeric: bool) -> Draft:
@@ -190,7 +175,7 @@ def _typed(item: Element, response: Element, *, numeric: bool) -> Draft:
         raise unsupported(drafts.ESSAY)
     boxes = response.findall("render_fib")
     if len(list(response.iter("response_label"))) > 1:
-        raise unsupported(drafts.CLOZE)
+        raise unsupported(drafts.SEVERAL_PARTS)
     if any(text_of(flag).lower() == "yes" for flag in item.iter("answer_is_regexp")):
         raise UnusableError(drafts.UNKNOWN_RULES)
     numeric |= response.tag == "response_num" or not tests.isdisjoint(v1_rules.BOUNDS)
@@ -201,62 +186,14 @@ def _typed(item: Element, response: Element, *, numeric: bool) -> Draft:
     return v1_rules.text_draft(rules)
 
 
-def _shown(element: Element, files: Files) -> Iterator[Text]:
-    """What the element shows, in order, with a gap for each box to type in."""
-    for part in element:
-        if part.get("label") == "suggested_solution":  # ILIAS's link to a page of its own
-            continue
-        if part.tag in ("mattext", "matemtext", "mat_formattedtext"):
-            written = part.get("texttype", part.get("type", "")).lower()
-            format = "plain" if "plain" in written else ""
-            format = "html" if "html" in written or len(part) else format
-            yield declared_text(embedded_markup(part), format, files)
-        elif part.tag == "matimage":
-            yield _image(part, files)
-        elif part.tag in _MEDIA and (part.get("uri") or text_of(part)):
-            yield Text("<embed>", "html")
-        elif part.tag in ("matref", "material_ref"):
-            raise UnusableError("It refers to a text that is kept outside the question.")
-        elif part.tag == "response_label" or (part.tag == "render_fib" and not len(part)):
-            yield _GAP
-        elif part.tag not in _NOT_SHOWN:
-            yield from _shown(part, files)
-
-
-def _image(image: Element, files: Files) -> Text:
-    tag = f'<img src="{escape(image.get("uri", image.get("label", "")))}" alt="">'
-    if image.get("uri"):
-        return Text(tag, "html", files)
-    return Text(tag, "html", lambda _: from_base64(text_of(image)))
-
-
 def _with_gap(texts: list[Text]) -> list[Text]:
     """A box that has text after it stands in a sentence. One at the end needs no mark."""
     texts = [text for text in texts if text.text]
-    at = next((at for at, text in enumerate(texts) if text is _GAP), len(texts))
+    at = next((at for at, text in enumerate(texts) if text is BOX), len(texts))
     if at >= len(texts) - 1:
         return texts[:at]
     start = max(at - 1, 0)
-    return [*texts[:start], _in_a_row(texts[start : at + 2]), *texts[at + 2 :]]
-
-
-def _in_a_row(texts: list[Text]) -> Text:
-    if len(texts) == 1:
-        return texts[0]
-    if all(text.format == "plain" for text in texts):
-        return Text(" ".join(text.text for text in texts))
-
-    def find(address: str) -> bytes | None:
-        return next(filter(None, (text.files(address) for text in reversed(texts))), None)
-
-    return Text(" ".join(in_format(text, "html", inline=True) for text in texts), "html", find)
-
-
-def _option_text(label: Element, files: Files) -> Text:
-    texts = [text for text in _shown(label, files) if text.text]
-    if len(texts) == 1 and (words := _EITHER_OR.fullmatch(texts[0].text)):
-        return Text(words[1 if words[3] == "true" else 2].title())
-    return _in_a_row(texts or [Text((label.text or "").strip())])
+    return [*texts[:start], in_a_row(texts[start : at + 2]), *texts[at + 2 :]]
 
 
 def _shown_for_one_answer(item: Element) -> dict[str, str]:
@@ -274,7 +211,7 @@ def _shown_for_one_answer(item: Element) -> dict[str, str]:
 
 def _feedback(item: Element, files: Files) -> tuple[dict[str, list[Text]], list[Text]]:
     """Each option's feedback by its ident, and the general feedback."""
-    texts = {one.get("ident", ""): list(_shown(one, files)) for one in item.findall("itemfeedback")}
+    texts = {one.get("ident", ""): list(v1_material.shown(one, files)) for one in item.findall("itemfeedback")}
     about = _shown_for_one_answer(item) if texts else {}
     options = {label.get("ident") for label in item.iter("response_label")}
     general = [

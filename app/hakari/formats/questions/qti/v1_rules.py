@@ -85,6 +85,13 @@ def option_credits(rules: list[Rule], idents: list[str], *, several: bool) -> li
     return [bool(best) and ident in best[0] for ident in idents]
 
 
+def wanted(test: Element) -> list[Element]:
+    """The tests of equality that a condition wants to hold, in order."""
+    if test.tag == "varequal":
+        return [test]
+    return [] if test.tag == "not" else [one for part in test for one in wanted(part)]
+
+
 def _named(test: Element) -> set[str]:
     """The options that the test wants chosen."""
     if test.tag == "varequal":

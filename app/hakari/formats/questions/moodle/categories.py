@@ -1,0 +1,28 @@
+"""The category paths and the tag that Moodle XML and GIFT share."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from hakari.questions.item import Item
+
+# Moodle gives partial credit for several ticks. Our exports tag a question that has none here.
+ALL_OR_NOTHING = "all-or-nothing"
+
+# Moodle has no way back to "no category" once a file has named one.
+_NO_TOPIC = "No topic"
+_CONTEXT = re.compile(r"^\$\w+\$(?:/|$)")
+_TOP = re.compile(r"^top(?:/|$)")
+
+
+def topic_of(category: str) -> str:
+    path = _TOP.sub("", _CONTEXT.sub("", category.strip()))
+    return "" if path == _NO_TOPIC else path.replace("//", "/")  # a / within a name is doubled
+
+
+def with_categories(items: Sequence[Item]) -> Iterator[tuple[str | None, Item]]:
+    """Each item, after the category to switch to if its topic differs from the last one's."""
+    topic = ""
+    for item in items:
+        path = item.topic.replace("//", "////") or _NO_TOPIC
+        yield (f"$course$/top/{path}" if item.topic != topic else None), item
+        topic = item.topic
