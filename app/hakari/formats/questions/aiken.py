@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from hakari.errors import InvalidError
 from hakari.formats.questions.collector import place
-from hakari.formats.questions.quiz import Quiz
 from hakari.formats.questions.drafts import Answer, Draft
 from hakari.formats.questions.markup import Text
+from hakari.formats.questions.quiz import Quiz
 from hakari.formats.questions.types import ItemOptions, ReadItems
 from hakari.formats.text import decode, numbered_lines
 from hakari.messages import Message

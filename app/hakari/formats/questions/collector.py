@@ -122,5 +122,3 @@ def place(line: int, *opening: str) -> Message:
     if not text:
         return Message("line {line}", line=line)
     return Message('line {line} ("{words}")', line=line, words=excerpt(text, 50))
-
-

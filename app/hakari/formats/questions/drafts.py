@@ -40,21 +40,20 @@ NO_PASSAGE = Message("It is about a passage that is not in the file.")
 # Our exports put a passage above each of its questions, where any system shows it.
 PASSAGE_CLASS, QUESTION_CLASS = "hakari-passage", "hakari-question"
 
-RESERVED = {"e", "pi"}
 _DIGITS = Context(prec=40)
 # Unicode keeps these code points for a program's own use.
-_SLOT = re.compile("\ufdd6([^\ufdd6\ufdd7]*+)\ufdd7")
+SLOT = re.compile("\ufdd6([^\ufdd6\ufdd7]*+)\ufdd7")
 _LIKE_A_SLOT = re.compile(r"\[(?=\[|\ufdd6)")
 
 
 def slot(content: object) -> str:
-    """Stands for [[content]], a gap's number or a formula, while the text may have [[ of its own."""
+    """Stands for [[content]], a gap or a formula, in a text that may have [[ of its own."""
     return f"\ufdd6{content}\ufdd7"
 
 
 def with_slots(text: str) -> str:
     """The text as an item has it. An invisible character parts any other two brackets."""
-    return _SLOT.sub(r"[[\1]]", _LIKE_A_SLOT.sub("[\u2060", text))
+    return SLOT.sub(r"[[\1]]", _LIKE_A_SLOT.sub("[\u2060", text))
 
 
 def unsupported(kind: str) -> UnusableError:
@@ -113,11 +112,11 @@ def sequence(texts: Iterable[Text]) -> Draft:
 
 
 def variable_names(written: Iterable[str]) -> dict[str, str]:
-    """A name of ours for each of a file's, whose own may be such as "e", "max" or "größe"."""
+    """A name of ours for each of a file's, whose own may be such as "pi" or "größe"."""
     names: dict[str, str] = {}
     for one in written:
         name = re.sub("^(?![A-Za-z])", "v", re.sub(r"\W", "_", one, flags=re.ASCII))[:20]
-        while name in RESERVED or name in names.values():
+        while name in ("pi", "and", "or") or name in names.values():
             name += "_"
         names[one] = name
     return names

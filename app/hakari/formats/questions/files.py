@@ -3,18 +3,15 @@
 import codecs
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import PurePath
-from typing import get_args
 
 from hakari.errors import InvalidError, TooLargeError
 from hakari.formats.archive import Archive, is_zip
 from hakari.formats.questions.aiken import KEY_LINE, OPTION_LINE, read_aiken
-from hakari.formats.questions.drafts import Kind
-from hakari.formats.questions.exporting import Losses
 from hakari.formats.questions.gift import read_gift, write_gift
 from hakari.formats.questions.json import read_json, write_json
-from hakari.formats.questions.moodle import read_moodle_xml, write_moodle_xml
+from hakari.formats.questions.moodle.export import write_moodle_xml
+from hakari.formats.questions.moodle.reading import read_moodle_xml
 from hakari.formats.questions.qti.export import write_qti
 from hakari.formats.questions.qti.reading import ROOTS, read_qti
 from hakari.formats.questions.sheet.export import write_question_table
@@ -43,10 +40,6 @@ _READERS: dict[ImportFormat, Callable[[bytes, str, ItemOptions], ReadItems]] = {
     "moodle-xml": read_moodle_xml,
     "qti": read_qti,
 }
-_KNOWN_KINDS = get_args(Kind)
-_UNKNOWN_KIND = Message(
-    "This format has no such kind of question, so it was left out. The JSON export keeps it."
-)
 _WRITERS: dict[ExportFormat, Callable[[Sequence[Item], str], Export]] = {
     "json": write_json,
     "gift": write_gift,
@@ -93,17 +86,9 @@ def write_items(
     items: Sequence[Item], format: ExportFormat, *, title: str, language: str = "en"
 ) -> Export:
     """A file of the items, whose images must be data: URIs. `language` is that of the headings."""
-    losses = Losses([])
-    if format != "json":
-        for item in items:
-            if item.kind not in _KNOWN_KINDS:
-                losses.add(item, _UNKNOWN_KIND)
-        items = [item for item in items if item.kind in _KNOWN_KINDS]
     if format in ("csv", "xlsx"):
-        export = write_question_table(items, format, language)
-    else:
-        export = _WRITERS[format](items, title)
-    return replace(export, losses=[*losses.problems(), *export.losses])
+        return write_question_table(items, format, language)
+    return _WRITERS[format](items, title)
 
 
 def _detect_format(data: bytes, name: str, encoding: str | None) -> ImportFormat:

@@ -8,12 +8,12 @@ from functools import partial
 from hakari.errors import InvalidError
 from hakari.formats.questions import drafts, exporting, gift_syntax
 from hakari.formats.questions.collector import place
-from hakari.formats.questions.quiz import Quiz
 from hakari.formats.questions.drafts import Answer, Draft, unsupported
 from hakari.formats.questions.exporting import Losses
 from hakari.formats.questions.gift_syntax import Block, Source, unescaped
 from hakari.formats.questions.markup import Text, check_length, declared_text
 from hakari.formats.questions.moodle.categories import ALL_OR_NOTHING, topic_of, with_categories
+from hakari.formats.questions.quiz import Quiz
 from hakari.formats.questions.types import Export, ItemOptions, ReadItems, UnusableError
 from hakari.formats.text import decode
 from hakari.messages import Message
@@ -171,10 +171,10 @@ def _text(text: str, format: str) -> Text:
 def write_gift(items: Sequence[Item], title: str) -> Export:
     losses = Losses(items)
     blocks = [f"// {' '.join(title.split()).replace('[id:', '[id ')}"]
-    for category, item in with_categories(items):
+    for category, item in with_categories(exporting.writable(items, losses, "match")):
         if category:
             blocks.append("$CATEGORY: " + category.replace("\\", "\\\\"))
-        blocks.append(_write_question(item, losses))
+        blocks.append(_write_question(exporting.one_variant(item, losses.of(item)), losses))
     data = ("\n\n".join(blocks) + "\n").encode()
     return Export(data, "text/plain; charset=utf-8", "gift", losses.problems())
 
@@ -184,13 +184,18 @@ def _write_question(item: Item, losses: Losses) -> str:
     lines = _write_answers(item, options, losses)
     if explanation:
         lines.append(f"####[html]{_escaped(explanation)}")
-    if any("<img" in html for html in (stem, explanation, *options)):
-        why = Message("Images are written into the text, and not every system shows those.")
+    if any(re.search("<img|<audio", html) for html in (stem, explanation, *options)):
+        why = Message(
+            "Images and sounds are written into the text, and not every system shows those."
+        )
         losses.add(item, why)
     code = item.code.replace("]", r"\]")
     opening = "{#" if isinstance(item, kinds.Number) else "{"
     body = "".join(f"\t{line}\n" for line in lines)
-    return f"// [id:{code} ]\n::{_escaped(item.code)}::[html]{_escaped(stem)}{opening}\n{body}}}"
+    tag = f" [tag:{ALL_OR_NOTHING}]" * exporting.is_all_or_nothing(item)
+    return (
+        f"// [id:{code} ]{tag}\n::{_escaped(item.code)}::[html]{_escaped(stem)}{opening}\n{body}}}"
+    )
 
 
 def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
@@ -201,6 +206,9 @@ def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
         ]
     if isinstance(item, kinds.Text):
         return _write_typed(item, losses.of(item))
+    if isinstance(item, kinds.Match):
+        pairs = exporting.moodle_pairs(item, losses.of(item))
+        return [f"={_option_text(left)} -> {_escaped(right)}" for left, right in pairs]
     assert isinstance(item, kinds.Options)
     if (is_true := exporting.true_false_key(item)) is not None:
         return ["TRUE" if is_true else "FALSE"]
@@ -211,11 +219,12 @@ def _write_answers(item: Item, options: list[str], losses: Losses) -> list[str]:
         signs = ["=" if option.correct else "~" for option in item.options]
         if "~" not in signs:  # with no ~ at all, the answers would have to be typed
             signs[-1] = "~%100%"
-    # The marker keeps an option such as "%5%" or "[plain]" from being read as syntax.
-    return [
-        sign + ("[html]" if html.startswith(("%", "[")) else "") + _escaped(html)
-        for sign, html in zip(signs, options, strict=True)
-    ]
+    return [sign + _option_text(html) for sign, html in zip(signs, options, strict=True)]
+
+
+def _option_text(html: str) -> str:
+    """The marker keeps an option such as "%5%" or "[plain]" from being read as syntax."""
+    return ("[html]" if html.startswith(("%", "[")) else "") + _escaped(html)
 
 
 def _write_typed(item: kinds.Text, lose: exporting.Lose) -> list[str]:

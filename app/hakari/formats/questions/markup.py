@@ -51,6 +51,8 @@ _VERDICT = re.compile(
 # Gives the bytes that an address names, if the upload holds them.
 Files = Callable[[str], bytes | None]
 
+Write = Callable[[str, str], str]  # see to_html
+
 MAX_EMBEDDED_BYTES = 200 * 2**20
 
 _MEDIA_TAG = re.compile(
@@ -188,13 +190,11 @@ def joined(texts: Sequence[Text], format: TextFormat) -> str:
     return "\n\n".join(parts)
 
 
-def _source(formula: str, _mathml: str) -> str:
+def as_source(formula: str, _mathml: str) -> str:
     return escape(formula, quote=False)
 
 
-def to_html(
-    text: str, format: TextFormat, *, inline: bool, write: Callable[[str, str], str] = _source
-) -> str:
+def to_html(text: str, format: TextFormat, *, inline: bool, write: Write = as_source) -> str:
     """Safe HTML in which formulas stay LaTeX, between the brackets that learning systems read.
 
     `write` is given each formula in that form and as MathML, and returns its HTML.

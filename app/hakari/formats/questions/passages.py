@@ -40,10 +40,11 @@ _POINTS_TO = re.compile(
 _SOUND = re.compile(r"<audio|\.(?:mp3|og[ag])\b", re.I)
 _FIGURE = re.compile(r"<(?:img|table)|!\[", re.I)
 _WORD = re.compile(r"[^\W\d\u3000-\u9fff]{5,}|(?<=\w )[A-Z][a-z]{2,}|[\u30a0-\u9fff]{2,}")
-_COMMON = frozenset(
-    "about after because before being below between correct could every first following other"
-    " should their there these those using where which while would".split()
-)
+_COMMON_WORDS = """
+    about after because before being below between correct could every first following other
+    should their there these those using where which while would
+"""
+_COMMON = frozenset(_COMMON_WORDS.split())
 
 
 def _sentences(texts: Sequence[Text]) -> list[str]:
@@ -52,7 +53,9 @@ def _sentences(texts: Sequence[Text]) -> list[str]:
 
 def _matter(texts: Sequence[Text]) -> str:
     """What is left without instructions."""
-    kept = [one for one in _sentences(texts) if not (_INSTRUCTS.search(one) or _ANNOUNCES.search(one))]
+    kept = [
+        one for one in _sentences(texts) if not (_INSTRUCTS.search(one) or _ANNOUNCES.search(one))
+    ]
     return " ".join(kept)
 
 
@@ -64,8 +67,8 @@ def _vocabulary(text: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(text)} - _COMMON
 
 
-def is_instruction(texts: Sequence[Text]) -> bool:
-    is_short = len(_matter(texts).encode()) < _FEWEST_LETTERS
+def is_instruction(texts: Sequence[Text], fewest_letters: int = 1) -> bool:
+    is_short = len(_matter(texts).strip().encode()) < fewest_letters
     return is_short and not (_has(_SOUND, texts) or _has(_FIGURE, texts))
 
 
@@ -123,10 +126,12 @@ def _candidates(entries: Sequence[Draft]) -> list[_Candidate]:
     for entry in entries:
         if entry.kind != "description":
             run.append(entry)
-        elif not is_instruction(entry.stem):
+        elif not is_instruction(entry.stem, _FEWEST_LETTERS):
             announces = any(map(_ANNOUNCES.search, _sentences(entry.stem)))
             vocabulary, run = _vocabulary(_matter(entry.stem)), []
-            candidates.append(_Candidate(entry, vocabulary, announces or _has(_SOUND, entry.stem), run))
+            candidates.append(
+                _Candidate(entry, vocabulary, announces or _has(_SOUND, entry.stem), run)
+            )
         elif run:
             run = []
     return candidates

@@ -207,7 +207,9 @@ def _key(draft: Draft, format: TextFormat) -> Json:
     if draft.kind == "order":
         return raw | {"sequence": texts}
     right = [is_right(draft, answer) for answer in draft.answers]
-    raw["options"] = [{"text": text, "correct": one} for text, one in zip(texts, right, strict=True)]
+    raw["options"] = [
+        {"text": text, "correct": one} for text, one in zip(texts, right, strict=True)
+    ]
     if draft.partial_credit and sum(right) > 1:
         raw["partial_credit"] = True
     return raw if draft.shuffle is None else raw | {"shuffle": draft.shuffle}

@@ -15,17 +15,18 @@ from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.numbers import parse_number
 
-_IN_TEXT = re.compile(r"\{=((?:[^{}]++|\{[^{}]++\})*+)\}|\{([^{}]++)\}")
+_IN_TEXT = re.compile(r"\{=((?:[^{}]++|\{[^{}]++\})++)\}|\{([^{}]++)\}")
 _TOKEN = re.compile(
-    r"\{(?P<variable>[^{}]++)\}|(?P<number>[0-9.]++)(?:e(?P<power>[-+]?[0-9]++))?"
+    r"\{(?P<variable>[^{}]++)\}|(?P<number>[0-9.]++(?:e[-+]?[0-9]++)?)"
     r"|(?P<pi>pi ?\( ?\)|m_pi\b)|(?P<function>[a-z]\w*+) ?(?=\()|(?P<sign>\*\*|[-+*/(), ])|.",
     re.I,
 )
+_SIGNS = {"**": "^", ",": ", ", " ": ""}
 _RELATIVE, _GEOMETRIC = "1", "3"
 
 
 class Datasets:
-    """Moodle asks only the sets of values that it has stored, which their author may have picked."""
+    """Moodle asks only the sets of values that it has stored, which may be hand-picked."""
 
     def __init__(self, question: Element) -> None:
         self._question = question
@@ -91,12 +92,10 @@ class Datasets:
         for token in _TOKEN.finditer(" ".join(php.split())):
             if token["variable"]:
                 parts.append(self._name(token["variable"]))
-            elif token["power"]:
-                parts.append(f"({token['number']}*10^({token['power']}))")
             elif name := (token["function"] or "").lower():
                 parts.append({"log": "ln", "fmod": "mod"}.get(name, name))
             elif token["number"] or token["sign"] or token["pi"]:
-                parts.append("pi" if token["pi"] else token[0].replace("**", "^"))
+                parts.append("pi" if token["pi"] else _SIGNS.get(token[0], token[0].rstrip(".")))
             else:  # such as ^, which is not a power in PHP
                 raise UnusableError(
                     'The formula "{formula}" has "{sign}", which cannot be worked out here.',

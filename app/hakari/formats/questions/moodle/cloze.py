@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from html import unescape
+from html import escape, unescape
 
 from hakari.errors import InvalidError
-from hakari.formats.questions import drafts
+from hakari.formats.questions import drafts, exporting
 from hakari.formats.questions.drafts import Answer, Draft, Kind, slot
 from hakari.formats.questions.markup import Text, check_length, declared_text, without_verdicts
 from hakari.formats.questions.types import UnusableError
 from hakari.messages import Message
+from hakari.questions import kinds
+from hakari.questions.content import Content
 
 _OPENING = re.compile(
     r"\{(?P<weight>[0-9]{0,9}):(?:(?P<number>NUMERICAL|NM)"
@@ -24,7 +26,10 @@ _NEXT_ANSWER = re.compile(r"(?<!\\)~")
 _FEEDBACK = re.compile(r"(?<![\\&])(?<!&amp;)#")
 _CREDIT = re.compile(r"=(?=.)|%(-?[0-9]{1,4}(?:[.,][0-9]{0,20})?)%", re.S)
 _ESCAPE = re.compile(r'\\([}#~/"])')
+_SIGN_ENTITY = re.compile("&#(?:35|92|123|125|126);")
 _EDITOR_TAG = re.compile(r"</?(?:b|br|em|font|i|p|span|strong|u)\b[^<>]*+>")
+# Moodle decodes entities once it has parted the answers, and knows no other way to write a ~.
+_ESCAPES = str.maketrans({"}": r"\}", "#": r"\#", "~": "&#126;", "\\": "&#92;"})
 _KINDS: tuple[Kind, ...] = ("number", "text", "choice", "multi")
 
 
@@ -84,6 +89,7 @@ def _gap(
             _ESCAPE.sub(r"\1", one) for one in _FEEDBACK.split(part[mark.end() if mark else 0 :], 1)
         )
         if kind in drafts.OPTION_KINDS:
+            written = _SIGN_ENTITY.sub(lambda entity: unescape(entity[0]), written)
             answer = Answer(as_text(written) if is_html else declared_text(written, ""), credit)
         else:
             typed = unescape(_EDITOR_TAG.sub("", written) if is_html else written).strip()
@@ -96,3 +102,30 @@ def _gap(
     if not any(drafts.is_right(gap, answer) and answer.text.text for answer in gap.answers):
         raise InvalidError("Gap {number} has no right answer. Start one with =.", number=number)
     return gap
+
+
+def write_cloze(item: kinds.Gaps, stem: str, lose: exporting.Lose) -> str:
+    """The stem's HTML, with a gap in each slot."""
+    stem = re.sub(r"\{(?=[0-9]*:|#[0-9])", "&#123;", stem)
+    return drafts.SLOT.sub(lambda at: _written(item.gaps[int(at[1]) - 1], lose), stem)
+
+
+def _written(gap: Content, lose: exporting.Lose) -> str:
+    if isinstance(gap, kinds.Number):
+        name = "NUMERICAL"
+        answers = [f"={value}:{margin}" for value, margin in exporting.decimal_keys(gap, lose)]
+    elif isinstance(gap, kinds.Text):
+        name = "SHORTANSWER_C" if gap.case_sensitive else "SHORTANSWER"
+        patterns = exporting.moodle_patterns(gap, lose)
+        answers = ["=" + _escaped(escape(one, quote=False)) for one in patterns]
+    else:
+        texts = [exporting.option_html(gap, text) for text in gap.option_texts]
+        is_plain = not any(re.search(r"<|\\[(\[]", html) for html in texts)  # fit for a drop-down
+        name = "MC" + "V" * (not is_plain) + "S" * gap.shuffle
+        right = gap.right_options
+        answers = [("=" if n in right else "%0%") + _escaped(one) for n, one in enumerate(texts)]
+    return f"{{1:{name}:{'~'.join(answers)}}}"
+
+
+def _escaped(html: str) -> str:
+    return re.sub(r"&amp;\Z", "&#38;", html.translate(_ESCAPES))

@@ -1,46 +1,102 @@
+"""Writes Moodle XML."""
+
+import base64
+from collections.abc import Iterator, Sequence
+
+from hakari.formats.questions import exporting
+from hakari.formats.questions.exporting import Lose, Losses
+from hakari.formats.questions.moodle import variants
+from hakari.formats.questions.moodle.categories import ALL_OR_NOTHING, with_categories
+from hakari.formats.questions.moodle.cloze import write_cloze
+from hakari.formats.questions.types import Export
+from hakari.formats.questions.xml_tree import xml_text
+from hakari.questions import kinds
+from hakari.questions.item import Item
+
+_TYPES = {
+    "choice": "multichoice",
+    "multi": "multichoice",
+    "number": "numerical",
+    "text": "shortanswer",
+    "gaps": "cloze",
+    "match": "matching",
+    "order": "ordering",
+}
+_ORDERING = (
+    "<layouttype>VERTICAL</layouttype><selecttype>ALL</selecttype><selectcount>{count}</selectcount>"
+    "<gradingtype>LONGEST_ORDERED_SUBSET</gradingtype><showgrading>SHOW</showgrading>"
+)
+
+
 def write_moodle_xml(items: Sequence[Item], title: str) -> Export:
     losses = Losses(items)
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', "<quiz>"]
-    for category, item in with_categories(items):
+    for category, item in with_categories(exporting.writable(items, losses, *_TYPES)):
         if category:
             lines.append(
                 f'  <question type="category"><category>{_text_tag(category)}</category></question>'
             )
-        lines.append(f'  <question type="{_type(item)}">')
-        lines += [f"    {line}" for line in _write_question(item, losses)]
-        lines.append("  </question>")
+        lines += ["  " + "\n    ".join(_question(item, losses.of(item))), "  </question>"]
     data = "\n".join([*lines, "</quiz>", ""]).encode()
     return Export(data, "application/xml", "xml", losses.problems())
 
 
-def _type(item: Item) -> str:
-    return _TYPES[item.kind] if exporting.true_false_key(item) is None else "truefalse"
-
-
-def _write_question(item: Item, losses: Losses) -> Iterator[str]:
-    stem, options, explanation = exporting.html_texts(item)
+def _question(item: Item, lose: Lose) -> Iterator[str]:
+    if calculated := variants.calculated(item, lose):
+        kind = "calculated" if item.kind == "number" else "calculatedmulti"
+        stem, options, explanation = calculated.texts
+    else:
+        item = exporting.one_variant(item, lose)
+        kind = _TYPES[item.kind] if exporting.true_false_key(item) is None else "truefalse"
+        stem, options, explanation = exporting.html_texts(item)
+    if isinstance(item, kinds.Gaps):
+        stem = write_cloze(item, stem, lose)
+    yield f'<question type="{kind}">'
     yield f"<name>{_text_tag(item.code)}</name>"
     yield f"<idnumber>{xml_text(item.code)}</idnumber>"
     yield f'<questiontext format="html">{_html_tags(stem)}</questiontext>'
     yield f'<generalfeedback format="html">{_html_tags(explanation)}</generalfeedback>'
+    if item.max_marks > 1:
+        yield f"<defaultgrade>{item.max_marks}</defaultgrade>"
+    if isinstance(item, kinds.Options) and kind != "truefalse":
+        yield from _options(item, options, variants.OPTION_SETTINGS if calculated else "", lose)
+    elif not calculated:
+        yield from _key(item, lose)
+    if calculated:
+        yield from calculated.elements
+
+
+def _options(item: kinds.Options, options: list[str], settings: str, lose: Lose) -> Iterator[str]:
+    yield f"<single>{str(item.kind == 'choice').lower()}</single>"
+    yield f"<shuffleanswers>{str(item.shuffle).lower()}</shuffleanswers>"
+    for html, fraction in zip(options, exporting.moodle_fractions(item, lose), strict=True):
+        yield f'<answer fraction="{fraction}" format="html">{_html_tags(html)}{settings}</answer>'
+    if exporting.is_all_or_nothing(item):
+        yield f"<tags><tag>{_text_tag(ALL_OR_NOTHING)}</tag></tags>"
+
+
+def _key(item: Item, lose: Lose) -> Iterator[str]:
     if isinstance(item, kinds.Number):
-        for value, tolerance in exporting.decimal_keys(item, losses.of(item)):
+        for value, tolerance in exporting.decimal_keys(item, lose):
             margin = f"<tolerance>{tolerance}</tolerance>"
             yield f'<answer fraction="100">{_text_tag(value)}{margin}</answer>'
     elif isinstance(item, kinds.Text):
         yield f"<usecase>{item.case_sensitive:d}</usecase>"
-        for pattern in exporting.moodle_patterns(item, losses.of(item)):
+        for pattern in exporting.moodle_patterns(item, lose):
             yield f'<answer fraction="100">{_text_tag(pattern)}</answer>'
+    elif isinstance(item, kinds.Match):
+        yield f"<shuffleanswers>{str(item.shuffle).lower()}</shuffleanswers>"
+        for left, right in exporting.moodle_pairs(item, lose):
+            answer = f"<answer>{_text_tag(right)}</answer>"
+            yield f'<subquestion format="html">{_html_tags(left)}{answer}</subquestion>'
+    elif isinstance(item, kinds.Order):
+        yield _ORDERING.format(count=len(item.sequence))
+        for place, text in enumerate(item.sequence, 1):
+            html = _html_tags(exporting.option_html(item, text))
+            yield f'<answer fraction="{place}" format="html">{html}</answer>'
     elif (is_true := exporting.true_false_key(item)) is not None:
         yield f'<answer fraction="{100 * is_true}">{_text_tag("true")}</answer>'
         yield f'<answer fraction="{100 * (not is_true)}">{_text_tag("false")}</answer>'
-    elif isinstance(item, kinds.Options):
-        yield f"<single>{str(item.kind == 'choice').lower()}</single>"
-        yield f"<shuffleanswers>{str(item.shuffle).lower()}</shuffleanswers>"
-        for html, fraction in zip(
-            options, exporting.moodle_fractions(item, losses.of(item)), strict=True
-        ):
-            yield f'<answer fraction="{fraction}" format="html">{_html_tags(html)}</answer>'
 
 
 def _text_tag(text: str) -> str:
@@ -57,5 +113,3 @@ def _html_tags(html: str) -> str:
         return f"@@PLUGINFILE@@/{name}"
 
     return _text_tag(exporting.with_image_files(html, store)) + "".join(files.values())
-
-

@@ -66,7 +66,9 @@ def _choice(question: Element, format: str, *, several: bool = False) -> Draft:
     shuffle = _is_on(question, "shuffleanswers", default=False)
     tags = [question.get("type"), *map(text_of, question.findall("tags/tag"))]
     is_partial = not single and {"multichoiceset", ALL_OR_NOTHING}.isdisjoint(tags)
-    return Draft("choice" if single else "multi", options, shuffle=shuffle, partial_credit=is_partial)
+    return Draft(
+        "choice" if single else "multi", options, shuffle=shuffle, partial_credit=is_partial
+    )
 
 
 def _short_answer(question: Element, format: str) -> Draft:
@@ -112,7 +114,9 @@ def _missing_words(question: Element, format: str) -> Draft:
     def gap(place: re.Match[str]) -> str:
         if not 0 <= (right := int(place[1]) - 1) < len(choices):
             raise drafts.unknown_option(place[0])
-        offered = {one: None for one, group in zip(texts, groups, strict=True) if group == groups[right]}
+        offered = {
+            one: None for one, group in zip(texts, groups, strict=True) if group == groups[right]
+        }
         if len(offered) == 1:
             draft.notes.append(Message("A gap with only one option was filled in."))
             return texts[right].text

@@ -51,7 +51,9 @@ class Question:
         # The gaps of a word bank may share an ident, and then take its rules in turn.
         return [tests[one] if counts[one] == 1 else [tests[one].pop(0)] for one in idents]
 
-    def with_names(self, pattern: re.Pattern[str], replace: Callable[[str], str | None]) -> list[Text]:
+    def with_names(
+        self, pattern: re.Pattern[str], replace: Callable[[str], str | None]
+    ) -> list[Text]:
         def one(found: re.Match[str]) -> str:
             return replace(unescape(found[found.lastindex or 0])) or found[0]
 
@@ -174,7 +176,9 @@ def _formula(question: Question) -> Draft:
     stated = calculated.find("answer_tolerance")
     tolerance = abs(parse_number(text_of(stated).removesuffix("%") or "0"))
     margin = drafts.decimal_text(tolerance)
-    if text_of(stated).endswith("%") or (stated is not None and stated.get("margin_type") == "percent"):
+    if text_of(stated).endswith("%") or (
+        stated is not None and stated.get("margin_type") == "percent"
+    ):
         margin = slot(f"abs({answer})*{drafts.decimal_text(tolerance / 100)}")
     draft.answers = [Answer(Text(slot(answer) + (f" ± {margin}" if tolerance else "")), 1)]
     return draft

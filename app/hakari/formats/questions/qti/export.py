@@ -6,20 +6,21 @@ import zipfile
 from collections.abc import Sequence
 from html import escape, unescape
 
-from hakari.formats.questions.exporting import Losses, decimal_keys, spellings, with_image_files
+from hakari.formats.questions import exporting
+from hakari.formats.questions.drafts import SLOT
+from hakari.formats.questions.exporting import Lose, Losses
 from hakari.formats.questions.markup import to_html
+from hakari.formats.questions.qti import export_keys
+from hakari.formats.questions.qti.export_keys import flag, gap_id, option_id
 from hakari.formats.questions.qti.v2 import CLASS_PREFIX, TOOL_NAME
 from hakari.formats.questions.types import Export
 from hakari.formats.questions.xml_tree import VOID_TAGS, without_controls, xml_text
 from hakari.messages import Message
-from hakari.questions.item import Item
-from hakari.questions.kinds import Number, Options, Text
+from hakari.questions.item import Content, Item, TextFormat
+from hakari.questions.kinds import Gaps, Match, Options
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NAMESPACE = 'xmlns="http://www.imsglobal.org/xsd/imsqti_v2p1"'
-_TEMPLATE = (
-    '<responseProcessing template="http://www.imsglobal.org/question/qti_v2p1/rptemplates/{}"/>'
-)
 _MANIFEST = """<manifest xmlns="http://www.imsglobal.org/xsd/imscp_v1p1" identifier="manifest">
 <metadata><schema>QTIv2.1 Package</schema><schemaversion>1.0.0</schemaversion></metadata>
 <organizations/><resources>
@@ -35,7 +36,7 @@ _FEEDBACK_OUTCOME = (
 )
 # FEEDBACK is never set, so this is never hidden.
 _FEEDBACK = '<modalFeedback outcomeIdentifier="FEEDBACK" identifier="hidden" showHide="hide">'
-_RESPONSE = '<variable identifier="RESPONSE"/>'
+_BOX = '<p><textEntryInteraction responseIdentifier="RESPONSE"/></p>'
 _FORMATTING = Message("QTI 2.1 lacks some formatting, such as underlining and ruby.")
 
 _QTI_TAGS = """
@@ -59,11 +60,12 @@ _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 
 def write_qti(items: Sequence[Item], title: str) -> Export:
     losses = Losses(items)
+    items = exporting.writable(items, losses, "gaps", "match", "order")
     names = [f"item-{number}" for number in range(1, len(items) + 1)]
     files: dict[str, bytes] = {}
     resources = []
     for name, item in zip(names, items, strict=True):
-        writer = _ItemWriter(item, losses)
+        writer = _ItemWriter(exporting.one_variant(item, losses.of(item)), losses.of(item))
         own = {f"{name}.xml": writer.document(name).encode(), **writer.images}
         files |= own
         resources.append(_resource(name, "imsqti_item_xmlv2p1", list(own), []))
@@ -88,132 +90,84 @@ def _resource(name: str, kind: str, paths: list[str], needs: list[str]) -> str:
 
 
 class _ItemWriter:
-    def __init__(self, item: Item, losses: Losses) -> None:
-        self.item, self.losses = item, losses
+    def __init__(self, item: Item, lose: Lose) -> None:
+        self.item, self.lose = item, lose
         self.images: dict[str, bytes] = {}
 
     def document(self, name: str) -> str:
         item = self.item
-        declaration, processing = self._key()
+        declarations, processing = export_keys.key_of(item, self.lose)
         label = f' label="{xml_text(item.topic)}"' if item.topic else ""
         feedback = ""
         if item.explanation:
-            feedback = f"{_FEEDBACK}{self._xhtml(item.explanation)}</modalFeedback>\n"
+            explanation = self._xhtml(item.explanation, item.text_format, inline=False)
+            feedback = f"{_FEEDBACK}{explanation}</modalFeedback>\n"
+        stem = self._converted(exporting.stem_html(item, _mathml_with_source))
+        if isinstance(item, Gaps):
+            stem = SLOT.sub(lambda at: self._gap(item.gaps[int(at[1]) - 1], int(at[1])), stem)
+        stem = exporting.below_passage(item, stem, self._xhtml, "label")
         return (
             f'{_DECLARATION}<assessmentItem {_NAMESPACE} identifier="{name}" '
             f'title="{xml_text(item.code)}"{label} adaptive="false" timeDependent="false" '
-            f'toolName="{TOOL_NAME}">\n{declaration}\n'
+            f'toolName="{TOOL_NAME}">\n{declarations}\n'
             '<outcomeDeclaration identifier="SCORE" cardinality="single" baseType="float"/>\n'
             f"{_FEEDBACK_OUTCOME if feedback else ''}"
-            f'<itemBody><div class="{CLASS_PREFIX}body">{self._xhtml(item.stem)}</div>\n'
+            f'<itemBody><div class="{CLASS_PREFIX}body">{stem}</div>\n'
             f"{self._interaction()}</itemBody>\n{processing}\n{feedback}</assessmentItem>\n"
         )
 
-    def _xhtml(self, text: str, *, inline: bool = False) -> str:
-        html = to_html(text, self.item.text_format, inline=inline, write=_mathml_with_source)
-        xhtml, is_whole = _to_xhtml(with_image_files(html, self._store))
+    def _xhtml(self, text: str, format: TextFormat, *, inline: bool) -> str:
+        return self._converted(to_html(text, format, inline=inline, write=_mathml_with_source))
+
+    def _converted(self, html: str) -> str:
+        xhtml, is_whole = _to_xhtml(exporting.with_image_files(html, self._store))
         if not is_whole:
-            self.losses.add(self.item, _FORMATTING)
+            self.lose(_FORMATTING)
         return xhtml
 
     def _store(self, name: str, data: bytes) -> str:
         self.images[f"images/{name}"] = data
         return f"images/{name}"
 
-    def _interaction(self) -> str:
-        item = self.item
-        if not isinstance(item, Options):
-            return '<p><textEntryInteraction responseIdentifier="RESPONSE"/></p>'
+    def _gap(self, gap: Content, number: int) -> str:
+        response = f'responseIdentifier="{gap_id(number)}"'
+        if not isinstance(gap, Options):
+            return f"<textEntryInteraction {response}/>"
         choices = "".join(
-            f'<simpleChoice identifier="option-{number}">'
-            f"{self._xhtml(option.text, inline=True)}</simpleChoice>\n"
-            for number, option in enumerate(item.options, 1)
+            f'<inlineChoice identifier="{option_id(index)}">'
+            f"{xml_text(exporting.option_words(gap, text, self.lose))}</inlineChoice>"
+            for index, text in enumerate(gap.option_texts)
         )
-        return (
-            f'<choiceInteraction responseIdentifier="RESPONSE" shuffle="{_flag(item.shuffle)}" '
-            f'maxChoices="{int(item.kind == "choice")}">\n{choices}</choiceInteraction>'
-        )
+        tag = "inlineChoiceInteraction"
+        return f'<{tag} {response} shuffle="{flag(gap.shuffle)}">{choices}</{tag}>'
 
-    def _key(self) -> tuple[str, str]:
-        """The response's declaration and its processing. Standard templates are the best known."""
-        item = self.item
-        if isinstance(item, Number):
-            keys = decimal_keys(item, self.losses.of(item))
-            tests = [
-                f'<equal toleranceMode="absolute" tolerance="{tolerance} {tolerance}">'
-                f'<baseValue baseType="float">{value}</baseValue>{_RESPONSE}</equal>'
-                for value, tolerance in keys
-            ]
-            return _declaration("float", [keys[0][0]]), _any_of(tests)
-        if isinstance(item, Text) and item.wildcards:
-            tests = [
-                f'<patternMatch pattern="{xml_text(_pattern(answer, item.case_sensitive))}">'
-                f"{_RESPONSE}</patternMatch>"
-                for answer in spellings(item, self.losses.of(item))
-            ]
-            return _declaration("string", []), _any_of(tests)
-        if isinstance(item, Text):
-            base_type, right, exact = (
-                "string",
-                spellings(item, self.losses.of(item)),
-                item.case_sensitive,
-            )
+    def _interaction(self) -> str:
+        item, settings = self.item, ""
+        indices = range(len(item.option_texts))
+        if isinstance(item, Match):
+            count, tag = len(item.pairs), "simpleAssociableChoice"
+            sets = [self._choices(tag, indices[:count], 1), self._choices(tag, indices[count:], 0)]
+            choices = "".join(f"<simpleMatchSet>{one}</simpleMatchSet>" for one in sets)
+            settings = f' maxAssociations="{count}"'
+        elif indices and not isinstance(item, Gaps):
+            choices = self._choices("simpleChoice", indices)
         else:
-            assert isinstance(item, Options)
-            base_type, exact = "identifier", True
-            right = [f"option-{at}" for at, one in enumerate(item.options, 1) if one.correct]
-            if item.kind == "multi" or len(right) == 1:
-                cardinality = "multiple" if item.kind == "multi" else "single"
-                declaration = _declaration(base_type, right, cardinality=cardinality)
-                return declaration, _TEMPLATE.format("match_correct")
-        entries = "".join(
-            f'<mapEntry mapKey="{xml_text(key)}" mappedValue="1" caseSensitive="{_flag(exact)}"/>'
-            for key in right
+            return "" if isinstance(item, Gaps) else _BOX
+        if isinstance(item, Options):
+            settings = f' maxChoices="{int(item.kind == "choice")}"'
+        tag = "choiceInteraction" if isinstance(item, Options) else f"{item.kind}Interaction"
+        shuffle = flag(item.shuffle or item.kind == "order")
+        opening = f'<{tag} responseIdentifier="RESPONSE" shuffle="{shuffle}"{settings}>'
+        return f"{opening}\n{choices}</{tag}>"
+
+    def _choices(self, tag: str, indices: range, match_max: int | None = None) -> str:
+        limit = "" if match_max is None else f' matchMax="{match_max}"'
+        texts, format = self.item.option_texts, self.item.text_format
+        return "".join(
+            f'<{tag} identifier="{option_id(index)}"{limit}>'
+            f"{self._xhtml(texts[index], format, inline=True)}</{tag}>\n"
+            for index in indices
         )
-        mapping = f'<mapping defaultValue="0">{entries}</mapping>'
-        declaration = _declaration(base_type, right[:1], mapping)
-        return declaration, _TEMPLATE.format("map_response")
-
-
-def _declaration(
-    base_type: str, correct: list[str], mapping: str = "", cardinality: str = "single"
-) -> str:
-    values = "".join(f"<value>{xml_text(value)}</value>" for value in correct)
-    stated = f"<correctResponse>{values}</correctResponse>" if values else ""
-    return (
-        f'<responseDeclaration identifier="RESPONSE" cardinality="{cardinality}" '
-        f'baseType="{base_type}">{stated}{mapping}</responseDeclaration>'
-    )
-
-
-def _any_of(tests: list[str]) -> str:
-    score = (
-        '<setOutcomeValue identifier="SCORE"><baseValue baseType="float">{}</baseValue>'
-        "</setOutcomeValue>"
-    )
-    test = tests[0] if len(tests) == 1 else f"<or>{''.join(tests)}</or>"
-    return (
-        f"<responseProcessing><responseCondition><responseIf>{test}{score.format(1)}</responseIf>"
-        f"<responseElse>{score.format(0)}</responseElse></responseCondition></responseProcessing>"
-    )
-
-
-def _pattern(answer: str, case_sensitive: bool) -> str:
-    """An answer with wildcards as a regular expression of XML Schema, which has no flags."""
-    parts = []
-    for token in re.findall(r"\\\*|.", answer):
-        other = token.swapcase()
-        if token == "*":
-            parts.append(".*")
-        elif not case_sensitive and other != token and re.fullmatch(r"\w", other):
-            parts.append(f"[{token}{other}]")
-        else:
-            parts.append("\\" + token if token in r"\.[](){}+?|" else token)
-    return "".join(parts)
-
-
-def _flag(value: bool) -> str:
-    return str(value).lower()
 
 
 def _mathml_with_source(formula: str, mathml: str) -> str:
@@ -233,6 +187,10 @@ def _to_xhtml(html: str) -> tuple[str, bool]:
         if tag == "math":
             in_math += -1 if closing else 1
             attributes["xmlns"] = _MATHML
+        elif tag == "audio":
+            address = attributes.get("src", "")
+            kind = "audio/ogg" if address.endswith(".ogg") else "audio/mpeg"
+            tag, attributes = "object", {"data": address, "type": kind}
         elif not in_math:
             is_whole &= tag in _KNOWN and not attributes.keys() & {"dir", "start", "type"}
             tag, attributes = _allowed(tag, attributes)

@@ -12,10 +12,10 @@ from hakari.errors import InvalidError, TooLargeError
 from hakari.formats.archive import Archive, is_zip
 from hakari.formats.questions import drafts
 from hakari.formats.questions.collector import place
-from hakari.formats.questions.quiz import Quiz
 from hakari.formats.questions.drafts import Draft
 from hakari.formats.questions.markup import Files, Text, no_files
 from hakari.formats.questions.qti import v1, v2
+from hakari.formats.questions.quiz import Quiz
 from hakari.formats.questions.types import ItemOptions, ReadItems, UnusableError
 from hakari.formats.questions.xml_tree import Entry, decode_xml, entries, root_name, text_of
 from hakari.messages import Message
@@ -149,7 +149,11 @@ class _Package:
     def file(self, beside: str, address: str) -> bytes | None:
         path = self.find(address, beside)
         # One byte past the limit is enough to have a file refused.
-        return None if path is None else self.archive.read(path, max(MAX_IMAGE_BYTES, MAX_SOUND_BYTES) + 1)
+        return (
+            None
+            if path is None
+            else self.archive.read(path, max(MAX_IMAGE_BYTES, MAX_SOUND_BYTES) + 1)
+        )
 
 
 class _Reader:

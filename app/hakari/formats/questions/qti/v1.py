@@ -211,7 +211,10 @@ def _shown_for_one_answer(item: Element) -> dict[str, str]:
 
 def _feedback(item: Element, files: Files) -> tuple[dict[str, list[Text]], list[Text]]:
     """Each option's feedback by its ident, and the general feedback."""
-    texts = {one.get("ident", ""): list(v1_material.shown(one, files)) for one in item.findall("itemfeedback")}
+    texts = {
+        one.get("ident", ""): list(v1_material.shown(one, files))
+        for one in item.findall("itemfeedback")
+    }
     about = _shown_for_one_answer(item) if texts else {}
     options = {label.get("ident") for label in item.iter("response_label")}
     general = [

@@ -65,5 +65,3 @@ def option_text(label: Element, files: Files) -> Text:
     if len(texts) == 1 and (words := _EITHER_OR.fullmatch(texts[0].text)):
         return Text(words[1 if words[3] == "true" else 2].title())
     return in_a_row(texts or [Text((label.text or "").strip())])
-
-

@@ -195,7 +195,12 @@ def _gap_match(item: Element, interaction: Element, files: Files) -> Draft:
 def _drop_box_on_last_line(body: Element, interaction: Element) -> None:
     """A box on a line of its own, below the question, is no gap in a sentence."""
     last = body[-1]
-    if interaction.tag in _INLINE and list(last) == [interaction] and not text_of(last) and not (last.tail or "").strip():
+    if (
+        interaction.tag in _INLINE
+        and list(last) == [interaction]
+        and not text_of(last)
+        and not (last.tail or "").strip()
+    ):
         body.remove(last)
 
 

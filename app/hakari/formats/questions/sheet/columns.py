@@ -28,6 +28,8 @@ FIELDS = {
         words("item id, question id, qid, id, 問題ID, item"),
     ),
     "passage": (words("passage, context, stimulus, 本文"),),
+    "passage_code": (words("passage code, passage id, 本文コード"),),
+    "passage_format": (words("passage format"),),
     "answer": (
         words(
             "key, answer key, correct answer, correct answers, correct option, correct options,"
@@ -74,6 +76,12 @@ FIELDS = {
     "shuffle": (words("shuffle, シャッフル"),),
     "case_sensitive": (words("case sensitive"),),
     "wildcards": (words("wildcards"),),
+    "partial_credit": (words("partial credit, 部分点"),),
+    "form": (words("form, 答えの形"),),
+    "variables": (words("variables, 変数"),),
+    "conditions": (words("conditions, 条件"),),
+    "never_with": (words("never with"),),
+    "steps": (words("steps"),),
     "provisional": (words("provisional"),),
     "se_a": (words("se a"),),
     "se_b": (words("se b"),),
@@ -100,10 +108,13 @@ _KINDS = {
         "short, short answer, sa, open, fib, fill in the blank, fill in the blanks, fill in,"
         "短答, 記述, 記述式, 入力, 穴埋め"
     ),
+    "expression": words("expression, 数式"),
+    "gaps": words("gaps, gap, gap fill, cloze, blanks, multiple blanks, 空欄補充, 空所補充"),
+    "match": words("match, matching, mat, pairs, 組み合わせ, 組合せ"),
+    "order": words("order, ordering, ord, sequence, 並べ替え, 並び替え"),
     "other": words(
-        "essay, ess, long answer, paragraph, open ended, written response, matching, match, mat,"
-        "ordering, order, ord, sequence, cloze, description, hotspot, file upload, poll, survey,"
-        "likert, drag and drop, 作文, 論述, 自由記述, 組み合わせ, 並べ替え, 並び替え"
+        "essay, ess, long answer, paragraph, open ended, written response, description, hotspot,"
+        "file upload, poll, survey, likert, drag and drop, 作文, 論述, 自由記述"
     ),
 }
 _KIND_ENDING = re.compile(r"[ _-]*(questions?|問題)$")
@@ -152,7 +163,8 @@ USUAL_ROLES = {
     "code": Message("Code"),
     "kind": Message("Kind"),
     "topic": Message("Topic"),
-    "passage": Message("Text before the question"),
+    "passage": Message("Passage"),
+    "variables": Message("Variables"),
     "explanation": Message("Explanation"),
     "difficulty": Message("Easy, medium or hard"),
     "tolerance": Message("Tolerance"),

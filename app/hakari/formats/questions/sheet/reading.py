@@ -19,7 +19,7 @@ from hakari.formats.parameters import (
     scale_of,
 )
 from hakari.formats.questions.collector import Collector, check_entry_count
-from hakari.formats.questions.sheet import detection
+from hakari.formats.questions.sheet import detection, parts
 from hakari.formats.questions.sheet.columns import ROLES, USUAL_ROLES, QuestionColumns
 from hakari.formats.questions.sheet.keys import Decision, Doubt, Picks, decide_keys, read_key
 from hakari.formats.questions.sheet.rows import QuestionRow
@@ -159,7 +159,8 @@ class _Reader:
         typed = {plain(row.key) for row in rows if not any(row.options) and not row.kind}
         if typed.difference(_TRUE, *filter(typed.issuperset, _PAIRS)) <= {""}:
             self._truths = _MAYBE_TRUE
-        decisions = self._decide_keys([row for row in rows if any(row.options) and row.key])
+        chosen = (row for row in rows if row.kind not in parts.KINDS)
+        decisions = self._decide_keys([row for row in chosen if any(row.options) and row.key])
         for row in rows:
             with self._reporting_faults(row.index):
                 self._add(row, decisions.get(row.index))
@@ -210,10 +211,17 @@ class _Reader:
         if decision and decision.doubt:
             self._ask_about_key(row, decision.doubt)
             return
-        answer = self._from_scores(row) if row.responses else self._from_key(row, decision)
+        if row.kind in parts.KINDS:
+            answer = row.in_parts(raw["stem"])
+        else:
+            answer = self._from_scores(row) if row.responses else self._from_key(row, decision)
         if raw["shuffle"] is not None:
             answer.pop("shuffle", None)
-        if self._collector.add(self._table.where(row.index), row.with_emphasis(raw | answer)):
+        raw = row.with_emphasis(raw | answer)
+        if "passage" in raw and not raw.get("code"):  # one question may be asked of many passages
+            whole = "\n\n".join([raw["passage"]["text"] or raw["passage"]["code"], raw["stem"]])
+            raw["code"] = self._collector.generate_code(raw | {"stem": whole})
+        if self._collector.add(self._table.where(row.index), raw):
             for column, note in dict.fromkeys(row.notes):
                 self._collector.note(self._table.where(row.index, column), note)
 
@@ -227,7 +235,7 @@ class _Reader:
             raise UnusableRow(Message("Type the right answer."), key_column)
         if not any(row.options):
             return self._without_options(row)
-        if row.kind in ("number", "text", "typed"):
+        if row.kind in ("number", "text", "typed", "expression"):
             why = Message("An answer that is typed has no options. Clear them, or change the kind.")
             raise UnusableRow(why, self._columns.fields["kind"])
         if decision is None:
@@ -254,7 +262,7 @@ class _Reader:
         if fold(row.field("question")) in SUMMARY_LABELS and self._columns.options and not row.kind:
             raise UnusableRow(SUMS_UP)
         truth = (_MAYBE_TRUE if row.kind == "truth" else self._truths).get(key)
-        if truth is not None and row.kind not in ("number", "text", "typed"):
+        if truth is not None and row.kind not in ("number", "text", "typed", "expression"):
             if not (row.kind or key in _TRUE):
                 note = Message(
                     '"{key}" was read as true or false. If it is to be typed, put "text" in a '
@@ -319,10 +327,11 @@ def _choice(row: QuestionRow, options: list[str], right: Picks) -> dict[str, Any
     kind = "choice" if "either" in row.columns.fields and row.kind != "multi" else row.kind
     multi = kind == "multi" or (len(right) > 1 and kind != "choice")
     is_plain = kind == "multi" or (multi and _ASKS_FOR_ALL.search(row.field("question")))
-    if len(right) > 1 and not (is_plain or row.columns.is_ours):
+    if len(right) > 1 and not (is_plain or row.columns.is_ours or row.is_partial()):
         any_one = Message("Any one of the keys counts as right.")
         row.note(Message("All of the keys must be ticked.") if multi else any_one)
-    raw = {"kind": "multi" if multi else "choice", "options": shown}
+    raw: dict[str, Any] = {"kind": "multi" if multi else "choice", "options": shown}
+    raw |= {"partial_credit": True} if multi and row.is_partial() else {}
     return raw | {"shuffle": False} if all(map(_LABELLED.match, texts)) else raw
 
 

@@ -11,7 +11,9 @@ from typing import Any
 
 from hakari.errors import InvalidError
 from hakari.formats.parameters import UnusableRow, convert_row, read_number
+from hakari.formats.questions.collector import code_for
 from hakari.formats.questions.markup import to_html
+from hakari.formats.questions.sheet import parts
 from hakari.formats.questions.sheet.columns import (
     DIFFICULTIES,
     TICKS,
@@ -78,6 +80,9 @@ class QuestionRow:
         self.kind = self._read_kind()
         self.key = self._read_key()
         self.options = self._read_options()
+        is_typed = self.kind in (None, "typed") and not any(self.options)
+        if is_typed and parts.has_gaps(self.field("question"), self.key):
+            self.kind = "gaps"
         self.responses = self._read_responses()
         self._check_saved_dates()
 
@@ -194,12 +199,12 @@ class QuestionRow:
             raise _date_error(self.cells[dates[0]], dates[0])
 
     def common_fields(self) -> dict[str, Any]:
-        stem = _paragraphs(self.field("passage"), self.field("question"))
+        stem = _paragraphs(self.field("question"))
         if not self.field("question"):
             raise UnusableRow(Message("Type the question."), self.columns.fields["question"])
         raw: dict[str, Any] = {
             name: self.field(name)
-            for name in ("code", "topic", "explanation")
+            for name in ("code", "topic", "explanation", "never_with")
             if name in self.columns.fields
         }
         raw |= {"stem": stem, "text_format": plain(self.field("text_format")) or self._format(stem)}
@@ -208,6 +213,9 @@ class QuestionRow:
                 raise UnusableRow(_PICTURE)
             raw["text_format"] = "markdown"
         raw |= {name: self._switch(self.columns.fields.get(name)) for name in _SWITCHES}
+        raw |= self._passage(raw["text_format"]) | self._variables()
+        if self.columns.is_ours and self.field("steps"):  # elsewhere, those of a solution
+            raw["steps"] = [to_number(step) for step in parts.lines(self.field("steps"))]
         raw |= {name: self.number(name) for name in ("se_a", "se_b")}
         if written := self.field("difficulty"):
             raw["difficulty"] = meaning(written, DIFFICULTIES)
@@ -218,11 +226,52 @@ class QuestionRow:
                 self.note(why, self.columns.fields["difficulty"])
         return raw
 
+    def _passage(self, format: TextFormat) -> dict[str, Any]:
+        text, code = _paragraphs(self.field("passage")), self.field("passage_code")
+        if not (text or code):
+            return {}
+        own = plain(self.field("passage_format")) or plain(self.field("text_format"))
+        written = "markdown" if self._pictures else own or self._format(text)
+        if isinstance(text, EmphasisedCell) and written in ("plain", "markdown"):
+            text, written = _html(text, "plain" if written == "plain" else "markdown"), "html"
+        passage = {"code": code or code_for("passage", text), "text": text or None}
+        is_same = written == format and not isinstance(self.field("question"), EmphasisedCell)
+        return {"passage": passage | {"text_format": None if is_same or not text else written}}
+
+    def _variables(self) -> dict[str, Any]:
+        """A column so headed means something else in a row that has no formula."""
+        if not (cell := self.field("variables")) or not any("[[" in one for one in self.cells):
+            return {}
+        try:
+            variables = parts.read_variables(cell)
+        except InvalidError as error:
+            raise UnusableRow(error.message, self.columns.fields["variables"]) from None
+        return {"variables": variables, "conditions": parts.lines(self.field("conditions"))}
+
+    def in_parts(self, stem: str) -> dict[str, Any]:
+        """The kind and key of gaps, pairs or a sequence."""
+        try:
+            raw = parts.read_parts(self.kind or "", stem, self.options, self.key)
+        except InvalidError as error:  # other programs have layouts of their own, so it is skipped
+            raise UnusableRow(error.message) from None
+        if self.kind == "order" and not (self.key or self.columns.is_ours):
+            self.note(Message("The options were taken to be in the right order."))
+        return raw | {"kind": self.kind}
+
+    def is_partial(self) -> bool | None:
+        return self._switch(self.columns.fields.get("partial_credit"))
+
     def with_emphasis(self, raw: dict[str, Any]) -> dict[str, Any]:
         """The fields as HTML, if a part of the stem or of every option is underlined or the like.
 
         In only some of the options, emphasis may be how the author marked the key.
         """
+        if raw["kind"] in parts.KINDS or "variables" in raw:
+            if any(
+                isinstance(one, EmphasisedCell) for one in (self.field("question"), *self.options)
+            ):
+                self.note(Message("Underlining, bold and italics were left out."))
+            return raw
         options = raw.get("options", [])
         emphasised = [isinstance(option["text"], EmphasisedCell) for option in options]
         is_lost = any(emphasised) and not all(emphasised)
@@ -269,6 +318,14 @@ class QuestionRow:
     def typed_answer(self) -> dict[str, Any]:
         """The kind and key of a question that has no options."""
         answers = [line.strip() for line in self.key.split("\n") if line.strip()]
+        if self.kind == "expression":
+            return {
+                "kind": self.kind,
+                "answers": answers,
+                "form": plain(self.field("form")) or None,
+            }
+        if self.kind != "text" and "[[" in self.key and self.field("variables"):
+            return {"kind": "number", "answers": answers, "tolerance": self.number("tolerance")}
         cells = [self.cells[column] for column in self.columns.keys if self.kind != "text"]
         numbers = {str(cell): cell for cell in cells if isinstance(cell, NumberCell)}
         answers = [self._as_key(numbers[one]) if one in numbers else one for one in answers]
@@ -359,7 +416,7 @@ def _is_number(text: str) -> bool:
 def _other_kind(written: str) -> UnusableRow:
     why = Message(
         'Questions of the kind "{kind}" cannot be marked here. The kinds are choice, '
-        "multi, true/false, number and text.",
+        "multi, true/false, number, text, expression, gaps, match and order.",
         kind=brief(written),
     )
     return UnusableRow(why)
