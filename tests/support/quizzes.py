@@ -67,7 +67,7 @@ def options(item):
 
 
 def key(item):
-    return [text[1:] for text in options(item) if text.startswith("*")] or item.answers
+    return [text[1:] for text in options(item) if text.startswith("*")] or item.key_texts
 
 
 def accepted(item, *replies):

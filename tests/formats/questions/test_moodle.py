@@ -120,8 +120,8 @@ def test_an_id_number_that_two_categories_share_makes_two_codes():
 @pytest.mark.parametrize(
     ("kind", "inside", "cause"),
     [
-        ("cloze", "", "cloze"),
-        ("calculatedmulti", answers(a=100, b=0), "calculated"),
+        ("cloze", "", "no gap"),
+        ("calculatedmulti", answers(a=100, b=0), "No values were generated"),
         ("stack", "", "stack"),
         (
             "numerical",

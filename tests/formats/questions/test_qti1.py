@@ -160,9 +160,8 @@ def test_canvas_equation_images_become_formulas():
 def test_a_question_gets_the_passage_that_it_is_about():
     about = field("parent_stimulus_item_ident", "p")
     question = item(ASK + choices(), rule(equal("a")), about)
-    assert (
-        stem(qti(item(material("Read this."), ident="p"), question).items[0]) == "Read this. Which?"
-    )
+    found = only(qti(item(material("Bees hum."), ident="p"), question))
+    assert (found.passage.text, found.stem) == ("Bees hum.", "Which?")
     assert "passage" in why_skipped(qti(question))
 
 
@@ -180,8 +179,8 @@ def test_feedback_and_partial_credit():
     [
         (item(ASK + box()), "essay"),
         (item(ASK + choices()), "no key"),
-        (item(ASK + box() + box(), rule(equal("a"))), "cloze"),
-        (item(ASK + choices("Ordered"), rule(equal("a"))), "ordering"),
+        (item(ASK + box() + box(), rule(equal("a"))), "several parts"),
+        (item(ASK + choices("Ordered"), rule(equal("a"))), "rules that cannot be followed"),
         (item(ASK + box(), rule(no("a"))), "rules that cannot be followed"),
         (item(ASK + box("Decimal"), rule(tag("vargte", "1"))), "two ends"),
         (item(ASK + choices("Multiple"), rule(equal("a", "b")) + rule(equal("b", "c"))), "sets"),
@@ -221,7 +220,9 @@ def test_a_sections_text_is_a_passage_but_a_quizs_instructions_are_not():
     entry = item(ASK + choices(), rule(equal("a")))
     section = tag("section", tag("presentation_material", material("Read this.")), entry)
     quiz = tag("assessment", tag("rubric", material("You have an hour.")), section)
-    assert stem(only(qti(quiz))) == "Read this. Which?"
+    assert (only(qti(quiz)).passage.text, stem(only(qti(quiz)))) == ("Read this.", "Which?")
+    told = only(qti(quiz.replace("Read this.", "Choose one.")))
+    assert (told.passage, stem(told)) == (None, "Choose one. Which?")
 
 
 def canvas(files, **shuffles):

@@ -165,7 +165,7 @@ def test_the_stem_keeps_mathml_and_hides_what_gives_the_answer_away():
     ("xml", "cause"),
     [
         (item("<extendedTextInteraction/>", ""), "essay"),
-        (item(BOX + BOX, correct("a")), "several parts"),
+        (item(BOX + choices(), correct("A"), of="multiple identifier"), "several parts"),
         (item("<hotspotInteraction/>", correct("A")), "hotspot"),
         (item(choices(), ""), "no key"),
         (item(choices(), correct("A"), attributes='adaptive="true"'), "changes as it is answered"),
@@ -228,13 +228,14 @@ def test_one_image_cannot_be_multiplied_without_limit(monkeypatch):
         read(zipped({f"{n}.xml": with_image("a.png") for n in range(4)} | {"a.png": png()}))
 
 
-def test_a_shared_passage_joins_the_stem():
+def test_a_stimulus_is_a_passage():
     link = '<assessmentStimulusRef href="p.xml"/>'
     files = {
         "i.xml": item(choices(), correct("A"), after=link),
         "p.xml": "<assessmentStimulus><stimulusBody>Read.</stimulusBody></assessmentStimulus>",
     }
-    assert stem(only(read(zipped(files)))) == "Read. Which?"
+    found = only(read(zipped(files)))
+    assert (found.passage.text, stem(found)) == ("Read.", "Which?")
 
 
 def test_a_missing_or_broken_file_is_an_error_that_spares_the_rest():

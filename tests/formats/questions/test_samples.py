@@ -16,8 +16,12 @@ KINDS = {
     "multiple-choice": "multi",
     "numeric": "number",
     "short-text": "text",
+    "matching": "match",
+    "multiple-blanks": "gaps",
+    "dropdowns": "gaps",
+    "calculated": "number",
 }
-NEED_MEDIA = {"moodle-multichoice.xml": "choice", "uclouvain-level3.sgift": "multi"}
+NEED_MEDIA = {"uclouvain-level3.sgift": "multi"}
 # A word of a stem, and the options that are right or a reply that is.
 KEYS = {
     "gift/moodle-examples.txt": {"Japanese": ["China"], "equals 5": ["= 2 + 3"]},
@@ -29,13 +33,19 @@ KEYS = {
     "gift/uclouvain-level3.sgift": {"What is the Capital": ["Brussels"], "the sum": ["9"]},
     "aiken/moodle-questions.aiken.txt": {"started": ["Martin Dougiamas"], "<html c": ["True"]},
     "aiken/moodle-aiken-errors.txt": {"A good": ["Correct"], "second": ["Correct (No space)"]},
-    "moodle-xml/moodle-multichoice.xml": {},
+    "moodle-xml/moodle-multichoice.xml": {"Listen": ["French"]},
     "moodle-xml/moodle-truefalse.xml": {"an acronym": ["False"]},
     "moodle-xml/moodle-shortanswer.xml": {"amphibian": ["frog"]},
     "moodle-xml/moodle-nested-categories.xml": {"Iota": ["True"]},
     "moodle-xml/binomial-latex-es.xml": {"(13,": ["0.0017", "-0.0003"], "(9,": ["0.054"]},
     "moodle-xml/nutrition-truefalse-es.xml": {"vitamina E": ["False"], "Mientras": ["True"]},
-    "qti12/canvas-all-simple.xml": {"Question 1": ["C"], "Multiple Answers": ["A", "B", "C"]},
+    "qti12/canvas-all-simple.xml": {
+        "Question 1": ["C"],
+        "Multiple Answers": ["A", "B", "C"],
+        "Fill in [[1]]": ["Multiple", "multiple", "Blanks", "blanks"],
+        "Dropdowns": ["C"],
+        "Matching": ["A → 1", "B → 2"],
+    },
     "qti12/instructure-package.zip": {"get a 3": ["False"], "much time": ["At least 3 hours"]},
     "qti12/text2qti-quiz.zip": {"2+3": ["5"], "square root": ["1.4141", "1.4143"]},
     "qti2/qti21-choice-multiple.xml": {"water": ["Hydrogen", "Oxygen"]},

@@ -138,7 +138,7 @@ def moodle_pairs(item: Match, lose: Lose) -> list[tuple[str, str]]:
 
 
 def with_image_files(html: str, store: Callable[[str, bytes], str]) -> str:
-    """The HTML with each image and sound handed to `store` under a file name, to get its address."""
+    """The HTML with each image and sound handed to `store` under a name, to get its address."""
 
     def replace(address: str) -> str:
         embedded = EMBEDDED_IMAGE.fullmatch(address)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from hakari.errors import InvalidError
 from hakari.formats.questions import drafts, exporting, gift_syntax
@@ -114,6 +115,9 @@ def _answers(block: Source, format: str) -> Draft:
         return Draft("choice" if single else "multi", options, notes=notes)
     unweighted = (part for part in parts if not _WEIGHT.match(part.syntax, 1))
     if "=" in block.syntax and any("->" in part.split("#")[0].syntax for part in unweighted):
+        if any(part.syntax.count("->") > 1 for part in parts):  # every = counts, as in Moodle
+            starts = [sign.start() for sign in re.finditer("=|$", block.syntax)]
+            parts, notes = [block[start:end] for start, end in pairwise(starts)], []
         return Draft("match", pairs=[_pair(part, format) for part in parts], notes=notes)
     if not block.syntax.startswith("="):
         notes.append(Message("The text between the braces was read as the answer to type."))

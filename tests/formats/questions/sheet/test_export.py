@@ -56,6 +56,10 @@ def test_xlsx_says_what_it_could_not_hold():
 @pytest.mark.parametrize("format", ["csv", "xlsx"])
 def test_the_template_imports_as_it_is(format, language):
     file = read_items(question_template(format, language).data, f"template.{format}")
-    assert [item.kind for item in file.items] == ["choice", "multi", "number", "choice", "text"]
+    assert [item.kind for item in file.items] == [
+        *("choice", "multi", "number", "choice", "text"),
+        *("expression", "gaps", "match", "order", "number", "number"),
+    ]
+    assert file.items[-2].variables and file.items[-1].passage
     assert (file.errors, file.notes, file.items[0].difficulty) == ([], [], "easy")
     assert file.items[0].stem.isascii() == (language == "en")

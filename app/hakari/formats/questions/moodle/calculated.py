@@ -3,6 +3,7 @@
 import re
 from fractions import Fraction
 from html import unescape
+from itertools import accumulate
 from xml.etree.ElementTree import Element
 
 from hakari.errors import InvalidError
@@ -21,6 +22,7 @@ _TOKEN = re.compile(
     r"|(?P<pi>pi ?\( ?\)|m_pi\b)|(?P<function>[a-z]\w*+) ?(?=\()|(?P<sign>\*\*|[-+*/(), ])|.",
     re.I,
 )
+_LONGEST = 1000  # far more than a formula may be
 _SIGNS = {"**": "^", ",": ", ", " ": ""}
 _RELATIVE, _GEOMETRIC = "1", "3"
 
@@ -93,7 +95,7 @@ class Datasets:
             if token["variable"]:
                 parts.append(self._name(token["variable"]))
             elif name := (token["function"] or "").lower():
-                parts.append({"log": "ln", "fmod": "mod"}.get(name, name))
+                parts.append(name)
             elif token["number"] or token["sign"] or token["pi"]:
                 parts.append("pi" if token["pi"] else _SIGNS.get(token[0], token[0].rstrip(".")))
             else:  # such as ^, which is not a power in PHP
@@ -102,7 +104,21 @@ class Datasets:
                     formula=excerpt(php),
                     sign=token[0],
                 )
-        return "".join(parts).strip()
+        return _without_fmod("".join(parts))
+
+
+def _without_fmod(formula: str) -> str:
+    """PHP's remainder has the sign of the number that is divided."""
+    while (start := formula.rfind("fmod(")) >= 0 and len(formula) < _LONGEST:
+        rest = formula[start + len("fmod") :]
+        depths = list(accumulate((sign == "(") - (sign == ")") for sign in rest))
+        end = depths.index(0) if 0 in depths else 0
+        commas = [at for at in range(end) if rest[at] == "," and depths[at] == 1]
+        if len(commas) != 1:
+            break
+        x, y = rest[1 : commas[0]], rest[commas[0] + 1 : end].strip()
+        formula = f"{formula[:start]}(sign({x})*mod(abs({x}), abs({y}))){rest[end + 1 :]}"
+    return formula
 
 
 def _rounding(answer: Element) -> str:

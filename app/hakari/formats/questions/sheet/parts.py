@@ -50,7 +50,7 @@ def has_gaps(stem: str, key: str) -> bool:
 
 
 def _gaps(stem: str, options: list[str], key: str) -> Json:
-    """The key has a line for each gap. The first option holds the first gap's choices, and so on."""
+    """The key has a line for each gap. The first option has the first gap's choices, and so on."""
     keys = lines(key) if key else _FILLED.findall(stem)
     if not key or not GAP.search(stem):
         first, *rest = (_BLANK if key else _FILLED).split(stem)[:: 1 if key else 2]
