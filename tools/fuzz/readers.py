@@ -10,6 +10,7 @@ import numpy as np
 from hakari.formats.parameters import read_parameters
 from hakari.formats.questions.files import read_items, write_items
 from hakari.formats.questions.types import ExportFormat, ImportFormat, ItemOptions
+from hakari.formats.questions.xml_tree import xml_text
 from hakari.formats.responses.reading import read_responses
 from hakari.formats.responses.types import ItemKey, ResponseOptions
 from hakari.formats.roster import read_roster
@@ -38,6 +39,14 @@ def _questions(format: ImportFormat, rng: Random, data: bytes) -> list[Message]:
     if rng.random() < 0.1:
         problems += write_items(read.items, rng.choice(get_args(ExportFormat)), title="t").losses
     return [message for problem in problems for message in (problem.where, problem.why)]
+
+
+def _cloze(rng: Random, data: bytes) -> list[Message]:
+    """The mutations go to the gaps alone, so that none is spent on breaking the XML."""
+    format, text = rng.choice(["html", "markdown", "plain_text"]), data.decode(errors="replace")
+    stem = f'<questiontext format="{format}"><text>{xml_text(text)}</text></questiontext>'
+    xml = f'<quiz><question type="cloze">{stem}</question></quiz>'
+    return _questions("moodle-xml", rng, xml.encode())
 
 
 def _responses(rng: Random, data: bytes) -> list[Message]:
@@ -80,6 +89,7 @@ READERS: dict[str, tuple[Reader, mutations.Mutation]] = {
     "gift": (partial(_questions, "gift"), mutations.mutate_text),
     "aiken": (partial(_questions, "aiken"), mutations.mutate_text),
     "moodle-xml": (partial(_questions, "moodle-xml"), mutations.mutate_xml),
+    "cloze": (_cloze, mutations.mutate_text),
     "qti1": (partial(_questions, "qti"), mutations.mutate_xml),
     "qti2": (partial(_questions, "qti"), mutations.mutate_xml),
     "json": (partial(_questions, "json"), mutations.mutate_json),

@@ -24,6 +24,11 @@ _QUESTIONS = [
 ]
 _WRITTEN = {
     "aiken": ["Why?\nA. x\nB) $y$\nANSWER: B\n\nHow?\nA. 1\nB. 2\nANSWER: A\n"],
+    "cloze": [
+        "A cube has {1:NUMERICAL:=6:0,5#Yes~%50%8~*#No} faces, each a {2:MCS:circle~=square}.",
+        r"<p>\(x = {:SAC:=a\}b\#c~%100%d*&amp;#e}\) and [[1]] {1:MULTICHOICE_V:~=<b>f</b>~g}</p>",
+        "Primes: {1:MR:=2~=3~%-50%4} and {1:SA:=**odd**~=&#126;} {0:NM:=1e3}",
+    ],
     "qti1": [
         '<questestinterop><item ident="q"><presentation><material><mattext>Why?</mattext>'
         '</material><response_lid ident="r"><render_choice><response_label ident="a"><material>'
@@ -46,6 +51,13 @@ _EXPORTED = {
     "json": "json",
     "question-table": "csv",
 }
+_GAPS = [{"kind": "number", "answers": ["6"]}, {"kind": "text", "answers": ["a", "b"]}]
+_IN_PARTS = [
+    {"kind": "gaps", "stem": "[[1]] of [[2]]", "gaps": _GAPS},
+    {"kind": "match", "pairs": [{"left": x, "right": x * 2} for x in "ab"], "decoys": ["c"]},
+    {"kind": "order", "sequence": [*"abc"], "passage": {"code": "p", "text": "Bees hum."}},
+    {"kind": "number", "stem": "[[p]]?", "answers": ["[[p/2]]"], "variables": {"p": "2..4"}},
+]
 _XLS = Path(__file__).parents[2] / "tests/fixtures/cells.xls"
 _LINES_OF_A_TABLE = 6
 
@@ -58,6 +70,8 @@ def own_samples(reader: str) -> list[bytes]:
         items = parse_items(json.loads((files("hakari") / "starter/maths.en.json").read_bytes()))
         for start in range(0, len(items), 8):
             samples.append(write_items(items[start : start + 2], _EXPORTED[reader], title="t").data)
+        for item in parse_items({"code": "q", "stem": "Which?"} | raw for raw in _IN_PARTS):
+            samples.append(write_items([item], _EXPORTED[reader], title="t").data)
     return samples
 
 

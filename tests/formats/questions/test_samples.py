@@ -33,7 +33,7 @@ KEYS = {
     "gift/uclouvain-level3.sgift": {"What is the Capital": ["Brussels"], "the sum": ["9"]},
     "aiken/moodle-questions.aiken.txt": {"started": ["Martin Dougiamas"], "<html c": ["True"]},
     "aiken/moodle-aiken-errors.txt": {"A good": ["Correct"], "second": ["Correct (No space)"]},
-    "moodle-xml/moodle-multichoice.xml": {"Listen": ["French"]},
+    "moodle-xml/moodle-multichoice.xml": {"♪ What language": ["French flag French"]},
     "moodle-xml/moodle-truefalse.xml": {"an acronym": ["False"]},
     "moodle-xml/moodle-shortanswer.xml": {"amphibian": ["frog"]},
     "moodle-xml/moodle-nested-categories.xml": {"Iota": ["True"]},

@@ -124,7 +124,7 @@ def _checked(options: dict[str, Text], key: list[str]) -> dict[str, Text]:
 
 
 def _matching(question: Question) -> Draft:
-    draft, decoys = Draft("match", stem=question.stem), {}
+    draft, decoys = Draft("match", stem=question.stem), dict[str, Text]()
     for response, key in zip(question.responses, question.keys(), strict=True):
         left, options = question.label(response), question.options(response)
         decoys |= options
@@ -138,7 +138,7 @@ def _matching(question: Question) -> Draft:
 
 def _categories(question: Question) -> Draft:
     """Each thing is matched with its category."""
-    draft, unplaced = Draft("match", stem=question.stem), set()
+    draft, unplaced = Draft("match", stem=question.stem), set[str]()
     keys = question.keys()
     for response, key in zip(question.responses, keys, strict=True):
         category, options = question.label(response), question.options(response)

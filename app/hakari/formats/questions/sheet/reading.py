@@ -212,7 +212,7 @@ class _Reader:
             self._ask_about_key(row, decision.doubt)
             return
         if row.kind in parts.KINDS:
-            answer = row.in_parts(raw["stem"])
+            answer = row.in_parts()
         else:
             answer = self._from_scores(row) if row.responses else self._from_key(row, decision)
         if raw["shuffle"] is not None:

@@ -248,10 +248,10 @@ class QuestionRow:
             raise UnusableRow(error.message, self.columns.fields["variables"]) from None
         return {"variables": variables, "conditions": parts.lines(self.field("conditions"))}
 
-    def in_parts(self, stem: str) -> dict[str, Any]:
+    def in_parts(self) -> dict[str, Any]:
         """The kind and key of gaps, pairs or a sequence."""
         try:
-            raw = parts.read_parts(self.kind or "", stem, self.options, self.key)
+            raw = parts.read_parts(self.kind or "", self.field("question"), self.options, self.key)
         except InvalidError as error:  # other programs have layouts of their own, so it is skipped
             raise UnusableRow(error.message) from None
         if self.kind == "order" and not (self.key or self.columns.is_ours):
