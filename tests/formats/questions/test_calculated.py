@@ -6,7 +6,7 @@ import pytest
 
 from tests.formats.questions import test_qti1 as v1
 from tests.formats.questions.test_moodle import answer, moodle
-from tests.support.quizzes import accepted, only, options, read, why_refused, why_skipped
+from tests.support.quizzes import accepted, notes, only, options, read, why_refused, why_skipped
 
 
 def datasets(**values):
@@ -75,7 +75,12 @@ def test_a_formula_that_cannot_be_kept_says_why():
     assert '"z"' in why_refused(calculated("{z} + 1"))
     assert '"^"' in why_skipped(calculated("{a}^2"))
     assert "decbin" in why_skipped(calculated("decbin({a})"))
-    assert "a = -3" in why_skipped(calculated("sqrt({a})"))
+    assert "has no value" in why_skipped(calculated("sqrt({a} - 9)"))
+
+
+def test_values_for_which_the_key_fails_are_left_out():
+    result = calculated("sqrt({a})")
+    assert [*variants(only(result))] == ["5 and 1.5"] and "left out" in notes(result)
 
 
 def test_canvas_marks_by_its_stored_answers():

@@ -224,3 +224,9 @@ def test_partial_credit_is_given_where_the_file_gives_it():
     assert only(moodle("multichoiceset", ticks)).max_marks == 1
     table = "question,A,B,C,answer,partial credit\nQ,x,y,z,AB,yes\nR,x,y,z,AB,"
     assert [item.max_marks for item in read(table, "table").items] == [2, 1]
+
+
+def test_a_rule_that_contradicts_itself_is_read_as_canvas_reads_it():
+    rule = v1.rule(v1.tag("and", v1.equal("a", "b"), v1.no("a"), v1.no("b")))
+    result = v1.qti(v1.item(v1.ASK + v1.choices("Multiple"), rule))
+    assert options(only(result)) == ["*a", "*b", "c"] and "contradicts" in notes(result)

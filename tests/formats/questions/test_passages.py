@@ -1,8 +1,12 @@
 """Which texts with no question become passages."""
 
+import base64
+
 import pytest
 
+from tests.formats.questions.test_moodle import TRUE, question
 from tests.support.quizzes import notes, read
+from tests.support.sounds import mp3
 
 BEES = "A hive holds one queen and thousands of workers, which gather nectar and pollen."
 MOON = "The Moon circles our planet monthly, and its gravity raises tides in every ocean."
@@ -28,7 +32,7 @@ def passages(*entries):
     "text",
     [
         "Part B",
-        "You have 20 minutes for this quiz. Answer all questions, and show your working. Good luck!",
+        "You have 20 minutes for this quiz. Answer all, and show your working. Good luck!",
         "Read each of the following statements carefully, and choose the best answer.",
         "次の問いに答えなさい。解答はすべて半角で入力すること。",
         "Results are published on Friday, in the corridor beside the library.",
@@ -58,6 +62,15 @@ def test_questions_find_their_passage_when_moodle_has_sorted_them_by_type():
 def test_a_passage_that_is_found_leaves_the_code_as_it_was():
     alone, below = (read(f"{text}\n\n{QUEEN} {{T}}", "gift").items[0] for text in ("", BEES))
     assert below.passage and below.code == alone.code
+
+
+def test_a_recording_is_given_once_for_all_its_questions():
+    player = '<audio><source src="@@PLUGINFILE@@/a.mp3">the answer is true</audio>'
+    file = f'<file name="a.mp3">{base64.b64encode(mp3()).decode()}</file>'
+    text = question("description", "", f"<text><![CDATA[{player}]]></text>{file}")
+    first, second = read(f"<quiz>{text}{question('truefalse', TRUE) * 2}</quiz>").items
+    assert "data:audio/mpeg" in first.passage.text and "answer" not in first.passage.text[-99:]
+    assert (second.passage.code, second.passage.text) == (first.passage.code, None)
 
 
 def test_a_spreadsheet_gives_a_passage_in_full_or_by_its_code():

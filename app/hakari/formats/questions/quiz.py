@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from html import unescape
 from typing import Any
 
@@ -23,17 +23,32 @@ from hakari.formats.questions.markup import (
 from hakari.formats.questions.types import ReadItems, UnusableError
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
-from hakari.questions.item import MAX_TOPIC_LENGTH, TextFormat
+from hakari.questions.item import MAX_TOPIC_LENGTH, TextFormat, parse_item
 
 Json = dict[str, Any]
 
 _PARAGRAPH = re.compile(r"<p(?: [^<>]*+)?>")
-_OWN_PASSAGE = re.compile(
-    rf'<div class="{drafts.PASSAGE_CLASS}" (?:title|label)="([^"]*+)">(.*?)</div>'
-    rf'<div class="{drafts.QUESTION_CLASS}">(.*)</div>',
-    re.S,
-)
+_OWN_PASSAGE = re.compile(rf'<div class="{drafts.PASSAGE_CLASS}" (?:title|label)="([^"]*+)">')
+_OWN_QUESTION = f'</div><div class="{drafts.QUESTION_CLASS}">'
+_MOST_VALUE_SETS = 200  # that are tried one by one
+_LONG_PASSAGE = 20_000
 _IN_PARTS = ("gaps", "match", "order")
+
+
+class _Passage:
+    def __init__(self, texts: list[Text]) -> None:
+        self.texts, self._format = texts, common_format(texts)
+        self._text = joined(texts, self._format)
+        self._code = code_for("passage", self._text)
+        self.opening = excerpt(words(texts[0]), 40)
+        self.is_given = False
+
+    def field(self, code: str, item_format: TextFormat) -> Json:
+        """A long one, as with a recording, goes with its first question only."""
+        if self.is_given and len(self._text) > _LONG_PASSAGE:
+            return {"code": code or self._code}
+        own_format = None if self._format == item_format else self._format
+        return {"code": code or self._code, "text": self._text, "text_format": own_format}
 
 
 class Quiz(Collector):
@@ -45,6 +60,7 @@ class Quiz(Collector):
         self._firsts: dict[str, str] = {}
         self._waiting: list[tuple[str, Draft | InvalidError | UnusableError]] = []
         self._topic = ""
+        self._passages: dict[tuple[Text, ...], _Passage | None] = {}
 
     def take(self, where: str, read_draft: Callable[[], Draft]) -> None:
         """Add the entry, skip it if it raises UnusableError, or list its InvalidError.
@@ -90,20 +106,13 @@ class Quiz(Collector):
         name = _split_own_passage(draft)
         if not name and passages.is_instruction(draft.passage):
             draft.stem, draft.passage = [*draft.passage, *draft.stem], []
-        passage = self._embedded(description.stem if description else draft.passage)
+        passage = self._passage(description.stem if description else draft.passage)
         stem = self._embedded(draft.stem)
         raw = self._item(draft, stem)
         if passage:
-            format = common_format(passage)
-            text = joined(passage, format)
-            self.embedder.count(len(text))  # it goes with any number of questions
-            name = name or code_for(description.title if description else "passage", text)
-            raw["passage"] = {"code": name, "text": text}
-            if format != raw["text_format"]:
-                raw["passage"]["text_format"] = format
-        if description:
-            opening = excerpt(words(passage[0]) or description.title, 40)
-            why = Message('It seems to be about "{text}", now its passage.', text=opening)
+            raw["passage"] = passage.field(name, raw["text_format"])
+        if passage and description:
+            why = Message('It seems to be about "{text}", now its passage.', text=passage.opening)
             draft.notes.append(why)
         # A course's export has a bank's question again in each quiz that uses it.
         asked = _asked(raw) if self.read.format == "qti" else ""
@@ -114,14 +123,27 @@ class Quiz(Collector):
         # Moodle's ID numbers are unique only within a category.
         raw["code"] = draft.code
         if not draft.code or draft.code in self._places:
-            whole = [*passage, *stem]  # a guess at the passage must not change the code
-            stated = {"stem": joined(whole, common_format(whole))} if draft.passage else {}
+            # A guess at the passage must not change the code.
+            whole = [*passage.texts, *stem] if passage and not description else stem
+            stated = {"stem": joined(whole, common_format(whole))} if whole is not stem else {}
             raw["code"] = self.generate_code(raw | stated, draft.code or draft.title)
-        if self.add(where, raw, may_skip=draft.kind in _IN_PARTS or bool(draft.variables)):
+        is_added = self.add(where, raw, may_skip=draft.kind in _IN_PARTS or bool(draft.variables))
+        if not is_added and draft.variables and (sound := _with_sound_values(raw, draft)):
+            self.read.skipped.pop()
+            is_added = self.add(where, sound, may_skip=True)
+        if is_added:
             self._firsts.setdefault(asked, where)
+            if passage:
+                passage.is_given = True
             of_gaps = (note for gap in draft.gaps for note in gap.notes)
             for note in dict.fromkeys([*draft.notes, *of_gaps]):
                 self.note(where, note)
+
+    def _passage(self, texts: list[Text]) -> _Passage | None:
+        if (key := tuple(texts)) not in self._passages:
+            embedded = self._embedded(texts)
+            self._passages[key] = _Passage(embedded) if embedded else None
+        return self._passages[key]
 
     def _embedded(self, texts: list[Text]) -> list[Text]:
         for text in texts:
@@ -188,10 +210,27 @@ class Quiz(Collector):
 def _split_own_passage(draft: Draft) -> str:
     """Take out the passage that an export of ours put above the question, and give its code."""
     first = draft.stem[0] if draft.stem else Text("")
-    if not (own := _OWN_PASSAGE.fullmatch(first.text)):
+    if not (own := _OWN_PASSAGE.match(first.text)) or _OWN_QUESTION not in first.text:
         return ""
-    draft.passage, draft.stem[0] = [first._replace(text=own[2])], first._replace(text=own[3])
+    passage, _, stem = first.text[own.end() :].removesuffix("</div>").partition(_OWN_QUESTION)
+    draft.passage, draft.stem[0] = [first._replace(text=passage)], first._replace(text=stem)
     return unescape(own[1])
+
+
+def _with_sound_values(raw: Json, draft: Draft) -> Json | None:
+    """Without the sets of values for which the key fails or two options coincide."""
+    ((names, rows),) = draft.variables.items()
+    sound = []
+    for row in rows[:_MOST_VALUE_SETS]:
+        with suppress(InvalidError):
+            parse_item(raw | {"variables": {names: [row]}, "passage": None})
+            sound.append(row)
+    why = Message(
+        "Sets of values were left out, as the key fails or two options coincide: {count}.",
+        count=min(len(rows), _MOST_VALUE_SETS) - len(sound),
+    )
+    draft.notes.append(why)
+    return raw | {"variables": {names: sound}} if sound else None
 
 
 def _key(draft: Draft, format: TextFormat) -> Json:
@@ -243,7 +282,7 @@ def _asked(raw: Json) -> str:
     """Equal for two copies of a question."""
     options = sorted((one["text"], one["correct"]) for one in raw.get("options", ()))
     names = ("kind", "stem", "answers", "tolerance", "gaps", "pairs", "sequence", "variables")
-    passage = raw.get("passage", {}).get("text")
+    passage = raw.get("passage", {}).get("code")
     return code_for("", repr([options, passage, *map(raw.get, names)]))
 
 

@@ -9,6 +9,7 @@ from hakari.formats.questions.qti import canvas, v1_material, v1_rules
 from hakari.formats.questions.qti.v1_material import BOX, in_a_row, option_text
 from hakari.formats.questions.types import UnusableError
 from hakari.formats.questions.xml_tree import Entry, text_of
+from hakari.messages import Message
 
 _UNSUPPORTED = {
     **dict.fromkeys(("essay_question", "cc.essay.v0p1", "essay", "long answer"), drafts.ESSAY),
@@ -127,7 +128,13 @@ def _choice(
     labels = list(choices.iter("response_label"))
     check_count(labels)
     idents = [label.get("ident", "").strip() for label in labels]
-    credits = v1_rules.option_credits(_rules(item, response, idents), idents, several=several)
+    rules = _rules(item, response, idents)
+    credits = v1_rules.option_credits(rules, idents, several=several)
+    notes = []
+    if several and not any(credits) and len(named := v1_rules.named_sets(rules)) == 1:
+        # Canvas reads only the options that a rule wants, whatever else it says of them.
+        credits = [ident in named[0] for ident in idents]
+        notes.append(Message("Its rule contradicts itself. The options that it wants are the key."))
     feedback = _feedback(item, files)[0]
     options = [
         Answer(option_text(label, files), credit, feedback.get(ident, []))
@@ -136,7 +143,8 @@ def _choice(
     fixed = any(label.get("rshuffle", "").lower() == "no" for label in labels)
     shuffle = choices.get("shuffle", "").lower() == "yes" and not fixed
     is_open = by_quiz and not fixed and "shuffle" not in choices.attrib
-    return Draft("multi" if several else "choice", options, shuffle=None if is_open else shuffle)
+    kind: drafts.Kind = "multi" if several else "choice"
+    return Draft(kind, options, shuffle=None if is_open else shuffle, notes=notes)
 
 
 def _rules(item: Element, response: Element, idents: list[str]) -> list[v1_rules.Rule]:

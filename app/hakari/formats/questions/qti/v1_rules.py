@@ -75,7 +75,7 @@ def option_credits(rules: list[Rule], idents: list[str], *, several: bool) -> li
         return [score - worst for score in alone] if 0 < worst < max(alone) else alone
     nothing = _score(rules, set(), several)
     gaining = {ident for ident, score in zip(idents, alone, strict=True) if score > nothing}
-    named = [_named(rule.condition) & set(idents) for rule in rules if rule.points > 0]
+    named = [one & set(idents) for one in named_sets(rules)]
     candidates = {frozenset(gaining), *(frozenset(one) for one in named if len(one) > 1)}
     scores = {chosen: _score(rules, chosen, several) for chosen in candidates if chosen}
     top = max(scores.values(), default=0)
@@ -83,6 +83,10 @@ def option_credits(rules: list[Rule], idents: list[str], *, several: bool) -> li
     if len(best) > 1:
         raise UnusableError(drafts.SEVERAL_KEYS)
     return [bool(best) and ident in best[0] for ident in idents]
+
+
+def named_sets(rules: list[Rule]) -> list[set[str]]:
+    return [_named(rule.condition) for rule in rules if rule.points > 0]
 
 
 def wanted(test: Element) -> list[Element]:

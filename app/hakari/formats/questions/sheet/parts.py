@@ -21,6 +21,7 @@ _FIELDS = ("gaps", "pairs", "decoys", "sequence")
 _BLANK = re.compile(r"[_＿]{3,}")
 _FILLED = re.compile(r"\[\[([^\[\]]++)\]\]")
 _ARROWS = ("->", "→", "=>", " = ", "=")
+_WHOLE = re.compile("0|-?[1-9][0-9]{0,30}")
 _ASSIGNS = re.compile(r"[=:＝]")
 
 
@@ -148,24 +149,18 @@ def read_variables(cell: str) -> Json:
         if not rest or name in variables:
             raise InvalidError("Give each variable one line, such as p = 2..9 or q = 2, 3, 5.")
         is_list = "(" not in rest[0] and ".." not in rest[0] and "," in rest[0]
-        variables[name] = [one.strip() for one in rest[0].split(",")] if is_list else rest[0]
+        listed = [one.strip() for one in rest[0].split(", " if ", " in rest[0] else ",")]
+        values = [int(one) if _WHOLE.fullmatch(one) else one for one in listed]
+        variables[name] = values if is_list else rest[0]
     return variables
 
 
 def write_variables(variables: Json) -> str:
-    plain = {
-        name: [str(one) for one in given] if isinstance(given, list) else given
-        for name, given in variables.items()
-    }
     cell = "\n".join(
-        f"{name} = {', '.join(given) if isinstance(given, list) else given}"
-        for name, given in plain.items()
-    )
-    has_rows = any("," in name for name in variables)
-    is_exact = all(
-        not isinstance(x, float) for one in variables.values() if isinstance(one, list) for x in one
+        f"{name} = {', '.join(map(str, given)) if isinstance(given, list) else given}"
+        for name, given in variables.items()
     )
     with suppress(InvalidError):
-        if is_exact and not has_rows and read_variables(cell) == plain:
+        if read_variables(cell) == variables:
             return cell
     return json.dumps(variables, ensure_ascii=False)
