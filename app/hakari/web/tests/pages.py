@@ -238,11 +238,11 @@ def forecast(test_id: str, request: Request, db: Db, me: Staff, thorough: bool =
         except InvalidError as error:
             return shown(test=test, forecast=None, unmet=error.message)
         scale = tests.scale_of(session, test)
-    error = sum(scale.error(theta, outlook.forecast.rmse) for theta in (-1.0, 0.0, 1.0)) / 3
+    typical = sum(scale.error(theta, outlook.forecast.rmse) for theta in (-1.0, 0.0, 1.0)) / 3
     return shown(
         test=test,
         forecast=outlook.forecast,
-        typical_error=points(error, scale.linear),
+        typical_error=points(typical, scale.linear),
         grading_rmse=GRADING_RMSE,
         charts=_charts(outlook, scale, partial(say, request)),
     )
