@@ -1,6 +1,6 @@
 """Reading 1,000 and 10,000 questions in each format: python -m benchmarks.files.questions
 
-The questions are the starter bank's, with every formula made different so that no cache helps.
+The questions are the starter bank's plain ones, with each formula changed so that no cache helps.
 The baseline is checking the same questions when they are already in memory, which every import
 must do. Times are CPU seconds. Name formats on the command line to run only those, and add
 --memory for the peak of what Python allocates. With --checks, the checking itself is timed.
@@ -24,7 +24,12 @@ from hakari.formats.questions.files import read_items, write_items
 from hakari.questions.item import parse_items
 from hakari.questions.markup.formulas import to_mathml
 
-STARTER_ITEMS = json.loads((files("hakari") / "starter/maths.en.json").read_bytes())
+# Those that every format holds, and that are the baseline for the service's speed.
+STARTER_ITEMS = [
+    item
+    for item in json.loads((files("hakari") / "starter/maths.en.json").read_bytes())
+    if item["kind"] != "gaps" and "variables" not in item
+]
 STARTER_CHOICES = [item for item in STARTER_ITEMS if item["kind"] == "choice"]  # Aiken's one kind
 COUNTS = (1_000, 10_000)
 

@@ -34,7 +34,7 @@ class Site:
         return self.server.port
 
     def new_test(self, **settings):
-        """An open test of five questions on the starter bank's items."""
+        """An open test of five questions on the starter bank's plain items."""
         return self.teacher.test(self.bank_id, **settings)
 
 

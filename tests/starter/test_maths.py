@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from collections import Counter
 from importlib.resources import files
@@ -6,10 +7,11 @@ from itertools import combinations
 
 import pytest
 import sympy as sp
+from sympy.parsing.sympy_parser import parse_expr
 
 from hakari.questions.item import parse_items
-from hakari.questions.numbers import parse_number
-from tests.support.latex import read_latex
+from tests.support.kinds import any_answer
+from tests.support.latex import read_latex, variable
 from tests.support.starter_keys import DERIVATIONS
 
 
@@ -18,6 +20,7 @@ def load(language):
 
 
 ENGLISH, JAPANESE = parse_items(load("en")), parse_items(load("ja"))
+VARIANTS_CHECKED = int(os.environ.get("STARTER_VARIANTS", 8))  # 200 checks them all
 
 
 def formulas(text):
@@ -57,11 +60,28 @@ def same(first, second):
     )
 
 
+def typed_meaning(key):
+    """By SymPy's parser, not ours."""
+    source = re.sub(r"√(\d+)", r"sqrt(\1)", key.removeprefix("y = "))
+    names = {"x": variable("x"), "n": variable("n"), "e": sp.E}
+    value = parse_expr(source, names, transformations="all")
+    return sp.FiniteSet(*value) if isinstance(value, set) else value
+
+
 @pytest.mark.parametrize("item", ENGLISH, ids=lambda item: item.code)
 def test_the_key_follows_from_the_stem_and_no_distractor_does(item):
-    derived = DERIVATIONS[item.code](Givens(item.stem))
-    if item.kind == "number":
-        assert [same(derived, sp.Rational(parse_number(key))) for key in item.answers] == [True]
+    for shown in item.samples(VARIANTS_CHECKED):
+        check_key(item.variant(shown), DERIVATIONS[item.code])
+
+
+def check_key(item, derive):
+    derived = derive(Givens(item.stem))
+    if item.kind == "gaps":
+        assert [typed_meaning(key) for gap in item.gaps for key in gap.answers] == list(derived)
+        return
+    if item.kind in ("number", "expression"):
+        assert [same(derived, typed_meaning(key)) for key in item.answers] == [True]
+        assert item.accepts({"text": item.answers[0]})
         return
     meanings = [meaning(option.text) for option in item.options]
     is_right = derived if item.kind == "multi" else lambda value: same(value, derived)
@@ -79,6 +99,8 @@ def test_the_bank_has_96_explained_items_over_the_whole_range():
     assert sum(-1 <= b <= 0 for b in difficulties) >= 12
     kinds = Counter(item.kind for item in ENGLISH)
     assert kinds["choice"] >= 72 and kinds["number"] >= 8 and kinds["multi"] >= 1
+    assert kinds["expression"] >= 8 and kinds["gaps"] >= 3
+    assert sum(bool(item.variables) for item in ENGLISH) >= 20
 
 
 def test_at_least_80_items_differ_in_more_than_their_numbers():
@@ -96,7 +118,7 @@ def test_at_least_80_items_differ_in_more_than_their_numbers():
     ids=["first", "second", "third", "last", "longest", "shortest"],
 )
 def test_picking_by_place_or_length_does_little_better_than_chance(pick):
-    choices = [item.options for item in ENGLISH if item.kind == "choice"]
+    choices = [item.variant({}).options for item in ENGLISH if item.kind == "choice"]
     hits = sum(
         option.correct and option.text == pick([each.text for each in options])
         for options in choices
@@ -122,3 +144,13 @@ def test_the_japanese_bank_has_the_same_maths_keys_and_difficulties():
         assert set(re.findall(r"[a-z]+", prose)) <= {"cm", "mg"}
     pairs = {(one.topic, other.topic) for one, other in zip(ENGLISH, JAPANESE, strict=True)}
     assert len(pairs) == len({item.topic for item in JAPANESE}) == 9
+
+
+def test_every_item_can_be_answered_and_reviewed(teacher):
+    starter = next(bank["id"] for bank in teacher.get("/banks")["data"] if bank["starter"])
+    test = teacher.test(starter, form=[item.code for item in ENGLISH], feedback="review")
+    attempt = teacher.start(test)
+    while question := attempt.state["question"]:
+        attempt.reply({"text": "1"} if question["kind"] == "expression" else any_answer(question))
+    assert len(attempt.state["review"]) == 96
+    assert "[[" not in json.dumps(attempt.state["review"])

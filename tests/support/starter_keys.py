@@ -1,7 +1,8 @@
 """How each starter item's key follows from its stem.
 
 A derivation is handed the stem's formulas: q[i] is the i-th, and q.value(i) what stands after its
-equals sign. It gives the key, or for a multi item a test of whether an option is right.
+equals sign. It gives the key, the key of each gap, or for a multi item a test of whether an option
+is right.
 """
 
 from itertools import combinations, permutations, product
@@ -147,6 +148,17 @@ def sum_of_solutions(q):
     return sum(sp.Union(*(sp.solveset(sp.sin(x) - sine, x, q[1].as_set()) for sine in sines)))
 
 
+def ends(interval):
+    assert interval == sp.Interval.open(interval.inf, interval.sup)
+    return interval.inf, interval.sup
+
+
+def largest_box(q):
+    volume, sides = x * (q[0] - 2 * x) ** 2, sp.Interval(0, q[0] / 2)
+    greatest = sp.maximum(volume, x, sides)
+    return only(sp.solveset(volume - greatest, x, sides)), greatest
+
+
 DERIVATIONS = {
     "num-01": simplified,
     "num-02": simplified,
@@ -169,7 +181,7 @@ DERIVATIONS = {
     "eqn-08": lambda q: only(sp.solve(sp.discriminant(zero(q[0]), x), q[1])),
     "eqn-09": lambda q: q[3].subs(zip((alpha, beta), sp.solve(q[0], x), strict=True)),
     "eqn-10": solved,
-    "eqn-11": both_roots_beyond,
+    "eqn-11": lambda q: ends(both_roots_beyond(q)),
     "fun-01": lambda q: q[1].replace(f, sp.Lambda(x, q.value(0))),
     "fun-02": lambda q: line_equation(sp.Line(tuple(q[0]), tuple(q[1]))),
     "fun-03": lambda q: only(sp.solve(k / q.value(3) - q.value(2), k)) / q.value(5),
@@ -204,7 +216,7 @@ DERIVATIONS = {
     "exp-08": simplified,
     "exp-09": solved,
     "exp-10": lambda q: len(str(q[0])),
-    "exp-11": log_inequality,
+    "exp-11": lambda q: ends(log_inequality(q)),
     "seq-01": lambda q: arithmetic_term(q[1], q[0]),
     "seq-02": lambda q: geometric_term(q[1], q[0]),
     "seq-03": lambda q: arithmetic_term(q[1], n),
@@ -246,6 +258,6 @@ DERIVATIONS = {
     "cal-06": lambda q: q[0].diff(x),
     "cal-07": enclosed_area,
     "cal-08": lambda q: lambda curve: bool(sp.minimum(curve.diff(x), x, sp.Reals) >= 0),
-    "cal-09": lambda q: sp.maximum(x * (q[0] - 2 * x) ** 2, x, sp.Interval(0, q[0] / 2)),
+    "cal-09": largest_box,
     "cal-10": simplified,
 }

@@ -23,6 +23,7 @@ from hakari.irt.models.parameters import Parameters
 from hakari.irt.simulate import simulate_form
 from hakari.models import Bank, BankItem, Examinee, User
 from hakari.questions.item import Item, Reply
+from hakari.questions.kinds import Gaps
 from hakari.server import worker
 from hakari.services.accounts import passwords, users
 from hakari.services.attempts.answering import answer_question
@@ -152,7 +153,11 @@ class _School:
 
     def import_last_year(self, *, without: Item, now: datetime) -> None:
         given = simulate_form(self.truth, self.rng.normal(size=_LAST_YEARS_SIZE), self.rng)
-        asked = [index for index, item in enumerate(self.items) if item is not without]
+        asked = [
+            index
+            for index, item in enumerate(self.items)
+            if item is not without and item.max_marks == 1
+        ]
         marks = given.marks.reshape(_LAST_YEARS_SIZE, -1)[:, asked].tolist()
         table = write_csv([self.items[index].code for index in asked], marks)
         response_files.import_responses(
@@ -196,7 +201,12 @@ class _School:
         state = load(connection, attempt_id)
         step = state.steps[-1]
         index = self.index_of_pk[step.item_pk]
-        item, knows = self.items[index], self.rng.random() < chances[index]
+        item, knows = self.items[index].variant(step.shown), self.rng.random() < chances[index]
+        if isinstance(item, Gaps):
+            known = self.rng.random(len(item.gaps)) < chances[index]
+            pairs = zip(item.gaps, known, strict=True)
+            gaps = [{"text": gap.key_texts[0]} if is_known else None for gap, is_known in pairs]
+            return Reply(gaps=gaps) if known.any() else Reply(skip=True)
         if not item.option_texts:
             key = item.review(step.shown, {}, "")["right_answers"][0]
             return Reply(text=key) if knows else Reply(skip=True)

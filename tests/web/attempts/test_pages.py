@@ -6,11 +6,12 @@ from tests.support.api import Caller, add_user, choice_item
 from tests.support.browser import PHONE, press
 
 SCRIPT = "<script>alert(1)</script>"
+TYPED = "#text, [name^=gap-]"
 
 
 def answer_anyhow(page):
-    if page.get_by_label("Your answer").count():
-        page.get_by_label("Your answer").fill("1")
+    if page.locator(TYPED).count():
+        page.locator(TYPED).first.fill("1")
     else:
         page.locator("label.option").first.click()
     page.get_by_role("button", name="Send answer").click()
@@ -59,7 +60,7 @@ def test_the_demo_works_by_keyboard_on_a_phone_without_javascript(server, browse
             page.wait_for_load_state()
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
             tab_to("main input")
-            page.keyboard.type("1" if page.locator("#text").count() else " ")
+            page.keyboard.type("1" if page.locator(TYPED).count() else " ")
             tab_to("button.primary")
             page.keyboard.press("Enter")
         expect(page.locator("h1")).to_have_text("Your result")

@@ -24,7 +24,7 @@ _WORDS_IN_MATHS = re.compile(r"\\(?:text[a-z]*|mbox)\{([^{}]*)\}")
 
 _FUNCTION = r"(?:sin|cos|tan|ln|log|exp)"
 _RELATION = r"(?:[=<>≤≥≠,]|&[lg]t;|\\(?:[lg]eq?|neq?|[lg]t|approx|equiv|to|quad)(?![a-zA-Z]))"
-_OPENS = re.compile(rf"(?:^|[(\[{{&:]|\\\\|{_RELATION})\s*$")
+_OPENS = re.compile(rf"(?:^|[(\[{{&:]|\\\\|\\begin\{{\w+\}}|{_RELATION})\s*$")
 _CLOSES = re.compile(rf"\s*(?:$|[)\]}}&]|\\right|\\\\|\\\}}|[.?](?!\S)|{_RELATION})")
 _SIGN = re.compile(r"([-+−])(\s*)$")
 _NEXT_SIGN = re.compile(r"\s*(?:\+\s*|([-−])\s*)")
@@ -43,10 +43,12 @@ _GREEK = r"\\(?:pi|theta|alpha|beta|lambda)(?![a-zA-Z])"
 _FACTOR = {
     "latex": re.compile(rf"\s*(?:{_LETTERS}|{_GREEK}|\(|\\left\(|\\sqrt|\\{_FUNCTION})"),
     "typed": re.compile(rf"{_LETTERS}|[(√]|sqrt|{_FUNCTION}|\*(?=[a-zA-Z(])"),
-    "prose": re.compile(r"[xyz](?![^\W²³]| [0-9])|\((?=[xyz]\b)"),
+    "prose": re.compile(r"[xyz](?![a-zA-Zà-ÿ0-9]| [0-9])|\((?=[xyz]\b)"),
 }
 _MONOMIAL = re.compile(rf"\s*\*?(?:(?:[a-zA-Zπθ]|{_GREEK}){_POWER})+")
 _ALGEBRA = re.compile(rf"(?<![a-zA-Z\\])[a-z]{{1,2}}{_POWER}\s*$")
+_BEFORE_A_FACTOR = re.compile(rf"(?:[×·±]|\\(?:times|cdot|pm|{_FUNCTION}))\s*$")
+_LONE_LETTER = re.compile(r"((?:^|[-+=)])\s*)\(([a-z])$")
 _NEAR = 60  # characters before a value that a rule may look at
 
 
@@ -128,6 +130,8 @@ def _put(before: str, number: Written, after: str, notation: Notation) -> str:
     in_product = bool(_OPERATOR.search(start)) and (notation != "prose" or _is_product(start))
     if in_product or (follows and not sign and (notation != "prose" or start[-1] != " ")):
         divides = start.rstrip().endswith(("/", "÷", "^", r"\div"))
+        if whole == "1" and factor and not sign and _BEFORE_A_FACTOR.search(start):
+            return _joined(before, after.lstrip("* "))
         if notation == "typed" and not sign and in_product and after.lstrip()[:1] in "±":
             # A number's key takes no brackets, and its last part needs few.
             needs_brackets = compound if divides else negative
@@ -186,6 +190,8 @@ def _without_term(
     onward = _NEXT_SIGN.match(after)
     if not onward and not _CLOSES.match(after):
         return None
+    if follows and after.startswith(")") and (lone := _LONE_LETTER.search(start.rstrip())):
+        return start[: lone.end(1)] + lone[2] + after[1:]
     if follows:
         return start.rstrip() + after
     return _joined(start, (onward[1] or "") + after[onward.end() :] if onward else "0" + after)

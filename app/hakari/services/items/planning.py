@@ -40,8 +40,8 @@ class Draft:
 
     @classmethod
     def of(cls, item: Item) -> "Draft":
-        content = item.stored()
-        return cls(item, content, plain_text(item.stem, item.text_format), image_digests(item))
+        summary = plain_text(item.variant({}).stem, item.text_format)
+        return cls(item, item.stored(), summary, image_digests(item))
 
     def under(self, code: str) -> "Draft":
         return replace(self, item=self.item.model_copy(update={"code": code}))

@@ -2,9 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Text, cast, func, select
@@ -123,7 +124,8 @@ def _count_steps(
     of_parts = [Counter[tuple[str, bool]]() for _ in parts]
     alike_parts = {number for number, one in contents.items() if parts and present.can_mark(one)}
     variants: dict[tuple[object, ...], Content] = {}
-    for revision, stored, marks, *drawn, count in session.execute(query.group_by(*alike)):
+    rows: Iterable[Sequence[Any]] = session.execute(query.group_by(*alike))
+    for revision, stored, marks, *drawn, count in rows:
         answer, content, shown = json.loads(stored), contents[revision], {}
         if content.variables:
             shown = json.loads(drawn[0])
