@@ -125,6 +125,7 @@ def _power(raised: re.Match[str]) -> str:
     return f"^({flat})" if has_base and not _NO_POWER.fullmatch(flat) else flat
 
 
+@lru_cache(4096)
 def _tighten(text: str) -> str:
     """Without the spaces and brackets that change no meaning."""
     words = text.split()

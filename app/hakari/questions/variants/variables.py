@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
@@ -42,8 +43,8 @@ _RANGE = re.compile(rf"{_NUMBER}\.{{2,3}}{_NUMBER}(?:step{_NUMBER})?")
 
 @dataclass(frozen=True)
 class _Range(Sequence[Any]):
-    first: Fraction
-    step: Fraction
+    first: int  # in units of the last decimal place
+    step: int
     size: int
     places: int
 
@@ -51,7 +52,7 @@ class _Range(Sequence[Any]):
         return self.size
 
     def __getitem__(self, index: Any) -> Any:
-        return [with_places(self.first + index * self.step, self.places)]
+        return [format(Decimal(f"{self.first + index * self.step}e-{self.places}"), "f")]
 
 
 class Variables:
@@ -213,7 +214,7 @@ def _range(text: str) -> _Range:
         raise InvalidError("This range is empty. Start with the lower end, and step upwards.")
     if (size := (last - first) // step + 1) > 10**18:
         raise InvalidError("This range has too many values. Give it a larger step.")
-    return _Range(first, step, size, places)
+    return _Range(int(first * 10**places), int(step * 10**places), size, places)
 
 
 def _listed(entries: list[Any], width: int) -> list[list[str]]:

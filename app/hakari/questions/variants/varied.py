@@ -43,11 +43,12 @@ class Varied(Content):
 
     def variant(self, shown: Json) -> Content:
         """An imported answer has no values, and gets the first variant."""
-        draw: Draw = (shown if "values" in shown else self.samples(1)[0])["values"]
+        variables = self._variables
+        draw: Draw = shown["values"] if "values" in shown else next(variables.draws())
         fields = self.stored()
         del fields["variables"]
         fields.pop("conditions", None)
-        filler = Filler(self._variables, draw, self.text_format)
+        filler = Filler(variables, draw, self.text_format)
         return Content.model_validate(filler.fields(fields, self.fields_with_formulas()))
 
     def show(self) -> Json:
