@@ -15,7 +15,7 @@ from hakari.formats.responses.reading import read_responses
 from hakari.formats.responses.types import ItemKey, ResponseOptions
 from hakari.formats.roster import read_roster
 from hakari.messages import Message
-from tools.fuzz import mutations
+from tools.fuzz import expressions, mutations
 
 Reader = Callable[[Random, bytes], list[Message]]
 
@@ -97,5 +97,6 @@ READERS: dict[str, tuple[Reader, mutations.Mutation]] = {
     "responses": (_responses, mutations.mutate_table),
     "parameters": (_parameters, mutations.mutate_table),
     "roster": (_roster, mutations.mutate_table),
+    "expression": (expressions.read, expressions.mutate),
     "workbook": (_any_table, mutations.mutate_workbook),
 }

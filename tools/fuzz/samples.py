@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hakari.formats.questions.files import write_items
 from hakari.questions.item import parse_items
+from tools.fuzz import expressions
 
 _RESPONSES = [
     "id,name,q1,q2,q3,total\n1,A,1,0,NA,1\n2,B,0,1,1,2\n3,C,1,1,,2",
@@ -63,6 +64,8 @@ _LINES_OF_A_TABLE = 6
 
 
 def own_samples(reader: str) -> list[bytes]:
+    if reader == "expression":
+        return list(expressions.SAMPLES)
     samples = [text.encode() for text in _WRITTEN.get(reader, [])]
     if reader == "workbook":
         samples.append(_XLS.read_bytes())

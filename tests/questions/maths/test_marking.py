@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from hakari.errors import InvalidError
 from hakari.questions.item import parse_item
 from hakari.questions.kinds import Expression
+from tests.support.expression_pairs import pairs, sympy_verdict
 
 LINES = Path(__file__).with_name("cases.txt").read_text("utf-8").splitlines()[1:]
 ROWS = [line.split(" | ") for line in LINES]
@@ -28,6 +30,20 @@ def verdict(content, text):
 def test_an_answer_gets_a_teachers_verdict(key, form, expected, texts):
     content = item(key, form)
     assert [text for text in texts.split(" ¦ ") if verdict(content, text) != expected] == []
+
+
+def test_the_reference_cases_get_their_verdicts(reference_dir):
+    lines = (reference_dir / "cases/marking.tsv").read_text("utf-8").splitlines()
+    rows = [row for row in csv.reader(lines, delimiter="\t") if row[0] == "expression"]
+    assert rows
+    for _, key, form, text, expected in rows:
+        allowed = ("wrong", "again") if expected == "not right" else (expected,)
+        assert verdict(item(key, form), text) in allowed, (key, form, text)
+
+
+def test_the_verdict_is_sympys():
+    for key, text in pairs(30, seed=1):
+        assert item(key).accepts({"text": text}) == sympy_verdict(key, text), (key, text)
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,7 @@ def _splits(tree: Node) -> bool:
 def _factors(tree: Node) -> Iterator[tuple[Node, Fraction]]:
     """With their powers, through any brackets."""
     for base, power in _term(tree).factors:
-        if base.op in ("mul", "div", "pow", *_SIGNS) and power.denominator == 1:
+        if base.op in ("mul", "div", "pow", *_SIGNS) and base != tree and power.denominator == 1:
             yield from ((inner, power * n) for inner, n in _factors(base))
         else:
             yield base, power
@@ -239,8 +239,8 @@ def _is_simplified(tree: Node, key: Node) -> bool:
 
 
 def _degree(tree: Node) -> Fraction:
-    if tree.op not in ("add", "mul", "pow", *_SIGNS):
-        return Fraction(bool(names_in(tree)))
+    if not names_in(tree):
+        return Fraction(0)
     return max(
         sum((n * (1 if base == tree else _degree(base)) for base, n in term.factors), Fraction(0))
         for term in _terms(tree)
