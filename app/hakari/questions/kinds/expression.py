@@ -63,14 +63,14 @@ class Expression(Typed):
         return list(_FORMS.items())
 
     @staticmethod
-    def reading(text: str) -> Reading:
+    def reading(text: str, both: str = "and", either: str = "or") -> Reading:
         """It depends on the text alone, so it says nothing of the key."""
         from hakari.questions.maths.latex import typeset
         from hakari.questions.maths.marking import readings
         from hakari.questions.maths.tokens import UnreadableError
 
         try:
-            return Reading([typeset(tree) for tree in readings(text)])
+            return Reading([typeset(tree, both, either) for tree in readings(text)])
         except UnreadableError as error:
             start, end = error.start, error.end
             return Reading([], error.message, (text[:start], text[start:end], text[end:]))

@@ -27,9 +27,10 @@ def _in_brackets(text: str) -> str:
     return rf"\left({text}\right)" if is_tall else f"({text})"
 
 
-def typeset(tree: Node) -> str:
-    """As MathML."""
-    return allow_line_breaks(formula_html(r"\displaystyle " + latex(tree), False))
+def typeset(tree: Node, both: str, either: str) -> str:
+    """As MathML, with the reader's words for "and" and "or"."""
+    source = latex(tree).replace("{and}", f"{{{both}}}").replace("{or}", f"{{{either}}}")
+    return allow_line_breaks(formula_html(r"\displaystyle " + source, False))
 
 
 def latex(tree: Node) -> str:
