@@ -66,13 +66,11 @@ def test_it_is_written_read_and_reviewed(teacher, client, database, clock, page,
         page.context.add_cookies([{"name": LOGIN_COOKIE, "value": secret, "url": url}])
         page.set_viewport_size(PHONE)
         page.goto(f"{url}/banks/{bank}/items/new")
-        page.set_default_timeout(12000)
         page.get_by_label("Type an expression").check()
         page.locator("#stem").fill(ITEM["stem"])
         page.get_by_label("Right answers").fill("(x-1)(x+2)")
         page.get_by_label("Form of the answer").select_option("Fully factorised")
         assert faults_on(page) == []
-        page.screenshot(path="/tmp/team/scratch/expr/0.png", full_page=True)
         press(page, "Save")
         (written,) = (one for one in teacher.items(bank).values() if one["code"] != "g")
         assert written["form"] == "factorised"
@@ -93,19 +91,15 @@ def test_it_is_written_read_and_reviewed(teacher, client, database, clock, page,
                     one.get_by_label("Your answer").press("Enter")
                 expect(one.locator(".reading math").first).to_be_visible()
                 expect(one.get_by_label("Your answer")).to_have_value("(x+2)(x-1)")
-            plain.screenshot(path="/tmp/team/scratch/expr/1.png", full_page=True)
         assert faults_on(page) == []
         page.get_by_label("Your answer").fill("x + 1/2x")
         press(page, "Send answer")
-        page.screenshot(path="/tmp/team/scratch/expr/2.png", full_page=True)
         page.get_by_label("Your answer").fill("(x+2)(x-1)")
         page.get_by_label("Your answer").press("Enter")
         page.get_by_label("Gap 1").fill("πr²/4")
         expect(page.locator(".reading mfrac")).to_be_visible()
         assert faults_on(page) == []
-        page.screenshot(path="/tmp/team/scratch/expr/3.png", full_page=True)
         press(page, "Send answer")
         expect(page.locator("article").first.locator(".tag")).to_have_text("Right")
         expect(page.locator("article dd mfrac")).to_be_visible()
         assert faults_on(page) == []
-        page.screenshot(path="/tmp/team/scratch/expr/4.png", full_page=True)
