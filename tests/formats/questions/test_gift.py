@@ -140,7 +140,7 @@ def test_an_embedded_image_is_kept():
         ("Discuss. {}", "essay"),
         ("Discuss. {####A hint}", "essay"),
         ("Just words.", "no question"),
-        ("Pair {=a -> 1}", "2 to 50 pairs"),
+        ("MatchPair {=a -> 1}", "2 to 50 pairs"),
         ("A {=a ~b} and {=c ~d}", "several gaps"),
         ("A {1:MC:=a~b}", "several gaps"),
         ("Say {=*}", "Any answer"),

@@ -115,7 +115,7 @@ def associable(*names):
 
 def qti2_match(*pairs, sets=("ab", "xyz")):
     body = v1.tag('matchInteraction responseIdentifier="R"', *(associable(*one) for one in sets))
-    return read(v2.item("Pair" + body, v2.correct(*pairs), of="multiple directedPair"))
+    return read(v2.item("MatchPair" + body, v2.correct(*pairs), of="multiple directedPair"))
 
 
 def subquestions(*pairs):
@@ -127,11 +127,11 @@ def subquestions(*pairs):
     "result",
     [
         lambda: moodle("matching", subquestions("ay", ("", "z"), "bx", ("", "x"))),
-        lambda: read("Pair {=a -> y =b -> x = -> z}", "gift"),
-        lambda: read("Pair {\n=a->y\n=b->x\n=->z\n}", "gift"),
+        lambda: read("MatchPair {=a -> y =b -> x = -> z}", "gift"),
+        lambda: read("MatchPair {\n=a->y\n=b->x\n=->z\n}", "gift"),
         lambda: canvas(
             "matching_question",
-            "Pair",
+            "MatchPair",
             response("1", "xyz", "a") + response("2", "xyz", "b"),
             wants("2", "x") + wants("1", "y"),
         ),

@@ -8,7 +8,7 @@ from hakari.questions.kinds.number import Number
 from hakari.questions.kinds.expression import Expression
 from hakari.questions.kinds.text import Text
 from hakari.questions.kinds.gaps import Gaps
-from hakari.questions.kinds.match import Match, Pair
+from hakari.questions.kinds.match import Match, MatchPair
 from hakari.questions.kinds.order import Order
 
 __all__ = [
@@ -16,12 +16,12 @@ __all__ = [
     "Expression",
     "Gaps",
     "Match",
+    "MatchPair",
     "Multi",
     "Number",
     "Option",
     "Options",
     "Order",
-    "Pair",
     "Text",
     "Typed",
 ]

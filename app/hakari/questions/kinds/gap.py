@@ -7,13 +7,12 @@ from typing import Annotated, Any
 from pydantic import (
     BaseModel,
     GetJsonSchemaHandler,
-    PlainSerializer,
-    PlainValidator,
     SerializationInfo,
     ValidationError,
     ValidationInfo,
     create_model,
 )
+from pydantic_core import CoreSchema, core_schema
 
 from hakari.errors import InvalidError, Problem
 from hakari.messages import Message
@@ -70,20 +69,23 @@ def _written(gap: Content, info: SerializationInfo) -> Any:
     return gap.model_dump(include=names, exclude_defaults=info.exclude_defaults)
 
 
-class _Described:
-    """In OpenAPI, a gap has the fields of all the kinds that it may be."""
+class _AsGap:
+    def __get_pydantic_core_schema__(self, *_: Any) -> CoreSchema:
+        writer = core_schema.plain_serializer_function_ser_schema(_written, info_arg=True)
+        return core_schema.with_info_plain_validator_function(_read, serialization=writer)
 
     def __get_pydantic_json_schema__(self, _: Any, handler: GetJsonSchemaHandler) -> Json:
+        """In OpenAPI, a gap has the fields of all the kinds that it may be."""
         fields: Json = {
             name: (kind.model_fields[name].annotation, None)
             for kind in gap_kinds().values()
             for name in _field_names(kind)
         }
-        schema = handler(create_model("Gap", **fields).__pydantic_core_schema__)
+        schema = handler(create_model("GapFields", **fields).__pydantic_core_schema__)
         shown = handler.resolve_ref_schema(schema)
         shown["properties"]["kind"] = {"type": "string", "enum": list(gap_kinds())}
         shown["required"] = ["kind"]
         return schema
 
 
-Gap = Annotated[Content, PlainValidator(_read), PlainSerializer(_written), _Described()]
+Gap = Annotated[Content, _AsGap()]

@@ -260,8 +260,8 @@ class Gaps(Content):
             try:
                 gaps.append(own if "kind" in own else corrected_gap(gap, own))
             except InvalidError as error:
-                first = error.problems[0]
-                raise field_error(f"gaps[{index}].{first.where}", first.why) from None
+                problems = [Problem(f"gaps[{index}].{p.where}", p.why) for p in error.problems]
+                raise InvalidError(error.message, problems=problems) from None
         return fields | {"gaps": gaps}
 
     @classmethod

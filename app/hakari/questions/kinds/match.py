@@ -26,7 +26,7 @@ _DECOYS = Message("Give a list of at most {limit} texts.", limit=MAX_DECOYS)
 _PROMPT = "p"  # sets a prompt's id apart from an option's
 
 
-class Pair(BaseModel):
+class MatchPair(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     left: Markup = Field(description="The prompt.", examples=["Peru"])
@@ -38,7 +38,7 @@ class MatchReply(BaseModel):
 
 
 def _an_object(raw: Any) -> Any:
-    if not isinstance(raw, Mapping | Pair):
+    if not isinstance(raw, Mapping | MatchPair):
         raise ValueError(Message('Give an object with "left" and "right".'))
     return raw
 
@@ -50,8 +50,8 @@ class Match(Arranged):
     reply = MatchReply
 
     pairs: Annotated[
-        list[Annotated[Pair, BeforeValidator(_an_object)]],
-        listing(2, MAX_PAIRS, _PAIRS, fields=Pair.model_fields),
+        list[Annotated[MatchPair, BeforeValidator(_an_object)]],
+        listing(2, MAX_PAIRS, _PAIRS, fields=MatchPair.model_fields),
     ] = Field(
         default=[], validate_default=True, description="For `match`: a mark each.", examples=[[]]
     )
@@ -87,7 +87,9 @@ class Match(Arranged):
 
     def with_texts(self, texts: Sequence[str]) -> Self:
         own, indices = texts[2:], self._indices
-        pairs = [Pair(left=own[n], right=own[index]) for n, index in enumerate(self.arrangement)]
+        pairs = [
+            MatchPair(left=own[n], right=own[index]) for n, index in enumerate(self.arrangement)
+        ]
         decoys = [own[indices[look(text)]] for text in self.decoys]
         return super().with_texts(texts).model_copy(update={"pairs": pairs, "decoys": decoys})
 
