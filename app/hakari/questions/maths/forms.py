@@ -79,7 +79,7 @@ def _has_like_terms(terms: list[Term]) -> bool:
 
 def _is_tidy(term: Term, *, alone: bool) -> bool:
     """One coefficient in its lowest terms, and each factor once."""
-    bases = [base for base, _ in term.factors]
+    bases = [(base, power.denominator) for base, power in term.factors]  # x√x is tidy
     if len(term.above) > 1 or len(term.below) > 1 or len(set(bases)) < len(bases):
         return False
     for base, power in term.factors:
@@ -91,7 +91,7 @@ def _is_tidy(term: Term, *, alone: bool) -> bool:
     if not term.below:
         return True
     above, below = (term.above or [Fraction(1)])[0], term.below[0]
-    return below > 1 and (above / below).as_integer_ratio() == (above, below)
+    return below > 1 and (above / below).denominator == below and above.denominator == 1
 
 
 def _is_expanded(tree: Node) -> bool:
@@ -178,6 +178,8 @@ def _nothing_to_work_out(tree: Node) -> bool:
     if tree.op == "mixed":
         part = _term(tree.args[1])
         return _is_tidy(part, alone=True) and part.coefficient < 1
+    if tree.op == "neg" and tree.args[0].op == "neg":
+        return False
     terms = _terms(tree)
     if _has_like_terms(terms) or not all(_is_tidy(t, alone=len(terms) == 1) for t in terms):
         return False

@@ -292,7 +292,9 @@ def _readings(text: str) -> list[Node]:
         except UnreadableError:
             if not found:
                 raise
-    return found[:1] if ";" in text else found
+    if ";" in text:
+        return found[:1]
+    return found[-1:] if any(one.op == "point" for one in walk(found[-1])) else found
 
 
 def read(text: str, names: frozenset[str] | None = None) -> list[Node]:

@@ -83,11 +83,13 @@ class _Line:
         seeming = places[_truth(self.key, signs) != _truth(self.typed, signs)]
         for place in sorted(seeming, key=abs)[:2]:
             yield self._agree_at(number(Fraction(place)))
+        known = list(roots.values())
         for relation, gap in self.gaps.items():
             changes = np.flatnonzero(signs[relation][:-1] * signs[relation][1:] < 0)
             for at in sorted(changes, key=lambda at: abs(places[at]))[:_CROSSINGS]:
                 ends = self._crossing(gap, places[at : at + 2])
-                if ends is not None and not any(ends[0] <= x <= ends[1] for x in roots.values()):
+                if ends is not None and not any(ends[0] <= x <= ends[1] for x in known):
+                    known.append(ends.mean())
                     self.edges += 1
                     within = self._signs(ends).items()
                     there = {one: (below + above) / 2 for one, (below, above) in within}
@@ -119,10 +121,11 @@ class _Line:
 
     def _crossing(self, gap: Node, ends: Floats) -> Floats | None:
         """Two close places with a root between them. None if the sign changes at a pole."""
-        first = abs(self._floats(gap, ends)).max()
+        first = 0.0
         for _ in range(3):
             places = np.linspace(ends[0], ends[1], 258)
             values = self._floats(gap, places)
+            first = first or max(abs(values[0]), abs(values[-1]))
             at = max(int(np.argmax(np.sign(values) != np.sign(values[0]))), 1)
             ends = places[at - 1 : at + 1]
         is_root = abs(values[at]) < first / 100

@@ -19,7 +19,7 @@ from hakari.questions.maths.tree import CONDITIONS, Node, fraction, minus
 Value = Any  # a Fraction, or mpmath's real or complex number
 
 MAX_BITS = 3400  # sizes from about 10^-1000 to 10^1000
-BUDGET = 6000  # a step takes 2 to 4 µs
+BUDGET = 8000  # a step takes 2 to 4 µs
 # The bits of each precision, and the steps that a function such as sin costs in it.
 PRECISIONS = {256: 12, 1024: 50, 3840: 500}
 _NOISE = 40  # the last bits of a result, which rounding may have spoilt
@@ -229,7 +229,7 @@ class Calculator:
     def _sum(self, args: list[Value]) -> Value:
         first, *others = args = self._alike(args)
         total = sum(others, first)
-        if type(total) is not Fraction and self._is_noise(total, max(map(self._size, args))):
+        if type(first) is not Fraction and self._is_noise(total, max(map(self._size, args))):
             return ZERO
         return total
 
