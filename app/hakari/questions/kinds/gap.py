@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import (
     BaseModel,
@@ -88,4 +88,7 @@ class _AsGap:
         return schema
 
 
-Gap = Annotated[Content, _AsGap()]
+if TYPE_CHECKING:
+    Gap = Content
+else:  # FastAPI would describe Content itself, if an annotation named it
+    Gap = Annotated[Any, _AsGap()]
