@@ -62,6 +62,14 @@ def test_tolerances(kind, right):
     assert accepted(variant, "10", "10.4", "14.9" if kind < 3 else "6", "15.1") == right.split()
 
 
+def test_a_question_with_no_stored_values_draws_from_its_ranges():
+    ends = "<minimum><text>1.0</text></minimum><maximum>1.25</maximum><decimals>1</decimals>"
+    inside = answer("2*{a}", 100) + datasets(a=[]).replace("</name>", "</name>" + ends)
+    found = variants(only(moodle("calculated", inside, text="<text>{a}</text>")))
+    keys = {stem: one.answers for stem, one in found.items()}
+    assert keys == {"1.0": ["2"], "1.1": ["2.2"], "1.2": ["2.4"]}
+
+
 def test_options_are_rounded_as_their_author_said():
     places = (
         "<correctanswerformat>1</correctanswerformat><correctanswerlength>2</correctanswerlength>"

@@ -209,6 +209,12 @@ def test_gaps_in_a_spreadsheet(row):
     assert accepted(item.gaps[0], "6.0") == ["6.0"]
 
 
+def test_a_gaps_key_in_a_spreadsheet_is_the_text_of_one_of_its_options():
+    table = "question,kind,option A,option B,answer\n[[1]] [[2]],gaps,is|are,a|an,{}".format
+    assert keys(only(read(table("are; a"), "table"))) == [["is", "*are"], ["*a", "an"]]
+    assert '"B" is not among' in why_skipped(read(table("B; A"), "table"))
+
+
 def test_partial_credit_is_given_where_the_file_gives_it():
     ticks = answer("a", 50) + answer("b", 50) + answer("c", -50)
     several = v2.correct("A", "B") + v2.mapping(A=1, B=1, C=-1)

@@ -9,11 +9,14 @@ from unittest.mock import Mock
 
 import pytest
 
+from hakari.questions.markup.sources import data_address
 from hakari.services.banks import images
 from hakari.services.items import files
 from tests.support.api import choice_item, spread_items
 from tests.support.banks import export, import_items
+from tests.support.kinds import GAPS, MATCH, ORDER, PARTIAL
 from tests.support.quizzes import png, png_address
+from tests.support.sounds import mp3
 
 HEADER = "question,option A,option B,answer\n"
 GOOD = HEADER + "One?,x,y,A\nTwo?,x,y,B\n"
@@ -170,7 +173,28 @@ def test_the_templates_can_be_filled_in_and_imported(teacher):
     assert teacher.import_responses(bank, template("responses") + "Ann,1,0\n")["answers"] == 2
     filled = template("parameters").replace("x\r", "x,1,2\r").replace("y\r", "y,1,-2\r")
     assert import_items(teacher, bank, filled)["updated"] == 2
-    assert import_items(teacher, bank, template("items"))["created"] == 5
+    assert import_items(teacher, bank, template("items"))["created"] == 11
+
+
+@pytest.mark.parametrize("format", ["csv", "moodle-xml", "qti"])
+def test_parts_and_a_shared_recording_move_from_bank_to_bank(teacher, format):
+    passage = {"passage": {"code": "talk", "text": f"![]({data_address(mp3())})"}}
+    bank, other = teacher.bank([GAPS | passage, MATCH | passage, ORDER, PARTIAL]), teacher.bank([])
+    data = export(teacher, bank, format=format).content
+    assert import_items(teacher, other, data, name="file")["created"] == 4
+    assert import_items(teacher, other, data, name="file")["revised"] == 0
+    items = teacher.items(other)
+    assert items["cube"]["passage"] == items["cities"]["passage"]
+    assert "/sounds/" in items["cube"]["passage"]["text"]
+    assert items["moth"]["sequence"] == ORDER["sequence"]
+
+
+def test_a_description_with_a_recording_reaches_all_its_questions(teacher):
+    text = f'[html]<audio src\\="{data_address(mp3())}"></audio>'
+    bank = teacher.bank([])
+    import_items(teacher, bank, f"{text}\n\nOne? {{T}}\n\nTwo? {{F}}", name="talk.gift")
+    first, second = (item["passage"]["text"] for item in teacher.items(bank).values())
+    assert first == second and "/sounds/" in first
 
 
 def test_responses_are_previewed_listed_and_removed(teacher, calibrate):

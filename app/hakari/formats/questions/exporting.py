@@ -24,7 +24,7 @@ from hakari.questions.numbers import parse_key
 _PARAMETERS = Message(
     "This format has no place for a, b and the other parameters. The JSON export keeps them."
 )
-_NO_SUCH_KIND = Message(
+NO_SUCH_KIND = Message(
     "This format has no such kind of question, so it was left out. The JSON export keeps it."
 )
 _BRACKETS = str.maketrans(slot(""), "[]")
@@ -43,11 +43,8 @@ Lose = Callable[[Message], None]  # notes a loss of the item that is being writt
 class Losses:
     """Says each kind of loss once, with the questions that it affects."""
 
-    def __init__(self, items: Sequence[Item]) -> None:
+    def __init__(self) -> None:
         self._codes: dict[Message, dict[str, None]] = defaultdict(dict)
-        for item in items:
-            if any(value is not None for value in (item.a, item.b, item.c, item.difficulty)):
-                self.add(item, _PARAMETERS)
 
     def add(self, item: Item, why: Message) -> None:
         self._codes[why][item.code] = None
@@ -72,8 +69,10 @@ def writable(items: Sequence[Item], losses: Losses, *more_kinds: str) -> list[It
     for item in items:
         kinds = {item.kind, *(gap.kind for gap in getattr(item, "gaps", ()))}
         if not kinds <= {"choice", "multi", "number", "text", *more_kinds}:
-            losses.add(item, _NO_SUCH_KIND)
+            losses.add(item, NO_SUCH_KIND)
             continue
+        if any(value is not None for value in (item.a, item.b, item.c, item.difficulty)):
+            losses.add(item, _PARAMETERS)
         if item.never_with:
             losses.add(item, Message("This format cannot keep questions apart from each other."))
         kept.append(item)

@@ -173,7 +173,7 @@ def _text(text: str, format: str) -> Text:
 
 
 def write_gift(items: Sequence[Item], title: str) -> Export:
-    losses = Losses(items)
+    losses = Losses()
     blocks = [f"// {' '.join(title.split()).replace('[id:', '[id ')}"]
     for category, item in with_categories(exporting.writable(items, losses, "match")):
         if category:

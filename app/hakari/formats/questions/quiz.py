@@ -219,7 +219,9 @@ def _split_own_passage(draft: Draft) -> str:
 
 def _with_sound_values(raw: Json, draft: Draft) -> Json | None:
     """Without the sets of values for which the key fails or two options coincide."""
-    ((names, rows),) = draft.variables.items()
+    names, rows = next(iter(draft.variables.items()))
+    if not isinstance(rows, list):
+        return None
     sound = []
     for row in rows[:_MOST_VALUE_SETS]:
         with suppress(InvalidError):

@@ -1,9 +1,11 @@
 """The variables and formulas of Moodle's calculated questions, as in "{a} + {={a}*{b}}"."""
 
 import re
+from decimal import Decimal
 from fractions import Fraction
 from html import unescape
 from itertools import accumulate
+from math import ceil, floor
 from xml.etree.ElementTree import Element
 
 from hakari.errors import InvalidError
@@ -33,7 +35,8 @@ class Datasets:
     def __init__(self, question: Element) -> None:
         self._question = question
         self._values: dict[str, dict[str, str]] = {}
-        for one in question.findall("dataset_definitions/dataset_definition"):
+        self._definitions = question.findall("dataset_definitions/dataset_definition")
+        for one in self._definitions:
             self._values[text_of(one.find("name"))] = {
                 text_of(item.find("number")): text_of(item.find("value"))
                 for item in one.findall("dataset_items/dataset_item")
@@ -55,6 +58,13 @@ class Datasets:
             else:
                 answer.feedback = []  # it would be headed by a formula
         names = self._used or dict.fromkeys(list(self._values)[:1])
+        if names and not any(self._values.values()):
+            draft.variables = {
+                self._names[name]: _range(one)
+                for one in self._definitions
+                if (name := text_of(one.find("name"))) in names
+            }
+            return
         columns = [self._values[name] for name in names]
         numbers = [n for n in next(iter(columns), ()) if all(n in column for column in columns)]
         rows = ([parse_number(column[n]) for column in columns] for n in numbers)
@@ -119,6 +129,17 @@ def _without_fmod(formula: str) -> str:
         x, y = rest[1 : commas[0]], rest[commas[0] + 1 : end].strip()
         formula = f"{formula[:start]}(sign({x})*mod(abs({x}), abs({y}))){rest[end + 1 :]}"
     return formula
+
+
+def _range(definition: Element) -> str:
+    """What Moodle would generate the values from, for a question that has none yet."""
+    low, high = (text_of(definition.find(tag)) for tag in ("minimum", "maximum"))
+    places = text_of(definition.find("decimals"))
+    unit = Fraction(1, 10 ** (int(places) if re.fullmatch("[0-9]", places) else 0))
+    first, last = ceil(parse_number(low) / unit), floor(parse_number(high) / unit)
+    return "{:f}..{:f} step {:f}".format(
+        *(Decimal(drafts.decimal_text(count * unit)) for count in (first, last, 1))
+    )
 
 
 def _rounding(answer: Element) -> str:

@@ -29,7 +29,7 @@ _ORDERING = (
 
 
 def write_moodle_xml(items: Sequence[Item], title: str) -> Export:
-    losses = Losses(items)
+    losses = Losses()
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', "<quiz>"]
     for category, item in with_categories(exporting.writable(items, losses, *_TYPES)):
         if category:

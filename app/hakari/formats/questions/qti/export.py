@@ -59,7 +59,7 @@ _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 
 
 def write_qti(items: Sequence[Item], title: str) -> Export:
-    losses = Losses(items)
+    losses = Losses()
     items = exporting.writable(items, losses, "gaps", "match", "order")
     names = [f"item-{number}" for number in range(1, len(items) + 1)]
     files: dict[str, bytes] = {}

@@ -5,12 +5,14 @@ from string import ascii_uppercase
 from typing import Any
 
 from hakari.errors import Problem
+from hakari.formats.questions.exporting import NO_SUCH_KIND, Losses
 from hakari.formats.questions.sheet import parts
 from hakari.formats.questions.types import Export
 from hakari.formats.tables.writing import SHEET_TYPES, XLSX_MAX_CHARACTERS, SheetFormat, write_table
 from hakari.messages import Message
 from hakari.questions.item import FlatItem, Item
 
+_KINDS = ("choice", "multi", "number", "text", "expression", *parts.KINDS)
 _BEFORE = ("code", "kind", "topic", "stem")
 _AFTER = (
     *("tolerance", "explanation", "difficulty", "a", "b", "c", "se_a", "se_b", "provisional"),
@@ -69,13 +71,18 @@ _TOO_LARGE = Message(
 
 
 def write_question_table(items: Sequence[Item], format: SheetFormat, language: str) -> Export:
+    left_out = Losses()
+    for item in items:
+        if item.kind not in _KINDS:
+            left_out.add(item, NO_SUCH_KIND)
+    items = [item for item in items if item.kind in _KINDS]
     cells = [_cells(item) for item in items]
     count = max([4, *(len(one["options"]) for one in cells)])
     # Letters give out before Z: "option S" reads as "options".
     labels = ascii_uppercase[:count] if count <= 18 else [str(n + 1) for n in range(count)]
     after = ["answer", *_AFTER, *(name for name in _IF_USED if any(one.get(name) for one in cells))]
     header = [*_BEFORE, *(f"option {label}" for label in labels), *after]
-    rows, losses = [], []
+    rows, losses = [], left_out.problems()
     for item, one in zip(items, cells, strict=True):
         one["answer"] = ", ".join(labels[index] for index in one["right"]) or one["answer"]
         options = one["options"] + [None] * (count - len(one["options"]))

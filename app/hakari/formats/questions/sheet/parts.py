@@ -11,6 +11,7 @@ from typing import Any
 
 from hakari.errors import InvalidError
 from hakari.formats.tables.answers import option_positions
+from hakari.formats.tables.cells import brief
 from hakari.questions.markup.gaps import GAP
 from hakari.questions.numbers import parse_key
 
@@ -70,8 +71,9 @@ def _gap(key: str, offered: str) -> Json:
         [x.strip() for x in re.split("[|｜]", one) if x.strip()] for one in (key, offered)
     )
     if choices:
-        texts = dict.fromkeys([*choices, *right])
-        return {"kind": "choice", "options": [{"text": x, "correct": x in right} for x in texts]}
+        if not set(right) <= set(choices):
+            raise InvalidError('"{key}" is not among the options of its gap.', key=brief(key))
+        return {"kind": "choice", "options": [{"text": x, "correct": x in right} for x in choices]}
     try:
         for answer in right:
             parse_key(_FILLED.sub("1", answer))
