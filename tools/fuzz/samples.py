@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from hakari.formats.questions.files import write_items
-from hakari.questions.item import parse_items
+from hakari.questions.item import parse_item, parse_items
 from tools.fuzz import expressions
 
 _RESPONSES = [
@@ -73,8 +73,9 @@ def own_samples(reader: str) -> list[bytes]:
         items = parse_items(json.loads((files("hakari") / "starter/maths.en.json").read_bytes()))
         for start in range(0, len(items), 8):
             samples.append(write_items(items[start : start + 2], _EXPORTED[reader], title="t").data)
-        for item in parse_items({"code": "q", "stem": "Which?"} | raw for raw in _IN_PARTS):
-            samples.append(write_items([item], _EXPORTED[reader], title="t").data)
+        for raw in _IN_PARTS:
+            item = parse_item({"code": "q", "stem": "Which?"} | raw)
+            samples.append(write_items([items[0], item], _EXPORTED[reader], title="t").data)
     return samples
 
 
