@@ -47,6 +47,10 @@ def test_a_passage_goes_as_far_as_questions_are_about_it():
     assert passages("#" + BEES, *asked) == [BEES, BEES, BEES, None, None]
 
 
+def test_short_words_and_plurals_count():
+    assert passages("#" + BEES, "Hives have two queens.", SUM) == [BEES, None]
+
+
 def test_an_announced_passage_goes_up_to_the_next_text_or_topic():
     text = f"Read the text and answer the questions. {BEES}"
     assert passages("#" + text, "It is warm.", "#Part B", SUM) == [text, None]

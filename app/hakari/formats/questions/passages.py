@@ -37,12 +37,14 @@ _POINTS_TO = re.compile(
     r"(?! below)|(?<!of the )\babove\b|本文|筆者|下線部|傍線部",
     re.I,
 )
+_TITLE = re.compile(r"\b(?:passage|reading|listening|lectura|lesetext)\b|本文|読解", re.I)
 _SOUND = re.compile(r"<audio|\.(?:mp3|og[ag])\b", re.I)
 _FIGURE = re.compile(r"<(?:img|table)|!\[", re.I)
-_WORD = re.compile(r"[^\W\d\u3000-\u9fff]{5,}|(?<=\w )[A-Z][a-z]{2,}|[\u30a0-\u9fff]{2,}")
+_WORD = re.compile(r"[^\W\d\u3000-\u9fff]{4,}|(?<=\w )[A-Z][a-z]{2,}|[\u30a0-\u9fff]{2,}")
 _COMMON_WORDS = """
     about after because before being below between correct could every first following other
-    should their there these those using where which while would
+    should their there these those using where which while would also been does each from have
+    into many more most much only some than that them then they this true were what when will with
 """
 _COMMON = frozenset(_COMMON_WORDS.split())
 
@@ -64,7 +66,9 @@ def _has(pattern: re.Pattern[str], texts: Sequence[Text]) -> bool:
 
 
 def _vocabulary(text: str) -> set[str]:
-    return {word.lower() for word in _WORD.findall(text)} - _COMMON
+    """Only the start of each word, so that "queens" is "queen"."""
+    found = {word.lower() for word in _WORD.findall(text)} - _COMMON
+    return {word.removesuffix("s")[:6] for word in found}
 
 
 def is_instruction(texts: Sequence[Text], fewest_letters: int = 1) -> bool:
@@ -128,6 +132,7 @@ def _candidates(entries: Sequence[Draft]) -> list[_Candidate]:
             run.append(entry)
         elif not is_instruction(entry.stem, _FEWEST_LETTERS):
             announces = any(map(_ANNOUNCES.search, _sentences(entry.stem)))
+            announces |= bool(_TITLE.search(entry.title))
             vocabulary, run = _vocabulary(_matter(entry.stem)), []
             candidates.append(
                 _Candidate(entry, vocabulary, announces or _has(_SOUND, entry.stem), run)
