@@ -34,7 +34,7 @@ def is_no_answer(text: str) -> bool:
 def to_mark(text: str, most: int = 1) -> int | None:
     """1 or 0, however it is written, or a whole number up to the most."""
     value = _MARK_WORDS.get(plain(text).removesuffix("\ufe0f"), to_number(text))
-    return int(value) if value in range(most + 1) else None
+    return int(value) if value is not None and value in range(most + 1) else None
 
 
 def to_points(text: str) -> float | None:
