@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+import hakari
 from hakari.cli import files, options
 from hakari.cli.options import output_option
 from hakari.cli.terminal import number, print_json, print_table, printable, progress, tell
 from hakari.errors import InvalidError, TooLargeError
 
 if TYPE_CHECKING:
-    from hakari.reports.analysis import Analysis
+    from hakari.library.calibration import Calibration
 
 MOST_MATRIX_CELLS = 10_000_000
 
@@ -56,13 +57,20 @@ def calibrate(
             limit=MOST_MATRIX_CELLS,
         )
 
-    from hakari.irt.estimation.fit import Method
     from hakari.reports import tables
-    from hakari.reports.analysis import analyse
 
-    method = Method(model, fill, estimator, seed, first_fill, trace=bool(trace or report))
     with progress("Calibrating") as update:
-        analysis = analyse(answers, method, with_prior=prior == "default", progress=update)
+        analysis = hakari.calibrate(
+            answers,
+            model=model,
+            prior=prior,
+            fill=fill,
+            first_fill=first_fill,
+            estimator=estimator,
+            seed=seed,
+            trace=bool(trace or report),
+            progress=update,
+        )
     tell("Warning", analysis.warnings)
 
     wanted = [
@@ -82,35 +90,13 @@ def calibrate(
         outputs[report] = calibration_report(analysis, file.name).encode(errors="replace")
     files.write_outputs(outputs)
     if as_json:
-        _print_json(analysis)
+        print_json(analysis.fields())
     else:
         _print_summary(analysis)
 
 
-def _print_json(analysis: "Analysis") -> None:
-    from hakari.reports.tables import item_table, person_table
-
-    print_json(
-        {
-            "converged": bool(analysis.fit.converged),
-            "iterations": analysis.fit.iterations,
-            "log_likelihood": analysis.log_likelihood,
-            "rmse": analysis.rmse,
-            "fit_seconds": analysis.fit_seconds,
-            "reliability": analysis.reliability,
-            "warnings": analysis.warnings,
-            "notes": analysis.file.notes,
-            "layout": analysis.file.preview.layout,
-            "items": item_table(analysis).records(),
-            "persons": person_table(analysis).records(),
-        }
-    )
-
-
-def _print_summary(analysis: "Analysis") -> None:
-    from hakari.reports.tables import item_table
-
-    fit, table = analysis.fit, item_table(analysis)
+def _print_summary(analysis: "Calibration") -> None:
+    fit, table = analysis.fit, analysis.items
     headings = {"a": "Slope a", "se_a": "SE", "a_low": "2.5%", "a_high": "97.5%"}
     headings |= {"b": "Difficulty b", "se_b": "SE", "b_low": "2.5%", "b_high": "97.5%"}
     headings |= {"c": "Guessing c", "se_c": "SE"}

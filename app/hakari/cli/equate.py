@@ -67,7 +67,7 @@ def equate(
         outputs[report] = equating_report(result).encode(errors="replace")
     files.write_outputs(outputs)
     if as_json:
-        print_json({"method": method, "links": _links(result), "items": table.records()})
+        print_json({"method": method, "links": _links(result), "items": table})
         return
     flat = table.flat()
     print_table(

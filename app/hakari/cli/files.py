@@ -11,7 +11,7 @@ from hakari.errors import InvalidError
 
 if TYPE_CHECKING:
     from hakari.formats.responses.reading import ResponseFile
-    from hakari.reports.tables import Table
+    from hakari.reports.columns import Table
 
 SHEETS = (".csv", ".xlsx")
 PAGES = (".html", ".htm")

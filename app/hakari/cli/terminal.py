@@ -49,17 +49,19 @@ def print_table(
 
 
 def print_json(fields: Mapping[str, Any]) -> None:
-    """One object. A field that is an iterator is written as a list, a little at a time."""
+    """One object. A table is written as a list of its records, a little at a time."""
+    from hakari.reports.columns import Table
+
     write = sys.stdout.write
     encode = json.JSONEncoder(allow_nan=False).encode
     for index, (name, value) in enumerate(fields.items()):
         write(f"{', ' if index else '{'}{encode(name)}: ")
-        if not isinstance(value, Iterator):
+        if not isinstance(value, Table):
             write(encode(value))
             continue
         write("[")
-        separator = ""
-        while batch := list(islice(value, JSON_BATCH)):
+        separator, records = "", value.records()
+        while batch := list(islice(records, JSON_BATCH)):
             write(separator + encode(batch)[1:-1])
             separator = ", "
         write("]")

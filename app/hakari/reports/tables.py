@@ -1,51 +1,23 @@
 """Results as named columns, the one source of both JSON and spreadsheets."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Sequence
+from functools import cache, partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from hakari.irt.data import Ints
 from hakari.irt.diagnostics import completed_matrix
 from hakari.irt.models.parameters import Parameters
 from hakari.reports.analysis import Analysis
-
-
-@dataclass(frozen=True)
-class Table:
-    header: Sequence[str]
-    columns: Sequence[Sequence[Any]]
-
-    @classmethod
-    def of(cls, columns: dict[str, Any]) -> "Table":
-        """Arrays become lists of plain numbers, with None for any that is not finite."""
-        return cls(list(columns), [_plain(column) for column in columns.values()])
-
-    def flat(self) -> "Table":
-        """For a spreadsheet: a column of lists, such as steps, becomes step1, step2 and so on."""
-        header, columns = [], []
-        for name, column in zip(self.header, self.columns, strict=True):
-            if not isinstance(next(filter(None, column), None), list):
-                header.append(name)
-                columns.append(column)
-                continue
-            for place, part in enumerate(zip_longest(*(cell or [] for cell in column)), 1):
-                header.append(f"{name.removesuffix('s')}{place}")
-                columns.append(part)
-        return Table(header, columns)
-
-    def rows(self) -> Iterator[tuple[Any, ...]]:
-        return zip(*self.columns, strict=True)
-
-    def records(self) -> Iterator[dict[str, Any]]:
-        return (dict(zip(self.header, row, strict=True)) for row in self.rows())
+from hakari.reports.columns import Table
 
 
 def parameter_table(codes: Sequence[str], parameters: Parameters) -> Table:
     guessing = {"c": parameters.c} if parameters.c.any() else {}
     columns = {"code": codes, "a": parameters.a, "b": parameters.b}
-    return Table.of(columns | guessing | _steps(parameters))
+    return Table(columns | guessing | _steps(parameters))
 
 
 def _steps(parameters: Parameters) -> dict[str, Any]:
@@ -60,52 +32,59 @@ def _steps(parameters: Parameters) -> dict[str, Any]:
     return {"model": names, "steps": parameters.steps}
 
 
+def _lazy(analysis: Analysis, **paths: str) -> dict[str, Any]:
+    """Columns that are attributes of the analysis, such as "errors.a", read when they are used."""
+    return {name: partial(attrgetter(path), analysis) for name, path in paths.items()}
+
+
 def item_table(analysis: Analysis) -> Table:
-    fit = analysis.fit
+    fit, codes = analysis.fit, analysis.file.items
     names = "abc" if fit.method.model == "3pl" else "ab"
-    columns: dict[str, Any] = {"code": analysis.file.items, "answers": analysis.answers}
-    columns |= {name: getattr(fit.parameters, name) for name in names}
-    columns |= {f"se_{name}": getattr(analysis.errors, name) for name in names}
+    table = Table({"code": codes} | _lazy(analysis, answers="answers"))
+    table |= {name: getattr(fit.parameters, name) for name in names}
+    table |= _lazy(analysis, **{f"se_{name}": f"errors.{name}" for name in names})
     if steps := _steps(fit.parameters):
-        columns |= steps | {"se_steps": analysis.errors.steps}
+        table |= steps | _lazy(analysis, se_steps="errors.steps")
     for name in names if fit.posterior else "":
         summary = getattr(fit.posterior, name)
-        columns |= {
+        table |= {
             f"{name}_low": summary.low,
             f"{name}_high": summary.high,
             f"r_hat_{name}": summary.r_hat,
             f"ess_{name}": summary.effective_size,
         }
-    flags = {item: concern.kind for item, concern in analysis.concerns.items()}
-    columns["share_right"] = analysis.right / analysis.possible
-    columns["flag"] = [flags.get(item) for item in range(len(analysis.answers))]
+
+    def of_concerns(field: str) -> list[str | None]:
+        return [getattr(analysis.concerns.get(item), field, None) for item in range(len(codes))]
+
+    table["share_right"] = lambda: analysis.right / analysis.possible
+    table["flag"] = partial(of_concerns, "kind")
     if analysis.file.written:
-        named = {item: concern.answer for item, concern in analysis.concerns.items()}
-        columns["suggested_answer"] = [named.get(item) for item in range(len(analysis.answers))]
-    return Table.of(columns)
+        table["suggested_answer"] = partial(of_concerns, "answer")
+    return table
 
 
 def person_table(analysis: Analysis) -> Table:
-    responses = analysis.file.responses
-    most = analysis.fit.parameters.max_marks[responses.item]
-    counted: dict[str, Any] = {"answers": None, "correct": responses.marks == most}
-    if most.max() > 1:
-        counted |= {"marks": responses.marks, "max_marks": most}
-    return Table.of(
-        {"id": analysis.file.persons}
-        | {name: np.bincount(responses.person, each).astype(int) for name, each in counted.items()}
-        | {"theta": analysis.abilities.theta, "se": analysis.abilities.se}
-    )
+    responses, max_marks = analysis.file.responses, analysis.fit.parameters.max_marks
+    most = cache(lambda: max_marks[responses.item])
+
+    def total(each: Any = None) -> Ints:
+        return np.bincount(responses.person, each, responses.n_persons).astype(int)
+
+    table = Table(id=lambda: list(analysis.file.persons), answers=total)
+    table["correct"] = lambda: total(responses.marks == most())
+    if max_marks.max() > 1:
+        table |= {"marks": lambda: total(responses.marks), "max_marks": lambda: total(most())}
+    table |= _lazy(analysis, theta="abilities.theta", se="abilities.se")
+    return table
 
 
 def trace_table(analysis: Analysis) -> Table:
     fit = analysis.fit
-    return Table.of(
-        {
-            "iteration": range(1, len(fit.rmse_trace) + 1),
-            "rmse": np.array(fit.rmse_trace),
-            "log_likelihood": np.array(fit.log_likelihood_trace),
-        }
+    return Table(
+        iteration=range(1, len(fit.rmse_trace) + 1),
+        rmse=np.array(fit.rmse_trace),
+        log_likelihood=np.array(fit.log_likelihood_trace),
     )
 
 
@@ -113,13 +92,5 @@ def matrix_table(analysis: Analysis) -> Table:
     """The answers, with the expected marks in every empty cell."""
     file = analysis.file
     matrix = completed_matrix(file.responses, analysis.fit.parameters, analysis.abilities.theta)
-    return Table(["person", *file.items], [file.persons, *matrix.T.tolist()])
-
-
-def _plain(column: Any) -> Sequence[Any]:
-    if not isinstance(column, np.ndarray):
-        return list(column)
-    values: list[Any] = column.tolist()
-    for index in np.flatnonzero(~np.isfinite(column)):
-        values[index] = None
-    return values
+    first = "" if "person" in file.items else "person"
+    return Table({first: file.persons} | dict(zip(file.items, matrix.T, strict=True)))

@@ -1,0 +1,1 @@
+"""What `import hakari` offers. The analysis commands and "Analyse a file" call it too."""
