@@ -49,18 +49,17 @@ def print_table(
 
 
 def print_json(fields: Mapping[str, Any]) -> None:
-    """One object. A table is written as a list of its records, a little at a time."""
-    from hakari.reports.columns import Table
-
+    """One object. An iterator, or a table's records, is written as a list, a little at a time."""
     write = sys.stdout.write
     encode = json.JSONEncoder(allow_nan=False).encode
     for index, (name, value) in enumerate(fields.items()):
         write(f"{', ' if index else '{'}{encode(name)}: ")
-        if not isinstance(value, Table):
+        records = value.records() if hasattr(value, "records") else value
+        if not isinstance(records, Iterator):
             write(encode(value))
             continue
         write("[")
-        separator, records = "", value.records()
+        separator = ""
         while batch := list(islice(records, JSON_BATCH)):
             write(separator + encode(batch)[1:-1])
             separator = ", "
