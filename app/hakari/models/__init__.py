@@ -9,7 +9,7 @@ from hakari.models.banks import (
     Flag,
     PassageText,
     Revision,
-    StoredImage,
+    StoredMedia,
     WaitingFile,
 )
 from hakari.models.base import Base, new_id
@@ -28,6 +28,6 @@ __all__ = [
     "Allowance", "Analysis", "ApiToken", "Attempt", "AuditEvent", "Bank", "BankItem", "BankShare",
     "Base", "Calibration", "Cohort", "Domain", "Examinee", "Flag", "FormerResult",
     "ImportedAnswers", "Invitation", "Job", "Login", "ParameterSet", "PassageText", "Publication",
-    "ResponseImport", "Revision", "SchoolClass", "SentForm", "Step", "StoredImage", "Test",
+    "ResponseImport", "Revision", "SchoolClass", "SentForm", "Step", "StoredMedia", "Test",
     "Throttle", "User", "WaitingFile", "new_id",
 ]  # fmt: skip

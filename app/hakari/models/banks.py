@@ -121,7 +121,7 @@ class WaitingFile(Base):
     packed: Mapped[bytes]  # with zlib
 
 
-class StoredImage(Base):
+class StoredMedia(Base):
     """An image or a sound."""
 
     __tablename__ = "images"

@@ -10,7 +10,7 @@ from hakari.errors import InvalidError
 from hakari.questions import typed_text
 from hakari.questions.characters import search_fold
 from hakari.questions.content import Content
-from hakari.questions.markup.rendering import TextFormat, find_images, plain_text
+from hakari.questions.markup.rendering import TextFormat, find_media, plain_text
 from hakari.questions.numbers import parse_number
 
 _SHORTEST_NAME = 4  # in shorter words capitals carry meaning, as in CO and Co
@@ -88,7 +88,7 @@ def former_places(old: Content, new: Content) -> list[int | None]:
 
 def _distance(old: str, new: str, old_format: TextFormat, new_format: TextFormat) -> int:
     """Between two options: 1 if only written otherwise, 2 if one is misspelt, or else 3."""
-    pictures = find_images(old, old_format), find_images(new, new_format)
+    pictures = find_media(old, old_format), find_media(new, new_format)
     if all(pictures) and pictures[0] != pictures[1]:
         return 3
     before, after = _option(old, old_format), _option(new, new_format)
@@ -131,7 +131,7 @@ def _folded(text: str, text_format: TextFormat) -> str:
 
 
 def _has_other_picture(old: Content, new: Content) -> bool:
-    before, after = (set(find_images(one.stem, one.text_format)) for one in (old, new))
+    before, after = (set(find_media(one.stem, one.text_format)) for one in (old, new))
     return bool(before and after) and before != after
 
 

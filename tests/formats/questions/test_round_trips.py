@@ -6,7 +6,7 @@ import pytest
 
 from hakari.formats.questions.files import read_items, write_items
 from hakari.questions.item import parse_item
-from hakari.questions.markup.rendering import find_images
+from hakari.questions.markup.rendering import find_media
 from hakari.questions.markup.sources import data_address
 from tests.formats.questions.test_exports import MARKUP, WORDS, phrase, seen
 from tests.support.kinds import GAPS, MATCH, ORDER, PARTIAL
@@ -161,4 +161,4 @@ def test_sound_survives(format):
     item = parse_item(PARTIAL | {"stem": f"Which? ![]({sound})", "passage": passage})
     (after,) = sent_round([item], format)[1]
     for text in (after.stem, after.passage.text):
-        assert find_images(text, after.text_format) == [sound]
+        assert find_media(text, after.text_format) == [sound]

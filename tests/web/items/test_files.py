@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import pytest
 
 from hakari.questions.markup.sources import data_address
-from hakari.services.banks import images
+from hakari.services.banks import media
 from hakari.services.items import files
 from tests.support.api import choice_item, spread_items
 from tests.support.banks import export, import_items
@@ -263,7 +263,7 @@ def test_an_image_that_goes_with_another_bank_during_an_import_is_stored_again(
     items = [choice_item("x", stem=f"![dot]({png_address()})")]
     going = teacher.bank(items)
     monkeypatch.setattr(
-        images, "store_in_turns", lambda *_: teacher.send("DELETE", f"/banks/{going}")
+        media, "store_in_turns", lambda *_: teacher.send("DELETE", f"/banks/{going}")
     )
     stem = teacher.items(teacher.bank(items))["x"]["stem"]
     assert client.get(re.search(r"/images/\w+", stem)[0]).content == png()

@@ -6,7 +6,7 @@ import re
 import pytest
 from sqlalchemy import func, select
 
-from hakari.models import PassageText, Revision, StoredImage
+from hakari.models import PassageText, Revision, StoredMedia
 from tests.support import sounds
 from tests.support.api import choice_item
 from tests.support.forms import form_to
@@ -115,9 +115,9 @@ def test_a_passage_and_its_sound_go_with_a_copy_and_an_export(teacher, database)
     assert file.count(b"data:audio/mpeg") == 1
     copy = teacher.post(f"/banks/{first}/copies", {})["id"]
     teacher.call("DELETE", f"/banks/{first}")
-    assert (passages_in(teacher, copy), count(database, StoredImage)) == (stored, 1)
+    assert (passages_in(teacher, copy), count(database, StoredMedia)) == (stored, 1)
     teacher.call("DELETE", f"/banks/{copy}")
-    assert count(database, StoredImage) == count(database, PassageText) == 0
+    assert count(database, StoredMedia) == count(database, PassageText) == 0
 
     again = teacher.bank([choice_item("q0")])
     upload(teacher, again, "bank.json", file)

@@ -17,8 +17,8 @@ from hakari.questions.item import Content, Item
 from hakari.questions.kinds import Choice, Gaps, Match, Multi, Number, Options, Text
 from hakari.questions.kinds.gaps import GAP
 from hakari.questions.kinds.typed import MAX_ANSWERS
-from hakari.questions.markup.rendering import plain_text, render, replace_images
-from hakari.questions.markup.sources import EMBEDDED_IMAGE
+from hakari.questions.markup.rendering import plain_text, render, replace_media
+from hakari.questions.markup.sources import EMBEDDED_MEDIA
 from hakari.questions.numbers import parse_key
 
 _PARAMETERS = Message(
@@ -136,18 +136,18 @@ def moodle_pairs(item: Match, lose: Lose) -> list[tuple[str, str]]:
     return [(left, option_words(item, right, lose)) for left, right in pairs]
 
 
-def with_image_files(html: str, store: Callable[[str, bytes], str]) -> str:
+def with_media_files(html: str, store: Callable[[str, bytes], str]) -> str:
     """The HTML with each image and sound handed to `store` under a name, to get its address."""
 
     def replace(address: str) -> str:
-        embedded = EMBEDDED_IMAGE.fullmatch(address)
+        embedded = EMBEDDED_MEDIA.fullmatch(address)
         if not embedded:
             return address
         data = from_base64(embedded["base64"])
         ending = address.partition(";")[0].partition("/")[2].lower().replace("mpeg", "mp3")
         return store(f"{hashlib.sha256(data).hexdigest()[:16]}.{ending}", data)
 
-    return replace_images(html, "html", replace)
+    return replace_media(html, "html", replace)
 
 
 def decimal_keys(item: Number, lose: Lose) -> list[tuple[str, str]]:

@@ -14,8 +14,8 @@ from hakari.questions.characters import excerpt
 from hakari.questions.item import TextFormat
 from hakari.questions.markup.checks import MAX_TEXT_LENGTH, needs_media, too_long
 from hakari.questions.markup.formulas import formula_html
-from hakari.questions.markup.rendering import find_formulas, plain_text, render, replace_images
-from hakari.questions.markup.sources import data_address, is_own_image, is_sound
+from hakari.questions.markup.rendering import find_formulas, plain_text, render, replace_media
+from hakari.questions.markup.sources import data_address, is_own_media, is_sound
 
 # The bound keeps a search linear in a text full of unclosed tags.
 _TAG_BODY = r"""(?:[^<>"']++|"[^"]*+"|'[^']*+'){0,200}+"""
@@ -248,7 +248,7 @@ class Embedder:
             done = _PLAYER.sub(_bare_player, text.text)
             done = _MEDIA_TAG.sub(lambda tag: attempt(self._embed_tag, tag, text), done)
         else:
-            done = attempt(replace_images, text.text, text.format, partial(self._image, text))
+            done = attempt(replace_media, text.text, text.format, partial(self._image, text))
         return text._replace(text=done)
 
     def _embed_tag(self, tag: re.Match[str], text: Text) -> str:
@@ -285,7 +285,7 @@ class Embedder:
         return data
 
     def _sound(self, text: Text, address: str) -> str:
-        if is_sound(address) and is_own_image(address):
+        if is_sound(address) and is_own_media(address):
             return address
         embedded = data_address(self._file(address, text) or b"") or ""
         if not is_sound(embedded):
@@ -295,7 +295,7 @@ class Embedder:
         return embedded
 
     def _image(self, text: Text, address: str) -> str:
-        if address.startswith("data:") and is_own_image(address):
+        if address.startswith("data:") and is_own_media(address):
             return address
         data = b"" if address.startswith("data:") else self._file(address, text)
         if data is None:

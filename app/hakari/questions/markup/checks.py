@@ -8,14 +8,14 @@ from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.markup import html_text, markdown_text
 from hakari.questions.markup.formulas import BRACKETED_FORMULA, DOLLAR_FORMULA, MAX_DEPTH, to_mathml
-from hakari.questions.markup.images import embedded_image
-from hakari.questions.markup.rendering import TextFormat, find_formulas, find_images, replace_images
-from hakari.questions.markup.sources import EMBEDDED_IMAGE, STORED_IMAGE
+from hakari.questions.markup.media import embedded_media
+from hakari.questions.markup.rendering import TextFormat, find_formulas, find_media, replace_media
+from hakari.questions.markup.sources import EMBEDDED_MEDIA, STORED_MEDIA
 
 MAX_TEXT_LENGTH = 50_000  # without the images' addresses
 MAX_IMAGES = 50
 
-_MAY_HAVE_IMAGE = re.compile(r"!\[|<i|data:audio", re.I)
+_MAY_HAVE_MEDIA = re.compile(r"!\[|<i|data:audio", re.I)
 _CODE = r"```[\s\S]*?(?:```|\Z)|`[^`]++`|<(?:code|pre|math)\b[\s\S]*?(?:</(?:code|pre|math)>|\Z)"
 _SHOWN_AS_MEANT = re.compile(rf"{_CODE}|\\\$|{BRACKETED_FORMULA}|{DOLLAR_FORMULA}")
 _SHOWN_AS_MEANT_IN_HTML = re.compile(rf"{_CODE}|{BRACKETED_FORMULA}")
@@ -44,7 +44,7 @@ def text_faults(text: str, text_format: TextFormat) -> list[Message]:
         return [why]
     if text_format == "markdown" and markdown_text.is_too_deep(text):
         return [Message("Lists or quotes are nested too deeply here. Use fewer levels.")]
-    faults = list(_image_faults(text, text_format)) if _MAY_HAVE_IMAGE.search(text) else []
+    faults = list(_media_faults(text, text_format)) if _MAY_HAVE_MEDIA.search(text) else []
     faults += [Unshowable(why.template, **why.values) for why in _unshowable(text, text_format)]
     return list(dict.fromkeys(faults))
 
@@ -92,19 +92,19 @@ def too_long(limit: int) -> Message:
 def _is_too_long(text: str, text_format: TextFormat) -> bool:
     # The quick count comes first, so that a huge text is refused before it is scanned.
     return (
-        len(EMBEDDED_IMAGE.sub("", text)) > 2 * MAX_TEXT_LENGTH
-        or len(replace_images(text, text_format, lambda _: "")) > MAX_TEXT_LENGTH
+        len(EMBEDDED_MEDIA.sub("", text)) > 2 * MAX_TEXT_LENGTH
+        or len(replace_media(text, text_format, lambda _: "")) > MAX_TEXT_LENGTH
     )
 
 
-def _image_faults(text: str, text_format: TextFormat) -> Iterator[Message]:
-    sources = dict.fromkeys(find_images(text, text_format))
+def _media_faults(text: str, text_format: TextFormat) -> Iterator[Message]:
+    sources = dict.fromkeys(find_media(text, text_format))
     if len(sources) > MAX_IMAGES:
         yield Message("There are too many images. Use at most {limit}.", limit=MAX_IMAGES)
         return
     for source in sources:
         try:
-            if not STORED_IMAGE.fullmatch(source) and not embedded_image(source):
+            if not STORED_MEDIA.fullmatch(source) and not embedded_media(source):
                 yield Message(
                     'The image "{source}" cannot be shown, as nothing is loaded from elsewhere. '
                     "Upload it, or embed a PNG, JPEG, GIF, WebP, MP3 or Ogg as a data: address.",

@@ -14,7 +14,7 @@ from hakari.questions.markup.formulas import (
     matched_formula,
 )
 from hakari.questions.markup.mathml import MATHML_ATTRIBUTES, expand_fences
-from hakari.questions.markup.sources import is_own_image, is_sound, media_html
+from hakari.questions.markup.sources import is_own_media, is_sound, media_html
 
 MAX_TAGS = 3000
 
@@ -40,7 +40,7 @@ _UNNESTED = re.compile(
 )
 
 _TAG_NAME = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)(?:[^<>]*+(?<=(/))>)?")
-_IMAGE_SOURCE = re.compile(
+_MEDIA_SOURCE = re.compile(
     r"""(<(?:img|audio|source)(?=\s)(?:"[^"]*+"|'[^']*+'|[^<>"'])*?\ssrc\s*+=\s*+)"""
     r"""(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""",
     re.I,
@@ -80,7 +80,7 @@ _EMPHASIS = re.compile(
 
 def _keep_attribute(_tag: str, name: str, value: str) -> str | None:
     if name == "src":
-        return value.strip() if is_own_image(value.strip()) else None
+        return value.strip() if is_own_media(value.strip()) else None
     if name == "href":
         return value if value.lower().startswith(("http://", "https://", "mailto:")) else None
     if name == "style":
@@ -129,7 +129,7 @@ def find_formulas(text: str) -> list[tuple[str, bool]]:
     return found
 
 
-def replace_images(text: str, replace: Callable[[str], str]) -> str:
+def replace_media(text: str, replace: Callable[[str], str]) -> str:
     """The HTML with each image's address passed through `replace`."""
 
     def replace_source(match: re.Match[str]) -> str:
@@ -137,7 +137,7 @@ def replace_images(text: str, replace: Callable[[str], str]) -> str:
         new = replace(source)
         return match[0] if new == source else f'{match[1]}"{escape(new)}"'
 
-    return _IMAGE_SOURCE.sub(replace_source, text)
+    return _MEDIA_SOURCE.sub(replace_source, text)
 
 
 def is_too_deep(text: str) -> bool:

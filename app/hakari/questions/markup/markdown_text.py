@@ -18,7 +18,7 @@ from hakari.questions.markup.formulas import (
     formula_html,
     matched_formula,
 )
-from hakari.questions.markup.sources import is_own_image, media_html
+from hakari.questions.markup.sources import is_own_media, media_html
 
 MAX_NESTING = 40
 
@@ -94,7 +94,7 @@ def find_formulas(text: str, *, markdown: bool) -> Iterator[tuple[str, bool]]:
             yield matched_formula(match)
 
 
-def replace_images(text: str, replace: Callable[[str], str]) -> str:
+def replace_media(text: str, replace: Callable[[str], str]) -> str:
     """The Markdown with each image's address passed through `replace`."""
 
     def replace_part(match: re.Match[str]) -> str:
@@ -137,4 +137,4 @@ def _restore_parts(html: str, parts: list[str]) -> str:
 
 def _image_html(source: str, alt: str) -> str:
     label = escape(unescapeAll(alt))
-    return media_html(source, label) if is_own_image(source) else label
+    return media_html(source, label) if is_own_media(source) else label

@@ -64,14 +64,14 @@ def find_formulas(text: str, text_format: TextFormat) -> Iterable[tuple[str, boo
     return markdown_text.find_formulas(text, markdown=text_format == "markdown")
 
 
-def replace_images(text: str, text_format: TextFormat, replace: Callable[[str], str]) -> str:
+def replace_media(text: str, text_format: TextFormat, replace: Callable[[str], str]) -> str:
     """The text with each image's or sound's address passed through `replace`."""
     if text_format == "html":
-        return html_text.replace_images(text, replace)
-    return markdown_text.replace_images(text, replace) if text_format == "markdown" else text
+        return html_text.replace_media(text, replace)
+    return markdown_text.replace_media(text, replace) if text_format == "markdown" else text
 
 
-def find_images(text: str, text_format: TextFormat) -> list[str]:
+def find_media(text: str, text_format: TextFormat) -> list[str]:
     """The address of each image and sound."""
     sources: list[str] = []
 
@@ -79,5 +79,5 @@ def find_images(text: str, text_format: TextFormat) -> list[str]:
         sources.append(source)
         return source
 
-    replace_images(text, text_format, note)
+    replace_media(text, text_format, note)
     return sources

@@ -3,8 +3,8 @@
 import base64
 import re
 
-STORED_IMAGE = re.compile(r"/(?:images|sounds)/(?P<digest>[0-9a-f]{64})")
-EMBEDDED_IMAGE = re.compile(
+STORED_MEDIA = re.compile(r"/(?:images|sounds)/(?P<digest>[0-9a-f]{64})")
+EMBEDDED_MEDIA = re.compile(
     r"data:(?:image/(?:png|jpe?g|gif|webp)|audio/(?:mpeg|mp3|ogg));base64,"
     r"(?P<base64>[A-Za-z0-9+/=%\s]++)",
     re.I | re.ASCII,
@@ -28,8 +28,8 @@ def data_address(data: bytes) -> str | None:
     return f"data:{kind};base64,{base64.b64encode(data).decode()}" if kind else None
 
 
-def is_own_image(source: str) -> bool:
-    return bool(STORED_IMAGE.fullmatch(source) or EMBEDDED_IMAGE.fullmatch(source))
+def is_own_media(source: str) -> bool:
+    return bool(STORED_MEDIA.fullmatch(source) or EMBEDDED_MEDIA.fullmatch(source))
 
 
 def is_sound(source: str) -> bool:

@@ -10,7 +10,7 @@ from hakari.errors import ConflictError, ForbiddenError, HakariError, NotFoundEr
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, Job, Test, User
 from hakari.services.audit import recording
-from hakari.services.banks import images, parameter_sets
+from hakari.services.banks import media, parameter_sets
 from hakari.services.fields import Input, Name
 from hakari.services.paging import Page, Window
 from hakari.services.permissions import visible_banks
@@ -100,9 +100,9 @@ def delete_bank(session: Session, bank_id: str, *, user: User, now: datetime) ->
     if refusal := refusal_to_delete(session, bank, user):
         raise refusal
     session.execute(delete(Job).filter_by(queue=bank.id))
-    shown = images.shown_in(session, bank.id)
+    shown = media.shown_in(session, bank.id)
     session.execute(delete(Bank).filter_by(id=bank.id))
-    images.delete_unused(session, shown)
+    media.delete_unused(session, shown)
     detail = Message('The bank "{name}" was deleted.', name=bank.name)
     recording.record(session, "parameters", detail, user=user, bank_id=None, now=now)
 

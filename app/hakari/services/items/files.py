@@ -18,13 +18,13 @@ from hakari.formats.tables.writing import SHEET_TYPES, SheetFormat, write_table
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, Revision, User
 from hakari.questions.item import Item, RetiredItem, step_problems
-from hakari.questions.markup.images import Image, image_digests, inline_images
-from hakari.services.banks import banks, images
+from hakari.questions.markup.media import Media, inline_media, media_digests
+from hakari.services.banks import banks, media
 from hakari.services.cache import Cache
 from hakari.services.items import passages
 from hakari.services.items.planning import EarlierAnswers, ItemPlan, Source, Upload, plan_saving
 from hakari.services.items.reading import whole_items, with_content
-from hakari.services.items.saving import absent_images, prepare, save_many
+from hakari.services.items.saving import absent_media, prepare, save_many
 from hakari.services.uploads import File
 
 _MOST_ERRORS = 1000
@@ -46,7 +46,7 @@ class ItemImport:
 
     read: ReadItems
     plan: ItemPlan
-    images: list[Image]
+    media: list[Media]
 
 
 def preview(
@@ -62,7 +62,7 @@ def preview(
     read, upload = _read(db, bank_id, file, options, user)
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
-        return ItemImport(read, plan_saving(session, bank, upload, earlier_answers), upload.images)
+        return ItemImport(read, plan_saving(session, bank, upload, earlier_answers), upload.media)
 
 
 def take(
@@ -89,7 +89,7 @@ def take(
         user=user,
         now=now,
     )
-    return ItemImport(read, saved, upload.images)
+    return ItemImport(read, saved, upload.media)
 
 
 def may_take_the_rest(read: ReadItems) -> bool:
@@ -120,7 +120,7 @@ def _read(
             _give_parameters(session, bank, read)
         upload = prepare(read.items)
     with db.reading() as session:
-        lacking = absent_images(session, upload)
+        lacking = absent_media(session, upload)
         refused = {problem.where for problem in lacking}
         sent = [draft.item for draft in upload.drafts if draft.item.code not in refused]
         held = passages.latest(session, bank.id, passages.codes_of(sent))
@@ -172,10 +172,10 @@ def _export(
     session: Session, bank: Bank, format: ExportFormat, retired: bool, language: str
 ) -> Export:
     items = passages.text_once(whole_items(session, bank, retired=retired))
-    digests = [image_digests(item) for item in items]
-    stored = images.get_images(session, set().union(*digests))
+    digests = [media_digests(item) for item in items]
+    stored = media.get_files(session, set().union(*digests))
     inlined = [
-        inline_images(item, stored) if shown else item
+        inline_media(item, stored) if shown else item
         for item, shown in zip(items, digests, strict=True)
     ]
     if format != "json":  # only hakari reads a passage's code alone

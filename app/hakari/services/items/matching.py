@@ -11,8 +11,8 @@ from typing import Any, Literal
 
 from hakari.questions.comparing import former_places, is_another_question, is_typo_mended
 from hakari.questions.item import MAX_CODE_LENGTH, Item, TextFormat
-from hakari.questions.markup.images import image_digests
-from hakari.questions.markup.rendering import find_images, plain_text, render
+from hakari.questions.markup.media import media_digests
+from hakari.questions.markup.rendering import find_media, plain_text, render
 
 _GENERATED = re.compile(r"(.+)-[0-9a-f]{10}(?:-\d+)?")  # as the file readers make them
 _NUMBERED = re.compile(r"(.+)-\d+")
@@ -136,7 +136,7 @@ def merged(old: Item, new: Item, file_format: str) -> Item:
         if name not in given and getattr(old, name) != getattr(new, name)
     }
     whole = new
-    if (old.explanation and "explanation" not in given) or image_digests(old):
+    if (old.explanation and "explanation" not in given) or media_digests(old):
         texts, kept["text_format"] = _merged_texts(old, new)
         whole = new.with_texts(texts)
     return whole.model_copy(update=kept) if kept and not is_another_question(old, new) else new
@@ -144,7 +144,7 @@ def merged(old: Item, new: Item, file_format: str) -> Item:
 
 def removals(old: Item, new: Item) -> list[Removal]:
     lost: dict[Any, object] = {
-        "picture": image_digests(old) - image_digests(new),
+        "picture": media_digests(old) - media_digests(new),
         "explanation": old.explanation and not new.explanation,
         "topic": old.topic and not new.topic,
         "passage": old.passage and not new.passage,
@@ -178,7 +178,7 @@ def _merged_texts(old: Item, new: Item) -> tuple[list[str], TextFormat]:
             text = render(text, new.text_format, inline=is_option)
         if is_same:
             text = was
-        elif text and not find_images(text, target):
+        elif text and not find_media(text, target):
             text += "".join(_PICTURE.findall(was))
         texts.append(text)
     return texts, target

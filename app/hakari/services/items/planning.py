@@ -15,7 +15,7 @@ from hakari.irt import priors
 from hakari.models import Bank, BankItem, ParameterSet, Revision, new_id
 from hakari.questions.comparing import is_another_question
 from hakari.questions.item import Content, Item, ItemPrior, RetiredItem
-from hakari.questions.markup.images import Image, image_digests
+from hakari.questions.markup.media import Media, media_digests
 from hakari.questions.markup.rendering import plain_text
 from hakari.services.banks.parameter_sets import Entry, read_entries
 from hakari.services.items import passages
@@ -35,13 +35,13 @@ class Draft:
     item: Item
     content: dict[str, Any]
     summary: str
-    image_digests: set[str]
+    media_digests: set[str]
     passage_number: int | None = None
 
     @classmethod
     def of(cls, item: Item) -> "Draft":
         summary = plain_text(item.variant({}).stem, item.text_format)
-        return cls(item, item.stored(), summary, image_digests(item))
+        return cls(item, item.stored(), summary, media_digests(item))
 
     def under(self, code: str) -> "Draft":
         return replace(self, item=self.item.model_copy(update={"code": code}))
@@ -85,12 +85,12 @@ class Source:
 @dataclass(frozen=True)
 class Upload:
     drafts: list[Draft]
-    images: list[Image]  # those that came with it
+    media: list[Media]  # those that came with it
     source: Source | None = None
 
     @cached_property
-    def image_digests(self) -> set[str]:
-        return {digest for draft in self.drafts for digest in draft.image_digests}
+    def media_digests(self) -> set[str]:
+        return {digest for draft in self.drafts for digest in draft.media_digests}
 
 
 class _Stored(NamedTuple):

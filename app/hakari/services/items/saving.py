@@ -20,9 +20,9 @@ from hakari.irt.adaptive.pool import WEAK_A
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, Flag, Revision, User, new_id
 from hakari.questions.item import Item
-from hakari.questions.markup.images import extract_images
+from hakari.questions.markup.media import extract_media
 from hakari.services.audit import recording
-from hakari.services.banks import banks, images, parameter_sets
+from hakari.services.banks import banks, media, parameter_sets
 from hakari.services.items import passages
 from hakari.services.items.planning import (
     Change,
@@ -78,9 +78,9 @@ def prepare(items: Sequence[Item]) -> Upload:
     """The slow part of saving, which needs no transaction."""
     drafts, found = [], {}
     for sent in items:
-        item, its_images = extract_images(sent)
+        item, its_media = extract_media(sent)
         drafts.append(Draft.of(item))
-        found.update({image.digest: image for image in its_images})
+        found.update({one.digest: one for one in its_media})
     return Upload(drafts, list(found.values()))
 
 
@@ -94,7 +94,7 @@ def save_items(
     now: datetime,
 ) -> Saved:
     """Create the items with new codes and update the rest. The caller holds the bank's lock."""
-    _lock_images(session, upload)
+    _lock_media(session, upload)
     plan = plan_saving(session, bank, upload, earlier_answers)
     _apply(session, bank, plan, None, user, now)
     return summarise(plan)
@@ -118,10 +118,10 @@ def save_many(
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, user)
         plan = plan_saving(session, bank, upload, earlier_answers)
-    images.store_in_turns(db, upload.images)
+    media.store_in_turns(db, upload.media)
     with staging(db, plan.new, user, now) as staged, db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, user)
-        _lock_images(session, upload)
+        _lock_media(session, upload)
         if bank.stamp != plan.stamp:
             plan, staged = plan_saving(session, bank, upload, earlier_answers), None
         if only_new:
@@ -148,7 +148,7 @@ def fill_new_bank(
     plan = plan_new_bank(upload)
     with staging(db, plan.new, user, now) as staged, db.writing() as session:
         bank = create(session)
-        _lock_images(session, upload)
+        _lock_media(session, upload)
         _apply(session, bank, plan, staged, user, now)
         return bank.id
 
@@ -200,11 +200,11 @@ def summarise(plan: ItemPlan) -> Saved:
     )
 
 
-def absent_images(session: Session, upload: Upload) -> list[Problem]:
+def absent_media(session: Session, upload: Upload) -> list[Problem]:
     """A problem, by code, for each item that names an image which is neither sent nor stored."""
-    absent = images.absent(session, upload.image_digests - {one.digest for one in upload.images})
+    absent = media.absent(session, upload.media_digests - {one.digest for one in upload.media})
     why = Message("An image in this question is not stored here. Add the image again.")
-    return [Problem(one.item.code, why) for one in upload.drafts if one.image_digests & absent]
+    return [Problem(one.item.code, why) for one in upload.drafts if one.media_digests & absent]
 
 
 def set_retired(
@@ -222,11 +222,11 @@ def set_retired(
     recording.record(session, "key", detail, user=user, bank_id=bank.id, now=now)
 
 
-def _lock_images(session: Session, upload: Upload) -> None:
+def _lock_media(session: Session, upload: Upload) -> None:
     """Store what is missing, as an image may have gone with a bank that was deleted meanwhile."""
-    missing = images.absent(session, upload.image_digests, hold=True)
-    images.store(session, (image for image in upload.images if image.digest in missing))
-    if missing and (problems := absent_images(session, upload)):
+    missing = media.absent(session, upload.media_digests, hold=True)
+    media.store(session, (one for one in upload.media if one.digest in missing))
+    if missing and (problems := absent_media(session, upload)):
         raise InvalidError(problems[0].why, problems=problems)
 
 

@@ -17,7 +17,7 @@ from hakari.models import Bank, BankItem, Revision
 from hakari.questions.characters import search_fold, sort_key
 from hakari.questions.item import Content, KindName
 from hakari.questions.markup.rendering import plain_text
-from hakari.questions.markup.sources import STORED_IMAGE
+from hakari.questions.markup.sources import STORED_MEDIA
 from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.items import passages
 from hakari.services.items.flags import resting
@@ -139,7 +139,7 @@ def _texts(row: _Row, content: Content) -> Iterator[str]:
     yield from (plain_text(text, text_format) for text in options if _MARKUP.search(text))
     for text in (content.stem, *options):
         if text_format != "html" or "<" not in text:
-            yield STORED_IMAGE.sub("", text)
+            yield STORED_MEDIA.sub("", text)
 
 
 def _searchable(text: str) -> str:

@@ -10,9 +10,9 @@ from hakari.errors import Problem
 from hakari.formats.questions.types import Ambiguity, ExportFormat, ItemOptions
 from hakari.formats.tables.writing import SheetFormat
 from hakari.questions.item import FlatItem, parse_item
-from hakari.questions.markup.images import clean_media
+from hakari.questions.markup.media import clean_media
 from hakari.services.attempts.caches import render_item
-from hakari.services.banks import banks, images
+from hakari.services.banks import banks, media
 from hakari.services.items import files, passages, saving
 from hakari.services.items.matching import Removal
 from hakari.web.http.deps import Db, Now
@@ -158,9 +158,9 @@ def add_image(bank_id: str, file: UploadFile, db: Db, me: Me) -> ImageOut:
     """Store a PNG, JPEG, GIF or WebP, or an MP3 or Ogg. An item has it as `![description](url)`."""
     with db.reading() as session:
         banks.get_managed_bank(session, bank_id, me)
-    image = clean_media(received(file).data, sound="audio/" in (file.content_type or ""))
-    images.store_in_turns(db, [image])
-    return ImageOut(url=image.address)
+    stored = clean_media(received(file).data, sound="audio/" in (file.content_type or ""))
+    media.store_in_turns(db, [stored])
+    return ImageOut(url=stored.address)
 
 
 @router.post("/previews")

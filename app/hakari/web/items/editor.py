@@ -12,10 +12,10 @@ from hakari.models import User
 from hakari.questions.comparing import is_another_question
 from hakari.questions.item import Content, Item, parse_item
 from hakari.questions.markup.checks import text_faults
-from hakari.questions.markup.images import clean_media
+from hakari.questions.markup.media import clean_media
 from hakari.questions.variants.filling import field_of, formula_size
 from hakari.services.attempts.caches import render_item
-from hakari.services.banks import banks, images
+from hakari.services.banks import banks, media
 from hakari.services.items import editing, passages, reading
 from hakari.services.items.planning import EarlierAnswers
 from hakari.web.http.deps import Db, Now
@@ -42,7 +42,7 @@ def new(
 def create(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: Now) -> Response:
     form = ItemForm.sent(sent)
     try:
-        _take_image(db, bank_id, me, form, sent)
+        _take_media(db, bank_id, me, form, sent)
         item = form.to_item(None)
         _check_passage(db, bank_id, me, form)
         row = editing.create(
@@ -70,7 +70,7 @@ def save(
     form, before = ItemForm.sent(sent), _record(db, bank_id, item_id, me)
     form.values["item_id"], earlier = item_id, _EARLIER.get(form.values["earlier_answers"], "auto")
     try:
-        _take_image(db, bank_id, me, form, sent)
+        _take_media(db, bank_id, me, form, sent)
         editing.check_version(before.row, form.values["version"])
         item = form.to_item(before.item)
         _check_passage(db, bank_id, me, form)
@@ -102,7 +102,7 @@ def redraw(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent) -> Res
     """The buttons that save nothing: preview, add an option and add an image."""
     form = ItemForm.sent(sent)
     try:
-        _take_image(db, bank_id, me, form, sent, required="add_image" in sent)
+        _take_media(db, bank_id, me, form, sent, required="add_image" in sent)
     except InvalidError as error:
         return _page(request, db, bank_id, me, form, error)
     return _page(request, db, bank_id, me, form)
@@ -135,7 +135,7 @@ def _check_passage(db: Db, bank_id: str, me: User, form: ItemForm) -> None:
         raise not_saved(problems)
 
 
-def _take_image(
+def _take_media(
     db: Db, bank_id: str, me: User, form: ItemForm, sent: FormData, *, required: bool = False
 ) -> None:
     """Whichever button was pressed, since a page that is drawn again forgets a chosen file."""
@@ -146,11 +146,11 @@ def _take_image(
             banks.get_managed_bank(session, bank_id, me)
         try:
             is_sound = "audio/" in (getattr(file, "content_type", None) or "")
-            image = clean_media(received(file).data, sound=is_sound)
+            stored = clean_media(received(file).data, sound=is_sound)
         except InvalidError as error:
             raise field_error("image", error.message) from None
-        images.store_in_turns(db, [image])
-        form.values["chosen_image"] = image.address
+        media.store_in_turns(db, [stored])
+        form.values["chosen_image"] = stored.address
     if form.values["chosen_image"]:
         form.add_image()
 

@@ -13,7 +13,7 @@ from hakari.formats.responses.reading import ResponseOptions
 from hakari.formats.tables.writing import SheetFormat
 from hakari.messages import Message
 from hakari.models import Bank, User
-from hakari.questions.markup.images import inline_images
+from hakari.questions.markup.media import inline_media
 from hakari.services import uploads
 from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks
@@ -170,7 +170,7 @@ def _items_preview(
     except (InvalidError, TooLargeError) as refusal:
         return page(request, "items/upload_items.html", refusal=refusal, **values)
     changes = found.plan.changes
-    unsaved_images = {image.digest: image for image in found.images}
+    unsaved_media = {image.digest: image for image in found.media}
     asked = [error for error in found.read.errors if isinstance(error, Ambiguity)]
     return page(
         request,
@@ -187,7 +187,7 @@ def _items_preview(
         plan=found.plan,
         changes=window.within(found.plan.gravest_first),
         window=window,
-        word=lambda item: render_item(inline_images(item, unsaved_images)),
+        word=lambda item: render_item(inline_media(item, unsaved_media)),
         **values,
     )
 

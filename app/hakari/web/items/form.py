@@ -11,7 +11,7 @@ from hakari.errors import InvalidError, Problem, field_error
 from hakari.messages import Message
 from hakari.questions.content import Form
 from hakari.questions.item import KINDS, Content, Item, parse_item
-from hakari.questions.markup.sources import STORED_IMAGE, is_sound, media_html
+from hakari.questions.markup.sources import STORED_MEDIA, is_sound, media_html
 from hakari.questions.numbers import form_number
 from hakari.services.secrets import digest
 from hakari.web.items import passage_fields, variables
@@ -57,7 +57,7 @@ class ItemForm:
     @classmethod
     def sent(cls, form: FormData) -> Self:
         values = text_values(form)
-        if not STORED_IMAGE.fullmatch(values.get("chosen_image", "")):
+        if not STORED_MEDIA.fullmatch(values.get("chosen_image", "")):
             values["chosen_image"] = ""
         return cls(values)
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from werkzeug.http import parse_range_header
 
 from hakari.errors import NotFoundError
-from hakari.services.banks import images
+from hakari.services.banks import media
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import DirectRoute
 from hakari.web.http.templating import STATIC_FILES, read_static
@@ -29,18 +29,18 @@ async def static_file(name: str, request: Request) -> Response:
 @router.get("/sounds/{digest}")
 async def question_media(digest: str, request: Request) -> Response:
     """Only someone who has seen the question, or the file, can know its digest."""
-    image = await site_of(request).reader.read(partial(images.get_image, digest=digest))
+    stored = await site_of(request).reader.read(partial(media.get_file, digest=digest))
     headers = {
         "Cache-Control": f"private, {_FOREVER}",
         "Accept-Ranges": "bytes",
         "ETag": f'"{digest}"',
     }
     # Safari plays nothing without ranges, and other browsers need them to seek.
-    asked, size = parse_range_header(request.headers.get("range")), len(image.data)
+    asked, size = parse_range_header(request.headers.get("range")), len(stored.data)
     if asked is None or asked.units != "bytes" or len(asked.ranges) > 1:
-        return Response(image.data, media_type=image.media_type, headers=headers)
+        return Response(stored.data, media_type=stored.media_type, headers=headers)
     start, stop, _ = slice(*asked.ranges[0]).indices(size)
     if start >= stop:
         return Response(status_code=416, headers={"Content-Range": f"bytes */{size}"})
     headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
-    return Response(image.data[start:stop], 206, headers, image.media_type)
+    return Response(stored.data[start:stop], 206, headers, stored.media_type)

@@ -112,4 +112,4 @@ def _html_tags(html: str) -> str:
         files[name] = f'<file name="{name}" path="/" encoding="base64">{encoded}</file>'
         return f"@@PLUGINFILE@@/{name}"
 
-    return _text_tag(exporting.with_image_files(html, store)) + "".join(files.values())
+    return _text_tag(exporting.with_media_files(html, store)) + "".join(files.values())

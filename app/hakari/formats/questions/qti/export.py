@@ -120,7 +120,7 @@ class _ItemWriter:
         return self._converted(to_html(text, format, inline=inline, write=_mathml_with_source))
 
     def _converted(self, html: str) -> str:
-        xhtml, is_whole = _to_xhtml(exporting.with_image_files(html, self._store))
+        xhtml, is_whole = _to_xhtml(exporting.with_media_files(html, self._store))
         if not is_whole:
             self.lose(_FORMATTING)
         return xhtml

@@ -8,7 +8,7 @@ import pytest
 
 from hakari.errors import InvalidError
 from hakari.questions.item import parse_item
-from hakari.questions.markup.images import clean_image, extract_images, image_digests, inline_images
+from hakari.questions.markup.media import clean_media, extract_media, inline_media, media_digests
 from hakari.questions.markup.rendering import render
 
 KINDS = ["PNG", "JPEG", "GIF", "WEBP"]
@@ -28,7 +28,7 @@ def address(data):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_plain_image_is_kept_as_it_is(kind):
     data = picture(kind)
-    image = clean_image(data)
+    image = clean_media(data)
     assert (image.data, image.media_type) == (data, f"image/{kind.lower()}")
     assert image.digest == hashlib.sha256(data).hexdigest()
 
@@ -38,23 +38,23 @@ def test_metadata_and_trailing_bytes_go_and_a_second_cleaning_changes_nothing(ki
     exif = PIL.Image.Exif()
     exif[0x013B] = "private"
     for data in (picture(kind, exif=exif, comment="private"), picture(kind) + b"private"):
-        image = clean_image(data)
+        image = clean_media(data)
         assert b"private" in data and b"private" not in image.data
-        assert clean_image(image.data) == image
+        assert clean_media(image.data) == image
 
 
 def test_a_photo_taken_sideways_is_turned_upright():
     exif = PIL.Image.Exif()
     exif[0x0112] = 6
-    assert PIL.Image.open(BytesIO(clean_image(picture("JPEG", exif=exif)).data)).size == (20, 30)
+    assert PIL.Image.open(BytesIO(clean_media(picture("JPEG", exif=exif)).data)).size == (20, 30)
 
 
 @pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP"])
 def test_an_animation_keeps_its_frames(kind):
     data = picture(kind, save_all=True, append_images=[PIL.Image.new("RGB", (30, 20))], duration=90)
-    image = clean_image(data + b"extra")
+    image = clean_media(data + b"extra")
     assert PIL.Image.open(BytesIO(image.data)).n_frames == 2
-    assert clean_image(image.data) == image
+    assert clean_media(image.data) == image
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_an_animation_keeps_its_frames(kind):
 )
 def test_anything_else_is_refused(data):
     with pytest.raises(InvalidError, match="cannot be read"):
-        clean_image(data)
+        clean_media(data)
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
@@ -72,12 +72,12 @@ def test_anything_else_is_refused(data):
 def test_too_many_pixels_are_refused_from_the_header(side):
     gif = picture("GIF")
     with pytest.raises(InvalidError, match="million pixels"):
-        clean_image(gif[:6] + side.to_bytes(2, "little") * 2 + gif[10:])
+        clean_media(gif[:6] + side.to_bytes(2, "little") * 2 + gif[10:])
 
 
 def test_too_many_bytes_are_refused():
     with pytest.raises(InvalidError, match="5 MB"):
-        clean_image(picture("PNG") + bytes(5_000_000))
+        clean_media(picture("PNG") + bytes(5_000_000))
 
 
 @pytest.mark.parametrize(
@@ -91,13 +91,13 @@ def test_images_come_out_and_go_back_in(text_format, template):
     fields = {"stem": first, "options": options, "explanation": first, "text_format": text_format}
     item = parse_item({"code": "q", "kind": "choice", **fields})
 
-    stored, images = extract_images(item)
+    stored, images = extract_media(item)
 
     assert [image.data for image in images] == [large, small]
     assert f'src="/images/{images[0].digest}"' in render(stored.stem, text_format)
     assert stored.options[1] == item.options[1]  # an address in the text is not an image
-    assert image_digests(stored) == {image.digest for image in images}
-    assert inline_images(parse_item(stored.model_dump()), {i.digest: i for i in images}) == item
+    assert media_digests(stored) == {image.digest for image in images}
+    assert inline_media(parse_item(stored.model_dump()), {i.digest: i for i in images}) == item
 
 
 def test_a_damaged_file_is_cleaned_or_refused():
@@ -108,7 +108,7 @@ def test_a_damaged_file_is_cleaned_or_refused():
         data = bytearray(rng.choice(samples))
         data[rng.randrange(len(data))] = rng.randrange(256)
         try:
-            image = clean_image(bytes(data))
+            image = clean_media(bytes(data))
         except InvalidError:
             continue
-        assert clean_image(image.data) == image
+        assert clean_media(image.data) == image
