@@ -16,7 +16,7 @@ from fastapi.testclient import TestClient
 
 from hakari.config import Settings
 from hakari.db.migrate import known_revisions, migrate
-from hakari.models import Base
+from hakari.models import Base, ClassShare
 from hakari.server import worker
 from hakari.services import uploads
 from hakari.services.accounts import invitations, tokens, users
@@ -54,6 +54,9 @@ def fill(database, client, now):
     halfway.answer(right=False)
 
     teacher.post(f"/banks/{bank}/shares", {"name": "colleague"})
+    with database.writing() as session:
+        colleague = users.get_user_named(session, "colleague")
+        session.add(ClassShare(class_id=class_id, user_id=colleague.id))
     client.post("/sign-in", data={"name": "teacher", "password": "a wrong guess"})
     pages = Browser(teacher, database, now)
     pages.post("/classes", form_to("/classes", pages.get("/classes")) | {"name": "3年C組"})

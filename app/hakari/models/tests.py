@@ -1,11 +1,13 @@
 """Tests, and the classes that take them."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ColumnElement, ForeignKey, Index, func, select
 from sqlalchemy.ext.hybrid import hybrid_property
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from hakari.models.base import Base, Id, NameKey, new_id, one_of, part_of
 
@@ -19,6 +21,16 @@ class SchoolClass(Base):
     owner_id: Mapped[str] = mapped_column(ForeignKey("users.id"), index=True)
     name: Mapped[str]
     created_at: Mapped[datetime]
+    archived_at: Mapped[datetime | None]
+
+
+class ClassShare(Base):
+    """A co-teacher."""
+
+    __tablename__ = "class_shares"
+
+    class_id: Mapped[str] = mapped_column(part_of("classes.id"), primary_key=True)
+    user_id: Mapped[str] = mapped_column(part_of("users.id"), primary_key=True, index=True)
 
 
 class Examinee(Base):
@@ -32,6 +44,37 @@ class Examinee(Base):
     student_number: Mapped[str] = mapped_column(default="")
     access_code: Mapped[str] = mapped_column(unique=True)  # in the clear, to be printed again
     created_at: Mapped[datetime]
+    moved_at: Mapped[datetime | None]  # when they came from another class
+
+    @hybrid_property
+    def joined_at(self) -> datetime:
+        return self.moved_at or self.created_at
+
+    @joined_at.inplace.expression
+    @classmethod
+    def _joined_at(cls) -> ColumnElement[datetime]:
+        return func.coalesce(cls.moved_at, cls.created_at)
+
+
+class Assignment(Base):
+    """A test is given to a class."""
+
+    __tablename__ = "assignments"
+
+    test_id: Mapped[str] = mapped_column(part_of("tests.id"), primary_key=True)
+    class_id: Mapped[str] = mapped_column(ForeignKey("classes.id"), primary_key=True, index=True)
+    position: Mapped[int] = mapped_column(default=0)
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """What one user may see of a test and do to it. The default is hakari's own view."""
+
+    attempts: ColumnElement[bool] | None = None  # None: all of them
+    hidden_class_ids: frozenset[str] = frozenset()
+    sees_bank: bool = True
+    may_close: bool = True
+    may_edit: bool = True
 
 
 class Test(Base):
@@ -45,8 +88,8 @@ class Test(Base):
     id: Mapped[Id]
     bank_id: Mapped[str] = mapped_column(part_of("banks.id"), index=True)
     owner_id: Mapped[str | None] = mapped_column(ForeignKey("users.id"), index=True)  # none: demo
-    class_id: Mapped[str | None] = mapped_column(ForeignKey("classes.id"), index=True)
     title: Mapped[str]
+    purpose: Mapped[str | None]
     access: Mapped[str]
     feedback: Mapped[str]
     rules: Mapped[dict[str, Any]]
@@ -67,6 +110,33 @@ class Test(Base):
     # Replaced by every change to the settings, so that it can key a cache.
     stamp: Mapped[str] = mapped_column(default=new_id)
     created_at: Mapped[datetime]
+    archived_at: Mapped[datetime | None]
+
+    assignments: Mapped[list[Assignment]] = relationship(
+        lazy="selectin", order_by=Assignment.position, cascade="all, delete-orphan"
+    )
+    # Not stored. get_test sets it, so that whatever is handed the test shows only that user's part.
+    viewer = Viewer()
+
+    @property
+    def class_ids(self) -> list[str]:
+        return [one.class_id for one in self.assignments]
+
+    @class_ids.setter
+    def class_ids(self, ids: Sequence[str]) -> None:
+        kept = {one.class_id: one for one in self.assignments}
+        self.assignments = [kept.get(one) or Assignment(class_id=one) for one in ids]
+        for position, one in enumerate(self.assignments):
+            one.position = position
+
+    @property
+    def seen_class_ids(self) -> list[str]:
+        return [one for one in self.class_ids if one not in self.viewer.hidden_class_ids]
+
+    @classmethod
+    def given_to(cls, *class_ids: str) -> ColumnElement[bool]:
+        """The tests of any of these classes."""
+        return cls.id.in_(select(Assignment.test_id).where(Assignment.class_id.in_(class_ids)))
 
     @hybrid_property
     def takes_guests(self) -> bool:

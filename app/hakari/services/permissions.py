@@ -1,9 +1,38 @@
-"""Which banks, tests and classes a user may see, as conditions for queries."""
+"""Which banks, classes, tests and attempts a user may see, as conditions for queries.
 
-from sqlalchemy import ColumnElement, and_, or_, select, true
-from sqlalchemy.orm import Session
+A class's teachers are its owner and its co-teachers. They see its tests, and its students' results.
+Owning a test gives no sight of the students of a class that one does not teach.
+"""
 
-from hakari.models import Bank, BankItem, BankShare, SchoolClass, Test, User, new_id
+from collections.abc import Sequence
+
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    SQLColumnExpression,
+    and_,
+    case,
+    func,
+    or_,
+    select,
+    true,
+)
+from sqlalchemy.orm import Session, aliased
+
+from hakari.models import (
+    Assignment,
+    Attempt,
+    Bank,
+    BankItem,
+    BankShare,
+    ClassShare,
+    Examinee,
+    SchoolClass,
+    Test,
+    User,
+    new_id,
+)
+from hakari.models.tests import Viewer
 
 # A bank that only holds the new items of a large import until its last commit.
 HIDDEN = and_(Bank.owner_id.is_(None), Bank.starter_language.is_(None))
@@ -16,12 +45,83 @@ def visible_banks(user: User) -> ColumnElement[bool]:
     return or_(Bank.owner_id == user.id, Bank.id.in_(shared), Bank.starter_language.is_not(None))
 
 
-def visible_tests(user: User) -> ColumnElement[bool]:
-    return true() if user.is_admin else Test.owner_id == user.id
-
-
 def visible_classes(user: User) -> ColumnElement[bool]:
-    return true() if user.is_admin else SchoolClass.owner_id == user.id
+    if user.is_admin:
+        return true()
+    shared = select(ClassShare.class_id).filter_by(user_id=user.id)
+    return or_(SchoolClass.owner_id == user.id, SchoolClass.id.in_(shared))
+
+
+def taught_by(user: User) -> Select[str]:
+    """The ids of their classes."""
+    return select(SchoolClass.id).where(visible_classes(user)).correlate(None)
+
+
+def visible_tests(user: User) -> ColumnElement[bool]:
+    if user.is_admin:
+        return true()
+    given = select(Assignment.test_id).where(Assignment.class_id.in_(taught_by(user)))
+    return or_(Test.owner_id == user.id, Test.id.in_(given.correlate(None)))
+
+
+def visible_attempts(user: User) -> ColumnElement[bool]:
+    """Those of the students now in their classes, so results follow one who changes class.
+
+    A guest who matches nobody may be of any of its classes, so only a teacher of all sees them.
+    """
+    if user.is_admin:
+        return true()
+    taught = taught_by(user)
+    students = select(Examinee.id).where(Examinee.class_id.in_(taught)).correlate(None)
+    has_others = Test.assignments.any(Assignment.class_id.not_in(taught))
+    whole = select(Test.id).where(visible_tests(user), ~has_others).correlate(None)
+    is_guest = Attempt.examinee_id.is_(None)
+    return or_(and_(is_guest, Attempt.test_id.in_(whole)), whose(Attempt).in_(students))
+
+
+def whose(
+    attempt: type[Attempt], class_ids: Sequence[str] | None = None
+) -> SQLColumnExpression[str | None]:
+    """The id of the student who made an attempt, if that can be told.
+
+    A guest is the one person in the test's classes with the name that they typed or, among several,
+    with that spelling. Giving the classes of the attempts' one test saves looking them up.
+    """
+    if class_ids is not None and not class_ids:
+        return attempt.examinee_id
+    one, given = aliased(Examinee), aliased(Assignment)
+    of_test = select(given.class_id).where(given.test_id == attempt.test_id).correlate_except(given)
+    alike = (
+        select(case((func.count() == 1, func.max(one.id))))
+        .where(one.class_id.in_(class_ids or of_test), one.name_key == attempt.name_key)
+        .correlate_except(one)
+    )
+    spelt_so = alike.where(one.name == attempt.name)
+    return func.coalesce(attempt.examinee_id, alike.scalar_subquery(), spelt_so.scalar_subquery())
+
+
+def note_viewer(session: Session, tests: Sequence[Test], user: User) -> None:
+    """Narrow tests that the user may see to their part of them.
+
+    A co-teacher closes a test only if all its classes are theirs. Editing or previewing it shows
+    questions that no student was asked, so that also takes the bank.
+    """
+    if user.is_admin:
+        return
+    taught = set(session.scalars(taught_by(user))) if any(t.class_ids for t in tests) else set()
+    of_tests = select(Bank.id).where(Bank.id.in_({test.bank_id for test in tests}))
+    banks, attempts = set(session.scalars(of_tests.where(visible_banks(user)))), None
+    for test in tests:
+        if test.class_ids and attempts is None:
+            attempts = visible_attempts(user)
+        hidden, owns = frozenset(test.class_ids) - taught, test.owner_id == user.id
+        test.viewer = Viewer(
+            attempts=attempts if test.class_ids else None,
+            hidden_class_ids=hidden,
+            sees_bank=test.bank_id in banks,
+            may_close=owns or not hidden,
+            may_edit=owns or (not hidden and test.bank_id in banks),
+        )
 
 
 def follow_bank_access(session: Session, owner: User) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
 from hakari.errors import NotFoundError
-from hakari.models import Bank, SchoolClass, User, WaitingFile, new_id
+from hakari.models import Bank, ClassShare, SchoolClass, User, WaitingFile, new_id
 from hakari.services.banks import banks
 
 _KEPT = timedelta(days=1)
@@ -56,9 +56,12 @@ def discard(session: Session, file_id: str, *, user: User) -> None:
 def discard_rosters(session: Session, class_id: str) -> None:
     """On an erasure, since an abandoned preview may hold the name.
 
-    A roster waits without its class, so this takes all that the owner or an admin could have sent.
+    A roster waits without its class, so this takes all that its teachers or an admin have sent.
     """
     owner = select(SchoolClass.owner_id).filter_by(id=class_id).scalar_subquery()
-    senders = select(User.id).where((User.id == owner) | (User.role == "admin"))
+    shared = select(ClassShare.user_id).filter_by(class_id=class_id)
+    senders = select(User.id).where(
+        (User.id == owner) | User.id.in_(shared) | (User.role == "admin")
+    )
     theirs = delete(WaitingFile).where(WaitingFile.user_id.in_(senders))
     session.execute(theirs.filter_by(bank_id=None))

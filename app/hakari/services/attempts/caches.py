@@ -13,7 +13,7 @@ from sqlalchemy import Connection, func, select
 
 from hakari.errors import InvalidError
 from hakari.irt.adaptive.selection import Exposure, Links, Selector
-from hakari.models import Attempt, Domain, Revision, Step, Test
+from hakari.models import Assignment, Attempt, Domain, Revision, Step, Test
 from hakari.models.tests import OPEN
 from hakari.questions.content import Json
 from hakari.questions.item import Content
@@ -40,7 +40,7 @@ class CachedTest:
     stamp: str
     bank_id: str
     owner_id: str | None
-    class_id: str | None
+    class_ids: list[str]
     title: str
     access: str
     feedback: Feedback
@@ -95,9 +95,10 @@ _links: Cache[Links] = Cache(128)
 
 def get_cached_test(connection: Connection, test_id: str, test_stamp: str) -> CachedTest:
     def load() -> CachedTest:
-        columns = [Test.__table__.c[name] for name in CachedTest.__dataclass_fields__]
+        columns = [one for one in Test.__table__.c if one.name in CachedTest.__dataclass_fields__]
         row = connection.execute(select(*columns).where(Test.id == test_id)).one()
-        stored = CachedTest(**row._asdict())
+        given = select(Assignment.class_id).filter_by(test_id=test_id)
+        stored = CachedTest(**row._asdict(), class_ids=list(connection.scalars(given)))
         return replace(stored, rules=RuleSettings(**row.rules))
 
     return _tests.get(test_stamp, load)

@@ -90,7 +90,7 @@ def _admit_by_owner(
             raise NotFoundError("There is no such examinee on this test's roster.")
         return found[0]
     name = _name_in(new)
-    found = roster.find(connection, test.id, "name_key", name_key(name)) if test.class_id else []
+    found = roster.find(connection, test.id, "name_key", name_key(name)) if test.class_ids else []
     found = [one for one in found if one.name == name] or found
     return found[0] if len(found) == 1 else Admission(name)
 

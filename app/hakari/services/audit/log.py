@@ -11,7 +11,7 @@ from hakari.models import Attempt, AuditEvent, Bank, Examinee, Test, User
 from hakari.services.audit.recording import Action
 from hakari.services.fields import person_label
 from hakari.services.paging import Page, Window
-from hakari.services.permissions import visible_banks, visible_tests
+from hakari.services.permissions import visible_attempts, visible_banks, visible_tests
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,11 @@ def _with_names(session: Session, events: list[Event], user: User) -> list[Event
         and isinstance(event.detail, Message)
         and "id" in event.detail.values
     }
+    tests = select(Test.id).where(visible_tests(user))
     query = (
-        select(Attempt.id, Attempt.name, Examinee.student_number, Test.id, visible_tests(user))
-        .join_from(Attempt, Test)
-        .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
+        select(Attempt.id, Attempt.name, Examinee.student_number, Attempt.test_id)
+        .add_columns(and_(visible_attempts(user), Attempt.test_id.in_(tests)))
+        .outerjoin_from(Attempt, Examinee, Examinee.id == Attempt.examinee_id)
         .where(Attempt.id.in_({detail.values["id"] for detail in about.values()}))
     )
     found = {row[0]: row for row in session.execute(query)}

@@ -22,7 +22,7 @@ class ClassName(Input):
 
 
 def get_class(session: Session, class_id: str, user: User) -> SchoolClass:
-    """The user's own class. Anyone else's is reported as missing."""
+    """A class that the user teaches. Any other is reported as missing."""
     found = session.scalar(
         select(SchoolClass).where(SchoolClass.id == class_id, visible_classes(user))
     )
@@ -59,7 +59,7 @@ def count_examinees(session: Session, school_class: SchoolClass) -> int:
 
 
 def check_unused(session: Session, school_class: SchoolClass) -> None:
-    if tests := session.scalar(select(func.count()).where(Test.class_id == school_class.id)):
+    if tests := session.scalar(select(func.count()).where(Test.given_to(school_class.id))):
         raise ConflictError(
             "A class cannot be deleted while it has tests. Tests given to this one: {count}.",
             count=tests,

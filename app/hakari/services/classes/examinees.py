@@ -1,12 +1,13 @@
 """The people on a class's roster, and their access codes."""
 
 import secrets
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
-from sqlalchemy import SQLColumnExpression, case, func, select, update
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError, field_error
 from hakari.messages import Message
@@ -53,10 +54,10 @@ def list_examinees(session: Session, class_id: str, window: Window) -> Page[Exam
     return window.fetch(session, query)
 
 
-def names_in(session: Session, class_id: str | None) -> list[tuple[str, str]]:
+def names_in(session: Session, class_ids: Sequence[str]) -> list[tuple[str, str]]:
     """Everyone's id and name to choose from, with any student number to tell namesakes apart."""
-    query = select(Examinee.id, Examinee.name, Examinee.student_number).filter_by(class_id=class_id)
-    rows = session.execute(query.order_by(*BY_NAME))
+    query = select(Examinee.id, Examinee.name, Examinee.student_number)
+    rows = session.execute(query.where(Examinee.class_id.in_(class_ids)).order_by(*BY_NAME))
     return [(id_, person_label(name, number)) for id_, name, number in rows]
 
 
@@ -65,24 +66,7 @@ def label_of(session: Session, attempt: Attempt) -> str:
     return person_label(attempt.name, session.scalar(number))
 
 
-def whose(attempt: type[Attempt], class_id: str | None) -> SQLColumnExpression[str | None]:
-    """The id of the person in this class who made an attempt, if that can be told.
-
-    A guest is the one person with the name that they typed or, among several, with that spelling.
-    """
-    if class_id is None:
-        return attempt.examinee_id
-    one = aliased(Examinee)
-    alike = (
-        select(case((func.count() == 1, func.max(one.id))))
-        .where(one.class_id == class_id, one.name_key == attempt.name_key)
-        .correlate_except(one)
-    )
-    spelt_so = alike.where(one.name == attempt.name)
-    return func.coalesce(attempt.examinee_id, alike.scalar_subquery(), spelt_so.scalar_subquery())
-
-
-def get_examinee(session: Session, class_id: str | None, examinee_id: str) -> Examinee:
+def get_examinee(session: Session, class_id: str, examinee_id: str) -> Examinee:
     found = session.scalar(select(Examinee).filter_by(id=examinee_id, class_id=class_id))
     if found is None:
         raise NotFoundError("There is no such examinee in this class.")

@@ -7,9 +7,9 @@ from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hakari.errors import ConflictError
+from hakari.errors import ConflictError, NotFoundError
 from hakari.models import Allowance, Attempt, Examinee, Test, User
-from hakari.services.classes.examinees import BY_NAME, get_examinee
+from hakari.services.classes.examinees import BY_NAME
 from hakari.services.corrections.attempts import reopen_for
 from hakari.services.fields import Input
 from hakari.services.paging import Page, Window
@@ -54,6 +54,7 @@ class Granted(Allowed):
 def list_allowances(session: Session, test: Test, window: Window) -> Page[Allowed]:
     """By name."""
     query = select(Allowance, Examinee).join(Examinee).where(Allowance.test_id == test.id)
+    query = query.where(Examinee.class_id.in_(test.seen_class_ids))
     rows = session.execute(window.over(query.order_by(*BY_NAME)))
     return window.page([_allowed(examinee, allowance) for allowance, examinee in rows])
 
@@ -67,7 +68,9 @@ def allow(
     """
     if test.takes_guests:
         raise ConflictError("An open test does not know who takes it. Give it to a class first.")
-    examinee = get_examinee(session, test.class_id, examinee_id)
+    examinee = session.get(Examinee, examinee_id)
+    if examinee is None or examinee.class_id not in test.seen_class_ids:
+        raise NotFoundError("There is no such examinee in this class.")
     key = {"test_id": test.id, "examinee_id": examinee.id}
     allowance = session.get(Allowance, key) or Allowance(**key, extra_seconds=0, extra_attempts=0)
     added = timedelta(seconds=extra.extra_seconds - allowance.extra_seconds)

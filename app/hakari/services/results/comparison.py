@@ -12,9 +12,8 @@ from sqlalchemy.orm import Session
 from hakari.errors import field_error
 from hakari.irt.data import RANGE_Z
 from hakari.messages import Message
-from hakari.models import Attempt, Bank, Examinee, SchoolClass, Test, User
-from hakari.services.classes.examinees import whose
-from hakari.services.permissions import visible_tests
+from hakari.models import Assignment, Attempt, Bank, Examinee, SchoolClass, Test, User
+from hakari.services.permissions import visible_classes, visible_tests, whose
 from hakari.services.results.class_change import class_change
 from hakari.services.results.counting import counted_attempts, made_at, that_count
 from hakari.services.results.scoring import under_live_set
@@ -111,15 +110,17 @@ def earlier_tests(session: Session, test: Test, user: User) -> list[Earlier]:
 
     Those of the same class come first, and the latest first among them.
     """
-    related = Test.bank_id == test.bank_id
-    if test.class_id is not None:
-        related |= Test.class_id == test.class_id
+    same_class = Test.given_to(*test.seen_class_ids) if test.class_ids else ~Test.assignments.any()
+    related = or_(Test.bank_id == test.bank_id, Test.given_to(*test.seen_class_ids))
+    class_name = (
+        select(func.min(SchoolClass.name))
+        .join(Assignment)
+        .where(Assignment.test_id == Test.id, visible_classes(user))
+    )
     first = select(Attempt.pk).order_by(Attempt.pk).limit(1).correlate_except(Attempt)
     began = first.where(Attempt.test_id == Test.id, ~Attempt.preview).scalar_subquery()
-    same_class = Test.class_id.is_not_distinct_from(test.class_id)
     query = (
-        select(Test.id, Test.title, SchoolClass.name, same_class)
-        .outerjoin(SchoolClass, SchoolClass.id == Test.class_id)
+        select(Test.id, Test.title, class_name.scalar_subquery(), same_class)
         .where(visible_tests(user), related)
         .where(began < first.where(made_at(test)).scalar_subquery())
         .order_by(same_class.desc(), began.desc())
@@ -131,7 +132,8 @@ def compare(session: Session, earlier: Test, test: Test, *, rescore: bool) -> Co
     """People are matched by name, unless both tests know them from one roster."""
     if earlier.id == test.id:
         raise field_error("earlier", Message("Choose another test to compare this one with."))
-    same_class = test.class_id == earlier.class_id
+    ours, theirs = set(test.class_ids), set(earlier.class_ids)
+    same_class = ours == theirs or bool(ours & theirs)
     counted, earlier_counted = counted_attempts(session, test), counted_attempts(session, earlier)
     after = _scores(session, test, counted.attempts)
     named = that_count(earlier, Attempt.name_key.in_({score.key for score in after}))
@@ -225,7 +227,7 @@ def _scores(session: Session, test: Test, among: ColumnElement[bool]) -> list[_S
             Attempt.theta,
             Attempt.se,
         )
-        .outerjoin_from(Attempt, Examinee, Examinee.id == whose(Attempt, test.class_id))
+        .outerjoin_from(Attempt, Examinee, Examinee.id == whose(Attempt, test.class_ids))
         .where(among)
         .order_by(Attempt.name_key, Attempt.pk)
     )
@@ -238,7 +240,7 @@ def _match(
     """Two results pair up if nothing tells their people apart, and neither has another match."""
 
     def may_be_same_person(old: _Score, new: _Score) -> bool:
-        if same_class:
+        if same_class or (old.examinee_id and old.examinee_id == new.examinee_id):
             return old.examinee_id == new.examinee_id
         return len({old.student_number, new.student_number} - {None}) < 2
 

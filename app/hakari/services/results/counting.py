@@ -16,7 +16,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session, aliased
 
 from hakari.models import Attempt, Examinee, Test
-from hakari.services.classes.examinees import whose
+from hakari.services.permissions import whose
 
 # An open test can have any number of attempts, so its summaries use only the latest.
 LATEST_ATTEMPTS = 5000
@@ -31,7 +31,9 @@ class CountedAttempts:
 
 
 def made_at(test: Test) -> ColumnElement[bool]:
-    return and_(Attempt.test_id == test.id, ~Attempt.preview)
+    """The test's attempts that its viewer may see."""
+    made, seen = and_(Attempt.test_id == test.id, ~Attempt.preview), test.viewer.attempts
+    return made if seen is None else and_(made, seen)
 
 
 def made_by(
@@ -41,16 +43,16 @@ def made_by(
     attempt: type[Attempt] = Attempt,
 ) -> ColumnElement[bool]:
     """One person's attempts at a test. examinee_id is what `whose` gives for them."""
-    same = whose(attempt, test.class_id).is_not_distinct_from(examinee_id)
+    same = whose(attempt, test.class_ids).is_not_distinct_from(examinee_id)
     return and_(attempt.test_id == test.id, attempt.name_key == key, ~attempt.preview, same)
 
 
 def that_count(test: Test, among: ColumnElement[bool]) -> Select[int | None]:
     """For each person behind these attempts, the pk of their attempt that counts, or NULL."""
-    person, own = whose(Attempt, test.class_id), aliased(Attempt)
+    person, own = whose(Attempt, test.class_ids), aliased(Attempt)
     # Guests who typed the name of several in the class cannot be told apart, so each counts.
     in_class = exists().where(
-        Examinee.class_id == test.class_id, Examinee.name_key == Attempt.name_key
+        Examinee.class_id.in_(test.class_ids), Examinee.name_key == Attempt.name_key
     )
     alone = case((and_(person.is_(None), in_class), Attempt.pk))
     made = select(Attempt.name_key, person, alone).where(made_at(test), among)
@@ -75,6 +77,6 @@ def that_count(test: Test, among: ColumnElement[bool]) -> Select[int | None]:
 
 def counted_attempts(session: Session, test: Test) -> CountedAttempts:
     newest = select(Attempt.pk).where(made_at(test)).order_by(Attempt.pk.desc())
-    too_old = None if test.class_id else session.scalar(newest.offset(LATEST_ATTEMPTS).limit(1))
+    too_old = None if test.class_ids else session.scalar(newest.offset(LATEST_ATTEMPTS).limit(1))
     among = true() if too_old is None else Attempt.pk > too_old
     return CountedAttempts(Attempt.pk.in_(that_count(test, among)), sampled=too_old is not None)

@@ -19,6 +19,7 @@ from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.classes import classes, examinees
 from hakari.services.fields import person_label
+from hakari.services.permissions import whose
 from hakari.services.results.counting import made_by
 from hakari.services.results.detail import Replaced, former_results, get_attempt
 from hakari.services.results.rows import ResultRow, results_among
@@ -80,12 +81,12 @@ def on_roster(session: Session, class_id: str, examinee_id: str, user: User) -> 
     """With what was done under their name at the class's open tests, if it can only be theirs."""
     school_class = classes.get_class(session, class_id, user)
     examinee = examinees.get_examinee(session, school_class.id, examinee_id)
-    of_class = select(Test.id).filter_by(class_id=examinee.class_id)
+    of_class = select(Test.id).where(Test.given_to(examinee.class_id))
     as_guest = select(Attempt.pk).where(
         Attempt.test_id.in_(of_class),
         Attempt.name_key == examinee.name_key,
         ~Attempt.preview,
-        examinees.whose(Attempt, examinee.class_id) == examinee.id,
+        whose(Attempt) == examinee.id,
     )
     theirs = select(Attempt.pk).filter_by(examinee_id=examinee.id).union(as_guest)
     return Subject(examinee.name, examinee, Attempt.pk.in_(theirs))
@@ -96,8 +97,9 @@ def behind_attempt(session: Session, test_id: str, attempt_id: str, user: User) 
     test = tests.get_test(session, test_id, user)
     attempt = get_attempt(session, test, attempt_id)
     if attempt.examinee_id:
-        return on_roster(session, str(test.class_id), attempt.examinee_id, user)
-    person = select(examinees.whose(Attempt, test.class_id)).where(Attempt.pk == attempt.pk)
+        examinee = session.get_one(Examinee, attempt.examinee_id)
+        return on_roster(session, examinee.class_id, examinee.id, user)
+    person = select(whose(Attempt, test.class_ids)).where(Attempt.pk == attempt.pk)
     theirs = made_by(test, attempt.name_key, session.scalar(person))
     return Subject(attempt.name, None, and_(theirs, Attempt.examinee_id.is_(None)))
 

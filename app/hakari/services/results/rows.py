@@ -19,8 +19,8 @@ from hakari.irt.adaptive.rules import passed
 from hakari.messages import Message, translate
 from hakari.models import Attempt, Bank, Examinee, FormerResult, ParameterSet, Test
 from hakari.questions.characters import name_key
-from hakari.services.classes.examinees import whose
 from hakari.services.paging import Page, Window
+from hakari.services.permissions import whose
 from hakari.services.results.counting import made_at, that_count
 from hakari.services.results.scoring import under_live_set
 from hakari.services.results.summary import Absentee, absentees
@@ -127,11 +127,11 @@ def live_set_number(session: Session, test: Test) -> int:
 
 def _has_word(test: Test, word: str) -> ColumnElement[bool]:
     """A search word matches part of the name, or the whole student number."""
-    numbered = select(Examinee.id).filter_by(class_id=test.class_id, student_number=word)
+    numbered = select(Examinee.id).filter_by(student_number=word).correlate(None)
     return or_(
         Attempt.name_key.contains(name_key(word), autoescape=True),
         Attempt.name.icontains(word, autoescape=True),
-        whose(Attempt, test.class_id).in_(numbered),
+        whose(Attempt, test.class_ids).in_(numbered),
     )
 
 
@@ -161,7 +161,7 @@ def _row_query(test: Test, now: datetime) -> Select[*tuple[Any, ...]]:
             Attempt.provisional,
         )
         .join_from(Attempt, ParameterSet)
-        .outerjoin(Examinee, Examinee.id == whose(Attempt, test.class_id))
+        .outerjoin(Examinee, Examinee.id == whose(Attempt, test.class_ids))
     )
 
 

@@ -13,7 +13,8 @@ from hakari.irt.models.parameters import Parameters
 from hakari.models import Attempt, Bank, BankItem, Examinee, Test
 from hakari.questions.characters import sort_key
 from hakari.services.banks.parameter_sets import parameters_of, read_entries
-from hakari.services.classes.examinees import BY_NAME, whose
+from hakari.services.classes.examinees import BY_NAME
+from hakari.services.permissions import whose
 from hakari.services.results.counting import counted_attempts, made_at
 from hakari.services.results.scoring import load_steps
 from hakari.services.tests.domains import by_grading
@@ -98,15 +99,15 @@ def get_progress(session: Session, test: Test, now: datetime) -> Progress:
 
 
 def absentees(session: Session, test: Test) -> list[Absentee]:
-    if test.class_id is None:
+    if not test.class_ids:
         return []
-    person = whose(Attempt, test.class_id)
+    person = whose(Attempt, test.class_ids)
     alike = exists().where(
         made_at(test), Attempt.voided_at.is_(None), Attempt.name_key == Examinee.name_key
     )
     query = (
         select(Examinee.id, Examinee.name, Examinee.student_number, alike.where(person.is_(None)))
-        .where(Examinee.class_id == test.class_id, ~alike.where(person == Examinee.id))
+        .where(Examinee.class_id.in_(test.seen_class_ids), ~alike.where(person == Examinee.id))
         .order_by(*BY_NAME)
     )
     return [Absentee(*row) for row in session.execute(query)]

@@ -93,14 +93,14 @@ def for_bank(
     thorough: bool = False,
     by_ability: bool = True,
     test: Test | None = None,
-    class_id: str | None = None,
+    class_ids: Sequence[str] = (),
 ) -> Outlook:
     """Given a test, its own parameter set and questions are used. by_ability costs extra time.
 
-    The caller has checked that the class may be seen.
+    The caller has checked that the classes may be seen.
     """
     bank_pool = tests.narrowed_pool(session, test) if test else tests.pool_of(session, bank)
-    examinees = _class_before(session, bank, bank_pool, class_id, test) if class_id else ()
+    examinees = _class_before(session, bank, bank_pool, class_ids, test) if class_ids else ()
     asked = repr(design.completed().model_dump(include=set(Design.model_fields)))
 
     def make() -> Outlook:
@@ -113,15 +113,15 @@ def for_bank(
 
 def for_test(session: Session, test: Test, *, thorough: bool = False) -> Outlook:
     bank, settings = session.get_one(Bank, test.bank_id), tests.settings_of(test)
-    class_id = None if test.takes_guests else test.class_id
-    return for_bank(session, bank, settings, thorough=thorough, test=test, class_id=class_id)
+    class_ids = [] if test.takes_guests else test.seen_class_ids
+    return for_bank(session, bank, settings, thorough=thorough, test=test, class_ids=class_ids)
 
 
 def _class_before(
-    session: Session, bank: Bank, bank_pool: BankPool, class_id: str, test: Test | None
+    session: Session, bank: Bank, bank_pool: BankPool, class_ids: Sequence[str], test: Test | None
 ) -> tuple[KnownExaminee, ...]:
     """A sample of the class as it was before the test, or nobody if this bank was new to it."""
-    roster = select(Examinee.id).filter_by(class_id=class_id).order_by(Examinee.id)
+    roster = select(Examinee.id).where(Examinee.class_id.in_(class_ids)).order_by(Examinee.id)
     sample = session.scalars(roster.limit(_SAMPLED_EXAMINEES)).all()
     query = (
         select(Attempt.examinee_id, Attempt.pk, Attempt.theta, Attempt.se)

@@ -29,7 +29,7 @@ class LinkedTest(PoolLimits, Protocol):
     @property
     def id(self) -> str: ...
     @property
-    def class_id(self) -> str | None: ...
+    def class_ids(self) -> list[str]: ...
 
 
 def links_of(connection: Connection, whole: BankPool, test: LinkedTest, rules: Rules) -> Links:
@@ -44,8 +44,8 @@ def links_of(connection: Connection, whole: BankPool, test: LinkedTest, rules: R
     wanted = outside if outside.any() else sound
 
     answers = np.zeros(pool.n_items, int)
-    for test_id, class_id in _taken_tests(connection, test):
-        is_enough = class_id != test.class_id or answers[wanted].sum() >= _ENOUGH_ANSWERS
+    for test_id, same_class in _taken_tests(connection, test):
+        is_enough = not same_class or answers[wanted].sum() >= _ENOUGH_ANSWERS
         if is_enough and np.count_nonzero(answers[wanted]) >= rules.link_count:
             break
         answers += _answer_counts(connection, whole, test_id)
@@ -60,18 +60,27 @@ def links_of(connection: Connection, whole: BankPool, test: LinkedTest, rules: R
 
 
 def suggested_count(
-    session: Session, bank: Bank, class_id: str, settings: RuleSettings, test: Test | None
+    session: Session,
+    bank: Bank,
+    class_ids: Sequence[str],
+    settings: RuleSettings,
+    test: Test | None,
 ) -> int:
-    """Some, if a test shares almost no questions with the class's previous one on this bank.
+    """Some, if a test shares almost no questions with a class's previous one on this bank.
 
     That one may be a draft that is never given, so the last one that was taken counts too.
     """
-    theirs = select(Test).filter_by(bank_id=bank.id, class_id=class_id)
+    theirs = select(Test).filter_by(bank_id=bank.id)
     if test:
         theirs = theirs.where(Test.created_at <= test.created_at, Test.id != test.id)
     latest = theirs.order_by(Test.created_at.desc(), Test.id).limit(1)
     is_taken = exists().where(Attempt.test_id == Test.id, ~Attempt.preview)
-    previous = {*session.scalars(latest), *session.scalars(latest.where(is_taken))}
+    previous = {
+        one
+        for class_id in class_ids
+        for query in (latest, latest.where(is_taken))
+        for one in session.scalars(query.where(Test.given_to(class_id)))
+    }
     return _SUGGESTED * any(_moves_on(session, bank, one, settings) for one in previous)
 
 
@@ -89,14 +98,15 @@ def _moves_on(session: Session, bank: Bank, latest: Test, settings: RuleSettings
     return bool((before & now).sum() < min(_SUGGESTED, before.sum(), now.sum()))
 
 
-def _taken_tests(connection: Connection, test: LinkedTest) -> Sequence[tuple[str, str | None]]:
-    """The bank's other tests with their classes: this class's first, and the latest begun first."""
+def _taken_tests(connection: Connection, test: LinkedTest) -> Sequence[tuple[str, bool]]:
+    """The bank's other tests, and whether each shares a class: those first, then the latest."""
     attempts = select(Attempt.pk).where(Attempt.test_id == Test.id, ~Attempt.preview)
     began = attempts.order_by(Attempt.pk).limit(1).scalar_subquery()
+    same_class = Test.given_to(*test.class_ids) if test.class_ids else ~Test.assignments.any()
     query = (
-        select(Test.id, Test.class_id)
+        select(Test.id, same_class)
         .where(Test.bank_id == test.bank_id, Test.id != test.id, began.is_not(None))
-        .order_by(Test.class_id.is_not_distinct_from(test.class_id).desc(), began.desc())
+        .order_by(same_class.desc(), began.desc())
     )
     return connection.execute(query.limit(_LATEST_TESTS)).all()
 

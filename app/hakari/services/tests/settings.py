@@ -6,7 +6,14 @@ from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, field_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from hakari.irt.adaptive.rules import CONFIDENCE, Selection
 from hakari.messages import Message
@@ -16,8 +23,10 @@ LONGEST_TEST = 500
 LONGEST_TIME_LIMIT = 366 * 24 * 3600
 MOST_ATTEMPTS = 100
 MOST_LEVELS = 10
+MOST_CLASSES = 100
 
 Feedback = Literal["never", "score", "review", "each"]
+Purpose = Literal["practice", "check", "grade", "pass_fail"]
 SHOWS_KEYS = ("review", "each")
 Count = Annotated[int, Field(ge=1, le=LONGEST_TEST)]
 Score = Annotated[float, Field(ge=0, le=100)]
@@ -125,16 +134,35 @@ class Design(RuleSettings):
         return levels
 
 
-class TestSettings(Design):
+class ForClasses(Input):
+    class_ids: list[Reference] = Field(default=[], max_length=MOST_CLASSES)
+    class_id: Reference | None = Field(
+        default=None, description="Short for class_ids with one class. Null if there are several."
+    )
+
+    @model_validator(mode="after")
+    def _join_classes(self) -> Self:
+        """class_ids wins over a null class_id, which a test with several is read with."""
+        ids, said = list(dict.fromkeys(self.class_ids)), self.model_fields_set
+        if self.class_id and ids and self.class_id not in ids:
+            raise ValueError(Message("Give class_id or class_ids, and not both."))
+        if said & {"class_id", "class_ids"}:
+            ids = ids or ([self.class_id] if self.class_id else [])
+            self.__dict__.update(class_ids=ids, class_id=ids[0] if len(ids) == 1 else None)
+            said.add("class_ids")
+        return self
+
+
+class TestSettings(Design, ForClasses):
     """In a change, whatever is left out stays as it is."""
 
     title: Name = "Test"
+    purpose: Purpose | None = None
     feedback: Feedback = "score"
     scale: LinearScale | None = None
     access: Literal["open", "roster"] = Field(
         default="open", description="With a class, it is roster unless you say otherwise."
     )
-    class_id: Reference | None = None
     time_limit_seconds: int | None = Field(default=None, ge=1, le=LONGEST_TIME_LIMIT)
     opens_at: Moment | None = None
     closes_at: Moment | None = None
@@ -149,7 +177,7 @@ class TestSettings(Design):
     )
 
     def implied(self) -> dict[str, Any]:
-        given_to_class = self.class_id and "access" not in self.model_fields_set
+        given_to_class = self.class_ids and "access" not in self.model_fields_set
         return super().implied() | ({"access": "roster"} if given_to_class else {})
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import delete, exists, func, select, true, update
 from sqlalchemy.orm import Session
 
-from hakari.errors import ConflictError, InvalidError, NotFoundError, field_error
+from hakari.errors import ConflictError, ForbiddenError, InvalidError, NotFoundError, field_error
 from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Bank, SchoolClass, Test, User, new_id
 from hakari.services.audit import recording
@@ -16,15 +16,20 @@ from hakari.services.banks import banks
 from hakari.services.classes import classes
 from hakari.services.fields import parse
 from hakari.services.paging import Page, Window
-from hakari.services.permissions import visible_tests
+from hakari.services.permissions import (
+    note_viewer,
+    visible_attempts,
+    visible_classes,
+    visible_tests,
+)
 from hakari.services.tests.levels import Scale, cut_of
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
 from hakari.services.tests.settings import Level, NewTest, RuleSettings, TestSettings
 from hakari.services.tests.timing import move_deadlines
 
 _RULES = set(RuleSettings.model_fields)
-_COLUMNS = set(TestSettings.model_fields) - _RULES
-FIXED_ONCE_TAKEN = _RULES | {"access", "class_id"}
+_COLUMNS = set(TestSettings.model_fields) - _RULES - {"class_id"}
+FIXED_ONCE_TAKEN = _RULES | {"access", "class_ids"}
 
 State = Literal["scheduled", "open", "closed"]
 
@@ -33,20 +38,31 @@ State = Literal["scheduled", "open", "closed"]
 class Listed:
     test: Test
     bank: str
-    school_class: str | None
+    classes: list[str]
     attempts: int
 
 
 def get_test(session: Session, test_id: str, user: User) -> Test:
-    """The user's own test. Anyone else's is reported as missing."""
+    """A test that the user owns or whose class they teach, narrowed to what they may see of it."""
     test = session.scalar(select(Test).where(Test.id == test_id, visible_tests(user)))
     if test is None:
         raise NotFoundError("There is no such test.")
+    note_viewer(session, [test], user)
+    return test
+
+
+def get_test_to_edit(session: Session, test_id: str, user: User) -> Test:
+    test = get_test(session, test_id, user)
+    if not test.viewer.may_edit:
+        raise ForbiddenError(
+            "This is for the test's owner, or a teacher of all its classes who shares its bank."
+        )
     return test
 
 
 def lock_test(session: Session, test_id: str, user: User) -> Test:
-    test = get_test(session, test_id, user)
+    """The test, for a change to its settings."""
+    test = get_test_to_edit(session, test_id, user)
     session.refresh(test, with_for_update=True)
     return test
 
@@ -56,14 +72,23 @@ def list_tests(
 ) -> Page[Listed]:
     """Newest first."""
     made = select(func.count()).where(Attempt.test_id == Test.id, ~Attempt.preview)
+    made = made.where(visible_attempts(user))
     query = (
-        select(Test, Bank.name, SchoolClass.name, made.scalar_subquery())
+        select(Test, Bank.name, made.scalar_subquery())
         .join_from(Test, Bank)
-        .outerjoin(SchoolClass, SchoolClass.id == Test.class_id)
-        .where(visible_tests(user), true() if class_id is None else Test.class_id == class_id)
+        .where(visible_tests(user), true() if class_id is None else Test.given_to(class_id))
         .order_by(Test.created_at.desc(), Test.id)
     )
-    return window.page([Listed(*row) for row in session.execute(window.over(query))])
+    rows = session.execute(window.over(query)).all()
+    note_viewer(session, [test for test, _, _ in rows], user)
+    taught = select(SchoolClass.id, SchoolClass.name).where(visible_classes(user))
+    names = dict(session.execute(taught).all())
+    return window.page(
+        [
+            Listed(test, bank, [names[one] for one in test.seen_class_ids], count)
+            for test, bank, count in rows
+        ]
+    )
 
 
 def state_of(test: Test, now: datetime) -> State:
@@ -78,7 +103,9 @@ def has_public_keys(bank: Bank) -> bool:
 
 
 def settings_of(test: Test) -> TestSettings:
-    return TestSettings(**test.rules, **{name: getattr(test, name) for name in _COLUMNS})
+    """With only the classes that its viewer teaches."""
+    stored = {name: getattr(test, name) for name in _COLUMNS}
+    return TestSettings(**test.rules, **stored | {"class_ids": test.seen_class_ids})
 
 
 def pool_of(session: Session, bank: Bank, set_id: str | None = None) -> BankPool:
@@ -135,9 +162,9 @@ def change_test(
 ) -> None:
     """Apply the settings that the change names. The caller holds the test's lock."""
     before = settings_of(test)
-    named = {name: getattr(change, name) for name in change.model_fields_set}
+    named = {name: getattr(change, name) for name in change.model_fields_set - {"class_id"}}
     implied = change.implied()
-    if change.class_id == before.class_id:
+    if change.class_ids == before.class_ids:
         implied.pop("access", None)
     changed = {k: value for k, value in (named | implied).items() if value != getattr(before, k)}
     if changed.keys() & FIXED_ONCE_TAKEN and has_attempts(session, test):
@@ -159,7 +186,7 @@ def change_test(
         _check_unreserved(session, test)
     if changed.keys() & {*_RULES, "levels"}:
         _fill_in_cuts(session, test)
-    if changed.keys() & {"access", "class_id"}:
+    if changed.keys() & {"access", "class_ids"}:
         session.execute(delete(Allowance).filter_by(test_id=test.id))
     if changed.keys() & {"time_limit_seconds", "closes_at"}:
         was, will_be = before.closes_at, after.closes_at
@@ -265,8 +292,10 @@ def _end_retakes(session: Session, test: Test) -> None:
 def _apply(session: Session, test: Test, settings: TestSettings, user: User | None) -> None:
     if settings.opens_at and settings.closes_at and settings.closes_at <= settings.opens_at:
         raise field_error("closes_at", Message("A test must close after it opens."))
-    if settings.class_id is not None and settings.class_id != test.class_id and user:
-        classes.get_class(session, settings.class_id, user)
+    for class_id in settings.class_ids:
+        if user and class_id not in test.seen_class_ids:
+            classes.get_class(session, class_id, user)
     for name, value in settings.model_dump(include=_COLUMNS).items():
         setattr(test, name, value)
+    test.class_ids = list(dict.fromkeys([*test.class_ids, *sorted(test.viewer.hidden_class_ids)]))
     test.rules, test.stamp = settings.model_dump(include=_RULES), new_id()

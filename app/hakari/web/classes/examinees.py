@@ -7,7 +7,7 @@ from hakari.errors import ConflictError, HakariError, InvalidError
 from hakari.messages import Message
 from hakari.models import Examinee, SchoolClass, Test, User
 from hakari.services.classes import classes, examinees
-from hakari.services.fields import parse
+from hakari.services.fields import Reference, parse
 from hakari.services.paging import Window
 from hakari.services.results import personal_data
 from hakari.services.results.personal_data import Subject
@@ -33,12 +33,16 @@ def class_slips(class_id: str, request: Request, db: Db, me: Staff, shown: Shown
 
 
 @router.get("/tests/{test_id}/slips")
-def slips_of_test(test_id: str, request: Request, db: Db, me: Staff, shown: Shown) -> Response:
+def slips_of_test(
+    test_id: str, request: Request, db: Db, me: Staff, shown: Shown, class_id: Reference = ""
+) -> Response:
+    """Of one of its classes: the first, unless another is named."""
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
-        if test.class_id is None or test.takes_guests:
+        if not test.seen_class_ids or test.takes_guests:
             raise ConflictError("This test has no access codes. Give it to a class first.")
-        return _slips(request, session, classes.get_class(session, test.class_id, me), test, shown)
+        class_id = class_id if class_id in test.class_ids else test.seen_class_ids[0]
+        return _slips(request, session, classes.get_class(session, class_id, me), test, shown)
 
 
 @router.get(_EXAMINEE)

@@ -37,7 +37,7 @@ def class_table(
 ) -> Response:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
-        order = order or ("name" if test.class_id else "newest")
+        order = order or ("name" if test.class_ids else "newest")
         found = rows.list_results(
             session, test, window, now, order=order, search=search.strip(), rescore=rescore
         )

@@ -13,7 +13,7 @@ from hakari.services.corrections.allowances import Allowed, Extra, Granted
 from hakari.services.fields import Reference
 from hakari.services.results import personal_data
 from hakari.services.tests import forecasts, reserving, tests
-from hakari.services.tests.settings import Design, NewTest, TestSettings
+from hakari.services.tests.settings import Design, ForClasses, NewTest, TestSettings
 from hakari.web.http.deps import Db, Now, site_of
 from hakari.web.http.links import SVG, link_to, qr_reply
 from hakari.web.http.rest import Listing, Me, Paging
@@ -222,10 +222,8 @@ def erase_attempt_examinee(test_id: str, attempt_id: str, db: Db, me: Me, now: N
 Thorough = Annotated[bool, Query(description="Simulate 60,000 answers, which takes seconds.")]
 
 
-class PlannedTest(Design):
-    class_id: Reference | None = Field(
-        default=None, description="Allow for what this class has already seen."
-    )
+class PlannedTest(Design, ForClasses):
+    """With classes, the forecast allows for what they have already seen."""
 
 
 class ForecastOut(BaseModel):
@@ -259,8 +257,8 @@ def forecast_for_bank(
     """What a test with these settings would be like. Nothing is saved."""
     with db.reading() as session:
         bank = banks.get_bank(session, bank_id, me)
-        class_id = design.class_id and classes.get_class(session, design.class_id, me).id
-        outlook = forecasts.for_bank(session, bank, design, thorough=thorough, class_id=class_id)
+        ids = [classes.get_class(session, one, me).id for one in design.class_ids]
+        outlook = forecasts.for_bank(session, bank, design, thorough=thorough, class_ids=ids)
     return ForecastOut.model_validate(outlook.as_fields())
 
 

@@ -157,7 +157,7 @@ class SettingsForm:
     def keeping_fixed(self) -> Self:
         """Fill in the fields that are disabled once a test is taken: a browser leaves them out."""
         stored = self._opened()
-        fixed = {*FIXED_ONCE_TAKEN, "by_name"}
+        fixed = {*FIXED_ONCE_TAKEN, "by_name", "class_id"}
         text = {name: value for name, value in self.text.items() if name not in fixed}
         text |= {name: value for name, value in stored.text.items() if name in fixed and value}
         return replace(self, text=text, topics=stored.topics, shares=stored.shares)

@@ -57,7 +57,12 @@ class _Editor:
                 design, class_id = values.design(), values.roster_class_id
                 class_id = class_id if class_id in dict(self._classes(session)) else None
                 outlook = forecasts.for_bank(
-                    session, self.bank, design, by_ability=False, test=self.test, class_id=class_id
+                    session,
+                    self.bank,
+                    design,
+                    by_ability=False,
+                    test=self.test,
+                    class_ids=[class_id] if class_id else [],
                 )
                 added = self.added_links(session, values, design)
         except InvalidError as error:
@@ -69,7 +74,7 @@ class _Editor:
         class_id = values.text.get("class_id", "")
         if "link_count" in values.text or class_id not in dict(self._classes(session)):
             return 0
-        return links.suggested_count(session, self.bank, class_id, design, self.test)
+        return links.suggested_count(session, self.bank, [class_id], design, self.test)
 
     def linked(self, session: Session, values: SettingsForm, wanted: TestSettings) -> TestSettings:
         added = self.added_links(session, values, wanted)
@@ -125,8 +130,8 @@ class _Editor:
         test = self.test
         owner = session.get_one(User, test.owner_id) if test and test.owner_id else self.me
         offered = [one for one, _ in classes.list_classes(session, owner, Window()).rows]
-        if test and test.class_id:
-            offered.append(session.get_one(SchoolClass, test.class_id))
+        if test:
+            offered += [session.get_one(SchoolClass, one) for one in test.seen_class_ids]
         return list({one.id: one.name for one in offered}.items())
 
 

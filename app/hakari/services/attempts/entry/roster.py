@@ -9,7 +9,7 @@ from sqlalchemy import Connection, and_, bindparam, select
 from hakari.db.prepared import Lookup
 from hakari.errors import ConflictError, HakariError, TooManyError, UnauthorizedError
 from hakari.messages import Message
-from hakari.models import Allowance, Attempt, Examinee, Test
+from hakari.models import Allowance, Assignment, Attempt, Examinee, SchoolClass
 from hakari.services import rate_limits
 from hakari.services.attempts.caches import CachedTest
 from hakari.services.attempts.entry.admission import Admission, current_test
@@ -21,14 +21,16 @@ _PREFIX_LENGTH = 4
 _WRONG_PER_PREFIX, _WRONG_PER_ADDRESS = 10, 20
 _WRONG_CODE = Message("That access code does not fit this test. Check it and try again.")
 
-_ITS_ALLOWANCE = and_(Allowance.test_id == Test.id, Allowance.examinee_id == Examinee.id)
+_ITS_ALLOWANCE = and_(Allowance.test_id == Assignment.test_id, Allowance.examinee_id == Examinee.id)
 _FIND_BY = {
     column.key: Lookup(
         select(Examinee.name, Examinee.id)
         .add_columns(Allowance.extra_seconds, Allowance.extra_attempts, Allowance.retake_until)
-        .join_from(Test, Examinee, Examinee.class_id == Test.class_id)
+        .join_from(Assignment, SchoolClass)
+        .join(Examinee, Examinee.class_id == Assignment.class_id)
         .outerjoin(Allowance, _ITS_ALLOWANCE)
-        .where(Test.id == bindparam("test_id"), column == bindparam(column.key)),
+        .where(Assignment.test_id == bindparam("test_id"), column == bindparam(column.key))
+        .where(SchoolClass.archived_at.is_(None)),
         column.key,
         cached=True,
     )
@@ -111,9 +113,9 @@ def check_code(
     test = current_test(connection, test_id).test
     if test.takes_guests:
         return CodeCheck(None)
-    prefix = tidy_code(typed)[:_PREFIX_LENGTH]
-    with_prefix = Limit(_WRONG_PER_PREFIX, ("codes that begin", test.class_id, prefix))
-    from_here = Limit(_WRONG_PER_ADDRESS, ("codes from", test.class_id, address))
+    prefix, roster = tidy_code(typed)[:_PREFIX_LENGTH], " ".join(sorted(test.class_ids))
+    with_prefix = Limit(_WRONG_PER_PREFIX, ("codes that begin", roster, prefix))
+    from_here = Limit(_WRONG_PER_ADDRESS, ("codes from", roster, address))
     slowed, is_locked = rate_limits.are_reached(connection, from_here, with_prefix, now)
     if is_locked:
         locked = TooManyError(
