@@ -12,7 +12,8 @@ from hakari.formats.responses.reading import ResponseFile
 from hakari.formats.tables.reading import some_of
 from hakari.irt.adaptive.pool import weak_items
 from hakari.irt.data import Cohorts, Ints
-from hakari.irt.diagnostics import ItemFit, item_fit, observed_rmse
+from hakari.irt.diagnostics import observed_rmse
+from hakari.irt.diagnostics.curves import ItemFit, item_fit
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.estimation.standard_errors import StandardErrors, standard_errors

@@ -12,7 +12,7 @@ from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from hakari.irt.data import Ints, Responses
-from hakari.irt.diagnostics import item_fit
+from hakari.irt.diagnostics.curves import item_fit
 from hakari.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, Step
 from hakari.questions.comparing import replaced_options
 from hakari.questions.item import Content

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hakari.irt.diagnostics import item_fit
+from hakari.irt.diagnostics.curves import item_fit
 from hakari.irt.simulate import simulate_bank, simulate_form, simulate_responses
 
 

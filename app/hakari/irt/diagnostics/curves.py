@@ -1,11 +1,11 @@
-"""How well the model fits: its predictions beside the answers, overall and item by item."""
+"""Each item's curve beside its answers, and their mean squares: infit and outfit."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from hakari.irt.data import Floats, Ints, Responses, indicator
+from hakari.irt.data import Floats, Responses, indicator
 from hakari.irt.models.parameters import Parameters
 from hakari.irt.scoring import posteriors
 
@@ -20,7 +20,9 @@ class ItemFit:
     theta, observed and expected are (n_items, MOST_GROUPS): a group's mean ability, its share of
     the marks, and the share that the curve gives it. An item with few answers has fewer
     groups, and NaN in the rest. The others are (n_items,): correlation is that of ability with the
-    marks, and gap the root mean square of observed less expected.
+    marks, and gap the root mean square of observed less expected. infit and outfit are
+    Wright and Masters' (1982) mean squares, averaged over the posterior as Wu (1997) does, so that
+    they are near 1 for a sound item on a test of any length, adaptive or not.
     """
 
     theta: Floats
@@ -29,6 +31,8 @@ class ItemFit:
     correlation: Floats
     gap: Floats
     chi_square: Floats
+    infit: Floats
+    outfit: Floats
 
 
 def item_fit(responses: Responses, parameters: Parameters) -> ItemFit:
@@ -45,13 +49,16 @@ def item_fit(responses: Responses, parameters: Parameters) -> ItemFit:
     by_item = [sparse.csr_array((share**power, (categories.item, cells))) for power in range(3)]
     mass, right, right_squared = (weights @ counts for weights in by_item)
     chances = np.exp(parameters.log_table(nodes))
+    mean, mean_square = (weights @ chances for weights in by_item[1:])
+    variance = (mean_square - mean**2).clip(1e-9)
+    errors = by_item[0] @ (counts * (share[:, None] - mean[categories.item]) ** 2)
     total = mass.sum(axis=1, keepdims=True).clip(1e-12)
     n_groups = (np.rint(total) // ANSWERS_A_GROUP).clip(2, MOST_GROUPS)
     group = ((mass.cumsum(axis=1) - mass / 2) / total * n_groups).clip(0, n_groups - 1).astype(int)
     cell = (group + MOST_GROUPS * np.arange(n_items)[:, None]).ravel()
     size, *sums = (
         np.bincount(cell, values.ravel(), MOST_GROUPS * n_items).reshape(-1, MOST_GROUPS)
-        for values in (mass, mass * nodes, right, *(mass * (one @ chances) for one in by_item[1:]))
+        for values in (mass, mass * nodes, right, mass * mean, mass * mean_square)
     )
     theta, observed, expected, square = (
         values / np.where(size > 0.1, size, np.nan) for values in sums
@@ -68,27 +75,6 @@ def item_fit(responses: Responses, parameters: Parameters) -> ItemFit:
         correlation=(right * centred).sum(axis=1) / np.sqrt(variances).clip(1e-9),
         gap=np.sqrt(np.nansum(squares, axis=1) / total[:, 0]),
         chi_square=np.nansum(squares / within, axis=1),
+        infit=errors.sum(axis=1) / (mass * variance).sum(axis=1).clip(1e-12),
+        outfit=(errors / variance).sum(axis=1) / total[:, 0],
     )
-
-
-def cell_probability(responses: Responses, parameters: Parameters, theta: Floats) -> Floats:
-    """The expected share of the marks in each observed cell, (n_answers,)."""
-    return parameters[responses.item].probability(theta[responses.person])
-
-
-def observed_rmse(responses: Responses, parameters: Parameters, theta: Floats) -> float:
-    """The paper's S (equation 3): the RMSE of P_j(θ_i) over the observed cells."""
-    shares = responses.marks / parameters.max_marks[responses.item]
-    return rmse(cell_probability(responses, parameters, theta), shares)
-
-
-def rmse(found: Floats, truth: Floats | Ints | float = 0.0) -> float:
-    """The root mean square error. That of nothing is 0."""
-    return float(np.sqrt(np.square(found - truth).sum() / max(found.size, 1)))
-
-
-def completed_matrix(responses: Responses, parameters: Parameters, theta: Floats) -> Floats:
-    """The answers, with the expected marks in each empty cell, (n_persons, n_items)."""
-    matrix = parameters.probability(theta[:, None]) * parameters.max_marks
-    matrix[responses.person, responses.item] = responses.marks
-    return matrix
