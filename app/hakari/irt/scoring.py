@@ -88,7 +88,7 @@ class Adjustments:
         return table
 
 
-def _table_rows(items: Parameters) -> Ints:
+def table_rows(items: Parameters) -> Ints:
     """The row of Adjustments.table for each number of marks, or SKIPPED, and each item."""
     return np.vstack([items.categories.row, len(items.categories) + np.arange(len(items.b))])
 
@@ -134,7 +134,7 @@ class Scorer:
         self.adjustments = adjustments or Adjustments.none(self.n_items)
         table, prior = self.adjustments.table(parameters, NODES), np.append(-(NODES**2) / 2, [0, 0])
         self._table, self._prior_row = np.vstack([table, prior]), len(table)
-        rows = zip(_table_rows(parameters).T.tolist(), parameters.max_marks.tolist(), strict=True)
+        rows = zip(table_rows(parameters).T.tolist(), parameters.max_marks.tolist(), strict=True)
         self._rows = [{k: own[k] for k in range(SKIPPED, most + 1)} for own, most in rows]
         self._steep = frozenset(np.flatnonzero(parameters.steepness > _STEEP_A).tolist())
 
@@ -171,7 +171,7 @@ class Scorer:
     ) -> tuple[float, float]:
         """For a posterior too narrow or too sharp for NODES, or (with no weights) too far out."""
         asked, adjustments = self.parameters[items], self.adjustments[items]
-        rows = _table_rows(asked)[np.array(marks, int), np.arange(len(items))]
+        rows = table_rows(asked)[np.array(marks, int), np.arange(len(items))]
 
         def weights_on(nodes: Floats) -> Floats:
             return _weights(adjustments.table(asked, nodes)[rows, :-2].sum(axis=0) - nodes**2 / 2)
@@ -227,7 +227,7 @@ def score_paths(
     table = np.column_stack([table, np.ones(len(table))])
     table[np.append(asked.a[asked.categories.item], asked.a) == 0] = 0
     prior, sums = np.append(-(nodes**2) / 2, [0, 0, 0]), powers(nodes)
-    row = _table_rows(asked)[responses.marks, item]
+    row = table_rows(asked)[responses.marks, item]
 
     added = None if passage is None else _passage_variance(responses.person, passage)
 
