@@ -229,7 +229,7 @@ def score_paths(
     prior, sums = np.append(-(nodes**2) / 2, [0, 0, 0]), powers(nodes)
     row = table_rows(asked)[responses.marks, item]
 
-    added = None if passage is None else _passage_variance(responses.person, passage)
+    added = None if passage is None else passage_variance(responses.person, passage)
 
     lengths = np.bincount(responses.person)
     starts, longest_first = lengths.cumsum() - lengths, np.argsort(-lengths)
@@ -250,7 +250,7 @@ def score_paths(
     return Abilities(theta, se)
 
 
-def _passage_variance(person: Ints, passage: Ints) -> Floats:
+def passage_variance(person: Ints, passage: Ints) -> Floats:
     """What each answer adds to own. A person's kth answer to a passage adds k² − (k − 1)²."""
     pair = person.astype(np.int64) * (passage.max() + 1) + passage
     order = np.argsort(pair, kind="stable")

@@ -13,13 +13,13 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from hakari.irt.data import Floats, Responses
+from hakari.irt.data import Floats, Ints, Responses
 from hakari.irt.models.parameters import Parameters
-from hakari.irt.scoring import Adjustments, mean_and_sd, powers, table_rows
+from hakari.irt.scoring import Adjustments, mean_and_sd, passage_variance, powers, table_rows
 
 # SDs in θ, and the log of a prior weight for each. The last two are for one step.
 _SPREADS = np.array([0.5, 0.7, 1.0, 1.4]), np.array([-2.0, -0.5, 0.0, -1.0])
-_WANDERS = np.array([0.05, 0.1, 0.15, 0.22, 0.33, 0.5]), np.array([-0.5, 0, 0, -0.5, -1.5, -3])
+_WANDERS = np.array([0.05, 0.1, 0.15, 0.22, 0.33, 0.5]), np.array([-1.0, 0, 0, 0, -1, -2.5])
 _JUMPS = np.array([0.03, 0.1, 0.2, 0.4, 0.8]), np.array([0.0, 0.0, -0.5, -1.0, -2.0])
 _FIRST_LEVEL_SD, _GAIN_SD = 0.7, 0.1
 _USUAL_WANDER = 0.15
@@ -58,9 +58,12 @@ class Readings:
 
 
 def read_answers(
-    responses: Responses, parameters: Parameters, adjustments: Adjustments
+    responses: Responses,
+    parameters: Parameters,
+    adjustments: Adjustments,
+    passage: Ints | None = None,
 ) -> Readings:
-    """A reading for each person, (n_persons,). Marks may be SKIPPED."""
+    """A reading for each person, (n_persons,). The arguments are as score_paths takes them."""
     table = adjustments.table(parameters, _NODES)
     row = table_rows(parameters)[responses.marks, responses.item]
     cells = (np.ones(len(row)), (responses.person, row))
@@ -72,6 +75,8 @@ def read_answers(
         log_posterior, (own[rows], shared[rows]) = sums[:, :-2] - _NODES**2 / 2, sums[:, -2:].T
         weights = np.exp(log_posterior - log_posterior.max(axis=1, keepdims=True))
         theta[rows], sd[rows] = mean_and_sd(*(weights @ powers(_NODES)).T)
+    if passage is not None:
+        own += np.bincount(responses.person, passage_variance(responses.person, passage), len(own))
     count = np.bincount(responses.person, minlength=responses.n_persons).clip(1)
     return Readings.of(theta, sd, own / count**2, shared / count)
 

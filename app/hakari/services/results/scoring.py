@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import BigInteger, ColumnElement, Text, case, cast, func, literal_column, select
 from sqlalchemy.orm import Session
 
 from hakari.irt.data import Bools, Floats, Ints, Responses
-from hakari.irt.scoring import SKIPPED, Abilities, score_paths
+from hakari.irt.models.parameters import Parameters
+from hakari.irt.scoring import SKIPPED, Abilities, Adjustments, score_paths
 from hakari.models import Revision, Step
 from hakari.services.banks.parameter_sets import (
     Entry,
@@ -28,21 +30,24 @@ _entries: Cache[dict[int, Entry]] = Cache(8)
 
 
 @dataclass(frozen=True, eq=False)
-class AnsweredSteps:
-    """The answered steps of some attempts, in order. person indexes attempt_pks, which is sorted.
-
-    The other arrays are (n_answers,), and theta is as it is stored.
-    """
+class Marked:
+    """The answers of some attempts, as (n_answers,). person indexes attempt_pks, which is sorted."""
 
     attempt_pks: list[int]
     person: Ints
-    position: Ints
     item_pk: Ints
     revision: Ints
     scored: Bools
     skipped: Bools
     marks: Ints
     max_marks: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class AnsweredSteps(Marked):
+    """In order, and with theta as it is stored."""
+
+    position: Ints
     theta: Floats
 
     def total(self, values: Ints | Bools) -> Ints:
@@ -76,8 +81,30 @@ def load_steps(session: Session, attempt_pks: Sequence[int]) -> AnsweredSteps:
     attempt_pk, position, item_pk, revision, scored, marks, most, skipped = table[:-1].astype(int)
     person: Ints = np.searchsorted(np.array(pks, int), np.asarray(attempt_pk))
     return AnsweredSteps(
-        pks, person, position, item_pk, revision, scored > 0, skipped > 0, marks, most, table[-1]
+        pks, person, item_pk, revision, scored > 0, skipped > 0, marks, most, position, table[-1]
     )
+
+
+def load_scored(session: Session, attempt_pks: Sequence[int]) -> Marked:
+    """The scored answers, in no order. They come as one text, several times as fast as in rows."""
+    pks, shape = sorted(attempt_pks), (2**31, 2**17, 128, 128)
+    packed: ColumnElement[int] = cast(Step.item_pk, BigInteger)
+    marks = case((Step.skipped, 0), else_=Step.marks + 1)
+    for size, column in zip(shape[1:], (Step.revision, Step.max_marks, marks), strict=True):
+        packed = packed * size + column
+    both = (func.aggregate_strings(cast(one, Text), " ") for one in (Step.attempt_pk, packed))
+    query = select(*both).where(Step.scored, Step.marks.is_not(None))
+    # In the statement's text, since binding so many values takes longer than the search.
+    listed = (literal_column(f"({','.join(map(str, batch))})") for batch in in_batches(pks))
+    run = partial(session.connection().execute, execution_options={"compiled_cache": None})
+    texts = [run(query.where(Step.attempt_pk.op("IN")(one))).one() for one in listed]
+    attempt_pk, numbers = (
+        np.fromstring(" ".join(row[side] for row in texts if row[side]), np.int64, sep=" ")
+        for side in (0, 1)
+    )
+    item_pk, revision, most, got = np.unravel_index(numbers, shape)
+    person, scored = np.searchsorted(np.array(pks, int), attempt_pk), np.ones(len(got), bool)
+    return Marked(pks, person, item_pk, revision, scored, got == 0, (got - 1).clip(0), most)
 
 
 def score_steps(
@@ -87,19 +114,26 @@ def score_steps(
     *,
     live_set_id: str | None = None,
 ) -> Abilities:
-    """The ability after each answer, on each attempt's own set (by its pk) or on the live one.
+    """The ability after each answer, on each attempt's own set (by its pk) or on the live one."""
+    return score_paths(*for_scoring(session, steps, own_sets, live_set_id))
+
+
+def entries_in(session: Session, set_id: str) -> dict[int, Entry]:
+    return _entries.get(set_id, lambda: read_entries(session, set_id))
+
+
+def for_scoring(
+    session: Session, steps: Marked, own_sets: Mapping[int, str], live_set_id: str | None
+) -> tuple[Responses, Parameters, Adjustments, Ints | None]:
+    """The answers, their curves and their passages, as irt takes them.
 
     The live parameters do not describe an item's revisions before counts_from, so answers to
     those are always scored on the attempt's own set.
     """
-
-    def entries_in(set_id: str) -> dict[int, Entry]:
-        return _entries.get(set_id, lambda: read_entries(session, set_id))
-
     own, own_index = np.unique([own_sets[pk] for pk in steps.attempt_pks], return_inverse=True)
     set_ids, source = [*own.tolist(), live_set_id], own_index[steps.person]
     if live_set_id is not None:
-        live = entries_in(live_set_id)
+        live = entries_in(session, live_set_id)
         pks, of_step = np.unique(steps.item_pk, return_inverse=True)
         counts_from = np.array([live[pk].counts_from for pk in pks.tolist()], int)[of_step]
         source[steps.revision >= counts_from] = len(own)
@@ -110,7 +144,7 @@ def score_steps(
     curve = 2 * curve + steps.scored
     _, first, item = np.unique(curve, return_index=True, return_inverse=True)
     used = zip(source[first].tolist(), steps.item_pk[first].tolist(), strict=True)
-    entries = [entries_in(set_ids[index])[pk] for index, pk in used]
+    entries = [entries_in(session, set_ids[index])[pk] for index, pk in used]
     parameters = parameters_of(entries)
     # With a = 0, an unscored answer leaves the ability where it was.
     parameters.a[~steps.scored[first]] = 0
@@ -118,10 +152,10 @@ def score_steps(
         marks[first], steps.max_marks[first], parameters, adjustments_of(entries)
     )
     responses = Responses(steps.person, item, marks[item], len(steps.attempt_pks), len(first))
-    return score_paths(responses, parameters, adjustments, _passages(session, steps))
+    return responses, parameters, adjustments, _passages(session, steps)
 
 
-def _passages(session: Session, steps: AnsweredSteps) -> Ints | None:
+def _passages(session: Session, steps: Marked) -> Ints | None:
     """Of each scored answer's question as it was shown, if any had one."""
     code = Revision.content["passage"]["code"].as_string()
     query = select(Revision.item_pk, Revision.number, code).where(code.is_not(None))

@@ -8,8 +8,7 @@ import numpy as np
 from sqlalchemy import and_, exists, func, select
 from sqlalchemy.orm import Session
 
-from hakari.irt.data import RANGE_Z, D, Floats, Ints, Responses
-from hakari.irt.models.parameters import Parameters
+from hakari.irt.data import RANGE_Z, Floats, Ints, Responses
 from hakari.models import Attempt, Bank, BankItem, Examinee, Test
 from hakari.questions.characters import sort_key
 from hakari.services.banks.parameter_sets import parameters_of, read_entries
@@ -17,6 +16,7 @@ from hakari.services.classes.examinees import BY_NAME
 from hakari.services.permissions import whose
 from hakari.services.results.counting import counted_attempts, made_at
 from hakari.services.results.scoring import load_steps
+from hakari.services.results.topics import predicted_marks, topic_cells
 from hakari.services.tests.domains import by_grading
 from hakari.services.tests.levels import level_names
 from hakari.services.tests.timing import status_column
@@ -185,20 +185,12 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     parameters = parameters_of([entries[pk] for pk in item_pks.tolist()])
     asked = select(BankItem.topic).where(BankItem.pk.in_(item_pks.tolist())).order_by(BankItem.pk)
     out_of = steps.max_marks[steps.scored]
-    predicted = _predicted(parameters[item], theta[person], out_of)
+    predicted = predicted_marks(parameters[item], theta[person], out_of)
     topics = _by_topic(responses, out_of, list(session.scalars(asked)), *predicted)
     sampled = counted.sampled or len(latest) > most
     return Patterns(
         responses, out_of, theta, parameters.b, paths, scores, score_paths, topics, sampled
     )
-
-
-def _predicted(items: Parameters, theta: Floats, max_marks: Ints) -> tuple[Floats, Floats]:
-    """The mean and variance of each answer's marks, out of the maximum that it had."""
-    share = items.probability(theta)
-    of_steps = items.information(theta) / (D * items.a * items.max_marks) ** 2
-    variance = np.where(items.max_marks > 1, of_steps, share * (1 - share))
-    return share * max_marks, variance * max_marks**2
 
 
 def _by_topic(
@@ -210,16 +202,10 @@ def _by_topic(
         np.bincount(topic, weights, len(names))
         for weights in (None, responses.marks == max_marks, responses.marks, max_marks, mean)
     )
-    # A cell is one examinee's answers in one topic. The examinee's residual (marks less expected
-    # marks) is divided among their cells in proportion to each cell's variance.
-    met, cell = np.unique(responses.person * len(names) + topic, return_inverse=True)
-    person, topic_of_cell = np.divmod(met, max(len(names), 1))
-    spread = np.bincount(cell, variances).clip(1e-12)
-    share = spread / np.bincount(person, spread)[person]
-    residual = np.bincount(responses.person, responses.marks - mean)[person]
+    cells = topic_cells(responses.person, topic, responses.marks - mean, variances)
     examinees, residual_share, variance = (
-        np.bincount(topic_of_cell, weights, len(names))
-        for weights in (None, share * residual, spread * (1 - share))
+        np.bincount(cells.topic, weights, len(names))
+        for weights in (None, cells.residual_share, cells.variance)
     )
     from_total = (expected + residual_share).clip(0, most)
     # The half is a continuity correction, which matters for few answers.
