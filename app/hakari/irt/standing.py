@@ -24,7 +24,7 @@ _JUMPS = np.array([0.03, 0.1, 0.2, 0.4, 0.8]), np.array([0.0, 0.0, -0.5, -1.0, -
 _FIRST_LEVEL_SD, _GAIN_SD = 0.7, 0.1
 _USUAL_WANDER = 0.15
 
-# A trend is a steady change of place over at most this many steps, seen in at least so many results.
+# A trend is a steady change of place over at most this many steps, seen in so many results.
 TREND_STEPS, _TREND_RESULTS = 6, 3
 # A student who keeps up still wanders this much, and one who does not moves this far a step.
 _STEADY_WANDER, _SLIDE = 0.1, 0.25
@@ -182,7 +182,7 @@ def _trend(from_level: Floats, weight: Floats, spread: float) -> Floats:
     trend = np.zeros(len(weight))
     if known.any():
         slope, precision = along[known] / precision[known], precision[known]
-        # Good and bad days, and topics that suit some students, scatter results beyond their errors.
+        # Bad days, and topics that suit some students, scatter results beyond their errors.
         left = (surprise[:, known, 0] ** 2).sum() - slope**2 @ precision
         scatter = max(left / (taken[known].sum() - len(slope)), 1)
         precision /= scatter

@@ -31,7 +31,7 @@ _entries: Cache[dict[int, Entry]] = Cache(8)
 
 @dataclass(frozen=True, eq=False)
 class Marked:
-    """The answers of some attempts, as (n_answers,). person indexes attempt_pks, which is sorted."""
+    """Some attempts' answers, as (n_answers,). person indexes attempt_pks, which is sorted."""
 
     attempt_pks: list[int]
     person: Ints
