@@ -58,6 +58,9 @@ def item_table(analysis: Analysis) -> Table:
         return [getattr(analysis.concerns.get(item), field, None) for item in range(len(codes))]
 
     table["share_right"] = lambda: analysis.right / analysis.possible
+    table |= _lazy(analysis, s_x2="totals_fit.s_x2")
+    table["s_x2_df"] = lambda: [int(df) if df > 0 else None for df in analysis.totals_fit.df]
+    table |= _lazy(analysis, s_x2_p="totals_fit.p", infit="curves.infit", outfit="curves.outfit")
     table["flag"] = partial(of_concerns, "kind")
     if analysis.file.written:
         table["suggested_answer"] = partial(of_concerns, "answer")
@@ -76,6 +79,9 @@ def person_table(analysis: Analysis) -> Table:
     if max_marks.max() > 1:
         table |= {"marks": lambda: total(responses.marks), "max_marks": lambda: total(most())}
     table |= _lazy(analysis, theta="abilities.theta", se="abilities.se")
+    table |= _lazy(analysis, wle="person_fit.wle", lz="person_fit.lz")
+    if analysis.seconds is not None:
+        table |= _lazy(analysis, speed="speeds.ratio", surprise="oddities.surprise")
     return table
 
 

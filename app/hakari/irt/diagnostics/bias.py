@@ -125,7 +125,7 @@ def irt_bias(left: Residuals, parameters: Parameters, reference: Bools, focal: B
 
     fewest = np.minimum(by_item(is_focal), by_item(~is_focal))
     testable = (fewest >= FEWEST_IN_A_GROUP) & (information > 1e-3)
-    to_delta = DELTA * D * np.abs(parameters.a)
+    to_delta = DELTA * D * parameters.steepness
     shift, weight = score / information, information * testable
     # A shift that all items share is a difference in ability. The fair items say how much that is.
     anchors = weight
