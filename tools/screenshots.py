@@ -66,7 +66,7 @@ def teachers_pages(page: Page) -> bytes:
         follow(page, link)
     save("new-test", page.locator("form.settings").screenshot())
 
-    for link in ("Tests", "Exit test (simulated)", "Figures"):
+    for link in ("Tests", "Exit test (simulated)", "What to teach"):
         follow(page, link)
     save("figures", page.locator(".columns").first.screenshot())
     follow(page, "Results")

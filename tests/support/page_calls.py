@@ -169,7 +169,7 @@ PAGE_CALLS = [
     *asked(f"{ATTEMPT}/examinee/erase", OWNER, f"DELETE {ATTEMPT}/examinee"),
     # Calibration
     page("/banks/{bank}/calibrations", OWNER),
-    form("/banks/{bank}/calibrations", OWNER, "POST /banks/{}/calibrations", {"model": "2pl"}),
+    form("/banks/{bank}/calibrations", OWNER, "POST /banks/{}/calibrations"),
     page("/calibrations/{run}", OWNER),
     form("/calibrations/{queued_run}/cancel", OWNER, "POST /calibrations/{}/cancel"),
     form(

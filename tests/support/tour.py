@@ -76,7 +76,7 @@ def results(tour):
     yield from tour.visit("/tests", home, f"{home}/slips", f"{home}/close", f"{home}/forecast")
     yield from tour.visit(f"{home}/settings", f"/tests/{entry['id']}/move-to-live-set")
     yield from tour.visit(f"{home}/figures", f"{home}/change?earlier={entry['id']}")
-    yield from tour.visit(f"{home}/results?rescore=true&search=Student+0", f"{home}/results")
+    yield from tour.visit(f"{home}/results?search=Student+0", f"{home}/results")
     yield from tour.open("Student 07")  # ran out of time
     yield from tour.open("See everyone who was cut off")
     follow(page, "Student 01")

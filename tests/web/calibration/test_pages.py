@@ -21,15 +21,15 @@ def test_from_the_button_to_approval_and_back(teacher, colleague, pages_of, data
     bank, pages = answered_bank(teacher, needs_approval=True), pages_of(teacher)
     history, before = f"/banks/{bank}/calibrations", live_b(teacher, bank)
     assert "No calibrations yet" in pages.get(history).text
-    queued = pages.post(history, {"model": "1pl", "fill": "posterior"})
+    queued = pages.post(history)
     here = queued.url.path
     assert "Waiting to start" in queued.text
     worker.run_next(database)
 
     run, shown = teacher.get(here), pages.get(here).text
-    assert run["options"]["model"] == "1pl"
-    assert "1PL, posterior fill, two-stage." in shown
-    assert "1PL、事後分布で補完、2段階法" in pages.get(here, headers={"Accept-Language": "ja"}).text
+    assert run["options"]["model"] == "2pl"
+    assert "2PL, posterior fill, two-stage." in shown
+    assert "2PL、事後分布で補完、2段階法" in pages.get(here, headers={"Accept-Language": "ja"}).text
     assert "Waiting for approval" in pages.get(history).text
     for score in ("live", "candidate"):
         assert f"{math.exp(run['report']['scores'][score]):.1%}" in shown

@@ -175,10 +175,6 @@ def test_new_parameters_during_and_after_an_attempt_change_only_the_live_columns
     assert row["theta"] == approx(eap(form_items(), marks)[0])
     assert (row["live_theta"], row["live_se"]) == approx(eap(moved, marks))
     assert (row["parameter_set"], row["live_parameter_set"]) == (2, 4)
-    assert (
-        "for comparison only"
-        in pages_of(teacher).get(f"/tests/{test_id}/results?rescore=true").text
-    )
     [exported] = read_csv(teacher.send("GET", f"/tests/{test_id}/results?rescore=true&format=csv"))
     assert float(exported["live_theta"]) == row["live_theta"]
 
@@ -300,7 +296,7 @@ def test_topics_are_judged_against_what_the_abilities_predict(
         ["x", 12, 24, 0, 0, 24, approx(12 * sum(chances[:2])), "weaker"],
         ["y", 12, 24, 24, 24, 24, approx(12 * sum(chances[2:])), "stronger"],
     ]
-    assert figures["attempts"][0][3] == {"correct": True, "theta": approx(theta), "b": 1.5}
+    assert figures["attempts"][0][3] == dict(correct=True, marks=1, max_marks=1, theta=approx(theta), b=1.5)
     monkeypatch.setattr(summary, "MOST_ANSWERS", 20)
     text = pages_of(teacher).get(f"/tests/{test_id}/figures").text
     assert "latest 5 attempts" in text and "0 of 10" in text
@@ -335,7 +331,7 @@ def test_change_is_told_from_noise_and_from_a_change_of_scale(teacher, bank_id, 
     shift_difficulties(teacher, bank_id)
     sit(teacher, later, "Same answers")
     assert (
-        teacher.get(path)["scale"] == "different_sets" and "scales differ" in pages.get(path).text
+        teacher.get(path)["scale"] == "different_sets" and "learnt more about" in pages.get(path).text
     )
     again = teacher.get(path + "&rescore=true")
     assert (again["scale"], again["pairs"][1]["shift"]["change"]) == ("same", approx(0))
@@ -354,9 +350,9 @@ def test_change_is_told_from_noise_and_from_a_change_of_scale(teacher, bank_id, 
 
 def test_a_test_that_nobody_has_taken_has_pages_and_empty_exports(teacher, test_id, pages_of):
     assert (
-        "Nobody has started" in pages_of(teacher).get(f"/tests/{test_id}/results?rescore=true").text
+        "Nobody has started" in pages_of(teacher).get(f"/tests/{test_id}/results").text
     )
-    assert "No results to draw" in pages_of(teacher).get(f"/tests/{test_id}/figures").text
+    assert "No results yet" in pages_of(teacher).get(f"/tests/{test_id}/figures").text
     assert read_csv(teacher.send("GET", f"/tests/{test_id}/results?format=csv&rescore=true")) == []
     unanswered = teacher.start(test_id)
     assert teacher.get(f"/tests/{test_id}/attempts/{unanswered.id}")["steps"] == []

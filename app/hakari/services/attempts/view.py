@@ -12,6 +12,7 @@ from hakari.irt.adaptive.rules import passed
 from hakari.models import Allowance, Attempt, FormerResult
 from hakari.services.attempts.caches import CachedTest, RenderedItem, get_variant
 from hakari.services.attempts.state import AttemptState, StepState, load_own
+from hakari.services.attempts.study import StudyTopic, what_to_study
 from hakari.services.tests.domains import get_grading
 from hakari.services.tests.levels import Grade, Grading
 from hakari.services.tests.timing import GRACE, EndReason, Status, status_column
@@ -137,6 +138,7 @@ class AttemptView:
     result: Result | None
     grading: Grading | None
     review: list[Reviewed] | None
+    study: list[StudyTopic]
 
 
 def get_attempt(
@@ -166,6 +168,7 @@ def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptV
         result=result,
         grading=grading_of(connection, state) if result else None,
         review=review_of(connection, state) if keys_due else None,
+        study=what_to_study(connection, state, reviewed=keys_due) if result and result.complete else [],
     )
 
 

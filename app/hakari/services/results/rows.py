@@ -120,7 +120,7 @@ def result_row(session: Session, test: Test, attempt: Attempt, now: datetime) ->
     return results_among(session, test, Attempt.pk == attempt.pk, now, rescore=True)[0]
 
 
-def live_set_number(session: Session, test: Test) -> int:
+def _live_set_number(session: Session, test: Test) -> int:
     live = select(ParameterSet.number).join(Bank, Bank.live_set_id == ParameterSet.id)
     return session.execute(live.where(Bank.id == test.bank_id)).scalar_one()
 
@@ -190,7 +190,7 @@ def _rows(
         _grade(grading, [scored[place] for place in places])
     if rescore:
         live_id = session.get_one(Bank, test.bank_id).live_set_id
-        live_number = live_set_number(session, test)
+        live_number = _live_set_number(session, test)
         own_sets = {pk: set_id for pk, (set_id, _) in curve_ids.items() if rows[pk].level}
         for pk, (theta, se) in under_live_set(session, own_sets, live_id).items():
             row, live = rows[pk], get_grading(connection, test, live_id, curve_ids[pk][1])

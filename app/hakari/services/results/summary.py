@@ -142,17 +142,16 @@ class Patterns:
     """The scored answers of the attempts that count: all of them, or the latest if sampled.
 
     theta is (n_attempts,), b is (n_items,), and paths is (n_attempts, longest), padded with NaN.
-    scores and score_paths are the same as pages show them. A path of scores starts at θ = 0.
-    max_marks is (n_answers,).
+    scores is theta as pages show it, and max_marks is (n_answers,).
     """
 
+    attempt_pks: list[int]
     responses: Responses
     max_marks: Ints
     theta: Floats
     b: Floats
     paths: Floats
     scores: Floats
-    score_paths: Floats
     topics: list[TopicResult]
     sampled: bool
 
@@ -163,7 +162,8 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     query = select(Attempt.pk, Attempt.set_id, Attempt.domain_id).where(counted.attempts)
     latest = session.execute(query.order_by(Attempt.pk.desc()).limit(most + 1)).all()
     drawn = sorted(latest[:most])
-    steps = load_steps(session, [row.pk for row in drawn])
+    pks = [row.pk for row in drawn]
+    steps = load_steps(session, pks)
     _, first, person, lengths = np.unique(
         steps.person[steps.scored], return_index=True, return_inverse=True, return_counts=True
     )
@@ -175,10 +175,9 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     theta = running[first + lengths - 1]
     paths = np.full((len(first), lengths.max(initial=0)), np.nan)
     paths[person, np.arange(len(person)) - first[person]] = running
-    score_paths = np.pad(paths, ((0, 0), (1, 0)))
+    scores = np.empty_like(theta)
     for grading, places in by_grading(session.connection(), test, (row[1:] for row in drawn)):
-        score_paths[places] = grading.scale.at(score_paths[places])
-    scores = score_paths[np.arange(len(first)), lengths]
+        scores[places] = grading.scale.at(theta[places])
 
     set_id = test.pinned_set_id or session.get_one(Bank, test.bank_id).live_set_id
     entries = read_entries(session, set_id)
@@ -189,7 +188,7 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     topics = _by_topic(responses, out_of, list(session.scalars(asked)), *predicted)
     sampled = counted.sampled or len(latest) > most
     return Patterns(
-        responses, out_of, theta, parameters.b, paths, scores, score_paths, topics, sampled
+        pks, responses, out_of, theta, parameters.b, paths, scores, topics, sampled
     )
 
 

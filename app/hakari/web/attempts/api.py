@@ -16,6 +16,7 @@ from hakari.services.attempts.answering import refuse_late, store_answer
 from hakari.services.attempts.marking import MarkedAhead, NotMarkedError, recall
 from hakari.services.attempts.starting import NewAttempt, Started, start_attempt
 from hakari.services.attempts.state import AttemptState
+from hakari.services.attempts.study import StudyTopic
 from hakari.services.tests.timing import EndReason, Status
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import DirectRoute
@@ -52,6 +53,7 @@ class AttemptOut:
     question: view.Question | None
     result: view.Result | None
     review: list[view.Reviewed] | None
+    study: list[StudyTopic]
 
 
 @dataclass
@@ -73,6 +75,7 @@ def attempt_out(attempt: view.AttemptView) -> AttemptOut:
         question=attempt.question,
         result=attempt.result,
         review=attempt.review,
+        study=attempt.study,
     )
 
 

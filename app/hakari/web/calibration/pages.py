@@ -11,12 +11,11 @@ from hakari.messages import Message
 from hakari.models import Bank, Calibration, User
 from hakari.services.banks import banks, parameter_sets
 from hakari.services.calibration import publishing, runs
-from hakari.services.fields import parse
 from hakari.services.jobs import jobs
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.forms import see
-from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page, typed
+from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page
 from hakari.web.http.templating import say
 
 router = APIRouter()
@@ -29,18 +28,18 @@ def history(bank_id: str, request: Request, db: Db, me: Staff, window: Shown) ->
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
         listed = runs.list_runs(session, bank, window)
-        live = parameter_sets.get_set(session, bank, bank.live_set_id)
     return page(
-        request, "calibration/history.html", bank=bank, runs=listed, live=live, window=window
+        request, "calibration/history.html", bank=bank, runs=listed, window=window
     )
 
 
 @router.post("/banks/{bank_id}/calibrations")
-def calibrate(bank_id: str, db: Db, me: Staff, form: Sent, now: Now) -> Response:
-    choices = parse(runs.Choices, typed(form, *runs.Choices.model_fields))
+def calibrate(bank_id: str, db: Db, me: Staff, now: Now) -> Response:
+    """By the method that the bank last had. Only REST changes that."""
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, me)
-        return see(f"/calibrations/{runs.request_run(session, bank, choices, user=me, now=now).id}")
+        run = runs.request_run(session, bank, runs.Choices(), user=me, now=now)
+        return see(f"/calibrations/{run.id}")
 
 
 @router.get("/calibrations/{run_id}")

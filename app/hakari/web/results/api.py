@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from hakari.formats.tables.writing import XLSX_TYPE
 from hakari.services.corrections import attempts
 from hakari.services.fields import Reference
-from hakari.services.results import comparison, detail, rows, summary
+from hakari.services.results import comparison, detail, missed, rows, summary
 from hakari.services.tests import tests
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.rest import Listing, Me, Paging
@@ -32,6 +32,7 @@ class FiguresOut(BaseModel):
 
     attempts: list[list[AnswerOut]]
     topics: list[summary.TopicResult]
+    most_missed: list[missed.MissedQuestion]
     sampled: bool
 
 
@@ -77,9 +78,11 @@ def get_progress(test_id: str, db: Db, me: Me, now: Now) -> summary.Progress:
 
 @router.get("/figures")
 def get_figures(test_id: str, db: Db, me: Me) -> FiguresOut:
-    """The results by topic, and the data of the θ paths, the histogram and the matrix."""
+    """The questions most missed, the results by topic, and the θ after each answer."""
     with db.reading() as session:
-        found = summary.get_patterns(session, tests.get_test(session, test_id, me))
+        test = tests.get_test(session, test_id, me)
+        found = summary.get_patterns(session, test)
+        most_missed = missed.most_missed(session.connection(), test.bank_id, found.attempt_pks)
     cells = found.responses
     taken: list[list[AnswerOut]] = [[] for _ in found.theta]
     answers = (cells.person, cells.item, cells.marks.tolist(), found.max_marks.tolist())
@@ -90,7 +93,7 @@ def get_figures(test_id: str, db: Db, me: Me) -> FiguresOut:
                 correct=marks == most, marks=marks, max_marks=most, theta=theta, b=found.b[item]
             )
         )
-    return FiguresOut(attempts=taken, topics=found.topics, sampled=found.sampled)
+    return FiguresOut(attempts=taken, topics=found.topics, most_missed=most_missed, sampled=found.sampled)
 
 
 @router.get("/change")

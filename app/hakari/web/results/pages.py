@@ -2,17 +2,15 @@
 
 from functools import partial
 
-import numpy as np
 from fastapi import APIRouter, Request, Response
 
-from hakari.charts.plots import Axis, Paths, histogram, plot
+from hakari.charts.plots import Axis, histogram
 from hakari.charts.svg import Bar, bar_chart
 from hakari.messages import Message
-from hakari.reports.figures import Figures
 from hakari.services.calibration import runs
 from hakari.services.fields import Reference
 from hakari.services.items.flags import count_doubtful_keys
-from hakari.services.results import comparison, rows, summary
+from hakari.services.results import comparison, missed, rows, summary
 from hakari.services.tests import tests
 from hakari.web.attempts.attempt import score_axis
 from hakari.web.http.deps import Db, Now
@@ -33,16 +31,12 @@ def class_table(
     window: Shown,
     order: rows.Order | None = None,
     search: Reference = "",
-    rescore: bool = False,
 ) -> Response:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         order = order or ("name" if test.class_ids else "newest")
-        found = rows.list_results(
-            session, test, window, now, order=order, search=search.strip(), rescore=rescore
-        )
+        found = rows.list_results(session, test, window, now, order=order, search=search.strip())
         progress = summary.get_progress(session, test, now)
-        live_set = rows.live_set_number(session, test)
         doubtful_keys = count_doubtful_keys(session, test.bank_id)
         waiting_run_id = runs.waiting_for(session, test.bank_id, me)
     bars = [
@@ -59,8 +53,6 @@ def class_table(
         window=window,
         order=order,
         search=search,
-        rescore=rescore,
-        live_set=live_set,
         doubtful_keys=doubtful_keys,
         waiting_run_id=waiting_run_id,
     )
@@ -74,13 +66,12 @@ def export(
     me: Staff,
     now: Now,
     format: rows.Format = "csv",
-    rescore: bool = False,
 ) -> Response:
     gettext = gettext_of(request)
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         file = rows.export_results(
-            session, test, format, now, rescore=rescore, readable=True, gettext=gettext
+            session, test, format, now, rescore=False, readable=True, gettext=gettext
         )
     return export_reply(file, test.title)
 
@@ -90,30 +81,22 @@ def figures(test_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
         found = summary.get_patterns(session, test)
+        most_missed = missed.most_missed(session.connection(), test.bank_id, found.attempt_pks)
         others = comparison.earlier_tests(session, test, me)
-    scores, answers = score_axis(request, test.scale), np.arange(found.score_paths.shape[1])
     spread = partial(
         histogram,
         say(request, Message("Number of examinees at each score")),
         found.scores,
-        x=scores,
+        x=score_axis(request, test.scale),
         y=Axis(say(request, Message("Examinees"))),
-    )
-    paths = partial(
-        plot,
-        say(request, Message("Each examinee's estimated score after each answer")),
-        [Paths(answers, found.score_paths)],
-        x=Axis(say(request, Message("Answers given")), 0, len(answers) - 1, whole=True),
-        y=scores,
     )
     return page(
         request,
         "results/figures.html",
         test=test,
         found=found,
-        draw=Figures(gettext_of(request)),
+        missed=most_missed,
         spread=spread,
-        paths=paths,
         others=others,
     )
 
