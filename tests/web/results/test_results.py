@@ -296,7 +296,9 @@ def test_topics_are_judged_against_what_the_abilities_predict(
         ["x", 12, 24, 0, 0, 24, approx(12 * sum(chances[:2])), "weaker"],
         ["y", 12, 24, 24, 24, 24, approx(12 * sum(chances[2:])), "stronger"],
     ]
-    assert figures["attempts"][0][3] == dict(correct=True, marks=1, max_marks=1, theta=approx(theta), b=1.5)
+    assert figures["attempts"][0][3] == dict(
+        correct=True, marks=1, max_marks=1, theta=approx(theta), b=1.5
+    )
     monkeypatch.setattr(summary, "MOST_ANSWERS", 20)
     text = pages_of(teacher).get(f"/tests/{test_id}/figures").text
     assert "latest 5 attempts" in text and "0 of 10" in text
@@ -331,7 +333,8 @@ def test_change_is_told_from_noise_and_from_a_change_of_scale(teacher, bank_id, 
     shift_difficulties(teacher, bank_id)
     sit(teacher, later, "Same answers")
     assert (
-        teacher.get(path)["scale"] == "different_sets" and "learnt more about" in pages.get(path).text
+        teacher.get(path)["scale"] == "different_sets"
+        and "learnt more about" in pages.get(path).text
     )
     again = teacher.get(path + "&rescore=true")
     assert (again["scale"], again["pairs"][1]["shift"]["change"]) == ("same", approx(0))
@@ -349,9 +352,7 @@ def test_change_is_told_from_noise_and_from_a_change_of_scale(teacher, bank_id, 
 
 
 def test_a_test_that_nobody_has_taken_has_pages_and_empty_exports(teacher, test_id, pages_of):
-    assert (
-        "Nobody has started" in pages_of(teacher).get(f"/tests/{test_id}/results").text
-    )
+    assert "Nobody has started" in pages_of(teacher).get(f"/tests/{test_id}/results").text
     assert "No results yet" in pages_of(teacher).get(f"/tests/{test_id}/figures").text
     assert read_csv(teacher.send("GET", f"/tests/{test_id}/results?format=csv&rescore=true")) == []
     unanswered = teacher.start(test_id)

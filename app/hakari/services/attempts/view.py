@@ -168,7 +168,9 @@ def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptV
         result=result,
         grading=grading_of(connection, state) if result else None,
         review=review_of(connection, state) if keys_due else None,
-        study=what_to_study(connection, state, reviewed=keys_due) if result and result.complete else [],
+        study=what_to_study(connection, state, reviewed=keys_due)
+        if result and result.complete
+        else [],
     )
 
 

@@ -187,9 +187,7 @@ def get_patterns(session: Session, test: Test) -> Patterns:
     predicted = predicted_marks(parameters[item], theta[person], out_of)
     topics = _by_topic(responses, out_of, list(session.scalars(asked)), *predicted)
     sampled = counted.sampled or len(latest) > most
-    return Patterns(
-        pks, responses, out_of, theta, parameters.b, paths, scores, topics, sampled
-    )
+    return Patterns(pks, responses, out_of, theta, parameters.b, paths, scores, topics, sampled)
 
 
 def _by_topic(

@@ -28,9 +28,7 @@ def history(bank_id: str, request: Request, db: Db, me: Staff, window: Shown) ->
     with db.reading() as session:
         bank = banks.get_managed_bank(session, bank_id, me)
         listed = runs.list_runs(session, bank, window)
-    return page(
-        request, "calibration/history.html", bank=bank, runs=listed, window=window
-    )
+    return page(request, "calibration/history.html", bank=bank, runs=listed, window=window)
 
 
 @router.post("/banks/{bank_id}/calibrations")

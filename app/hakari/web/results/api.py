@@ -93,7 +93,9 @@ def get_figures(test_id: str, db: Db, me: Me) -> FiguresOut:
                 correct=marks == most, marks=marks, max_marks=most, theta=theta, b=found.b[item]
             )
         )
-    return FiguresOut(attempts=taken, topics=found.topics, most_missed=most_missed, sampled=found.sampled)
+    return FiguresOut(
+        attempts=taken, topics=found.topics, most_missed=most_missed, sampled=found.sampled
+    )
 
 
 @router.get("/change")
