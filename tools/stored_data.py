@@ -53,6 +53,10 @@ def fill(database, client, now):
     halfway.answer()
     halfway.answer(right=False)
 
+    spare = teacher.bank()
+    teacher.call("PUT", f"/classes/{class_id}/practice/{spare}")
+    teacher.post("/home/practice", {"access_code": added["access_code"], "bank_id": spare})
+
     teacher.post(f"/banks/{bank}/shares", {"name": "colleague"})
     with database.writing() as session:
         colleague = users.get_user_named(session, "colleague")

@@ -57,6 +57,20 @@ PAGE_CALLS = [
         "PUT /attempts/{}/answers/{}",
         {"skip": "true"},
     ),
+    # A student's home. Without their pass, it asks for a code.
+    page("/home", ANYONE),
+    form("/home", ANYONE, "POST /home", {"access_code": "{access_code}"}),
+    form(
+        "/home/practice",
+        ANYONE,
+        "POST /home/practice",
+        {"examinee_id": "{examinee}", "bank_id": "{practice_bank}", "topic": ""},
+    ),
+    page("/classes/{class}/practice", OWNER),
+    *asked(
+        "/classes/{unused_class}/practice/{practice_bank}", OWNER, "PUT /classes/{}/practice/{}"
+    ),
+    form("/classes/{class}/practice/{practice_bank}/off", OWNER, "DELETE /classes/{}/practice/{}"),
     # Banks
     page("/banks", STAFF),
     form("/banks", STAFF, "POST /banks", {"name": "New"}),

@@ -62,6 +62,17 @@ REST_CALLS = [
     rest(f"POST {PERSON}/renew-code", OWNER),
     rest(f"GET {PERSON}/export", OWNER),
     rest(f"DELETE {PERSON}", OWNER),
+    # A student's home
+    rest("GET /classes/{class}/practice", OWNER),
+    rest("PUT /classes/{unused_class}/practice/{practice_bank}", OWNER, status=204),
+    rest("DELETE /classes/{class}/practice/{practice_bank}", OWNER),
+    rest("POST /home", ANYONE, {"access_code": "{access_code}"}),
+    rest(
+        "POST /home/practice",
+        ANYONE,
+        {"access_code": "{access_code}", "bank_id": "{practice_bank}", "topic": ""},
+        201,
+    ),
     # Tests
     rest("POST /tests", OWNER, {"bank_id": "{bank}", "class_id": "{class}", "title": "New"}, 201),
     rest("GET /tests", STAFF),

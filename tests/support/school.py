@@ -179,7 +179,10 @@ class School:
         examinee = teacher.get(f"/classes/{filled.class_id}/examinees?limit=1")["data"][0]
         reserving_test = teacher.test(teacher.bank(), class_id=filled.class_id)
         teacher.post(f"/tests/{reserving_test}/reserve")
+        practice_bank = teacher.bank()
+        teacher.call("PUT", f"/classes/{filled.class_id}/practice/{practice_bank}")
         return {
+            "practice_bank": practice_bank,
             "reserving_test": reserving_test,
             "test": filled.test_id,
             "attempt": result["attempt_id"],

@@ -248,4 +248,28 @@ def examinees(tour):
     yield "out of time"
 
 
-LEGS = (results, calibration, banks, classes, analyses, accounts, examinees)
+def home(tour):
+    page, api = tour.page, tour.api
+    class_id, [person] = make_class(api, "Student 02")
+    bank = api.bank([item | {"topic": LONG_NAME} for item in spread_items(6)])
+    for feedback in ("score", "never"):
+        api.start(api.test(bank, class_id=class_id, feedback=feedback), "Student 02").finish(
+            lambda code: False
+        )
+    api.test(bank, class_id=class_id, title=LONG_NAME, closes_at="2100-01-01T00:00Z")
+    yield from tour.visit(f"/classes/{class_id}/practice/{bank}")
+    press(page, "Turn practice on")
+    yield "practice that is on"
+    page.goto("/home")
+    yield tour.refuse("Continue", access_code="WRONG")
+    page.get_by_label("Your access code").fill(person["access_code"])
+    press(page, "Continue")
+    yield "a home"
+    go(page.locator(".topics button"))
+    press(page, "I don't know")
+    go(page.locator("a.primary"))
+    yield "a round of practice"
+    press(page, "Sign out")
+
+
+LEGS = (results, calibration, banks, classes, analyses, home, accounts, examinees)

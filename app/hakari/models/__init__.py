@@ -22,12 +22,20 @@ from hakari.models.calibration import (
     ResponseImport,
 )
 from hakari.models.jobs import Analysis, Job
-from hakari.models.tests import Allowance, Assignment, ClassShare, Examinee, SchoolClass, Test
+from hakari.models.tests import (
+    Allowance,
+    Assignment,
+    ClassShare,
+    Examinee,
+    Practice,
+    SchoolClass,
+    Test,
+)
 
 __all__ = [
     "Allowance", "Analysis", "ApiToken", "Assignment", "Attempt", "AuditEvent", "Bank", "BankItem",
     "BankShare", "Base", "Calibration", "ClassShare", "Cohort", "Domain", "Examinee", "Flag",
     "FormerResult", "ImportedAnswers", "Invitation", "Job", "Login", "ParameterSet", "PassageText",
-    "Publication", "ResponseImport", "Revision", "SchoolClass", "SentForm", "Step", "StoredMedia",
-    "Test", "Throttle", "User", "WaitingFile", "new_id",
+    "Practice", "Publication", "ResponseImport", "Revision", "SchoolClass", "SentForm", "Step",
+    "StoredMedia", "Test", "Throttle", "User", "WaitingFile", "new_id",
 ]  # fmt: skip

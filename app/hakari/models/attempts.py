@@ -48,7 +48,7 @@ class Attempt(Base):
     name: Mapped[str]
     name_key: Mapped[NameKey]
     token_digest: Mapped[str]
-    preview: Mapped[bool]
+    preview: Mapped[bool]  # it counts nowhere. With an examinee_id, it is their practice.
     avoid: Mapped[list[Any] | None]  # the items of this examinee's earlier attempts
     started_at: Mapped[datetime]
     deadline: Mapped[datetime | None]

@@ -67,6 +67,7 @@ class BankItem(Base):
     key_corrected_after_set: Mapped[int] = mapped_column(default=0)
     prior: Mapped[dict[str, Any]]
     serve_anyway: Mapped[bool] = mapped_column(default=False)  # despite a low live a
+    practice: Mapped[bool] = mapped_column(server_default=false())  # students may see its key
     retired_at: Mapped[datetime | None]
 
 

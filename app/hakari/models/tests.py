@@ -90,6 +90,7 @@ class Test(Base):
     owner_id: Mapped[str | None] = mapped_column(ForeignKey("users.id"), index=True)  # none: demo
     title: Mapped[str]
     purpose: Mapped[str | None]
+    practice_topic: Mapped[str | None]  # only of the hidden tests behind a home's practice
     access: Mapped[str]
     feedback: Mapped[str]
     rules: Mapped[dict[str, Any]]
@@ -142,6 +143,16 @@ class Test(Base):
     def takes_guests(self) -> bool:
         """Anyone may start it by typing a name. Any other way in identifies its examinees."""
         return self.access == OPEN
+
+
+class Practice(Base):
+    """A class may practise on a bank, for as long as the user who allowed it has that bank."""
+
+    __tablename__ = "practice"
+
+    class_id: Mapped[str] = mapped_column(part_of("classes.id"), primary_key=True)
+    bank_id: Mapped[str] = mapped_column(part_of("banks.id"), primary_key=True)
+    user_id: Mapped[str] = mapped_column(part_of("users.id"))
 
 
 class Allowance(Base):

@@ -59,7 +59,7 @@ def taught_by(user: User) -> Select[str]:
 
 def visible_tests(user: User) -> ColumnElement[bool]:
     if user.is_admin:
-        return true()
+        return Test.practice_topic.is_(None)
     given = select(Assignment.test_id).where(Assignment.class_id.in_(taught_by(user)))
     return or_(Test.owner_id == user.id, Test.id.in_(given.correlate(None)))
 

@@ -14,13 +14,14 @@ from hakari.web import (
     calibration,
     classes,
     corrections,
+    home,
     items,
     results,
     tests,
 )
 from hakari.web.http.forms import refuse_other_sites
 from hakari.web.http.problems import REFUSALS
-from hakari.web.site import home
+from hakari.web.site import home as front
 
 api = APIRouter(prefix="/api/v1", responses=REFUSALS)
 pages = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_other_sites)])
@@ -36,9 +37,10 @@ for feature in (
     audit,
     corrections,
     analyses,
+    home,
 ):
     for router in feature.API:
         api.include_router(router)
     for router in feature.PAGES:
         pages.include_router(router)
-pages.include_router(home.router)
+pages.include_router(front.router)

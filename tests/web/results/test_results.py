@@ -296,9 +296,13 @@ def test_topics_are_judged_against_what_the_abilities_predict(
         ["x", 12, 24, 0, 0, 24, approx(12 * sum(chances[:2])), "weaker"],
         ["y", 12, 24, 24, 24, 24, approx(12 * sum(chances[2:])), "stronger"],
     ]
-    assert figures["attempts"][0][3] == dict(
-        correct=True, marks=1, max_marks=1, theta=approx(theta), b=1.5
-    )
+    assert figures["attempts"][0][3] == {
+        "correct": True,
+        "marks": 1,
+        "max_marks": 1,
+        "theta": approx(theta),
+        "b": 1.5,
+    }
     monkeypatch.setattr(summary, "MOST_ANSWERS", 20)
     text = pages_of(teacher).get(f"/tests/{test_id}/figures").text
     assert "latest 5 attempts" in text and "0 of 10" in text

@@ -42,6 +42,8 @@ class CachedTest:
     owner_id: str | None
     class_ids: list[str]
     title: str
+    purpose: str | None
+    practice_topic: str | None
     access: str
     feedback: Feedback
     time_limit_seconds: int | None

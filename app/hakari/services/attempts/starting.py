@@ -145,7 +145,8 @@ def start(
         "domain_id": selection.domain_id,
         "name": admission.name,
         "preview": preview,
-        "avoid": None if preview else _seen_before(connection, current, admission) or None,
+        "examinee_id": admission.examinee_id,
+        "avoid": _seen_before(connection, current, admission) or None,
         "deadline": deadline.at,
         "deadline_cause": deadline.cause,
     }
@@ -153,7 +154,6 @@ def start(
         connection,
         of_domain=selection.domain_id,
         test_id=test.id,
-        examinee_id=admission.examinee_id,
         name_key=name_key(admission.name),
         token_digest=digest(token),
         started_at=now,
@@ -192,20 +192,24 @@ def _pin(connection: Connection, current: CurrentTest) -> str:
     return str(connection.execute(statement.returning(Test.pinned_set_id)).scalar_one())
 
 
-def _items_of_latest(*columns: str) -> Select[int, int]:
+def _items_of_latest(*columns: str, preview: bool = False) -> Select[int, int]:
     """A join, since IN and DISTINCT each make SQLite build a temporary table."""
     theirs = select(Attempt.pk).filter_by(**{name: bindparam(name) for name in columns})
+    theirs = theirs.where(Attempt.preview if preview else ~Attempt.preview)
     latest = theirs.order_by(Attempt.pk.desc()).limit(REMEMBERED_ATTEMPTS).subquery()
     return select(latest.c.pk, Step.item_pk).join(latest, latest.c.pk == Step.attempt_pk)
 
 
 _SEEN_BY_EXAMINEE = Lookup(_items_of_latest("examinee_id"), "examinee_id")
+_PRACTISED = Prepared(_items_of_latest("examinee_id", preview=True))
 _SEEN_UNDER_NAME = Prepared(_items_of_latest("test_id", "name_key"))
 
 
 def _seen_before(connection: Connection, current: CurrentTest, admission: Admission) -> list[int]:
     """The items of their attempts, latest first. A guest is known by name, at this test only."""
-    if admission.examinee_id:
+    if admission.preview:
+        seen = _PRACTISED.run(connection, examinee_id=admission.examinee_id)
+    elif admission.examinee_id:
         seen = _SEEN_BY_EXAMINEE.run(connection, examinee_id=admission.examinee_id)
     else:
         seen = _SEEN_UNDER_NAME.run(

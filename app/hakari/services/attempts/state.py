@@ -52,6 +52,7 @@ class AttemptState:
     domain_id: str
     name: str
     preview: bool
+    examinee_id: str | None
     avoid: list[int] | None
     deadline: datetime | None
     deadline_cause: str | None
@@ -77,7 +78,6 @@ _attempts, _steps = Attempt.__table__.c, Step.__table__.c
 _FIND = (
     select(
         Attempt.token_digest,
-        Examinee.id,
         Examinee.access_code,
         Test.id,
         Test.stamp,
@@ -132,11 +132,12 @@ def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[Attem
     found = (_LOCKED_ATTEMPT if lock else _ATTEMPT).run(connection, id=attempt_id)
     if not found:
         raise NotFoundError("There is no such attempt.")
-    token_digest, examinee_id, code, test_id, test_stamp, bank_stamp, *own = found[0]
+    token_digest, code, test_id, test_stamp, bank_stamp, *own = found[0]
     # A statement of its own, so that it sees what the lock's last holder wrote.
     steps = [
         StepState(from_json(shown), answer and from_json(answer), *rest)
         for shown, answer, *rest in _STEPS.run(connection, id=attempt_id)
     ]
     state = AttemptState(get_cached_test(connection, test_id, test_stamp), bank_stamp, steps, *own)
-    return state, [token_digest, digest(roster_pass(examinee_id, code))] if code else [token_digest]
+    passes = [digest(roster_pass(state.examinee_id, code))] if state.examinee_id else []
+    return state, [token_digest, *passes]

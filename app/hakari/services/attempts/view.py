@@ -127,6 +127,7 @@ class AttemptView:
     id: str
     test: CachedTest
     examinee: str
+    examinee_id: str | None
     preview: bool
     voided: bool
     status: Status
@@ -157,6 +158,7 @@ def view(connection: Connection, state: AttemptState, now: datetime) -> AttemptV
         id=state.id,
         test=state.test,
         examinee=state.name,
+        examinee_id=state.examinee_id,
         preview=state.preview,
         voided=state.voided_at is not None,
         status=status,

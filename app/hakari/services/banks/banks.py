@@ -83,7 +83,8 @@ def refusal_to_delete(session: Session, bank: Bank, user: User) -> HakariError |
         return ConflictError("The starter bank cannot be deleted.")
     if not (user.is_admin or bank.owner_id == user.id):
         return ForbiddenError("Only the bank's owner or an admin can delete it.")
-    if tests := session.scalar(select(func.count()).where(Test.bank_id == bank.id)):
+    using = select(func.count()).where(Test.bank_id == bank.id, Test.practice_topic.is_(None))
+    if tests := session.scalar(using):
         return ConflictError(
             "A bank cannot be deleted while tests use it. Tests that use this one: {count}.",
             count=tests,
@@ -100,6 +101,7 @@ def delete_bank(session: Session, bank_id: str, *, user: User, now: datetime) ->
     if refusal := refusal_to_delete(session, bank, user):
         raise refusal
     session.execute(delete(Job).filter_by(queue=bank.id))
+    session.execute(delete(Test).filter_by(bank_id=bank.id))  # those behind practice
     shown = media.shown_in(session, bank.id)
     session.execute(delete(Bank).filter_by(id=bank.id))
     media.delete_unused(session, shown)

@@ -60,6 +60,12 @@ class AttemptRecord(BaseModel):
     former_results: list[Replaced]
 
 
+class PracticeRecord(BaseModel):
+    topic: str
+    started_at: datetime
+    answers: list[GivenAnswer]
+
+
 class AllowanceRecord(BaseModel):
     test: str
     extra_seconds: int
@@ -75,6 +81,7 @@ class Record(BaseModel):
     added_at: datetime | None = None
     allowances: list[AllowanceRecord] = []
     attempts: list[AttemptRecord]
+    practice: list[PracticeRecord] = []
 
 
 def on_roster(session: Session, class_id: str, examinee_id: str, user: User) -> Subject:
@@ -115,11 +122,14 @@ def count_attempts(session: Session, subject: Subject) -> int:
 
 
 def record_of(session: Session, subject: Subject, now: datetime) -> Record:
-    attempts = _attempt_records(session, subject, now)
+    answers = _answers(session, subject)
+    attempts = _attempt_records(session, subject, answers, now)
     if (examinee := subject.examinee) is None:
         return Record(name=subject.name, attempts=attempts)
     allowed = select(Test.title.label("test"), Allowance.extra_seconds, Allowance.extra_attempts)
     allowed = allowed.join_from(Allowance, Test).where(Allowance.examinee_id == examinee.id)
+    rounds = select(Attempt.id, Test.practice_topic, Attempt.started_at).join(Test)
+    rounds = rounds.where(subject.attempts, Attempt.preview).order_by(Attempt.pk)
     return Record(
         name=examinee.name,
         student_number=examinee.student_number or None,
@@ -127,6 +137,10 @@ def record_of(session: Session, subject: Subject, now: datetime) -> Record:
         added_at=examinee.created_at,
         allowances=[AllowanceRecord(**row._asdict()) for row in session.execute(allowed)],
         attempts=attempts,
+        practice=[
+            PracticeRecord(topic=topic or "", started_at=at, answers=answers[round_id])
+            for round_id, topic, at in session.execute(rounds)
+        ],
     )
 
 
@@ -149,9 +163,11 @@ def erase(session: Session, subject: Subject, *, user: User, now: datetime) -> N
     recording.record(session, "examinee", detail, user=user, bank_id=None, now=now)
 
 
-def _attempt_records(session: Session, subject: Subject, now: datetime) -> list[AttemptRecord]:
+def _attempt_records(
+    session: Session, subject: Subject, answers: dict[str, list[GivenAnswer]], now: datetime
+) -> list[AttemptRecord]:
     """In the order of starting."""
-    answers, former = _answers(session, subject), former_results(session, subject.attempts)
+    former = former_results(session, subject.attempts)
     taken = select(Test).where(Test.id.in_(select(Attempt.test_id).where(subject.attempts)))
     records = [
         AttemptRecord(

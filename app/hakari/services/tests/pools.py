@@ -42,6 +42,7 @@ class BankPool:
     max_marks: list[int]
     available: Bools
     rested: Bools
+    practice: Bools
     index_of_pk: dict[int, int]
     index_of_code: dict[str, int]
     index_of_topic: dict[str, int]
@@ -117,6 +118,10 @@ class PoolLimits(Protocol):
     @property
     def bank_id(self) -> str: ...
     @property
+    def purpose(self) -> str | None: ...
+    @property
+    def practice_topic(self) -> str | None: ...
+    @property
     def feedback(self) -> str: ...
     @property
     def reserved(self) -> list[Any] | None: ...
@@ -132,6 +137,10 @@ def narrowed(connection: Connection, bank_pool: BankPool, test: PoolLimits) -> B
 
 def permitted(connection: Connection, bank_pool: BankPool, test: PoolLimits) -> BankPool:
     """The items that one test may show at all."""
+    if test.practice_topic is not None:
+        return replace(bank_pool, available=bank_pool.available & bank_pool.practice)
+    if test.purpose != "practice":
+        bank_pool = replace(bank_pool, available=bank_pool.available & ~bank_pool.practice)
     if test.known_revisions is not None:
         present = set(zip(bank_pool.item_pks, bank_pool.revisions, strict=True))
         bank_pool = bank_pool.only(
@@ -168,6 +177,7 @@ def unstored_pool(
         max_marks=pool.max_marks.tolist(),
         available=np.ones(len(items), bool),
         rested=np.zeros(len(items), bool),
+        practice=np.zeros(len(items), bool),
         index_of_pk={},
         index_of_code={code: index for index, (code, _, _) in enumerate(items)},
         index_of_topic=topics,
@@ -219,6 +229,7 @@ def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
         BankItem.retired_at,
         BankItem.passage,
         BankItem.never_with,
+        BankItem.practice,
     ).filter_by(bank_id=bank_id)
     items = [item for item in connection.execute(query.order_by(BankItem.pk)) if item.pk in entries]
     rests = resting(connection, bank_id, entries)
@@ -238,6 +249,7 @@ def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
         max_marks=pool.max_marks.tolist(),
         available=np.array([item.retired_at is None for item in items], bool),
         rested=outdated | np.array([item.pk in rests.wrong_key for item in items], bool),
+        practice=np.array([item.practice for item in items], bool),
         index_of_pk={item.pk: index for index, item in enumerate(items)},
         index_of_code={item.code: index for index, item in enumerate(items)},
         index_of_topic=topics,

@@ -119,6 +119,7 @@ def _others_share(bank_pool: BankPool, drawn_on: set[int], free: set[int]) -> se
 def _others(test: Test) -> Select[Test]:
     """None on the starter bank, which every teacher uses and whose keys are public anyway."""
     on_bank = select(Test).join(Bank).where(Bank.id == test.bank_id, Test.id != test.id)
+    on_bank = on_bank.where(Test.practice_topic.is_(None))
     return on_bank.where(Bank.starter_language.is_(None)).order_by(Test.created_at, Test.id)
 
 

@@ -182,7 +182,7 @@ def change_test(
         test.pinned_set_id = None  # the attempts that pinned it have been erased
     if changed.keys() & {"form", "topics", "topic_shares", "access"}:
         release_questions(session, test)
-    if changed.keys() & {*_RULES, "feedback"}:
+    if changed.keys() & {*_RULES, "feedback", "purpose"}:
         _check_unreserved(session, test)
     if changed.keys() & {*_RULES, "levels"}:
         _fill_in_cuts(session, test)
@@ -274,6 +274,13 @@ def _check_unreserved(session: Session, test: Test) -> None:
     whole = pool_of(session, session.get_one(Bank, test.bank_id), test.pinned_set_id)
     is_narrowed = narrowed_pool(session, test).available_pks() != whole.available_pks()
     if is_narrowed and test.known_revisions is None and (unmet := why_unmet(session, test)):
+        if whole.practice.any() and test.purpose != "practice" and test.reserved is None:
+            why = Message(
+                "Some of the bank's questions are kept for practice, where students see their "
+                "keys, so this test cannot ask them. {unmet}",
+                unmet=unmet,
+            )
+            raise field_error("form" if test.rules["form"] else "length", why)
         why = Message(
             "The bank's questions are divided between a graded test and the tests that show their "
             "keys, and this test's part is not enough. {unmet}",

@@ -101,6 +101,8 @@ def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
     if attempt.question:
         after = _after_answer(attempt.id, attempt.test, attempt.question.position)
         return _render(request, "question", attempt, after=after, **values)
+    if attempt.test.practice_topic is not None:
+        return _render(request, "practised", attempt, **values)
     result, scale, path = attempt.result, None, None
     if result and result.grade and (grading := attempt.grading):
         scale = level_scale(result, grading.levels)

@@ -42,6 +42,8 @@ _TOKEN_KEPT_SECONDS = 30 * 24 * 3600
 # An attempt's own cookie is sent only to its path. This one lists them for the tests' pages.
 _GUEST_COOKIE = "hakari_guest"
 _MOST_KEPT = 10
+# Beside the pass, it keeps a student's home open until that has been left alone for this long.
+HOME_COOKIE, HOME_SECONDS = "hakari_home", 30 * 60
 
 
 class _GuestAttempt(NamedTuple):
@@ -62,7 +64,7 @@ async def entrance(test_id: str, request: Request) -> Response:
 async def start(test_id: str, request: Request) -> Response:
     site, form = site_of(request), dict(await sent_fields(request))
     limits, now = guest_limits(request), site.clock()
-    examinee_id, code = _pass_in(request)
+    examinee_id, code = pass_in(request)
 
     def begin(connection: Connection) -> Started:
         signed_in = _signed_in(connection, test_id, examinee_id, code)
@@ -90,17 +92,27 @@ async def give_code(test_id: str, request: Request) -> Response:
         return await _page(request, test_id, error, access_code)
     reply = see(f"/t/{test_id}")
     if examinee:
-        held = roster_pass(str(examinee.examinee_id), roster.tidy_code(access_code))
-        set_cookie(request, reply, PASS_COOKIE, held)
+        sign_in(request, reply, str(examinee.examinee_id), access_code)
     return reply
 
 
 @router.post("/leave")
 async def leave(test_id: str, request: Request) -> Response:
-    reply = see(f"/t/{test_id}")
+    """A student's home signs out here too, since the list of guest attempts comes only to /t."""
+    reply = see("/home" if test_id == "home" else f"/t/{test_id}")
     delete_cookie(request, reply, PASS_COOKIE)
+    delete_cookie(request, reply, HOME_COOKIE)
     _keep_only(request, reply, [])
     return reply
+
+
+def sign_in(request: Request, reply: Response, examinee_id: str, code: str) -> None:
+    set_cookie(request, reply, PASS_COOKIE, roster_pass(examinee_id, roster.tidy_code(code)))
+    hold_home(request, reply, examinee_id)
+
+
+def hold_home(request: Request, reply: Response, examinee_id: str) -> None:
+    set_cookie(request, reply, HOME_COOKIE, examinee_id, max_age=HOME_SECONDS)
 
 
 def enter(request: Request, started: Started) -> Response:
@@ -149,7 +161,7 @@ async def _own_attempt(request: Request, test_id: str) -> AttemptView | None:
     return None
 
 
-def _pass_in(request: Request) -> tuple[str, str]:
+def pass_in(request: Request) -> tuple[str, str]:
     """The examinee's id, and their access code."""
     examinee_id, _, code = read_cookie(request, PASS_COOKIE).partition(".")
     return examinee_id, code
@@ -174,7 +186,7 @@ async def _page(
     request: Request, test_id: str, error: HakariError | None = None, typed: str = ""
 ) -> Response:
     site = site_of(request)
-    now, (examinee_id, code) = site.clock(), _pass_in(request)
+    now, (examinee_id, code) = site.clock(), pass_in(request)
 
     def look(
         connection: Connection,

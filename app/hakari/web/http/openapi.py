@@ -19,6 +19,7 @@ TAGS = [
         "classes": "Rosters and access codes.",
         "tests": "Ways to give a bank to examinees.",
         "attempts": "Taking a test.",
+        "home": "A student's tests and results, and practice by topic.",
         "results": "Scores, and corrections to them.",
         "calibration": "Fitting a bank's parameters to its answers.",
         "analyses": "Reports on a response file that belongs to no bank.",

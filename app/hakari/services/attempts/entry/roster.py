@@ -102,6 +102,13 @@ def tidy_code(typed: str) -> str:
     return re.sub("[^a-z0-9]", "", fold(typed)).upper()
 
 
+def code_limits(roster: str, typed: str, address: str) -> tuple[Limit, Limit]:
+    """On wrong codes for one roster: those that begin like this one, and those from here."""
+    with_prefix = ("codes that begin", roster, tidy_code(typed)[:_PREFIX_LENGTH])
+    from_here = ("codes from", roster, address)
+    return Limit(_WRONG_PER_PREFIX, with_prefix), Limit(_WRONG_PER_ADDRESS, from_here)
+
+
 def check_code(
     connection: Connection, test_id: str, typed: str, *, address: str, now: datetime
 ) -> CodeCheck:
@@ -113,9 +120,7 @@ def check_code(
     test = current_test(connection, test_id).test
     if test.takes_guests:
         return CodeCheck(None)
-    prefix, roster = tidy_code(typed)[:_PREFIX_LENGTH], " ".join(sorted(test.class_ids))
-    with_prefix = Limit(_WRONG_PER_PREFIX, ("codes that begin", roster, prefix))
-    from_here = Limit(_WRONG_PER_ADDRESS, ("codes from", roster, address))
+    with_prefix, from_here = code_limits(" ".join(sorted(test.class_ids)), typed, address)
     slowed, is_locked = rate_limits.are_reached(connection, from_here, with_prefix, now)
     if is_locked:
         locked = TooManyError(

@@ -1,0 +1,89 @@
+"""A student's home. It closes by itself when left alone, since school computers are shared."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from sqlalchemy.orm import Session
+
+from hakari.errors import ConflictError, HakariError, NotFoundError, TooManyError, UnauthorizedError
+from hakari.services.home import access, overview, practice
+from hakari.web.attempts.attempt import PASS_COOKIE
+from hakari.web.attempts.entrance import HOME_COOKIE, HOME_SECONDS, hold_home, pass_in, sign_in
+from hakari.web.home.api import check_code
+from hakari.web.http.cookies import delete_cookie, read_cookie
+from hakari.web.http.deps import Db, Now
+from hakari.web.http.forms import see
+from hakari.web.http.problems import status_of
+from hakari.web.http.templating import render
+
+router = APIRouter(prefix="/home")
+
+Typed = Annotated[str, Form()]
+
+_LONGEST_CODE = 100
+
+
+@router.get("")
+def home(request: Request, db: Db, now: Now) -> Response:
+    return _page(request, db, now)
+
+
+@router.post("")
+async def give_code(request: Request, access_code: Typed = "") -> Response:
+    try:
+        student = await check_code(request, access_code[:_LONGEST_CODE])
+    except (UnauthorizedError, TooManyError) as error:
+        # What was typed is not shown again: it may be one letter from a code, for the next person.
+        return render(request, "home/code.html", status=status_of(error), error=error.message)
+    reply = see("/home")
+    sign_in(request, reply, student.id, access_code[:_LONGEST_CODE])
+    return reply
+
+
+@router.post("/practice")
+def practise(
+    request: Request,
+    db: Db,
+    now: Now,
+    examinee_id: Typed = "",
+    bank_id: Typed = "",
+    topic: Typed = "",
+) -> Response:
+    try:
+        with db.writing() as session:
+            if (student := _holder_of_pass(session, request)) is None:
+                return see("/home")
+            if examinee_id != student.id:
+                raise ConflictError(
+                    "Someone else has signed in here. Check the name before you start."
+                )
+            started = practice.start_round(session, student, bank_id, topic, now)
+    except (ConflictError, NotFoundError) as error:
+        return _page(request, db, now, error)
+    return see(f"/attempts/{started.attempt.id}")
+
+
+def _holder_of_pass(session: Session, request: Request) -> access.Student | None:
+    """Without the id, a cookie could try out codes."""
+    examinee_id, code = pass_in(request)
+    student = access.by_code(session.connection(), code) if code else None
+    return student if student and student.id == examinee_id else None
+
+
+def _page(request: Request, db: Db, now: Now, error: HakariError | None = None) -> Response:
+    with db.reading() as session:
+        student = _holder_of_pass(session, request)
+        found = overview.home_of(session, student, now) if student else None
+    if found is None or read_cookie(request, HOME_COOKIE) != found.examinee_id:
+        reply = render(request, "home/code.html", error=None)
+        # Back must not lead to their results either, but a test in another tab must go on.
+        if found and not any(one.attempt_id for one in found.tests):
+            delete_cookie(request, reply, PASS_COOKIE)
+        return reply
+    status = status_of(error) if error else 200
+    reply = render(
+        request, "home/home.html", status=status, home=found, error=error and error.message
+    )
+    hold_home(request, reply, found.examinee_id)
+    reply.headers["Refresh"] = f"{HOME_SECONDS + 5}; url=/home"
+    return reply
