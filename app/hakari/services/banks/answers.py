@@ -130,7 +130,7 @@ class AnswerFilter:
         on_a_roster = (
             select(Attempt.pk, func.min(Attempt.pk).over(partition_by=Attempt.examinee_id))
             .join(Test)
-            .where(Test.bank_id == bank_id, Attempt.examinee_id.is_not(None))
+            .where(Test.bank_id == bank_id, Attempt.examinee_id.is_not(None), ~Attempt.preview)
         )
         self._first_of = {pk: first for pk, first in session.execute(on_a_roster) if pk != first}
         self._imported = list(_from_imports(session, bank_id))

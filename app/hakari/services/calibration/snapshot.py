@@ -73,7 +73,8 @@ class _Stored:
             partition_by=Attempt.examinee_id, order_by=Attempt.pk, rows=(None, -1)
         )
         on_a_roster = select(Attempt.pk, so_far).join(Test).where(Attempt.examinee_id.is_not(None))
-        self.earlier_theta = dict(session.execute(on_a_roster.where(Test.bank_id == bank_id)).all())
+        on_a_roster = on_a_roster.where(Test.bank_id == bank_id, ~Attempt.preview)
+        self.earlier_theta = dict(session.execute(on_a_roster).all())
 
 
 def _snapshot_of(database: Database, stored: _Stored, answers: Answers) -> Snapshot:

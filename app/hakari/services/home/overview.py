@@ -1,4 +1,4 @@
-"""What a student's home shows: their tests, their results as feedback allows, and their practice."""
+"""A student's home: their tests, their results as feedback allows, and their practice."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import Boolean, ColumnElement, delete, exists, func, select, type_coerce, update
 from sqlalchemy.orm import Session
 
 from hakari.db.batching import pause_writers
@@ -61,7 +61,9 @@ def list_offers(session: Session, class_id: str, user: User, window: Window) -> 
     is_tested = Bank.id.in_(select(Test.bank_id).where(Test.given_to(class_id)))
     query = (
         select(Bank.id, Bank.name, is_on, in_use.scalar_subquery())
-        .add_columns(in_use.where(BankItem.practice).scalar_subquery(), ~_is_needed())
+        .add_columns(
+            in_use.where(BankItem.practice).scalar_subquery(), type_coerce(~_is_needed(), Boolean)
+        )
         .where(is_on | visible_banks(user), Bank.starter_language.is_(None))
         .order_by(is_on.desc(), is_tested.desc(), Bank.name, Bank.id)
     )

@@ -127,6 +127,7 @@ def _class_before(
         select(Attempt.examinee_id, Attempt.pk, Attempt.theta, Attempt.se)
         .join(Test)
         .where(Attempt.examinee_id.in_(sample), Test.bank_id == bank.id, Attempt.se.is_not(None))
+        .where(~Attempt.preview)
     )
     if test:
         first = select(func.min(Attempt.pk)).filter_by(test_id=test.id, preview=False)

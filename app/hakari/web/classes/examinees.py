@@ -12,7 +12,7 @@ from hakari.services.paging import Window
 from hakari.services.results import personal_data
 from hakari.services.results.personal_data import Subject
 from hakari.services.tests import tests
-from hakari.web.http.deps import Db, Now
+from hakari.web.http.deps import Db, Now, public_url
 from hakari.web.http.forms import ChangedError, check_unchanged
 from hakari.web.http.links import link_to, links_are_local
 from hakari.web.http.staff import Sent, Shown, Staff, confirm, done, page, typed
@@ -174,7 +174,7 @@ def _slips(
         window=window,
         in_groups=examinees.in_groups,
         test=test,
-        link=link_to(request, test) if test else None,
+        link=link_to(request, test) if test else public_url(request, "/home"),
         is_local=links_are_local(request),
     )
 

@@ -39,10 +39,10 @@ def ask_to_turn_on(
     outcome = Message("The class gets the questions that are already set aside for practice.")
     if more:
         outcome = Message(
-            "Practice shows the right answers, so {count} of the bank's {all} questions will be set "
-            "aside for it, from easy to hard in each topic. No test that counts will ask them, "
-            "whoever gives it and whenever. Once a student has practised, tests get them back only "
-            "after that class is archived.",
+            "Practice shows the right answers, so {count} of the bank's {all} questions will be "
+            "set aside for it, from easy to hard in each topic. No test that counts will ask "
+            "them, whoever gives it and whenever. Once a student has practised, tests get them "
+            "back only after that class is archived.",
             count=more,
             all=questions,
         )
