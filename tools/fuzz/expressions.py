@@ -17,11 +17,13 @@ SAMPLES = [
         "2(x-1)(x+1)\n2x²-2", "2sqrt(3)/3\n2/√3", "sin(2x)\n2 sin x cos x", "ln|x| + C\nln(x^2)/2",
         "y = 2x+1\n2y-2 = 4x", "x^2+y^2=1\ny=±√(1-x²)", "-1 < x <= 3\nx>-1 and 2^x≤8",
         "{1/2, 3+4i}\nx=0,5 or x=(2+i)^2", "(1, e^2)\nx=1, y=exp(2)", "(n+1)!\n(n+1)n!",
+        "x<1 or x>=3\n(-inf, 1) U [3, ∞)", "f(x) = a cos x\nf'(x) = acosx",
     )
 ]  # fmt: skip
 _PIECES = [
-    *"xyeiπ0123456789+-*/^()|,.;=<>≠±∓√²½!°{}_ \n", " or ", " and ", "^9^9", "10^-900", "^(1/3)",
-    "^x", "e^", "1e99", "^999", "(x+i)", "(x, 2)", *FUNCTIONS, *(name + "(" for name in FUNCTIONS),
+    *"xyeiπ0123456789+-*/^()|,.;=<>≠±∓√²½!°{}[]∞∪_ \n", " or ", " and ", "^9^9", "10^-900",
+    "^(1/3)", "^x", "e^", "1e99", "^999", "(x+i)", "(x, 2)",
+    *FUNCTIONS, *(name + "(" for name in FUNCTIONS),
 ]  # fmt: skip
 
 

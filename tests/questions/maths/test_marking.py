@@ -67,6 +67,7 @@ def test_the_author_is_asked_about_a_doubtful_key():
     assert not list(item("(x-1)(x+1)", "factorised").doubts())
     assert "not itself in the form" in next(item("6/8", "simplified").doubts()).why
     assert "log10" in next(item("log(x)").doubts()).why
+    assert "a*sin" in next(item("asin(t) + b").doubts()).why
 
 
 def test_keys_are_compared_and_proposed_by_value():

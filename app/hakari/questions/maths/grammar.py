@@ -41,7 +41,9 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _NOT_VALUES = CONDITIONS | {"point", "set"}
 _TIGHT_COMMA = re.compile(r"\d,\d")
 _THOUSANDS = re.compile(r"(?<![\d.,])(?!0)\d{1,3}(?:,\d{3})+(?!\d|,\d)")
-_LIST_IN_BRACKETS = re.compile(r"[({](?:[^(){};,]|,(?! )|\([^(),]*\))*[)}]")
+_LIST_IN_BRACKETS = re.compile(r"[({\[](?:[^(){}\[\];,]|,(?! )|\([^(),]*\))*[)}\]]")
+_A_TIMES = re.compile(r"(?<=[aA])(?=sin|cos|tan)")
+_UNMATCHED = Message("These brackets do not match.")
 _TWO_WAYS = Message("This can be read in two ways. Add brackets, as in (1/2)x or 1/(2x).")
 _TWO_POWERS = Message("This can be read in two ways. Add brackets, as in e^(2x) or (e^2)x.")
 _TWO_REACHES = Message("This can be read in two ways. Add brackets, as in √(2x) or sin(x)/2.")
@@ -57,6 +59,7 @@ class Part(NamedTuple):
     bare: bool = False  # it ends with a function's argument that has no brackets
     factors: int = 1  # how many stand side by side in it
     exponent: Node | None = None  # the last one, if that has no brackets
+    opened: bool = False  # it is a power of something in brackets
 
 
 def _values(*parts: Part) -> list[Node]:
@@ -97,7 +100,7 @@ def _side_by_side(parts: list[Part]) -> Part:
         first = right.tree
         while first.op in ("pow", "factorial", "deg2rad", "mixed") and not right.closed:
             first = first.args[0]
-        starts_with_digit = first.op == "number" and not right.closed
+        starts_with_digit = first.op == "number" and not right.closed and not right.opened
         if starts_with_digit and not left.closed and (left.exponent or not left.tree.args):
             why = Message("Put a sign before this number, such as * to multiply or ^ for a power.")
             raise UnreadableError(why, right.start, right.end)
@@ -144,6 +147,9 @@ class _Builder(Transformer[Token, Any]):
 
     def relation(self, *row: Any) -> Part:
         """A chain such as 1 < x < 2 holds if each link does."""
+        if len(signs := [sign for sign in row[1::2] if sign == "="]) > 1:
+            why = Message("Give only your result, with a comma between equations.")
+            raise UnreadableError(why, *_place(signs[1]))
         links = [_joined(row[at].value, row[at - 1], row[at + 1]) for at in range(1, len(row), 2)]
         return links[0] if len(links) == 1 else self.both(*links)
 
@@ -190,7 +196,9 @@ class _Builder(Transformer[Token, Any]):
         while last.op == "neg":
             last = last.args[0]
         is_open = not exponent.closed and not last.args
-        return _joined("pow", base, exponent)._replace(exponent=last if is_open else None)
+        return _joined("pow", base, exponent)._replace(
+            exponent=last if is_open else None, opened=base.closed
+        )
 
     def after(self, part: Part, sign: Token) -> Part:
         if sign == "!" and part.tree.op == "factorial" and not part.closed:
@@ -213,8 +221,10 @@ class _Builder(Transformer[Token, Any]):
 
     def group(self, opening: Token, parts: list[Part], closing: Token) -> Part:
         start, end = _place(opening)[0], _place(closing)[1]
+        if len(parts) == 2 and (ends := opening + closing) in ("[]", "[)", "(]"):
+            return Part(Node("point", tuple(_values(*parts)), ends), start, end, closed=True)
         if _CLOSERS[opening.value] != closing:
-            raise UnreadableError(Message("These brackets do not match."), start, end)
+            raise UnreadableError(_UNMATCHED, start, end)
         if len(parts) == 1:
             tree = node("abs", *_values(*parts)) if opening == "|" else parts[0].tree
         elif opening in ("(", "{"):
@@ -225,7 +235,9 @@ class _Builder(Transformer[Token, Any]):
         return Part(tree, start, end, closed=True)
 
     def call(self, function: Token, opening: Token, parts: list[Part], closing: Token) -> Part:
-        end = self.group(opening, parts, closing).end
+        start, end = _place(opening)[0], _place(closing)[1]
+        if _CLOSERS[opening.value] != closing:
+            raise UnreadableError(_UNMATCHED, start, end)
         return _applied(function, parts, end, bare=False)
 
 
@@ -275,7 +287,7 @@ def _parse(text: str, names: frozenset[str] | None, *, decimal_comma: bool = Fal
 
 
 def _readings(text: str) -> list[Node]:
-    """1,5 is a decimal or a list, and +- is plus a negative or ±."""
+    """1,5 is a decimal or a list, +- is plus a negative or ±, and asin is arcsin or a sin."""
     is_list = _LIST_IN_BRACKETS.fullmatch(text.strip())
     if not is_list and (match := _THOUSANDS.search(text)):
         why = Message("This comma can be read in two ways. Write it as in 1500, 1.5 or 1; 500.")
@@ -286,7 +298,7 @@ def _readings(text: str) -> list[Node]:
             tree = _parse(text, None, decimal_comma=True)
             if ";" in text or ", " in text or not any(one.op == "point" for one in walk(tree)):
                 found.append(tree)
-    for spelling in dict.fromkeys([text, text.replace("+-", " ±")]):
+    for spelling in dict.fromkeys([text, text.replace("+-", " ±"), _A_TIMES.sub("*", text)]):
         try:
             found.append(_parse(spelling, None))
         except UnreadableError:
@@ -301,7 +313,7 @@ def read(text: str, names: frozenset[str] | None = None) -> list[Node]:
     """Each way to read the text, or an UnreadableError.
 
     A formula, which has `names`, has one. An answer has two only if they differ as a number
-    does from a list, so that no question could take the one for the other.
+    does from a list, or in their letters, so that no question could take the one for the other.
     """
     ordinary, places = plain(text[: MAX_LENGTH + 1])
     if max(len(text), len(ordinary) // 2) > MAX_LENGTH:

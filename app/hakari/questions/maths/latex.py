@@ -22,9 +22,9 @@ _AFTER = {"factorial": "!", "deg2rad": "°"}
 _JOINS = {"and": r"\;\text{and}\;", "or": r"\;\text{or}\;"}
 
 
-def _in_brackets(text: str) -> str:
+def _in_brackets(text: str, ends: str = "()") -> str:
     is_tall = any(command in text for command in (r"\frac", r"\left", r"\binom"))
-    return rf"\left({text}\right)" if is_tall else f"({text})"
+    return rf"\left{ends[0]}{text}\right{ends[1]}" if is_tall else ends[0] + text + ends[1]
 
 
 def typeset(tree: Node, both: str, either: str) -> str:
@@ -76,7 +76,9 @@ def latex(tree: Node) -> str:
         return _JOINS[op].join(of(arg, "or") for arg in args)
     listed = r",\;".join(map(of, args))
     if op in ("set", "point"):
-        return _in_brackets(listed) if op == "point" else listed or r"\varnothing "
+        return (
+            _in_brackets(listed, tree.text or "()") if op == "point" else listed or r"\varnothing "
+        )
     if op == "log" and len(args) == 2:
         return rf"\log_{{{of(args[1])}}}" + _in_brackets(of(args[0]))
     name = "arc" + op[1:] if op[0] == "a" else op

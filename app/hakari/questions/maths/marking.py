@@ -13,7 +13,7 @@ from hakari.questions.maths.equivalence import same_up_to_a_constant, same_value
 from hakari.questions.maths.forms import has_form, subject
 from hakari.questions.maths.grammar import read
 from hakari.questions.maths.regions import is_multiple, same_solutions
-from hakari.questions.maths.tokens import UnreadableError
+from hakari.questions.maths.tokens import UnreadableError, plain
 from hakari.questions.maths.tree import (
     CONDITIONS,
     RELATIONS,
@@ -28,6 +28,8 @@ from hakari.questions.maths.values import Calculator, OverBudgetError, Undefined
 
 _LISTS = ("set", "or", "and")
 _INEQUALITIES = RELATIONS - {"="}
+_TIGHT_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_INFINITY = Node("name", (), "∞")
 _MAX_SIGNS = 3  # that are ± in one value
 _CONSTANTS = {"E": Node("constant", (), "e"), "I": Node("constant", (), "i")}
 
@@ -67,8 +69,11 @@ def _has_log(tree: Node) -> bool:
 
 def as_key(text: str) -> str:
     """A key has one reading, so 0,5 is written 0.5."""
-    is_unclear = not reading_fault(text) and len(readings(text)) > 1
-    return re.sub(r"(?<=\d),(?=\d)", ".", text) if is_unclear else text
+    return _TIGHT_COMMA.sub(".", text) if not reading_fault(text) and _is_unclear(text) else text
+
+
+def _is_unclear(key: str) -> bool:
+    return len(readings(key)) > 1 and bool(_TIGHT_COMMA.search(plain(key)[0]))
 
 
 def key_doubt(text: str, form: str) -> Message | None:
@@ -76,8 +81,11 @@ def key_doubt(text: str, form: str) -> Message | None:
         return None
     if not is_right(text, (text,), form):
         return Message("This key is not itself in the form that you ask for.")
-    if _has_log(readings(text)[0]):
+    key = readings(text)[0]
+    if _has_log(key):
         return Message("Both ln and log10 will count for log. Write the one that you mean.")
+    if len(names_in(key)) > 1 and names_in(readings(text)[-1]) - names_in(key):
+        return Message("Here asin means arcsin, and so on. For a product, write a*sin.")
     return None
 
 
@@ -85,8 +93,8 @@ def key_doubt(text: str, form: str) -> Message | None:
 def key_fault(text: str) -> Message | None:
     if why := reading_fault(text):
         return why
-    key, *others = readings(text)
-    if others and "+-" not in text:
+    key = readings(text)[0]
+    if _is_unclear(text):
         return Message("A comma here can be read in two ways. Write 1.5, or a set as {{1, 2}}.")
     if _has_inequality(key) and not _is_condition(key):
         return Message('Join inequalities with "and" or "or".')
@@ -119,8 +127,10 @@ def _is_right(key: Node, typed: Node, form: str, calculator: Calculator) -> bool
         key = _without_constant(key, lambda name: name[0] in "CcKk")
         known = {name.lower() for name in names_in(key)}
         typed = _without_constant(typed, lambda name: name[0] == "C" or name.lower() not in known)
-    typed = _in_the_keys_case(typed, key)
+    typed = _in_the_keys_letters(typed, key)
     if _has_inequality(key) or _has_inequality(typed):
+        name = Node("name", (), min((names_in(key) | names_in(typed)) - {"∞"}, default="x"))
+        key, typed = _as_condition(key, name), _as_condition(typed, name)
         # A comma between inequalities means "and" to some, and "or" to others.
         joined = [node(op, *_members(typed, "set")) for op in ("and", "or")]
         same = _is_condition(key) and any(
@@ -142,18 +152,37 @@ def _is_condition(tree: Node) -> bool:
     return tree.op in CONDITIONS and all(map(_is_condition, tree.args))
 
 
-def _in_the_keys_case(typed: Node, key: Node) -> Node:
+def _as_condition(tree: Node, name: Node) -> Node:
+    """With inequalities for its intervals, and none that ends at ∞."""
+    if tree.op == "point" and len(tree.args) == 2:
+        (low, high), signs = tree.args, ["<≤"[end in "[]"] for end in tree.text or "()"]
+        tree = node("and", node(signs[0], low, name), node(signs[1], name, high))
+    if tree.op not in _LISTS:
+        return tree
+    parts = [_as_condition(arg, name) for arg in tree.args]
+    if tree.op == "and":
+        parts = [part for part in parts if not _is_no_bound(part)] or parts
+    return parts[0] if len(parts) == 1 else node(tree.op, *parts)
+
+
+def _is_no_bound(tree: Node) -> bool:
+    if tree.op not in ("<", ">"):
+        return False
+    low, high = tree.args if tree.op == "<" else tree.args[::-1]
+    return high == _INFINITY or low == node("neg", _INFINITY)
+
+
+def _in_the_keys_letters(typed: Node, key: Node) -> Node:
     """A phone makes the first letter a capital. Case counts only if the key has both."""
     known = names_in(key)
-    return substituted(
-        typed,
-        {
-            name: Node("name", (), name.swapcase())
-            if name.swapcase() in known
-            else _CONSTANTS.get(name, Node("name", (), name))
-            for name in names_in(typed) - known
-        },
-    )
+
+    def meant(name: str) -> Node:
+        spellings = (name.swapcase(), name[0] if name[1:2] == "(" else "")  # y(x) is y
+        if found := next((one for one in spellings if one in known), None):
+            return Node("name", (), found)
+        return _CONSTANTS.get(name, Node("name", (), name.lower()))
+
+    return substituted(typed, {name: meant(name) for name in names_in(typed) - known})
 
 
 def _without_constant(tree: Node, is_constant: Callable[[str], bool]) -> Node:
@@ -230,6 +259,12 @@ def _same_members(key: Node, typed: Node, form: str, calculator: Calculator) -> 
     )
 
 
+def _has_label(typed: Node, key: Node) -> bool:
+    """As Un = 2n + 3 has, with an index that could not be lowered."""
+    letters = typed.args[0].args if typed.op == "=" and typed.args[0].op == "mul" else ()
+    return [one.op for one in letters] == ["name"] * 2 and letters[0].text not in names_in(key)
+
+
 def _same(key: Node, typed: Node, form: str, calculator: Calculator) -> bool:
     calculator.spend(10)
     (asked, right), (name, given) = _solved(key), _solved(typed)
@@ -239,13 +274,17 @@ def _same(key: Node, typed: Node, form: str, calculator: Calculator) -> bool:
     elif key.op == typed.op == "=":
         # 2^x = 8 has the solution x = 3, but it is the question and not its answer.
         return (is_multiple if is_solution else same_solutions)(key, typed, calculator)
-    elif is_solution:
+    elif is_solution or asked[1:2] in ("(", "'") or "/" in asked:  # f(x) = only names the value
         key = right
     elif name not in names_in(key):
-        typed = given
-    if key.op == typed.op == "point" and len(key.args) == len(typed.args):
+        typed = typed.args[1] if _has_label(typed, key) else given
+    if key.op == typed.op == "point" and (len(key.args), key.text) == (len(typed.args), typed.text):
         return all(map(same_value, key.args, typed.args, [calculator] * len(key.args)))
     if {key.op, typed.op} & {"=", "point"}:
         return False
+    if (key.op == "deg2rad") != (typed.op == "deg2rad"):  # 30° will do for 30
+        right, given = (one.args[0] if one.op == "deg2rad" else one for one in (key, typed))
+        if same_value(right, given, calculator):
+            return True
     same = same_up_to_a_constant if form == "antiderivative" else same_value
     return same(key, typed, calculator)

@@ -23,14 +23,17 @@ FUNCTIONS = {
     **dict.fromkeys(("min", "max", "gcd", "lcm"), (2, 20)),
 }
 _GREEK = "alpha beta gamma delta theta lambda mu rho sigma tau phi omega"
+_NONE = ("no solution", "no real solution", "no root", "no real root")
 _WORDS = {
     **{name: ("FUNCTION", name) for name in FUNCTIONS},
     **{"arc" + name: ("FUNCTION", "a" + name) for name in INVERTIBLE},
     **{name: ("NAME", letter) for name, letter in zip(_GREEK.split(), "αβγδθλμρστφω", strict=True)},
-    **dict.fromkeys(("infinity", "inf"), ("NAME", "∞")),
-    **dict.fromkeys(("no solutions", "no solution", "none", "解なし"), ("EMPTY", "")),
+    **dict.fromkeys(("infinity", "inf", "oo"), ("NAME", "∞")),
+    **dict.fromkeys(("constant", "const"), ("NAME", "C")),
+    **dict.fromkeys((*_NONE, *(words + "s" for words in _NONE), "none", "解なし"), ("EMPTY", "")),
     **dict.fromkeys(("or", "または"), ("_OR", "")),
     **dict.fromkeys(("and", "かつ"), ("_AND", "")),
+    "arctg": ("FUNCTION", "atan"),
     "cosec": ("FUNCTION", "csc"),
     "sgn": ("FUNCTION", "sign"),
     "pi": ("CONSTANT", "π"),
@@ -50,22 +53,31 @@ _SIGNS = {
     **dict.fromkeys("∅Ø", ("EMPTY", "")),
     "==": ("RELATION", "="), "+/-": ("SIGN", "±"), "!": ("AFTER", "!"), "°": ("AFTER", "°"),
     "√": ("FUNCTION", "sqrt"), "∛": ("FUNCTION", "cbrt"), "π": ("CONSTANT", "π"),
-    "∞": ("NAME", "∞"), "|": ("BAR", "|"), "∨": ("_OR", ""), "∧": ("_AND", ""),
+    "∞": ("NAME", "∞"), "|": ("BAR", "|"),
+    **dict.fromkeys("∨∪", ("_OR", "")), **dict.fromkeys("∧∩&", ("_AND", "")),
 }  # fmt: skip
 _KNOWN = _WORDS | _SIGNS
 _ENDS_A_VALUE = ("NUMBER", "NAME", "CONSTANT", "CLOSE", "AFTER")
 # A Japanese keyboard gives ー for the minus key, and 。 and 、 for the full stop and the comma.
 _LOOKALIKES = str.maketrans(
     {**dict.fromkeys("−‐‒–—ー", "-"), "。": ".", "٫": ".", "、": ",", "∣": "|", "Π": "π"}
+    | dict.fromkeys("’‘′", "'")
 )
 _SPECIAL = re.compile(
-    rf"(?P<raised>{RAISED.pattern})|(?P<lowered>[₀-₉ₐ-ₜ]+)"
+    rf"(?P<cube_root>(?<![\w)])³√)|(?P<raised>{RAISED.pattern})|(?P<lowered>[₀-₉ₐ-ₜ]+)"
     rf"|(?P<vulgar>{VULGAR_FRACTION.pattern}.)|(?s:.)"
 )
 # What may follow a function's name: a base as in log_2 x and log10(x), or a power as in sin²x.
 _BASE = re.compile(r"_(?:[({](\d+|[a-z])[)}]|(\d+|[a-z]))|(\d+)(?=\()")
 _POWER = re.compile(r" ?(?:\^|\*\*)(?:[({](-?\d+)[)}]|(-?\d+))")
 _WORD = re.compile(r"\w+")
+# What only answers have. A `label` names the answer, and a `lead` adds nothing to it.
+_IN_ANSWERS = (
+    r"(?P<label>^(?:d[a-z]/d[a-z]|[a-zA-Z](?:'*\([a-z]\)|'+))(?= *=[^<]))"
+    r"|(?P<lead>^(?:=(?!<)|[a-zA-Z] *∈|\(x, ?y(?:, ?z)?\) *=)|,(?= *(?:or|and) ))"
+    r"|(?P<misread>In(?=[(|]| ?x)|(?<=[)\]])U(?=[(\[])|(?<=[)\]] )U(?= [(\[]))|"
+)
+_MISREAD = {"In": "ln", "U": "∪"}
 
 
 class UnreadableError(InvalidError):
@@ -91,7 +103,9 @@ def plain(text: str) -> tuple[str, list[int]]:
     for match in _SPECIAL.finditer(text):
         part = unicodedata.normalize("NFKC", INVISIBLE.sub("", match[0].replace("º", "°")))
         part = part.translate(_LOOKALIKES).replace("⁄", "/")
-        if match["raised"]:
+        if match["cube_root"]:
+            part = "∛"
+        elif match["raised"]:
             part = f"^({part})"
         elif match["lowered"]:
             part = f"_{{{part}}}"
@@ -105,7 +119,7 @@ def plain(text: str) -> tuple[str, list[int]]:
 
 
 @lru_cache(256)
-def _pattern(names: frozenset[str], decimal_comma: bool) -> re.Pattern[str]:
+def _pattern(names: frozenset[str] | None, decimal_comma: bool) -> re.Pattern[str]:
     def either(words: list[str]) -> str:
         return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
 
@@ -113,11 +127,12 @@ def _pattern(names: frozenset[str], decimal_comma: bool) -> re.Pattern[str]:
     own = [
         re.escape(name)
         + "".join(f"(?!{word[len(name) :]})" for word in _WORDS if word[:-1].startswith(name))
-        for name in sorted(names, key=len, reverse=True)
+        for name in sorted(names or (), key=len, reverse=True)
     ]
     point = r"(?:\.|(?<=\d),)" if decimal_comma else r"\."
     return re.compile(
-        r"(?P<space>\s+|\.\s*$)|(?P<mixed>\d+ +\d+/\d+(?![\d.^]))"
+        (_IN_ANSWERS if names is None else "")
+        + r"(?P<space>\s+|\.\s*$)|(?P<mixed>\d+ +\d+/\d+(?![\d.^]))"
         rf"|(?P<number>(?P<digits>\d*{point}\d+|\d+)(?P<tens>[eE][+-]?\d+(?![\d.]))?)"
         rf"|(?P<own>{'|'.join(own) or '(?!)'})"
         rf"|(?P<known>(?ai:{either(list(_WORDS))})|{either(list(_SIGNS))})"
@@ -128,7 +143,7 @@ def _pattern(names: frozenset[str], decimal_comma: bool) -> re.Pattern[str]:
 
 def tokens(text: str, names: frozenset[str] | None, *, decimal_comma: bool) -> Iterator[Token]:
     """Without `names`, every letter is a variable. The text is plain."""
-    pattern = _pattern(names or frozenset(), decimal_comma)
+    pattern = _pattern(names, decimal_comma)
     opened: list[str] = []
     at, last = 0, ""
     while at < len(text):
@@ -137,14 +152,18 @@ def tokens(text: str, names: frozenset[str] | None, *, decimal_comma: bool) -> I
             raise UnreadableError(Message("This character cannot be used here."), at, at + 1)
         value: object
         kind, value, end = "", match[0], match.end()
-        if match["mixed"] or match["own"]:
+        if match.lastgroup in ("mixed", "own", "label"):
             kind = "NUMBER" if match["mixed"] else "NAME"
+        elif match.lastgroup == "misread":
+            kind, value = _KNOWN[_MISREAD[match[0]]]
         elif match["number"]:
             kind, value = "NUMBER", _number(match, in_formula=names is not None)
         elif match["letter"]:
             kind, value = _letter(match, names)
         elif match["known"]:
             kind, value = _KNOWN[match[0].lower() if match[0].isascii() else match[0]]
+            if kind == "NAME" and names is not None:  # such as theta, which is no variable here
+                raise UnreadableError(_unknown(match[0]), at, end)
         if kind == "FUNCTION":
             kind, value, end = _function(text, str(value), end)
         elif kind == "BAR":
@@ -174,9 +193,12 @@ def _letter(match: re.Match[str], names: frozenset[str] | None) -> tuple[str, st
     word = next(one for one in _WORD.finditer(match.string) if one.end() > match.start())
     name = word[0].lstrip("0123456789")
     if name != "e":
-        why = Message('There is no variable or function called "{name}".', name=excerpt(name))
-        raise UnreadableError(why, word.end() - len(name), word.end())
+        raise UnreadableError(_unknown(name), word.end() - len(name), word.end())
     return "CONSTANT", "e"
+
+
+def _unknown(name: str) -> Message:
+    return Message('There is no variable or function called "{name}".', name=excerpt(name))
 
 
 def _function(text: str, name: str, end: int) -> tuple[str, tuple[str, str, str], int]:
@@ -187,4 +209,6 @@ def _function(text: str, name: str, end: int) -> tuple[str, tuple[str, str, str]
     if match := _POWER.match(text, end):
         power, end = match[match.lastindex or 0], match.end()
     is_call = text[end:].lstrip().startswith(("(", "[", "{"))
+    if name == "root" and "," not in text:  # as in 5 root 2
+        name = "sqrt"
     return "CALL" if is_call else "FUNCTION", (name, base, power), end

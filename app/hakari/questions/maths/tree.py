@@ -13,7 +13,8 @@ class Node(NamedTuple):
     add, mul, div, pow, neg  a - b is add(a, neg(b))
     mixed                    a whole number and a fraction, as in 1½
     ±, ∓                     of one argument
-    point, set, and, or
+    point                    also an interval, whose `text` is its brackets if one is square
+    set, and, or
     """
 
     op: str
@@ -53,7 +54,7 @@ def names_in(tree: Node) -> frozenset[str]:
 def substituted(tree: Node, names: Mapping[str, Node]) -> Node:
     if not tree.args:
         return names.get(tree.text, tree) if tree.op == "name" else tree
-    return Node(tree.op, tuple(substituted(arg, names) for arg in tree.args))
+    return Node(tree.op, tuple(substituted(arg, names) for arg in tree.args), tree.text)
 
 
 def minus(left: Node, right: Node) -> Node:
