@@ -34,6 +34,7 @@ def test_a_condition_holds_or_not(text, expected):
     ("text", "why"),
     [
         ("p*speed", '"speed"'), ("1/(p-3)", "no value"), ("sqrt(q)", "no value"),
+        ("p*theta", "theta"), ("inf", "no variable"),
         ("9^9^9^9", "too large"), ("p*", "missing"), ("p < q", "no value"), ("p, q", "no value"),
     ],
 )  # fmt: skip
