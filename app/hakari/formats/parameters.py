@@ -76,6 +76,7 @@ class ParameterFile:
     errors: list[Problem] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
     step_model: str | None = None
+    topics: list[str] = field(default_factory=list)
 
     @property
     def codes(self) -> list[str]:
@@ -106,7 +107,17 @@ def read_parameters(
     model is that of the steps in rows that do not name their own.
     """
     table = _read_table(data, name, **source)
-    if (found := find_parameter_columns(table)) is None:
+    return read_parameter_table(table, name, find_parameter_columns(table), scale_constant, model)
+
+
+def read_parameter_table(
+    table: Table,
+    name: str,
+    found: ParameterColumns | None,
+    scale_constant: ScaleConstant | None,
+    model: str,
+) -> ParameterFile:
+    if found is None:
         raise InvalidError('"{name}" needs the columns code, a and b.', name=name)
     if (scale := float(scale_constant) if scale_constant else found.scale) is None:
         raise InvalidError("{why} Give it as --scale-constant.", why=SCALE_QUESTION)
@@ -160,6 +171,7 @@ def read_parameter_rows(
         rows.notes.append(note)
     seen = set()
     step_columns = _step_columns(table.row(found.header) if found.header >= 0 else [])
+    headings = [fold(one) for one in table.headings(max(found.header, 0))]
     for number, index in enumerate(range(found.header + 1, len(table)), 1):
         row = table.row(index)
         code = f"item{number}" if found.code is None else row[found.code].strip()
@@ -181,6 +193,7 @@ def read_parameter_rows(
             if for_bank and steps and max(map(abs, steps)) > 20:
                 raise UnusableRow(Message("A bank takes steps from -20 to 20."))
             rows.values.append((code, a, b, c, steps))
+            rows.topics.append(row[headings.index("topic")].strip() if "topic" in headings else "")
         except UnusableRow as fault:
             problems = rows.skipped if fault.column is None else rows.errors
             problems.append(Problem(table.where(index, fault.column), fault.why))

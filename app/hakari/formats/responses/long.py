@@ -38,7 +38,7 @@ def find_long(
 ) -> Parts | None:
     """None if the file is not long."""
     at = {role: column for column, role in given.columns.items() if column < table.width}
-    header = next((index for index, row in enumerate(table.top) if _is_header(row)), None)
+    header = next((index for index, row in enumerate(table.top) if is_header(row)), None)
     if not (is_known := header is not None):
         if "question" not in at and table.width != 3:
             return None
@@ -56,7 +56,7 @@ def find_long(
     return parts if is_kept or "question" in at else None
 
 
-def _is_header(row: list[str]) -> bool:
+def is_header(row: list[str]) -> bool:
     folded = set(map(fold, row))
     return bool(folded & _QUESTION) and any(folded & names for names in _ANSWER)
 

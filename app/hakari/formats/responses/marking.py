@@ -36,7 +36,7 @@ NO_ANSWER = -1
 _UNGRADED = -2  # left out, even where no answer counts as wrong
 _REFUSED = -3
 # Scanners and statistics packages write these for an omission.
-_OMISSION_CODES = {8, 9, 98, 99, 999}
+OMISSION_CODES = {8, 9, 98, 99, 999}
 _MOST_CODES = 3
 _MOST_LISTED = 10
 _OPTION_HEADINGS = words("chosen, choice, option, selected, 選択")
@@ -93,8 +93,11 @@ def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints, Wr
         remarks[verdict.remark][cells.items[item].code] += count
     chosen = np.array([verdict.chosen for verdict in verdicts], np.int16)[inverse]
     parts.notes += _notes(remarks)
-    if parts.max_marks > 1:
-        parts.notes += _apply_range(cells, mark)
+    if any(item.bank_key for item in cells.items):
+        parts.notes += _range_notes(cells, mark) if parts.max_marks > 1 else []
+    elif parts.max_marks > 1:
+        parts.lowest, notes = count_from_lowest(mark)
+        parts.notes += notes
     if not marker.uses_key_row:
         return mark, chosen, None
     answers, places = _sort_answers(cells, distinct, verdicts, counts)
@@ -102,14 +105,17 @@ def mark_cells(table: Table, parts: Parts, cells: Cells) -> tuple[Ints, Ints, Wr
     return mark, chosen, Written(answers, places[inverse], are_options)
 
 
-def _apply_range(cells: Cells, mark: Ints) -> list[Message]:
-    """With no bank, marks count from the lowest, in place. A bank's are checked for their range."""
+def count_from_lowest(mark: Ints) -> tuple[int, list[Message]]:
+    """With no bank, marks count from the lowest. They are moved in place."""
+    if mark.max() == 1 or (mark == 0).any():
+        return 0, []
+    lowest = int(mark[given := mark > 0].min())
+    mark[given] -= lowest
+    return lowest, [Message("Marks count from {lowest}, the lowest in the file.", lowest=lowest)]
+
+
+def _range_notes(cells: Cells, mark: Ints) -> list[Message]:
     given = mark >= 0
-    if not any(item.bank_key for item in cells.items):
-        if not (lowest := int(mark[given].min())) or mark.max() == 1:
-            return []
-        mark[given] -= lowest
-        return [Message("Marks count from {lowest}, the lowest in the file.", lowest=lowest)]
     answers, above = (np.bincount(cells.item, some, len(cells.items)) for some in (given, mark > 1))
     codes = [
         item.code
@@ -221,7 +227,7 @@ class _Marker:
     def _highest(self, limit: int) -> int:
         """The file's highest mark. An 8 or a 9 far above the others is a code for no answer."""
         marks = {self._to_mark(one, limit) or 1 for texts in self._answers for one in texts}
-        ordinary = max(marks - _OMISSION_CODES, default=1)
+        ordinary = max(marks - OMISSION_CODES, default=1)
         return max(marks) if ordinary + 1 in marks else ordinary
 
     def _marks_in_points(self, index: int, limit: int) -> int | None:
@@ -324,7 +330,7 @@ class _Marker:
     def _judge_choice(self, text: str, key: ItemKey) -> Verdict:
         picked = set(option_positions(text, self._base))
         if not picked or not picked <= set(range(key.n_options)):
-            if (number := to_number(text)) in _OMISSION_CODES and number > self._most_options + 1:
+            if (number := to_number(text)) in OMISSION_CODES and number > self._most_options + 1:
                 return Verdict(NO_ANSWER, remark="omission")
             why = Message(
                 '"{text}" is none of the {count} options.', text=brief(text), count=key.n_options

@@ -1,30 +1,30 @@
 """Response files: wide or long, marks or chosen options."""
 
-import hashlib
-import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from hakari.errors import InvalidError, Problem
+from hakari.errors import InvalidError, Problem, field_error
 from hakari.formats.responses.long import find_long, long_cells
 from hakari.formats.responses.marking import NO_ANSWER, mark_cells
-from hakari.formats.responses.people import find_people, first_indices
+from hakari.formats.responses.people import distinct_texts, find_people, first_indices
 from hakari.formats.responses.types import (
     MAX_MARKS,
     MAX_PROBLEMS,
     ROLES,
     Cells,
     ItemKey,
+    Listed,
     Parts,
     ResponseFile,
     ResponseOptions,
-    Written,
     check_size,
 )
 from hakari.formats.responses.wide import find_wide, holds_answers, total_notes, wide_cells
-from hakari.formats.tables.cells import brief, column_letter, fold, to_number
+from hakari.formats.tables.answers import is_no_answer
+from hakari.formats.tables.cells import brief, column_letter, fold, tidy_id, to_number
 from hakari.formats.tables.layout import LayoutError, parse_layout, preview_of
 from hakari.formats.tables.reading import Table, read_table, some_of
 from hakari.irt.data import Bools, Floats, Ints, Responses
@@ -47,9 +47,25 @@ def read_responses(
 
     With no bank, `several_marks` allows marks above 1, which count from the lowest in the file.
     """
+    source, turned = (options.encoding, options.sheet), parse_layout(options.layout, ROLES).turned
+    return read_response_table(
+        read_table(data, name, *source, turned=turned, prefer=holds_answers, spaces=True),
+        options,
+        keys,
+        several_marks=several_marks,
+    )
+
+
+def read_response_table(
+    table: Table,
+    options: ResponseOptions,
+    keys: Mapping[str, ItemKey] | None,
+    *,
+    several_marks: bool,
+    labels: Sequence[str] = (),
+) -> ResponseFile:
+    """`labels` name the rows below the header, if no column does. An empty row is then listed."""
     given = parse_layout(options.layout, ROLES)
-    source = options.encoding, options.sheet
-    table = read_table(data, name, *source, turned=given.turned, prefer=holds_answers, spaces=True)
     find_code = _code_finder(keys or {})
     most = max((key.max_marks for key in (keys or {}).values()), default=1)
     most = MAX_MARKS if several_marks else most
@@ -76,28 +92,84 @@ def read_responses(
     attempt = next(
         (table.map_column(one.index, to_number, float) for one in parts.having("attempt")), None
     )
+    groups = _groups(table, parts, people.of_row)
+    listed, place = people.labels, None
+    if labels and not people.shown:
+        listed, place = labels, table.row_numbers[people.of_row >= 0] - 2
     del table  # what follows needs the memory
 
     kept = _apply_no_answer(parts, cells, mark)
     kept = _drop_repeats(parts, cells, kept, people.of_row, attempt)
-    present, person = _renumbered(people.of_row[cells.row[kept]])
-    answered, item = _renumbered(cells.item[kept])
-    persons = [people.labels[at] for at in present]
-    items = [cells.items[at].code for at in answered]
-    if count := len(people.labels) - len(persons):
-        notes.append(Message("People with no answer, who were left out: {count}.", count=count))
-    if unanswered := sorted({one.code for one in cells.items} - set(items)):
+    person, chosen = people.of_row[cells.row[kept]], chosen[kept]
+    if place is not None:
+        person = place[person]
+        by_place = dict(zip(place.tolist(), groups, strict=False))
+        groups = groups and [by_place.get(at, "") for at in range(len(listed))]
+    codes = [item.code for item in cells.items]
+    return keep_answered(
+        ResponseFile(
+            listed,
+            codes,
+            Responses(person, cells.item[kept], mark[kept], len(listed), len(codes)),
+            chosen if chosen.max() >= 0 else None,
+            notes,
+            people.names,
+            preview,
+            written and replace(written, index=written.index[kept]),
+            groups,
+            parts.lowest,
+        )
+    )
+
+
+def keep_answered(file: ResponseFile) -> ResponseFile:
+    """Without the people and the items that have no answer."""
+    responses = file.responses
+    if len(responses.marks) == responses.n_persons * responses.n_items:
+        return file
+    present, person = _renumbered(responses.person, responses.n_persons)
+    answered, item = _renumbered(responses.item, responses.n_items)
+    if count := len(file.persons) - len(present):
+        file.notes.append(Message("People with no answer, who were left out: {count}.", count=count))
+        file = replace(
+            file,
+            persons=[file.persons[at] for at in present.tolist()],
+            names=file.names and [file.names[at] for at in present],
+            groups=file.groups and [file.groups[at] for at in present],
+            listed_persons=Listed(file.persons, present),
+        )
+    items, written = [file.items[at] for at in answered], file.written
+    if unanswered := sorted(set(file.items) - set(items)):
         codes = some_of(unanswered)
         note = Message("Questions with no answer, which were left out: {codes}.", codes=codes)
-        notes.append(note)
-    responses, chosen = Responses(person, item, mark[kept], len(persons), len(items)), chosen[kept]
-    digest = _digest(persons, items, responses, chosen)
-    picks = chosen if chosen.max() >= 0 else None
-    names = people.names and [people.names[at] for at in present]
-    if written:
-        answers = [written.answers[at] for at in answered]
-        written = Written(answers, written.index[kept], written.are_options)
-    return ResponseFile(persons, items, responses, picks, notes, digest, names, preview, written)
+        file.notes.append(note)
+        file = replace(file, listed_items=Listed(file.items, answered))
+    return replace(
+        file,
+        items=items,
+        responses=Responses(person, item, responses.marks, len(present), len(items)),
+        written=written and replace(written, answers=[written.answers[at] for at in answered]),
+    )
+
+
+def _groups(table: Table, parts: Parts, of_row: Ints) -> list[str]:
+    """Each person's group, or "" for none. In a long file, any of their rows may give it."""
+    if not parts.options.group:
+        return []
+    if parts.group is None:
+        why = Message('There is no column "{name}" of groups.', name=brief(parts.options.group))
+        raise field_error("group", why)
+    rows = np.flatnonzero(of_row >= 0)
+    texts, cells = distinct_texts(table, table.column(parts.group)[rows], tidy_id)
+    is_given = np.array([not is_no_answer(text) for text in texts])[cells]
+    rows, cells = rows[is_given], cells[is_given]
+    of_person = np.full(of_row.max() + 1, -1)
+    of_person[of_row[rows]] = cells
+    if len(clashes := rows[of_person[of_row[rows]] != cells]):
+        why = Message("Another row gives this person another group. Type the same in both.")
+        raise InvalidError(why, problems=[Problem(table.where(clashes[0], parts.group), why)])
+    texts.append("")
+    return [texts[at] for at in of_person.tolist()]
 
 
 def _read_cells(table: Table, parts: Parts, keys: Mapping[str, ItemKey] | None) -> Cells:
@@ -196,21 +268,9 @@ def _drop_repeats(
     return kept
 
 
-def _renumbered(index: Ints) -> tuple[list[int], Ints]:
+def _renumbered(index: Ints, size: int) -> tuple[Ints, Ints]:
     """The values that occur, and each one's place among them."""
-    used = np.bincount(index) > 0
-    return np.flatnonzero(used).tolist(), (np.cumsum(used, dtype=np.int32) - 1)[index]
-
-
-def _digest(persons: list[str], items: list[str], responses: Responses, chosen: Ints) -> str:
-    """Hashes chosen options where known, so that a corrected key leaves the digest the same."""
-    digest = hashlib.sha256(json.dumps([sorted(persons), sorted(items)]).encode())
-    cell = _ranks(persons)[responses.person] * len(items) + _ranks(items)[responses.item]
-    marks = responses.marks.astype(np.int16)
-    answer = np.where(chosen >= 0, chosen + 2, np.where(marks > 1, marks << 8, marks))
-    digest.update(np.sort(cell << 16 | answer).astype("<i8").tobytes())
-    return digest.hexdigest()
-
-
-def _ranks(names: list[str]) -> Ints:
-    return np.argsort(sorted(range(len(names)), key=names.__getitem__)).astype(np.int64)
+    used = np.zeros(size, bool)
+    used[index] = True
+    places = index if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[index]
+    return np.flatnonzero(used), places

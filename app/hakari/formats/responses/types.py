@@ -1,9 +1,13 @@
 """What the reader of response files takes and gives, and what its steps pass along."""
 
+import hashlib
+import json
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -48,6 +52,8 @@ class ResponseOptions:
     repeats: Literal["first", "last", "all"] | None = None
     # The number of the first option, where cells are the numbers of chosen options.
     count_from: Literal["0", "1"] | None = None
+    # The heading or letter of the column that has each person's group.
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -78,24 +84,72 @@ class Written:
     are_options: bool
 
 
+class Numbers(Sequence[str]):
+    """"1", "2" and so on, made when they are read: for a large array that takes a fit's time."""
+
+    def __init__(self, count: int) -> None:
+        self._numbers = range(1, count + 1)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self._numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self._numbers[index]
+        return list(map(str, found)) if isinstance(found, range) else str(found)
+
+
+class Listed(NamedTuple):
+    """All the people or items that were listed, and the places there of those with an answer."""
+
+    labels: Sequence[str]
+    places: Ints
+
+
 @dataclass(frozen=True, eq=False)
 class ResponseFile:
-    """Every person and item here has an answer.
+    """Every person and item here has an answer. The `listed` ones need not.
 
     `chosen` is (n_answers,): the option's index in the author's order, or −1. It is None if the
-    file holds only marks. `digest` is the same for the same answers, however they were saved.
-    `names` has each person's name where `persons` are ids, and is otherwise empty.
+    file holds only marks. `names` has each person's name where `persons` are ids, and `groups`
+    their group if its column was named; otherwise they are empty. `lowest` is the number in the
+    file that stands for no marks.
     """
 
-    persons: list[str]
+    persons: Sequence[str]
     items: list[str]
     responses: Responses
-    chosen: Ints | None
-    notes: list[Message]
-    digest: str
-    names: list[str]
-    preview: Preview
+    chosen: Ints | None = None
+    notes: list[Message] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    preview: Preview = field(default_factory=lambda: Preview("", 0, False, {}, {}, [], None, []))
     written: Written | None = None
+    groups: list[str] = field(default_factory=list)
+    lowest: int = 0
+    listed_persons: Listed | None = None
+    listed_items: Listed | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same answers, however they were saved.
+
+        It hashes chosen options where known, so that a corrected key leaves it the same.
+        """
+        persons, items, responses = self.persons, self.items, self.responses
+        digest = hashlib.sha256(json.dumps([sorted(persons), sorted(items)]).encode())
+        cell = _ranks(persons)[responses.person] * len(items) + _ranks(items)[responses.item]
+        marks = responses.marks.astype(np.int16)
+        answer = np.where(marks > 1, marks << 8, marks)
+        if self.chosen is not None:
+            answer = np.where(self.chosen >= 0, self.chosen + 2, answer)
+        digest.update(np.sort(cell << 16 | answer).astype("<i8").tobytes())
+        return digest.hexdigest()
+
+
+def _ranks(names: Sequence[str]) -> Ints:
+    return np.argsort(sorted(range(len(names)), key=names.__getitem__)).astype(np.int64)
 
 
 @dataclass(eq=False)
@@ -146,6 +200,8 @@ class Parts:
     doubt: Message | None = None  # why the user must confirm or change the layout
     from_platform: bool = False  # then a row is an attempt, and a word means not yet marked
     unfinished: Bools | None = None  # for each row
+    lowest: int = 0  # as in ResponseFile
+    group: int | None = None  # the column that the options name
 
     def having(self, *roles: str) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
@@ -153,10 +209,15 @@ class Parts:
     def describe_columns(self, table: Table, headings: list[str]) -> None:
         """Fill `columns` with each one that is not to be ignored."""
         ignored, missing = map(split_option, (self.options.ignore, self.options.missing))
-        named = {plain(heading) for heading in headings}
+        named, group = {plain(heading) for heading in headings}, plain(self.options.group or "")
         kinds: dict[int, tuple[bool, bool, bool]] = {}
         for index, heading in enumerate(headings):
-            if plain(heading) in ignored or column_letter(index).lower() in ignored - named:
+            letter = column_letter(index).lower()
+            if group and group in (plain(heading), letter if group not in named else ""):
+                self.group = index
+                if role_of(heading) != "group":  # a class also tells its people apart
+                    continue
+            if plain(heading) in ignored or letter in ignored - named:
                 continue
             rows, values = table.filled(index)
             values = values[self.people[rows]]

@@ -328,7 +328,11 @@ def _find_items(columns: list[Column], known: Container[int]) -> list[Column]:
 
 
 def _is_total(column: Column) -> bool:
-    return not column.is_binary and bool(_TOTAL.search(fold(column.heading)))
+    return may_head_total(column.heading) and not column.is_binary
+
+
+def may_head_total(heading: str) -> bool:
+    return bool(_TOTAL.search(fold(heading)))
 
 
 def _holds_marks(column: Column) -> bool:

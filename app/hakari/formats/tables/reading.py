@@ -17,7 +17,6 @@ from hakari.formats.tables.delimited import find_delimiter, split_rows, unescape
 from hakari.formats.text import decode
 from hakari.irt.data import Bools, Ints
 from hakari.messages import Message
-from hakari.questions.markup.checks import MAX_IMAGES
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 16_384
@@ -76,6 +75,9 @@ class Table:
 
         It keeps its source only if it covers just one, since otherwise its row is in doubt.
         """
+        # Imported here: a table of numbers should not wait for Markdown and Pillow.
+        from hakari.questions.markup.checks import MAX_IMAGES
+
         found: dict[int, list[Picture]] = defaultdict(list)
         for one in self.pictures:
             ends = [one.top, max(one.top, one.bottom) + 1]
@@ -228,6 +230,12 @@ def read_table(
         )
         table.notes.append(note)
     return table
+
+
+def table_of_rows(rows: Sequence[Sequence[str]]) -> Table:
+    builder = _Builder()
+    builder.add(rows)
+    return builder.finish(str)
 
 
 def _read_text(text: str, encoding: str, delimiter: str, top_only: bool) -> Table:

@@ -1,0 +1,117 @@
+"""Answers that are in memory. They mean what the same table would in a file.
+
+A table of nothing but marks is taken as it is. Any other goes through the reader of files, which
+finds what is where and names the cells at fault.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hakari.formats.responses.long import is_header
+from hakari.formats.responses.marking import OMISSION_CODES, count_from_lowest
+from hakari.formats.responses.people import made_distinct
+from hakari.formats.responses.reading import keep_answered, read_response_table
+from hakari.formats.responses.types import (
+    MAX_MARKS,
+    ItemKey,
+    Numbers,
+    ResponseFile,
+    ResponseOptions,
+    check_size,
+)
+from hakari.formats.responses.wide import may_head_total
+from hakari.formats.roster import role_of
+from hakari.formats.tables import frames
+from hakari.formats.tables.layout import Layout
+from hakari.irt.data import Responses
+
+_AS_IT_IS = ResponseOptions()
+
+
+def read_frame(
+    frame: Any,
+    options: ResponseOptions = _AS_IT_IS,
+    keys: Mapping[str, ItemKey] | None = None,
+    *,
+    several_marks: bool = False,
+) -> ResponseFile:
+    columns, labels = frames.columns_of(frame), frames.row_labels(frame)
+    marks, (first, cells), ids = dict(columns), next(iter(columns.items())), labels
+    if role_of(first) in ("id", "name"):
+        ids = frames.texts_of(marks.pop(first))
+    elif len(cells) <= MAX_MARKS + 1 and several_marks:  # so few ids could pass for marks
+        marks = {}
+    is_plain = not any(role_of(name) or may_head_total(name) or not name.strip() for name in marks)
+    is_plain &= all(one.dtype.kind in "biuf" for one in marks.values())
+    is_plain &= len(set(ids) - {""}) == len(ids) and not is_header(list(columns))
+    if marks and is_plain and options == _AS_IT_IS:
+        matrix = np.array(list(marks.values())).T
+        if file := _read_marks(matrix, ids or Numbers(len(cells)), [*marks], keys, several_marks):
+            return file
+    options = replace(options, layout=f"header=1 {options.layout or ''}")
+    table, rows = frames.table_of(columns), made_distinct(labels) or Numbers(len(cells))
+    return read_response_table(table, options, keys, several_marks=several_marks, labels=rows)
+
+
+def read_array(
+    source: Any,
+    codes: Sequence[str] = (),
+    options: ResponseOptions = _AS_IT_IS,
+    keys: Mapping[str, ItemKey] | None = None,
+    *,
+    several_marks: bool = False,
+) -> ResponseFile:
+    """Every row is a person and every column an item. Without codes they are item1, item2…"""
+    matrix = frames.as_matrix(source)
+    codes = list(codes) or [f"item{number + 1}" for number in range(matrix.shape[1])]
+    persons = Numbers(len(matrix))
+    is_plain = matrix.dtype.kind in "biuf" and options == _AS_IT_IS
+    if is_plain and (file := _read_marks(matrix, persons, codes, keys, several_marks)):
+        return file
+    layout = Layout(1, False, dict.fromkeys(range(len(codes)), "marks"))
+    table = frames.table_of(dict(zip(codes, matrix.T, strict=True)))
+    options = replace(options, layout=str(layout))
+    return read_response_table(table, options, keys, several_marks=several_marks, labels=persons)
+
+
+def _read_marks(
+    matrix: NDArray[Any],
+    persons: Sequence[str],
+    codes: list[str],
+    keys: Mapping[str, ItemKey] | None,
+    several_marks: bool,
+) -> ResponseFile | None:
+    """None if any cell is neither a mark nor NaN."""
+    n_persons, n_items = matrix.shape
+    filled = (matrix == matrix).ravel()
+    check_size(count := int(np.count_nonzero(filled)))
+    if count == matrix.size:
+        values = matrix
+        person = np.repeat(np.arange(n_persons, dtype=np.int32), n_items)
+        item = np.tile(np.arange(n_items, dtype=np.int32), n_persons)
+    else:
+        cells = np.flatnonzero(filled)
+        person = (cells // n_items).astype(np.int32)
+        item = (cells - person * np.int64(n_items)).astype(np.int32)
+        values = matrix.take(cells) if matrix.flags.c_contiguous else matrix[person, item]
+    with np.errstate(invalid="ignore"):
+        marks = values.astype(np.int8)
+    if not count or marks.min() < 0 or not (marks == values).all():
+        return None
+    marks = marks.ravel()
+    if keys is None:
+        highest = int(marks.max())
+        is_code = highest >= min(OMISSION_CODES) and not (marks == min(OMISSION_CODES) - 1).any()
+        if is_code or highest > (MAX_MARKS if several_marks else 1):
+            return None
+    elif keys.keys() < {*keys, *codes} or (
+        (marks > np.array([keys[code].max_marks for code in codes])[item]).any()
+    ):
+        return None
+    lowest, notes = count_from_lowest(marks) if keys is None else (0, [])
+    responses = Responses(person, item, marks, n_persons, n_items)
+    return keep_answered(ResponseFile(persons, codes, responses, notes=notes, lowest=lowest))
