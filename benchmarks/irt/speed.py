@@ -23,7 +23,8 @@ from hakari.irt.estimation.standard_errors import standard_errors
 from hakari.irt.priors import generic_prior
 from hakari.irt.recalibration.run import recalibrate
 from hakari.irt.simulate import simulate_bank, simulate_responses
-from hakari.services.tests.forecasts import LONGEST_FORECAST, quick_size
+from hakari.services.tests.forecasts import quick_size
+from hakari.irt.adaptive.forecast import LONGEST_FORECAST
 from tests.support.scenarios.real_answers import first_import, read_table
 from tests.support.scenarios.simulated_bank import SimulatedBank
 

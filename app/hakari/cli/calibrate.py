@@ -1,6 +1,5 @@
 """hakari calibrate and hakari evaluate, which fit one response file."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,7 +9,7 @@ import hakari
 from hakari.cli import files, options
 from hakari.cli.options import output_option
 from hakari.cli.terminal import number, print_json, print_table, printable, progress, tell
-from hakari.errors import InvalidError, TooLargeError
+from hakari.errors import TooLargeError
 
 if TYPE_CHECKING:
     from hakari.library.calibration import Calibration
@@ -31,6 +30,10 @@ def calibrate(
         Literal["two-stage", "mcmc"], Option(help="mcmc is slower, and gives credible intervals.")
     ] = "two-stage",
     prior: options.Prior = "default",
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Look for bias between this column's groups.")
+    ] = None,
+    trust_marks: options.TrustMarks = False,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
     out: Annotated[
@@ -48,30 +51,34 @@ def calibrate(
 ) -> None:
     """Estimate item parameters and abilities from a file of marked answers."""
     files.check_outputs([file], [out, persons, matrix, trace], report)
-    answers = files.load_responses(file, reading, model)
-    if matrix and (cells := len(answers.persons) * len(answers.items)) > MOST_MATRIX_CELLS:
+
+    from hakari.reports import tables
+
+    with progress("Calibrating") as update:
+        analysis = hakari.calibrate(
+            file,
+            model,
+            prior,
+            group=group,
+            fill=fill,
+            first_fill=first_fill,
+            estimator=estimator,
+            seed=seed,
+            trust_marks=trust_marks,
+            trace=bool(trace or report),
+            progress=update,
+            **reading,
+        )
+    if analysis.converged:  # or else they have been told
+        tell("Warning", analysis.warnings)
+    cells = len(analysis.file.persons) * len(analysis.file.items)
+    if matrix and cells > MOST_MATRIX_CELLS:
         raise TooLargeError(
             "The completed matrix would have {cells:,} cells, and the limit is {limit:,}. Leave "
             "out --matrix: any cell can be worked out from the items and the persons.",
             cells=cells,
             limit=MOST_MATRIX_CELLS,
         )
-
-    from hakari.reports import tables
-
-    with progress("Calibrating") as update:
-        analysis = hakari.calibrate(
-            answers,
-            model=model,
-            prior=prior,
-            fill=fill,
-            first_fill=first_fill,
-            estimator=estimator,
-            seed=seed,
-            trace=bool(trace or report),
-            progress=update,
-        )
-    tell("Warning", analysis.warnings)
 
     wanted = [
         (out, {"items": tables.item_table, "persons": tables.person_table}),
@@ -85,9 +92,7 @@ def calibrate(
         if path
     }
     if report:
-        from hakari.reports.pages import calibration_report
-
-        outputs[report] = calibration_report(analysis, file.name).encode(errors="replace")
+        outputs[report] = analysis.report().encode(errors="replace")
     files.write_outputs(outputs)
     if as_json:
         print_json(analysis.fields())
@@ -147,6 +152,8 @@ def _print_summary(analysis: "Calibration") -> None:
 def evaluate(
     file: options.ResponsePath,
     *,
+    model: options.Model = "2pl",
+    trust_marks: options.TrustMarks = False,
     test_share: Annotated[float, options.share_option("The share of answers to hide.")] = 0.1,
     splits: Annotated[int, Option(min=1, max=10_000, help="How many random splits.")] = 30,
     methods: Annotated[
@@ -157,28 +164,20 @@ def evaluate(
     reading: options.Reading,
 ) -> None:
     """Compare EM-type IRT with matrix decomposition on answers hidden from the fit."""
-    from hakari.irt.experiments import evaluate as evaluation
-
-    names = evaluation.METHODS if methods is None else [x.strip() for x in methods.split(",")]
-    if unknown := [name for name in names if name not in evaluation.METHODS]:
-        raise InvalidError(
-            'There is no method "{name}". Choose from: {known}.',
-            name=unknown[0],
-            known=", ".join(evaluation.METHODS),
-        )
-    responses = files.load_responses(file, reading).responses
     with progress("Evaluating") as update:
-        result = evaluation.evaluate(
-            responses,
+        result = hakari.evaluate(
+            file,
+            model,
             test_share=test_share,
             splits=splits,
+            methods=None if methods is None else [name.strip() for name in methods.split(",")],
             seed=seed,
-            methods=[name for name in evaluation.METHODS if name in names],
+            trust_marks=trust_marks,
             progress=update,
+            **reading,
         )
-    tell("Warning", result.warnings)
     if as_json:
-        print_json(asdict(result))
+        print_json(result.fields())
         return
     print_table(
         ["Method", "Train RMSE", "SD", "Test RMSE", "SD", "Misclassified", "SD"],

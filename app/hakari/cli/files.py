@@ -5,39 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hakari.cli.options import Reading
 from hakari.cli.terminal import tell
 from hakari.errors import InvalidError
 
 if TYPE_CHECKING:
-    from hakari.formats.responses.reading import ResponseFile
     from hakari.reports.columns import Table
 
 SHEETS = (".csv", ".xlsx")
 PAGES = (".html", ".htm")
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InvalidError(
-            'Cannot read "{path}": {cause}.', path=str(path), cause=error.strerror
-        ) from error
-
-
-def parse_responses(data: bytes, name: str, reading: Reading, model: str = "2pl") -> "ResponseFile":
-    from hakari.formats.responses.reading import ResponseOptions, read_responses
-
-    file = read_responses(
-        data, name, options=ResponseOptions(**reading), several_marks=model in ("gpcm", "graded")
-    )
-    tell("Note", file.notes, name)
-    return file
-
-
-def load_responses(path: Path, reading: Reading, model: str = "2pl") -> "ResponseFile":
-    return parse_responses(read_bytes(path), path.name, reading, model)
 
 
 def check_outputs(

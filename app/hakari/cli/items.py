@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
-from hakari.cli import files, options
+from hakari.cli import options
 from hakari.cli.terminal import number, print_json, print_table, tell
 from hakari.errors import HakariError, Problem
 

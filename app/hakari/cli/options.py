@@ -51,6 +51,10 @@ Prior = Annotated[
     Literal["default", "none"],
     Option(help="default keeps estimates finite; none is plain marginal maximum likelihood."),
 ]
+TrustMarks = Annotated[
+    bool,
+    Option("--trust-marks", help="Take numbers for marks even if they behave as chosen options do."),
+]
 ScaleConstant = Annotated[
     Literal["1", "1.7"] | None,
     Option(help="The D that a table's slopes go with, if it does not say."),

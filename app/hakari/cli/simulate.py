@@ -2,19 +2,20 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from typer import Argument, Option
 
-from hakari.cli import files, options
+import hakari
+from hakari.cli import options
 from hakari.cli.items import placed
 from hakari.cli.terminal import number, print_json, print_table, printable, progress, tell
 from hakari.errors import InvalidError, TooLargeError, field_error
 from hakari.messages import Message
 
 if TYPE_CHECKING:
-    from hakari.services.tests.forecasts import Outlook
-    from hakari.services.tests.pools import BankPool
+    from hakari.library.adaptive import Bank, Forecast
+    from hakari.library.inputs import Items
 
 MOST_CELLS = 10_000_000
 LABELS = {"p": "p, hidden cells", "random": "p, filled at random"}
@@ -44,8 +45,10 @@ def recovery(
     from hakari.irt.estimation.fit import Method
     from hakari.irt.experiments.evaluate import fit_with_abilities
     from hakari.irt.experiments.recovery import Truth, recover, simulate_truth
+    from hakari.library.inputs import Reading, options_of, read_answers
 
-    source = files.load_responses(file, reading).responses if file else None
+    with progress("Reading"):
+        source = read_answers(file, options_of(cast(Reading, reading))).responses if file else None
     if source:
         persons, items = source.n_persons, source.n_items
     if persons * items > MOST_CELLS:
@@ -129,11 +132,7 @@ def attempts(
     as_json: options.AsJson = False,
 ) -> None:
     """Forecast a test's error, length and exposure, and where its bank needs more items."""
-    from hakari.services.fields import parse
-    from hakari.services.tests import forecasts
-    from hakari.services.tests.settings import Design
-
-    given = {
+    given: dict[str, Any] = {
         "length": length,
         "selection": selection,
         "target_se": target_se,
@@ -146,71 +145,74 @@ def attempts(
         "top_k": top_k,
         "pretest_count": pretest_count,
         "form": [code.strip() for code in form.split(",") if code.strip()],
-        "levels": [{"name": "level", "min_theta": cut} for cut in [None, *cuts.split(",")]],
     }
-    design = parse(Design, {name: value for name, value in given.items() if value is not None})
-    bank_pool = _read_bank(file, scale_constant) if file else _random_bank(items, seed)
-    outlook = forecasts.simulate(bank_pool, design, size=answers, seed=seed)
-    if outlook.forecast.provisional:
-        count = outlook.forecast.provisional
+    found = hakari.forecast(
+        _read_bank(file, scale_constant) if file else _random_bank(items, seed),
+        cuts=[_number(cut, "--cuts") for cut in cuts.split(",")],
+        answers=answers,
+        seed=seed,
+        **{name: value for name, value in given.items() if value is not None},
+    )
+    if count := found.provisional:
         tell("Warning", [f"Guessed parameters make the forecast rough. Items with them: {count}."])
     if as_json:
-        print_json(outlook.as_fields())
+        print_json(found.fields())
     else:
-        _print(outlook)
+        _print(found)
 
 
-def _share(text: str) -> tuple[str, str]:
+def _share(text: str) -> tuple[str, float]:
     topic, equals, share = text.rpartition("=")
     if not equals:
         raise field_error("--topic-share", Message("Write a topic share as algebra=0.4."))
-    return topic, share
+    return topic, _number(share, "--topic-share")
 
 
-def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "BankPool":
+def _number(text: str, option: str) -> float:
+    from hakari.formats.tables.cells import to_number
+
+    if (value := to_number(text)) is None:
+        raise field_error(option, Message('"{text}" is no number. Type one, such as 0.75.', text=text))
+    return value
+
+
+def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "Items | Bank":
     from hakari.formats.questions.files import read_items
     from hakari.formats.questions.types import ItemOptions
-    from hakari.services.banks.parameter_sets import Entry
-    from hakari.services.items.planning import entry_from, stated_values
-    from hakari.services.tests.pools import unstored_pool
+    from hakari.library.adaptive import Bank
+    from hakari.library.inputs import read_bytes
 
-    read = read_items(files.read_bytes(path), path.name, ItemOptions(scale_constant=scale_constant))
+    read = read_items(read_bytes(path), path.name, ItemOptions(scale_constant=scale_constant))
     tell("Skipped", placed(read.skipped))
     if read.errors:
         tell("Error", placed(read.errors))
         raise InvalidError('"{name}" cannot be used as it is.', name=path.name)
-    return unstored_pool(
-        [(one.code, one.topic or "", entry_from(stated_values(one), one, 1)) for one in read.items]
-        + [
-            (
-                row.code,
-                "",
-                Entry(1, row.a, row.b, row.c or 0.0, 0.0, provisional=False, steps=row.steps),
-            )
-            for row in read.parameters
-        ],
-        () if read.parameters else read.items,
+    if read.parameters:
+        names = ("code", "a", "b", "c", "steps")
+        columns = {name: [getattr(row, name) for row in read.parameters] for name in names}
+        return columns | {"model": ["gpcm"] * len(read.parameters)}
+
+    # Questions start as they would in a bank, which only the service knows.
+    from hakari.services.items.planning import entry_from, stated_values
+    from hakari.services.tests.pools import unstored_pool
+
+    made = unstored_pool(
+        [(one.code, one.topic or "", entry_from(stated_values(one), one, 1)) for one in read.items],
+        read.items,
     )
+    return Bank(made.pool, made.index_of_code, made.index_of_topic)
 
 
-def _random_bank(count: int, seed: int) -> "BankPool":
+def _random_bank(count: int, seed: int) -> "Items":
     import numpy as np
 
     from hakari.irt.simulate import simulate_bank
-    from hakari.services.banks.parameter_sets import Entry
-    from hakari.services.tests.pools import unstored_pool
 
     bank = simulate_bank(count, np.random.default_rng(seed))
-    return unstored_pool(
-        [
-            (f"q{place}", "", Entry(1, a, b, 0.0, 0.0, provisional=False))
-            for place, (a, b) in enumerate(zip(bank.a, bank.b, strict=True), start=1)
-        ]
-    )
+    return {"code": [f"q{place + 1}" for place in range(count)], "a": bank.a, "b": bank.b}
 
 
-def _print(outlook: "Outlook") -> None:
-    found = outlook.forecast
+def _print(found: "Forecast") -> None:
     print_table(
         ["True theta", "RMSE", "bias", "mean se", "length"],
         (
@@ -218,7 +220,7 @@ def _print(outlook: "Outlook") -> None:
             for row in found.by_ability
         ),
     )
-    most_seen = (f"{code} {share:.0%}" for code, share in outlook.exposure.items())
+    most_seen = (f"{code} {share:.0%}" for code, share in found.most_seen(found.codes).items())
     grading = "no short test on this bank is precise enough"
     if found.long_enough:
         grading = "this test is long enough"
@@ -233,7 +235,7 @@ def _print(outlook: "Outlook") -> None:
         *wrong,
         f"  Length: {found.mean_length:.1f} on average, from {found.shortest} to {found.longest}",
         f"  Seen most: {printable(', '.join(list(most_seen)[:_MOST_SEEN]))}",
-        f"  Never seen: {found.unused} of {len(outlook.codes)} items",
+        f"  Never seen: {found.unused} of {len(found.codes)} items",
         f"For grading: {grading}.",
         sep="\n",
     )

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -69,7 +70,15 @@ def print_json(fields: Mapping[str, Any]) -> None:
 
 @contextmanager
 def progress(label: str) -> Iterator["Progress"]:
-    """Gives a function that takes the share done. Work that ends quickly shows nothing."""
+    """Gives a function that takes the share done. Work that ends quickly shows nothing.
+
+    The library's warnings are told meanwhile.
+    """
+    from hakari.library.errors import FitWarning, InputWarning
+
+    def show(message: Warning | str, kind: type[Warning], *_: Any, **__: Any) -> None:
+        tell("Note" if kind is InputWarning else "Warning", [str(message)])
+
     live = sys.stderr.isatty()
     started = monotonic()
     due, shown = started + QUIET_SECONDS, ""
@@ -82,7 +91,11 @@ def progress(label: str) -> Iterator["Progress"]:
             print(f"\r{shown} " if live else f"{shown}\n", end="", file=sys.stderr, flush=True)
 
     try:
-        yield update
+        with warnings.catch_warnings():
+            warnings.showwarning = show
+            for kind in (InputWarning, FitWarning):
+                warnings.simplefilter("always", kind)
+            yield update
     finally:
         if live and shown:
             print(f"\r{' ' * len(shown)} \r", end="", file=sys.stderr, flush=True)

@@ -1,29 +1,68 @@
 """hakari.calibrate, and its result."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from time import perf_counter
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
+from hakari.errors import InvalidError
 from hakari.formats.responses.types import ResponseFile
+from hakari.formats.tables import frames
+from hakari.formats.tables.reading import some_of
 from hakari.irt.estimation import calibration as estimation
-from hakari.irt.estimation.fit import Estimator, Fill, Method, Progress
+from hakari.irt.estimation.fit import Estimator, Fill, FirstFill, Method, Progress
+from hakari.irt.estimation.options import find_options
 from hakari.irt.models.mixed import ModelName
 from hakari.irt.priors import generic_prior
+from hakari.library.errors import FitWarning, check_choice, public, warn
+from hakari.library.inputs import Answers, FilePath, KnownItems, Reading, options_of, read_answers
+from hakari.library.results import Result, write_report
 from hakari.reports import tables
 from hakari.reports.analysis import Analysis
 from hakari.reports.columns import Table
 
+PriorName = Literal["default", "none"]
 
-class Calibration(Analysis):
-    """What calibrate gives. A figure or a column is worked out when it is first read."""
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Calibration(Result, Analysis):
+    """What calibrate gives. A figure or a column is worked out when it is first read.
+
+    `items` and `persons` line up with the columns and the rows of an array or a frame.
+    """
+
+    name: str = "answers"
 
     @cached_property
     def items(self) -> Table:
-        return tables.item_table(self)
+        table, listed = tables.item_table(self), self.file.listed_items
+        return table.spread(*listed) if listed else table
 
     @cached_property
     def persons(self) -> Table:
-        return tables.person_table(self)
+        table, listed = tables.person_table(self), self.file.listed_persons
+        return table.spread(*listed) if listed else table
+
+    def report(
+        self,
+        path: FilePath | None = None,
+        *,
+        gettext: Callable[[str], str] = str,
+        language: str = "en",
+    ) -> str:
+        """The HTML report, which is also written to the path if one is given."""
+        from hakari.reports.pages import calibration_report
+
+        page = calibration_report(self, self.name, gettext=gettext, language=language)
+        return write_report(page, path)
+
+    def known_items(self) -> KnownItems:
+        file = self.file
+        listed = file.listed_items.labels if file.listed_items else ()
+        return KnownItems(file.items, self.fit.parameters, listed=listed, lowest=file.lowest)
 
     @property
     def converged(self) -> bool:
@@ -49,22 +88,77 @@ class Calibration(Analysis):
             "persons": self.persons,
         }
 
+    def summary(self) -> dict[str, Any]:
+        figures = {
+            "model": self.fit.method.model,
+            "persons": len(self.file.persons),
+            "converged": self.converged,
+            "log_likelihood": self.log_likelihood,
+            "reliability": self.reliability,
+            "warnings": self.warnings,
+        }
+        shown = ("code", "answers", "a", "se_a", "b", "se_b", "c", "steps", "share_right", "flag")
+        return figures | {"items": Table({x: self.items[x] for x in shown if x in self.items})}
 
+
+@public
 def calibrate(
-    answers: ResponseFile,
+    answers: Answers,
     model: ModelName = "2pl",
-    prior: Literal["default", "none"] = "default",
+    prior: PriorName = "default",
     *,
+    group: str | Iterable[Any] | None = None,
     fill: Fill = "posterior",
-    first_fill: Literal["item-mean", "person-mean"] = "item-mean",
+    first_fill: FirstFill = "item-mean",
     estimator: Estimator = "two-stage",
     seed: int = 0,
+    trust_marks: bool = False,
     trace: bool = False,
     progress: Progress | None = None,
+    **reading: Unpack[Reading],
 ) -> Calibration:
-    """Estimate item parameters and abilities from marked answers."""
-    method = Method(model, fill, estimator, seed, first_fill, trace)
-    started = perf_counter()
-    belief = generic_prior(answers.responses.n_items) if prior == "default" else None
-    fit = estimation.calibrate(answers.responses, prior=belief, method=method, progress=progress)
-    return Calibration(answers, fit, perf_counter() - started)
+    """Estimate item parameters and abilities from marked answers.
+
+    answers is a path, a pandas or polars frame, or a 2-D array with a row for each person and NaN
+    for no answer. Marks above 1 need the model "gpcm" or "graded", and are refused if they behave
+    as chosen options do, unless trust_marks is set. group is the name of the column that has each
+    person's group, or those groups. trace keeps each iteration's fit, for the report. progress is
+    told the share of the work that is done.
+    """
+    check_choice("model", model, ModelName)
+    check_choice("prior", prior, PriorName)
+    check_choice("fill", fill, Fill)
+    check_choice("first_fill", first_fill, FirstFill)
+    check_choice("estimator", estimator, Estimator)
+    if group is None or isinstance(group, str):
+        file = read_answers(answers, options_of(reading, group), model=model)
+    else:
+        file = _with_groups(read_answers(answers, options_of(reading), model=model), group)
+    method, started = Method(model, fill, estimator, seed, first_fill, trace), perf_counter()
+    belief = generic_prior(file.responses.n_items) if prior == "default" else None
+    fit = estimation.calibrate(file.responses, prior=belief, method=method, progress=progress)
+    seconds_taken = perf_counter() - started
+    if not trust_marks and len(options := find_options(file.responses, fit)):
+        raise InvalidError(
+            "The numbers in {codes} look like chosen options and not like marks: the ablest did not "
+            'get the highest. Add a row of the right options, labelled "key", or leave these '
+            "columns out. If they really are marks or ratings, say so with --trust-marks, or trust_marks=True.",
+            codes=some_of([file.items[item] for item in options]),
+        )
+    name = Path(answers).name if isinstance(answers, str | PathLike) else "answers"
+    result = Calibration(file, fit, seconds_taken, name=name)
+    if not fit.converged:
+        warn(result.warnings, kind=FitWarning)
+    return result
+
+
+def _with_groups(file: ResponseFile, group: Any) -> ResponseFile:
+    groups = frames.texts_of(frames.as_column(group))
+    labels, places = file.listed_persons or (file.persons, range(len(file.persons)))
+    if len(groups) != len(labels):
+        raise InvalidError(
+            "There are {count} groups for {persons} people. Give one for each, or a column's name.",
+            count=len(groups),
+            persons=len(labels),
+        )
+    return replace(file, groups=[groups[at] for at in places])

@@ -15,7 +15,7 @@ from hakari.irt.equating import Booklet, Criterion, LinkMethod, Weights
 from hakari.irt.estimation.fit import Progress
 from hakari.irt.models.mixed import ModelName
 from hakari.library.calibration import calibrate
-from hakari.library.errors import check_choice, public, warn
+from hakari.library.errors import FitWarning, check_choice, public, warn
 from hakari.library.inputs import (
     Answers,
     FilePath,
@@ -78,6 +78,7 @@ def equate(
     exclude: Collection[str] = (),
     model: ModelName = "2pl",
     scale_constant: ScaleConstant | None = None,
+    trust_marks: bool = False,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Equating:
@@ -98,8 +99,8 @@ def equate(
             if not holds_items(source, **where):
                 if not (isinstance(source, str | PathLike) or is_frame(source)):
                     raise InvalidError("An array has no codes to link by. Give a data frame.")
-                source = calibrate(source, model, progress=progress, **reading)
-                warn(source.warnings, name)
+                source = calibrate(source, model, trust_marks=trust_marks, progress=progress, **reading)
+                warn(source.warnings if source.converged else (), name, FitWarning)
             known = read_items(source, scale_constant, model, name, **where)
         except HakariError as error:
             raise InvalidError(
@@ -113,7 +114,7 @@ def equate(
     excluded = [exclude] if isinstance(exclude, str) else exclude
     found = linking.equate(first, others, Criterion(method, weights, symmetric), excluded)
     for link in found.links:
-        warn(link.warnings, link.booklet.name)
+        warn(link.warnings, link.booklet.name, FitWarning)
     return Equating(found)
 
 

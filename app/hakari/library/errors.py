@@ -22,7 +22,11 @@ class InputError(InvalidError, ValueError):
 
 
 class InputWarning(UserWarning):
-    """Something in the input was left out or assumed, or a result is in doubt."""
+    """Something in the input was left out or assumed."""
+
+
+class FitWarning(UserWarning):
+    """A result is in doubt."""
 
 
 def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -38,9 +42,9 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     return checked
 
 
-def warn(messages: Iterable[str], source: str = "") -> None:
+def warn(messages: Iterable[str], source: str = "", kind: type[Warning] = InputWarning) -> None:
     for message in messages:
-        warnings.warn(f"{source}: {message}" if source else message, InputWarning, stacklevel=2)
+        warnings.warn(f"{source}: {message}" if source else message, kind, stacklevel=2)
 
 
 def check_choice(name: str, value: object, choices: Any) -> None:

@@ -10,7 +10,7 @@ from hakari.irt.experiments import evaluate as experiment
 from hakari.irt.experiments.evaluate import METHODS, MethodName
 from hakari.irt.models.mixed import ModelName
 from hakari.library.calibration import calibrate
-from hakari.library.errors import check_choice, public, warn
+from hakari.library.errors import FitWarning, check_choice, public, warn
 from hakari.library.inputs import Answers, Reading, options_of, read_answers
 from hakari.library.results import Result
 from hakari.reports.columns import Table
@@ -45,6 +45,7 @@ def evaluate(
     splits: int = 30,
     methods: Sequence[str] | None = None,
     seed: int = 0,
+    trust_marks: bool = False,
     progress: Progress = lambda share: None,
     **reading: Unpack[Reading],
 ) -> Evaluation:
@@ -59,7 +60,8 @@ def evaluate(
     if not 0 < test_share < 1 or splits < 1:
         raise InvalidError("Give a test_share between 0 and 1, and 1 split or more.")
     file = read_answers(answers, options_of(reading), model=model)
-    if several := file.responses.marks.max() > 1:
+    several = file.responses.marks.max() > 1
+    if several and not trust_marks:
         calibrate(file, model)  # it refuses chosen options
     wanted = methods or [name for name in METHODS if not (several and name == "em-point")]
     found = experiment.evaluate(
@@ -71,5 +73,5 @@ def evaluate(
         model=model,
         progress=progress,
     )
-    warn(found.warnings)
+    warn(found.warnings, kind=FitWarning)
     return Evaluation(**vars(found))

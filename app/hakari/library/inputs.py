@@ -13,17 +13,19 @@ from hakari.formats.parameters import (
     ParameterColumns,
     ParameterFile,
     ScaleConstant,
+    find_parameter_columns,
+    is_parameter_table,
     name_columns,
     names_a_model,
     read_parameter_table,
     read_parameters,
 )
-from hakari.formats.parameters import find_parameter_columns as find_columns
 from hakari.formats.responses.frames import read_array, read_frame
 from hakari.formats.responses.reading import read_responses
 from hakari.formats.responses.types import ItemKey, ResponseFile, ResponseOptions
 from hakari.formats.tables import frames
 from hakari.formats.tables.reading import Table as Cells
+from hakari.formats.tables.reading import TOP_ROWS
 from hakari.irt.data import D
 from hakari.irt.models.parameters import Parameters
 from hakari.library.errors import check_choice, warn
@@ -141,7 +143,7 @@ def read_items(
         rows = read_parameters(data, name, scale_constant=scale_constant, model=model, **where)
     elif frames.is_frame(source):
         cells = _parameter_cells(source)
-        found, columns = find_columns(cells), name_columns(cells.row(0))
+        found, columns = find_parameter_columns(cells), name_columns(cells.row(0))
         if not found and names_a_model(columns):  # with values that could pass for marks
             found = ParameterColumns(0, columns, None, None)
         if found and found.columns.keys() <= {"a", "b", "c", "model"}:
@@ -158,7 +160,7 @@ def holds_items(source: object, **where: str | None) -> bool:
     if isinstance(source, str | PathLike):
         return is_parameter_table(read_bytes(source), Path(source).name, **where)
     if frames.is_frame(source):
-        return find_columns(_parameter_cells(source, TOP_ROWS)) is not None
+        return find_parameter_columns(_parameter_cells(source, TOP_ROWS)) is not None
     return isinstance(source, KnownItems | HasItems)
 
 

@@ -1,11 +1,14 @@
 """A table of named columns, each worked out when it is first read."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from html import escape
 from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
+
+from hakari.irt.data import Ints
 
 ROWS_SHOWN = 12
 
@@ -48,6 +51,23 @@ class Table(Mapping[str, Any], dict[str, Any]):  # type: ignore[misc]
                 flat[f"{name.removesuffix('s')}{place}"] = part
         return flat
 
+    def spread(self, labels: Sequence[str], places: Ints) -> "Table":
+        """With these labels as its first column, and its rows at these places among them.
+
+        The other rows have NaN, None, or a count of 0.
+        """
+
+        def moved(name: str) -> Any:
+            column = self[name]
+            if isinstance(column, np.ndarray):
+                wide = np.full(len(labels), np.nan if column.dtype.kind == "f" else 0, column.dtype)
+                wide[places] = column
+                return wide
+            return list(map(dict(zip(places.tolist(), column, strict=True)).get, range(len(labels))))
+
+        first, *others = self
+        return Table({first: lambda: list(labels)} | {one: partial(moved, one) for one in others})
+
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Of plain values, with None for a number that is not finite."""
         return zip(*map(_plain, self.values()), strict=True)
@@ -68,7 +88,7 @@ class Table(Mapping[str, Any], dict[str, Any]):  # type: ignore[misc]
         return f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table><p>{self._caption()}</p>"
 
     def _shown(self) -> list[list[str]]:
-        return [list(map(_brief, row)) for row in islice(self.rows(), ROWS_SHOWN)]
+        return [list(map(brief, row)) for row in islice(self.rows(), ROWS_SHOWN)]
 
     def _caption(self) -> str:
         count = len(next(iter(self.values()), ()))
@@ -84,7 +104,7 @@ def _plain(column: Any) -> Sequence[Any]:
     return values
 
 
-def _brief(value: Any) -> str:
+def brief(value: Any) -> str:
     if isinstance(value, list):
-        return " ".join(map(_brief, value))
+        return " ".join(map(brief, value))
     return "-" if value is None else f"{value:z.3f}" if isinstance(value, float) else str(value)

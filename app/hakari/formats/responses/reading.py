@@ -48,12 +48,13 @@ def read_responses(
     With no bank, `several_marks` allows marks above 1, which count from the lowest in the file.
     """
     source, turned = (options.encoding, options.sheet), parse_layout(options.layout, ROLES).turned
-    return read_response_table(
+    file = read_response_table(
         read_table(data, name, *source, turned=turned, prefer=holds_answers, spaces=True),
         options,
         keys,
         several_marks=several_marks,
     )
+    return replace(file, listed_persons=None, listed_items=None)
 
 
 def read_response_table(
@@ -94,7 +95,7 @@ def read_response_table(
     )
     groups = _groups(table, parts, people.of_row)
     listed, place = people.labels, None
-    if labels and not people.shown:
+    if labels and not people.shown and len(listed) == parts.people.sum():
         listed, place = labels, table.row_numbers[people.of_row >= 0] - 2
     del table  # what follows needs the memory
 

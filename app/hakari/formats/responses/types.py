@@ -110,7 +110,7 @@ class Listed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ResponseFile:
-    """Every person and item here has an answer. The `listed` ones need not.
+    """Every person and item here has an answer. The `listed` ones of a frame or array need not.
 
     `chosen` is (n_answers,): the option's index in the author's order, or −1. It is None if the
     file holds only marks. `names` has each person's name where `persons` are ids, and `groups`

@@ -24,6 +24,8 @@ QUICK, THOROUGH = 4_000, 60_000
 # The error at which a test's reliability is 0.9, the usual bar for grading individuals.
 GRADING_RMSE = math.sqrt(1 - 0.9)
 LONGEST_SUGGESTED = 40
+# Simulating enough attempts of a longer test would take too long.
+LONGEST_FORECAST = 100
 
 _DIFFICULTIES = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _FEWEST_ATTEMPTS = 12
@@ -103,6 +105,11 @@ class Forecast:
     gaps: list[Gap]
     suggestion: Suggestion | None
     long_enough: bool
+
+    def most_seen(self, codes: Sequence[str]) -> dict[str, float]:
+        """exposure by code, most seen first, without the items that no attempt saw."""
+        shares = zip(codes, self.exposure, strict=True)
+        return dict(sorted((one for one in shares if one[1]), key=lambda one: -one[1]))
 
 
 def forecast(

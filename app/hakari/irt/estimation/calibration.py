@@ -75,6 +75,7 @@ def calibrate(
         log_likelihood_trace=tuple(float(value) for _, value in found.trace),
         theta=found.theta,
         posterior=found.posterior,
+        category_sums=found.category_sums,
     )
 
 

@@ -226,6 +226,7 @@ class Estimate:
     theta: Floats | None = None
     posterior: Posterior | None = None
     moments: Floats | None = None
+    category_sums: Floats | None = None
 
 
 class Meter:

@@ -87,8 +87,9 @@ class MarginalEM:
                 watch(image, remaining)
             state = self._leap_in_range(image, anderson.shorten(leap)) if anderson.count else image
             if remaining < tolerance and (anderson.count or remaining < 0.01 * tolerance):
-                mass = counts[design.counts.size :, : len(nodes)].sum(axis=0)
-                return Estimate(state, True, iteration, moments=mass @ powers(nodes))
+                sums, size = counts[:, : len(nodes)] @ powers(nodes), design.counts.size
+                moments, of_each = sums[size:].sum(axis=0), sums[:size, :2].T
+                return Estimate(state, True, iteration, moments=moments, category_sums=of_each)
         return Estimate(image, False, MOST_ITERATIONS)
 
     def _expect(self, state: State) -> tuple[Floats, float]:

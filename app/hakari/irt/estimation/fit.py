@@ -9,6 +9,7 @@ from hakari.irt.models.mixed import ModelName
 from hakari.irt.models.parameters import Parameters
 
 Fill = Literal["posterior", "point"]
+FirstFill = Literal["item-mean", "person-mean"]
 Estimator = Literal["two-stage", "mcmc"]
 Progress = Callable[[float], None]
 
@@ -27,7 +28,7 @@ class Method:
     fill: Fill = "posterior"
     estimator: Estimator = "two-stage"
     seed: int = 0
-    first_fill: Literal["item-mean", "person-mean"] = "item-mean"
+    first_fill: FirstFill = "item-mean"
     trace: bool = False
     threads: int | None = None
 
@@ -62,6 +63,7 @@ class Fit:
     fill, and the paper's equation 2 on the observed cells (§9) for the point fill. theta
     (n_persons,) is given by the point fill alone: the abilities at which it filled the matrix.
     prior is the items' prior with what was learnt about it: its families' offsets, or its scale.
+    category_sums is (2, n_categories): each one's answers and the sum of their θ, from marginal EM.
     """
 
     parameters: Parameters
@@ -76,3 +78,4 @@ class Fit:
     log_likelihood_trace: tuple[float, ...] = ()
     theta: Floats | None = None
     posterior: Posterior | None = None
+    category_sums: Floats | None = None

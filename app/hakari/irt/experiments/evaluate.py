@@ -1,19 +1,20 @@
 """How well each method predicts answers that it has not seen (the paper's §5, §8 and §10.2)."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from hakari.errors import InvalidError
-from hakari.irt.data import Floats, Responses
+from hakari.irt.data import Floats, Ints, Responses
 from hakari.irt.diagnostics import cell_probability, rmse
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.experiments.decomposition import Settings, choose_settings, decompose
 from hakari.irt.experiments.holdout import split
-from hakari.irt.priors import generic_prior
+from hakari.irt.priors import generic_prior, with_steps
+from hakari.irt.models.mixed import ModelName
 from hakari.irt.scoring import score_persons
 from hakari.messages import Message
 
@@ -59,13 +60,17 @@ def evaluate(
     splits: int,
     seed: int,
     methods: Sequence[MethodName] = METHODS,
+    model: ModelName = "2pl",
     md_settings: Settings | None = None,
     progress: Progress = lambda share: None,
 ) -> Evaluation:
     """Every method meets the same splits, and those do not depend on which methods are run.
 
     Unless md_settings fixes them, the decomposition's are chosen anew in each training set.
+    Predictions and errors are in shares of an item's marks, and a miss is on the wrong side of half.
     """
+    max_marks = np.ones(responses.n_items, responses.marks.dtype)
+    np.maximum.at(max_marks, responses.item, responses.marks)
     scores: dict[MethodName, list[tuple[float, float, float]]] = {name: [] for name in methods}
     unconverged = dict.fromkeys(methods, 0)
     hidden = 0
@@ -77,11 +82,11 @@ def evaluate(
                 "one. Use a file with at least two examinees who each answered several items."
             )
         hidden += len(test.marks)
-        for name, predict, converged in _fit_each(train, methods, md_settings, rng):
+        seen, truth = (cells.marks / max_marks[cells.item] for cells in (train, test))
+        for name, predict, converged in _fit_each(train, methods, model, max_marks, md_settings, rng):
             guesses = predict(test)
-            missed = float(np.mean((guesses >= 0.5) != test.marks))
-            seen_error = rmse(predict(train), train.marks)
-            scores[name].append((seen_error, rmse(guesses, test.marks), missed))
+            missed = float(np.mean((guesses >= 0.5) != (truth >= 0.5)))
+            scores[name].append((rmse(predict(train), seen), rmse(guesses, truth), missed))
             unconverged[name] += not converged
         progress(done / splits)
     accuracies = {
@@ -109,22 +114,32 @@ def unsettled(method: str, count: int, total: int) -> Message:
     )
 
 
-def fit_with_abilities(train: Responses, method: Method) -> tuple[Fit, Floats]:
-    fit = calibrate(train, prior=generic_prior(train.n_items), method=method)
+def fit_with_abilities(
+    train: Responses, method: Method, max_marks: Ints | None = None
+) -> tuple[Fit, Floats]:
+    """max_marks is for items whose highest mark may be among the hidden answers."""
+    prior = generic_prior(train.n_items)
+    if max_marks is not None and max_marks.max() > 1:
+        prior = with_steps(prior, max_marks.astype(int), graded=method.model == "graded")
+    fit = calibrate(train, prior=prior, method=method)
     return fit, score_persons(train, fit.parameters).theta if fit.theta is None else fit.theta
 
 
 def _fit_each(
     train: Responses,
     methods: Sequence[MethodName],
+    model: ModelName,
+    max_marks: Ints,
     md_settings: Settings | None,
     rng: np.random.Generator,
 ) -> Iterator[tuple[MethodName, Predictor, bool]]:
     md_rng, guess_rng = rng.spawn(2)
     if "em-posterior" in methods:
-        yield "em-posterior", *_em_type(train, Method(fill="posterior"))
+        yield "em-posterior", *_em_type(train, Method(model, "posterior"), max_marks)
     if "em-point" in methods:
-        yield "em-point", *_em_type(train, Method(fill="point"))
+        yield "em-point", *_em_type(train, Method(model, "point"), max_marks)
+    shares: Any = train.marks / max_marks[train.item]
+    train = replace(train, marks=shares)
     if "md" in methods or "md-unclipped" in methods:
         md = decompose(train, md_settings or choose_settings(train, md_rng), md_rng)
         if "md" in methods:
@@ -139,6 +154,6 @@ def _fit_each(
         yield "random", lambda cells: guess_rng.random(len(cells.marks)), True
 
 
-def _em_type(train: Responses, method: Method) -> tuple[Predictor, bool]:
-    fit, theta = fit_with_abilities(train, method)
+def _em_type(train: Responses, method: Method, max_marks: Ints) -> tuple[Predictor, bool]:
+    fit, theta = fit_with_abilities(train, method, max_marks)
     return lambda cells: cell_probability(cells, fit.parameters, theta), fit.converged

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from hakari.errors import field_error
 from hakari.irt.adaptive.forecast import (
     ABILITIES,
+    LONGEST_FORECAST,
     QUICK,
     THOROUGH,
     Forecast,
@@ -26,8 +27,6 @@ from hakari.services.tests.levels import levels_of
 from hakari.services.tests.pools import BankPool
 from hakari.services.tests.settings import Design
 
-# Simulating enough attempts of a longer test would take too long.
-LONGEST_FORECAST = 100
 _LARGE_BANK = 2000
 _SAMPLED_EXAMINEES = 60
 
@@ -43,9 +42,7 @@ class Outlook:
 
     @property
     def exposure(self) -> dict[str, float]:
-        """By code, most seen first, without the items that no attempt saw."""
-        shares = zip(self.codes, self.forecast.exposure, strict=True)
-        return dict(sorted((one for one in shares if one[1]), key=lambda one: -one[1]))
+        return self.forecast.most_seen(self.codes)
 
     def as_fields(self) -> dict[str, object]:
         return asdict(self.forecast) | {"exposure": self.exposure}
