@@ -16,9 +16,33 @@ if TYPE_CHECKING:
     from hakari.library.scoring import score
     from hakari.reports.columns import Table
 
-__all__ = ['AdaptiveTest', 'Attempt', 'Calibration', 'Equating', 'Evaluation', 'FitWarning', 'Forecast', 'InputError', 'InputWarning', 'Table', 'calibrate', 'equate', 'evaluate', 'forecast', 'score']
+__all__ = [
+    "AdaptiveTest",
+    "Attempt",
+    "Calibration",
+    "Equating",
+    "Evaluation",
+    "FitWarning",
+    "Forecast",
+    "InputError",
+    "InputWarning",
+    "Table",
+    "calibrate",
+    "equate",
+    "evaluate",
+    "forecast",
+    "score",
+]
 
-_NAMES = {'library.adaptive': ['AdaptiveTest', 'Attempt', 'Forecast', 'forecast'], 'library.calibration': ['Calibration', 'calibrate'], 'library.equating': ['Equating', 'equate'], 'library.errors': ['FitWarning', 'InputError', 'InputWarning'], 'library.evaluation': ['Evaluation', 'evaluate'], 'library.scoring': ['score'], 'reports.columns': ['Table']}
+_NAMES = {
+    "library.adaptive": ["AdaptiveTest", "Attempt", "Forecast", "forecast"],
+    "library.calibration": ["Calibration", "calibrate"],
+    "library.equating": ["Equating", "equate"],
+    "library.errors": ["FitWarning", "InputError", "InputWarning"],
+    "library.evaluation": ["Evaluation", "evaluate"],
+    "library.scoring": ["score"],
+    "reports.columns": ["Table"],
+}
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
 

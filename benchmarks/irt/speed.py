@@ -13,7 +13,7 @@ from timeit import repeat
 import numpy as np
 
 from benchmarks import usage
-from hakari.irt.adaptive.forecast import forecast
+from hakari.irt.adaptive.forecast import LONGEST_FORECAST, forecast
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules
 from hakari.irt.data import Cohorts
@@ -24,7 +24,6 @@ from hakari.irt.priors import generic_prior
 from hakari.irt.recalibration.run import recalibrate
 from hakari.irt.simulate import simulate_bank, simulate_responses
 from hakari.services.tests.forecasts import quick_size
-from hakari.irt.adaptive.forecast import LONGEST_FORECAST
 from tests.support.scenarios.real_answers import first_import, read_table
 from tests.support.scenarios.simulated_bank import SimulatedBank
 

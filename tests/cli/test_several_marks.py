@@ -70,10 +70,12 @@ def test_a_missing_score_and_a_single_score_are_named(hakari, model, prior):
     assert np.isfinite(np.concatenate(values)).all()
 
 
-def test_chosen_options_that_are_read_as_marks_get_a_warning(hakari, reference_dir):
-    raw = str(reference_dir / "data/sat12_raw.csv")
-    found = hakari("calibrate", raw, "--model", "gpcm", "--missing", "8", "--json").json
-    assert any("chosen options" in warning for warning in found["warnings"])
+@pytest.mark.parametrize("model", ["gpcm", "graded"])
+def test_chosen_options_are_refused_unless_the_marks_are_trusted(hakari, reference_dir, model):
+    line = ["calibrate", reference_dir / "data/sat12_raw.csv", "--model", model, "--missing", "8"]
+    refused = hakari(*line)
+    assert refused.status and "Item.1, Item.2" in refused.err and "chosen options" in refused.err
+    assert hakari(*line, "--trust-marks", "--json").json["converged"]
 
 
 @pytest.mark.parametrize(

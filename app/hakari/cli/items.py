@@ -47,10 +47,11 @@ def check(
     from hakari.formats.questions.files import read_items
     from hakari.formats.questions.types import ItemOptions, ReadItems
     from hakari.formats.tables.layout import LayoutError
+    from hakari.formats.text import read_bytes
 
     given = ItemOptions(format, encoding, sheet, key_style, scale_constant, layout)
     try:
-        read = read_items(files.read_bytes(file), file.name, given)
+        read = read_items(read_bytes(file), file.name, given)
     except HakariError as error:
         if not as_json:
             raise

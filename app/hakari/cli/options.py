@@ -53,7 +53,7 @@ Prior = Annotated[
 ]
 TrustMarks = Annotated[
     bool,
-    Option("--trust-marks", help="Take numbers for marks even if they behave as chosen options do."),
+    Option("--trust-marks", help="Take numbers for marks even if they behave like options."),
 ]
 ScaleConstant = Annotated[
     Literal["1", "1.7"] | None,

@@ -172,15 +172,17 @@ def _number(text: str, option: str) -> float:
     from hakari.formats.tables.cells import to_number
 
     if (value := to_number(text)) is None:
-        raise field_error(option, Message('"{text}" is no number. Type one, such as 0.75.', text=text))
+        raise field_error(
+            option, Message('"{text}" is no number. Type one, such as 0.75.', text=text)
+        )
     return value
 
 
 def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "Items | Bank":
     from hakari.formats.questions.files import read_items
     from hakari.formats.questions.types import ItemOptions
+    from hakari.formats.text import read_bytes
     from hakari.library.adaptive import Bank
-    from hakari.library.inputs import read_bytes
 
     read = read_items(read_bytes(path), path.name, ItemOptions(scale_constant=scale_constant))
     tell("Skipped", placed(read.skipped))

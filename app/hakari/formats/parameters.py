@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal
@@ -58,11 +58,13 @@ class ParameterColumns:
     columns: Mapping[str, int]
     code: int | None
     scale: float | None  # the constant D that the slopes go with, if the columns tell
+    steps: Sequence[int] = ()
 
     @property
     def roles(self) -> dict[int, str]:
         named = {**self.columns, "code": self.code}
-        return {column: role for role, column in named.items() if column is not None}
+        roles = {column: role for role, column in named.items() if column is not None}
+        return dict.fromkeys(self.steps, "step") | roles
 
 
 @dataclass
@@ -147,7 +149,8 @@ def find_parameter_columns(table: Table) -> ParameterColumns | None:
         if numbers <= {None, 0, 1, -99} and not (ours or columns.keys() >= {"a1", "d"}):
             return None
         by_letter = ours and fold(headings[columns["b"]]) == "b"
-        return ParameterColumns(index, columns, code, scale_of(columns, ours=by_letter))
+        scale = scale_of(columns, ours=by_letter)
+        return ParameterColumns(index, columns, code, scale, _step_columns(headings))
     return None
 
 
@@ -170,7 +173,7 @@ def read_parameter_rows(
         note = Message("The table has no codes, so its questions are called item1, item2…")
         rows.notes.append(note)
     seen = set()
-    step_columns = _step_columns(table.row(found.header) if found.header >= 0 else [])
+    step_columns = list(found.steps)
     headings = [fold(one) for one in table.headings(max(found.header, 0))]
     for number, index in enumerate(range(found.header + 1, len(table)), 1):
         row = table.row(index)
@@ -198,7 +201,7 @@ def read_parameter_rows(
             problems = rows.skipped if fault.column is None else rows.errors
             problems.append(Problem(table.where(index, fault.column), fault.why))
     if rows.step_model:
-        first, last = (table.row(found.header)[step_columns[end]] for end in (0, -1))
+        first, last = (table.row(max(found.header, 0))[step_columns[end]] for end in (0, -1))
         note = Message(
             "Steps were read from the columns {first} to {last}.", first=first, last=last
         )

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
-
-from charset_normalizer import from_bytes
 
 from hakari.errors import InvalidError, TooLargeError
 
@@ -26,8 +26,21 @@ class Decoded(NamedTuple):
     encoding: str
 
 
+def read_bytes(path: str | PathLike[str]) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InvalidError(
+            'Cannot read "{path}": {cause}.', path=str(path), cause=error.strerror
+        ) from error
+
+
 def decode(data: bytes, encoding: str | None = None) -> Decoded:
     """The file's text without a byte-order mark, and the name of the encoding it was read in."""
+    if not encoding and data.isascii() and b"\0" not in data:
+        return Decoded(data.decode(), "UTF-8")
+    from charset_normalizer import from_bytes  # it takes longer than a small file's whole fit
+
     by_name = {name: codec for codec, name in _USUAL_ENCODINGS.items()}
     candidates = [by_name.get(encoding, encoding)] if encoding else list(_USUAL_ENCODINGS)
     matches = from_bytes(data, cp_isolation=candidates, threshold=100)

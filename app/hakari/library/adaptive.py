@@ -129,7 +129,9 @@ class Attempt(Result):
         most = int(self._test._selector.pool.max_marks[item])
         if marks not in range(most + 1):
             raise InvalidError(
-                '"{code}" takes a whole number of marks from 0 to {most}.', code=self.item, most=most
+                '"{code}" takes a whole number of marks from 0 to {most}.',
+                code=self.item,
+                most=most,
             )
         self._history.append((item, int(marks), self._step.scored))
         self._advance()
@@ -202,6 +204,12 @@ def forecast(
         why = Message("A forecast covers tests of up to {most} questions.", most=LONGEST_FORECAST)
         raise field_error("length", why)
     found = simulation.forecast(
-        bank.pool, rules, available=everything, rested=~everything, cuts=cuts, size=answers, seed=seed
+        bank.pool,
+        rules,
+        available=everything,
+        rested=~everything,
+        cuts=cuts,
+        size=answers,
+        seed=seed,
     )
     return Forecast(**vars(found), codes=list(bank.codes))

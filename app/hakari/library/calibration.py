@@ -140,9 +140,9 @@ def calibrate(
     seconds_taken = perf_counter() - started
     if not trust_marks and len(options := find_options(file.responses, fit)):
         raise InvalidError(
-            "The numbers in {codes} look like chosen options and not like marks: the ablest did not "
-            'get the highest. Add a row of the right options, labelled "key", or leave these '
-            "columns out. If they really are marks or ratings, say so with --trust-marks, or trust_marks=True.",
+            "The numbers in {codes} look like chosen options, as the ablest did not get the "
+            'highest. Add a row of the right options, labelled "key", or leave these columns out. '
+            "If they really are marks or ratings, say so with --trust-marks or trust_marks=True.",
             codes=some_of([file.items[item] for item in options]),
         )
     name = Path(answers).name if isinstance(answers, str | PathLike) else "answers"

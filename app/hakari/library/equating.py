@@ -99,7 +99,9 @@ def equate(
             if not holds_items(source, **where):
                 if not (isinstance(source, str | PathLike) or is_frame(source)):
                     raise InvalidError("An array has no codes to link by. Give a data frame.")
-                source = calibrate(source, model, trust_marks=trust_marks, progress=progress, **reading)
+                source = calibrate(
+                    source, model, trust_marks=trust_marks, progress=progress, **reading
+                )
                 warn(source.warnings if source.converged else (), name, FitWarning)
             known = read_items(source, scale_constant, model, name, **where)
         except HakariError as error:

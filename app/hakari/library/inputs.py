@@ -19,13 +19,15 @@ from hakari.formats.parameters import (
     names_a_model,
     read_parameter_table,
     read_parameters,
+    scale_notes,
 )
 from hakari.formats.responses.frames import read_array, read_frame
 from hakari.formats.responses.reading import read_responses
 from hakari.formats.responses.types import ItemKey, ResponseFile, ResponseOptions
 from hakari.formats.tables import frames
-from hakari.formats.tables.reading import Table as Cells
 from hakari.formats.tables.reading import TOP_ROWS
+from hakari.formats.tables.reading import Table as Cells
+from hakari.formats.text import read_bytes
 from hakari.irt.data import D
 from hakari.irt.models.parameters import Parameters
 from hakari.library.errors import check_choice, warn
@@ -80,15 +82,6 @@ class Reading(TypedDict, total=False):
     no_answer: NoAnswer
     repeats: Repeats | None
     count_from: Literal["0", "1"] | None
-
-
-def read_bytes(path: FilePath) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise InvalidError(
-            'Cannot read "{path}": {cause}.', path=str(path), cause=error.strerror
-        ) from error
 
 
 def options_of(reading: Reading, group: str | None = None) -> ResponseOptions:
@@ -149,6 +142,7 @@ def read_items(
         if found and found.columns.keys() <= {"a", "b", "c", "model"}:
             found = replace(found, scale=D)  # the names of our own results
         rows = read_parameter_table(cells, name, found, scale_constant, model)
+        rows.notes = scale_notes(float(scale_constant or (found and found.scale) or D))
     else:
         raise InvalidError('"{name}" needs the columns code, a and b.', name=name)
     warn([*rows.notes, *(f"{row.where} was skipped. {row.why}" for row in rows.skipped)], name)

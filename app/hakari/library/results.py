@@ -30,7 +30,9 @@ class Result:
         fields = self.summary()
         tables = {name: one for name, one in fields.items() if isinstance(one, Table)}
         figures = (
-            f"{name}: {brief(one)}" for name, one in fields.items() if name not in tables and one != []
+            f"{name}: {brief(one)}"
+            for name, one in fields.items()
+            if name not in tables and one != []
         )
         return [type(self).__name__, *figures], tables
 

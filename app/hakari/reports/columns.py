@@ -63,7 +63,9 @@ class Table(Mapping[str, Any], dict[str, Any]):  # type: ignore[misc]
                 wide = np.full(len(labels), np.nan if column.dtype.kind == "f" else 0, column.dtype)
                 wide[places] = column
                 return wide
-            return list(map(dict(zip(places.tolist(), column, strict=True)).get, range(len(labels))))
+            return list(
+                map(dict(zip(places.tolist(), column, strict=True)).get, range(len(labels)))
+            )
 
         first, *others = self
         return Table({first: lambda: list(labels)} | {one: partial(moved, one) for one in others})

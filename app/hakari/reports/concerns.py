@@ -19,7 +19,7 @@ from hakari.irt.recalibration.keys import find_rivals
 from hakari.irt.recalibration.leave_one_out import leave_out
 from hakari.irt.recalibration.screening import Screened
 from hakari.messages import Message
-from hakari.questions.content import answer_name
+from hakari.questions.characters import excerpt
 
 FEWEST_TO_JUDGE = 20
 ENOUGH_ANSWERS = 30
@@ -101,7 +101,9 @@ def named_keys(file: ResponseFile, fit: Fit) -> dict[int, Concern]:
     listed = [
         AnswerList(
             [
-                Message("option {number}", number=one) if options else answer_name(one)
+                Message("option {number}", number=one)
+                if options
+                else Message("the answer “{text}”", text=excerpt(one))
                 for one in own
             ],
             right=[0],

@@ -377,8 +377,8 @@ def _not_a_mark(text: str, key: ItemKey | None) -> Message:
     if not key and whole_numbers(text) and is_label(text):
         return Message(
             '"{text}" is not a mark. Type 1, 0 or nothing, or leave the column out. If the cells '
-            'are chosen options, add a row of the right ones, labelled "key". Marks above 1 need '
-            "the command hakari calibrate with --model gpcm or graded.",
+            'are chosen options, add a row of the right ones, labelled "key". To analyse marks '
+            "above 1, choose partial credit or ratings (--model gpcm or graded).",
             text=brief(text),
         )
     if is_label(text) and not key:

@@ -131,7 +131,9 @@ def keep_answered(file: ResponseFile) -> ResponseFile:
     present, person = _renumbered(responses.person, responses.n_persons)
     answered, item = _renumbered(responses.item, responses.n_items)
     if count := len(file.persons) - len(present):
-        file.notes.append(Message("People with no answer, who were left out: {count}.", count=count))
+        file.notes.append(
+            Message("People with no answer, who were left out: {count}.", count=count)
+        )
         file = replace(
             file,
             persons=[file.persons[at] for at in present.tolist()],

@@ -85,7 +85,7 @@ class Written:
 
 
 class Numbers(Sequence[str]):
-    """"1", "2" and so on, made when they are read: for a large array that takes a fit's time."""
+    """ "1", "2" and so on, made when they are read: for a large array that takes a fit's time."""
 
     def __init__(self, count: int) -> None:
         self._numbers = range(1, count + 1)

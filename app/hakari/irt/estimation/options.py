@@ -15,8 +15,8 @@ from hakari.irt.estimation.fit import Fit
 PEAK_Z, AGREEMENT_Z = 4.0, 3.0
 # That agreement must also be this many times the one between the numbers.
 AGREEMENT_RATIO = 1.5
-# With this many answers, marks with no 0 that fall with ability are not just an easy question.
-ENOUGH_ANSWERS = 20
+# Where this many got one mark, some would have got none.
+MANY_ONES = 12
 _MOST_PAIRS = 2_000_000
 
 
@@ -32,23 +32,25 @@ def find_options(responses: Responses, fit: Fit) -> Ints:
     )
     # Of each number: its examinees' lead in mean θ over those below it, and over those above.
     leads = [_lead(count[::way], total[::way])[::way] for way in (1, -1)]
-    if not (several & ((leads[0] < 0).any(axis=0) | weak_items(found))).any():
-        return np.empty(0, int)
-    if _commonest_agree_more(responses, count.argmax(axis=0), several):
-        return np.flatnonzero(several)
-    peaks = (np.minimum(*leads) > PEAK_Z).any(axis=0)
-    # Beside marks that count from 0, a column that counts from 1 and whose lowest is no worse.
-    has_zero, kinds = count[0] > 0.5, (count > 0.5).sum(axis=0)
-    is_odd = ~has_zero & (kinds > 2) & (count.sum(axis=0) > ENOUGH_ANSWERS - 0.5)
-    is_odd &= (leads[1][1] > 0) & (2 * (has_zero & ~several).sum() > len(several))
-    return np.flatnonzero(peaks | is_odd)
+    # Among items that are mostly right or wrong, one that counts from 1.
+    seen = count > 0.5
+    own = ~seen[0] & (count[1] > MANY_ONES - 0.5) & (seen.sum(axis=0) > 2)
+    own &= 2 * (seen[0] & ~several).sum() > len(several)
+    own |= (np.minimum(*leads) > PEAK_Z).any(axis=0)
+    in_doubt = (several & ((leads[0] < 0).any(axis=0) | weak_items(found))).any()
+    if own.any() and 2 * several.sum() < len(several):
+        return np.flatnonzero(own)
+    are_all = in_doubt and _commonest_agree_more(responses, count.argmax(axis=0), several)
+    return np.flatnonzero(several if are_all else own)
 
 
 def _lead(count: Floats, total: Floats) -> Floats:
     """In standard errors of a mean θ, whose SD is at most 1. It is 0 if either side is empty."""
     before, of_before = count.cumsum(axis=0) - count, total.cumsum(axis=0) - total
     spread = np.sqrt((count * before * (count + before)).clip(1e-9))
-    return np.where(np.minimum(count, before) > 0.5, (total * before - of_before * count) / spread, 0)
+    return np.where(
+        np.minimum(count, before) > 0.5, (total * before - of_before * count) / spread, 0
+    )
 
 
 def _commonest_agree_more(responses: Responses, commonest: Ints, several: Bools) -> bool:

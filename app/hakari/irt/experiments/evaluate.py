@@ -13,8 +13,8 @@ from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.experiments.decomposition import Settings, choose_settings, decompose
 from hakari.irt.experiments.holdout import split
-from hakari.irt.priors import generic_prior, with_steps
 from hakari.irt.models.mixed import ModelName
+from hakari.irt.priors import generic_prior, with_steps
 from hakari.irt.scoring import score_persons
 from hakari.messages import Message
 
@@ -67,7 +67,7 @@ def evaluate(
     """Every method meets the same splits, and those do not depend on which methods are run.
 
     Unless md_settings fixes them, the decomposition's are chosen anew in each training set.
-    Predictions and errors are in shares of an item's marks, and a miss is on the wrong side of half.
+    Errors are in shares of an item's marks, and a miss is a prediction on the wrong side of half.
     """
     max_marks = np.ones(responses.n_items, responses.marks.dtype)
     np.maximum.at(max_marks, responses.item, responses.marks)
@@ -83,7 +83,9 @@ def evaluate(
             )
         hidden += len(test.marks)
         seen, truth = (cells.marks / max_marks[cells.item] for cells in (train, test))
-        for name, predict, converged in _fit_each(train, methods, model, max_marks, md_settings, rng):
+        for name, predict, converged in _fit_each(
+            train, methods, model, max_marks, md_settings, rng
+        ):
             guesses = predict(test)
             missed = float(np.mean((guesses >= 0.5) != (truth >= 0.5)))
             scores[name].append((rmse(predict(train), seen), rmse(guesses, truth), missed))

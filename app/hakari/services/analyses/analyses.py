@@ -1,8 +1,9 @@
 """Analysing a response file that belongs to no bank: asking, running and reading the report."""
 
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from typing import Literal
 
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
@@ -17,11 +18,11 @@ from hakari.errors import (
     TooManyError,
 )
 from hakari.formats.questions.types import Export
-from hakari.formats.responses.reading import ResponseOptions, read_responses
+from hakari.formats.responses.reading import ResponseFile, ResponseOptions, read_responses
 from hakari.irt.estimation.fit import Progress
+from hakari.library.calibration import calibrate
 from hakari.messages import Message
 from hakari.models import Analysis, Job, User
-from hakari.reports.pages import report_on_file
 from hakari.services.accounts import users
 from hakari.services.jobs import jobs
 from hakari.services.languages import catalogue
@@ -34,6 +35,15 @@ MOST_KEPT = 20
 _MOST_PROBLEMS = 100
 
 
+@dataclass(frozen=True)
+class AnalysisOptions(ResponseOptions):
+    # Marks above 1 need gpcm, for partial credit, or graded, for ratings.
+    model: Literal["2pl", "gpcm", "graded"] = "2pl"
+
+    def read(self, data: bytes, name: str) -> ResponseFile:
+        return read_responses(data, name, options=self, several_marks=self.model != "2pl")
+
+
 def check_size(file: File) -> None:
     if len(file.data) > MOST_MEGABYTES * 10**6:
         why = Message(
@@ -44,7 +54,7 @@ def check_size(file: File) -> None:
 
 
 def request_analysis(
-    db: Database, file: File, reading: ResponseOptions, *, language: str, user: User, now: datetime
+    db: Database, file: File, reading: AnalysisOptions, *, language: str, user: User, now: datetime
 ) -> Analysis:
     """The user's oldest analyses are deleted to make room. A user's analyses run one at a time."""
     check_size(file)
@@ -80,12 +90,12 @@ def analyse_file(database: Database, lease: jobs.Lease, progress: Progress) -> N
         if (analysis := session.get(Analysis, lease.job_id)) is None:
             raise jobs.LeaseLostError
         data, name, language = analysis.file or b"", analysis.name, analysis.language
-        options = ResponseOptions(**analysis.options)
+        options = AnalysisOptions(**analysis.options)
     store = update(Analysis).filter_by(id=lease.job_id)
     try:
-        answers = read_responses(zlib.decompress(data), name, options=options)
-        gettext = catalogue(language).gettext
-        html = report_on_file(answers, name, gettext=gettext, language=language, progress=progress)
+        answers = options.read(zlib.decompress(data), name)
+        found = replace(calibrate(answers, options.model, trace=True, progress=progress), name=name)
+        html = found.report(gettext=catalogue(language).gettext, language=language)
     except HakariError as error:
         # The last problem is always kept: it shows the layout, if the file was read that far.
         kept = error.problems[:-1][:_MOST_PROBLEMS] + error.problems[-1:]

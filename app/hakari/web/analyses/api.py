@@ -5,9 +5,9 @@ from fastapi import APIRouter, Depends, Request, Response, UploadFile
 from pydantic import BaseModel
 
 from hakari.errors import Problem
-from hakari.formats.responses.reading import ResponseOptions
 from hakari.models import Analysis
 from hakari.services.analyses import analyses
+from hakari.services.analyses.analyses import AnalysisOptions
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.rest import Listing, Me, Paging
 from hakari.web.http.templating import language_of
@@ -36,7 +36,7 @@ def analysis_out(analysis: Analysis) -> AnalysisOut:
 @router.post("", status_code=202)
 def request_analysis(
     file: UploadFile,
-    reading: Annotated[ResponseOptions, Depends()],
+    reading: Annotated[AnalysisOptions, Depends()],
     request: Request,
     db: Db,
     me: Me,

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from hakari.errors import HakariError, InvalidError, TooLargeError, TooManyError
-from hakari.formats.responses.reading import ResponseOptions, read_responses
 from hakari.messages import Message
 from hakari.services import uploads
 from hakari.services.analyses import analyses
+from hakari.services.analyses.analyses import AnalysisOptions
 from hakari.services.paging import Window
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.forms import from_query, reading_query, see
@@ -48,9 +48,9 @@ def preview(file_id: str, request: Request, db: Db, me: Staff, now: Now) -> Resp
 def analyse(file_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now) -> Response:
     file, next_page = _uploaded_file(db, file_id, me, now), "/analyses"
     if "cancel" not in form:
-        if query := reading_query(ResponseOptions, request, form):
+        if query := reading_query(AnalysisOptions, request, form):
             return see(f"{request.url.path}?{query}")
-        reading, language = from_query(ResponseOptions, request), language_of(request)
+        reading, language = from_query(AnalysisOptions, request), language_of(request)
         try:
             found = analyses.request_analysis(
                 db, file, reading, language=language, user=me, now=now
@@ -114,9 +114,9 @@ def _uploaded_file(db: Db, file_id: str, me: Staff, now: datetime) -> uploads.Fi
 def _preview_page(
     request: Request, file: uploads.File, error: HakariError | None = None
 ) -> Response:
-    options, found, refusal = from_query(ResponseOptions, request), None, None
+    options, found, refusal = from_query(AnalysisOptions, request), None, None
     try:
-        found = read_responses(file.data, file.name, options=options)
+        found = options.read(file.data, file.name)
     except (InvalidError, TooLargeError) as refused:
         refusal = refused
     return page(

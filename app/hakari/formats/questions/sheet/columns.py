@@ -174,6 +174,7 @@ USUAL_ROLES = {
 }
 ROLES = {name: USUAL_ROLES.get(name, name) for name in (*USUAL_ROLES, *FIELDS, *PARAMETERS)}
 ROLES |= {"value": "value", "score": "score"}  # of each of Concerto's responses
+ROLES["step"] = Message("Step between marks")
 ROLES["surplus"] = Message("Cells past the header (refused)")
 # Several columns can have one of these.
 _SERIAL_ROLES = {"option", "answer", "wrong", "either", "tick", "value", "score"}
@@ -266,7 +267,7 @@ class QuestionColumns:
 
     def fault(self) -> Message | None:
         """Why no question can be read from these columns."""
-        for role in self.fields.keys() - _SERIAL_ROLES - {"surplus"}:
+        for role in self.fields.keys() - _SERIAL_ROLES - {"surplus", "step"}:
             if len(self.of(role)) > 1:
                 return Message('Only one column can be "{role}".', role=ROLES[role])
         if self.is_parameters:

@@ -102,9 +102,11 @@ def read_question_table(data: bytes, name: str, options: ItemOptions) -> ReadIte
         notes.append(Message("No heading was known, so the columns were told by what they hold."))
     if columns.is_parameters:
         scale = parameters.scale if parameters and columns.roles == found else None
-        where = ParameterColumns(
-            -1 if header is None else header, columns.parameters, columns.fields.get("code"), scale
-        )
+        code, steps = columns.fields.get("code"), columns.of("b1", "b2", "step")
+        if parameters and columns.roles == found:  # in the order of their headings' numbers
+            steps = list(parameters.steps)
+        top = -1 if header is None else header
+        where = ParameterColumns(top, columns.parameters, code, scale, steps)
         notes += _read_parameters(table, where, options, collector.read)
     else:
         unread = detection.unread_columns({**given.columns, **columns.roles}, sample)
