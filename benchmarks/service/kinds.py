@@ -1,6 +1,8 @@
 """Whole attempts on each kind of question, beside plain choices.
 
 python -m benchmarks.service.kinds [ROUNDS]
+
+"At first" is by CPU in the first round, when no question or variant has been rendered yet.
 """
 
 import sys
@@ -57,16 +59,19 @@ def main(rounds):
     with running("--workers", "1") as site:
         teacher = site.teacher
         tests = {name: teacher.test(teacher.bank(bank_of(one))) for name, one in BANKS.items()}
+        starter = partial(load_client.over_rest, test_id=site.new_test())
+        measure(site.port, site.server.web_pid, starter, 1)
         for _ in range(rounds):
             for name, test_id in tests.items():
                 examinee = partial(load_client.over_rest, test_id=test_id)
                 figures[name].append(measure(site.port, site.server.web_pid, examinee, 1.5))
     medians = {name: np.median(rows, axis=0) for name, rows in figures.items()}
-    print("| bank | attempts/s | of plain | server CPU a request, µs | of plain, by CPU |")
-    print("| --- | --- | --- | --- | --- |")
+    print("| bank | attempts/s | of plain | server CPU a request, µs | by CPU | at first |")
+    print("| --- | --- | --- | --- | --- | --- |")
     for name, (_, attempts, _, cpu) in medians.items():
         rate, cost = attempts / medians[PLAIN][1], medians[PLAIN][3] / cpu
-        print(f"| {name} | {attempts:,.0f} | {rate:.0%} | {cpu:.0f} | {cost:.0%} |")
+        first = figures[PLAIN][0][3] / figures[name][0][3]
+        print(f"| {name} | {attempts:,.0f} | {rate:.0%} | {cpu:.0f} | {cost:.0%} | {first:.0%} |")
 
 
 if __name__ == "__main__":

@@ -11,11 +11,10 @@ from hakari.questions.maths.values import Calculator, UndefinedError
 
 def _points(key: Node, typed: Node, calculator: Calculator) -> tuple[Iterable[Point], int]:
     """The points to try, and how many agreements settle it."""
-    gap = minus(key, typed)
-    names = sorted(names_in(gap))
-    if names and sampling.needs_whole_numbers(gap):
+    names = sorted(names_in(key) | names_in(typed))
+    if names and any(map(sampling.needs_whole_numbers, (key, typed))):
         return sampling.plain_points(names, whole=True), 6
-    if not names or sampling.is_smooth(gap):
+    if not names or all(map(sampling.is_smooth, (key, typed))):
         return sampling.plain_points(names), 2
     points = sampling.telling_points(key, typed, names, calculator)
     return points or sampling.plain_points(names), len(points) or 5

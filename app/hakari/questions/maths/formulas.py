@@ -40,7 +40,7 @@ def value(tree: Node, values: Mapping[str, Fraction]) -> Fraction:
 def exact_value(tree: Node, values: Mapping[str, Fraction]) -> Fraction | None:
     with _calculator() as calculator:
         result = calculator.real(tree, values)
-        return result if isinstance(result, Fraction) else None
+        return result if type(result) is Fraction else None
 
 
 def holds(tree: Node, values: Mapping[str, Fraction]) -> bool:

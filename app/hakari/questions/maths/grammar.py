@@ -27,7 +27,7 @@ items: either (_COMMA either)*
 ?term: product | SIGN term -> signed
 ?product: run (TIMES factor)*
 ?factor: run | SIGN factor -> signed
-run: (power | FUNCTION)+
+?run: power | FUNCTION -> run | (power | FUNCTION) (power | FUNCTION)+
 ?power: after | after _POWER exponent
 ?exponent: power | SIGN exponent -> signed | FUNCTION power -> bare_call
 ?after: atom | after AFTER
@@ -157,9 +157,9 @@ class _Builder(Transformer[Token, Any]):
         return _joined("add", first, *map(self.signed, row[::2], row[1::2]))
 
     def signed(self, sign: Token, part: Part) -> Part:
-        if sign != "+":
-            part = part._replace(tree=node("neg" if sign == "-" else sign.value, *_values(part)))
-        return part._replace(start=sign.start_pos or 0)
+        op = "neg" if sign.value == "-" else sign.value
+        tree = part.tree if op == "+" else node(op, *_values(part))
+        return Part(tree, sign.start_pos or 0, *part[2:])
 
     def product(self, left: Part, *row: Any) -> Part:
         last = left
@@ -279,6 +279,8 @@ def _parse(text: str, names: frozenset[str] | None, *, decimal_comma: bool = Fal
         raise UnreadableError(why, *(_place(made[-1]) if made else (0, len(text)))) from None
     level = [tree]
     for _ in range(MAX_DEPTH):
+        if not level:
+            return tree
         level = [arg for one in level for arg in one.args]
     if level:
         why = Message("This is nested more than {limit} deep.", limit=MAX_DEPTH)

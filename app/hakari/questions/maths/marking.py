@@ -21,6 +21,7 @@ from hakari.questions.maths.tree import (
     flattened,
     names_in,
     node,
+    ops_in,
     substituted,
     walk,
 )
@@ -64,7 +65,9 @@ def is_right(text: str, keys: tuple[str, ...], form: str = "any") -> bool:
 
 
 def _has_log(tree: Node) -> bool:
-    return any(one.op == "log" and len(one.args) == 1 for one in walk(tree))
+    return "log" in ops_in(tree) and any(
+        one.op == "log" and len(one.args) == 1 for one in walk(tree)
+    )
 
 
 def as_key(text: str) -> str:
@@ -143,12 +146,12 @@ def _is_right(key: Node, typed: Node, form: str, calculator: Calculator) -> bool
 
 
 def _has_inequality(tree: Node) -> bool:
-    return tree.op in _INEQUALITIES or (tree.op in _LISTS and any(map(_has_inequality, tree.args)))
+    return not ops_in(tree).isdisjoint(_INEQUALITIES)
 
 
 def _is_condition(tree: Node) -> bool:
     if tree.op in RELATIONS:
-        return not any(one.op in ("±", "∓") for one in walk(tree))
+        return ops_in(tree).isdisjoint("±∓")
     return tree.op in CONDITIONS and all(map(_is_condition, tree.args))
 
 
@@ -182,7 +185,8 @@ def _in_the_keys_letters(typed: Node, key: Node) -> Node:
             return Node("name", (), found)
         return _CONSTANTS.get(name, Node("name", (), name.lower()))
 
-    return substituted(typed, {name: meant(name) for name in names_in(typed) - known})
+    others = names_in(typed) - known
+    return substituted(typed, {name: meant(name) for name in others}) if others else typed
 
 
 def _without_constant(tree: Node, is_constant: Callable[[str], bool]) -> Node:
@@ -204,9 +208,9 @@ def _members(tree: Node, *lists: str) -> list[Node]:
     """Of a list, with each ± taken both ways. A value is a list of one."""
     if tree.op in (lists or _LISTS):
         return list(dict.fromkeys(one for arg in tree.args for one in _members(arg, *lists)))
-    signs = [one.op for one in walk(tree) if one.op in ("±", "∓")]
-    if not signs:
+    if ops_in(tree).isdisjoint("±∓"):
         return [tree]
+    signs = [one.op for one in walk(tree) if one.op in ("±", "∓")]
     if len(signs) > _MAX_SIGNS:
         raise OverBudgetError
     ways = product((True, False), repeat=len(signs))

@@ -10,14 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hakari.questions.maths.tokens import INVERTIBLE
-from hakari.questions.maths.tree import Node, fraction, names_in, walk
+from hakari.questions.maths.tree import Node, fraction, names_in, ops_in, walk
 from hakari.questions.maths.values import RECIPROCALS, Calculator
 
 Floats = NDArray[np.float64]
 Point = dict[str, Fraction]
 
 # An expression made only of these is analytic: if it is 0 at two arbitrary points, it is 0.
-_SMOOTH = {"name", "add", "mul", "div", "neg", "exp", "deg2rad", *INVERTIBLE, *RECIPROCALS}
+_SMOOTH = {
+    "name",
+    "number",
+    "add",
+    "mul",
+    "div",
+    "neg",
+    "exp",
+    "deg2rad",
+    *INVERTIBLE,
+    *RECIPROCALS,
+}
 _OF_WHOLE_NUMBERS = ("factorial", "binomial", "gcd", "lcm")
 _SIZES = (1, -1, 0.1, -3, 7, 0.0001, -0.0001, 1000)
 
@@ -129,7 +140,7 @@ def _plain_value(turn: int, index: int, whole: bool) -> Fraction:
 
 def needs_whole_numbers(tree: Node) -> bool:
     """As n! and (-1)^n do."""
-    return any(
+    return not ops_in(tree).isdisjoint(("pow", *_OF_WHOLE_NUMBERS)) and any(
         names_in(one)
         if one.op in _OF_WHOLE_NUMBERS
         else one.op == "pow" and one.args[0].op == "neg" and names_in(one.args[1])
@@ -144,7 +155,7 @@ def is_smooth(tree: Node) -> bool:
         base, exponent = one.args
         return exponent.text.isdigit() or not names_in(base)
 
-    return all(smooth(one) or not names_in(one) for one in walk(tree))
+    return ops_in(tree) <= _SMOOTH or all(smooth(one) or not names_in(one) for one in walk(tree))
 
 
 def telling_points(

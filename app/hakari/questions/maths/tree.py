@@ -47,8 +47,20 @@ def walk(tree: Node) -> Iterator[Node]:
 
 
 @lru_cache(4096)
+def _contents(tree: Node) -> tuple[frozenset[str], frozenset[str]]:
+    nodes = [tree]
+    for one in nodes:
+        nodes += one.args
+    names = [one.text for one in nodes if one.op == "name"]
+    return frozenset(names), frozenset([one.op for one in nodes])
+
+
 def names_in(tree: Node) -> frozenset[str]:
-    return frozenset(one.text for one in walk(tree) if one.op == "name")
+    return _contents(tree)[0]
+
+
+def ops_in(tree: Node) -> frozenset[str]:
+    return _contents(tree)[1]
 
 
 def substituted(tree: Node, names: Mapping[str, Node]) -> Node:

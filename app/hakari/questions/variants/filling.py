@@ -29,7 +29,7 @@ class Filler:
 
     def __init__(self, variables: Variables, draw: Draw, text_format: str) -> None:
         self._names, self._draw, self._text_format = variables.names, draw, text_format
-        self._values = variables.values(draw)
+        self._values = dict(variables.values(draw))  # and then those of formulas, by their text
 
     def fields(self, fields: Mapping[str, Any], names: Collection[str], where: str = "") -> Json:
         """A copy, with those that are named filled in."""
@@ -50,18 +50,25 @@ class Filler:
         exactly = is_key and not lenient and not PLUS_OR_MINUS.search(text)
         return "".join(
             filled(run, [self._value(one, where, exactly) for one in run.formulas])
+            if run.formulas
+            else run.texts[0]
             for run in runs_of(text, None if is_key else self._text_format)
         )
 
-    def _value(self, text: str, where: str, exactly: bool) -> Value | str:
+    def _worked_out(self, text: str, where: str) -> Value | str:
         try:
             formula = read_formula(text, self._names)
         except InvalidError as error:
             raise field_error(where, error.message) from None
         try:
-            value = formula.value(self._values)
+            return formula.value(self._values)
         except InvalidError as error:
             raise field_error(where, with_draw(self._draw, error.message)) from None
+
+    def _value(self, text: str, where: str, exactly: bool) -> Value | str:
+        if text not in self._values:
+            self._values[text] = self._worked_out(text, where)
+        value = self._values[text]
         if not exactly or isinstance(value, str) or value.places is not None:
             return value
         if not value.exact:

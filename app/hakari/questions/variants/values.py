@@ -49,15 +49,16 @@ def with_places(number: Fraction, places: int) -> str:
 
 def written(value: Value, *, latex: bool, digits: int) -> Written:
     """digits is how many are kept of a decimal that does not end."""
-    negative, size = value.number.numerator < 0, abs(value.number)
+    above, below = value.number.as_integer_ratio()
+    negative, above = above < 0, abs(above)
     if value.places is not None:
-        return Written(with_places(size, value.places), negative)
-    if value.exact and size.denominator == 1 and (not value.decimal or size.numerator < 10**15):
-        return Written(str(size), negative)
+        return Written(with_places(abs(value.number), value.places), negative)
+    if value.exact and below == 1 and (not value.decimal or above < 10**15):
+        return Written(str(above), negative)
     if value.exact and not value.decimal:
-        above, below = size.as_integer_ratio()
-        return Written(rf"\frac{{{above}}}{{{below}}}" if latex else str(size), negative, True)
-    whole_digits = min(len(str(int(size))), _MOST_EXACT_DIGITS)
+        text = rf"\frac{{{above}}}{{{below}}}" if latex else f"{above}/{below}"
+        return Written(text, negative, True)
+    whole_digits = min(len(str(above // below)), _MOST_EXACT_DIGITS)
     shown = value.rounded(_MOST_EXACT_DIGITS if value.ends else max(digits, whole_digits))
     if -9 <= shown.adjusted() < 15:
         return Written(format(shown.copy_abs(), "f"), negative)

@@ -7,13 +7,15 @@ A step's shown gains {"values": {"p": "3"}}.
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
+from typing import Self
 
 from pydantic import BaseModel
 
 from hakari.errors import InvalidError, Problem
 from hakari.messages import Message
-from hakari.questions.content import MIXINS, Content, FormReply, Json
+from hakari.questions.content import KINDS, MIXINS, Content, FormReply, Json
 from hakari.questions.variants.filling import Filler, formula_size
 from hakari.questions.variants.guessing import formulas_behind, likely_formulas
 from hakari.questions.variants.variables import (
@@ -30,9 +32,24 @@ _WRONG_UNDER_A_WRONG_KEY = 0.6  # a wrong formula leaves few right, so the searc
 
 
 class Varied(Content):
-    @property
+    @cached_property
     def _variables(self) -> Variables:
         return variables_of(self.variables, self.conditions)
+
+    @cached_property
+    def _template(self) -> tuple[Json, list[str]]:
+        """The fields of a plain item, and those of them that hold formulas."""
+        fields = self.stored()
+        del fields["variables"]
+        fields.pop("conditions", None)
+        return fields, [one for one in self.fields_with_formulas() if formula_size(fields.get(one))]
+
+    def __copy__(self) -> Self:
+        """A copy is made to be changed, so it works these out afresh."""
+        copy = super().__copy__()
+        for name in ("_variables", "_template"):
+            vars(copy).pop(name, None)
+        return copy
 
     def draw(self) -> Json:
         variables = self._variables
@@ -45,11 +62,8 @@ class Varied(Content):
         """An imported answer has no values, and gets the first variant."""
         variables = self._variables
         draw: Draw = shown["values"] if "values" in shown else next(variables.draws())
-        fields = self.stored()
-        del fields["variables"]
-        fields.pop("conditions", None)
-        filler = Filler(variables, draw, self.text_format)
-        return Content.model_validate(filler.fields(fields, self.fields_with_formulas()))
+        fields = Filler(variables, draw, self.text_format).fields(*self._template)
+        return KINDS[self.kind].model_validate(fields)
 
     def show(self) -> Json:
         drawn = self.draw()
@@ -74,7 +88,7 @@ class Varied(Content):
         return None
 
     def doubts(self) -> Iterator[Problem]:
-        if not formula_size([self.stored().get(name) for name in self.fields_with_formulas()]):
+        if not self._template[1]:
             why = Message("No variable is used. Write [[p]] wherever the value of p should stand.")
             yield Problem("variables", why)
         with suppress(InvalidError):

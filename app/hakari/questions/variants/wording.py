@@ -115,6 +115,8 @@ def _put(before: str, number: Written, after: str, notation: Notation) -> str:
     if digits == "1" and not negative and (without := _without_power(before, after)):
         return without
     whole = "-" * negative + digits
+    if not before and not after:
+        return whole
     if notation == "latex" and _ARGUMENT.search(before):
         return f"{before}{{{whole}}}{after}"
     factor = _FACTOR[notation].match(after)
