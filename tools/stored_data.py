@@ -16,7 +16,7 @@ from fastapi.testclient import TestClient
 
 from hakari.config import Settings
 from hakari.db.migrate import known_revisions, migrate
-from hakari.models import Base, ClassShare
+from hakari.models import Base
 from hakari.server import worker
 from hakari.services import uploads
 from hakari.services.accounts import invitations, tokens, users
@@ -58,9 +58,7 @@ def fill(database, client, now):
     teacher.post("/home/practice", {"access_code": added["access_code"], "bank_id": spare})
 
     teacher.post(f"/banks/{bank}/shares", {"name": "colleague"})
-    with database.writing() as session:
-        colleague = users.get_user_named(session, "colleague")
-        session.add(ClassShare(class_id=class_id, user_id=colleague.id))
+    teacher.post(f"/classes/{class_id}/shares", {"name": "colleague"})
     client.post("/sign-in", data={"name": "teacher", "password": "a wrong guess"})
     pages = Browser(teacher, database, now)
     pages.post("/classes", form_to("/classes", pages.get("/classes")) | {"name": "3年C組"})

@@ -63,9 +63,9 @@ class School:
         self.clock.advance(minutes=1)
         teacher, self.people[name] = Caller(self.client, filled.token), self._staff(filled.token)
         self.things[name] = (
-            self._bank_things(name, teacher, filled.bank_id)
+            self._bank_things(name, teacher, filled.bank_id, filled.class_id)
             | self._test_things(teacher, filled)
-            | self._account_things(name, teacher, filled.bank_id)
+            | self._account_things(name, teacher, filled.bank_id, filled.class_id)
         )
 
     def add_owner(self, **size):
@@ -199,9 +199,10 @@ class School:
             "access_code": examinee["access_code"],
         }
 
-    def _account_things(self, name, teacher, bank):
+    def _account_things(self, name, teacher, bank, class_id):
         friend = self.admin.post("/users", {"name": f"{name}'s friend"})
         teacher.post(f"/banks/{bank}/shares", {"name": friend["name"]})
+        teacher.post(f"/classes/{class_id}/shares", {"name": friend["name"]})
         return {
             "user": friend["id"],
             "invitation": self.admin.post(f"/users/{friend['id']}/invitations")["secret"],

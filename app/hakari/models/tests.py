@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, ForeignKey, Index, func, select
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from hakari.models.accounts import User
 from hakari.models.base import Base, Id, NameKey, new_id, one_of, part_of
 
 OPEN = "open"
@@ -70,7 +71,7 @@ class Assignment(Base):
 class Viewer:
     """What one user may see of a test and do to it. The default is hakari's own view."""
 
-    attempts: ColumnElement[bool] | None = None  # None: all of them
+    user: User | None = None  # only their students' attempts are seen; with None, all are
     hidden_class_ids: frozenset[str] = frozenset()
     sees_bank: bool = True
     may_close: bool = True

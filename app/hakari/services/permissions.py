@@ -1,13 +1,15 @@
 """Which banks, classes, tests and attempts a user may see, as conditions for queries.
 
 A class's teachers are its owner and its co-teachers. They see its tests, and its students' results.
-Owning a test gives no sight of the students of a class that one does not teach.
+A test with classes goes by them, so whoever made it loses sight of it with the last of them.
 """
 
 from collections.abc import Sequence
+from typing import Protocol
 
 from sqlalchemy import (
     ColumnElement,
+    Connection,
     Select,
     SQLColumnExpression,
     and_,
@@ -61,7 +63,8 @@ def visible_tests(user: User) -> ColumnElement[bool]:
     if user.is_admin:
         return Test.practice_topic.is_(None)
     given = select(Assignment.test_id).where(Assignment.class_id.in_(taught_by(user)))
-    return or_(Test.owner_id == user.id, Test.id.in_(given.correlate(None)))
+    own = and_(Test.owner_id == user.id, ~Test.assignments.any())
+    return or_(own, Test.id.in_(given.correlate(None)))
 
 
 def visible_attempts(user: User) -> ColumnElement[bool]:
@@ -100,28 +103,46 @@ def whose(
     return func.coalesce(attempt.examinee_id, alike.scalar_subquery(), spelt_so.scalar_subquery())
 
 
-def note_viewer(session: Session, tests: Sequence[Test], user: User) -> None:
-    """Narrow tests that the user may see to their part of them.
+class Given(Protocol):
+    """A Test or a CachedTest."""
+
+    @property
+    def bank_id(self) -> str: ...
+    @property
+    def owner_id(self) -> str | None: ...
+    @property
+    def class_ids(self) -> list[str]: ...
+
+
+def viewers_of(connection: Connection, tests: Sequence[Given], user: User) -> list[Viewer]:
+    """The user's part in each of these tests, which they may see.
 
     A co-teacher closes a test only if all its classes are theirs. Editing or previewing it shows
     questions that no student was asked, so that also takes the bank.
     """
     if user.is_admin:
-        return
-    taught = set(session.scalars(taught_by(user))) if any(t.class_ids for t in tests) else set()
+        return [Viewer()] * len(tests)
+    taught = set(connection.scalars(taught_by(user)))
     of_tests = select(Bank.id).where(Bank.id.in_({test.bank_id for test in tests}))
-    banks, attempts = set(session.scalars(of_tests.where(visible_banks(user)))), None
-    for test in tests:
-        if test.class_ids and attempts is None:
-            attempts = visible_attempts(user)
+    banks = set(connection.scalars(of_tests.where(visible_banks(user))))
+
+    def viewer_of(test: Given) -> Viewer:
         hidden, owns = frozenset(test.class_ids) - taught, test.owner_id == user.id
-        test.viewer = Viewer(
-            attempts=attempts if test.class_ids else None,
+        return Viewer(
+            user=user if test.class_ids else None,
             hidden_class_ids=hidden,
             sees_bank=test.bank_id in banks,
             may_close=owns or not hidden,
             may_edit=owns or (not hidden and test.bank_id in banks),
         )
+
+    return list(map(viewer_of, tests))
+
+
+def note_viewer(session: Session, tests: Sequence[Test], user: User) -> None:
+    """Narrow these tests to the user's part of them."""
+    for test, viewer in zip(tests, viewers_of(session.connection(), tests, user), strict=True):
+        test.viewer = viewer
 
 
 def follow_bank_access(session: Session, owner: User) -> None:

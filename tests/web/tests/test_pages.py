@@ -192,6 +192,7 @@ def test_the_form_offers_the_tests_class_and_those_that_it_could_be_given_to(
     account = f"/users/{teacher.get('/me')['id']}"
     admin.patch(account, {"role": "admin"})
     path = f"/tests/{teacher.test(class_id=theirs)}/settings"
+    colleague.post(f"/classes/{theirs}/shares", {"name": teacher.get("/me")["name"]})
     admin.patch(account, {"role": "teacher"})
     for caller in (teacher, admin):
         form = pages_of(caller).get(path).text

@@ -49,6 +49,7 @@ class CachedTest:
     time_limit_seconds: int | None
     opens_at: datetime | None
     closes_at: datetime | None
+    archived_at: datetime | None
     time_zone: str
     max_attempts: int
     counting: str

@@ -16,7 +16,7 @@ from hakari.errors import (
 )
 from hakari.irt.adaptive.selection import REMEMBERED_ATTEMPTS
 from hakari.messages import Message
-from hakari.models import Attempt, Domain, Step, Test, User, new_id
+from hakari.models import Attempt, Domain, Examinee, Step, Test, User, new_id
 from hakari.questions.characters import name_key
 from hakari.services.attempts.answering import advance
 from hakari.services.attempts.caches import CachedTest, get_selection
@@ -32,6 +32,7 @@ from hakari.services.attempts.entry.open import GuestLimits
 from hakari.services.attempts.state import AttemptState, load
 from hakari.services.attempts.view import AttemptView, view
 from hakari.services.fields import Input, Name, Reference
+from hakari.services.permissions import viewers_of
 from hakari.services.secrets import digest, new_secret
 from hakari.services.tests.domains import store_domain
 from hakari.services.tests.timing import deadline_for
@@ -64,8 +65,8 @@ def start_attempt(
     test = current.test
     if not test.takes_guests and new.access_code is not None and not new.preview:
         admission = roster.admit(connection, test, new.access_code, new.examinee_id, now)
-    elif user is not None and (user.is_admin or user.id == test.owner_id):
-        admission = _admit_by_owner(connection, test, new, user)
+    elif user is not None and (hidden := _hidden_classes(connection, test, user)) is not None:
+        admission = _admit_by_teacher(connection, test, new, user, hidden)
     elif guest_limits and test.takes_guests and not new.preview:
         admission = open_entry.admit(connection, test, _name_in(new), guest_limits, now)
     elif user is not None:
@@ -75,24 +76,38 @@ def start_attempt(
     return start(connection, current, admission, now)
 
 
-def _admit_by_owner(
-    connection: Connection, test: CachedTest, new: NewAttempt, user: User
+def _hidden_classes(connection: Connection, test: CachedTest, user: User) -> frozenset[str] | None:
+    """The test's classes that the user does not teach, or None if they may not edit the test."""
+    if user.is_admin or not test.class_ids:
+        return frozenset() if user.is_admin or user.id == test.owner_id else None
+    [viewer] = viewers_of(connection, [test], user)
+    teaches_it = len(viewer.hidden_class_ids) < len(test.class_ids)
+    return viewer.hidden_class_ids if teaches_it and viewer.may_edit else None
+
+
+def _admit_by_teacher(
+    connection: Connection, test: CachedTest, new: NewAttempt, user: User, hidden: frozenset[str]
 ) -> Admission:
-    """The owner or an admin may preview the test, or start it for anyone without limits."""
+    """They may preview the test, or start it without limits for anyone whom they teach."""
     if new.preview:
         if test.known_revisions is not None and not user.is_admin:
             raise ForbiddenError(
                 "This test's bank is no longer shared with you, so you cannot preview it."
             )
         return Admission(new.examinee or user.name, preview=True)
-    if new.examinee_id:
-        if not (found := roster.find(connection, test.id, "id", new.examinee_id)):
-            raise NotFoundError("There is no such examinee on this test's roster.")
-        return found[0]
-    name = _name_in(new)
-    found = roster.find(connection, test.id, "name_key", name_key(name)) if test.class_ids else []
+    name = "" if new.examinee_id else _name_in(new)
+    by = ("id", new.examinee_id) if new.examinee_id else ("name_key", name_key(name))
+    found = roster.find(connection, test.id, *by) if test.class_ids else []
+    if hidden:
+        others = set(connection.scalars(select(Examinee.id).where(Examinee.class_id.in_(hidden))))
+        found = [one for one in found if one.examinee_id not in others]
     found = [one for one in found if one.name == name] or found
-    return found[0] if len(found) == 1 else Admission(name)
+    if len(found) == 1:
+        return found[0]
+    # A guest's name might be taken for that of a student in a hidden class.
+    if new.examinee_id or hidden:
+        raise NotFoundError("There is no such examinee on this test's roster.")
+    return Admission(name)
 
 
 def _name_in(new: NewAttempt) -> str:

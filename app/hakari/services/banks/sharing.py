@@ -32,13 +32,18 @@ def list_colleagues(session: Session, bank: Bank, window: Window) -> Page[User]:
     return window.within(sorted(session.scalars(query), key=lambda one: sort_key(one.name)))
 
 
+def colleague_named(session: Session, name: str) -> User:
+    colleague = users.find_user(session, name)
+    if colleague is None or colleague.disabled_at is not None:
+        why = Message('Nobody signs in as "{name}". Ask them for their exact name.', name=name)
+        raise field_error("name", why)
+    return colleague
+
+
 def share(session: Session, bank_id: str, new: NewShare, *, user: User, now: datetime) -> User:
     """Sharing with the same colleague again changes nothing."""
     bank = _lock_for_sharing(session, bank_id, user)
-    colleague = users.find_user(session, new.name)
-    if colleague is None or colleague.disabled_at is not None:
-        why = Message('Nobody signs in as "{name}". Ask them for their exact name.', name=new.name)
-        raise field_error("name", why)
+    colleague = colleague_named(session, new.name)
     if colleague.id == bank.owner_id:
         raise field_error("name", Message("This is the bank's owner."))
     if session.get(BankShare, (bank.id, colleague.id)) is None:

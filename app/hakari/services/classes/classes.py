@@ -6,7 +6,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from hakari.db.files import note_erasure
-from hakari.errors import ConflictError, NotFoundError
+from hakari.errors import ConflictError, ForbiddenError, NotFoundError, field_error
 from hakari.messages import Message
 from hakari.models import Examinee, SchoolClass, Test, User
 from hakari.questions.characters import sort_key
@@ -38,6 +38,24 @@ def lock_class(session: Session, class_id: str, user: User) -> SchoolClass:
     return found
 
 
+def check_owner(school_class: SchoolClass, user: User) -> None:
+    if not (user.is_admin or school_class.owner_id == user.id):
+        raise ForbiddenError("Only the class's owner or an admin can do this.")
+
+
+def lock_own_class(session: Session, class_id: str, user: User) -> SchoolClass:
+    """For what a co-teacher may not do."""
+    found = lock_class(session, class_id, user)
+    check_owner(found, user)
+    return found
+
+
+def check_active(school_class: SchoolClass, field: str) -> None:
+    if school_class.archived_at:
+        why = Message('"{name}" is archived. Bring it back first.', name=school_class.name)
+        raise field_error(field, why)
+
+
 def create_class(session: Session, new: ClassName, *, owner: User, now: datetime) -> SchoolClass:
     created = SchoolClass(name=new.name, owner_id=owner.id, created_at=now)
     session.add(created)
@@ -45,10 +63,13 @@ def create_class(session: Session, new: ClassName, *, owner: User, now: datetime
     return created
 
 
-def list_classes(session: Session, user: User, window: Window) -> Page[tuple[SchoolClass, int]]:
+def list_classes(
+    session: Session, user: User, window: Window, *, archived: bool = False
+) -> Page[tuple[SchoolClass, int]]:
     """Each with its number of examinees, by name."""
     size = select(func.count()).where(Examinee.class_id == SchoolClass.id).scalar_subquery()
     query = select(SchoolClass, size).where(visible_classes(user))
+    query = query.where(SchoolClass.archived_at.is_not(None) == archived)
     rows = [(one, count) for one, count in session.execute(query.order_by(SchoolClass.id))]
     return window.within(sorted(rows, key=lambda row: sort_key(row[0].name)))
 
@@ -68,6 +89,7 @@ def check_unused(session: Session, school_class: SchoolClass) -> None:
 
 def delete_class(session: Session, school_class: SchoolClass, *, user: User, now: datetime) -> None:
     """With its roster. The caller holds the class's lock."""
+    check_owner(school_class, user)
     check_unused(session, school_class)
     uploads.discard_rosters(session, school_class.id)
     session.execute(delete(SchoolClass).filter_by(id=school_class.id))

@@ -66,6 +66,8 @@ def allow(
 
     The caller holds the test's lock.
     """
+    if test.archived_at:
+        raise ConflictError("This test is archived. Bring it back first.")
     if test.takes_guests:
         raise ConflictError("An open test does not know who takes it. Give it to a class first.")
     examinee = session.get(Examinee, examinee_id)

@@ -31,7 +31,7 @@ from hakari.services.items.planning import entry_from, stated_values
 from hakari.services.items.reading import answer_counts, get_item
 from hakari.services.items.saving import prepare, save_items
 from hakari.services.paging import Window
-from hakari.services.permissions import visible_tests
+from hakari.services.permissions import visible_attempts, visible_tests
 from hakari.services.results.scoring import in_batches
 from hakari.services.tests.domains import get_grading
 from hakari.services.tests.levels import ForPages, Grading
@@ -124,8 +124,9 @@ def _effect_of(
         raise field_error(plan.key.own_fields()[0], why)
 
     of_bank = select(Test.id).where(Test.bank_id == item.bank_id, visible_tests(user))
-    visible = set(session.scalars(of_bank))
-    named = sorted((answer for answer in changed if answer.test_id in visible), reverse=True)
+    asked = select(Attempt.pk).join(Step).where(Step.item_pk == item.pk, visible_attempts(user))
+    visible = set(session.scalars(asked.where(Attempt.test_id.in_(of_bank))))
+    named = sorted((answer for answer in changed if answer.attempt_pk in visible), reverse=True)
     now_right = sum(answer.new.share > answer.old.share for answer in changed)
     return Effect(
         revision=plan.revision,

@@ -40,7 +40,6 @@ class Remarked(NamedTuple):
 
     attempt_pk: int
     set_id: str
-    test_id: str
     preview: bool
     correct: int
     theta: float | None
@@ -80,7 +79,6 @@ def mark_again(
         select(
             Attempt.pk,
             Attempt.set_id,
-            Attempt.test_id,
             Attempt.preview,
             Attempt.correct,
             Attempt.theta,

@@ -16,7 +16,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session, aliased
 
 from hakari.models import Attempt, Examinee, Test
-from hakari.services.permissions import whose
+from hakari.services.permissions import visible_attempts, whose
 
 # An open test can have any number of attempts, so its summaries use only the latest.
 LATEST_ATTEMPTS = 5000
@@ -32,8 +32,8 @@ class CountedAttempts:
 
 def made_at(test: Test) -> ColumnElement[bool]:
     """The test's attempts that its viewer may see."""
-    made, seen = and_(Attempt.test_id == test.id, ~Attempt.preview), test.viewer.attempts
-    return made if seen is None else and_(made, seen)
+    made, user = and_(Attempt.test_id == test.id, ~Attempt.preview), test.viewer.user
+    return made if user is None else and_(made, visible_attempts(user))
 
 
 def made_by(

@@ -48,7 +48,7 @@ def key_exposure(session: Session, test: Test, user: User, now: datetime) -> Key
     for other in [] if test.takes_guests else _showing_keys(session, test):
         if common := _shown(session, other, now, among=own):
             exposed |= common
-            if user.is_admin or other.owner_id == user.id:
+            if session.scalar(select(Test.id).where(Test.id == other.id, visible_tests(user))):
                 shown_by.append(Overlap(other.id, other.title, len(common)))
             else:
                 shown_by.append(Overlap(None, None, len(common)))

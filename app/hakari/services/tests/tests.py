@@ -43,7 +43,7 @@ class Listed:
 
 
 def get_test(session: Session, test_id: str, user: User) -> Test:
-    """A test that the user owns or whose class they teach, narrowed to what they may see of it."""
+    """Narrowed to what the user may see of it. Anyone else's is reported as missing."""
     test = session.scalar(select(Test).where(Test.id == test_id, visible_tests(user)))
     if test is None:
         raise NotFoundError("There is no such test.")
@@ -67,8 +67,28 @@ def lock_test(session: Session, test_id: str, user: User) -> Test:
     return test
 
 
+def lock_test_to_allow(session: Session, test_id: str, user: User) -> Test:
+    """Any of its teachers may give their own students an allowance."""
+    test = get_test(session, test_id, user)
+    session.refresh(test, with_for_update=True)
+    return test
+
+
+def lock_test_to_close(session: Session, test_id: str, user: User) -> Test:
+    """Or to archive or delete. That touches all its classes, and none of its questions."""
+    test = lock_test_to_allow(session, test_id, user)
+    if not test.viewer.may_close:
+        raise ForbiddenError("This is for the test's owner, or a teacher of all its classes.")
+    return test
+
+
 def list_tests(
-    session: Session, user: User, window: Window, *, class_id: str | None = None
+    session: Session,
+    user: User,
+    window: Window,
+    *,
+    class_id: str | None = None,
+    archived: bool = False,
 ) -> Page[Listed]:
     """Newest first."""
     made = select(func.count()).where(Attempt.test_id == Test.id, ~Attempt.preview)
@@ -77,6 +97,7 @@ def list_tests(
         select(Test, Bank.name, made.scalar_subquery())
         .join_from(Test, Bank)
         .where(visible_tests(user), true() if class_id is None else Test.given_to(class_id))
+        .where(Test.archived_at.is_not(None) == archived)
         .order_by(Test.created_at.desc(), Test.id)
     )
     rows = session.execute(window.over(query)).all()
@@ -92,6 +113,8 @@ def list_tests(
 
 
 def state_of(test: Test, now: datetime) -> State:
+    if test.archived_at:
+        return "closed"
     if test.opens_at and now < test.opens_at:
         return "scheduled"
     return "closed" if test.closes_at and test.closes_at <= now else "open"
@@ -157,38 +180,54 @@ def add_test(
     return test
 
 
+def giver_of(session: Session, test: Test, user: User) -> User:
+    """Whose classes the user may give the test to. An admin acts for its owner."""
+    return session.get_one(User, test.owner_id) if user.is_admin and test.owner_id else user
+
+
+def with_change(before: TestSettings, change: TestSettings) -> TestSettings:
+    named = {name: getattr(change, name) for name in change.model_fields_set - {"class_id"}}
+    implied = change.implied()
+    if set(before.class_ids) & set(change.class_ids):
+        implied.pop("access", None)
+    changed = {k: value for k, value in (named | implied).items() if value != getattr(before, k)}
+    return before.model_copy(update=changed | _superseded(before, named, changed))
+
+
 def change_test(
     session: Session, test: Test, change: TestSettings, *, user: User, now: datetime
 ) -> None:
     """Apply the settings that the change names. The caller holds the test's lock."""
     before = settings_of(test)
-    named = {name: getattr(change, name) for name in change.model_fields_set - {"class_id"}}
-    implied = change.implied()
-    if change.class_ids == before.class_ids:
-        implied.pop("access", None)
-    changed = {k: value for k, value in (named | implied).items() if value != getattr(before, k)}
-    if changed.keys() & FIXED_ONCE_TAKEN and has_attempts(session, test):
+    after = with_change(before, change)
+    changed = {name for name in _RULES | _COLUMNS if getattr(after, name) != getattr(before, name)}
+    # A further class may join a test that is under way.
+    joins = before.class_ids and set(before.class_ids) <= set(after.class_ids)
+    fixed = changed & FIXED_ONCE_TAKEN - ({"class_ids"} if joins else set())
+    if fixed and has_attempts(session, test):
         raise ConflictError(
             "This test has been taken, so its questions, its length and who takes it are fixed. "
             "Make a new test to change them."
         )
-    after = before.model_copy(update=changed | _superseded(before, named, changed))
-    if changed.keys() & _RULES:
+    if changed & _RULES:
         # Choosing questions anew would open a bank that is no longer shared with this user.
         pool_of(session, banks.get_bank(session, test.bank_id, user)).checked_rules(after)
-    # Even an admin can give a test only to a class that its owner can reach.
-    _apply(session, test, after, session.get_one(User, test.owner_id) if test.owner_id else user)
-    if changed.keys() & FIXED_ONCE_TAKEN:
+    if before.class_ids and not after.class_ids and not (user.is_admin or user.id == test.owner_id):
+        raise field_error(
+            "class_ids", Message("Only its owner can take a test from all its classes.")
+        )
+    _apply(session, test, after, giver_of(session, test, user))
+    if fixed:
         test.pinned_set_id = None  # the attempts that pinned it have been erased
-    if changed.keys() & {"form", "topics", "topic_shares", "access"}:
+    if changed & {"form", "topics", "topic_shares", "access"}:
         release_questions(session, test)
-    if changed.keys() & {*_RULES, "feedback", "purpose"}:
+    if changed & {*_RULES, "feedback", "purpose"}:
         _check_unreserved(session, test)
-    if changed.keys() & {*_RULES, "levels"}:
+    if changed & {*_RULES, "levels"}:
         _fill_in_cuts(session, test)
-    if changed.keys() & {"access", "class_ids"}:
+    if fixed & {"access", "class_ids"}:
         session.execute(delete(Allowance).filter_by(test_id=test.id))
-    if changed.keys() & {"time_limit_seconds", "closes_at"}:
+    if changed & {"time_limit_seconds", "closes_at"}:
         was, will_be = before.closes_at, after.closes_at
         sooner = will_be is not None and (was is None or will_be < was)
         move_deadlines(session, test, now=now, closes_sooner=sooner)
@@ -301,7 +340,7 @@ def _apply(session: Session, test: Test, settings: TestSettings, user: User | No
         raise field_error("closes_at", Message("A test must close after it opens."))
     for class_id in settings.class_ids:
         if user and class_id not in test.seen_class_ids:
-            classes.get_class(session, class_id, user)
+            classes.check_active(classes.get_class(session, class_id, user), "class_ids")
     for name, value in settings.model_dump(include=_COLUMNS).items():
         setattr(test, name, value)
     test.class_ids = list(dict.fromkeys([*test.class_ids, *sorted(test.viewer.hidden_class_ids)]))

@@ -1,6 +1,6 @@
 """Classes and rosters."""
 
-from hakari.web.classes import api, examinees, pages
+from hakari.web.classes import api, examinees, pages, sharing
 
 API = [api.router]
-PAGES = [pages.router, examinees.router]
+PAGES = [pages.router, examinees.router, sharing.router]

@@ -5,11 +5,14 @@ from pydantic import BaseModel
 
 from hakari.formats.roster import MAX_PEOPLE, read_roster
 from hakari.models import Examinee, SchoolClass
-from hakari.services.classes import classes, examinees, rosters
+from hakari.services.banks.sharing import NewShare
+from hakari.services.classes import classes, examinees, moving, rosters, sharing
 from hakari.services.classes.classes import ClassName
 from hakari.services.classes.rosters import NewExaminee, Repeat
 from hakari.services.fields import Reference
 from hakari.services.results import personal_data
+from hakari.services.tests import archiving
+from hakari.web.banks.api import ShareOut, share_out
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.rest import Listing, Me, Paging
 from hakari.web.http.transfers import received
@@ -21,6 +24,7 @@ class ClassOut(BaseModel):
     id: str
     name: str
     examinee_count: int
+    archived: bool
 
 
 class ExamineeOut(BaseModel):
@@ -43,7 +47,12 @@ class AddedOut(BaseModel):
 
 
 def class_out(school_class: SchoolClass, size: int) -> ClassOut:
-    return ClassOut(id=school_class.id, name=school_class.name, examinee_count=size)
+    return ClassOut(
+        id=school_class.id,
+        name=school_class.name,
+        examinee_count=size,
+        archived=bool(school_class.archived_at),
+    )
 
 
 def examinee_out(examinee: Examinee) -> ExamineeOut:
@@ -62,9 +71,10 @@ def create_class(new: ClassName, db: Db, me: Me, now: Now) -> ClassOut:
 
 
 @router.get("")
-def list_classes(db: Db, me: Me, paging: Paging) -> Listing[ClassOut]:
+def list_classes(db: Db, me: Me, paging: Paging, archived: bool = False) -> Listing[ClassOut]:
+    """Your own and those shared with you. Archived ones are listed apart."""
     with db.reading() as session:
-        page = classes.list_classes(session, me, paging.window)
+        page = classes.list_classes(session, me, paging.window, archived=archived)
         return paging.listing(page, lambda row: class_out(*row))
 
 
@@ -87,6 +97,42 @@ def delete_class(class_id: str, db: Db, me: Me, now: Now) -> None:
     """Delete a class that has no tests, with its roster."""
     with db.writing() as session:
         classes.delete_class(session, classes.lock_class(session, class_id, me), user=me, now=now)
+
+
+@router.post("/{class_id}/archive")
+def archive_class(class_id: str, db: Db, me: Me, now: Now) -> ClassOut:
+    """It leaves the lists with its tests, and its codes start nothing. Its results stay."""
+    with db.writing() as session:
+        archiving.archive_class(session, classes.lock_own_class(session, class_id, me), now)
+    return get_class(class_id, db, me)
+
+
+@router.post("/{class_id}/unarchive")
+def unarchive_class(class_id: str, db: Db, me: Me) -> ClassOut:
+    with db.writing() as session:
+        archiving.archive_class(session, classes.lock_own_class(session, class_id, me), None)
+    return get_class(class_id, db, me)
+
+
+@router.get("/{class_id}/shares")
+def list_co_teachers(class_id: str, db: Db, me: Me, paging: Paging) -> Listing[ShareOut]:
+    with db.reading() as session:
+        found = sharing.list_co_teachers(session, classes.get_class(session, class_id, me))
+        return paging.listing(paging.window.within(found), share_out)
+
+
+@router.post("/{class_id}/shares", status_code=201)
+def share_class(class_id: str, new: NewShare, db: Db, me: Me, now: Now) -> ShareOut:
+    """A co-teacher sees the class's students, tests and results. For its owner and admins."""
+    with db.writing() as session:
+        return share_out(sharing.share(session, class_id, new, user=me, now=now))
+
+
+@router.delete("/{class_id}/shares/{user_id}", status_code=204)
+def stop_sharing_class(class_id: str, user_id: str, db: Db, me: Me, now: Now) -> None:
+    """For the owner and admins, or a co-teacher who leaves."""
+    with db.writing() as session:
+        sharing.stop(session, class_id, user_id, user=me, now=now)
 
 
 @router.get("/{class_id}/examinees")
@@ -146,6 +192,15 @@ def change_examinee(
         examinee = examinees.get_examinee(session, found.id, examinee_id)
         examinees.change_examinee(session, examinee, change)
         return examinee_out(examinee)
+
+
+@router.post("/{class_id}/examinees/{examinee_id}/move")
+def move_examinee(
+    class_id: str, examinee_id: str, to: moving.Move, db: Db, me: Me, now: Now
+) -> ExamineeOut:
+    """To another class that you teach, with their id, their code and their results."""
+    with db.writing() as session:
+        return examinee_out(moving.move(session, class_id, examinee_id, to, user=me, now=now))
 
 
 @router.post("/{class_id}/examinees/{examinee_id}/renew-code")

@@ -41,7 +41,7 @@ def slips_of_test(
         test = tests.get_test(session, test_id, me)
         if not test.seen_class_ids or test.takes_guests:
             raise ConflictError("This test has no access codes. Give it to a class first.")
-        class_id = class_id if class_id in test.class_ids else test.seen_class_ids[0]
+        class_id = class_id if class_id in test.seen_class_ids else test.seen_class_ids[0]
         return _slips(request, session, classes.get_class(session, class_id, me), test, shown)
 
 

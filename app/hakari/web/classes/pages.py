@@ -35,8 +35,10 @@ class _Reading:
 
 
 @router.get("")
-def list_classes(request: Request, db: Db, me: Staff, window: Shown) -> Response:
-    return _list_page(request, db, me, window)
+def list_classes(
+    request: Request, db: Db, me: Staff, window: Shown, archived: bool = False
+) -> Response:
+    return _list_page(request, db, me, window, archived=archived)
 
 
 @router.post("")
@@ -45,7 +47,7 @@ def create(request: Request, db: Db, me: Staff, window: Shown, form: Sent, now: 
     try:
         new = parse(ClassName, sent)
     except InvalidError as error:
-        return _list_page(request, db, me, window, error, **sent)
+        return _list_page(request, db, me, window, error, sent.get("name", ""))
     with db.writing() as session:
         class_id = classes.create_class(session, new, owner=me, now=now).id
     return done(request, f"/classes/{class_id}", Message("The class was created."))
@@ -204,10 +206,21 @@ def _list_page(
     window: Window,
     error: HakariError | None = None,
     name: str = "",
+    archived: bool = False,
 ) -> Response:
     with db.reading() as session:
-        found = classes.list_classes(session, me, window)
-    return page(request, "classes/list.html", error=error, classes=found, window=window, name=name)
+        found = classes.list_classes(session, me, window, archived=archived)
+        has_others = bool(classes.list_classes(session, me, window, archived=not archived).rows)
+    return page(
+        request,
+        "classes/list.html",
+        error=error,
+        classes=found,
+        window=window,
+        name=name,
+        archived=archived,
+        has_others=has_others,
+    )
 
 
 def _class_page(

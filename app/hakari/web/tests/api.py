@@ -12,7 +12,7 @@ from hakari.services.corrections import allowances, attempts
 from hakari.services.corrections.allowances import Allowed, Extra, Granted
 from hakari.services.fields import Reference
 from hakari.services.results import personal_data
-from hakari.services.tests import forecasts, reserving, tests
+from hakari.services.tests import archiving, copies, forecasts, reserving, tests
 from hakari.services.tests.settings import Design, ForClasses, NewTest, TestSettings
 from hakari.web.http.deps import Db, Now, site_of
 from hakari.web.http.links import SVG, link_to, qr_reply
@@ -28,6 +28,7 @@ class TestOut(TestSettings):
     bank_id: str
     url: str
     state: tests.State
+    archived: bool
     pinned_set_id: str | None
     created_at: datetime
 
@@ -43,6 +44,7 @@ def test_out(request: Request, test: Test) -> TestOut:
         bank_id=test.bank_id,
         url=link_to(request, test),
         state=tests.state_of(test, site_of(request).clock()),
+        archived=test.archived_at is not None,
         pinned_set_id=test.pinned_set_id,
         created_at=test.created_at,
     )
@@ -57,11 +59,16 @@ def create_test(new: NewTest, request: Request, db: Db, me: Me, now: Now) -> Tes
 
 @router.get("/tests")
 def list_tests(
-    request: Request, db: Db, me: Me, paging: Paging, class_id: Reference | None = None
+    request: Request,
+    db: Db,
+    me: Me,
+    paging: Paging,
+    class_id: Reference | None = None,
+    archived: bool = False,
 ) -> Listing[TestOut]:
-    """Your tests, newest first."""
+    """Your tests and those of your classes, newest first. Archived ones are listed apart."""
     with db.reading() as session:
-        page = tests.list_tests(session, me, paging.window, class_id=class_id)
+        page = tests.list_tests(session, me, paging.window, class_id=class_id, archived=archived)
         return paging.listing(page, lambda row: test_out(request, row.test))
 
 
@@ -86,9 +93,52 @@ def change_test(
 def close_test(test_id: str, request: Request, db: Db, me: Me, now: Now) -> TestOut:
     """Close it now. Attempts under way run out."""
     with db.writing() as session:
-        test = tests.lock_test(session, test_id, me)
+        test = tests.lock_test_to_close(session, test_id, me)
         tests.close_test(session, test, now=now)
         return test_out(request, test)
+
+
+@router.post("/tests/{test_id}/archive")
+def archive_test(test_id: str, request: Request, db: Db, me: Me, now: Now) -> TestOut:
+    """It leaves the lists, and nobody can start it. Its results stay."""
+    with db.writing() as session:
+        test = tests.lock_test_to_close(session, test_id, me)
+        archiving.archive_test(test, now)
+        return test_out(request, test)
+
+
+@router.post("/tests/{test_id}/unarchive")
+def unarchive_test(test_id: str, request: Request, db: Db, me: Me) -> TestOut:
+    with db.writing() as session:
+        test = tests.lock_test_to_close(session, test_id, me)
+        archiving.archive_test(test, None)
+        return test_out(request, test)
+
+
+@router.post("/tests/{test_id}/copies", status_code=201)
+def copy_test(
+    test_id: str,
+    request: Request,
+    db: Db,
+    me: Me,
+    now: Now,
+    change: Annotated[TestSettings | None, Body(examples=[{"title": "Retake"}])] = None,
+) -> TestOut:
+    """A test of your own with the same settings, but for its times and any that you send."""
+    with db.writing() as session:
+        test = tests.get_test(session, test_id, me)
+        made = copies.copy(session, test, change or TestSettings(), user=me, now=now)
+        return test_out(request, made)
+
+
+@router.post("/tests/{test_id}/repeats", status_code=201)
+def repeat_test(
+    test_id: str, more: copies.Repeats, request: Request, db: Db, me: Me, now: Now
+) -> Listing[TestOut]:
+    """A copy for each of the coming weeks, at the same local times. Sending it again adds none."""
+    with db.writing() as session:
+        made = copies.repeat(session, tests.lock_test(session, test_id, me), more, user=me, now=now)
+        return Listing(data=[test_out(request, one) for one in made], next=None)
 
 
 @router.post("/tests/{test_id}/move-to-live-set")
@@ -104,7 +154,7 @@ def move_to_live_set(test_id: str, request: Request, db: Db, me: Me, now: Now) -
 def delete_test(test_id: str, db: Db, me: Me) -> None:
     """Delete a test that nobody has taken."""
     with db.writing() as session:
-        tests.delete_test(session, tests.lock_test(session, test_id, me))
+        tests.delete_test(session, tests.lock_test_to_close(session, test_id, me))
 
 
 @router.get("/tests/{test_id}/qr", response_class=Response, responses={200: {"content": {SVG: {}}}})
@@ -129,7 +179,7 @@ def set_allowance(
 ) -> Granted:
     """Set one examinee's extra time and attempts, even after the closing."""
     with db.writing() as session:
-        test = tests.lock_test(session, test_id, me)
+        test = tests.lock_test_to_allow(session, test_id, me)
         return allowances.allow(session, test, examinee_id, extra, user=me, now=now)
 
 
@@ -180,7 +230,8 @@ def restart_attempts(
 def get_key_exposure(test_id: str, db: Db, me: Me, now: Now) -> reserving.KeyExposure:
     """Which other tests show the keys of questions that this roster test may ask."""
     with db.reading() as session:
-        return reserving.key_exposure(session, tests.get_test(session, test_id, me), me, now)
+        test = tests.get_test_to_edit(session, test_id, me)
+        return reserving.key_exposure(session, test, me, now)
 
 
 @router.post("/tests/{test_id}/reserve")
@@ -266,6 +317,6 @@ def forecast_for_bank(
 def forecast_for_test(test_id: str, db: Db, me: Me, thorough: Thorough = False) -> ForecastOut:
     """The same, for a test's own settings and parameter set."""
     with db.reading() as session:
-        test = tests.get_test(session, test_id, me)
+        test = tests.get_test_to_edit(session, test_id, me)
         outlook = forecasts.for_test(session, test, thorough=thorough)
     return ForecastOut.model_validate(outlook.as_fields())

@@ -20,6 +20,7 @@ from hakari.services.corrections import allowances
 from hakari.services.fields import Input, Reference, parse
 from hakari.services.paging import Window
 from hakari.services.tests import forecasts, reserving, tests
+from hakari.services.tests.copies import MOST_WEEKS
 from hakari.services.tests.forecasts import Outlook
 from hakari.services.tests.levels import Scale, points
 from hakari.services.tests.settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
@@ -56,16 +57,27 @@ _EFFECTS: dict[allowances.Effect, Message] = {
 
 
 @router.get("")
-def list_tests(request: Request, db: Db, me: Staff, window: Shown, now: Now) -> Response:
+def list_tests(
+    request: Request, db: Db, me: Staff, window: Shown, now: Now, archived: bool = False
+) -> Response:
     with db.reading() as session:
-        found = tests.list_tests(session, me, window)
+        found = tests.list_tests(session, me, window, archived=archived)
+        has_others = bool(tests.list_tests(session, me, Window(1), archived=not archived).rows)
     state_of = partial(tests.state_of, now=now)
-    return page(request, "tests/list.html", tests=found, window=window, state_of=state_of)
+    return page(
+        request,
+        "tests/list.html",
+        tests=found,
+        window=window,
+        state_of=state_of,
+        archived=archived,
+        has_others=has_others,
+    )
 
 
 @router.get("/{test_id}")
 def overview(test_id: str, request: Request, db: Db, me: Staff) -> Response:
-    return _overview(request, db, test_id, me)
+    return overview_page(request, db, test_id, me)
 
 
 @router.get("/{test_id}/qr")
@@ -86,18 +98,18 @@ def allow(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: No
     try:
         wanted = parse(_AllowanceForm, sent)
     except InvalidError as error:
-        return _overview(request, db, test_id, me, error, **sent)
+        return overview_page(request, db, test_id, me, error, **sent)
     extra = allowances.Extra(
         extra_seconds=round(wanted.extra_minutes * 60), extra_attempts=wanted.extra_attempts
     )
     try:
         with db.writing() as session:
-            test = tests.lock_test(session, test_id, me)
+            test = tests.lock_test_to_allow(session, test_id, me)
             held = _held(allowances.list_allowances(session, test, Window(MAX_PEOPLE)).rows)
             check_unchanged(request, {wanted.examinee_id: _amounts(extra)}, held)
             given = allowances.allow(session, test, wanted.examinee_id, extra, user=me, now=now)
     except ChangedError as error:
-        return _overview(request, db, test_id, me, error, **sent)
+        return overview_page(request, db, test_id, me, error, **sent)
     taken_away = extra == allowances.Extra()
     said = Message("The change was saved.") if taken_away else _EFFECTS[given.effect]
     return done(request, f"/tests/{test_id}", said)
@@ -109,7 +121,7 @@ def reserve(test_id: str, request: Request, db: Db, me: Staff, now: Now) -> Resp
         with db.writing() as session:
             reserving.reserve(session, tests.lock_test(session, test_id, me), user=me, now=now)
     except ConflictError as error:
-        return _overview(request, db, test_id, me, error)
+        return overview_page(request, db, test_id, me, error)
     return done(request, f"/tests/{test_id}", Message("This test now has questions of its own."))
 
 
@@ -139,7 +151,7 @@ def ask_to_close(test_id: str, request: Request, db: Db, me: Staff) -> Response:
 @router.post("/{test_id}/close")
 def close(test_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
     with db.writing() as session:
-        tests.close_test(session, tests.lock_test(session, test_id, me), now=now)
+        tests.close_test(session, tests.lock_test_to_close(session, test_id, me), now=now)
     return done(request, f"/tests/{test_id}", Message("The test was closed."))
 
 
@@ -183,7 +195,7 @@ def ask_to_delete(test_id: str, request: Request, db: Db, me: Staff) -> Response
 @router.post("/{test_id}/delete")
 def delete(test_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.writing() as session:
-        tests.delete_test(session, tests.lock_test(session, test_id, me))
+        tests.delete_test(session, tests.lock_test_to_close(session, test_id, me))
     return done(request, "/tests", Message("The test was deleted."))
 
 
@@ -195,7 +207,7 @@ def _held(allowed: Sequence[allowances.Allowed]) -> dict[str, tuple[int, int]]:
     return {one.examinee_id: _amounts(one) for one in allowed}
 
 
-def _overview(
+def overview_page(
     request: Request, db: Db, test_id: str, me: User, error: HakariError | None = None, **sent: str
 ) -> Response:
     everyone, now = Window(MAX_PEOPLE), site_of(request).clock()
@@ -225,6 +237,7 @@ def _overview(
             link=link_to(request, test),
             is_local=links_are_local(request),
             sent=sent,
+            most_weeks=MOST_WEEKS,
         )
 
 
@@ -232,7 +245,7 @@ def _overview(
 def forecast(test_id: str, request: Request, db: Db, me: Staff, thorough: bool = False) -> Response:
     shown = partial(page, request, "tests/forecast.html", thorough=thorough)
     with db.reading() as session:
-        test = tests.get_test(session, test_id, me)
+        test = tests.get_test_to_edit(session, test_id, me)
         try:
             outlook = forecasts.for_test(session, test, thorough=thorough)
         except InvalidError as error:

@@ -221,7 +221,7 @@ def _for_bank(request: Request, db: Db, me: User, bank_id: str) -> _Editor:
 
 def _for_test(request: Request, db: Db, me: User, test_id: str) -> tuple[_Editor, TestSettings]:
     with db.reading() as session:
-        test = tests.get_test(session, test_id, me)
+        test = tests.get_test_to_edit(session, test_id, me)
         bank, taken = session.get_one(Bank, test.bank_id), tests.has_attempts(session, test)
         curve = tests.scale_of(session, test).curve
     return _Editor(request, db, me, bank, curve, test, taken), tests.settings_of(test)

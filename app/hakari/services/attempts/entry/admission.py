@@ -56,6 +56,8 @@ def current_test(connection: Connection, test_id: str, *, lock: bool = False) ->
 
 
 def why_closed(test: CachedTest, now: datetime, retake_until: datetime | None) -> Message | None:
+    if test.archived_at:
+        return Message("This test has closed.")
     if test.opens_at and now < test.opens_at:
         return Message("This test has not opened yet.")
     if test.closes_at and now >= max(test.closes_at, retake_until or test.closes_at):

@@ -1,0 +1,98 @@
+"""Copying a test, once or for each of the coming weeks."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import count, islice
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hakari.errors import ConflictError
+from hakari.models import SchoolClass, Test, User
+from hakari.services.banks import banks
+from hakari.services.fields import Input, parse
+from hakari.services.tests import tests
+from hakari.services.tests.settings import TestSettings
+
+MOST_WEEKS = 52
+
+_WEEK = timedelta(weeks=1)
+_WEEK_NUMBER = re.compile(r"(?i)(?<=\bweek )\d{1,2}\b|(?<=第)\d{1,2}(?=[週回])")
+_DATE = re.compile(r" \(\d{4}-\d\d-\d\d\)$")
+_LONGEST_STEM = 185  # of a title, leaving room for a date
+
+
+class Repeats(Input):
+    weeks: int = Field(ge=1, le=MOST_WEEKS, description="How many more.", examples=[7])
+
+
+def settings_to_copy(session: Session, test: Test) -> TestSettings:
+    """Without its times, and without archived classes."""
+    ids = [one for one in test.seen_class_ids if not session.get_one(SchoolClass, one).archived_at]
+    cleared = {"opens_at": None, "closes_at": None, "class_id": None, "class_ids": ids}
+    return TestSettings(**dict(tests.settings_of(test)) | cleared)
+
+
+def copy(session: Session, test: Test, change: TestSettings, *, user: User, now: datetime) -> Test:
+    """The user's own test with the same settings, but for those that the change names."""
+    bank = banks.get_bank(session, test.bank_id, user)
+    settings = tests.with_change(settings_to_copy(session, test), change)
+    return tests.add_test(session, bank, settings, owner=user, now=now)
+
+
+def repeat(session: Session, test: Test, more: Repeats, *, user: User, now: datetime) -> list[Test]:
+    """A copy for each of the next weeks that are not over. One that is there already is kept.
+
+    The caller holds the test's lock.
+    """
+    if test.archived_at:
+        raise ConflictError("This test is archived. Bring it back first.")
+    weeks = (week for week in _later_weeks(test) if week[2] > now)
+    made, class_ids = [], settings_to_copy(session, test).class_ids
+    for place, (later, opens_at, closes_at) in enumerate(islice(weeks, more.weeks)):
+        title = _title(test, later, opens_at)
+        own = {"title": title, "opens_at": opens_at}
+        alike = select(Test).filter_by(bank_id=test.bank_id, archived_at=None, **own)
+        week = next((one for one in session.scalars(alike) if _same(one, test, class_ids)), None)
+        if week is None:
+            change = parse(TestSettings, own | {"closes_at": closes_at})
+            # Lists go by the time of making.
+            week = copy(session, test, change, user=user, now=now + timedelta(microseconds=place))
+            week.reserved = test.reserved
+        week.viewer = test.viewer
+        made.append(week)
+    return made
+
+
+def _same(one: Test, test: Test, class_ids: list[str]) -> bool:
+    return one.class_ids == class_ids and (bool(class_ids) or one.owner_id == test.owner_id)
+
+
+def _later_weeks(test: Test) -> Iterator[tuple[int, datetime, datetime]]:
+    """How many weeks on, with the opening and closing, which keep their times on the local clock.
+
+    A test with no times counts as open for a week from when it was made.
+    """
+    zone = ZoneInfo(test.time_zone)
+    opens = (test.opens_at or test.created_at.replace(second=0, microsecond=0)).astimezone(zone)
+    closes = test.closes_at.astimezone(zone) if test.closes_at else opens + _WEEK
+    if closes.timestamp() <= opens.timestamp():  # it was closed before it opened
+        closes = opens + _WEEK
+    length = closes.astimezone(UTC) - opens.astimezone(UTC)
+    for later in count(1):
+        # Adding to a time in a zone goes by its clock. An hour that is skipped becomes the next.
+        start = (opens + later * _WEEK).astimezone(UTC)
+        end = max((closes + later * _WEEK).replace(fold=fold).astimezone(UTC) for fold in (0, 1))
+        yield later, start, end if end > start else start + length
+
+
+def _title(test: Test, later: int, opens_at: datetime) -> str:
+    """A title such as "Week 1" counts on. Any other gains its date."""
+    stem = _DATE.sub("", test.title)[:_LONGEST_STEM]
+    counted, found = _WEEK_NUMBER.subn(lambda number: str(int(number[0]) + later), stem, count=1)
+    return (
+        counted if found else f"{stem} ({opens_at.astimezone(ZoneInfo(test.time_zone)):%Y-%m-%d})"
+    )
