@@ -63,7 +63,7 @@ class School:
         self.clock.advance(minutes=1)
         teacher, self.people[name] = Caller(self.client, filled.token), self._staff(filled.token)
         self.things[name] = (
-            self._bank_things(name, teacher, filled.bank_id, filled.class_id)
+            self._bank_things(name, teacher, filled.bank_id)
             | self._test_things(teacher, filled)
             | self._account_things(name, teacher, filled.bank_id, filled.class_id)
         )
