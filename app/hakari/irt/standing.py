@@ -85,13 +85,15 @@ def read_answers(
 class Standings:
     """theta and se are (n_students, n_tests): as they stood after each test, so now in the last.
 
-    level, (n_tests,), is the class's. The rest are (n_students,). place_se is the error of the
-    distance from the level now, and trend is the recent change of that distance, as a z-score.
+    level is the class's, and test_level adds each test's scale error: both are (n_tests,). The rest
+    are (n_students,). place_se is the error of the distance from the level now. trend is the recent
+    change of that distance as a z-score, and 0 with too few results.
     """
 
     theta: Floats
     se: Floats
     level: Floats
+    test_level: Floats
     place_se: Floats
     trend: Floats
 
@@ -117,7 +119,8 @@ def track(readings: Readings) -> Standings:
     variance = run.variance + of_levels + levels.variance[:, None]
     theta = run.place[..., 0] - effects @ levels.at_tests + levels.mean[:, None]
     trend = _trend(value - levels.at_tests, weight, spread)
-    return Standings(theta.T, np.sqrt(variance.T), levels.mean, np.sqrt(run.variance[-1]), trend)
+    se, place_se = np.sqrt(variance.T), np.sqrt(run.variance[-1])
+    return Standings(theta.T, se, levels.mean, levels.at_tests, place_se, trend)
 
 
 def stand_alone(readings: Readings) -> float:

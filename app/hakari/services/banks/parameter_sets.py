@@ -1,8 +1,9 @@
 """A bank's parameter sets, and which of them is live."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 from itertools import repeat
 from typing import Any, Literal, NamedTuple
 
@@ -101,6 +102,14 @@ def as_shares(
 def read_entries(source: Session | Connection, set_id: str) -> dict[int, Entry]:
     """By item pk, and in its order."""
     return _merged(_chain(_with_parents(source, [set_id]), set_id))
+
+
+def read_sets(
+    source: Session | Connection, set_ids: Iterable[str]
+) -> Callable[[str], dict[int, Entry]]:
+    """read_entries for any of these sets, after one query."""
+    stored = _with_parents(source, list(set_ids))
+    return cache(lambda set_id: _merged(_chain(stored, set_id)))
 
 
 def read_entry_in(session: Session, set_ids: Iterable[str], item_pk: int) -> dict[str, Entry]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import (
     ColumnElement,
     Select,
@@ -15,11 +17,13 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session, aliased
 
+from hakari.irt.data import Floats, Ints
 from hakari.models import Attempt, Examinee, Test
 from hakari.services.permissions import visible_attempts, whose
 
 # An open test can have any number of attempts, so its summaries use only the latest.
 LATEST_ATTEMPTS = 5000
+STATES = ("finished", "active", "expired", "voided")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,3 +84,19 @@ def counted_attempts(session: Session, test: Test) -> CountedAttempts:
     too_old = None if test.class_ids else session.scalar(newest.offset(LATEST_ATTEMPTS).limit(1))
     among = true() if too_old is None else Attempt.pk > too_old
     return CountedAttempts(Attempt.pk.in_(that_count(test, among)), sampled=too_old is not None)
+
+
+def pick_counting(
+    group: Ints, rule: NDArray[np.str_], state: Ints, answered: Ints, theta: Floats
+) -> Ints:
+    """As that_count, for many tests at once. All are (n_attempts,), in the order of starting.
+
+    group is a number for each person at each test, and state indexes STATES. Gives the place of one
+    attempt in each group, which counts if it is finished, and otherwise says why none does.
+    """
+    begun = (answered > 0) & (state != STATES.index("voided"))
+    eligible = np.where(rule == "first", begun, state == STATES.index("finished"))
+    place = np.arange(len(group))
+    merit = np.select([rule == "last", rule == "best"], [-place, -theta], place)
+    order = np.lexsort((np.where(eligible, merit, state), ~eligible, group))
+    return order[np.unique(group[order], return_index=True)[1]]

@@ -5,7 +5,8 @@ a domain nor a set ever changes, so a score stays as it was issued without being
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, partial
 from hashlib import blake2b
 from typing import Any, Protocol
 
@@ -14,7 +15,7 @@ from sqlalchemy import Connection, select
 from hakari.irt.curve import ScoreCurve
 from hakari.models import Domain
 from hakari.models.base import insert_for
-from hakari.services.banks.parameter_sets import parameters_of, read_entries
+from hakari.services.banks.parameter_sets import Entry, parameters_of, read_sets
 from hakari.services.cache import Cache
 from hakari.services.tests.levels import Grading, Scale, cut_of, levels_of
 
@@ -47,13 +48,31 @@ def store_domain(connection: Connection, bank_id: str, item_pks: list[int]) -> s
     return domain_id
 
 
-def get_curve(connection: Connection, set_id: str, domain_id: str) -> ScoreCurve:
-    def load() -> ScoreCurve:
-        entries = read_entries(connection, set_id)
-        pks = connection.execute(select(Domain.item_pks).filter_by(id=domain_id)).scalar_one()
-        return ScoreCurve(parameters_of([entries[pk] for pk in pks if pk in entries]))
+def get_curves(
+    connection: Connection, pairs: Collection[tuple[str, str]]
+) -> dict[tuple[str, str], ScoreCurve]:
+    """By set id and domain id. However many they are, it takes two queries at most."""
+    sets = cache(lambda: read_sets(connection, {set_id for set_id, _ in pairs}))
+    domains = cache(lambda: read_domains(connection, {domain_id for _, domain_id in pairs}))
 
-    return _curves.get((set_id, domain_id), load)
+    def load(set_id: str, domain_id: str) -> ScoreCurve:
+        return curve_over(sets()(set_id), domains()[domain_id])
+
+    return {pair: _curves.get(pair, partial(load, *pair)) for pair in pairs}
+
+
+def get_curve(connection: Connection, set_id: str, domain_id: str) -> ScoreCurve:
+    ids = set_id, domain_id
+    return _curves.get(ids, lambda: get_curves(connection, [ids])[ids])
+
+
+def read_domains(connection: Connection, ids: Collection[str]) -> dict[str, list[int]]:
+    query = select(Domain.id, Domain.item_pks).where(Domain.id.in_(ids))
+    return dict(connection.execute(query).all())
+
+
+def curve_over(entries: Mapping[int, Entry], item_pks: Iterable[int]) -> ScoreCurve:
+    return ScoreCurve(parameters_of([entries[pk] for pk in item_pks if pk in entries]))
 
 
 def get_grading(connection: Connection, test: GradedTest, set_id: str, domain_id: str) -> Grading:
