@@ -112,7 +112,7 @@ def get_grid(session: Session, class_id: str, now: datetime) -> Grid:
 
 def _attempts(session: Session, class_id: str, students: list[Student], now: datetime) -> Attempts:
     members = select(Examinee.id).filter_by(class_id=class_id).correlate(None)
-    given = select(Test.id).where(Test.given_to(class_id), Test.takes_guests).correlate(None)
+    given = select(Test.id).where(Test.given_to(class_id)).correlate(None)
     as_guest = and_(Attempt.examinee_id.is_(None), Attempt.test_id.in_(given))
     status = case(
         (Attempt.voided_at.is_not(None), VOIDED),
