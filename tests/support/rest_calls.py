@@ -61,6 +61,8 @@ REST_CALLS = [
     rest("POST /classes/{unused_class}/shares", OWNER, {"name": "owner's friend"}, 201),
     rest("DELETE /classes/{class}/shares/{user}", OWNER),
     rest(f"POST {PERSON}/move", OWNER, {"class_id": "{unused_class}"}),
+    rest("GET /classes/{class}/gradebook", OWNER),
+    rest("GET /classes/{class}/gradebook/{examinee}", OWNER),
     rest("GET /classes/{class}/examinees", OWNER),
     rest("POST /classes/{class}/examinees", OWNER, [{"name": "New", "student_number": "n1"}]),
     rest("POST /classes/{class}/imports/roster", OWNER, files={"file": ("a.txt", b"New\n")}),

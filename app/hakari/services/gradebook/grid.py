@@ -84,7 +84,9 @@ def get_grid(session: Session, class_id: str, now: datetime) -> Grid:
         one.closes_at <= now if one.closes_at else pk > 0
         for one, pk in zip(tests, middle_pk.tolist(), strict=True)
     ]
-    last_chance = [(one.closes_at or at).timestamp() for one, at in zip(tests, held_at, strict=True)]
+    last_chance = [
+        (one.closes_at or at).timestamp() for one, at in zip(tests, held_at, strict=True)
+    ]
     joined = np.array([one.joined_at.timestamp() for one in students])[:, None]
     state = np.where(over, np.where(joined > last_chance, BEFORE_JOINING, MISSED), OPEN)
 
@@ -148,7 +150,9 @@ def _attempts(session: Session, class_id: str, students: list[Student], now: dat
     kept = kept[np.argsort(pk[kept])]
     group, rule = student * len(tests) + test, np.array([one.counting for one in tests], str)
     kept = kept[
-        np.sort(pick_counting(group[kept], rule[test[kept]], state[kept], answered[kept], theta[kept]))
+        np.sort(
+            pick_counting(group[kept], rule[test[kept]], state[kept], answered[kept], theta[kept])
+        )
     ]
     set_and_domain = [one.partition(" ")[::2] for one in distinct]
     arrays = (one[kept] for one in (pk, student, test, ids, state))

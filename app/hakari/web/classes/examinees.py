@@ -66,7 +66,7 @@ def change(
         return _examinee_page(request, db, class_id, examinee_id, me, error, **sent)
     except ChangedError as error:
         return _examinee_page(request, db, class_id, examinee_id, me, error, **error.values)
-    return done(request, f"/classes/{class_id}", Message("The change was saved."))
+    return done(request, f"/classes/{class_id}/people", Message("The change was saved."))
 
 
 @router.get(_EXAMINEE + "/renew-code")
@@ -133,7 +133,7 @@ def erase_examinee(
     with db.writing() as session:
         subject = personal_data.on_roster(session, class_id, examinee_id, me)
         personal_data.erase(session, subject, user=me, now=now)
-    return done(request, f"/classes/{class_id}", _ERASED)
+    return done(request, f"/classes/{class_id}/people", _ERASED)
 
 
 @router.post(_BY_ATTEMPT + "/erase")

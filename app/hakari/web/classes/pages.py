@@ -50,10 +50,10 @@ def create(request: Request, db: Db, me: Staff, window: Shown, form: Sent, now: 
         return _list_page(request, db, me, window, error, sent.get("name", ""))
     with db.writing() as session:
         class_id = classes.create_class(session, new, owner=me, now=now).id
-    return done(request, f"/classes/{class_id}", Message("The class was created."))
+    return done(request, f"/classes/{class_id}/people", Message("The class was created."))
 
 
-@router.get("/{class_id}")
+@router.get("/{class_id}/people")
 def show(class_id: str, request: Request, db: Db, me: Staff, window: Shown) -> Response:
     return _class_page(request, db, class_id, me, window)
 
@@ -73,7 +73,7 @@ def rename(
         return _class_page(request, db, class_id, me, window, error, **sent)
     except ChangedError as error:
         return _class_page(request, db, class_id, me, window, error, **error.values)
-    return done(request, f"/classes/{class_id}", Message("The class was renamed."))
+    return done(request, f"/classes/{class_id}/people", Message("The class was renamed."))
 
 
 @router.post("/{class_id}/roster")
@@ -108,7 +108,7 @@ def take_roster(
 ) -> Response:
     school_class, file = _waiting(db, class_id, file_id, me, now)
     if "cancel" in form:
-        reply = done(request, f"/classes/{class_id}", Message("Nothing was imported."))
+        reply = done(request, f"/classes/{class_id}/people", Message("Nothing was imported."))
     elif query := reading_query(_Reading, request, form):
         return see(f"{request.url.path}?{query}")
     else:
@@ -131,7 +131,7 @@ def ask_to_delete(class_id: str, request: Request, db: Db, me: Staff) -> Respons
         Message('Delete the class "{name}"?', name=school_class.name),
         Message("Its roster and its access codes are deleted for good."),
         button=Message("Delete the class"),
-        back=f"/classes/{school_class.id}",
+        back=f"/classes/{school_class.id}/people",
     )
 
 
@@ -183,7 +183,7 @@ def _add(
         message = Message(
             "People added: {added}. Already there: {known}.", added=added, known=known
         )
-    return done(request, f"/classes/{class_id}", message)
+    return done(request, f"/classes/{class_id}/people", message)
 
 
 def _check_page(
