@@ -42,6 +42,9 @@ def test_the_demo_fills_and_serves_its_own_folder_alone(hakari, real, monkeypatc
             flag["kind"] for item in listed(bank + "/items") for flag in item["flags"]
         ]
         assert "Incomplete" in client.get(f"/tests/{exit_['id']}/results").text
+        book = listed(f"/classes/{entry['class_id']}/gradebook")
+        assert [row["name"][-2:] for row in book if "absent" in row["attention"]] == ["39", "40"]
+        assert book[32]["states"][:3] == ["before_joining", "before_joining", "finished"]
 
 
 def test_the_demo_refuses_the_real_folder_and_any_with_other_data(hakari, real, tmp_path):

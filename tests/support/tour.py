@@ -151,16 +151,20 @@ def banks(tour):
 def classes(tour):
     page = tour.page
     yield from tour.visit("/classes")
+    follow(page, "Simulated class")
+    yield "a gradebook"
+    yield from tour.visit(f"{tour.path}/reports?search=Student+3", f"{tour.path}?attention=true")
+    yield from tour.open("Student 40")
     page.get_by_label("Name of the class").fill(LONG_NAME)
     press(page, "Create a class")
-    home = tour.path
+    home = tour.path.removesuffix("/people")
     yield tour.refuse("Add to the class")
     page.get_by_label("Names").fill(f"{LONG_NAME}\nStudent 01\nStudent 01")
     press(page, "Add to the class")
     yield "a repeated name"
     page.get_by_label("Someone else with the same name").check()
     press(page, "Add to the class")
-    yield from tour.visit(f"{home}/slips", f"{home}/delete", home)
+    yield from tour.visit(f"{home}/slips", f"{home}/delete", home, f"{home}/people")
     follow(page, LONG_NAME)
     yield "an examinee"
     yield from tour.open("Renew the code", "Erase the examinee")

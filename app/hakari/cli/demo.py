@@ -48,6 +48,9 @@ USER = "demo"
 _CLASS_SIZE = 40
 _LAST_YEARS_SIZE = 200
 _FORM_LENGTH = 20
+_WEEKS = 6
+# Places on the roster.
+_FALLING, _JOINS_LATE, _STOP_COMING = [11, 24], 32, [38, 39]
 _PACE = timedelta(seconds=40)
 
 
@@ -97,8 +100,9 @@ def _opened(folder: Path) -> Iterator[Database]:
 
 
 def fill(database: Database) -> None:
-    """An entry test with one wrongly keyed question, an exit test, and three calibrations."""
+    """A term: an entry test with one wrongly keyed question, weekly checks and an exit test."""
     now, rng = datetime.now(UTC), np.random.default_rng(0)
+    began = now - timedelta(weeks=_WEEKS + 1)
     with database.writing() as session:
         new_user = users.NewUser(name=USER, role="admin")
         teacher = users.open_account(session, new_user, password_hash=None, by=None, now=now)
@@ -115,7 +119,12 @@ def fill(database: Database) -> None:
         pk_of = dict(
             session.execute(select(BankItem.code, BankItem.pk).filter_by(bank_id=bank.id)).all()
         )
-        people = add_numbered_class(session, "Simulated class", _CLASS_SIZE, owner=teacher, now=now)
+        people = add_numbered_class(
+            session, "Simulated class", _CLASS_SIZE, owner=teacher, now=began
+        )
+        for number, person in enumerate(people, start=1001):
+            person.student_number = f"s{number}"
+        people[_JOINS_LATE].created_at = began + timedelta(days=10)
     class_id, roster = people[0].class_id, [examinee.id for examinee in people]
 
     b = rng.normal([item.b or 0 for item in items], 0.4)
@@ -124,19 +133,33 @@ def fill(database: Database) -> None:
     school = _School(database, teacher, bank.id, items, index_of_pk, truth, rng)
     school.import_last_year(without=miskeyed, now=now)
     theta = rng.normal(-0.2, 1, _CLASS_SIZE)
+    theta[_FALLING] = 0.9
     entry = TestSettings(
         title="Entry test (simulated)",
         class_id=class_id,
         feedback="review",
         form=[item.code for item in form],
     )
-    school.give(entry, roster, theta, now - timedelta(days=14))
+    school.give(entry, roster, theta, began, absent=[_JOINS_LATE])
+    school.calibrate()
+    for week in range(1, _WEEKS + 1):
+        theta += rng.normal(0.07, 0.1, _CLASS_SIZE)
+        theta[_FALLING] -= 0.35
+        when = began + timedelta(weeks=week)
+        check = TestSettings(
+            title=f"Week {week}",
+            class_id=class_id,
+            selection="precise",
+            closes_at=when + timedelta(days=1),
+        )
+        away = [_JOINS_LATE] if week == 1 else _STOP_COMING if week == _WEEKS else [3 * week]
+        school.give(check, roster, theta, when, absent=away)
     exit_ = TestSettings(
         title="Exit test (simulated)", class_id=class_id, length=12, time_limit_seconds=20 * 60
     )
-    # Two stay away, and one runs out of time.
-    gained = theta + rng.normal(0.5, 0.3, _CLASS_SIZE)
-    school.give(exit_, roster[:-2], gained[:-2], now - timedelta(hours=2), too_slow=roster[6])
+    when = now - timedelta(hours=2)
+    school.give(exit_, roster, theta, when, absent=_STOP_COMING, too_slow=roster[6])
+    school.calibrate()
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +192,7 @@ class _School:
             user=self.teacher,
             now=now,
         )
-        self._calibrate()
+        self.calibrate()
 
     def give(
         self,
@@ -178,14 +201,15 @@ class _School:
         theta: Floats,
         when: datetime,
         *,
+        absent: list[int],
         too_slow: str | None = None,
     ) -> None:
         with self.database.writing() as session:
             bank = session.get_one(Bank, self.bank_id)
             test = tests.add_test(session, bank, settings, owner=self.teacher, now=when)
             connection, length = session.connection(), test.rules["length"]
-            for examinee_id, ability in zip(roster, theta, strict=True):
-                chances = self.truth.probability(ability)
+            for place in np.delete(np.arange(len(roster)), absent):
+                examinee_id, chances = roster[place], self.truth.probability(theta[place])
                 new = NewAttempt(examinee_id=examinee_id)
                 started = start_attempt(connection, test.id, new, user=self.teacher, now=when)
                 attempt_id = started.attempt.id
@@ -195,7 +219,6 @@ class _School:
                     answer_question(
                         connection, attempt_id, position, reply, secret=started.token, now=at
                     )
-        self._calibrate()
 
     def _reply(self, connection: Connection, attempt_id: str, chances: Floats) -> Reply:
         state = load(connection, attempt_id)
@@ -217,7 +240,7 @@ class _School:
         fitting = [option_id for i, option_id in shown if (i in item.right_options) == knows]
         return Reply(choice=fitting if knows else [str(self.rng.choice(fitting))])
 
-    def _calibrate(self) -> None:
+    def calibrate(self) -> None:
         with self.database.writing() as session:
             bank = banks.lock(session, self.bank_id)
             runs.request_run(

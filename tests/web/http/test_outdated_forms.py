@@ -40,7 +40,7 @@ def test_a_name_that_both_changed_is_replaced_only_knowingly(teacher, pages, thi
     class_id, [person] = make_class(teacher, "Student 01")
     here = {
         "bank": f"/banks/{teacher.bank()}/settings",
-        "class": f"/classes/{class_id}",
+        "class": f"/classes/{class_id}/people",
         "examinee": f"/classes/{class_id}/examinees/{person['id']}",
     }[thing]
     form = form_to(here, pages.get(here)) | {"name": "Mine"}
