@@ -29,8 +29,8 @@ _MISSED_IN_A_ROW = 2
 
 
 @dataclass(slots=True)
-class Result:
-    """As it was issued. It never depends on the standing."""
+class Issued:
+    """A result as it was issued. It never depends on the standing."""
 
     theta: float
     score: float
@@ -62,7 +62,7 @@ class Row:
     examinee_id: str
     name: str
     student_number: str
-    results: list[Result | None]
+    results: list[Issued | None]
     states: list[State]
     standing: Standing | None
     attention: list[Attention]
@@ -154,7 +154,7 @@ class Gradebook:
                 student.id,
                 student.name,
                 student.student_number,
-                [Result(t, score) if state == FINISHED else None for state, t, score in results],
+                [Issued(t, score) if state == FINISHED else None for state, t, score in results],
                 [CELL_STATES[state] for state in states],
                 standing,
                 kinds,

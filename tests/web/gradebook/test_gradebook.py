@@ -1,0 +1,236 @@
+import csv
+import io
+import re
+from datetime import timedelta
+
+import pytest
+from pytest import approx
+from sqlalchemy import event
+
+from hakari.services.tests import domains
+from tests.support.api import choice_item, spread_items
+from tests.support.results import FORM, eap, form_items, pick, sit
+
+
+class Term:
+    """A class and a bank of four questions. Each test asks all four."""
+
+    def __init__(self, teacher, clock, names=("Ann", "Bo", "Cy"), items=None):
+        self.teacher, self.clock, self.people = teacher, clock, {}
+        self.bank_id = teacher.bank(items or form_items())
+        self.id = teacher.post("/classes", {"name": "Class"})["id"]
+        self.path = f"/classes/{self.id}"
+        self.enrol(*names)
+
+    def enrol(self, *names):
+        new = [{"name": name, "student_number": f"00{name.lower()}"} for name in names]
+        added = self.teacher.post(f"{self.path}/examinees", new)["added"]
+        self.people |= {one["name"]: one["id"] for one in added}
+
+    def week(self, settings=None, **right):
+        """Each one named gets that many of the easiest questions right."""
+        given = {"bank_id": self.bank_id, "form": FORM, "class_ids": [self.id]} | (settings or {})
+        test_id = self.teacher.test(**given)
+        self.attempts = {name: self.take(test_id, name, count) for name, count in right.items()}
+        self.clock.advance(hours=1)
+        return test_id
+
+    def take(self, test_id, name, right):
+        return sit(self.teacher, test_id, name, **dict.fromkeys(FORM[right:], "w1"))
+
+    def book(self, **params):
+        return self.teacher.get(f"{self.path}/gradebook", params=params)
+
+    def rows(self, **params):
+        return {row["name"]: row for row in self.book(**params)["data"]}
+
+
+@pytest.fixture
+def term(teacher, clock):
+    return Term(teacher, clock)
+
+
+def test_results_are_as_issued_and_standings_pool_them(term, teacher):
+    assert term.book()["tests"] == [] and term.rows()["Ann"]["standing"] is None
+    tests = [term.week(Ann=3, Bo=1) for _ in range(3)]
+    assert [one["id"] for one in term.book()["tests"]] == tests
+    ann, bo, cy = term.rows().values()
+    theta, se = eap(form_items(), [1, 1, 1, 0])
+    score = teacher.results(tests[0])[0]["score"]
+    assert ann["results"] == [{"theta": approx(theta), "score": approx(score)}] * 3
+    pooled, pooled_se = eap(form_items() * 3, [1, 1, 1, 0] * 3)
+    assert ann["standing"]["theta"] == approx(pooled, abs=0.1)
+    assert pooled_se < ann["standing"]["se"] < 0.75 * se
+    assert ann["standing"]["score_low"] > bo["standing"]["score"]
+    assert (cy["results"], cy["standing"], cy["attention"]) == ([None] * 3, None, ["absent"])
+
+
+def test_each_reason_for_attention_is_a_sentence(teacher, clock, pages_of):
+    steady = dict.fromkeys(("Di", "Ed", "Flo", "Gus"), 3)
+    term = Term(teacher, clock, ("Ann", "Bo", "Cy", *steady))
+    for week, right in enumerate((4, 4, 3, 2, 2)):
+        term.week(
+            {"title": f"W{week}"}, Ann=right, Bo=0, **steady, **({"Cy": 3} if week < 3 else {})
+        )
+    named = term.rows(attention=True)
+    kinds = {name: row["attention"] for name, row in named.items()}
+    assert kinds == {"Ann": ["falling"], "Bo": ["low"], "Cy": ["absent"]}
+    assert named["Ann"]["reasons"] == ['Has lost ground against the class since "W0".']
+    page = pages_of(teacher).get(f"{term.path}?attention=true").text
+    assert "Missed the last 2 tests." in page and "Stands low, at" in page and ">Di<" not in page
+
+
+def test_rows_are_searched_sorted_and_paged(term):
+    first = term.week(Bo=4, Cy=1)
+    term.week(Cy=4)
+    for order, names in (("-name", "CBA"), (first, "CBA"), (f"-{first}", "BCA"), ("?", "ABC")):
+        assert "".join(name[0] for name in term.rows(order=order)) == names
+    assert list(term.rows(order="standing")) == ["Cy", "Bo", "Ann"]
+    assert [list(term.rows(search=word)) for word in ("aN", "00b", "%")] == [["Ann"], ["Bo"], []]
+    assert list(term.rows(limit=2, offset=2)) == ["Cy"] and "offset=2" in term.book(limit=2)["next"]
+
+
+def test_a_test_is_not_missed_before_joining_while_open_or_as_practice(term, clock):
+    term.week(Ann=2)
+    term.week({"closes_at": (clock() + timedelta(minutes=5)).isoformat()}, Ann=2)
+    term.enrol("Di")
+    term.week({"closes_at": (clock() + timedelta(days=1)).isoformat()}, Ann=2)
+    term.week({"opens_at": (clock() + timedelta(days=7)).isoformat()})
+    term.week({"purpose": "practice"}, Ann=0)
+    rows = term.rows()
+    assert rows["Di"]["states"] == ["before_joining", "before_joining", "open"]
+    assert rows["Bo"]["states"] == ["missed", "missed", "open"]
+    assert [row["attention"] for row in rows.values()] == [[], ["absent"], ["absent"], []]
+    assert rows["Ann"]["standing"]["results"] == 3
+    clock.advance(days=2)
+    assert (term.rows()["Di"]["states"][-1], term.rows()["Di"]["attention"]) == ("missed", [])
+
+
+def test_voiding_restoring_and_running_out_of_time_show_at_once(term, teacher, clock):
+    term.week(Ann=1, Bo=2)
+    test_id = term.week({"time_limit_seconds": 60}, Ann=4)
+    before, attempt = term.rows()["Ann"], f"/tests/{test_id}/attempts/{term.attempts['Ann'].id}"
+    teacher.post(f"{attempt}/void", {})
+    voided = term.rows()["Ann"]
+    assert (voided["results"][1], voided["states"][1]) == (None, "voided")
+    assert voided["standing"]["theta"] < before["standing"]["theta"] - 0.3
+    teacher.post(f"{attempt}/restore", {})
+    assert term.rows()["Ann"] == before
+    pick(teacher.start(test_id, "Bo"), "right")
+    assert term.rows()["Bo"]["states"][1] == "active"
+    clock.advance(minutes=5)
+    bo = term.rows()["Bo"]
+    assert (bo["states"][1], bo["results"][1], bo["standing"]["results"]) == ("expired", None, 1)
+
+
+@pytest.mark.parametrize("counting", ["first", "last", "best"])
+def test_the_attempt_that_counts_is_the_one_in_the_results(term, teacher, counting):
+    test_id = term.week({"counting": counting, "access": "open"})
+    pick(teacher.start(test_id, "Bo"), "right")
+    teacher.start(test_id, "Cy")
+    for name in ("ann", "Bo", "Cy", "A visitor"):
+        for right in (2, 4, 1):
+            term.take(test_id, name, right)
+    counted = {
+        one["examinee_id"]: one["theta"] for one in teacher.results(test_id) if one["counts"]
+    }
+    del counted[None]
+    rows = [row for row in term.rows().values() if row["results"][0]]
+    assert {row["examinee_id"]: row["results"][0]["theta"] for row in rows} == counted
+    assert len(counted) == (2 if counting == "first" else 3)
+
+
+def test_a_corrected_key_moves_the_score_and_the_standing(term, teacher):
+    test_id = term.week(Ann=3, Bo=4)
+    before = term.rows()
+    item_id = teacher.items(term.bank_id)["q3"]["id"]
+    teacher.post(f"/banks/{term.bank_id}/items/{item_id}/key", {"options": [2]})
+    after = term.rows()
+    assert after["Ann"]["results"][0]["score"] == teacher.results(test_id)[0]["score"]
+    assert before["Ann"]["standing"]["theta"] < before["Bo"]["standing"]["theta"]
+    assert after["Ann"]["standing"]["theta"] > after["Bo"]["standing"]["theta"]
+
+
+def test_new_parameters_move_the_standing_and_no_result(term, teacher):
+    term.week(Ann=2, Bo=2, Cy=2)
+    before = term.rows()["Ann"]
+    harder = [item | {"b": item["b"] + 1} for item in form_items()]
+    teacher.post(f"/banks/{term.bank_id}/items", harder)
+    after = term.rows()["Ann"]
+    assert after["results"] == before["results"]
+    assert after["standing"]["theta"] > before["standing"]["theta"] + 0.5
+
+
+def test_an_erased_student_leaves_nothing_behind(term, teacher, clock):
+    other = Term(teacher, clock, ("Ann", "Cy"))
+    term.week(Ann=3, Bo=0, Cy=2)
+    other.week(Ann=3, Cy=2)
+    term.book()
+    teacher.call("DELETE", f"{term.path}/examinees/{term.people['Bo']}")
+    assert list(term.rows()) == ["Ann", "Cy"]
+    assert term.rows()["Ann"]["standing"] == approx(other.rows()["Ann"]["standing"])
+    teacher.get(f"{term.path}/gradebook/{term.people['Bo']}", status=404)
+
+
+def test_two_banks_are_never_pooled(term, teacher, pages_of):
+    term.week(Ann=4, Bo=1)
+    alone = term.rows()["Ann"]["standing"]
+    second = teacher.bank(form_items(), name="French")
+    term.week({"bank_id": second}, Ann=0, Cy=2)
+    assert (term.book()["bank_id"], len(term.book()["tests"])) == (second, 2)
+    assert term.rows()["Ann"]["standing"]["theta"] < -1 and term.rows()["Bo"]["standing"] is None
+    assert term.rows(bank_id=term.bank_id)["Ann"]["standing"] == alone
+    for path in (term.path, f"{term.path}/reports"):
+        assert f"bank_id={term.bank_id}" in pages_of(teacher).get(path).text
+
+
+def test_the_sheet_has_everyone_and_only_what_moodle_takes(term, teacher):
+    term.enrol("=Zoë")
+    first = term.week({"title": "Check", "scale": {"mean": 500, "sd": 100}}, Ann=4)
+    term.week({"title": "Check"}, Bo=1)
+    data = teacher.send("GET", f"{term.path}/gradebook?format=csv&limit=1").content
+    header, *rows = csv.reader(io.StringIO(data.decode("utf-8-sig")))
+    assert header[:5] == ["Student number", "Name", "Check", "Check (2)", "Standing"]
+    by_name = {row[1]: row for row in rows}
+    assert by_name["Ann"][:4] == [
+        "00ann",
+        "Ann",
+        str(round(teacher.results(first)[0]["score"])),
+        "",
+    ]
+    assert by_name["'=Zoë"][2:] == ["", "", "", "2", "Missed the last 2 tests."]
+    assert len(rows) == 4 and {len(row) for row in rows} == {len(header)}
+    assert teacher.send("GET", f"{term.path}/gradebook?format=xlsx").content[:2] == b"PK"
+
+
+def test_a_report_names_topics_only_where_the_answers_can_tell(teacher, clock, pages_of):
+    items = [choice_item(f"q{at}", a=1, b=0, topic="xxyy"[at]) for at in range(4)]
+    term = Term(teacher, clock, items=items)
+
+    def verdicts(name):
+        report = teacher.get(f"{term.path}/gradebook/{term.people[name]}")
+        return [(topic["name"], topic["verdict"]) for topic in report["topics"]]
+
+    term.week(Ann=2, Bo=4)
+    assert verdicts("Ann") == [("y", None), ("x", None)] and verdicts("Cy") == []
+    term.week(Ann=2, Bo=4)
+    assert verdicts("Ann") == [("y", "weaker"), ("x", "stronger")]
+    assert {verdict for _, verdict in verdicts("Bo")} == {None}
+    page = pages_of(teacher).get(f"{term.path}/students/{term.people['Ann']}").text
+    assert "Weaker" in page and not re.search(r"Item q|>right<|>Bo<", page)
+
+
+def test_the_number_of_queries_does_not_grow(teacher, clock, database, pages_of):
+    def queries(names, weeks):
+        term, made = Term(teacher, clock, names, spread_items(4)), []
+        for week in range(weeks):  # each on a set of its own
+            teacher.post(f"/banks/{term.bank_id}/items", [choice_item("q0", a=1, b=week / 10)])
+            term.week(**dict.fromkeys(names, 2))
+        domains._curves.clear()
+        domains._gradings.clear()
+        event.listen(database.engine, "before_cursor_execute", lambda *one: made.append(one))
+        assert pages.get(term.path).is_success
+        return len(made)
+
+    pages = pages_of(teacher)
+    assert queries(["Ann"], 1) == queries(["Ann", "Bo", "Cy"], 4) > 5
