@@ -132,7 +132,7 @@ PAGE_CALLS = [
     page("/classes/{class}/gradebook.{=csv}", OWNER),
     page("/classes/{class}/reports", OWNER),
     page("/classes/{class}/students/{examinee}", OWNER),
-    form("/classes/{class}", OWNER, "PATCH /classes/{}", {"name": "Renamed"}),
+    form("/classes/{class}/people", OWNER, "PATCH /classes/{}", {"name": "Renamed"}),
     form("/classes/{class}/roster", OWNER, "POST /classes/{}/examinees", {"names": "New"}),
     page("/classes/{class}/roster/{roster_file}", OWNER_ALONE),
     form("/classes/{class}/roster/{roster_file}", OWNER_ALONE, "POST /classes/{}/imports/roster"),

@@ -44,7 +44,7 @@ def test_a_name_that_both_changed_is_replaced_only_knowingly(teacher, pages, thi
         "examinee": f"/classes/{class_id}/examinees/{person['id']}",
     }[thing]
     form = form_to(here, pages.get(here)) | {"name": "Mine"}
-    teacher.patch(here.removesuffix("/settings"), {"name": "Theirs"})
+    teacher.patch(here.removesuffix("/settings").removesuffix("/people"), {"name": "Theirs"})
     refused = pages.post(here, form)
     assert refused.status_code == 409
     assert "changed meanwhile, to &#34;Theirs&#34;" in refused.text

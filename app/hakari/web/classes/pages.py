@@ -58,7 +58,7 @@ def show(class_id: str, request: Request, db: Db, me: Staff, window: Shown) -> R
     return _class_page(request, db, class_id, me, window)
 
 
-@router.post("/{class_id}")
+@router.post("/{class_id}/people")
 def rename(
     class_id: str, request: Request, db: Db, me: Staff, window: Shown, form: Sent
 ) -> Response:
