@@ -14,6 +14,7 @@ from tests.support.api import Caller, choice_item, spread_items
 from tests.support.browser import choose_file, follow, go, press
 from tests.support.classes import make_class
 from tests.support.command_line import as_csv, simulated_form
+from tests.support.kinds import MATCH
 from tests.support.site import Clock
 
 LONG_NAME = "Unbroken" * 12
@@ -24,6 +25,7 @@ _EVERY_KIND = [
     choice_item("multi", kind="multi", stem="اختر الإجابة الصحيحة"),
     {"code": "number", "kind": "number", "stem": "How many?", "answers": [1500]},
     {"code": "text", "kind": "text", "stem": "Which word?", "answers": ["hexagon"]},
+    MATCH,
 ]
 
 

@@ -1,6 +1,5 @@
 """A set stores only what changed, and reads as a whole."""
 
-import json
 import random
 from datetime import UTC, datetime
 
@@ -17,7 +16,7 @@ def test_adding_a_question_stores_one_entry_by_name(teacher, database):
     teacher.post(f"/banks/{bank}/items", [choice_item("new", a=1.5, b=0.25)])
     with database.reading() as session:
         live = session.get(ParameterSet, session.get(Bank, bank).live_set_id)
-        assert len(json.dumps(live.entries)) < 200
+        assert {len(column) for column in live.entries.values()} == {1}
         assert (live.entries["a"], live.entries["b"]) == ([1.5], [0.25])
         assert len(read_entries(session, live.id)) == 201
 

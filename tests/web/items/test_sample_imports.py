@@ -7,8 +7,11 @@ import pytest
 
 from tests.support.banks import import_items
 
-MARKABLE = re.compile(r"(?:single-choice|multiple-choice|true/false|numeric|short-text)=(\d+)")
-NEED_MEDIA = {"moodle-multichoice.xml", "uclouvain-level3.sgift"}
+MARKABLE = re.compile(
+    r"(?:single-choice|multiple-choice|true/false|numeric|short-text"
+    r"|matching|multiple-blanks|dropdowns|calculated)=(\d+)"
+)
+NEED_MEDIA = {"uclouvain-level3.sgift"}
 REFUSED = {"extended-aiken-es-en.txt": "extension of Aiken", "moodef-key-as-text.csv": "moodef"}
 # The pattern and number of the codes, and the rows of another model.
 PARAMETERS = {
