@@ -62,4 +62,8 @@ def test_one_reading_gives_back_its_result():
     answers = Responses(np.zeros(3, int), np.arange(3), np.array([1, 1, 0]), 1, 3)
     reading = read_answers(answers, items, Adjustments.none(3))
     theta, se = Scorer(items).ability([0, 1, 2], [1, 1, 0])
-    assert_allclose([stand_alone(reading), (1 + reading.weight[0]) ** -0.5], [theta, se], atol=1e-5)
+    variance = 1 / (1 + reading.weight)
+    assert_allclose(
+        [reading.value * reading.weight * variance, variance], [[theta], [se**2]], atol=1e-5
+    )
+    assert_allclose(stand_alone(np.array([theta]), np.array([se])), theta)

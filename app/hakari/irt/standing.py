@@ -123,9 +123,9 @@ def track(readings: Readings) -> Standings:
     return Standings(theta.T, se, levels.mean, levels.at_tests, place_se, trend)
 
 
-def stand_alone(readings: Readings) -> float:
-    """One student's θ now, from their own readings in order, where the class's are not at hand."""
-    none = np.empty((len(readings.value), 0))
+def stand_alone(theta: Floats, se: Floats) -> float:
+    """One student's θ now, from their own results in order, where the class's are not at hand."""
+    readings, none = Readings.of(theta, se, 0.0, np.zeros(len(se))), np.empty((len(se), 0))
     run = _filter(readings.value[None], readings.weight[None], 1.0, _USUAL_WANDER, none)
     return float(run.place[-1, 0, 0])
 

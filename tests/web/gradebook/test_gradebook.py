@@ -220,6 +220,46 @@ def test_a_report_names_topics_only_where_the_answers_can_tell(teacher, clock, p
     assert "Weaker" in page and not re.search(r"Item q|>right<|>Bo<", page)
 
 
+def test_a_standing_chooses_the_first_question_on_request_and_never_the_score(teacher, clock):
+    items = spread_items(41)
+    term = Term(teacher, clock, items=items)
+    settings = {"bank_id": term.bank_id, "class_ids": [term.id], "length": 3}
+    earlier = teacher.test(**settings)
+    teacher.start(earlier, "Ann").finish()
+    teacher.start(earlier, "Bo").finish(lambda code: False)
+    plain, suited = (teacher.test(**settings, start_from_standing=on) for on in (False, True))
+    by_code, first = {item["code"]: item for item in items}, {}
+    for test_id, name in ((suited, "Ann"), (suited, "Bo"), (suited, "Cy"), (plain, "Ann")):
+        attempt = teacher.start(test_id, name)
+        theta = attempt.finish()["result"]["theta"]
+        asked = [by_code[code] for code in attempt.codes]
+        assert theta == approx(eap(asked, [1, 1, 1])[0])
+        first[test_id, name] = asked[0]["b"]
+    assert first[suited, "Ann"] > 0.6 and first[suited, "Bo"] < -1
+    assert -1 <= first[suited, "Cy"] <= 0 and -1 <= first[plain, "Ann"] <= 0
+
+
+def test_results_follow_a_student_to_another_class(term, teacher, colleague, clock, pages_of):
+    other = Term(teacher, clock, ("Di",))
+    other.bank_id = term.bank_id
+    term.week(Ann=4, Bo=2)
+    other.week(Di=2)
+    term.week({"class_ids": [term.id, other.id]}, Ann=4, Bo=2, Di=2)
+    teacher.post(f"{term.path}/examinees/{term.people['Ann']}/move", {"class_id": other.id})
+    assert list(term.rows()) == ["Bo", "Cy"]
+    ann = other.rows()["Ann"]
+    assert (ann["states"], ann["standing"]["results"]) == (["before_joining", "finished"], 2)
+    teacher.get(f"{term.path}/gradebook/{term.people['Ann']}", status=404)
+
+    teacher.post(f"{other.path}/shares", {"name": "colleague"})
+    assert colleague.get(f"{other.path}/gradebook") == other.book()
+    colleague.get(f"{term.path}/gradebook", status=404)
+    teacher.call("DELETE", f"{other.path}/shares/{colleague.get('/me')['id']}")
+    colleague.get(f"{other.path}/gradebook", status=404)
+    for page in ("", "/reports", "/gradebook.csv", f"/students/{term.people['Ann']}"):
+        assert pages_of(colleague).get(other.path + page).status_code == 404
+
+
 def test_the_number_of_queries_does_not_grow(teacher, clock, database, pages_of):
     def queries(names, weeks):
         term, made = Term(teacher, clock, names, spread_items(4)), []

@@ -125,10 +125,12 @@ class Selector:
         *,
         avoid: Sequence[int] = (),
         links: Links | None = None,
+        standing: float | None = None,
     ) -> Step:
         """What follows the answers so far. It changes nothing: the caller records the exposure.
 
-        avoid holds the items of the examinee's earlier attempts, the latest first.
+        avoid holds the items of the examinee's earlier attempts, the latest first. standing is a θ
+        to choose the first item for, which is then a scored one. It never enters the estimate.
         """
         pool, rules = self.pool, self.rules
         items = [item for item, _, scored in history if scored]
@@ -156,7 +158,12 @@ class Selector:
 
         # Every order of the unscored items among the scored ones is equally likely.
         scored_to_come = max(rules.shortest - len(items), 0)
-        if unscored > 0 and rng.random() * (unscored + scored_to_come) < unscored:
+        suited = None if history else standing
+        if (
+            unscored > 0
+            and suited is None
+            and rng.random() * (unscored + scored_to_come) < unscored
+        ):
             spare = _without(np.ones(pool.n_items, bool), [*asked, *rules.form])
             if not stop and self._most_left(unseen) <= rules.length - len(items):
                 spare &= ~(unseen | sharing(pool.never_with, unseen.nonzero()[0].tolist()))
@@ -202,6 +209,9 @@ class Selector:
 
         if rules.selection == "random":
             return Step(ability, _one_of(candidates, rng))
+        if suited is not None:
+            cost = pool.parameters.information_rank(candidates, suited)
+            return Step(ability, _one_of_best(candidates, cost, max(rules.top_k, _FIRST_FEW), rng))
         if rules.selection == "precise":
             removed = variance_removed(pool, pool.log_posterior(items, marks), self._target)
             # Before any answer, the best item is the same for everyone.

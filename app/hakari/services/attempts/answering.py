@@ -182,7 +182,9 @@ def _resized(
     return history, bank_pool.ability_by_shares(scored) if scored else None
 
 
-def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list[Call]]:
+def advance(
+    connection: Connection, state: AttemptState, standing: float | None = None
+) -> tuple[NextStep, list[Call]]:
     """Estimate the ability and choose the next question. The caller runs the returned INSERT."""
     selection = get_selection_within(
         connection, state.test, state.bank_stamp, state.set_id, state.domain_id
@@ -201,6 +203,7 @@ def advance(connection: Connection, state: AttemptState) -> tuple[NextStep, list
         _rng,
         avoid=[index[item_pk] for item_pk in state.avoid or () if item_pk in index],
         links=get_links(connection, state.test, state.bank_stamp, state.set_id),
+        standing=standing,
     )
     if ability:
         chosen = chosen._replace(ability=ability)

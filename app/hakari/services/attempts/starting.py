@@ -15,6 +15,7 @@ from hakari.errors import (
     field_error,
 )
 from hakari.irt.adaptive.selection import REMEMBERED_ATTEMPTS
+from hakari.irt.standing import stand_alone
 from hakari.messages import Message
 from hakari.models import Attempt, Domain, Examinee, Step, Test, User, new_id
 from hakari.questions.characters import name_key
@@ -181,9 +182,25 @@ def start(
     if not has_domain:
         store_domain(connection, test.bank_id, selection.domain)
     state = AttemptState(test, current.bank_stamp, [], pk, **own)  # type: ignore[arg-type]
-    _, first_step = advance(connection, state)
+    suits = test.rules.start_from_standing and admission.examinee_id
+    standing = _standing(connection, test, admission) if suits else None
+    _, first_step = advance(connection, state, standing)
     run_together(connection, first_step)
     return Started(view(connection, state, now), token)
+
+
+def _standing(connection: Connection, test: CachedTest, admission: Admission) -> float | None:
+    """From their own results as issued. The class's would cost more than one question is worth."""
+    query = (
+        select(Attempt.theta, Attempt.se)
+        .join_from(Attempt, Test)
+        .where(Attempt.examinee_id == admission.examinee_id, Test.bank_id == test.bank_id)
+        .where(Attempt.ended_at.is_not(None), Attempt.theta.is_not(None))
+        .where(Attempt.voided_at.is_(None), ~Attempt.preview)
+        .where(Test.purpose.is_distinct_from("practice"))
+    )
+    latest = connection.execute(query.order_by(Attempt.pk.desc()).limit(REMEMBERED_ATTEMPTS)).all()
+    return stand_alone(*np.array(latest[::-1], float).T) if latest else None
 
 
 def _use_guests_retake(

@@ -78,7 +78,7 @@ class BankPool:
         """Topics and codes that the bank no longer has are passed over."""
         topics, codes = self.index_of_topic, self.index_of_code
         shares = (settings.topic_shares or {}).items()
-        converted = {"topic_shares", "form", "topics", "pass_score"}
+        converted = {"topic_shares", "form", "topics", "pass_score", "start_from_standing"}
         return Rules(
             **settings.model_dump(include=RuleSettings.model_fields.keys() - converted),
             topic_shares={topics[name]: share for name, share in shares if name in topics} or None,

@@ -63,6 +63,9 @@ class RuleSettings(Input):
         default=None, description="The greatest fraction of attempts that may see one question."
     )
     top_k: Count = Field(default=1, description="Pick at random among this many best questions.")
+    start_from_standing: bool = Field(
+        default=False, description="Suit the first question to the student's earlier results."
+    )
     pretest_count: int = Field(
         default=0, ge=0, le=LONGEST_TEST, description="Unscored extra questions."
     )
