@@ -26,7 +26,7 @@ _EDIT = _QUESTION | {"version": "{item_version}"}
 _TYPED = {"kind": "number", "stem": "1 + 1?", "answers": "2", "tolerance": "0", "item_id": ""}
 _KEY = {"options": "2", "revision": "2", "explanation": "Why."}
 _SETTINGS = {
-    **{"title": "New", "class_id": "{class}", "length": "5", "selection": "nearest", "form": ""},
+    **{"title": "New", "class_ids": "{class}", "length": "5", "selection": "nearest"},
     **{"min_length": "", "target_se": "", "top_k": "1", "pretest_count": "0", "minutes": "10"},
     **{"exposure_limit": "", "topic": "algebra", "share": "", "max_attempts": "1"},
     **{"level": ["Low", "High"], "cut": ["", "0"], "time_zone": "Asia/Tokyo", "opens_at": ""},

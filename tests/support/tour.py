@@ -166,13 +166,16 @@ def classes(tour):
     yield "a repeated name"
     page.get_by_label("Someone else with the same name").check()
     press(page, "Add to the class")
-    yield from tour.visit(f"{home}/slips", f"{home}/delete", home, f"{home}/people")
+    yield from tour.visit(
+        f"{home}/slips", f"{home}/sharing", f"{home}/delete", home, f"{home}/people"
+    )
     follow(page, LONG_NAME)
     yield "an examinee"
-    yield from tour.open("Renew the code", "Erase the examinee")
-    yield from tour.visit("/tests/new")
+    yield from tour.open("Move to another class", "Renew the code", "Erase the examinee")
+    yield from tour.visit("/tests/new?choose=true")
     follow(page, "Maths (simulated answers)")
     yield "a new test"
+    page.get_by_text("More settings").click()
     yield tour.refuse("Create the test", title=LONG_NAME, length="0")
     page.locator("#length").fill("5")
     press(page, "Create the test")

@@ -86,7 +86,7 @@ def give_a_test(teacher):
     teacher.get_by_label("Names").fill("\n".join(ROSTER))
     press(teacher, "Add to the class")
     follow(teacher, "Make a test")
-    follow(teacher, "Doubling")
+    teacher.get_by_text("More settings").click()
     teacher.get_by_label("Title").fill("Week 1")
     teacher.get_by_label("Number of questions").fill("6")
     press(teacher, "Create the test")

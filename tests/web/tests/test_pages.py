@@ -33,7 +33,7 @@ def test_the_form_speaks_in_minutes_percentages_and_local_time(teacher, pages_of
     page = create(
         pages_of(teacher),
         teacher.bank(topical_items()),
-        class_id=class_id,
+        class_ids=class_id,
         minutes="1.5",
         time_zone="Asia/Tokyo",
         opens_at="2030-04-01T09:00",
@@ -70,8 +70,8 @@ def test_the_form_adds_links_where_a_class_moves_on_to_new_questions(teacher, pa
 
     def links(**sent):
         clock.advance(seconds=1)
-        note = create(pages, bank_id, class_id=class_id, forecast="true", **sent).text
-        count = stored(teacher, create(pages, bank_id, class_id=class_id, **sent))["link_count"]
+        note = create(pages, bank_id, class_ids=class_id, forecast="true", **sent).text
+        count = stored(teacher, create(pages, bank_id, class_ids=class_id, **sent))["link_count"]
         assert ("questions from its earlier tests are added" in note) == (count == 3)
         return count
 
@@ -88,7 +88,7 @@ def test_a_draft_does_not_hide_that_a_class_moves_on(teacher, pages_of, clock):
     teacher.start(taken, examinee_id=person["id"]).finish()
     clock.advance(seconds=1)
     teacher.test(bank_id, class_id=class_id, topics=["y"])
-    made = create(pages_of(teacher), bank_id, class_id=class_id, topics="y")
+    made = create(pages_of(teacher), bank_id, class_ids=class_id, topics="y")
     assert stored(teacher, made)["link_count"] == 3
 
 
@@ -113,7 +113,7 @@ def test_a_fault_marks_its_field_and_keeps_what_was_typed(teacher, pages_of):
     pages, bank_id = pages_of(teacher), teacher.bank(topical_items())
     for field, sent in [
         ("length", {"length": "21"}),
-        ("length", {"length": ""}),
+        ("purpose", {"purpose": "fun"}),
         ("minutes", {"minutes": "nan"}),
         ("opens_at", {"opens_at": "2030-03-31T02:30", "time_zone": "Europe/Berlin"}),
         ("opens_at", {"opens_at": "0001-01-01T00:00", "time_zone": "Asia/Tokyo"}),
@@ -124,7 +124,7 @@ def test_a_fault_marks_its_field_and_keeps_what_was_typed(teacher, pages_of):
         ("shares", {"topic": ["x"], "share": ["many"]}),
         ("levels", {"level": ["a", "b", "c"], "cut": ["", "1", "0"]}),
         ("levels", {"level": ["a", ""], "cut": ["", "1"]}),
-        ("form", {"form": "q1\nmissing"}),
+        ("form", {"form": ["q1", "missing"]}),
         ("topics", {"topics": ["x"], "length": "11"}),
         ("link_count", {"link_count": "-1"}),
         ("levels", {"level": ["a", "b"], "cut": ["", "101"]}),
@@ -196,7 +196,7 @@ def test_the_form_offers_the_tests_class_and_those_that_it_could_be_given_to(
     admin.patch(account, {"role": "teacher"})
     for caller in (teacher, admin):
         form = pages_of(caller).get(path).text
-        assert f'value="{theirs}" selected' in form and own in form and other not in form
+        assert f'value="{theirs}" checked' in form and own in form and other not in form
 
 
 def test_the_forecast_follows_the_form_and_saves_nothing(teacher, pages_of):
@@ -288,5 +288,6 @@ def test_saving_an_untouched_form_changes_nothing(teacher, pages_of, server, bro
 
         page.goto(f"{server.url}/tests/new?bank_id={before['bank_id']}")
         expect(page.get_by_label("Time zone")).to_have_value("Asia/Tokyo")
+        page.get_by_text("More settings").click()
         page.get_by_label("Number of questions").fill("99")
         expect(page.get_by_text("needs more questions (99)")).to_be_visible()

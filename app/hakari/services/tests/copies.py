@@ -29,6 +29,10 @@ class Repeats(Input):
     weeks: int = Field(ge=1, le=MOST_WEEKS, description="How many more.", examples=[7])
 
 
+def dated(title: str, day: str) -> str:
+    return f"{title[:_LONGEST_STEM]} ({day})"
+
+
 def settings_to_copy(session: Session, test: Test) -> TestSettings:
     """Without its times, and without archived classes."""
     ids = [one for one in test.seen_class_ids if not session.get_one(SchoolClass, one).archived_at]
@@ -93,6 +97,5 @@ def _title(test: Test, later: int, opens_at: datetime) -> str:
     """A title such as "Week 1" counts on. Any other gains its date."""
     stem = _DATE.sub("", test.title)[:_LONGEST_STEM]
     counted, found = _WEEK_NUMBER.subn(lambda number: str(int(number[0]) + later), stem, count=1)
-    return (
-        counted if found else f"{stem} ({opens_at.astimezone(ZoneInfo(test.time_zone)):%Y-%m-%d})"
-    )
+    day = opens_at.astimezone(ZoneInfo(test.time_zone)).date().isoformat()
+    return counted if found else dated(stem, day)

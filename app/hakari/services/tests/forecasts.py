@@ -25,7 +25,7 @@ from hakari.services.cache import Cache
 from hakari.services.tests import tests
 from hakari.services.tests.levels import levels_of
 from hakari.services.tests.pools import BankPool
-from hakari.services.tests.settings import Design
+from hakari.services.tests.settings import Design, TestSettings
 
 _LARGE_BANK = 2000
 _SAMPLED_EXAMINEES = 60
@@ -96,7 +96,7 @@ def for_bank(
 
     The caller has checked that the classes may be seen.
     """
-    bank_pool = tests.narrowed_pool(session, test) if test else tests.pool_of(session, bank)
+    bank_pool = tests.narrowed_pool(session, test) if test else _pool_of_new(session, bank, design)
     examinees = _class_before(session, bank, bank_pool, class_ids, test) if class_ids else ()
     asked = repr(design.completed().model_dump(include=set(Design.model_fields)))
 
@@ -105,13 +105,19 @@ def for_bank(
         return simulate(bank_pool, design, size=size, by_ability=by_ability, examinees=examinees)
 
     key = (bank.stamp, test and (test.stamp, test.pinned_set_id), asked, thorough, by_ability)
-    return _forecasts.get((*key, examinees), make)
+    return _forecasts.get((*key, bank_pool.available.tobytes(), examinees), make)
 
 
 def for_test(session: Session, test: Test, *, thorough: bool = False) -> Outlook:
     bank, settings = session.get_one(Bank, test.bank_id), tests.settings_of(test)
     class_ids = [] if test.takes_guests else test.seen_class_ids
     return for_bank(session, bank, settings, thorough=thorough, test=test, class_ids=class_ids)
+
+
+def _pool_of_new(session: Session, bank: Bank, design: Design) -> BankPool:
+    return tests.pool_for(
+        session, bank, design if isinstance(design, TestSettings) else TestSettings()
+    )
 
 
 def _class_before(

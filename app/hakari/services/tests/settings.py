@@ -160,7 +160,9 @@ class TestSettings(Design, ForClasses):
     """In a change, whatever is left out stays as it is."""
 
     title: Name = "Test"
-    purpose: Purpose | None = None
+    purpose: Purpose | None = Field(
+        default=None, description="In a new test, it decides the settings that you leave out."
+    )
     feedback: Feedback = "score"
     scale: LinearScale | None = None
     access: Literal["open", "roster"] = Field(

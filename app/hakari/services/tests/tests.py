@@ -24,7 +24,8 @@ from hakari.services.permissions import (
 )
 from hakari.services.tests.levels import Scale, cut_of
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
-from hakari.services.tests.settings import Level, NewTest, RuleSettings, TestSettings
+from hakari.services.tests.purposes import preset_for
+from hakari.services.tests.settings import LONGEST_TEST, Level, NewTest, RuleSettings, TestSettings
 from hakari.services.tests.timing import move_deadlines
 
 _RULES = set(RuleSettings.model_fields)
@@ -162,6 +163,23 @@ def has_attempts(session: Session, test: Test) -> bool:
     return session.execute(select(taken)).scalar_one()
 
 
+def pool_for(session: Session, bank: Bank, settings: TestSettings) -> BankPool:
+    """The part of the bank that a new test with these settings could ask."""
+    draft = Test(bank_id=bank.id, purpose=settings.purpose, feedback=settings.feedback)
+    return narrowed(session.connection(), pool_of(session, bank), draft)
+
+
+def for_purpose(session: Session, bank: Bank, settings: TestSettings) -> TestSettings:
+    """With all that follows from its purpose and from its other settings."""
+    settings = settings.completed()
+    if settings.purpose is None:
+        return settings
+    # Its feedback decides what it may ask, and that decides its length.
+    draft = settings.model_copy(update=preset_for(settings, LONGEST_TEST))
+    usable = len(pool_for(session, bank, draft).askable(settings))
+    return settings.model_copy(update=preset_for(settings, usable))
+
+
 def create_test(session: Session, new: NewTest, *, owner: User, now: datetime) -> Test:
     return add_test(session, banks.get_bank(session, new.bank_id, owner), new, owner=owner, now=now)
 
@@ -170,7 +188,7 @@ def add_test(
     session: Session, bank: Bank, settings: TestSettings, *, owner: User | None, now: datetime
 ) -> Test:
     test = Test(bank_id=bank.id, owner_id=owner.id if owner else None, created_at=now)
-    settings = settings.completed()
+    settings = for_purpose(session, bank, settings)
     pool_of(session, bank).checked_rules(settings)
     _apply(session, test, settings, owner)
     _check_unreserved(session, test)

@@ -16,6 +16,7 @@ from hakari.irt.curve import ScoreCurve
 from hakari.messages import Message
 from hakari.services.fields import Input, invalid, parse
 from hakari.services.tests.levels import DEFAULT_LEVELS, Scale
+from hakari.services.tests.purposes import SET_BY_PURPOSE
 from hakari.services.tests.settings import (
     LONGEST_TIME_LIMIT,
     Design,
@@ -27,9 +28,6 @@ from hakari.services.tests.settings import (
 from hakari.services.tests.tests import FIXED_ONCE_TAKEN
 from hakari.web.http.staff import typed
 
-# In place of a class: a roster test without one, at which only its owner starts attempts.
-NOBODY = "nobody"
-
 _DESIGN = (
     "length",
     "selection",
@@ -39,13 +37,13 @@ _DESIGN = (
     "pretest_count",
     "link_count",
 )
-_DELIVERY = ("title", "feedback", "max_attempts", "counting", "time_zone")
+_TICKS = ("class_ids", "topics", "form")
+_DELIVERY = ("title", "purpose", "feedback", "max_attempts", "counting", "time_zone")
 _TIMES = ("opens_at", "closes_at")
 _FIELDS = (
     *_DESIGN,
     *_DELIVERY,
     *_TIMES,
-    "class_id",
     "by_name",
     "minutes",
     "exposure_limit",
@@ -53,7 +51,7 @@ _FIELDS = (
     "pass_score",
     "mean",
     "sd",
-    "form",
+    "search",
 )
 
 
@@ -93,15 +91,17 @@ class SettingsForm:
     """The form's fields as text. say gives a level's default name in the reader's language.
 
     before is the settings from which the form was filled in, and curve is their score curve.
+    On a form that asks for a purpose, a setting that is left empty follows from that.
     """
 
     text: dict[str, str]
-    topics: list[str]
+    ticks: dict[str, list[str]]
     shares: dict[str, str]
     levels: list[tuple[str, str]]
     say: Callable[[str], str]
     before: TestSettings
     curve: ScoreCurve
+    asks_purpose: bool = False
 
     @classmethod
     def of(cls, settings: TestSettings, say: Callable[[str], str], curve: ScoreCurve) -> Self:
@@ -109,14 +109,12 @@ class SettingsForm:
         zone, is_open = ZoneInfo(settings.time_zone), settings.access == "open"
         own = settings.model_dump(include={*_DESIGN, *_DELIVERY}, exclude_none=True)
         text = {name: str(value) for name, value in own.items()} | {
-            "class_id": settings.class_id or ("" if is_open else NOBODY),
-            "by_name": "true" if settings.class_id and is_open else "",
+            "by_name": "true" if settings.class_ids and is_open else "",
             "minutes": _number(settings.time_limit_seconds, 1 / 60),
             "exposure_limit": _number(settings.exposure_limit, 100),
             "confidence": _number(settings.confidence or 1, 100),
             "pass_score": _number(scale.mark(settings.pass_score, settings.pass_theta)),
             **{name: _number(value) for name, value in (scale.linear or {}).items()},
-            "form": "\n".join(settings.form),
             **{name: _local(getattr(settings, name), zone) for name in _TIMES},
         }
         shares = {name: _number(part, 100) for name, part in (settings.topic_shares or {}).items()}
@@ -124,7 +122,14 @@ class SettingsForm:
             (say(one.name), _number(scale.mark(one.min_score, one.min_theta)) if place else "")
             for place, one in enumerate(settings.levels or _DEFAULT_LEVELS)
         ]
-        return cls(text, settings.topics or [], shares, levels, say, settings, curve)
+        ticks = {name: getattr(settings, name) or [] for name in _TICKS}
+        return cls(text, ticks, shares, levels, say, settings, curve)
+
+    def blank(self) -> Self:
+        """For a new test."""
+        left = {*SET_BY_PURPOSE, "title", "link_count"}
+        text = {name: value for name, value in self.text.items() if name not in left}
+        return replace(self, text=text | {"purpose": "check"}, asks_purpose=True)
 
     def sent(self, form: FormData) -> Self:
         """This form as it came back."""
@@ -133,11 +138,16 @@ class SettingsForm:
             columns = (map(str, form.getlist(name)) for name in (first, second))
             return [(one, other.strip()) for one, other in zip_longest(*columns, fillvalue="")]
 
+        def ticked(name: str) -> list[str]:
+            """Those that were ticked before keep their order."""
+            sent = dict.fromkeys(map(str, form.getlist(name)))
+            return list(dict.fromkeys(one for one in self.ticks[name] if one in sent) | sent)
+
         levels = ((name.strip(), cut) for name, cut in pairs("level", "cut"))
         return replace(
             self,
             text=typed(form, *_FIELDS),
-            topics=sorted(map(str, form.getlist("topics"))),
+            ticks={name: ticked(name) for name in _TICKS},
             shares={topic: share for topic, share in pairs("topic", "share") if share},
             levels=[row for row in levels if any(row)],
         )
@@ -145,71 +155,80 @@ class SettingsForm:
     def held(self) -> dict[str, Any]:
         """Every field by name, alike in all languages, for telling what has changed."""
         own_levels = [] if self.levels == self._default_rows() else self.levels
-        text = {name: self.text.get(name, "").replace("\r\n", "\n") for name in _FIELDS}
-        return text | {"topics": self.topics, "topic_shares": self.shares, "levels": own_levels}
+        text = {name: self.text.get(name, "") for name in _FIELDS}
+        return text | self.ticks | {"topic_shares": self.shares, "levels": own_levels}
 
     def holding(self, held: dict[str, Any]) -> Self:
         text = {name: held[name] for name in _FIELDS if held[name]}
         levels = held["levels"] or self._default_rows()
-        topics, shares = held["topics"], held["topic_shares"]
-        return replace(self, text=text, topics=topics, shares=shares, levels=levels)
+        ticks = {name: held[name] for name in _TICKS}
+        return replace(self, text=text, ticks=ticks, shares=held["topic_shares"], levels=levels)
 
     def keeping_fixed(self) -> Self:
         """Fill in the fields that are disabled once a test is taken: a browser leaves them out."""
         stored = self._opened()
-        fixed = {*FIXED_ONCE_TAKEN, "by_name", "class_id"}
+        fixed = {*FIXED_ONCE_TAKEN, "by_name"}
         text = {name: value for name, value in self.text.items() if name not in fixed}
         text |= {name: value for name, value in stored.text.items() if name in fixed and value}
-        return replace(self, text=text, topics=stored.topics, shares=stored.shares)
+        ids = stored.ticks["class_ids"]  # more may join them
+        ticks = stored.ticks | {
+            "class_ids": ids and [*dict.fromkeys(ids + self.ticks["class_ids"])]
+        }
+        return replace(self, text=text, ticks=ticks, shares=stored.shares)
 
-    @property
-    def roster_class_id(self) -> str | None:
-        """The class, if it comes in with access codes."""
-        class_id = self.text.get("class_id")
-        return None if class_id == NOBODY or "by_name" in self.text else class_id
+    def design(self) -> TestSettings:
+        """Enough for a forecast, whatever is wrong with the rest."""
+        return self._parsed(self._pick("purpose", "feedback") | self._audience() | self._design())
 
-    def design(self) -> Design:
+    def settings(self, *, taken: bool) -> TestSettings:
+        """All errors are collected, so that the form shows them at once."""
+        raw = {"title": ""} | self._pick(*_DELIVERY) | self._audience()
+        problems: list[Problem] = []
+        for part in self._design, self._times:
+            try:
+                raw |= part()
+            except InvalidError as error:
+                problems += error.problems
+        raw["scale"] = None if problems else self._linear()
+        fixed = FIXED_ONCE_TAKEN - {"class_ids"} if taken else ()
+        try:
+            settings = self._parsed({name: raw[name] for name in raw if name not in fixed})
+        except InvalidError as error:
+            problems += error.problems
+        if problems:
+            raise invalid(problems)
+        return settings
+
+    def _parsed(self, raw: dict[str, Any]) -> TestSettings:
+        unsaid = SET_BY_PURPOSE - self.text.keys() if self.asks_purpose else ()
+        return parse(TestSettings, {name: raw[name] for name in raw if name not in unsaid})
+
+    def _audience(self) -> dict[str, Any]:
+        ids, before = self.ticks["class_ids"], self.before
+        # A test that had no class, or that an LMS starts, keeps its way in.
+        is_kept = before.access != "open" and (bool(ids) or not before.class_ids)
+        access = before.access if is_kept else "roster" if ids else "open"
+        return {"class_ids": ids, "access": "open" if "by_name" in self.text else access}
+
+    def _design(self) -> dict[str, Any]:
         percentages = self._pick("exposure_limit", "confidence")
         parts = parse(_Percentages, percentages | {"topic_shares": self.shares})
-        codes = [line.strip() for line in self.text.get("form", "").splitlines() if line.strip()]
         raw = (
-            {"length": ""}
+            ({} if self.asks_purpose else {"length": ""})
             | self._pick(*_DESIGN)
             | {
                 "exposure_limit": parts.exposure_limit and parts.exposure_limit / 100,
                 "topic_shares": {name: part / 100 for name, part in parts.topic_shares.items()}
                 or None,
                 "confidence": None if parts.confidence == 100 else parts.confidence / 100,
-                "topics": self.topics,
+                "topics": self.ticks["topics"],
                 **self._cuts(),
-                "form": codes,
             }
         )
-        of_form = {"selection": "fixed", "length": len(codes)} if codes else {}
-        return parse(Design, raw | of_form)
-
-    def settings(self, *, taken: bool) -> TestSettings:
-        """All errors are collected, so that the form shows them at once."""
-        class_id = self.text.get("class_id")
-        raw: dict[str, Any] = {"title": ""} | self._pick(*_DELIVERY)
-        raw["class_id"] = None if class_id == NOBODY else class_id
-        raw["access"] = "roster" if class_id and "by_name" not in self.text else "open"
-        problems: list[Problem] = []
-        parts: list[Callable[[], Any]] = [self.design, self._times]
-        for part in parts:
-            try:
-                raw |= dict(part())
-            except InvalidError as error:
-                problems += error.problems
-        raw["scale"] = None if problems else self._linear()
-        free = {name: raw[name] for name in raw if not (taken and name in FIXED_ONCE_TAKEN)}
-        try:
-            settings = parse(TestSettings, free)
-        except InvalidError as error:
-            problems += error.problems
-        if problems:
-            raise invalid(problems)
-        return settings
+        if codes := self.ticks["form"]:
+            raw |= {"form": codes, "selection": "fixed", "length": len(codes)}
+            raw |= dict.fromkeys(("topics", "topic_shares", "exposure_limit", "min_length"))
+        return dict(parse(Design, raw))
 
     def _pick(self, *names: str) -> dict[str, Any]:
         return {name: self.text[name] for name in names if self.text.get(name)}

@@ -23,6 +23,7 @@ from hakari.services.tests import forecasts, reserving, tests
 from hakari.services.tests.copies import MOST_WEEKS
 from hakari.services.tests.forecasts import Outlook
 from hakari.services.tests.levels import Scale, points
+from hakari.services.tests.purposes import PRESETS
 from hakari.services.tests.settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
 from hakari.web.attempts.entrance import enter
 from hakari.web.http.deps import Db, Now, site_of
@@ -237,6 +238,7 @@ def overview_page(
             link=link_to(request, test),
             is_local=links_are_local(request),
             sent=sent,
+            presets=PRESETS,
             most_weeks=MOST_WEEKS,
         )
 
@@ -254,6 +256,7 @@ def forecast(test_id: str, request: Request, db: Db, me: Staff, thorough: bool =
     typical = sum(scale.error(theta, outlook.forecast.rmse) for theta in (-1.0, 0.0, 1.0)) / 3
     return shown(
         test=test,
+        design=tests.settings_of(test),
         forecast=outlook.forecast,
         typical_error=points(typical, scale.linear),
         grading_rmse=GRADING_RMSE,

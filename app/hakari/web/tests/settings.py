@@ -1,8 +1,10 @@
 """Making a test and changing its settings, with a forecast beside the form."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
@@ -11,21 +13,19 @@ from hakari.errors import ConflictError, HakariError, InvalidError, Problem
 from hakari.irt.adaptive.forecast import GRADING_RMSE
 from hakari.irt.curve import ScoreCurve
 from hakari.messages import Message
-from hakari.models import Bank, SchoolClass, Test, User
+from hakari.models import Bank, Test, User
 from hakari.services.banks import banks
-from hakari.services.classes import classes
 from hakari.services.fields import Reference
-from hakari.services.paging import Window
-from hakari.services.tests import forecasts, links, tests
+from hakari.services.tests import choices, copies, forecasts, links, tests
 from hakari.services.tests.levels import Scale
-from hakari.services.tests.pools import narrowed
-from hakari.services.tests.settings import MOST_LEVELS, Design, TestSettings, time_zones
+from hakari.services.tests.purposes import PRESETS
+from hakari.services.tests.settings import MOST_LEVELS, TestSettings, time_zones
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.forms import ChangedError, check_unchanged
 from hakari.web.http.links import links_are_local
 from hakari.web.http.staff import Sent, Shown, Staff, done, page
-from hakari.web.http.templating import render, say
-from hakari.web.tests.form import NOBODY, SettingsForm
+from hakari.web.http.templating import language_of, render, say
+from hakari.web.tests.form import SettingsForm
 
 router = APIRouter(prefix="/tests")
 
@@ -54,31 +54,39 @@ class _Editor:
     def forecast(self, values: SettingsForm) -> dict[str, Any]:
         try:
             with self.db.reading() as session:
-                design, class_id = values.design(), values.roster_class_id
-                class_id = class_id if class_id in dict(self._classes(session)) else None
+                asked = values.design()
+                design = self.completed(session, values, asked)
+                taught = choices.class_names(session, self.me, self.test)
+                ids = [one for one in design.class_ids if one in taught and design.access != "open"]
                 outlook = forecasts.for_bank(
-                    session,
-                    self.bank,
-                    design,
-                    by_ability=False,
-                    test=self.test,
-                    class_ids=[class_id] if class_id else [],
+                    session, self.bank, design, by_ability=False, test=self.test, class_ids=ids
                 )
-                added = self.added_links(session, values, design)
         except InvalidError as error:
             return {"forecast": None, "unmet": error.problems[0].why}
-        return {"forecast": outlook.forecast, "added_links": added}
+        added = design.link_count - asked.link_count
+        return {"forecast": outlook.forecast, "design": design, "added_links": added}
 
-    def added_links(self, session: Session, values: SettingsForm, design: Design) -> int:
-        """Left empty, the number of linking questions follows from the class's last test."""
-        class_id = values.text.get("class_id", "")
-        if "link_count" in values.text or class_id not in dict(self._classes(session)):
-            return 0
-        return links.suggested_count(session, self.bank, [class_id], design, self.test)
+    def completed(
+        self, session: Session, values: SettingsForm, asked: TestSettings
+    ) -> TestSettings:
+        """What was left empty follows from the purpose, and from the classes' last tests."""
+        if values.asks_purpose:
+            asked = tests.for_purpose(session, self.bank, asked)
+        if self.taken or "link_count" in values.text or asked.purpose == "practice":
+            return asked
+        ids = [*choices.class_names(session, self.me, self.test).keys() & asked.class_ids]
+        count = links.suggested_count(session, self.bank, ids, asked, self.test)
+        return asked.model_copy(update={"link_count": count})
 
-    def linked(self, session: Session, values: SettingsForm, wanted: TestSettings) -> TestSettings:
-        added = self.added_links(session, values, wanted)
-        return wanted.model_copy(update={"link_count": added}) if added else wanted
+    def titled(self, values: SettingsForm, now: datetime) -> SettingsForm:
+        """Left empty, a new test's title is its purpose, its topics and its day."""
+        text, zone = values.text, values.text.get("time_zone", "")
+        name = next((one.name for key, one in PRESETS.items() if key == text.get("purpose")), "")
+        about = ", ".join(filter(None, values.ticks["topics"]))
+        words = ": ".join(filter(None, [say(self.request, name), about])) or self.bank.name
+        today = now.astimezone(ZoneInfo(zone if zone in time_zones() else "UTC"))
+        title = copies.dated(words, text.get("opens_at", today.isoformat())[:10])
+        return replace(values, text={"title": title} | text)
 
     def instead_of_saving(self, form: Sent, values: SettingsForm) -> Response | None:
         """The forecast, alone for the page's script, or in the whole page for its button."""
@@ -89,18 +97,35 @@ class _Editor:
                 grading_rmse=GRADING_RMSE,
                 **self.forecast(values),
             )
-        return self.page(values) if "forecast" in form else None
+        return (
+            self.page(values, searching=form["forecast"] == "search")
+            if "forecast" in form
+            else None
+        )
 
-    def page(self, values: SettingsForm, error: HakariError | None = None) -> Response:
+    def page(
+        self, values: SettingsForm, error: HakariError | None = None, *, searching: bool = False
+    ) -> Response:
         if error:
             error.problems = [Problem(_field_of(p.where), p.why) for p in error.problems]
+        ticks = values.ticks
         with self.db.reading() as session:
-            bank_pool = tests.pool_of(session, self.bank)
-            if self.test:
-                bank_pool = narrowed(session.connection(), bank_pool, self.test)
-            offered = self._classes(session)
-        topics = [*list(bank_pool.index_of_topic)[:_TOPICS_OFFERED], *values.shares]
-        topics += values.topics
+            pool = (
+                tests.narrowed_pool(session, self.test)
+                if self.test
+                else tests.pool_for(session, self.bank, values.before)
+            )
+            offered = choices.class_names(session, self.me, self.test)
+            may_pick = not self.taken and (not self.test or self.test.viewer.sees_bank)
+            questions = choices.questions(
+                session,
+                self.bank.id,
+                pool.available_pks() if may_pick else (),
+                picked=ticks["form"],
+                topics=ticks["topics"],
+                search=values.text.get("search", ""),
+            )
+        topics = [*list(pool.index_of_topic)[:_TOPICS_OFFERED], *values.shares, *ticks["topics"]]
         precisions = {*_PRECISIONS, values.before.target_se or _PRECISIONS[0]}
         return page(
             self.request,
@@ -111,28 +136,21 @@ class _Editor:
             taken=self.taken,
             text=values.text,
             holds=self.test and self.held(self.test),
-            topics=values.topics,
+            ticks=ticks,
+            questions=questions,
+            searching=searching,
+            presets=PRESETS if values.asks_purpose else {},
             shares={topic: values.shares.get(topic, "") for topic in topics},
             levels=[*values.levels, ("", ""), ("", "")][:MOST_LEVELS],
             scale=Scale(self.curve, values.before.model_dump()["scale"]),
             precisions=sorted(precisions, reverse=True),
             grading_rmse=GRADING_RMSE,
             classes=offered,
-            nobody=NOBODY,
             zones=[(zone, zone.replace("_", " ")) for zone in sorted(time_zones() - {"localtime"})],
             public_keys=tests.has_public_keys(self.bank),
             is_local=links_are_local(self.request),
             **self.forecast(values),
         )
-
-    def _classes(self, session: Session) -> list[tuple[str, str]]:
-        """The owner's, and always the test's own: without it, saving would open the test to all."""
-        test = self.test
-        owner = session.get_one(User, test.owner_id) if test and test.owner_id else self.me
-        offered = [one for one, _ in classes.list_classes(session, owner, Window()).rows]
-        if test:
-            offered += [session.get_one(SchoolClass, one) for one in test.seen_class_ids]
-        return list({one.id: one.name for one in offered}.items())
 
 
 @router.get("/new")
@@ -143,33 +161,42 @@ def new(
     window: Shown,
     bank_id: Reference = "",
     class_id: Reference = "",
+    copy: Reference = "",
+    choose: bool = False,
 ) -> Response:
-    if not bank_id:
+    if not (bank_id or copy):
         with db.reading() as session:
-            found = banks.list_banks(session, me, window)
-        return page(
-            request, "tests/choose_bank.html", banks=found, window=window, class_id=class_id
-        )
-    editor = _for_bank(request, db, me, bank_id)
-    blank = TestSettings(title=editor.bank.name, class_id=class_id or None).completed()
-    values = editor.filled(blank)
-    del values.text["link_count"]
+            likely = None if choose else choices.likely_bank(session, me, language_of(request))
+            if not (bank_id := likely or ""):
+                found = banks.list_banks(session, me, window)
+                return page(
+                    request, "tests/choose_bank.html", banks=found, window=window, class_id=class_id
+                )
+    editor, values = _for_new(request, db, me, bank_id, copy)
+    if class_id:
+        values.ticks["class_ids"] = [class_id]
     return editor.page(values)
 
 
 @router.post("/new")
 def create(
-    request: Request, db: Db, me: Staff, form: Sent, now: Now, bank_id: Reference = ""
+    request: Request,
+    db: Db,
+    me: Staff,
+    form: Sent,
+    now: Now,
+    bank_id: Reference = "",
+    copy: Reference = "",
 ) -> Response:
-    editor = _for_bank(request, db, me, bank_id)
-    values = editor.filled(TestSettings()).sent(form)
+    editor, opened = _for_new(request, db, me, bank_id, copy)
+    values = opened.sent(form)
     if shown := editor.instead_of_saving(form, values):
         return shown
     try:
-        settings = values.settings(taken=False)
+        settings = editor.titled(values, now).settings(taken=False)
         with db.writing() as session:
-            bank = banks.get_bank(session, bank_id, me)
-            settings = editor.linked(session, values, settings)
+            bank = banks.get_bank(session, editor.bank.id, me)
+            settings = editor.completed(session, values, settings)
             test_id = tests.add_test(session, bank, settings, owner=me, now=now).id
     except InvalidError as error:
         return editor.page(values, error)
@@ -197,7 +224,7 @@ def change(test_id: str, request: Request, db: Db, me: Staff, form: Sent, now: N
         with db.writing() as session:
             test = tests.lock_test(session, test_id, me)
             check_unchanged(request, values.held(), editor.held(test))
-            wanted = wanted if editor.taken else editor.linked(session, values, wanted)
+            wanted = editor.completed(session, values, wanted)
             tests.change_test(session, test, wanted, user=me, now=now)
     except InvalidError as error:
         return editor.page(values, error)
@@ -213,10 +240,19 @@ def _field_of(where: str) -> str:
     return "pass_score" if where == "pass_theta" else where.partition(".")[0]
 
 
-def _for_bank(request: Request, db: Db, me: User, bank_id: str) -> _Editor:
+def _for_new(
+    request: Request, db: Db, me: User, bank_id: str, copy: str
+) -> tuple[_Editor, SettingsForm]:
+    """copy is the id of a test to start from."""
     with db.reading() as session:
-        bank = banks.get_bank(session, bank_id, me)
-        return _Editor(request, db, me, bank, tests.pool_of(session, bank).curve(TestSettings()))
+        source = tests.get_test(session, copy, me) if copy else None
+        bank = banks.get_bank(session, source.bank_id if source else bank_id, me)
+        start = copies.settings_to_copy(session, source) if source else TestSettings()
+        editor = _Editor(request, db, me, bank, tests.pool_for(session, bank, start).curve(start))
+    values = editor.filled(start)
+    if source:
+        values.text["title"] = say(request, Message("Copy of {name}", name=source.title))[:200]
+    return editor, values if source else values.blank()
 
 
 def _for_test(request: Request, db: Db, me: User, test_id: str) -> tuple[_Editor, TestSettings]:
