@@ -14,7 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tests.support.databases import connected, installed
-from tests.support.scenarios import partial_credit, school
+from tests.support.scenarios import partial_credit, school, term
 from tests.support.scenarios.seeds import over_seeds
 from tests.support.scenarios.simulated_school import School
 
@@ -113,6 +113,31 @@ SURPRISES = {
 }
 
 
+# The table of docs/gradebook.md. These run when they are named, or all as `term`.
+TERM = {
+    term.standing: [
+        Target("one test", "Week 8's test alone: θ RMSE", high=0.6, style=".3f"),
+        Target("RMSE", "The standing, with wandering of 0.1 a week", high=0.28, style=".3f"),
+        holds("holds", "The same: its range holds"),
+    ],
+    term.wandering: [
+        Target("RMSE", "The standing, with wandering of 0.2", high=0.36, style=".3f"),
+        holds("holds", "The same: its range holds"),
+    ],
+    term.chapters: [
+        Target("standing", "Unlinked chapters: rank correlation with the truth", 0.8, style=".3f"),
+        Target("better", "The same, less that of the mean score", low=0, style="+.3f"),
+    ],
+    **{
+        scenario: [
+            Target("named", f"{title}: those who fall are named", low=0.7, style=".1%"),
+            Target("steady named", "The same: steady pupils are", high=0.05, style=".1%"),
+        ]
+        for scenario, title in ((term.falling, "Week 8"), (term.falling_precise, "By `precise`"))
+    },
+}
+
+
 def run(scenario, seed):
     """In an installation of its own."""
     numbers = itertools.count()
@@ -124,7 +149,7 @@ def report(scenario, seeds, *, details):
     """Print a scenario's rows, and give the titles of those that fall short."""
     began, short = time.process_time(), []
     figures = over_seeds(partial(run, scenario), range(seeds))
-    for target in (TARGETS | SURPRISES)[scenario]:
+    for target in (TARGETS | SURPRISES | TERM)[scenario]:
         values = figures[target.figure]
         mean, worst = (format(one, target.style) for one in (values.mean(), target.worst(values)))
         if not target.is_met(values):
@@ -139,7 +164,8 @@ def report(scenario, seeds, *, details):
 
 
 def main():
-    rows = {one.__name__: [one] for one in TARGETS | SURPRISES} | {"surprises": SURPRISES}
+    rows = {one.__name__: [one] for one in TARGETS | SURPRISES | TERM}
+    rows |= {"surprises": SURPRISES, "term": TERM}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(rows)}")
     parser.add_argument("--seeds", type=int, default=8)

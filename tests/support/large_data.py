@@ -43,7 +43,7 @@ class Filled:
 def fill(database, name="teacher", *, n_items=5000, n_attempts=100_000, class_size=500, seed=0):
     rng, now = np.random.default_rng(seed), datetime.now(UTC)
     truth, password = simulate_bank(n_items, rng), new_secret()
-    upload = prepare(_items(perturb(truth, rng)))
+    upload = prepare(items_of(perturb(truth, rng)))
     password_hash = passwords.hash_password(password)
     with database.writing() as session:
         new_user = users.NewUser(name=name)
@@ -144,7 +144,7 @@ def add_attempts(session, test, people, truth, theta, rng, *, until):
     connection.execute(insert(Step), steps)
 
 
-def _items(parameters):
+def items_of(parameters):
     return [
         Item.model_validate(
             {
