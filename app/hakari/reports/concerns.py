@@ -18,7 +18,7 @@ from hakari.irt.recalibration.evidence import AnswerList, Sample
 from hakari.irt.recalibration.keys import find_rivals
 from hakari.irt.recalibration.leave_one_out import leave_out
 from hakari.irt.recalibration.screening import Screened
-from hakari.messages import Message
+from hakari.messages import Message, signed
 from hakari.questions.characters import excerpt
 
 FEWEST_TO_JUDGE = 20
@@ -91,6 +91,31 @@ VERY_EASY = Concern(
     Message("Very easy"),
     Message("Almost everybody got it right, so it tells apart only the very weakest examinees."),
 )
+DEPENDENT = Concern(
+    "dependent",
+    Message("Answered alike"),
+    Message(
+        "These go together more than ability explains. One may give the other away, or both may "
+        "ask the same thing, which makes the scores look more exact than they are."
+    ),
+)
+
+
+def harder_for(group: str, other: str) -> Concern:
+    why = Message(
+        "Examinees in {group} did worse on these than equally able ones in {other}. Look for "
+        "wording or a setting that is more familiar to one group.",
+        group=group,
+        other=other,
+    )
+    return Concern("unfair", Message("Harder for {group}", group=group), why)
+
+
+def what_was_seen(speed: float | None, is_unlikely: bool) -> list[Message]:
+    """Of an attempt that is worth a look. It has a speed if it was far faster than the others."""
+    fast = Message("{ratio} times as fast as is usual on these questions.", ratio=signed(speed, 1))
+    unlikely = Message("Hard questions right and easy ones wrong, more than is likely.")
+    return [fast] * (speed is not None) + [unlikely] * is_unlikely
 
 
 def named_keys(file: ResponseFile, fit: Fit) -> dict[int, Concern]:

@@ -39,12 +39,14 @@ def bias_table(analysis: Analysis) -> Table:
     )
 
 
-def pair_table(analysis: Analysis) -> Table:
+def pair_table(analysis: Analysis, most: int | None = None) -> Table:
+    """The most dependent first."""
     pairs, codes = analysis.dependence, analysis.file.items
+    figures = "answers", "q3", "adjusted", "z", "flagged"
     return Table(
-        first=[codes[item] for item in pairs.first.tolist()],
-        second=[codes[item] for item in pairs.second.tolist()],
-        **{name: getattr(pairs, name) for name in ("answers", "q3", "adjusted", "z", "flagged")},
+        first=[codes[item] for item in pairs.first[:most].tolist()],
+        second=[codes[item] for item in pairs.second[:most].tolist()],
+        **{name: getattr(pairs, name)[:most] for name in figures},
     )
 
 
