@@ -36,7 +36,8 @@ def fill(database, client, now):
     add_user(database, "colleague")
     bank = fill_bank(teacher, database)
     class_id = teacher.post("/classes", {"name": "3年B組"})["id"]
-    added = teacher.post(f"/classes/{class_id}/examinees", [{"name": "Student 01"}])["added"][0]
+    people = [{"name": "Student 01", "group": "Group A"}]
+    added = teacher.post(f"/classes/{class_id}/examinees", people)["added"][0]
     exam = teacher.test(
         bank, class_id=class_id, access="roster", form=["q0", "q1"], time_limit_seconds=600
     )

@@ -182,6 +182,7 @@ PAGE_CALLS = [
     page("/tests/{test}/results", OWNER),
     page("/tests/{test}/results/export", OWNER),
     page("/tests/{test}/figures", OWNER),
+    page("/tests/{test}/answers", OWNER),
     page("/tests/{exit_test}/change?earlier={entry_test}", OWNER),
     page(ATTEMPT, OWNER),
     *asked(f"{ATTEMPT}/void", OWNER, f"POST {ATTEMPT}/void"),

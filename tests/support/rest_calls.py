@@ -106,6 +106,8 @@ REST_CALLS = [
     rest("GET /tests/{test}/results", OWNER),
     rest("GET /tests/{test}/progress", OWNER),
     rest("GET /tests/{test}/figures", OWNER),
+    rest("GET /tests/{test}/answers", OWNER),
+    rest("GET /tests/{test}/unusual", OWNER),
     rest("GET /tests/{exit_test}/change?earlier={entry_test}", OWNER),
     rest(f"GET {ATTEMPT}", OWNER),
     rest(f"POST {ATTEMPT}/void", OWNER),

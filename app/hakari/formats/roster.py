@@ -28,6 +28,9 @@ PERSON_ROLES = {
     "last": Message("Family name"),
     "id": Message("Student number"),
 }
+_ROSTER_ROLES = PERSON_ROLES | {"group": Message("Group, to check questions for fairness")}
+# A column of sexes, say, is kept only if the teacher says so.
+_GROUP = words("group, subgroup, グループ")
 ID = re.compile(r"[^\s\d]*+\d\S*+")  # one word with a digit, which is no name
 
 _HEADINGS: dict[PersonRole, frozenset[str]] = {
@@ -101,6 +104,7 @@ class RosterEntry:
     name: str
     student_id: str | None
     row: int
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ def read_roster(
     sheet: str | None = None,
     layout: str | None = None,
 ) -> Roster:
-    given = parse_layout(layout, PERSON_ROLES)
+    given = parse_layout(layout, _ROSTER_ROLES)
     table = read_table(
         data,
         name,
@@ -139,7 +143,7 @@ def read_roster(
     first_row = 0 if header is None else header + 1
     check_roster_size(len(table) - first_row)
     roles = given.apply(roles or _by_content(table, first_row), table)
-    preview = preview_of(table, header, roles, PERSON_ROLES)
+    preview = preview_of(table, header, roles, _ROSTER_ROLES)
     words_on_top = sum(
         not (ID.fullmatch(one.strip()) or _is_other(one)) for one in table.top[0] if one
     )
@@ -177,7 +181,8 @@ def _roles_in_row(table: Table, header: int) -> dict[int, str]:
         # Numbers in class serve as ids, unless several classes share the list.
         cells = table.column(at["serial"])[header + 1 :].tolist()
         roles |= {at["serial"]: "id"} if len(set(cells)) == len(cells) else {}
-    return roles
+    groups = [column for column, heading in enumerate(table.top[header]) if fold(heading) in _GROUP]
+    return roles | dict.fromkeys(groups[:1], "group")
 
 
 def _by_content(table: Table, first_row: int) -> dict[int, str]:
@@ -210,6 +215,7 @@ def _is_other(cell: str) -> bool:
 def _entries(table: Table, first_row: int, roles: dict[int, str]) -> list[RosterEntry]:
     names = [at for role in ("first", "name", "last") for at in roles if roles[at] == role]
     numbers = [at for at in roles if roles[at] == "id"]
+    groups = [at for at in roles if roles[at] == "group"]
     if not names:
         raise InvalidError(
             "No column holds names. Add one, or take the column of student numbers for the names."
@@ -224,7 +230,9 @@ def _entries(table: Table, first_row: int, roles: dict[int, str]) -> list[Roster
         if is_split and _JAPANESE_OR_CHINESE.search("".join(parts)):
             parts.reverse()
         number = "-".join(filter(None, (tidy_id(row[at]) for at in numbers)))
-        entry = RosterEntry(joiner.join(parts), number or None, int(table.row_numbers[index]))
+        group = " ".join(word for at in groups for word in tidy_id(row[at]).split())
+        where = int(table.row_numbers[index])
+        entry = RosterEntry(joiner.join(parts), number or None, where, group)
         if fold(entry.name) in _NOT_PEOPLE:
             continue
         first = ids.setdefault(number, entry) if number else entry
@@ -243,7 +251,7 @@ def _fault(entry: RosterEntry, first: RosterEntry, used: list[str]) -> Message |
         return Message("Type the person's name, or delete the row.")
     if any(isinstance(cell, DateCell | ErrorCell) or is_rounded_id(cell) for cell in used):
         return Message("The spreadsheet has changed a cell. Format it as text and type it again.")
-    for text in (entry.name, entry.student_id or ""):
+    for text in (entry.name, entry.student_id or "", entry.group):
         if len(text) > MAX_NAME_LENGTH or CONTROL.search(text):
             return Message(
                 "Keep a name or an id to one line of at most {limit} characters.",

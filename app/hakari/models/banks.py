@@ -97,7 +97,7 @@ class PassageText(Base):
 
 class Flag(Base):
     __tablename__ = "flags"
-    __table_args__ = (one_of("kind", "wrong_key", "drift", "no_discrimination"),)
+    __table_args__ = (one_of("kind", "wrong_key", "drift", "no_discrimination", "unfair"),)
 
     item_pk: Mapped[int] = mapped_column(part_of("items.pk"), primary_key=True)
     kind: Mapped[str] = mapped_column(primary_key=True)
@@ -105,6 +105,7 @@ class Flag(Base):
     # The answer that looks right, as a step holds it, and whether the key does too.
     suggested: Mapped[dict[str, Any] | None]
     key_is_right: Mapped[bool] = mapped_column(default=False, server_default=false())
+    group: Mapped[str | None]  # that it is unfair to. Show it only through wronged_group.
     raised_at: Mapped[datetime]
     dismissed_at: Mapped[datetime | None]
 

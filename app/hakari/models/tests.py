@@ -43,6 +43,7 @@ class Examinee(Base):
     name: Mapped[str]
     name_key: Mapped[NameKey]
     student_number: Mapped[str] = mapped_column(default="")
+    group: Mapped[str] = mapped_column(server_default="")  # only the class's teachers see it
     access_code: Mapped[str] = mapped_column(unique=True)  # in the clear, to be printed again
     created_at: Mapped[datetime]
     moved_at: Mapped[datetime | None]  # when they came from another class

@@ -141,7 +141,7 @@ def biased_items(seed, design, size=500, gap=0.5):
         for form in totals.fixed_forms(responses, left.theta):
             tests["Mantel-Haenszel"] = bias.mantel_haenszel(form, ~focal, focal, len(bank.b))
         for name, test in tests.items():
-            tested, flagged = test.p >= 0, np.isin(test.classes, ["B", "C"])
+            tested, flagged = test.p >= 0, test.flagged
             if shift:
                 found[f"{name}, power at 5%"] = test.p[is_biased] < 0.05
                 found[f"{name}, power of B or C"] = flagged[is_biased]

@@ -37,12 +37,16 @@ class Bias:
     @property
     def classes(self) -> list[str | None]:
         """A is negligible, B moderate and C large (Zieky, 1993)."""
-        size = np.abs(self.delta)
-        moderate = (self.p < FALSE_ALARMS) & (size >= MODERATE)
+        size, moderate = np.abs(self.delta), self.flagged
         large = moderate & (size >= LARGE) & (size - MODERATE > _ONE_SIDED_Z * self.se)
         names = np.array(["A", "B", "C"], object)[moderate.astype(int) + large]
         names[np.isnan(size)] = None
         return list(names)
+
+    @property
+    def flagged(self) -> Bools:
+        """Of class B or C."""
+        return (self.p < FALSE_ALARMS) & (np.abs(self.delta) >= MODERATE)
 
 
 def mantel_haenszel(form: Form, reference: Bools, focal: Bools, n_items: int) -> Bias:
@@ -100,7 +104,13 @@ def residuals_by_cohort(responses: Responses, parameters: Parameters, cohort: In
     return residuals(responses, parameters, mean[cohort], np.sqrt(variance)[cohort])
 
 
-def irt_bias(left: Residuals, parameters: Parameters, reference: Bools, focal: Bools) -> Bias:
+def irt_bias(
+    left: Residuals,
+    parameters: Parameters,
+    reference: Bools,
+    focal: Bools,
+    fewest: int = FEWEST_IN_A_GROUP,
+) -> Bias:
     """A score test of a shift in b for the focal group (Glas, 1998), for any design and model.
 
     left must come from residuals_by_cohort, with no cohort in both groups. delta is the shift in
@@ -123,8 +133,7 @@ def irt_bias(left: Residuals, parameters: Parameters, reference: Bools, focal: B
     score = by_item(left.mean, is_focal) - fitted
     information = (shared[:, 0] - (explained * shared.T).sum(axis=0)).clip(1e-9)
 
-    fewest = np.minimum(by_item(is_focal), by_item(~is_focal))
-    testable = (fewest >= FEWEST_IN_A_GROUP) & (information > 1e-3)
+    testable = (np.minimum(by_item(is_focal), by_item(~is_focal)) >= fewest) & (information > 1e-3)
     to_delta = DELTA * D * parameters.steepness
     shift, weight = score / information, information * testable
     # A shift that all items share is a difference in ability. The fair items say how much that is.

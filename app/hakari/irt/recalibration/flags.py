@@ -30,9 +30,10 @@ class Flag:
     """rival, for a wrong key, is the answer that looks right."""
 
     item: int
-    kind: Literal["wrong_key", "drift", "no_discrimination"]
+    kind: Literal["wrong_key", "drift", "no_discrimination", "unfair"]
     detail: Message
     rival: Rival | None = None
+    group: str | None = None
 
 
 def find_flags(

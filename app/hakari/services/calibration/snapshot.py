@@ -33,6 +33,7 @@ class Snapshot:
     revisions: list[int]
     live: list[Entry]
     named: list[Named]  # the answers that the evidence lists
+    person_pks: list[int]  # by the evidence's person index: an attempt's, or below 0 if imported
 
 
 def take_snapshot(database: Database, bank_id: str) -> Snapshot:
@@ -115,6 +116,7 @@ def _snapshot_of(database: Database, stored: _Stored, answers: Answers) -> Snaps
         revisions=[item.revision for item in items],
         live=live,
         named=named,
+        person_pks=pks.tolist(),
     )
 
 

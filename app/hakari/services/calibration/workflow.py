@@ -17,6 +17,7 @@ from hakari.services.banks import banks, parameter_sets
 from hakari.services.banks.parameter_sets import Entry
 from hakari.services.calibration import publishing, runs
 from hakari.services.calibration.cohorts import form_cohorts
+from hakari.services.calibration.fairness import find_unfair
 from hakari.services.calibration.snapshot import Snapshot, take_snapshot
 from hakari.services.items import flags
 from hakari.services.jobs import jobs
@@ -37,6 +38,7 @@ def calibrate_bank(database: Database, lease: jobs.Lease, progress: Progress) ->
     form_cohorts(database, lease, bank_id, datetime.now(UTC))
     snapshot = take_snapshot(database, bank_id)
     outcome = recalibrate(snapshot.evidence, method=method, floors=floors, progress=progress)
+    outcome.flags.extend(find_unfair(database, bank_id, snapshot, outcome.parameters))
 
     with database.writing() as session:
         bank = banks.lock(session, bank_id)
@@ -141,6 +143,7 @@ def _flags(
             detail=flag.detail,
             suggested=flag.rival and snapshot.named[flag.item][flag.rival.part][flag.rival.answer],
             key_is_right=bool(flag.rival and flag.rival.key_is_right),
+            group=flag.group,
             raised_at=now,
         )
         for flag in outcome.flags

@@ -25,6 +25,8 @@ _CODE_LENGTH = 10
 BY_NAME = (Examinee.name_key, Examinee.student_number, Examinee.id)
 
 StudentNumber = Annotated[str, AfterValidator(lambda text: text.strip() and check_name(text))]
+Group = StudentNumber
+GROUP_HELP = "Banks check their questions for fairness to it. Only the class's teachers see it."
 
 
 class ExamineeChange(Input):
@@ -32,6 +34,7 @@ class ExamineeChange(Input):
 
     name: Name | None = None
     student_number: StudentNumber | None = Field(default=None, description="Empty for none.")
+    group: Group | None = Field(default=None, description=f"{GROUP_HELP} Empty for none.")
 
 
 def new_code() -> str:

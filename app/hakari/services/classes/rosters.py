@@ -16,7 +16,13 @@ from hakari.formats.roster import Roster, check_roster_size
 from hakari.messages import Message
 from hakari.models import Examinee, SchoolClass, new_id
 from hakari.questions.characters import name_key
-from hakari.services.classes.examinees import StudentNumber, new_code, number_is_taken
+from hakari.services.classes.examinees import (
+    GROUP_HELP,
+    Group,
+    StudentNumber,
+    new_code,
+    number_is_taken,
+)
 from hakari.services.fields import NAME_LIMIT, Input, Name, parse
 
 Repeat = Literal["same", "different"]
@@ -25,6 +31,7 @@ Repeat = Literal["same", "different"]
 class NewExaminee(Input):
     name: Name
     student_number: StudentNumber = ""
+    group: Group = Field(default="", description=GROUP_HELP)
     repeat: Repeat | None = Field(
         default=None,
         description="If the name is there already, and no student numbers tell the two apart: "
@@ -45,6 +52,7 @@ class RepeatedName:
 class _Person:
     name: str
     number: str
+    group: str
     stored: Examinee | None = None
 
 
@@ -60,7 +68,12 @@ def people_in(roster: Roster, repeat: Repeat | None = None) -> list[NewExaminee]
     return [
         parse(
             NewExaminee,
-            {"name": entry.name, "student_number": entry.student_id or "", "repeat": repeat},
+            {
+                "name": entry.name,
+                "student_number": entry.student_id or "",
+                "group": entry.group,
+                "repeat": repeat,
+            },
         )
         for entry in roster.entries
     ]
@@ -70,7 +83,7 @@ def plan_for(
     session: Session, school_class: SchoolClass, listed: Sequence[NewExaminee]
 ) -> RosterPlan:
     stored = session.scalars(select(Examinee).filter_by(class_id=school_class.id))
-    plan = RosterPlan([_Person(one.name, one.student_number, one) for one in stored])
+    plan = RosterPlan([_Person(one.name, one.student_number, one.group, one) for one in stored])
     by_number = {person.number: person for person in plan.people if person.number}
     # For each name, those who have it: first without a student number, then with one.
     by_name: dict[str, tuple[list[_Person], list[_Person]]] = defaultdict(lambda: ([], []))
@@ -84,6 +97,7 @@ def plan_for(
             if name_key(holder.name) != key:
                 why = number_is_taken(number, holder.name)
                 raise InvalidError(why, problems=[Problem(name, why)])
+            holder.group = new.group or holder.group
             continue
         unnumbered, numbered = by_name[key]
         alike = unnumbered if number else unnumbered or numbered
@@ -92,13 +106,15 @@ def plan_for(
             continue
         if alike and new.repeat == "same":
             if not number:
+                if len(unnumbered + numbered) == 1:  # of namesakes, it could be either's
+                    alike[0].group = new.group or alike[0].group
                 continue
             person = unnumbered.pop()
-            person.number = number
+            person.number, person.group = number, new.group or person.group
         else:
             while alike and not number and any(by_name[name_key(name)]):
                 name = f"{new.name[: NAME_LIMIT - 10]} ({next(copies[key])})"
-            person = _Person(name, number)
+            person = _Person(name, number, new.group)
             plan.people.append(person)
         by_name[name_key(name)][bool(number)].append(person)
         if number:
@@ -110,7 +126,10 @@ def plan_for(
 def add_examinees(
     session: Session, school_class: SchoolClass, listed: Sequence[NewExaminee], *, now: datetime
 ) -> list[Examinee]:
-    """Gives those who are new, each with an access code. The caller holds the class's lock."""
+    """Gives those who are new, each with an access code. The caller holds the class's lock.
+
+    Someone who is there already takes the group that they are listed with, if any.
+    """
     plan = plan_for(session, school_class, listed)
     if plan.repeats:
         why = Message('Set "repeat" to "same" for one person, or to "different" for two.')
@@ -121,9 +140,10 @@ def add_examinees(
     rows = []
     for person in plan.people:
         if person.stored:
-            person.stored.student_number = person.number
+            person.stored.student_number, person.stored.group = person.number, person.group
         else:
             own = {"name": person.name, "student_number": person.number, "access_code": new_code()}
+            own["group"] = person.group
             rows.append({"id": new_id(), "class_id": school_class.id, "created_at": now, **own})
     if rows:
         session.connection().execute(insert(Examinee), rows)

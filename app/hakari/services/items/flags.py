@@ -58,7 +58,7 @@ def replace(session: Session, bank: Bank, raised: Sequence[Flag]) -> None:
     for old in session.scalars(select(Flag).join(BankItem).where(BankItem.bank_id == bank.id)):
         if again := fresh.pop((old.item_pk, old.kind), None):
             old.detail, old.suggested = again.detail, again.suggested
-            old.key_is_right = again.key_is_right
+            old.key_is_right, old.group = again.key_is_right, again.group
         elif old.kind != "wrong_key" and old.dismissed_at is None:
             session.delete(old)
     session.add_all(fresh.values())

@@ -77,6 +77,7 @@ class Record(BaseModel):
 
     name: str
     student_number: str | None = None
+    group: str | None = None
     class_name: str | None = None
     added_at: datetime | None = None
     allowances: list[AllowanceRecord] = []
@@ -133,6 +134,7 @@ def record_of(session: Session, subject: Subject, now: datetime) -> Record:
     return Record(
         name=examinee.name,
         student_number=examinee.student_number or None,
+        group=examinee.group or None,
         class_name=session.get_one(SchoolClass, examinee.class_id).name,
         added_at=examinee.created_at,
         allowances=[AllowanceRecord(**row._asdict()) for row in session.execute(allowed)],

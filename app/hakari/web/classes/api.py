@@ -31,6 +31,7 @@ class ExamineeOut(BaseModel):
     id: str
     name: str
     student_number: str
+    group: str
     access_code: str
 
 
@@ -60,6 +61,7 @@ def examinee_out(examinee: Examinee) -> ExamineeOut:
         id=examinee.id,
         name=examinee.name,
         student_number=examinee.student_number,
+        group=examinee.group,
         access_code=examinees.in_groups(examinee.access_code),
     )
 

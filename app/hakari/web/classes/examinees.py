@@ -23,6 +23,7 @@ router = APIRouter()
 _EXAMINEE = "/classes/{class_id}/examinees/{examinee_id}"
 _BY_ATTEMPT = "/tests/{test_id}/attempts/{attempt_id}/examinee"
 _SLIPS_AT_ONCE = 400
+_DETAILS = "name", "student_number", "group"
 _ERASED = Message("The examinee was erased.")
 
 
@@ -54,7 +55,7 @@ def show(class_id: str, examinee_id: str, request: Request, db: Db, me: Staff) -
 def change(
     class_id: str, examinee_id: str, request: Request, db: Db, me: Staff, form: Sent
 ) -> Response:
-    sent = {"name": "", "student_number": ""} | typed(form, "name", "student_number")
+    sent = dict.fromkeys(_DETAILS, "") | typed(form, *_DETAILS)
     try:
         wanted = parse(examinees.ExamineeChange, sent)
         with db.writing() as session:
@@ -180,7 +181,7 @@ def _slips(
 
 
 def _held(examinee: Examinee) -> dict[str, str]:
-    return {"name": examinee.name, "student_number": examinee.student_number}
+    return {field: getattr(examinee, field) for field in _DETAILS}
 
 
 def _examinee_page(

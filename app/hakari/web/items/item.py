@@ -10,6 +10,7 @@ from hakari.questions.item import Item
 from hakari.reports.figures import Figures
 from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks
+from hakari.services.calibration.fairness import wronged_group
 from hakari.services.items import editing, flags, reading, saving
 from hakari.services.items.history import item_history
 from hakari.services.items.usage import AbilityGroup, item_usage
@@ -30,6 +31,7 @@ def item(
         manages = banks.may_manage(bank, me)
         usage = item_usage(session, bank, record.row) if manages else None
         history = item_history(session, record.row) if manages else None
+        wronged = wronged_group(session, bank.id, record.flags, me)
     return page(
         request,
         "items/item.html",
@@ -38,6 +40,7 @@ def item(
         record=record,
         usage=usage,
         history=history,
+        wronged=wronged,
         window=window,
         curve=_curve(request, record.item, usage.groups if usage else []),
         word=render_item,

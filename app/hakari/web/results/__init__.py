@@ -1,6 +1,6 @@
 """Results, as teachers see them."""
 
-from hakari.web.results import api, attempt, pages
+from hakari.web.results import answers, api, attempt, pages
 
-API = [api.router]
-PAGES = [pages.router, attempt.router]
+API = [api.router, answers.api]
+PAGES = [pages.router, attempt.router, answers.pages]

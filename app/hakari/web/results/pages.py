@@ -10,7 +10,7 @@ from hakari.messages import Message
 from hakari.services.calibration import runs
 from hakari.services.fields import Reference
 from hakari.services.items.flags import count_doubtful_keys
-from hakari.services.results import comparison, missed, rows, summary
+from hakari.services.results import answers, comparison, missed, rows, summary
 from hakari.services.tests import tests
 from hakari.web.attempts.attempt import score_axis
 from hakari.web.http.deps import Db, Now
@@ -37,6 +37,7 @@ def class_table(
         order = order or ("name" if test.class_ids else "newest")
         found = rows.list_results(session, test, window, now, order=order, search=search.strip())
         progress = summary.get_progress(session, test, now)
+        unusual = answers.unusual_attempts(session, test)
         doubtful_keys = count_doubtful_keys(session, test.bank_id)
         waiting_run_id = runs.waiting_for(session, test.bank_id, me)
     bars = [
@@ -53,6 +54,7 @@ def class_table(
         window=window,
         order=order,
         search=search,
+        unusual=unusual,
         doubtful_keys=doubtful_keys,
         waiting_run_id=waiting_run_id,
     )
