@@ -1,16 +1,19 @@
 import html
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from hakari import calibrate
 from hakari.formats.responses.reading import read_responses
-from hakari.irt.estimation.fit import Method
 from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import simulate_bank, simulate_form
-from hakari.reports.analysis import analyse
-from hakari.reports.pages import report_on_file
 from tests.support.command_line import as_csv, simulated_form
+
+
+def report_on_file(file, name, **language):
+    return replace(calibrate(file, trace=True), name=name).report(**language)
 
 
 def as_file(responses, codes=None):
@@ -28,7 +31,7 @@ def test_each_planted_fault_is_named_and_no_sound_item_is():
     marks[:, 11], marks[:, 12] = 0, 1
     marks[:, 13] = rng.random(800) < 0.5 + 0.03 * theta
     marks[:, 14] = rng.random(800) < np.where(theta > 0.6, 1, np.where(theta < -0.9, 0.4, 0.1))
-    concerns = analyse(as_file(responses), Method()).concerns
+    concerns = calibrate(as_file(responses)).concerns
     assert [(item, concern.kind) for item, concern in concerns.items()] == [
         (10, "wrong_key"),
         (11, "all_wrong"),
@@ -45,7 +48,7 @@ def test_reliability_is_the_squared_correlation_with_true_ability():
     bank, theta = simulate_bank(12, rng), rng.normal(size=3000)
     responses = simulate_form(bank, theta, rng)
     expected = np.corrcoef(theta, score_persons(responses, bank).theta)[0, 1] ** 2
-    assert analyse(as_file(responses), Method()).reliability == pytest.approx(expected, abs=0.02)
+    assert calibrate(as_file(responses)).reliability == pytest.approx(expected, abs=0.02)
 
 
 def test_the_report_needs_no_other_file_and_keeps_names_as_text():
@@ -64,7 +67,7 @@ def test_every_word_of_the_report_goes_through_gettext():
     text = " ".join(re.findall('aria-label="(.*?)"', page)) + re.sub("<.*?>", " ", page)
     for _ in range(2):
         text = re.sub("⟦[^⟦]*?⟧", "", text)
-    assert set(re.findall("[A-Za-z]{3,}", text)) == {"exp"}
+    assert set(re.findall("[A-Za-z]{3,}", text)) == {"exp", "AIC", "BIC", "WLE"}
 
 
 def test_every_flagged_question_is_explained_and_every_examinee_listed():
@@ -72,8 +75,11 @@ def test_every_flagged_question_is_explained_and_every_examinee_listed():
     responses.marks[responses.item < 30] = 1
     file = as_file(responses)
     page = report_on_file(file, "q")
-    assert page.count("The answers show only that it is very easy") == 30
-    assert re.findall('<tr><th scope="row"><bdi>(.*?)</bdi>', page) == file.persons
+    assert page.count("The answers show only that it is very easy") == 1
+    findings = page[page.index('id="look"') : page.index("Their curves")]
+    assert set(re.findall("<bdi>(.*?)</bdi>", findings)) >= set(file.items[:30])
+    everyone = page[page.index("Every examinee") : page.index("For the specialist")]
+    assert re.findall('<tr><th scope="row"><bdi>(.*?)</bdi>', everyone) == list(file.persons)
     assert "(2,001 to 2,100)" in page
 
 

@@ -1,12 +1,13 @@
 """hakari calibrate and hakari evaluate, which fit one response file."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
 import hakari
 from hakari.cli import files, options
+from hakari.cli.evidence import print_evidence
 from hakari.cli.options import output_option
 from hakari.cli.terminal import number, print_json, print_table, printable, progress, tell
 from hakari.errors import TooLargeError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from hakari.library.calibration import Calibration
 
 MOST_MATRIX_CELLS = 10_000_000
+EVIDENCE = "dimensions", "pairs", "options", "unusual"
 
 
 @options.reads_responses
@@ -33,6 +35,19 @@ def calibrate(
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Look for bias between this column's groups.")
     ] = None,
+    reference: Annotated[
+        str | None, Option(metavar="NAME", help="The group to compare with, if not the largest.")
+    ] = None,
+    seconds: Annotated[
+        Path | None, Option(metavar="FILE", help="Each answer's time, to find very fast attempts.")
+    ] = None,
+    cut: Annotated[
+        list[float] | None,
+        Option(metavar="THETA", help="Judge passing and failing at this ability."),
+    ] = None,
+    evidence: Annotated[
+        bool, Option("--evidence", help="Also check dimensions, pairs, options and patterns.")
+    ] = False,
     trust_marks: options.TrustMarks = False,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
@@ -50,9 +65,10 @@ def calibrate(
     reading: options.Reading,
 ) -> None:
     """Estimate item parameters and abilities from a file of marked answers."""
-    files.check_outputs([file], [out, persons, matrix, trace], report)
+    files.check_outputs([file, seconds or file], [out, persons, matrix, trace], report)
 
     from hakari.reports import tables
+    from hakari.reports.evidence import bias_table
 
     with progress("Calibrating") as update:
         analysis = hakari.calibrate(
@@ -60,6 +76,8 @@ def calibrate(
             model,
             prior,
             group=group,
+            reference=reference,
+            seconds=seconds,
             fill=fill,
             first_fill=first_fill,
             estimator=estimator,
@@ -80,8 +98,12 @@ def calibrate(
             limit=MOST_MATRIX_CELLS,
         )
 
+    more: dict[str, Any] = {"decisions": analysis.decisions(cut)} if cut or evidence else {}
+    if evidence:
+        more |= {name: getattr(analysis, name) for name in EVIDENCE}
+    sheets = {"items": tables.item_table, "persons": tables.person_table}
     wanted = [
-        (out, {"items": tables.item_table, "persons": tables.person_table}),
+        (out, sheets | ({"bias": bias_table} if group else {})),
         (persons, {"persons": tables.person_table}),
         (matrix, {"matrix": tables.matrix_table}),
         (trace, {"trace": tables.trace_table}),
@@ -92,12 +114,13 @@ def calibrate(
         if path
     }
     if report:
-        outputs[report] = analysis.report().encode(errors="replace")
+        outputs[report] = analysis.report(cuts=cut).encode(errors="replace")
     files.write_outputs(outputs)
     if as_json:
-        print_json(analysis.fields())
+        print_json(analysis.fields() | more)
     else:
         _print_summary(analysis)
+        print_evidence(analysis, more.get("decisions"), in_full=evidence)
 
 
 def _print_summary(analysis: "Calibration") -> None:
@@ -133,7 +156,8 @@ def _print_summary(analysis: "Calibration") -> None:
         f"Reliability: {analysis.reliability:.2f}.\n"
         f"{fit.method.model.upper()}, {fit.method.fill} fill, {fit.method.estimator}: "
         f"{'converged' if fit.converged else 'NOT CONVERGED'} at iteration {fit.iterations}. "
-        f"Log-likelihood {analysis.log_likelihood:.2f}, RMSE {analysis.rmse:.4f}."
+        f"Log-likelihood {analysis.log_likelihood:.2f}, RMSE {analysis.rmse:.4f}.\n"
+        f"AIC {analysis.aic:.1f}, BIC {analysis.bic:.1f}."
     )
     if posterior := fit.posterior:
         parts = [part for part in (posterior.a, posterior.b, posterior.c) if part]

@@ -1,6 +1,6 @@
 """hakari.calibrate, and its result."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -18,11 +18,20 @@ from hakari.irt.estimation.options import find_options
 from hakari.irt.models.mixed import ModelName
 from hakari.irt.priors import generic_prior
 from hakari.library.errors import FitWarning, check_choice, public, warn
-from hakari.library.inputs import Answers, FilePath, KnownItems, Reading, options_of, read_answers
+from hakari.library.inputs import (
+    Answers,
+    FilePath,
+    KnownItems,
+    Reading,
+    options_of,
+    read_answers,
+    read_times,
+)
 from hakari.library.results import Result, write_report
-from hakari.reports import tables
+from hakari.reports import evidence, tables
 from hakari.reports.analysis import Analysis
 from hakari.reports.columns import Table
+from hakari.reports.groups import choose_reference
 
 PriorName = Literal["default", "none"]
 
@@ -46,17 +55,47 @@ class Calibration(Result, Analysis):
         table, listed = tables.person_table(self), self.file.listed_persons
         return table.spread(*listed) if listed else table
 
+    @cached_property
+    def bias(self) -> Table:
+        """A row for each item and each group but the reference."""
+        return evidence.bias_table(self)
+
+    @cached_property
+    def pairs(self) -> Table:
+        """Q3 for each pair of items that enough people had, the most dependent first."""
+        return evidence.pair_table(self)
+
+    @cached_property
+    def dimensions(self) -> dict[str, Any] | None:
+        """Whether one ability is enough. None with too few items or people to tell."""
+        return evidence.dimensions(self)
+
+    @cached_property
+    def options(self) -> Table:
+        """Who gave each answer, if the answers came as options with a key row."""
+        return evidence.option_table(self)
+
+    @cached_property
+    def unusual(self) -> Table:
+        """The attempts worth a look, the most unusual first."""
+        return evidence.unusual_table(self)
+
+    def decisions(self, cuts: float | Sequence[float] | None = None) -> Table:
+        """How accurate and how consistent a pass or a fail is at each of these abilities."""
+        return evidence.decision_table(self, cuts)
+
     def report(
         self,
         path: FilePath | None = None,
         *,
+        cuts: Sequence[float] | None = None,
         gettext: Callable[[str], str] = str,
         language: str = "en",
     ) -> str:
         """The HTML report, which is also written to the path if one is given."""
         from hakari.reports.pages import calibration_report
 
-        page = calibration_report(self, self.name, gettext=gettext, language=language)
+        page = calibration_report(self, self.name, cuts=cuts, gettext=gettext, language=language)
         return write_report(page, path)
 
     def known_items(self) -> KnownItems:
@@ -73,11 +112,13 @@ class Calibration(Result, Analysis):
         return self.fit.iterations
 
     def fields(self) -> dict[str, Any]:
-        """Every figure and table, as `hakari calibrate --json` names them."""
-        return {
+        """The figures and tables that `hakari calibrate --json` always gives, by its names."""
+        fields = {
             "converged": self.converged,
             "iterations": self.iterations,
             "log_likelihood": self.log_likelihood,
+            "aic": self.aic,
+            "bic": self.bic,
             "rmse": self.rmse,
             "fit_seconds": self.fit_seconds,
             "reliability": self.reliability,
@@ -87,6 +128,11 @@ class Calibration(Result, Analysis):
             "items": self.items,
             "persons": self.persons,
         }
+        if self.reference is not None:
+            fields |= {"reference": self.reference, "bias": self.bias}
+        if self.seconds is not None:
+            fields["unusual"] = self.unusual
+        return fields
 
     def summary(self) -> dict[str, Any]:
         figures = {
@@ -108,6 +154,8 @@ def calibrate(
     prior: PriorName = "default",
     *,
     group: str | Iterable[Any] | None = None,
+    reference: object = None,
+    seconds: Answers | None = None,
     fill: Fill = "posterior",
     first_fill: FirstFill = "item-mean",
     estimator: Estimator = "two-stage",
@@ -122,8 +170,9 @@ def calibrate(
     answers is a path, a pandas or polars frame, or a 2-D array with a row for each person and NaN
     for no answer. Marks above 1 need the model "gpcm" or "graded", and are refused if they behave
     as chosen options do, unless trust_marks is set. group is the name of the column that has each
-    person's group, or those groups. trace keeps each iteration's fit, for the report. progress is
-    told the share of the work that is done.
+    person's group, or those groups. Each is checked for bias against the reference, which is the
+    largest unless named. seconds has the time of each answer, in any form that answers may take.
+    trace keeps each iteration's fit, for the report. progress is told the share that is done.
     """
     check_choice("model", model, ModelName)
     check_choice("prior", prior, PriorName)
@@ -134,6 +183,9 @@ def calibrate(
         file = read_answers(answers, options_of(reading, group), model=model)
     else:
         file = _with_groups(read_answers(answers, options_of(reading), model=model), group)
+    wanted = None if reference is None else frames.texts_of(frames.as_column([reference]))[0]
+    base = choose_reference(file.groups, wanted, group if isinstance(group, str) else "group")
+    times = None if seconds is None else read_times(seconds, file)
     method, started = Method(model, fill, estimator, seed, first_fill, trace), perf_counter()
     belief = generic_prior(file.responses.n_items) if prior == "default" else None
     fit = estimation.calibrate(file.responses, prior=belief, method=method, progress=progress)
@@ -146,7 +198,7 @@ def calibrate(
             codes=some_of([file.items[item] for item in options]),
         )
     name = Path(answers).name if isinstance(answers, str | PathLike) else "answers"
-    result = Calibration(file, fit, seconds_taken, name=name)
+    result = Calibration(file, fit, seconds_taken, base, times, name=name)
     if not fit.converged:
         warn(result.warnings, kind=FitWarning)
     return result

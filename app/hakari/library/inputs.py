@@ -23,12 +23,13 @@ from hakari.formats.parameters import (
 )
 from hakari.formats.responses.frames import read_array, read_frame
 from hakari.formats.responses.reading import read_responses
+from hakari.formats.responses.seconds import read_seconds
 from hakari.formats.responses.types import ItemKey, ResponseFile, ResponseOptions
 from hakari.formats.tables import frames
-from hakari.formats.tables.reading import TOP_ROWS
+from hakari.formats.tables.reading import TOP_ROWS, read_table
 from hakari.formats.tables.reading import Table as Cells
 from hakari.formats.text import read_bytes
-from hakari.irt.data import D
+from hakari.irt.data import D, Floats
 from hakari.irt.models.parameters import Parameters
 from hakari.library.errors import check_choice, warn
 from hakari.reports.columns import Table
@@ -118,6 +119,31 @@ def read_answers(
         file = read_array(source, codes, options, keys, several_marks=several)
     warn(file.notes, name)
     return file
+
+
+def read_times(source: Answers, file: ResponseFile) -> Floats:
+    """The seconds of each answer. An array has the rows and the columns of the answers."""
+    if isinstance(source, str | PathLike):
+        table = read_table(read_bytes(source), Path(source).name, spaces=True)
+    elif frames.is_frame(source):
+        labels = frames.row_labels(source)
+        table = frames.table_of(
+            ({"": frames.as_column(labels)} if labels else {}) | frames.columns_of(source)
+        )
+    else:
+        matrix = frames.as_matrix(source)
+        persons = file.listed_persons.labels if file.listed_persons else file.persons
+        codes = file.listed_items.labels if file.listed_items else file.items
+        if matrix.shape != (len(persons), len(codes)):
+            raise InvalidError(
+                "The times need {rows} rows and {columns} columns, as the answers have.",
+                rows=len(persons),
+                columns=len(codes),
+            )
+        table = frames.table_of(
+            {"": frames.as_column(persons)} | dict(zip(codes, matrix.T, strict=True))
+        )
+    return read_seconds(table, file)
 
 
 def read_items(

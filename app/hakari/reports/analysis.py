@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
-from time import perf_counter
 
 import numpy as np
 
@@ -16,10 +15,8 @@ from hakari.irt.diagnostics.persons import PersonFit
 from hakari.irt.diagnostics.residuals import Residuals, residuals
 from hakari.irt.diagnostics.totals import Form, TotalsFit, fixed_forms, s_x2
 from hakari.irt.diagnostics.unusual import Speeds, Unusual, speeds, unusual
-from hakari.irt.estimation.calibration import calibrate
-from hakari.irt.estimation.fit import Fit, Method, Progress
+from hakari.irt.estimation.fit import Fit
 from hakari.irt.estimation.standard_errors import StandardErrors, standard_errors
-from hakari.irt.priors import generic_prior
 from hakari.irt.scoring import Abilities, Scored, score_persons
 from hakari.messages import Message
 from hakari.reports.concerns import Concern, find_concerns, find_warnings, named_keys
@@ -152,12 +149,3 @@ class Analysis:
     @cached_property
     def _scored(self) -> Scored:
         return score_persons(self.file.responses, self.fit.parameters)
-
-
-def analyse(
-    file: ResponseFile, method: Method, *, with_prior: bool = True, progress: Progress | None = None
-) -> Analysis:
-    started = perf_counter()
-    prior = generic_prior(file.responses.n_items) if with_prior else None
-    fit = calibrate(file.responses, prior=prior, method=method, progress=progress)
-    return Analysis(file, fit, perf_counter() - started)

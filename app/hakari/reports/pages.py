@@ -12,13 +12,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from hakari.charts.svg import stylesheet
-from hakari.formats.responses.reading import ResponseFile
 from hakari.irt.data import RANGE_Z
 from hakari.irt.diagnostics import dependence, unusual
-from hakari.irt.estimation.fit import Method, Progress
 from hakari.messages import Message, signed
 from hakari.reports import evidence
-from hakari.reports.analysis import Analysis, analyse
+from hakari.reports.analysis import Analysis
 from hakari.reports.concerns import DEPENDENT, Concern, harder_for, what_was_seen
 from hakari.reports.figures import Figures
 from hakari.reports.tables import item_table, parameter_table, person_table
@@ -38,19 +36,6 @@ _RELIABILITY = (
     (0.7, Message("That is fair: enough for feedback, but not for an important decision alone.")),
     (0.0, Message("That is low: use the scores to describe the group, not to rank its members.")),
 )
-
-
-def report_on_file(
-    file: ResponseFile,
-    name: str,
-    *,
-    gettext: Callable[[str], str] = str,
-    language: str = "en",
-    progress: Progress | None = None,
-) -> str:
-    """Calibrate a file by the default method, and give its report as HTML."""
-    analysis = analyse(file, Method(trace=True), progress=progress)
-    return calibration_report(analysis, name, gettext=gettext, language=language)
 
 
 def calibration_report(

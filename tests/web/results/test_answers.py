@@ -3,12 +3,13 @@
 import csv
 import io
 import re
+from pathlib import Path
 
 import pytest
 
 from tests.support.api import choice_item, spread_items
 from tests.support.classes import make_class, start_by_code
-from tests.support.results import form_items, pick
+from tests.support.results import pick
 
 
 def exported(teacher, test_id):
@@ -21,7 +22,7 @@ def test_the_export_has_each_answer_with_its_person_option_and_seconds(teacher, 
     bank = teacher.bank([choice_item("q0"), choice_item("q1"), typed])
     class_id, (one, other) = make_class(teacher, "=Pupil 1", "Pupil 2")
     teacher.patch(f"/classes/{class_id}/examinees/{one['id']}", {"group": "A"})
-    test = teacher.test(bank, class_id=class_id, selection="fixed", length=3)
+    test = teacher.test(bank, class_id=class_id, selection="fixed", form=["q0", "q1", "t"])
     attempt = start_by_code(stranger, test, one)
     for seconds, option in ((4, "w2"), (30, None)):
         clock.advance(seconds=seconds)
@@ -53,7 +54,7 @@ def test_results_say_what_was_seen(teacher, pages_of, clock, measured):
         items = [choice_item(one["code"], difficulty="easy") for one in items[:6]] + [
             choice_item(one["code"], difficulty="hard") for one in items[6:]
         ]
-    test = teacher.test(teacher.bank(items), selection="fixed", length=12)
+    test = teacher.test(teacher.bank(items), selection="fixed", form=[one["code"] for one in items])
     for number in range(12):
         sit(teacher, clock, test, f"Pupil {number}", 24 + number, lambda position: position < 7)
     assert teacher.get(f"/tests/{test}/unusual")["data"] == []
@@ -74,6 +75,18 @@ def test_results_say_what_was_seen(teacher, pages_of, clock, measured):
 
 
 def test_a_test_with_no_answers_has_an_empty_export(teacher):
-    test = teacher.test(teacher.bank(form_items()))
+    test = teacher.test()
     assert exported(teacher, test) == []
     assert teacher.get(f"/tests/{test}/unusual")["data"] == []
+
+
+def test_hakari_calibrate_reads_the_export_as_answers_and_as_times(teacher, clock, hakari):
+    test = teacher.test(length=4)
+    for number in range(12):
+        seconds = 30 + number if number else 1
+        sit(teacher, clock, test, f"Pupil {number}", seconds, lambda at, n=number: at < n % 5)
+    Path("a.csv").write_bytes(teacher.send("GET", f"/tests/{test}/answers").content)
+    found = hakari("calibrate", "a.csv", "--seconds", "a.csv", "--json").json
+    issued = {row["examinee"]: row["correct"] for row in teacher.results(test)}
+    assert {one["id"]: one["correct"] for one in found["persons"]} == issued
+    assert found["unusual"][0]["id"] == "Pupil 0"

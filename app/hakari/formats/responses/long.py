@@ -18,7 +18,7 @@ from hakari.formats.tables.layout import Layout
 from hakari.formats.tables.reading import Table
 from hakari.messages import Message
 
-_QUESTION = words(
+QUESTION = words(
     "item, item id, item code, item name, item no, item number, question, question id, qid, code,"
     "question code, question no, question number, problem, problem id, task, variable,"
     "content id, exercise id, 問題, 問題ID, 問題番号, 問題コード, 設問, 設問番号, 項目, 項目ID"
@@ -58,12 +58,12 @@ def find_long(
 
 def is_header(row: list[str]) -> bool:
     folded = set(map(fold, row))
-    return bool(folded & _QUESTION) and any(folded & names for names in _ANSWER)
+    return bool(folded & QUESTION) and any(folded & names for names in _ANSWER)
 
 
 def _by_headings(columns: list[Column]) -> Column | None:
     """Gives the columns their roles, and returns the questions'."""
-    question = next((one for one in columns if fold(one.heading) in _QUESTION), None)
+    question = next((one for one in columns if fold(one.heading) in QUESTION), None)
     answers = [one for names in _ANSWER for one in columns if fold(one.heading) in names]
     others = [one for one in columns if one is not question and one not in answers and one.heading]
     if not question or not answers:

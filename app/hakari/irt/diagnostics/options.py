@@ -21,8 +21,8 @@ class Choices:
 
 def options_chosen(responses: Responses, chosen: Ints, theta: Floats) -> Choices:
     """chosen is (n_answers,), from 0, or −1 for none, which is counted in the last column."""
-    width, own = chosen.max(initial=0) + 2, theta[responses.person]
-    cell = responses.item * np.int64(width) + chosen % width
+    width, own = int(chosen.max(initial=0)) + 2, theta[responses.person]
+    cell = responses.item * np.int64(width) + chosen % np.int64(width)
     count, sums, squares = (
         np.bincount(cell, own**power, responses.n_items * width).reshape(-1, width)
         for power in range(3)
