@@ -133,7 +133,7 @@ TERM = {
             Target("named", f"{title}: those who fall are named", low=0.7, style=".1%"),
             Target("steady named", "The same: steady pupils are", high=0.05, style=".1%"),
         ]
-        for scenario, title in ((term.falling, "Week 8"), (term.falling_precise, "By `precise`"))
+        for scenario, title in ((term.falling, "Week 8"), (term.weekly_checks, "Weekly checks"))
     },
 }
 

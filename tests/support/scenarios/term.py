@@ -57,8 +57,9 @@ def falling(new_school, size=400, **settings):
     return {"named": named[: size // 10].mean(), "steady named": named[size // 10 :].mean()}
 
 
-def falling_precise(new_school):
-    return falling(new_school, selection="precise")
+def weekly_checks(new_school):
+    """The same, with the settings that the form gives a weekly check."""
+    return falling(new_school, 200, purpose="check")
 
 
 def chapters(new_school, size=120):

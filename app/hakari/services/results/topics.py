@@ -1,7 +1,7 @@
 """A student's stronger and weaker topics, allowing for how hard their questions were."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from hakari.irt.data import RANGE_Z, D, Floats, Ints
 from hakari.irt.models.parameters import Parameters
-from hakari.models import Attempt, Bank, BankItem
+from hakari.models import Bank, BankItem
 from hakari.services.banks.parameter_sets import parameters_of
 from hakari.services.results.scoring import entries_in, load_scored
 
@@ -62,18 +62,10 @@ def predicted_marks(items: Parameters, theta: Floats, max_marks: Ints) -> tuple[
     return share * max_marks, variance * max_marks**2
 
 
-def topics_of(session: Session, bank_id: str, attempt_pks: Sequence[int]) -> list[Topic]:
-    """Over some attempts of one student, weakest first."""
-    scored = select(Attempt.pk, Attempt.theta).where(Attempt.theta.is_not(None))
-    thetas = dict(session.execute(scored.where(Attempt.pk.in_(attempt_pks))).all())
-    mean = sum(theta or 0 for theta in thetas.values()) / max(len(thetas), 1)
-    return topics_by_student(session, bank_id, dict.fromkeys(thetas, (0, mean)))[0]
-
-
 def topics_by_student(
     session: Session, bank_id: str, attempts: Mapping[int, tuple[int, float]]
 ) -> defaultdict[int, list[Topic]]:
-    """attempts gives, by pk, a number for the student and the θ to expect of them at the time."""
+    """Weakest first. attempts gives, by pk, the student's number and their θ at the time."""
     steps, found = load_scored(session, list(attempts)), defaultdict(list)
     if not len(steps.person):
         return found

@@ -34,6 +34,7 @@ _DESIGN = (
     "min_length",
     "target_se",
     "top_k",
+    "start_from_standing",
     "pretest_count",
     "link_count",
 )
@@ -110,6 +111,7 @@ class SettingsForm:
         own = settings.model_dump(include={*_DESIGN, *_DELIVERY}, exclude_none=True)
         text = {name: str(value) for name, value in own.items()} | {
             "by_name": "true" if settings.class_ids and is_open else "",
+            "start_from_standing": "true" if settings.start_from_standing else "",
             "minutes": _number(settings.time_limit_seconds, 1 / 60),
             "exposure_limit": _number(settings.exposure_limit, 100),
             "confidence": _number(settings.confidence or 1, 100),
