@@ -1,6 +1,7 @@
 """The arrays that every method takes and gives."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,17 @@ class Responses:
     marks: Ints
     n_persons: int
     n_items: int
+
+    @cached_property
+    def table(self) -> Ints | None:
+        """The marks as (n_persons, n_items), if every cell is there and they go row by row."""
+        shape = self.n_persons, self.n_items
+        if not len(self.marks) or len(self.marks) != shape[0] * shape[1]:
+            return None
+        rows, columns = (np.arange(size, dtype=np.int32) for size in shape)
+        in_order = (self.item.reshape(shape) == columns).all()
+        in_order &= (self.person.reshape(shape) == rows[:, None]).all()
+        return self.marks.reshape(shape) if in_order else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +96,13 @@ class Categories:
         cell *= responses.n_items
         cell += responses.item.astype(np.int32, copy=False)
         return cell if len(self) == self.row.size else self.row.take(cell)
+
+    def counts(self, responses: Responses) -> Ints:
+        """The answers in each category."""
+        if (table := responses.table) is None:
+            return np.bincount(self.of(responses), minlength=len(self))
+        above = [(table == k).sum(axis=0, dtype=np.int32) for k in range(1, len(self.row))]
+        return np.array([len(table) - sum(above), *above])[self.marks, self.item]
 
 
 def count_marks(offsets: Floats | None, shape: int | tuple[int, ...]) -> Ints:

@@ -27,9 +27,10 @@ from hakari.formats.responses.wide import may_head_total
 from hakari.formats.roster import role_of
 from hakari.formats.tables import frames
 from hakari.formats.tables.layout import Layout
-from hakari.irt.data import Responses
+from hakari.irt.data import Ints, Responses
 
 _AS_IT_IS = ResponseOptions()
+_CELLS_AT_ONCE = 2**17  # they stay in the processor's cache
 
 
 def read_frame(
@@ -86,23 +87,9 @@ def _read_marks(
     several_marks: bool,
 ) -> ResponseFile | None:
     """None if any cell is neither a mark nor NaN."""
-    n_persons, n_items = matrix.shape
-    filled = (matrix == matrix).ravel()
-    check_size(count := int(np.count_nonzero(filled)))
-    if count == matrix.size:
-        values = matrix
-        person = np.repeat(np.arange(n_persons, dtype=np.int32), n_items)
-        item = np.tile(np.arange(n_items, dtype=np.int32), n_persons)
-    else:
-        cells = np.flatnonzero(filled)
-        person = (cells // n_items).astype(np.int32)
-        item = (cells - person * np.int64(n_items)).astype(np.int32)
-        values = matrix.take(cells) if matrix.flags.c_contiguous else matrix[person, item]
-    with np.errstate(invalid="ignore"):
-        marks = values.astype(np.int8)
-    if not count or marks.min() < 0 or not (marks == values).all():
+    if (cells := _filled_cells(matrix)) is None:
         return None
-    marks = marks.ravel()
+    person, item, marks = cells
     if keys is None:
         highest = int(marks.max())
         is_code = highest >= min(OMISSION_CODES) and not (marks == min(OMISSION_CODES) - 1).any()
@@ -113,5 +100,41 @@ def _read_marks(
     ):
         return None
     lowest, notes = count_from_lowest(marks) if keys is None else (0, [])
-    responses = Responses(person, item, marks, n_persons, n_items)
+    responses = Responses(person, item, marks, *matrix.shape)
     return keep_answered(ResponseFile(persons, codes, responses, notes=notes, lowest=lowest))
+
+
+def _filled_cells(matrix: NDArray[Any]) -> tuple[Ints, Ints, Ints] | None:
+    """The row, column and value of each cell but the NaNs, if all are whole and from 0 to 127."""
+    n_rows, width = matrix.shape
+    step = max(_CELLS_AT_ONCE // width, 1)
+    # NumPy finds true values twice as fast once they are a tenth of all, so some are added.
+    filled = np.ones(min(step, n_rows) * width * 9 // 8, bool)
+    places: list[Ints | None] = []
+    marks = []
+    for first in range(0, n_rows, step):
+        values = matrix[first : first + step].ravel()
+        own = np.equal(values, values, out=filled[: len(values)])
+        places.append(None)
+        if not own.all():
+            cells = filled.nonzero()[0]
+            places[-1] = cells = cells[: cells.searchsorted(len(values))]
+            values = values.take(cells)
+        with np.errstate(invalid="ignore"):
+            marks.append(values.astype(np.int8))
+        if not (marks[-1] == values).all():
+            return None
+    mark = np.concatenate(marks)
+    check_size(len(mark))
+    if not len(mark) or mark.min() < 0:
+        return None
+    if len(mark) == matrix.size:
+        row, column = np.indices(matrix.shape, np.int32).reshape(2, -1)
+        return row, column, mark
+    sizes = list(map(len, marks))
+    each = [np.arange(n) if own is None else own for own, n in zip(places, sizes, strict=True)]
+    column = np.concatenate(each, dtype=np.int32)
+    row = column // np.int32(width)
+    column -= row * np.int32(width)
+    row += np.repeat(np.arange(0, n_rows, step, dtype=np.int32), sizes)
+    return row, column, mark

@@ -1,6 +1,7 @@
 """What the estimators share: a calibration's inputs, its current estimate and its nodes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -17,7 +18,15 @@ from hakari.irt.data import (
     Responses,
     indicator,
 )
-from hakari.irt.estimation.expectation import Mapper
+from hakari.irt.estimation.expectation import (
+    Block,
+    CompleteBlock,
+    Mapper,
+    complete_blocks,
+    distinct_rows,
+    longest_row,
+    split,
+)
 from hakari.irt.estimation.fit import Posterior, Progress
 from hakari.irt.models.base import ItemModel, guessing_table
 from hakari.irt.scoring import log_normal
@@ -53,7 +62,7 @@ class Accuracy:
     tolerance: float
 
 
-STANDARD = Accuracy(reach=4.4, spacing=1.6, widest=0.7, tolerance=1e-3)
+STANDARD = Accuracy(reach=4.4, spacing=1.6, widest=0.7, tolerance=2e-3)
 # Plain maximum likelihood is what gets compared with other programs, to the last digit.
 PRECISE = Accuracy(reach=6.0, spacing=1.2, widest=0.22, tolerance=1e-4)
 
@@ -136,6 +145,16 @@ class Design(Generic[Model]):
     def indicator(self, dtype: type[np.floating] = np.float64) -> sparse.csr_array:
         return indicator(self.responses, self.model.categories, self.cohorts, dtype)
 
+    def blocks(self) -> tuple[Sequence[Block | CompleteBlock], int]:
+        """The answers as the E-step takes them, and the most that one examinee gave."""
+        responses, model = self.responses, self.model
+        # With few possible patterns, merging equal rows saves more.
+        are_distinct = np.log2(model.max_marks + 1).sum() > math.log2(16 * responses.n_persons)
+        if responses.table is not None and are_distinct and len(self.cohorts.fixed) == 1:
+            return complete_blocks(responses.table, model.categories), responses.n_items
+        matrix = self.indicator(np.float32)
+        return split(*distinct_rows(matrix)), longest_row(matrix)
+
     def first_state(self, items: Floats) -> State:
         ones = np.ones(len(self.cohorts.fixed))
         share = FIRST_GUESSER_SHARE if self.guessing is not None and self.answers.any() else 0.0
@@ -166,9 +185,7 @@ def make_design(
 ) -> Design[AnyModel]:
     """Without cohorts, everyone is in one that is N(0, 1)."""
     categories = model.categories
-    counts = np.bincount(categories.of(responses), minlength=len(categories)).reshape(
-        model.table_shape
-    )
+    counts = categories.counts(responses).reshape(model.table_shape)
     cohorts = cohorts or Cohorts(np.zeros(responses.n_persons, np.int8), np.ones(1, bool))
     if guessing is not None:
         table = guessing_table(guessing.clip(RAREST_GUESS, 1 - RAREST_GUESS), model.max_marks)

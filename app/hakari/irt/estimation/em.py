@@ -1,13 +1,12 @@
 """Marginal maximum likelihood, or the posterior mode, by accelerated EM (Bock and Aitkin, 1981)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy import sparse
 
 from hakari.irt.data import Bools, Floats
 from hakari.irt.estimation.design import NO_NODES, Design, Estimate, State, choose_nodes
-from hakari.irt.estimation.expectation import Block, distinct_rows, expect, longest_row, split
+from hakari.irt.estimation.expectation import Block, CompleteBlock, expect
 from hakari.irt.models.base import ItemModel
 from hakari.irt.scoring import log_normal, powers
 
@@ -19,6 +18,12 @@ MOST_ITERATIONS = 1000
 TOLERATED_LOSS = 0.1
 ROUNDING = 1e-7
 LONGEST_SCALE_STEP = 0.25
+# No step is trusted to leave less than this share of the way.
+FASTEST_RATE = 0.2
+# The nodes are checked again once a parameter has moved this far.
+NODES_SERVE = 0.1
+# About what an answer adds to the precision of θ, before the items are known.
+FIRST_INFORMATION = 0.3
 
 # Anderson acceleration: the steps remembered, the ridge on their fit, and the trust radius.
 MEMORY, RIDGE, LONGEST_LEAP = 10, 1e-6, 1.0
@@ -26,7 +31,7 @@ MEMORY, RIDGE, LONGEST_LEAP = 10, 1e-6, 1.0
 # A large fit starts from a rough fit to a sample of its blocks, where iterations are cheap.
 SAMPLE_FROM_BLOCKS = 8
 SAMPLE_STRIDE = 12
-SAMPLE_TOLERANCE = 0.03
+SAMPLE_TOLERANCE = 0.1
 
 # Examinees who all answer alike, or who each get all right or all wrong, would take an SD to 0
 # or to infinity.
@@ -39,26 +44,27 @@ SMALL_SHARE = 0.01
 
 
 def find_mode(
-    design: Design[ItemModel], matrix: sparse.csr_array, first: State, watch: Watch | None = None
+    design: Design[ItemModel], first: State, watch: Watch | None = None
 ) -> tuple[Estimate, Floats]:
-    """The two-stage fit to an indicator matrix with cohort columns, and the nodes that it used."""
-    blocks, longest = split(*distinct_rows(matrix)), longest_row(matrix)
-    # Merged rows stand for very different numbers of examinees, so a subset is no fair sample.
-    is_sample = 2 * sum(len(block.weight) for block in blocks) > matrix.shape[0]
-    if not design.warm and is_sample and len(blocks) >= SAMPLE_FROM_BLOCKS:
-        first = (
-            MarginalEM(design, blocks[::SAMPLE_STRIDE], longest).run(first, SAMPLE_TOLERANCE).state
-        )
+    """The two-stage fit to the observed cells, and the nodes that it used."""
+    blocks, longest = design.blocks()
     em = MarginalEM(design, blocks, longest)
+    # Merged rows stand for very different numbers of examinees, so a subset is no fair sample.
+    is_sample = 2 * sum(len(block.weight) for block in blocks) > design.responses.n_persons
+    if not design.warm and is_sample and len(blocks) >= SAMPLE_FROM_BLOCKS:
+        rough = MarginalEM(design, blocks[::SAMPLE_STRIDE], longest)
+        first, em.blur = rough.run(first, SAMPLE_TOLERANCE).state, rough.blur
     return em.run(first, design.accuracy.tolerance, watch), em.nodes
 
 
 class MarginalEM:
     """Fits the design's model to blocks. longest is the most answers in one of their rows."""
 
-    def __init__(self, design: Design[ItemModel], blocks: list[Block], longest: int) -> None:
+    def __init__(
+        self, design: Design[ItemModel], blocks: Sequence[Block | CompleteBlock], longest: int
+    ) -> None:
         self.design, self.blocks, self.longest = design, blocks, longest
-        self.nodes = NO_NODES
+        self.nodes, self.blur = NO_NODES, 0.0
 
     def run(self, state: State, tolerance: float, watch: Watch | None = None) -> Estimate:
         """Iterate from state until no parameter is expected to move by more than tolerance.
@@ -67,26 +73,37 @@ class MarginalEM:
         information is missing, EM's steps are tiny long before it has converged.
         """
         design, anderson = self.design, Anderson(len(state.vector))
-        reached, image = -np.inf, state
+        reached, image, checked, nodes = -np.inf, state, state.vector + np.inf, self.nodes
+        is_first, boldness, before, rate = not self.blur, 0.9, 0.0, 1.0
+        self.blur = self.blur or 1 / (1 + FIRST_INFORMATION * self.longest)
         for iteration in range(1, MOST_ITERATIONS + 1):
-            nodes = choose_nodes(design, image, self.longest, self.nodes)
+            if np.abs(image.vector - checked).max() > NODES_SERVE:
+                nodes, checked = choose_nodes(design, image, self.longest, nodes), image.vector
             if nodes is not self.nodes:  # sums on different nodes do not compare
                 self.nodes, reached, anderson.last = nodes, -np.inf, None
             counts, objective = self._expect(state)
-            if state is not image and not objective > reached * (1 + ROUNDING) - TOLERATED_LOSS:
-                anderson.fail()
-                state = image
-                continue
-            step, weight = _maximise(design, state, nodes, counts)
+            if not objective > reached * (1 + ROUNDING) - TOLERATED_LOSS:
+                if state is not image:
+                    anderson.fail()
+                    state = image
+                    continue
+                boldness /= 2  # a lengthened step went too far
+            step, weight = _maximise(design, state, nodes, counts, boldness * self.blur)
+            size = counts[design.counts.size :].sum()
+            self.blur = size / (size + state.slope**2 @ state.at(weight).intercept)
             reached, image = objective, state.at(state.vector + step)
             leap = anderson.leap(step, image.vector, weight)
+            if is_first:  # that step comes from too far away to learn from
+                is_first, anderson.last = False, None
             # A parameter whose standard error is above 1 is measured in that unit.
             ahead = np.maximum(np.abs(step), np.abs(step + leap))
             remaining = float((ahead * np.sqrt(np.minimum(weight, 1))).max())
             if watch:
                 watch(image, remaining)
             state = self._leap_in_range(image, anderson.shorten(leap)) if anderson.count else image
-            if remaining < tolerance and (anderson.count or remaining < 0.01 * tolerance):
+            last, rate, before = rate, remaining / max(before, 1e-300), remaining
+            left = remaining * min(max(last, rate, FASTEST_RATE), 1)
+            if left < tolerance and (anderson.count or left < 0.01 * tolerance):
                 sums, size = counts[:, : len(nodes)] @ powers(nodes), design.counts.size
                 moments, of_each = sums[size:].sum(axis=0), sums[:size, :2].T
                 return Estimate(state, True, iteration, moments=moments, category_sums=of_each)
@@ -155,11 +172,11 @@ class Anderson:
 
 
 def _maximise(
-    design: Design[ItemModel], state: State, nodes: Floats, counts: Floats
+    design: Design[ItemModel], state: State, nodes: Floats, counts: Floats, blur: float
 ) -> tuple[Floats, Floats]:
     """The M-step from state, and the information on each entry, both laid out like its vector."""
     step, weight, gradient = (state.at(part) for part in np.zeros((3, len(state.vector))))
-    items = design.model.m_step(state.items, nodes, design.item_counts(counts, nodes))
+    items = design.model.m_step(state.items, nodes, design.item_counts(counts, nodes), blur)
     step.items[:], weight.items[:], gradient.items[:] = items
 
     mass = counts[design.counts.size :]

@@ -1,7 +1,7 @@
 """The E-step: the expected count of each column of an indicator matrix at each node."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -13,15 +13,17 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
-from hakari.irt.data import Floats
+from hakari.irt.data import Categories, Floats, Ints
 
 Mapper = Callable[..., Iterable[Any]]
 
 # A block's posteriors should stay in the processor's cache between the two products.
-BLOCK_ROWS = 8192
+BLOCK_ROWS, COMPLETE_ROWS = 8192, 2500
 BLOCK_ENTRIES = 150_000
 # Each block gives a whole table of counts, which must be small beside the work that filled it.
 ENTRIES_PER_COLUMN = 30
+# With less work than this many entries of a sparse matrix, threads cost more than they save.
+THREADS_FROM = 250_000
 # From this share of non-zero entries, BLAS on the whole matrix beats the sparse product.
 DENSE_FROM = 0.12
 # A likelihood below this has lost digits in float32.
@@ -45,7 +47,7 @@ class Block:
     def __init__(self, matrix: Any, weight: Floats) -> None:
         self.matrix, self.transposed = matrix, matrix.T
         self.weight = weight.astype(matrix.dtype)
-        self.underflows = False
+        self.underflows, self.work = False, matrix.size / (1 if sparse.issparse(matrix) else 8)
 
     def joint(self, table: Floats) -> Joint:
         density = self.matrix @ table.astype(self.weight.dtype, copy=False)
@@ -68,12 +70,55 @@ class Block:
         return self.transposed @ density, log_likelihood
 
 
+class CompleteBlock:
+    """Rows with an answer to every item, all of one cohort.
+
+    No marks then follows from the other categories, so the products need no columns for it. The
+    nodes are the rows of a density here, since NumPy is slow along short rows.
+    """
+
+    def __init__(self, marks: Ints, categories: Categories) -> None:
+        n_rows, self.n_items = marks.shape
+        self.item = categories.item[self.n_items :]
+        if len(self.item) > self.n_items:
+            marks = marks[:, self.item] == categories.marks[self.n_items :].astype(marks.dtype)
+        self.matrix, self.weight = marks.astype(np.float32), np.ones(n_rows, np.float32)
+        self.work = self.matrix.size / 4
+        self.order = np.argsort(self.item, kind="stable")
+        self.starts = np.searchsorted(self.item[self.order], np.arange(self.n_items))
+
+    def expect(self, table: Floats) -> tuple[Floats, float]:
+        none, some, cohort = table[: self.n_items], table[self.n_items : -1], table[-1]
+        density = (some - none[self.item]).T @ self.matrix.T
+        density += (none.sum(axis=0) + cohort)[:, None]
+        peak = density.max(axis=0)
+        density -= peak
+        np.exp(np.maximum(density, NEGLIGIBLE_LOG, out=density), out=density)
+        total = density.sum(axis=0)
+        density *= 1 / total
+        counts = np.empty(table.shape)
+        counts[self.n_items : -1], counts[-1] = (density @ self.matrix).T, density @ self.weight
+        others = np.add.reduceat(counts[self.n_items + self.order], self.starts)
+        counts[: self.n_items] = np.maximum(counts[-1] - others, 0)
+        return counts, float((np.log(total) + peak).sum(dtype=float))
+
+
+def complete_blocks(table: Ints, categories: Categories) -> list[CompleteBlock]:
+    n_blocks = _even(max(len(table) / COMPLETE_ROWS, 1))
+    return [CompleteBlock(part, categories) for part in np.array_split(table, n_blocks)]
+
+
+def _even(wanted: float) -> int:
+    """An odd number of blocks would leave a core idle."""
+    return 2 * math.ceil(wanted / 2) if wanted > 1 else 1
+
+
 def split(matrix: sparse.csr_array, weight: Floats) -> list[Block]:
     """Blocks of equal size. They do not depend on the number of threads, so no result does."""
     n_rows, n_columns = matrix.shape
     wanted = max(n_rows / BLOCK_ROWS, matrix.nnz / BLOCK_ENTRIES)
     wanted = min(wanted, matrix.nnz / (ENTRIES_PER_COLUMN * n_columns), n_rows // 2)
-    n_blocks = 2 * math.ceil(wanted / 2) if wanted > 1 else 1  # an odd one would leave a core idle
+    n_blocks = _even(wanted)
     edges = np.arange(n_blocks + 1) * n_rows // n_blocks
     is_dense = matrix.nnz >= DENSE_FROM * n_rows * n_columns
     blocks = []
@@ -83,11 +128,13 @@ def split(matrix: sparse.csr_array, weight: Floats) -> list[Block]:
     return blocks
 
 
-def expect(blocks: list[Block], table: Floats, mapper: Mapper) -> tuple[Floats, float]:
+def expect(
+    blocks: Sequence[Block | CompleteBlock], table: Floats, mapper: Mapper
+) -> tuple[Floats, float]:
     """Sum the blocks' counts and log-likelihoods in float64, whatever they are computed in."""
     counts, log_likelihood = np.zeros(table.shape), 0.0
     table = table.astype(blocks[0].weight.dtype, copy=False)
-    run = mapper if len(blocks) > 1 else map
+    run = mapper if len(blocks) > 1 and len(blocks) * blocks[0].work >= THREADS_FROM else map
     for block_counts, block_log_likelihood in run(lambda block: block.expect(table), blocks):
         counts += block_counts
         log_likelihood += block_log_likelihood
@@ -107,7 +154,15 @@ def distinct_rows(matrix: sparse.csr_array) -> tuple[sparse.csr_array, Floats]:
     """
     n_rows, n_columns = matrix.shape
     column_keys = np.random.SFC64(0).random_raw(n_columns)
-    keys = np.add.reduceat(column_keys.take(matrix.indices), matrix.indptr[:-1])
+
+    def keys_of(count: int) -> Ints:
+        starts = matrix.indptr[: count + 1]
+        return np.add.reduceat(column_keys.take(matrix.indices[: starts[-1]]), starts[:-1])
+
+    # If a tenth of the rows were repeats, an eighth of them would have some.
+    if n_rows > BLOCK_ROWS and np.diff(np.sort(keys_of(n_rows // 8))).all():
+        return matrix, np.ones(n_rows)
+    keys = keys_of(n_rows)
     is_first = np.ones(n_rows, bool)
     in_order = np.sort(keys)
     is_first[1:] = in_order[1:] != in_order[:-1]

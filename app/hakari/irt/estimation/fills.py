@@ -47,11 +47,10 @@ def fit_posterior(
         record(state)
         meter.approach(remaining, tolerance, span=0.03 if is_mcmc else 0.95)
 
-    matrix = design.indicator(np.float32)
-    mode, nodes = find_mode(design, matrix, first, watch)
+    mode, nodes = find_mode(design, first, watch)
     if not is_mcmc:
         return replace(mode, trace=trace)
-    blocks = split(matrix, np.ones(responses.n_persons))
+    blocks = split(design.indicator(np.float32), np.ones(responses.n_persons))
     sample = Sampler(design, blocks, nodes, mode.state, method.seed).sample(meter.report)
     record(sample.state)
     return Estimate(sample.state, sample.converged, sample.sweeps, trace, None, sample.posterior)
@@ -179,8 +178,7 @@ def _find_guessers(design: Design[LogisticModel], first: State) -> tuple[Floats,
 
     They are judged on the observed cells: once filled, every row looks honest.
     """
-    matrix = design.indicator()
-    mode, nodes = find_mode(design, matrix, first)
-    observed = Block(matrix, np.ones(design.responses.n_persons))
+    mode, nodes = find_mode(design, first)
+    observed = Block(design.indicator(), np.ones(design.responses.n_persons))
     density, total, _ = observed.joint(design.log_table(mode.state, nodes))
     return 1 - density[:, -1] / total, mode.state.share

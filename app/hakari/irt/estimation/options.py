@@ -15,6 +15,8 @@ from hakari.irt.estimation.fit import Fit
 PEAK_Z, AGREEMENT_Z = 4.0, 3.0
 # That agreement must also be this many times the one between the numbers.
 AGREEMENT_RATIO = 1.5
+# That takes a while to find, so this share of the items must first fail to rise with ability.
+IN_DOUBT = 0.15
 # Where this many got one mark, some would have got none.
 MANY_ONES = 12
 _MOST_PAIRS = 2_000_000
@@ -37,10 +39,12 @@ def find_options(responses: Responses, fit: Fit) -> Ints:
     own = ~seen[0] & (count[1] > MANY_ONES - 0.5) & (seen.sum(axis=0) > 2)
     own &= 2 * (seen[0] & ~several).sum() > len(several)
     own |= (np.minimum(*leads) > PEAK_Z).any(axis=0)
-    in_doubt = (several & ((leads[0] < 0).any(axis=0) | weak_items(found))).any()
+    in_doubt = (several & ((leads[0] < 0).any(axis=0) | weak_items(found))).sum()
     if own.any() and 2 * several.sum() < len(several):
         return np.flatnonzero(own)
-    are_all = in_doubt and _commonest_agree_more(responses, count.argmax(axis=0), several)
+    are_all = in_doubt > IN_DOUBT * several.sum() and _commonest_agree_more(
+        responses, count.argmax(axis=0), several
+    )
     return np.flatnonzero(several if are_all else own)
 
 

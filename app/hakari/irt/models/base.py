@@ -55,8 +55,12 @@ class ItemModel(ABC):
         """Up to a constant, (n_items,)."""
 
     @abstractmethod
-    def m_step(self, items: Floats, nodes: Floats, counts: Floats) -> Floats:
-        """The step for the expected counts, then the information and the gradient of each entry."""
+    def m_step(self, items: Floats, nodes: Floats, counts: Floats, blur: float = 0.0) -> Floats:
+        """The step for the expected counts, then the information and the gradient of each entry.
+
+        blur is the usual posterior variance of θ. A model may lengthen its step for the
+        information that it hides, as EM would otherwise need many steps on a short test.
+        """
 
     @abstractmethod
     def scale_information(self, items: Floats, moved: Bools) -> Floats:

@@ -28,6 +28,8 @@ LONGEST_STEP = 1.0
 # A step this short is taken with no line search.
 SURE_STEP = 0.02
 MOST_SHORTENINGS = 6
+# At most these shares of the information on an intercept and on a slope are taken to be missing.
+MOST_HIDDEN, MOST_BLURRED = 0.5, 0.75
 
 
 class LogisticModel(ItemModel):
@@ -90,10 +92,17 @@ class LogisticModel(ItemModel):
         result: Floats = np.vecdot(counts, self.log_table(items, nodes)).sum(axis=0)
         return result
 
-    def m_step(self, items: Floats, nodes: Floats, counts: Floats) -> Floats:
+    def m_step(self, items: Floats, nodes: Floats, counts: Floats, blur: float = 0.0) -> Floats:
         """One Newton step for all items at once, shortened item by item to stay in range."""
         gradient, information = self.derivatives(items, nodes, counts)
         step = _solve(gradient, information, shared_slope=self.shared_slope)
+        if blur and self.prior and not (self.fits_c or self.shared_slope):
+            pivot = information[0, 1] / information[1, 1]
+            variance = 1 / (information[0, 0] - pivot * information[0, 1])
+            shift, turn = self._lengthening(items, counts, blur, information[1, 1], variance)
+            turn *= step[0]
+            step[0] += turn
+            step[1] += shift * gradient[1] - turn * pivot
         room = np.maximum(LONGEST_STEP, 0.5 * np.abs(items[: self.n_free]))
         if self.prior:
             room[0] = np.where(step[0] < 0, 0.5 * items[0], room[0])
@@ -105,6 +114,22 @@ class LogisticModel(ItemModel):
         if not self.shared_slope and (self.prior is None or self.fits_c):
             result[0] *= self._backtrack(items, result[0], nodes, counts)
         return result
+
+    def _lengthening(
+        self, items: Floats, counts: Floats, blur: float, of_shift: Floats, of_slope: Floats
+    ) -> tuple[Floats, Floats]:
+        """What to add to a step, for each unit of the intercept's gradient and the slope's step.
+
+        An answer moves its own examinee's θ, which hides part of a shift of the item. And the
+        spread of θ that a slope is measured on is partly blur. of_shift is the information on the
+        intercept, and of_slope the variance of the slope, both at known abilities.
+        """
+        squares = items[0] ** 2
+        of_answers = of_shift - self.b_precision / squares
+        each = of_answers / (counts.sum(axis=(0, 2)) + 1e-9)
+        hidden = np.minimum(blur * squares * each * of_answers / of_shift, MOST_HIDDEN)
+        blurred = np.minimum(blur * of_answers * of_slope, MOST_BLURRED)
+        return hidden / ((1 - hidden) * of_shift), blurred / (1 - blurred)
 
     def keep_in_range(self, items: Floats, before: Floats) -> None:
         if self.prior:

@@ -107,10 +107,10 @@ class MixedModel(ItemModel):
             result[part.items] = part.model.log_prior(own)
         return result
 
-    def m_step(self, items: Floats, nodes: Floats, counts: Floats) -> Floats:
+    def m_step(self, items: Floats, nodes: Floats, counts: Floats, blur: float = 0.0) -> Floats:
         result = np.zeros((3, items.size))
         for part, own in self._split(items):
-            result[:, part.cells] = part.model.m_step(own, nodes, counts[part.rows])
+            result[:, part.cells] = part.model.m_step(own, nodes, counts[part.rows], blur)
         return result.reshape(3, *items.shape)
 
     def scale_information(self, items: Floats, moved: Bools) -> Floats:

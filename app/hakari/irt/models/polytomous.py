@@ -15,6 +15,8 @@ from hakari.irt.priors import GENERIC_B_SD, PROVISIONAL_A, generic_prior, with_s
 GAP_WEIGHT, VAGUE_GAP_WEIGHT = 0.5, 0.001
 # One move may shrink the gap between two of them to this share.
 LEAST_GAP_LEFT = 0.3
+# A step that moves the logits by less than this, in mean square, is taken with no line search.
+SURE_GAIN = 0.5
 
 
 class PolytomousModel(LogisticModel):
@@ -54,7 +56,8 @@ class PolytomousModel(LogisticModel):
             passed = steps.at_least(seen)
             logits = np.log(passed / (seen.sum(axis=0) - passed)) * np.hypot(1, self.centre.a)
         else:
-            logits = np.diff(np.log(seen), axis=0) + self.deviation
+            logits = np.diff(np.log(seen), axis=0)
+            logits += self.deviation + logits.mean(axis=0)  # the spread of θ about halves that
         answered = counts.any(axis=0)
         is_vague = answered & (self.prior is None or self.prior.b_sd >= GENERIC_B_SD)
         np.copyto(items[1:], _centred(logits), where=is_vague)
@@ -69,9 +72,18 @@ class PolytomousModel(LogisticModel):
     def log_table(self, items: Floats, nodes: Floats) -> Floats:
         return steps.log_marks(_logits(items, nodes), self.graded)
 
-    def m_step(self, items: Floats, nodes: Floats, counts: Floats) -> Floats:
+    def m_step(self, items: Floats, nodes: Floats, counts: Floats, blur: float = 0.0) -> Floats:
         gradient, information = self.derivatives(items, nodes, counts)
-        free = np.asarray(np.linalg.solve(information.T, gradient.T[..., None])[..., 0].T, float)
+        sides = np.zeros((*gradient.T.shape, 2))
+        sides[..., 0], sides[:, 0, 1] = gradient.T, 1
+        free, with_slope = np.linalg.solve(information.T, sides).T
+        of_shift, pull = information[1:, 1:].sum(axis=(0, 1)), gradient[1:].sum(axis=0)
+        # Near the mode the log posterior is as good as quadratic.
+        is_sure = self.prior and (np.vecdot(free.T, gradient.T) < SURE_GAIN * of_shift).all()
+        if blur and is_sure:
+            shift, turn = self._lengthening(items, counts, blur, of_shift, with_slope[0])
+            free += turn * free[0] / with_slope[0] * with_slope
+            free[1:] += shift * pull
         result = np.zeros((3, *items.shape))
         step, weight = result[0], result[1]
         step[0], step[1:] = free[0], _centred(free[1:])
@@ -83,10 +95,11 @@ class PolytomousModel(LogisticModel):
             closing = -_gaps(step) / ((1 - LEAST_GAP_LEFT) * _gaps(items))
             excess = np.maximum(excess, closing.max(axis=0))
         step /= excess
-        step *= self._backtrack(items, step, nodes, counts)
-        weight[0], weight[1] = information[0, 0], information[1:, 1:].sum(axis=(0, 1))
+        if not is_sure:
+            step *= self._backtrack(items, step, nodes, counts)
+        weight[0], weight[1] = information[0, 0], of_shift
         weight[2:] = information.diagonal().T[1:]
-        result[2, :2] = gradient[0], gradient[1:].sum(axis=0)
+        result[2, :2] = gradient[0], pull
         return result
 
     def keep_in_range(self, items: Floats, before: Floats) -> None:
