@@ -125,7 +125,7 @@ def _two_stage_rounds(
     matrix: CompletedMatrix, em: MarginalEM, state: State, meter: Meter
 ) -> Estimate:
     trace: list[tuple[float, float]] = []
-    tolerance, change = em.design.accuracy.tolerance, 1.0
+    tolerance, change = em.design.accuracy.tolerance / 4, 1.0
     while change >= RMSE_TOLERANCE and len(trace) < MOST_ROUNDS:
         step = em.run(state, tolerance)
         moved = np.abs(step.state.vector - state.vector).max()
