@@ -208,6 +208,7 @@ def _features(tree: Node) -> Counter[str]:
         if one.op == "exp" or (one.op == "pow" and _plain_number(one.args[1]) is None):
             found["exponential"] += 1
     for term in _terms(tree):
+        found["fraction"] += any(n < 0 and names_in(base) for base, n in term.factors)
         for base, power in term.factors:
             constant = not names_in(base)
             is_root = power.denominator > 1
