@@ -219,6 +219,7 @@ def test_a_student_changes_class_with_their_code_and_results(teacher, colleague,
     record = teacher.get(f"/classes/{two.second}/examinees/{mover['id']}/export")
     assert (record["class_name"], len(record["attempts"])) == ("Hidden class", 2)
     assert names(teacher, graded) == ["Ours 1"]
+    teacher.call("DELETE", f"/classes/{two.second}", status=409)  # it has no tests, but a result
     assert names(colleague, graded) == names(colleague, by_name) == []
     start_by_code(stranger, teacher.test(two.bank, class_id=two.second), mover).finish()
     left = f"/tests/{teacher.test(two.bank, class_id=two.first)}/attempts"

@@ -73,6 +73,16 @@ def test_repeats_begin_with_this_week_and_are_made_once(teacher, clock, title, t
     assert settings_in(first) == settings_in(teacher.get(f"/tests/{test_id}"))
 
 
+def test_extra_time_carries_over_to_the_later_weeks(teacher):
+    class_id, [person] = make_class(teacher, "A")
+    here = f"/tests/{teacher.test(class_id=class_id, time_limit_seconds=60)}"
+    extra = {"extra_seconds": 30, "extra_attempts": 1}
+    teacher.call("PUT", f"{here}/allowances/{person['id']}", extra)
+    [week] = teacher.post(f"{here}/repeats", {"weeks": 1})["data"]
+    [allowed] = teacher.get(f"/tests/{week['id']}/allowances")["data"]
+    assert (allowed["extra_seconds"], allowed["extra_attempts"]) == (30, 0)
+
+
 def test_an_archived_test_keeps_its_results_and_starts_nobody(teacher, stranger, pages_of):
     test_id, pages = teacher.test(), pages_of(teacher)
     stranger.start(test_id).finish()

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from hakari.db.files import note_erasure
 from hakari.errors import ConflictError, ForbiddenError, NotFoundError, field_error
 from hakari.messages import Message
-from hakari.models import Examinee, SchoolClass, Test, User
+from hakari.models import Attempt, Examinee, SchoolClass, Test, User
 from hakari.questions.characters import sort_key
 from hakari.services import uploads
 from hakari.services.audit import recording
@@ -85,6 +85,9 @@ def check_unused(session: Session, school_class: SchoolClass) -> None:
             "A class cannot be deleted while it has tests. Tests given to this one: {count}.",
             count=tests,
         )
+    taken = select(Attempt.pk).join(Examinee).where(Examinee.class_id == school_class.id)
+    if session.scalar(taken.where(~Attempt.preview).limit(1)):
+        raise ConflictError("Its students have results from other classes. Archive it instead.")
 
 
 def delete_class(session: Session, school_class: SchoolClass, *, user: User, now: datetime) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hakari.errors import ConflictError
-from hakari.models import SchoolClass, Test, User
+from hakari.models import Allowance, Examinee, SchoolClass, Test, User
 from hakari.services.banks import banks
 from hakari.services.fields import Input, parse
 from hakari.services.tests import tests
@@ -37,7 +37,7 @@ def settings_to_copy(session: Session, test: Test) -> TestSettings:
     """Without its times, and without archived classes."""
     ids = [one for one in test.seen_class_ids if not session.get_one(SchoolClass, one).archived_at]
     cleared = {"opens_at": None, "closes_at": None, "class_id": None, "class_ids": ids}
-    return TestSettings(**dict(tests.settings_of(test)) | cleared)
+    return TestSettings.model_validate(dict(tests.settings_of(test)) | cleared)
 
 
 def copy(session: Session, test: Test, change: TestSettings, *, user: User, now: datetime) -> Test:
@@ -50,12 +50,15 @@ def copy(session: Session, test: Test, change: TestSettings, *, user: User, now:
 def repeat(session: Session, test: Test, more: Repeats, *, user: User, now: datetime) -> list[Test]:
     """A copy for each of the next weeks that are not over. One that is there already is kept.
 
-    The caller holds the test's lock.
+    Reserved questions and extra time carry over. The caller holds the test's lock.
     """
     if test.archived_at:
         raise ConflictError("This test is archived. Bring it back first.")
     weeks = (week for week in _later_weeks(test) if week[2] > now)
     made, class_ids = [], settings_to_copy(session, test).class_ids
+    given = select(Allowance.examinee_id, Allowance.extra_seconds).join(Examinee)
+    given = given.where(Allowance.test_id == test.id, Examinee.class_id.in_(class_ids))
+    extra_time = session.execute(given.where(Allowance.extra_seconds > 0)).all()
     for place, (later, opens_at, closes_at) in enumerate(islice(weeks, more.weeks)):
         title = _title(test, later, opens_at)
         own = {"title": title, "opens_at": opens_at}
@@ -66,6 +69,10 @@ def repeat(session: Session, test: Test, more: Repeats, *, user: User, now: date
             # Lists go by the time of making.
             week = copy(session, test, change, user=user, now=now + timedelta(microseconds=place))
             week.reserved = test.reserved
+            session.add_all(
+                Allowance(test_id=week.id, examinee_id=examinee_id, extra_seconds=seconds)
+                for examinee_id, seconds in extra_time
+            )
         week.viewer = test.viewer
         made.append(week)
     return made

@@ -129,7 +129,7 @@ def has_public_keys(bank: Bank) -> bool:
 def settings_of(test: Test) -> TestSettings:
     """With only the classes that its viewer teaches."""
     stored = {name: getattr(test, name) for name in _COLUMNS}
-    return TestSettings(**test.rules, **stored | {"class_ids": test.seen_class_ids})
+    return TestSettings.model_validate(test.rules | stored | {"class_ids": test.seen_class_ids})
 
 
 def pool_of(session: Session, bank: Bank, set_id: str | None = None) -> BankPool:

@@ -62,14 +62,14 @@ def stop(class_id: str, user_id: str, request: Request, db: Db, me: Staff, now: 
 def archive(class_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
     with db.writing() as session:
         archiving.archive_class(session, classes.lock_own_class(session, class_id, me), now)
-    return done(request, f"/classes/{class_id}", Message("The class was archived."))
+    return done(request, f"/classes/{class_id}/people", Message("The class was archived."))
 
 
 @router.post("/unarchive")
 def unarchive(class_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.writing() as session:
         archiving.archive_class(session, classes.lock_own_class(session, class_id, me), None)
-    return done(request, f"/classes/{class_id}", Message("The class was brought back."))
+    return done(request, f"/classes/{class_id}/people", Message("The class was brought back."))
 
 
 @router.get("/examinees/{examinee_id}/move")
