@@ -43,7 +43,7 @@ def print_evidence(fit: "Calibration", decisions: "Table | None", *, in_full: bo
 
 
 def _print_dependence(fit: "Calibration") -> None:
-    verdict = "cannot be told from so few items or examinees"
+    verdict = "cannot be told from so few answers"
     if found := fit.dimensions:
         verdict = f"{'yes' if found['one_is_enough'] else 'no'} (a second has a variance of "
         verdict += f"{found['second_variance']:.2f}, p = {found['p']:.3f})"

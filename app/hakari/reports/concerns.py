@@ -103,12 +103,12 @@ DEPENDENT = Concern(
 
 def harder_for(group: str, other: str) -> Concern:
     why = Message(
-        "Examinees in {group} did worse on these than equally able ones in {other}. Look for "
-        "wording or a setting that is more familiar to one group.",
+        "The group “{group}” did worse on these than equally able examinees of “{other}”. Look "
+        "for wording or a setting that is more familiar to one group.",
         group=group,
         other=other,
     )
-    return Concern("unfair", Message("Harder for {group}", group=group), why)
+    return Concern("unfair", Message("Harder for “{group}”", group=group), why)
 
 
 def what_was_seen(speed: float | None, is_unlikely: bool) -> list[Message]:

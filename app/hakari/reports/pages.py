@@ -89,7 +89,7 @@ def _findings(analysis: Analysis) -> dict[str, Any]:
     biased = set()
     for comparison in analysis.comparisons:
         found, groups = comparison.main, (comparison.group, analysis.reference or "")
-        for item in np.flatnonzero(found.flagged).tolist():
+        for item in np.flatnonzero(found.beyond_chance).tolist():
             flagged[harder_for(*groups[:: 1 if found.delta[item] < 0 else -1])].append((item,))
             biased.add(item)
     pairs = analysis.dependence

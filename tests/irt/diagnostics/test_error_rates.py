@@ -14,7 +14,9 @@ def rates(scenario, design, seeds):
 @pytest.mark.parametrize("design", ["full", "marks", "adaptive"])
 def test_bias_is_found_and_seldom_where_there_is_none(design):
     for name, rate in rates(diagnostics.biased_items, design, 8).items():
-        if "false alarms" in name:
+        if "a bank's flag" in name:
+            assert rate > 0.3 if "found" in name else rate < 0.3, name
+        elif "false alarms" in name:
             assert 0.01 < rate < 0.1, name
         else:
             assert rate >= 0.7 if "power" in name else rate < 0.1, name

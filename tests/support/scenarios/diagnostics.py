@@ -12,6 +12,7 @@ from hakari.irt.diagnostics.residuals import residuals
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Method
 from hakari.irt.priors import generic_prior
+from hakari.irt.recalibration.fairness import unfair_items
 from hakari.irt.scoring import score_persons
 from hakari.irt.simulate import simulate_bank, simulate_responses, with_marks
 
@@ -21,12 +22,14 @@ DESIGNS = {
     "marks": (15, 15, False, 3),
     "sparse": (30, 12, False, 1),
     "adaptive": (30, 12, True, 1),
+    "guessing": (30, 30, False, 1),  # a fifth of blind answers are right, which the fit ignores
 }
 
 
 def draw_bank(design, rng):
     n_items, _, _, most = DESIGNS[design]
-    return with_marks(simulate_bank(n_items, rng), rng.integers(most, size=n_items) + 1, rng)
+    bank = with_marks(simulate_bank(n_items, rng), rng.integers(most, size=n_items) + 1, rng)
+    return replace(bank, c=bank.c + 0.2 * (design == "guessing"))
 
 
 def answer(design, truth, theta, rng, believed=None):
@@ -112,14 +115,16 @@ def one_ability(seed, design):
         return dependence.dependent_pairs(responses, items, left), dependence.second_ability(left)
 
     (pairs, second), (with_pair, _) = checks(bank), checks(Behaviour(bank, alike))
+    _, real = checks(Behaviour(bank, two))
     is_pair = np.isin(with_pair.first, pair) & np.isin(with_pair.second, pair)
     return {
         "Q3, false alarms at 5% a test": pairs.significant.any(),
         "Q3, false flags a test": pairs.flagged.any(),
         "Q3, power": with_pair.flagged[is_pair].any(),
-        "second ability, false alarms at 5%": second.p < 0.05,
-        "second ability, false flags": second.matters,
-        "second ability, power": checks(Behaviour(bank, two))[1].matters,
+        "second ability, no verdict": second is None,
+        "second ability, false alarms at 5%": bool(second and second.p < 0.05),
+        "second ability, false flags": bool(second and second.matters),
+        "second ability, power": bool(real and real.matters),
     }
 
 
@@ -140,6 +145,13 @@ def biased_items(seed, design, size=500, gap=0.5):
         tests = {"IRT bias": bias.irt_bias(left, items, ~focal, focal)}
         for form in totals.fixed_forms(responses, left.theta):
             tests["Mantel-Haenszel"] = bias.mantel_haenszel(form, ~focal, focal, len(bank.b))
+        nobody = np.zeros(2 * size, int)
+        in_bank = np.isin(
+            range(len(bank.b)), [*unfair_items(responses, items, focal * 1, nobody, nobody)]
+        )
+        found["a bank's flag, found" if shift else "a bank's flag, false in a run"] = (
+            in_bank[is_biased] if shift else in_bank.any()
+        )
         for name, test in tests.items():
             tested, flagged = test.p >= 0, test.flagged
             if shift:

@@ -48,6 +48,13 @@ class Bias:
         """Of class B or C."""
         return (self.p < FALSE_ALARMS) & (np.abs(self.delta) >= MODERATE)
 
+    @property
+    def beyond_chance(self) -> Bools:
+        """Flagged even allowing for the number of items (Benjamini and Hochberg, 1995)."""
+        p = np.sort(self.p[self.p >= 0])
+        passing = p[p * len(p) <= FALSE_ALARMS * np.arange(1, len(p) + 1)]
+        return self.flagged & (self.p <= passing.max(initial=-1))
+
 
 def mantel_haenszel(form: Form, reference: Bools, focal: Bools, n_items: int) -> Bias:
     """Matched on the total of the form (Holland and Thayer, 1988). The groups are (n_persons,).

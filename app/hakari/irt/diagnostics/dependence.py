@@ -95,7 +95,7 @@ class SecondAbility:
 
 def second_ability(left: Residuals) -> SecondAbility | None:
     """Half of the examinees suggest the contrast and the others test it, as in Stout's (1987)
-    DIMTEST, so that chance cannot do both. None if there are too few items or examinees.
+    DIMTEST, so that chance cannot do both. None if the answers are too few to tell.
     """
     n_persons = len(left.theta)
     if left.n_items < FEWEST_ITEMS or n_persons < FEWEST_PERSONS:
@@ -117,8 +117,9 @@ def second_ability(left: Residuals) -> SecondAbility | None:
     for_unit_variance = over_pairs(information, loadings**2).sum()
     if for_unit_variance < 1e-9:
         return None
-    z = terms.sum() / max(terms.std() * len(terms) ** 0.5, 1e-12)
-    return SecondAbility(loadings, max(float(terms.sum() / for_unit_variance), 0), float(ndtr(-z)))
+    variance, se = np.array([terms.sum(), terms.std() * len(terms) ** 0.5]) / for_unit_variance
+    found = SecondAbility(loadings, max(float(variance), 0), float(ndtr(-variance / (se + 1e-12))))
+    return found if found.matters or se < LEAST_VARIANCE else None
 
 
 def _contrast(mean: Any, tilt: Any, weight: Floats, rng: np.random.Generator) -> Floats:

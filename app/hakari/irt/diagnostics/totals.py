@@ -26,7 +26,7 @@ class Form:
 def fixed_forms(responses: Responses, theta: Floats) -> list[Form]:
     """The sets of items that enough people had, the commonest first.
 
-    There are none if they cover under half of the examinees, or if they were chosen by the
+    There are none if most people had items of their own, or if the items were chosen by the
     answers: a total then says which items were asked, and no longer how well they were answered.
     """
     form = np.zeros(responses.n_persons, int)
@@ -39,7 +39,9 @@ def fixed_forms(responses: Responses, theta: Floats) -> list[Form]:
     large = np.flatnonzero(sizes >= min(FEWEST_ON_A_FORM, len(form)))
     between = (np.bincount(form, theta - theta.mean())[large] ** 2 / sizes[large]).sum()
     covered = sizes[large].sum()
-    if 2 * covered < len(form) or between > _ADAPTED * covered * theta.var() + 1e-9:
+    is_complete = np.bincount(responses.person, minlength=len(form)) == responses.n_items
+    is_typical = 2 * covered >= len(form) or is_complete.sum() >= FEWEST_ON_A_FORM
+    if not is_typical or between > _ADAPTED * covered * theta.var() + 1e-9:
         return []
     forms, (row, column) = [], np.zeros((2, max(len(form), responses.n_items)), np.int32)
     of_answer = form[responses.person] if len(sizes) > 1 else None
