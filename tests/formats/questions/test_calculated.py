@@ -65,8 +65,9 @@ def test_tolerances(kind, right):
 def test_a_question_with_no_stored_values_draws_from_its_ranges():
     ends = "<minimum><text>1.0</text></minimum><maximum>1.25</maximum><decimals>1</decimals>"
     inside = answer("2*{a}", 100) + datasets(a=[]).replace("</name>", "</name>" + ends)
-    found = variants(only(moodle("calculated", inside, text="<text>{a}</text>")))
-    keys = {stem: one.answers for stem, one in found.items()}
+    read = moodle("calculated", inside, text="<text>{a}</text>")
+    assert "its ranges are used" in read.notes[0].why
+    keys = {stem: one.answers for stem, one in variants(only(read)).items()}
     assert keys == {"1.0": ["2"], "1.1": ["2.2"], "1.2": ["2.4"]}
 
 

@@ -19,7 +19,7 @@ VALUES = {"p": Fraction(3), "q": Fraction(-4), "s": Fraction(5, 2), "rate1": Fra
     ],
 )  # fmt: skip
 def test_a_formula_has_its_value(text, expected):
-    assert formulas.value(formulas.parse(text, VALUES), VALUES) == Fraction(expected)
+    assert formulas.value(formulas.parse(text, VALUES), VALUES)[0] == Fraction(expected)
 
 
 @pytest.mark.parametrize(

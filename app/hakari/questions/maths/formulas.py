@@ -8,15 +8,13 @@ from functools import lru_cache
 from hakari.errors import InvalidError
 from hakari.questions.maths.grammar import read
 from hakari.questions.maths.tokens import UnreadableError
-from hakari.questions.maths.tree import CONDITIONS, Node, names_in
+from hakari.questions.maths.tree import CONDITIONS, Node
 from hakari.questions.maths.values import (
     Calculator,
     OutOfRangeError,
     OverBudgetError,
     UndefinedError,
 )
-
-__all__ = ["Node", "exact_value", "holds", "names_in", "parse", "value"]
 
 
 def parse(text: str, names: Iterable[str]) -> Node:
@@ -31,16 +29,11 @@ def _parse(text: str, names: frozenset[str]) -> Node:
         raise InvalidError(error.placed_in(text)) from None
 
 
-def value(tree: Node, values: Mapping[str, Fraction]) -> Fraction:
-    """Exact, or to 40 digits if it is irrational."""
-    with _calculator() as calculator:
-        return calculator.rational(calculator.real(tree, values))
-
-
-def exact_value(tree: Node, values: Mapping[str, Fraction]) -> Fraction | None:
+def value(tree: Node, values: Mapping[str, Fraction]) -> tuple[Fraction, bool]:
+    """With whether it is exact. If not, it has 40 digits."""
     with _calculator() as calculator:
         result = calculator.real(tree, values)
-        return result if type(result) is Fraction else None
+        return calculator.rational(result), type(result) is Fraction
 
 
 def holds(tree: Node, values: Mapping[str, Fraction]) -> bool:

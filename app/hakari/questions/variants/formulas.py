@@ -35,14 +35,13 @@ class Formula:
             return values[tree.text]
         used = self._used(values)
         at = {name: one.number for name, one in used.items()}
-        exactly = self._maths.exact_value(tree, at)
-        number = self._maths.value(tree, at) if exactly is None else exactly
+        number, is_exact = self._maths.value(tree, at)
         if abs(number.numerator.bit_length() - number.denominator.bit_length()) > _MOST_BITS:
             raise InvalidError("This number is too large or too small.")
         if tree.op in _ROUNDINGS:
             return Value(number, decimal=True, places=self._places(number, at))
         is_short = number.denominator < 10**30
-        if exactly is not None and is_short and all(one.exact for one in used.values()):
+        if is_exact and is_short and all(one.exact for one in used.values()):
             return Value(number, self._has_decimal or any(one.decimal for one in used.values()))
         value = Value(number, decimal=True, exact=False)
         if value.rounded(30) == value.rounded(12):  # as the sine of 30° is
@@ -72,7 +71,7 @@ class Formula:
         op, args = self._tree.op, self._tree.args
         if op == "round":
             return None
-        places = int(self._maths.value(args[1], at))
+        places = int(self._maths.value(args[1], at)[0])
         if op == "sig":
             size = Value(number).rounded(20).adjusted()
             if not -9 <= size < 15:

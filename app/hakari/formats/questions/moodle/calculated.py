@@ -64,6 +64,8 @@ class Datasets:
                 for one in self._definitions
                 if (name := text_of(one.find("name"))) in names
             }
+            why = Message("It has no stored values, so its ranges are used. Check them.")
+            draft.notes.append(why)
             return
         columns = [self._values[name] for name in names]
         numbers = [n for n in next(iter(columns), ()) if all(n in column for column in columns)]
