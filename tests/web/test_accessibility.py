@@ -1,4 +1,4 @@
-"""Every page in Chromium: axe-core's WCAG 2.2 AA rules, and the width of a small phone."""
+"""Every page in Chromium: axe-core's WCAG 2.2 AA rules, a small phone's width, and its Japanese."""
 
 from urllib.parse import urlsplit
 
@@ -19,6 +19,7 @@ from hakari.web.main import create_app
 from tests.support.accessibility import faults_on
 from tests.support.api import Caller
 from tests.support.browser import press
+from tests.support.english import JAPANESE, english_on, users_texts
 from tests.support.site import login_secret, on_loopback
 from tests.support.tour import LEGS, Tour
 
@@ -90,6 +91,12 @@ def api_docs(tour):
     yield "the API"
 
 
+def english_at(tour):
+    """On the same address in Japanese. A report keeps the language in which it was asked for."""
+    html = tour.page.request.get(tour.page.url, headers=JAPANESE).text()
+    return english_on(html, users_texts(tour.database)) if 'lang="ja"' in html[:99] else []
+
+
 def unvisited_routes(site, paths):
     routes = [
         route
@@ -106,6 +113,7 @@ def test_every_page_meets_wcag_and_fits_a_phone(site, tour, loaded_templates, mo
         for stop in leg:
             paths.add(urlsplit(tour.page.url).path)
             faults += [f"{leg.__name__}, {stop}: {fault}" for fault in faults_on(tour.page)]
+            faults += [f"{leg.__name__}, {stop}: English: {text}" for text in english_at(tour)]
     assert not faults, "\n".join(faults)
     # A new page needs a stop in tests/support/tour.py.
     assert unvisited_routes(site, paths) == NOT_PAGES
