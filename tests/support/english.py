@@ -11,14 +11,15 @@ from hakari.services.languages import catalogue
 
 JAPANESE = {"Accept-Language": "ja"}
 # Names that Japanese writes in Latin letters too.
-NAMES = {"hakari", "English", "UTC", "GMT", "JST"}
+NAMES = {"hakari", "English", "UTC", "GMT", "JST", "Excel", "Moodle", "Aiken", "Canvas"}
 
 _WRITTEN_BY_USERS = {"name", "title", "label", "code", "topic", "summary", "student_number"}
 _NOT_PROSE = {"script", "style", "textarea", "code", "pre", "math", "kbd"}
 _NOT_PROSE_CLASSES = {"question-text", "code", "link"}
 _VOID = {"input", "img", "br", "hr", "meta", "link", "source", "col", "wbr"}
 _SPOKEN = re.compile("alt|title|placeholder|label|aria-label|data-(unsent|unreachable|warn-.*)")
-_NOT_WORDS = re.compile(r"https?://\S+|[A-Za-z_]+(/[\w+-]+)+|[\w.-]*[\d_.]\w[\w.-]*", re.ASCII)
+# An address, a file's name or a code, and the values that a program must choose among.
+_NOT_WORDS = re.compile(r"https?://\S+|[\w.-]*[\d_.]\w[\w.-]*|：[a-z]+(, [a-z-]+)+", re.ASCII)
 _WORD = re.compile("[A-Za-z]{2,}")
 
 
@@ -63,7 +64,9 @@ def users_texts(database):
             if column.name in _WRITTEN_BY_USERS and isinstance(column.type, String)
             for text in session.scalars(select(column).distinct())
         }
-        return found - set(session.scalars(select(BankItem.topic).where(BankItem.bank_id.in_(ours))))
+        return found - set(
+            session.scalars(select(BankItem.topic).where(BankItem.bank_id.in_(ours)))
+        )
 
 
 def english_on(html, typed=()):

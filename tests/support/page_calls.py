@@ -176,7 +176,6 @@ PAGE_CALLS = [
     form("/tests/{test}/archive", OWNER, "POST /tests/{}/archive"),
     form("/tests/{test}/unarchive", OWNER, "POST /tests/{}/unarchive"),
     *asked("/tests/{test}/close", OWNER, "POST /tests/{}/close"),
-    *asked("/tests/{exit_test}/move-to-live-set", OWNER, "POST /tests/{}/move-to-live-set"),
     *asked("/tests/{untaken_test}/delete", OWNER, "DELETE /tests/{}"),
     # Results
     page("/tests/{test}/results", OWNER),

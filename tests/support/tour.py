@@ -76,7 +76,7 @@ def results(tour):
     page, entry, exit_ = tour.page, tour.demo_test("Entry"), tour.demo_test("Exit")
     home = f"/tests/{exit_['id']}"
     yield from tour.visit("/tests", home, f"{home}/slips", f"{home}/close", f"{home}/forecast")
-    yield from tour.visit(f"{home}/settings", f"/tests/{entry['id']}/move-to-live-set")
+    yield from tour.visit(f"{home}/settings")
     yield from tour.visit(f"{home}/figures", f"{home}/change?earlier={entry['id']}")
     yield from tour.visit(f"{home}/results?search=Student+0", f"{home}/results")
     yield from tour.open("Student 07")  # ran out of time

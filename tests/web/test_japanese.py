@@ -5,6 +5,19 @@ from tests.support.english import JAPANESE, english_on, users_texts
 from tests.support.page_calls import PAGE_CALLS
 
 NONSENSE = "？？"
+# What the table's forms and the school's waiting files hold.
+SENT = {
+    "New",
+    "new",
+    "Renamed",
+    "Low",
+    "High",
+    "What is 2 + 2?",
+    "New pupil",
+    "new-1",
+    "name",
+    "id",
+}
 
 
 def variations(request):
@@ -20,7 +33,7 @@ def variations(request):
 
 
 def test_every_page_and_every_forms_errors(school):
-    typed, found = users_texts(school.database) | {"New", "Renamed", "Low", "High"}, {}
+    typed, found = users_texts(school.database) | SENT, {}
 
     def look(call, reply, headers):
         if reply.is_redirect:  # to where it says what was done
@@ -37,7 +50,7 @@ def test_every_page_and_every_forms_errors(school):
         for change in variations(request):
             reply = school.send(call, call.user, headers=headers, **change)
             look(call, reply, headers)
-            if call.method == "POST":
+            if call.method == "POST" and not reply.is_client_error:
                 school.put_back()
         if call.allowed != ANYONE and call.method == "GET":
             headers = school.people["colleague"].cookie | JAPANESE

@@ -70,7 +70,16 @@ def problem_from(fault: Mapping[str, Any]) -> Problem:
         why = Message("Enter a whole number.")
     elif kind.startswith("float_") or kind == "finite_number":
         why = Message("Enter a number.")
-    elif kind.startswith("datetime_"):
+    elif kind == "literal_error":
+        choices = context["expected"].replace("'", "").replace(" or ", ", ")
+        why = Message("Choose one of: {choices}.", choices=choices)
+    elif kind.startswith("bool_"):
+        why = Message("Give true or false.")
+    elif kind in ("string_too_long", "too_long"):
+        why = Message("This is too long. The limit is {most}.", most=context["max_length"])
+    elif kind == "too_short":
+        why = Message("Give at least {least}.", least=context["min_length"])
+    elif kind.startswith("datetime_") or kind == "timezone_naive":
         why = Message("Enter a date and a time.")
     elif kind == "json_invalid":
         why = f"This is not valid JSON: {context['error']}."

@@ -202,8 +202,8 @@ def test_the_pages_obey_the_feedback_timing(given, client, feedback, during, sco
     assert ("Likely range" in end, "Right answer<" in end) == (score, keys)
 
 
-def test_a_class_stays_on_one_set_until_it_is_moved_on(given, teacher, stranger, pages_of):
-    bank_id, pages = teacher.bank(), pages_of(teacher)
+def test_a_class_stays_on_one_set_until_it_is_moved_on(given, teacher, stranger):
+    bank_id = teacher.bank()
     test_id, first, second = given(bank_id, form=["q0"], max_attempts=2)
 
     def theta_of(person):
@@ -212,8 +212,7 @@ def test_a_class_stays_on_one_set_until_it_is_moved_on(given, teacher, stranger,
     before = theta_of(first)
     teacher.post(f"/banks/{bank_id}/items", [choice_item("q0", a=1.0, b=2.0)])
     assert theta_of(second) == before
-    assert "Move on to the set in use" in pages.get(f"/tests/{test_id}").text
-    pages.post(f"/tests/{test_id}/move-to-live-set")
+    teacher.post(f"/tests/{test_id}/move-to-live-set")
     assert theta_of(second) > before + 0.5
 
 

@@ -89,6 +89,15 @@ def test_a_browser_loses_the_home_and_its_results(teacher, stranger, client, the
     assert browser.get(f"/attempts/{attempt.id}").status_code == 404
 
 
+def test_a_student_who_moves_keeps_their_results_and_gets_the_new_tests(teacher, stranger):
+    (old, [person]), (new, _) = make_class(teacher, "Student 01"), make_class(teacher)
+    start_by_code(stranger, taken := teacher.test(class_id=old), person).finish()
+    _, due = teacher.test(class_id=old), teacher.test(class_id=new)
+    teacher.patch(f"/classes/{old}/examinees/{person['id']}", {"class_id": new})
+    found = home(stranger, person)
+    assert [one["test_id"] for one in found["results"] + found["tests"]] == [taken, due]
+
+
 def test_a_home_that_closes_does_not_end_a_test_in_another_tab(teacher, client):
     class_id, [person] = make_class(teacher, "Student 01")
     device = Device(client, teacher.test(class_id=class_id))

@@ -76,6 +76,30 @@ def test_no_test_of_any_time_or_teacher_asks_what_practice_shows(scene, teacher,
     assert asked(teacher, teacher.test(scene.bank, purpose="practice", form=["q4"])) == {"q4"}
 
 
+def test_weekly_checks_and_their_copies_go_on_without_the_practice_questions(scene, teacher):
+    weekly = teacher.test(scene.bank, purpose="check", class_id=scene.class_id)
+    teacher.post(f"/tests/{weekly}/repeats", {"weeks": 2})
+    scene.switch()
+    shown = scene.practise()
+    teacher.post(f"/tests/{weekly}/copies", {"title": "Copy"})
+    teacher.test(scene.bank, purpose="grade", class_id=scene.class_id)
+    made = teacher.get("/tests")["data"]
+    assert len(made) == 5
+    for test in made:
+        teacher.patch(f"/tests/{test['id']}", {"opens_at": None, "closes_at": None})
+        assert not asked(teacher, test["id"]) & shown
+
+
+def test_archiving_the_class_closes_its_homes_and_frees_the_questions(scene, teacher, stranger):
+    scene.switch(), scene.practise(), scene.switch("DELETE")
+    assert (scene.offer["set_aside"], scene.offer["returnable"]) == (4, False)
+    teacher.post(f"/classes/{scene.class_id}/archive")
+    stranger.post("/home", {"access_code": scene.person["access_code"]}, status=401)
+    assert scene.offer["returnable"] is True
+    scene.switch("DELETE")
+    assert scene.offer["set_aside"] == 0
+
+
 def test_what_a_test_lists_or_has_on_a_screen_is_not_taken(scene, teacher, stranger, clock):
     listed = teacher.test(scene.bank, form=["q1", "q7"], class_id=scene.class_id)
     teacher.post(f"/tests/{listed}/close")

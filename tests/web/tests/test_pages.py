@@ -251,7 +251,7 @@ def test_a_slip_has_the_name_the_code_the_link_and_its_qr_code(teacher, pages_of
 def test_a_test_is_previewed_and_deleted_only_until_it_is_taken(teacher, colleague, pages_of):
     pages, (class_id, _) = pages_of(teacher), make_class(teacher)
     test_id, taken = teacher.test(class_id=class_id), teacher.test()
-    for action in ("preview", "delete", "close", "settings", "move-to-live-set"):
+    for action in ("preview", "delete", "close", "settings"):
         assert pages_of(colleague).post(f"/tests/{test_id}/{action}").status_code == 404
     assert "Item q" in pages.post(f"/tests/{test_id}/preview").text
     teacher.start(taken)

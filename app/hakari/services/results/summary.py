@@ -17,8 +17,8 @@ from hakari.services.permissions import whose
 from hakari.services.results.counting import counted_attempts, made_at
 from hakari.services.results.scoring import load_steps
 from hakari.services.results.topics import predicted_marks, topic_cells
-from hakari.services.tests.domains import by_grading
-from hakari.services.tests.levels import level_names
+from hakari.services.tests.domains import by_grading, get_grading
+from hakari.services.tests.levels import Grading, level_names
 from hakari.services.tests.timing import status_column
 
 
@@ -96,6 +96,13 @@ def get_progress(session: Session, test: Test, now: datetime) -> Progress:
         mean_scaled=float(scaled.mean()) if found and test.scale else None,
         passed=None if test.rules.get("pass_theta") is None else passed,
     )
+
+
+def latest_grading(session: Session, test: Test) -> Grading | None:
+    """Where the levels and the pass mark lay for the attempt that began last."""
+    newest = select(Attempt.set_id, Attempt.domain_id).where(made_at(test))
+    ids = session.execute(newest.order_by(Attempt.pk.desc()).limit(1)).first()
+    return get_grading(session.connection(), test, *ids) if ids else None
 
 
 def absentees(session: Session, test: Test) -> list[Absentee]:

@@ -16,11 +16,13 @@ router = APIRouter(prefix="/classes/{class_id}/practice")
 def offers(class_id: str, request: Request, db: Db, me: Staff, window: Shown) -> Response:
     with db.reading() as session:
         school_class = classes.get_class(session, class_id, me)
+        size = classes.count_examinees(session, school_class)
         found = setting_aside.list_offers(session, class_id, me, window)
     return page(
         request,
         "home/practice.html",
         school_class=school_class,
+        size=size,
         offers=found,
         window=window,
         link=public_url(request, "/home"),

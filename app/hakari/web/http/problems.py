@@ -115,8 +115,10 @@ def install(app: FastAPI) -> None:
             return await _outage(request, error.__cause__)
         if isinstance(error.__cause__, RecursionError):
             return reply_to(request, InvalidError("This JSON is nested too deeply."))
-        nowhere = Message("There is nothing at this address.")
-        detail = nowhere if error.status_code == 404 else error.detail
+        detail = {
+            404: Message("There is nothing at this address."),
+            405: Message("This address does not take that kind of request."),
+        }.get(error.status_code, error.detail)
         return _reply(request, error.status_code, detail, (), error.headers)
 
     @app.exception_handler(Exception)

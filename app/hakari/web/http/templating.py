@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from babel.core import Locale, get_global
 from babel.dates import format_datetime
 from fastapi import Request
 from fastapi.responses import HTMLResponse
@@ -24,6 +25,7 @@ from hakari.questions.markup.rendering import one_line
 from hakari.services.languages import LANGUAGES, catalogue
 from hakari.services.secrets import new_secret
 from hakari.services.tests.levels import points
+from hakari.services.tests.settings import time_zones
 from hakari.web.http.cookies import read_cookie
 
 LANGUAGE_COOKIE = "hakari_language"
@@ -131,6 +133,20 @@ def _environment(language: str) -> Environment:
         pattern = "y年M月d日 H:mm z" if language == "ja" else "d MMM y, HH:mm z"
         return format_datetime(time, pattern, tzinfo=ZoneInfo(zone), locale=language)
 
+    @cache
+    def zone_choices() -> list[tuple[str, str]]:
+        """Their ids are English, so other languages name each by its city, from west to east."""
+        zones = sorted(time_zones() - {"localtime"})
+        if language == "en":
+            return [(zone, zone.replace("_", " ")) for zone in zones]
+        cities, aliases = Locale(language).time_zones, get_global("zone_aliases")
+        winter = sorted((datetime(2026, 1, 1, tzinfo=ZoneInfo(zone)), zone) for zone in zones)
+        return [
+            (zone, f"{format_datetime(time, 'ZZZZ', locale=language)} {city}".strip())
+            for time, zone in reversed(winter)
+            for city in [cities.get(aliases.get(zone, zone), {}).get("city", "")]
+        ]
+
     environment = _Environment(
         loader=PackageLoader("hakari.web", ""),
         extensions=["jinja2.ext.i18n"],
@@ -157,5 +173,6 @@ def _environment(language: str) -> Environment:
         fragments=lambda kind: compiled(KINDS[kind].fragments),
         for_kinds=_for_kinds,
         within=within,
+        zone_choices=zone_choices,
     )
     return environment

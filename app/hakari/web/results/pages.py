@@ -12,6 +12,7 @@ from hakari.services.fields import Reference
 from hakari.services.items.flags import count_doubtful_keys
 from hakari.services.results import answers, comparison, missed, rows, summary
 from hakari.services.tests import tests
+from hakari.services.tests.levels import points
 from hakari.web.attempts.attempt import score_axis
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.staff import Shown, Staff, page
@@ -38,16 +39,27 @@ def class_table(
         found = rows.list_results(session, test, window, now, order=order, search=search.strip())
         progress = summary.get_progress(session, test, now)
         unusual = answers.unusual_attempts(session, test)
+        grading = summary.latest_grading(session, test)
         doubtful_keys = count_doubtful_keys(session, test.bank_id)
         waiting_run_id = runs.waiting_for(session, test.bank_id, me)
+    labels, pass_mark = [one.level for one in progress.levels], None
+    if grading:
+        scale, cuts = grading.scale, grading.levels.cuts
+        for at, cut in enumerate(cuts, 1):
+            least = points(scale.mark_for(cut), scale.linear)
+            labels[at] = Message("{level}, from {score}", level=labels[at], score=least)
+        if grading.pass_theta is not None:
+            pass_mark = points(scale.mark_for(grading.pass_theta), scale.linear)
     bars = [
-        Bar(say(request, one.level), one.examinees, str(one.examinees)) for one in progress.levels
+        Bar(say(request, label), one.examinees, str(one.examinees))
+        for label, one in zip(labels, progress.levels, strict=True)
     ]
     return page(
         request,
         "results/table.html",
         test=test,
         progress=progress,
+        pass_mark=pass_mark,
         level_chart=bar_chart(say(request, Message("Examinees at each level")), bars[::-1]),
         is_running=bool(progress.active) or tests.state_of(test, now) != "closed",
         results=found,

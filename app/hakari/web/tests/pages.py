@@ -1,7 +1,9 @@
 """The list of tests, a test's overview with its actions, and its forecast."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import fmean
 
 from fastapi import APIRouter, Request, Response
 from markupsafe import Markup
@@ -156,29 +158,6 @@ def close(test_id: str, request: Request, db: Db, me: Staff, now: Now) -> Respon
     return done(request, f"/tests/{test_id}", Message("The test was closed."))
 
 
-@router.get("/{test_id}/move-to-live-set")
-def ask_to_move(test_id: str, request: Request, db: Db, me: Staff) -> Response:
-    with db.reading() as session:
-        test = tests.get_test(session, test_id, me)
-    return confirm(
-        request,
-        Message('Move "{title}" on to the set in use?', title=test.title),
-        Message(
-            "Results so far stay as they are. Later attempts are scored on the newer difficulties, "
-            "so the same answers may give a different result than they gave a classmate."
-        ),
-        button=Message("Move on to the set in use"),
-        back=f"/tests/{test.id}",
-    )
-
-
-@router.post("/{test_id}/move-to-live-set")
-def move(test_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
-    with db.writing() as session:
-        tests.move_to_live_set(session, tests.lock_test(session, test_id, me), user=me, now=now)
-    return done(request, f"/tests/{test_id}", Message("Later attempts get the set in use."))
-
-
 @router.get("/{test_id}/delete")
 def ask_to_delete(test_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
@@ -253,22 +232,33 @@ def forecast(test_id: str, request: Request, db: Db, me: Staff, thorough: bool =
         except InvalidError as error:
             return shown(test=test, forecast=None, unmet=error.message)
         scale = tests.scale_of(session, test)
-    typical = sum(scale.error(theta, outlook.forecast.rmse) for theta in (-1.0, 0.0, 1.0)) / 3
     return shown(
         test=test,
         design=tests.settings_of(test),
         forecast=outlook.forecast,
-        typical_error=points(typical, scale.linear),
+        typical_error=points(_typical_error(outlook, scale), scale.linear),
         grading_rmse=GRADING_RMSE,
         charts=_charts(outlook, scale, partial(say, request)),
     )
 
 
+def _errors(outlook: Outlook, scale: Scale) -> list[float]:
+    """In points. A result is drawn towards the middle, where a step of θ is worth more of them."""
+    return [scale.error(row.theta + row.bias / 2, row.rmse) for row in outlook.forecast.by_ability]
+
+
+def _typical_error(outlook: Outlook, scale: Scale) -> float:
+    """Turned into points as the chart's are, with each ability as common as it usually is."""
+    rows = outlook.forecast.by_ability
+    usual = [math.exp(-(row.theta**2) / 2) for row in rows]
+    in_theta = fmean([row.rmse for row in rows], usual)
+    return outlook.forecast.rmse * fmean(_errors(outlook, scale), usual) / in_theta
+
+
 def _charts(outlook: Outlook, scale: Scale, words: Callable[[str], str]) -> dict[str, Markup]:
     rows = outlook.forecast.by_ability
     score, length = [scale.at(row.theta) for row in rows], [row.length for row in rows]
-    # A result is drawn towards the middle, where a step of θ is worth more points.
-    error = [scale.error(row.theta + row.bias / 2, row.rmse) for row in rows]
+    error = _errors(outlook, scale)
     ability = Axis(words(Message("True score")))
     bar = Line(
         score,
@@ -281,13 +271,13 @@ def _charts(outlook: Outlook, scale: Scale, words: Callable[[str], str]) -> dict
     most_seen = list(outlook.exposure.items())[:_MOST_SEEN]
     return {
         "error": plot(
-            words(Message("Error by ability")),
+            words(Message("How far off a score tends to be")),
             [bar, Line(score, error, typical), Points(score, error)],
             x=ability,
             y=Axis(typical, low=0),
         ),
         "length": plot(
-            words(Message("Length by ability")),
+            words(Message("Length of the test at each score")),
             [Line(score, length), Points(score, length)],
             x=ability,
             y=Axis(words(Message("Questions")), low=0, whole=True),

@@ -146,7 +146,6 @@ class _Editor:
             precisions=sorted(precisions, reverse=True),
             grading_rmse=GRADING_RMSE,
             classes=offered,
-            zones=[(zone, zone.replace("_", " ")) for zone in sorted(time_zones() - {"localtime"})],
             public_keys=tests.has_public_keys(self.bank),
             is_local=links_are_local(self.request),
             **self.forecast(values),
