@@ -18,8 +18,8 @@ _NOT_PROSE = {"script", "style", "textarea", "code", "pre", "math", "kbd"}
 _NOT_PROSE_CLASSES = {"question-text", "code", "link"}
 _VOID = {"input", "img", "br", "hr", "meta", "link", "source", "col", "wbr"}
 _SPOKEN = re.compile("alt|title|placeholder|label|aria-label|data-(unsent|unreachable|warn-.*)")
-# An address, a file's name or a code, and the values that a program must choose among.
-_NOT_WORDS = re.compile(r"https?://\S+|[\w.-]*[\d_.]\w[\w.-]*|：[a-z]+(, [a-z-]+)+", re.ASCII)
+_VALUES = re.compile("：[a-z]+(, [a-z-]+)+")  # those that a form's list may send
+_NOT_WORDS = re.compile(r"https?://\S+|[\w.-]*[\d_.]\w[\w.-]*", re.ASCII)  # addresses and codes
 _WORD = re.compile("[A-Za-z]{2,}")
 
 
@@ -73,7 +73,7 @@ def english_on(html, typed=()):
     """The pieces of text with words that neither a user nor the translation put there."""
     found = []
     for text in {" ".join(text.split()) for text in _Prose(html).texts if _WORD.search(text)}:
-        rest = text
+        rest = _VALUES.sub("", text)
         for own in sorted((one for one in typed if one and one in text), key=len, reverse=True):
             rest = re.sub(f"(?<![A-Za-z]){re.escape(own)}(?![A-Za-z])", " ", rest)
         if any(not _is_kept(word, rest) for word in _WORD.finditer(_NOT_WORDS.sub(_blank, rest))):

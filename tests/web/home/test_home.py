@@ -93,7 +93,7 @@ def test_a_student_who_moves_keeps_their_results_and_gets_the_new_tests(teacher,
     (old, [person]), (new, _) = make_class(teacher, "Student 01"), make_class(teacher)
     start_by_code(stranger, taken := teacher.test(class_id=old), person).finish()
     _, due = teacher.test(class_id=old), teacher.test(class_id=new)
-    teacher.patch(f"/classes/{old}/examinees/{person['id']}", {"class_id": new})
+    teacher.post(f"/classes/{old}/examinees/{person['id']}/move", {"class_id": new})
     found = home(stranger, person)
     assert [one["test_id"] for one in found["results"] + found["tests"]] == [taken, due]
 
