@@ -1,6 +1,5 @@
 """What commands print: results on stdout, and notes and progress on stderr."""
 
-import json
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
     from hakari.irt.estimation.fit import Progress
 
 QUIET_SECONDS = 1.0
-JSON_BATCH = 10_000
+JSON_BATCH = 1000
 
 
 def tell(label: str, messages: Iterable[str], source: str = "") -> None:
@@ -51,8 +50,13 @@ def print_table(
 
 def print_json(fields: Mapping[str, Any]) -> None:
     """One object. An iterator, or a table's records, is written as a list, a little at a time."""
+    # Several times as fast as json.dumps, and Typer has imported it already.
+    from pydantic_core import to_json
+
+    def encode(value: Any) -> str:
+        return to_json(value, ensure_ascii=True, inf_nan_mode="null").decode()
+
     write = sys.stdout.write
-    encode = json.JSONEncoder(allow_nan=False).encode
     for index, (name, value) in enumerate(fields.items()):
         write(f"{', ' if index else '{'}{encode(name)}: ")
         records = value.records() if hasattr(value, "records") else value

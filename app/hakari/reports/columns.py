@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from html import escape
-from itertools import islice, zip_longest
+from itertools import islice, repeat, zip_longest
 from typing import Any
 
 import numpy as np
@@ -75,8 +75,7 @@ class Table(Mapping[str, Any], dict[str, Any]):  # type: ignore[misc]
         return zip(*map(_plain, self.values()), strict=True)
 
     def records(self) -> Iterator[dict[str, Any]]:
-        header = self.header
-        return (dict(zip(header, row, strict=True)) for row in self.rows())
+        return map(dict, map(zip, repeat(self.header), self.rows()))
 
     def __repr__(self) -> str:
         lines = [self.header, *self._shown()]

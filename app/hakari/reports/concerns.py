@@ -22,6 +22,7 @@ from hakari.messages import Message, signed
 from hakari.questions.characters import excerpt
 
 FEWEST_TO_JUDGE = 20
+SWEEPS_TO_LINK = 12
 ENOUGH_ANSWERS = 30
 FEWEST_ITEMS = 3
 EXTREME_SHARE = 0.05
@@ -250,14 +251,18 @@ def _doubts_about_marks(file: ResponseFile, found: Parameters) -> Iterator[Messa
 def _unlinked_groups(file: ResponseFile) -> list[str]:
     """The first item of each set of items that no examinee connects with the others."""
     responses = file.responses
-    if np.bincount(responses.person).max() == responses.n_items:
-        return file.items[:1]
-    # Imported here, as it takes longer than the whole fit of a small table.
-    from scipy.sparse.csgraph import connected_components
-
     one_of_theirs = np.empty(responses.n_persons, np.int32)
     one_of_theirs[responses.person] = responses.item
     edges = (responses.item, one_of_theirs[responses.person])
+    reached = np.arange(responses.n_items) == responses.item[0]
+    for _ in range(SWEEPS_TO_LINK):
+        for start, end in (edges, edges[::-1]):
+            reached[end[reached.take(start)]] = True
+        if reached.all():
+            return file.items[:1]
+    # Imported here, as it takes longer than the whole fit of a large table.
+    from scipy.sparse.csgraph import connected_components
+
     graph = sparse.coo_array((np.ones(len(edges[0]), bool), edges), (responses.n_items,) * 2)
     _, first = np.unique(connected_components(graph, directed=False)[1], return_index=True)
     return [file.items[item] for item in sorted(first)]

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 from hakari.irt.data import Cohorts
 from hakari.irt.diagnostics import rmse
+from hakari.irt.estimation import design
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Method
 from hakari.irt.priors import generic_prior
@@ -103,3 +104,14 @@ def test_clickers_within_a_class_are_found_by_every_method(method):
     plain = calibrate(responses, prior=prior)
     assert fit.guesser_share[0] == pytest.approx(0.3, abs=0.05)
     assert rmse(fit.parameters.b, truth.b) < 0.5 * rmse(plain.parameters.b, truth.b)
+
+
+@pytest.mark.parametrize(("length", "adaptive"), [(40, False), (5, False), (5, True)])
+def test_a_fit_stops_near_where_it_would_end(monkeypatch, length, adaptive):
+    _, responses = simulated(3000, 40, length, adaptive=adaptive)
+    found = calibrate(responses, prior=generic_prior(40))
+    monkeypatch.setattr(design, "STANDARD", replace(design.STANDARD, tolerance=1e-5))
+    closer = calibrate(responses, prior=generic_prior(40))
+    assert found.iterations < closer.iterations
+    for name in "ab":
+        assert_allclose(*(getattr(fit.parameters, name) for fit in (found, closer)), atol=0.005)

@@ -38,3 +38,16 @@ def test_an_unanswered_item_is_as_uncertain_as_its_prior():
     responses, prior = replace(simulated(100, 5)[1], n_items=6), generic_prior(6)
     errors = standard_errors(responses, calibrate(responses, prior=prior))
     assert_allclose([errors.a[5], errors.b[5]], [prior.a[5] * prior.log_a_sd[5], prior.b_sd[5]])
+
+
+@pytest.mark.parametrize("largest", [1000, 20])
+def test_sparse_and_dense_sums_give_the_same_errors(monkeypatch, largest):
+    _, responses = simulated(1000, 60, 6)
+    fit, found = calibrate(responses, prior=generic_prior(60)), []
+    monkeypatch.setattr(module, "LARGEST_WHOLE_BANK", largest)
+    monkeypatch.setattr(module, "GROUP_SIZE", 20)
+    for cost in (0, np.inf):
+        monkeypatch.setattr(module, "SCATTER_COST", cost)
+        errors = standard_errors(responses, fit)
+        found.append(errors.a + errors.b)
+    assert_allclose(*found, rtol=1e-4)

@@ -29,8 +29,11 @@ class People(NamedTuple):
 def distinct_texts(table: Table, cells: Ints, tidy: Callable[[str], str]) -> tuple[list[str], Ints]:
     """The texts in order of first occurrence, and each cell's index among them."""
     values, inverse = _by_first_occurrence(cells)
+    texts = list(map(tidy, map(table.texts.__getitem__, values.tolist())))
+    if len(set(texts)) == len(texts):
+        return texts, inverse
     indices: dict[str, int] = {}
-    merged = [indices.setdefault(tidy(table.texts[one]), len(indices)) for one in values.tolist()]
+    merged = [indices.setdefault(text, len(indices)) for text in texts]
     return list(indices), np.array(merged, np.int32)[inverse]
 
 
@@ -122,8 +125,10 @@ def _people(table: Table, parts: Parts, *, merge: bool) -> People:
     first_rows = first_indices(person)
 
     def joined(columns: list[Column]) -> list[str]:
-        texts = ([read[one][0][at] for at in read[one][1][first_rows].tolist()] for one in columns)
-        return [" ".join(row).strip() for row in zip(*texts, strict=True)]
+        texts = [
+            np.array(read[one][0], object)[read[one][1][first_rows]].tolist() for one in columns
+        ]
+        return list(map(str.strip, map(" ".join, zip(*texts, strict=True))))
 
     of_row = np.full(len(table), -1, np.int32)
     of_row[people] = person

@@ -244,7 +244,8 @@ def _read_text(text: str, encoding: str, delimiter: str, top_only: bool) -> Tabl
         builder.add(batch)
         if top_only and sum(map(any, batch)) >= TOP_ROWS:
             break
-    return replace(builder.finish(unescape_formula), encoding=encoding, delimiter=delimiter)
+    to_text = unescape_formula if "'" in text else str
+    return replace(builder.finish(to_text), encoding=encoding, delimiter=delimiter)
 
 
 def _read_sheets(data: bytes, wanted: str | None) -> list[Table]:

@@ -6,11 +6,12 @@ of each examinee's gradient (Louis, 1982). A slot is the index of one free param
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
-from hakari.irt.data import Bools, D, Floats, Responses
+from hakari.irt.data import Bools, D, Floats, Ints, Responses
 from hakari.irt.estimation.design import Design, State, choose_nodes, make_design
 from hakari.irt.estimation.expectation import Block, distinct_rows, expect, longest_row, split
 from hakari.irt.estimation.fit import Fit
@@ -23,14 +24,15 @@ from hakari.irt.models.mixed import make_model
 LARGEST_WHOLE_BANK, GROUP_SIZE = 1000, 400
 # With no prior, a variance this large is that of the vague prior which keeps estimates finite.
 UNDETERMINED_VARIANCE = 0.01 / VAGUE_PRECISION
-DENSE_FROM = 0.05
+# Adding one product to its place in a matrix takes as long as this many of BLAS's.
+SCATTER_COST = 120
 
 # A gradient is a smooth function of θ, so a few polynomials that are orthonormal under the
 # examinee's posterior carry nearly all of its covariance. A wide posterior needs more of them,
 # and the 3PL, whose gradients are less smooth, half as many again.
 SHORT_TEST = 15  # marks
 DEGREE_IF_SHORT, DEGREE_IF_LONG = 8, 4
-CHUNK_CELLS = 2_000_000
+CHUNK_CELLS = 250_000
 
 
 @dataclass(frozen=True)
@@ -128,14 +130,15 @@ def _item_covariances(
     shared = _shared_directions(state, is_step, stretch=is_1pl or n_groups > 1, shift=n_groups > 1)
 
     # The information is needed only within each group, and along the shared directions.
-    within, along = [complete[own][:, own].toarray() for own in own_slots], complete @ shared
-    for factor in _missing_factors(matrix, weight, table, nodes, gradients, design.model):
-        along -= factor.T @ (factor @ shared)
-        by_slot = factor.tocsc()
-        for own, information in zip(own_slots, within, strict=True):
-            _subtract_square(information, by_slot[:, own])
+    missing, along = _Squares(own_slots, slots.size), complete @ shared
+    for values, used in _missing_factors(matrix, weight, table, nodes, gradients, design.model):
+        missing.add(values, used)
+        for direction, total in zip(shared.T, along.T, strict=True):
+            moves = np.vecmat(np.matvec(values, direction[used]), values)
+            total -= np.bincount(used.ravel(), moves.ravel(), len(total))
 
-    for group, own, information in zip(groups, own_slots, within, strict=True):
+    for group, own, lost in zip(groups, own_slots, missing.groups(), strict=True):
+        information = complete[own][:, own].toarray() - lost
         inverse = np.linalg.inv(
             np.block([[information, along[own]], [along[own].T, shared.T @ along]])
         )
@@ -157,13 +160,53 @@ def _shared_directions(state: State, is_step: Bools, *, stretch: bool, shift: bo
     return directions.reshape(-1, 2)[:, [stretch, shift]]
 
 
-def _subtract_square(information: Floats, factor: sparse.csc_array) -> None:
-    if factor.nnz >= DENSE_FROM * factor.shape[0] * factor.shape[1]:
-        dense = factor.toarray()
-        information -= dense.T @ dense
-    else:
-        square = (factor.T @ factor).tocoo()
-        information[square.row, square.col] -= square.data
+class _Squares:
+    """The sum of FᵀF within each group of slots, where each F has only a few of them.
+
+    The groups' matrices lie below one another. A last row and column take what is not wanted.
+    Each product is stored on one side of the diagonal only, or half on each.
+    """
+
+    def __init__(self, groups: list[Ints], n_slots: int) -> None:
+        sizes = np.array([len(own) for own in groups])
+        self.spans = [slice(*ends) for ends in pairwise([0, *sizes.cumsum()])]
+        self.sums = np.zeros((sizes.sum() + 1, sizes.max() + 1))
+        self.row, self.column, self.group = np.tile([[sizes.sum()], [sizes.max()], [-1]], n_slots)
+        for number, (own, span) in enumerate(zip(groups, self.spans, strict=True)):
+            self.column[own], self.group[own] = np.arange(len(own)), number
+            self.row[own] = span.start + self.column[own]
+        self.n_cells = sizes @ sizes
+
+    def add(self, values: Floats, slots: Ints) -> None:
+        """values is (n, degree, width), a factor F for each of n, and slots is (n, width)."""
+        (count, degree, width), (height, stride) = values.shape, self.sums.shape
+        if degree * self.n_cells < SCATTER_COST * width**2:
+            dense = np.zeros((degree, count, height))
+            places = (self.row[slots] + height * np.arange(count)[:, None]).ravel()
+            for layer, own in zip(dense, values.swapaxes(0, 1), strict=True):
+                layer.ravel()[places] = own.ravel()
+            for span in self.spans:
+                part = dense.reshape(-1, height)[:, span]
+                self.sums[span, : part.shape[1]] += part.T @ part / 2
+            return
+        left, right = np.triu_indices(width)
+        sums = np.zeros(self.sums.size, np.float32)  # so that more of it stays in the cache
+        step = max(CHUNK_CELLS // 4 // width**2, 1)
+        for first in range(0, count, step):
+            own, used = values[first : first + step].astype(np.float32), slots[first : first + step]
+            products = (own.swapaxes(1, 2).copy() @ own).reshape(len(own), -1)
+            products[:, :: width + 1] /= 2
+            column = self.column[used].take(right, 1)
+            if len(self.spans) > 1:
+                group = self.group[used]
+                column = np.where(group.take(left, 1) == group.take(right, 1), column, stride - 1)
+            column += (stride * self.row[used]).take(left, 1)
+            np.add.at(sums, column.ravel(), products.take(left * width + right, 1).ravel())
+        self.sums += sums.reshape(height, stride)
+
+    def groups(self) -> Iterator[Floats]:
+        halves = (self.sums[span, : span.stop - span.start] for span in self.spans)
+        return (half + half.T for half in halves)
 
 
 def _missing_factors(
@@ -173,31 +216,32 @@ def _missing_factors(
     nodes: Floats,
     gradients: Floats,
     model: ItemModel,
-) -> Iterator[sparse.csr_array]:
-    """Matrices F, (any, n_slots), whose FᵀF add up to the missing information.
+) -> Iterator[tuple[Floats, Ints]]:
+    """Each examinee's F, whose FᵀF is their missing information, as _Squares.add takes them.
 
     matrix is an indicator matrix with the column of one cohort.
     """
-    size, n_items, marks = model.n_free, len(model.max_marks), model.max_marks.mean()
+    size, marks = model.n_free, model.max_marks.mean()
     item, has_c = model.categories.item.astype(np.int32), size > 1 + model.max_marks.max()
     lengths = np.diff(matrix.indptr) - 1
     for length in np.unique(lengths[lengths > 0]).tolist():
         degree = DEGREE_IF_SHORT if length * marks <= SHORT_TEST else DEGREE_IF_LONG
         degree += int(has_c) * degree // 2
         alike = np.flatnonzero(lengths == length)
-        n_chunks = len(alike) * length * size * len(nodes) // CHUNK_CELLS + 1
+        n_chunks = len(alike) * (length * size + len(nodes)) // CHUNK_CELLS + 1
         for rows in np.array_split(alike, min(n_chunks, len(alike))):
             part = matrix[rows]
             density, total, _ = Block(part, weight[rows]).joint(table)
             basis = _weighted_basis(density / total[:, None], nodes, degree)
+            basis *= np.sqrt(weight[rows])[:, None, None]
             columns = part.indices[part.indices < len(gradients)].reshape(len(rows), length)
-            values = basis @ gradients[columns].reshape(len(rows), -1, len(nodes)).swapaxes(1, 2)
-            values *= np.sqrt(weight[rows])[:, None, None]
-            slots = size * item[columns][:, :, None] + np.arange(size, dtype=np.int32)
-            slots = np.broadcast_to(slots.reshape(len(rows), 1, -1), values.shape)
-            starts = np.arange(0, values.size + 1, length * size, dtype=np.int32)
-            shape = (len(starts) - 1, size * n_items)
-            yield sparse.csr_array((values.ravel(), slots.ravel(), starts), shape=shape)
+            values = np.empty((len(rows), degree, length * size))
+            step = max(CHUNK_CELLS // (length * size * len(nodes)), 1)
+            for some in (slice(first, first + step) for first in range(0, len(rows), step)):
+                own = gradients.take(columns[some], axis=0).reshape(-1, length * size, len(nodes))
+                np.matmul(basis[some], own.swapaxes(1, 2), out=values[some])
+            slots = np.add.outer(size * item[columns], np.arange(size))
+            yield values, slots.reshape(len(rows), -1)
 
 
 def _weighted_basis(posterior: Floats, nodes: Floats, degree: int) -> Floats:
