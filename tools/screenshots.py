@@ -62,7 +62,7 @@ def teachers_pages(page: Page) -> bytes:
     go(page.get_by_role("link", name="Make option"))
     press(page, "Correct the key and mark again")
 
-    for link in ("Classes", "Simulated class", "Make a test", "Maths (simulated answers)"):
+    for link in ("Classes", "Simulated class", "Make a test"):
         follow(page, link)
     save("new-test", page.locator("form.settings").screenshot())
 

@@ -5,6 +5,7 @@ A test with classes goes by them, so whoever made it loses sight of it with the 
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Protocol
 
 from sqlalchemy import (
@@ -72,8 +73,12 @@ def visible_attempts(user: User) -> ColumnElement[bool]:
 
     A guest who matches nobody may be of any of its classes, so only a teacher of all sees them.
     """
-    if user.is_admin:
-        return true()
+    return true() if user.is_admin else _attempts_of_classes(user.id)
+
+
+@lru_cache(256)  # building it takes longer than running it
+def _attempts_of_classes(user_id: str) -> ColumnElement[bool]:
+    user = User(id=user_id, role="teacher")
     taught = taught_by(user)
     students = select(Examinee.id).where(Examinee.class_id.in_(taught)).correlate(None)
     has_others = Test.assignments.any(Assignment.class_id.not_in(taught))

@@ -15,7 +15,7 @@ from hakari.models import Allowance, Examinee, SchoolClass, Test, User
 from hakari.services.banks import banks
 from hakari.services.fields import Input, parse
 from hakari.services.tests import tests
-from hakari.services.tests.settings import TestSettings
+from hakari.services.tests.settings import TestSettings, with_change
 
 MOST_WEEKS = 52
 
@@ -43,7 +43,7 @@ def settings_to_copy(session: Session, test: Test) -> TestSettings:
 def copy(session: Session, test: Test, change: TestSettings, *, user: User, now: datetime) -> Test:
     """The user's own test with the same settings, but for those that the change names."""
     bank = banks.get_bank(session, test.bank_id, user)
-    settings = tests.with_change(settings_to_copy(session, test), change)
+    settings = with_change(settings_to_copy(session, test), change)
     return tests.add_test(session, bank, settings, owner=user, now=now)
 
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
@@ -17,7 +17,7 @@ from pydantic import (
 
 from hakari.irt.adaptive.rules import CONFIDENCE, Selection
 from hakari.messages import Message
-from hakari.services.fields import Input, Name, Reference
+from hakari.services.fields import Input, Name, Reference, parse
 
 LONGEST_TEST = 500
 LONGEST_TIME_LIMIT = 366 * 24 * 3600
@@ -193,3 +193,37 @@ class NewTest(TestSettings):
 
     bank_id: Reference
     title: Name
+
+
+def with_change(before: TestSettings, change: TestSettings) -> TestSettings:
+    named = {name: getattr(change, name) for name in change.model_fields_set - {"class_id"}}
+    implied = change.implied()
+    if set(before.class_ids) & set(change.class_ids):
+        implied.pop("access", None)
+    changed = {k: value for k, value in (named | implied).items() if value != getattr(before, k)}
+    return before.model_copy(update=changed | _superseded(before, named, changed))
+
+
+def _superseded(
+    before: TestSettings, named: dict[str, Any], changed: dict[str, Any]
+) -> dict[str, Any]:
+    """A cut that was set as a score has a θ too. A change to one alone drops the other."""
+
+    def scores(levels: list[Level] | None) -> list[float | None]:
+        return [level.min_score for level in levels or ()]
+
+    dropped: dict[str, Any] = {}
+    for one, other in permutations(("pass_score", "pass_theta")):
+        is_kept = changed.get(one) is None and other in named
+        if one in changed and other not in changed and not is_kept:
+            dropped[other] = None
+    levels = changed.get("levels")
+    if levels and before.levels and scores(levels) == scores(before.levels):
+        pairs = list(zip(levels, before.levels, strict=True))
+        if any(new.min_theta not in (None, old.min_theta) for new, old in pairs):
+            by_theta = [
+                Level(name=new.name, min_theta=(old if new.min_theta is None else new).min_theta)
+                for new, old in pairs
+            ]
+            dropped["levels"] = parse(TestSettings, {"levels": by_theta}).levels
+    return dropped

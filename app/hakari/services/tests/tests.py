@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import permutations
-from typing import Any, Literal
+from typing import Literal
 
 from sqlalchemy import delete, exists, func, select, true, update
 from sqlalchemy.orm import Session
@@ -14,7 +13,6 @@ from hakari.models import Allowance, Attempt, Bank, SchoolClass, Test, User, new
 from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.classes import classes
-from hakari.services.fields import parse
 from hakari.services.paging import Page, Window
 from hakari.services.permissions import (
     note_viewer,
@@ -25,7 +23,13 @@ from hakari.services.permissions import (
 from hakari.services.tests.levels import Scale, cut_of
 from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
 from hakari.services.tests.purposes import preset_for
-from hakari.services.tests.settings import LONGEST_TEST, Level, NewTest, RuleSettings, TestSettings
+from hakari.services.tests.settings import (
+    LONGEST_TEST,
+    NewTest,
+    RuleSettings,
+    TestSettings,
+    with_change,
+)
 from hakari.services.tests.timing import move_deadlines
 
 _RULES = set(RuleSettings.model_fields)
@@ -203,15 +207,6 @@ def giver_of(session: Session, test: Test, user: User) -> User:
     return session.get_one(User, test.owner_id) if user.is_admin and test.owner_id else user
 
 
-def with_change(before: TestSettings, change: TestSettings) -> TestSettings:
-    named = {name: getattr(change, name) for name in change.model_fields_set - {"class_id"}}
-    implied = change.implied()
-    if set(before.class_ids) & set(change.class_ids):
-        implied.pop("access", None)
-    changed = {k: value for k, value in (named | implied).items() if value != getattr(before, k)}
-    return before.model_copy(update=changed | _superseded(before, named, changed))
-
-
 def change_test(
     session: Session, test: Test, change: TestSettings, *, user: User, now: datetime
 ) -> None:
@@ -286,31 +281,6 @@ def release_questions(session: Session, test: Test) -> None:
     if test.reserved is not None:
         test.reserved, test.stamp = None, new_id()
         banks.lock(session, test.bank_id).stamp = new_id()
-
-
-def _superseded(
-    before: TestSettings, named: dict[str, Any], changed: dict[str, Any]
-) -> dict[str, Any]:
-    """A cut that was set as a score has a θ too. A change to one alone drops the other."""
-
-    def scores(levels: list[Level] | None) -> list[float | None]:
-        return [level.min_score for level in levels or ()]
-
-    dropped: dict[str, Any] = {}
-    for one, other in permutations(("pass_score", "pass_theta")):
-        is_kept = changed.get(one) is None and other in named
-        if one in changed and other not in changed and not is_kept:
-            dropped[other] = None
-    levels = changed.get("levels")
-    if levels and before.levels and scores(levels) == scores(before.levels):
-        pairs = list(zip(levels, before.levels, strict=True))
-        if any(new.min_theta not in (None, old.min_theta) for new, old in pairs):
-            by_theta = [
-                Level(name=new.name, min_theta=(old if new.min_theta is None else new).min_theta)
-                for new, old in pairs
-            ]
-            dropped["levels"] = parse(TestSettings, {"levels": by_theta}).levels
-    return dropped
 
 
 def _fill_in_cuts(session: Session, test: Test) -> None:
