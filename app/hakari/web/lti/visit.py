@@ -1,0 +1,211 @@
+"""The pages inside an LMS: a student's start page and attempts, and a teacher's own."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, Request, Response
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from hakari.errors import (
+    ConflictError,
+    ForbiddenError,
+    HakariError,
+    InvalidError,
+    NotFoundError,
+    TooManyError,
+    UnauthorizedError,
+)
+from hakari.models import User
+from hakari.models.lti import Activity, Visit
+from hakari.services.accounts import signing_in
+from hakari.services.attempts.entry import lti as entry
+from hakari.services.attempts.entry import roster
+from hakari.services.attempts.entry.admission import current_test, why_closed
+from hakari.services.banks import banks
+from hakari.services.fields import parse
+from hakari.services.lti import grades, keys, rosters, teachers, visits
+from hakari.services.lti.calls import origin_of
+from hakari.services.paging import Window
+from hakari.services.tests import tests
+from hakari.services.tests.settings import NewTest
+from hakari.web.attempts import attempt
+from hakari.web.http.deps import Db, Now, public_url
+from hakari.web.http.direct import ExamineeRoute, sent_fields
+from hakari.web.http.forms import acted, see
+from hakari.web.http.frames import policy, root_of, visit_secret
+from hakari.web.http.problems import status_of
+from hakari.web.http.rate_limits import address_of
+from hakari.web.http.staff import faults
+from hakari.web.http.templating import render
+
+_VISIT = "/lti/visits/{visit_key}"
+router = APIRouter(prefix=_VISIT)
+attempts_router = APIRouter(
+    prefix=_VISIT + "/attempts/{attempt_id}", route_class=ExamineeRoute, include_in_schema=False
+)
+
+
+@attempts_router.get("")
+async def show(visit_key: str, attempt_id: str, request: Request) -> Response:
+    return await attempt.show(attempt_id, request)
+
+
+@attempts_router.post("/answers/{position}")
+async def answer(visit_key: str, attempt_id: str, position: int, request: Request) -> Response:
+    return await attempt.answer(attempt_id, position, request)
+
+
+@attempts_router.get("/answers/{position}")
+async def feedback(visit_key: str, attempt_id: str, position: int, request: Request) -> Response:
+    return await attempt.feedback(attempt_id, position, request)
+
+
+async def _keys(visit_key: str, request: Request) -> visits.Keys:
+    return visits.Keys(visit_key, visit_secret(request))
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    return dict(await sent_fields(request))
+
+
+Keys = Annotated[visits.Keys, Depends(_keys)]
+Fields = Annotated[dict[str, str], Depends(_fields)]
+Typed = Annotated[str, Form()]
+
+
+@router.get("")
+def visit_page(request: Request, db: Db, held: Keys, now: Now) -> Response:
+    with db.reading() as session:
+        visit = visits.get_visit(session, held, now)
+        if visit.teacher_subject is None:
+            return _start_page(request, session, visit, now)
+        user = teachers.require_account(session, visit)
+        if visit.deep_linking:
+            return _choice_page(request, session, user)
+        activity = visits.activity_of(session, visit)
+        try:
+            test = tests.get_test(session, activity.test_id, user)
+        except NotFoundError:
+            test = None
+        found = grades.report(session, test, Activity.id == activity.id) if test else []
+        return render(request, "lti/results.html", test=test, activities=found, me=user)
+
+
+@router.post("")
+def start(request: Request, db: Db, held: Keys, now: Now) -> Response:
+    try:
+        with db.writing() as session:
+            attempt_id = visits.start_attempt(session, held, now)
+    except ConflictError as error:
+        with db.reading() as session:
+            return _start_page(request, session, visits.get_visit(session, held, now), now, error)
+    return see(f"{root_of(request)}/attempts/{attempt_id}")
+
+
+def _start_page(
+    request: Request, session: Session, visit: Visit, now: Now, error: HakariError | None = None
+) -> Response:
+    connection = session.connection()
+    test = current_test(connection, visits.activity_of(session, visit).test_id).test
+    examinee = entry.find(connection, test.id, visit.examinee_id) if visit.examinee_id else None
+    taken = roster.attempts_taken(connection, test, examinee, now) if examinee else []
+    return render(
+        request,
+        "attempts/entrance.html",
+        status=status_of(error) if error else 200,
+        test=test,
+        why_closed=why_closed(test, now, examinee.retake_until if examinee else None),
+        is_closed=test.closes_at is not None and test.closes_at <= now,
+        own=None,
+        examinee=examinee,
+        taken=taken,
+        attempts_left=roster.attempts_left(test, examinee, taken) if examinee else 0,
+        error=error and error.message,
+    )
+
+
+def sign_in_page(
+    request: Request, root: str, name: str = "", error: HakariError | None = None
+) -> Response:
+    """Only ever the reply to a launch or to its own form. If it had an address, one teacher could
+    send that to another, and have their account linked to the sender's LMS user."""
+    status = status_of(error) if error else 200
+    return render(request, "lti/sign_in.html", status=status, root=root, name=name, **faults(error))
+
+
+@router.post("/link")
+def link(
+    request: Request, db: Db, held: Keys, now: Now, name: Typed = "", password: Typed = ""
+) -> Response:
+    with db.reading() as session:
+        teachers.account_of(session, visits.get_visit(session, held, now))  # refuses a student
+    try:
+        with signing_in.as_user(db, name, password, address=address_of(request), now=now) as (
+            session,
+            user,
+        ):
+            teachers.link(session, visits.get_visit(session, held, now), user, now)
+    except (UnauthorizedError, TooManyError) as error:
+        return sign_in_page(request, root_of(request), name, error)
+    return see(root_of(request))
+
+
+@router.post("/resend")
+def send_again(request: Request, db: Db, held: Keys, now: Now) -> Response:
+    with db.writing() as session:
+        visit = visits.get_visit(session, held, now)
+        activity = visits.activity_of(session, visit)
+        test = tests.get_test(session, activity.test_id, teachers.require_account(session, visit))
+        among = grades.seen_activities(test) & (Activity.id == activity.id)
+        grades.send_again(session, among, now)
+        rosters.read_again(session, among, now)
+    return see(root_of(request))
+
+
+def _choice_page(
+    request: Request,
+    session: Session,
+    user: User,
+    sent: Mapping[str, str] = {},
+    error: HakariError | None = None,
+) -> Response:
+    return render(
+        request,
+        "lti/choose.html",
+        status=status_of(error) if error else 200,
+        me=user,
+        tests=teachers.tests_to_add(session, user),
+        banks=banks.list_banks(session, user, Window()).rows,
+        sent=sent,
+        **faults(error),
+    )
+
+
+@router.post("/choice")
+def choose(request: Request, db: Db, held: Keys, sent: Fields, now: Now) -> Response:
+    """One of their tests or, with no test_id, a new one."""
+    try:
+        with db.writing() as session:
+            visit = visits.get_visit(session, held, now)
+            user = teachers.require_account(session, visit)
+            return_url = teachers.picking_of(visit)["deep_link_return_url"]
+            if "test_id" in sent:
+                test = tests.lock_test(session, sent["test_id"].replace("\0", ""), user)
+            else:
+                test = tests.create_test(session, _new_test(sent), owner=user, now=now)
+            claims = teachers.deep_link(session, visit, test, public_url(request, "/lti/launch"))
+    except InvalidError as error:
+        with db.reading() as session:
+            user = teachers.require_account(session, visits.get_visit(session, held, now))
+            return _choice_page(request, session, user, sent, error)
+    acted(request)
+    reply = render(request, "lti/return.html", url=return_url, jwt=keys.sign(db, claims, now))
+    allowed = policy(framed=True, form_action=origin_of(return_url))
+    reply.headers["content-security-policy"] = allowed
+    return reply
+
+
+def _new_test(sent: Mapping[str, str]) -> NewTest:
+    named = {name: sent.get(name) for name in ("bank_id", "title", "purpose", "length")}
+    return parse(NewTest, named | {"access": "lti"})
