@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.command_line",
     "tests.support.school",
+    "tests.support.lti",
 ]
 
 

@@ -1,5 +1,6 @@
 """The tables."""
 
+from hakari.models import lti
 from hakari.models.accounts import ApiToken, AuditEvent, Invitation, Login, SentForm, Throttle, User
 from hakari.models.attempts import Attempt, Domain, FormerResult, Step
 from hakari.models.banks import (
@@ -37,5 +38,5 @@ __all__ = [
     "BankShare", "Base", "Calibration", "ClassShare", "Cohort", "Domain", "Examinee", "Flag",
     "FormerResult", "ImportedAnswers", "Invitation", "Job", "Login", "ParameterSet", "PassageText",
     "Practice", "Publication", "ResponseImport", "Revision", "SchoolClass", "SentForm", "Step",
-    "StoredMedia", "Test", "Throttle", "User", "WaitingFile", "new_id",
+    "StoredMedia", "Test", "Throttle", "User", "WaitingFile", "lti", "new_id",
 ]  # fmt: skip

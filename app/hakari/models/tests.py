@@ -12,7 +12,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from hakari.models.accounts import User
 from hakari.models.base import Base, Id, NameKey, new_id, one_of, part_of
 
-OPEN = "open"
+OPEN, LTI = "open", "lti"
 
 
 class SchoolClass(Base):
@@ -82,7 +82,7 @@ class Viewer:
 class Test(Base):
     __tablename__ = "tests"
     __table_args__ = (
-        one_of("access", OPEN, "roster"),
+        one_of("access", OPEN, "roster", LTI),
         one_of("feedback", "never", "score", "review", "each"),
         one_of("counting", "first", "last", "best"),
     )
@@ -110,6 +110,8 @@ class Test(Base):
     reserved: Mapped[list[Any] | None]
     # Once its owner has lost access to the bank: the [item pk, revision] pairs of that moment.
     known_revisions: Mapped[list[Any] | None]
+    # The secret by which an LMS's activity names it, once it has been added to one.
+    lti_key: Mapped[str | None] = mapped_column(index=True)
     # Replaced by every change to the settings, so that it can key a cache.
     stamp: Mapped[str] = mapped_column(default=new_id)
     created_at: Mapped[datetime]

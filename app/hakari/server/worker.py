@@ -1,4 +1,4 @@
-"""Taking jobs from the queue, and queueing the calibrations that are due."""
+"""Taking jobs from the queue, queueing the calibrations that are due, and keeping the courier."""
 
 import threading
 import time
@@ -8,6 +8,7 @@ from multiprocessing.connection import wait
 
 from hakari.config import Settings
 from hakari.db.database import Database
+from hakari.server import courier
 from hakari.server.running import HANDLERS, JobProcess, logging_errors, run_job
 from hakari.services.banks import banks
 from hakari.services.calibration import runs
@@ -24,13 +25,14 @@ _GRACE_SECONDS = 2.0
 
 def work(settings: Settings, database: Database, stop: threading.Event) -> None:
     running: list[JobProcess] = []
-    next_due_check = 0.0
+    next_due_check, lms_child = 0.0, None
     while not stop.is_set():
         running = [job for job in running if job.poll()]
         pause = _AFTER_AN_ERROR_SECONDS
         with logging_errors():
             if time.monotonic() >= next_due_check:
                 next_due_check = time.monotonic() + _DUE_CHECK_SECONDS
+                lms_child = courier.keep_running(lms_child, settings, database)
                 queue_due(database, settings.auto_calibrate_answers, datetime.now(UTC))
             all_slow = all(job.seconds > _SLOW_SECONDS for job in running)
             has_room = all_slow and len(running) < _MOST_AT_ONCE
@@ -41,6 +43,9 @@ def work(settings: Settings, database: Database, stop: threading.Event) -> None:
             wait([job.child.sentinel for job in running], pause)
         else:
             stop.wait(pause)
+    if lms_child:
+        lms_child.kill()  # what it was sending is sent again
+        lms_child.join()
     deadline = time.monotonic() + _GRACE_SECONDS
     for job in running:
         job.child.join(max(0, deadline - time.monotonic()))

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from hakari.config import Settings
 from hakari.db.batching import Writer
 from hakari.db.database import Database
-from hakari.web import routes
+from hakari.web import lti, routes
 from hakari.web.attempts import api as attempts
 from hakari.web.attempts import attempt, entrance
 from hakari.web.http import openapi, problems
@@ -53,9 +53,9 @@ def create_app(
     app.state.site = Site(settings, database, Writer(database), clock)
     app.state.metrics = RequestMetrics.shared_by(1)[0]
     # Routes are tried in order, and each level of included routers takes time. Exams run on these.
-    for router in (attempts.router, attempt.router, entrance.router, assets.router):
+    for router in (attempts.router, attempt.router, entrance.router, assets.router, lti.ATTEMPTS):
         app.routes.extend(router.routes)
-    for router in (routes.api, routes.pages, monitoring.router):
+    for router in (routes.api, routes.pages, lti.OPEN, monitoring.router):
         app.include_router(router)
     problems.install(app)
     app.add_middleware(Limits)

@@ -40,6 +40,7 @@ for feature in (
     corrections,
     analyses,
     home,
+    lti,
 ):
     for router in feature.API:
         api.include_router(router)

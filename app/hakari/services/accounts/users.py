@@ -10,6 +10,7 @@ from hakari.errors import ConflictError, ForbiddenError, NotFoundError, Problem
 from hakari.messages import Message
 from hakari.models import ApiToken, Invitation, Login, User
 from hakari.models.base import insert_for
+from hakari.models.lti import Identity
 from hakari.questions.characters import sort_key
 from hakari.services.audit import recording
 from hakari.services.fields import Input, Name, check_name, fold
@@ -125,7 +126,7 @@ def change_user(
         _record(session, detail, by, now)
     if change.disabled and user.disabled_at is None:
         user.disabled_at = now
-        _revoke(session, user, Login, Invitation, ApiToken)
+        _revoke(session, user, Login, Invitation, ApiToken, Identity)
         _record(session, Message('The account of "{name}" was disabled.', name=user.name), by, now)
     elif change.disabled is False and user.disabled_at is not None:
         user.disabled_at = None
@@ -143,10 +144,10 @@ def set_password(
     now: datetime,
     keep_token: str = "",
 ) -> None:
-    """Also revokes the logins and API tokens that the old password may have been used to get."""
+    """Also revokes the logins, API tokens and LMS links that the old password may have got."""
     is_first = user.password_hash is None and password_hash is not None
     user.password_hash = password_hash
-    _revoke(session, user, Login, Invitation)
+    _revoke(session, user, Login, Invitation, Identity)
     if not is_first:
         others = ApiToken.digest != digest(keep_token)
         session.execute(delete(ApiToken).filter_by(user_id=user.id).where(others))
@@ -156,7 +157,9 @@ def set_password(
     _record(session, detail, by, now)
 
 
-def _revoke(session: Session, user: User, *tables: type[Login | Invitation | ApiToken]) -> None:
+def _revoke(
+    session: Session, user: User, *tables: type[Login | Invitation | ApiToken | Identity]
+) -> None:
     for table in tables:
         session.execute(delete(table).filter_by(user_id=user.id))
 

@@ -58,6 +58,7 @@ class CachedTest:
     scale: dict[str, Any] | None
     reserved: list[int] | None
     known_revisions: list[list[int]] | None
+    lti_key: str | None
 
     @property
     def takes_guests(self) -> bool:

@@ -32,6 +32,7 @@ from hakari.services.attempts.entry.admission import (
 from hakari.services.attempts.entry.open import GuestLimits
 from hakari.services.attempts.state import AttemptState, load
 from hakari.services.attempts.view import AttemptView, view
+from hakari.services.attempts.watching import watch
 from hakari.services.fields import Input, Name, Reference
 from hakari.services.permissions import viewers_of
 from hakari.services.secrets import digest, new_secret
@@ -122,10 +123,14 @@ _ADD_ATTEMPT = Prepared(insert(Attempt).returning(Attempt.pk, _HAS_DOMAIN))
 
 
 def start(
-    connection: Connection, current: CurrentTest, admission: Admission, now: datetime
+    connection: Connection,
+    current: CurrentTest,
+    admission: Admission,
+    now: datetime,
+    token: str | None = None,
 ) -> Started:
     """Start an attempt, or resume the one under way with a new token. The test must be locked."""
-    token = new_secret()
+    token = token or new_secret()
     if admission.resumes:
         resumed = update(Attempt).filter_by(id=admission.resumes)
         connection.execute(resumed.values(token_digest=digest(token)))
@@ -179,6 +184,8 @@ def start(
         correct=0,
         **own,
     )
+    if test.lti_key and admission.examinee_id:
+        watch(connection, Attempt.pk == pk)
     if not has_domain:
         store_domain(connection, test.bank_id, selection.domain)
     state = AttemptState(test, current.bank_stamp, [], pk, **own)  # type: ignore[arg-type]

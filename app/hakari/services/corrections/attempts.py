@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session, aliased
 from hakari.errors import ConflictError
 from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Bank, Examinee, Step, Test, User
+from hakari.services.attempts.watching import watch
 from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.classes import examinees
@@ -131,7 +132,7 @@ def void(session: Session, test: Test, attempt_id: str, *, user: User, now: date
     if attempt.voided_at is not None:
         return attempt
     attempt.voided_at = now
-    attempt.version = Attempt.version + 1
+    _raise_version(session, attempt)
     if status_at(now, ended_at=attempt.ended_at, deadline=attempt.deadline) == "active":
         attempt.deadline = now - 2 * GRACE  # it stops at once, and can be reopened if restored
         attempt.deadline_cause = "voiding"
@@ -146,7 +147,7 @@ def restore(session: Session, test: Test, attempt_id: str, *, user: User, now: d
     if attempt.voided_at is None:
         return attempt
     attempt.voided_at = attempt.retake_until = None
-    attempt.version = Attempt.version + 1
+    _raise_version(session, attempt)
     _count_answers(session, bank, attempt, counted=True)
     detail = Message('Attempt {id} at "{title}" was restored.', id=attempt.id, title=test.title)
     recording.record(session, "result", detail, user=user, bank_id=bank.id, now=now)
@@ -206,7 +207,7 @@ def reopen_for(
             raise ConflictError("This examinee has another attempt under way. Let it end first.")
     attempt.reopened_at, attempt.deadline_cause, attempt.late_answer_at = now, "time", None
     attempt.deadline = attempt.reopened_until = now + time
-    attempt.version = Attempt.version + 1
+    _raise_version(session, attempt)
     detail = Message(
         'Attempt {id} at "{title}" was reopened for {minutes} min.',
         id=attempt.id,
@@ -222,6 +223,11 @@ def _lock(session: Session, test: Test, attempt_id: str) -> tuple[Bank, Attempt]
     attempt = get_attempt(session, test, attempt_id)
     session.refresh(attempt, with_for_update=True)
     return bank, attempt
+
+
+def _raise_version(session: Session, attempt: Attempt) -> None:
+    attempt.version = Attempt.version + 1
+    watch(session.connection(), Attempt.pk == attempt.pk)
 
 
 def _count_answers(session: Session, bank: Bank, attempt: Attempt, *, counted: bool) -> None:

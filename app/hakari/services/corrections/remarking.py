@@ -16,6 +16,7 @@ from hakari.messages import Message
 from hakari.models import Attempt, FormerResult, ImportedAnswers, Step
 from hakari.questions.item import Content
 from hakari.services.attempts.answering import STORE_SCORE, STORE_STEP
+from hakari.services.attempts.watching import watch
 from hakari.services.results.scoring import in_batches, load_steps, score_steps
 from hakari.services.tests.timing import status_column
 
@@ -150,6 +151,7 @@ def store(session: Session, rescored: Rescored, *, reason: Message, now: datetim
         connection.execute(
             insert(FormerResult).from_select(names, issued.where(Attempt.pk.in_(batch)))
         )
+        watch(connection, Attempt.pk.in_(batch))
     _STORE_STEP.run_many(connection, **rescored.steps)
     _STORE_SCORE.run_many(connection, **rescored.attempts)
 

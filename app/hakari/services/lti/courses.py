@@ -93,7 +93,7 @@ def _class_for(
     name = context.title or context.label or platform.name
     taken = select(SchoolClass.id).filter_by(owner_id=test.owner_id, name=name)
     if session.scalar(taken):  # a copied course often keeps its title
-        name = f"{name[:150]} ({(context.label if context.label != name else '')[:40] or now.date()})"
+        name = f"{name[:150]} ({context.label[:40] or now.date()})"
     course = Course(
         class_id=new_id(),
         platform_id=platform.id,

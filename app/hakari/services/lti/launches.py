@@ -183,13 +183,12 @@ def _check_envelope(got: _Envelope, platform: Platform, state: State, now: float
 
 async def _check_signature(platform: Platform, token: Token) -> None:
     known = _key_sets.get((platform.id, platform.jwks_url), _KeySet)
-    is_fresh = time.monotonic() - known.fetched_at < _KEYS_KEPT_SECONDS
     if known.has_signed(token):
         # Old keys serve while new ones are fetched, so that a slow platform delays nobody.
-        if is_fresh:
-            return
-        await asyncio.wait([known.fetch(platform.jwks_url)], timeout=1)
-    elif failure := await asyncio.shield(known.fetch(platform.jwks_url)):
+        if time.monotonic() - known.fetched_at > _KEYS_KEPT_SECONDS:
+            known.fetch(platform.jwks_url)
+        return
+    if failure := await asyncio.shield(known.fetch(platform.jwks_url)):
         raise ForbiddenError(
             "This launch's signature cannot be checked, because the LMS's keys cannot be fetched. "
             "{why} Try again from your course.",

@@ -95,7 +95,9 @@ def _lease(database: Database, platform_id: str, now: datetime) -> list[_Parcel]
         .with_for_update(of=Grade, skip_locked=True)
     )
     with database.writing() as session:
-        return [_pack(grade, str(url), subject, now) for grade, url, subject in session.execute(query)]
+        return [
+            _pack(grade, str(url), subject, now) for grade, url, subject in session.execute(query)
+        ]
 
 
 def _pack(grade: Grade, line_item_url: str, subject: str, now: datetime) -> _Parcel:

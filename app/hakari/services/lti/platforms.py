@@ -62,10 +62,6 @@ def get_platform(session: Session, platform_id: str, *, lock: bool = False) -> P
     return found
 
 
-def settings_of(platform: Platform) -> dict[str, object]:
-    return {name: getattr(platform, name) for name in PlatformSettings.model_fields}
-
-
 def add_platform(
     session: Session, settings: PlatformSettings, *, user: User, now: datetime
 ) -> Platform:

@@ -40,7 +40,7 @@ class _Configuration(Claims):
     token_endpoint: Address
     jwks_uri: Address
     registration_endpoint: Address
-    scopes_supported: list[str] = [SCORE_SCOPE, ROSTER_SCOPE]
+    scopes_supported: list[str] = Field([SCORE_SCOPE, ROSTER_SCOPE])
 
 
 class _Deployment(Claims):
@@ -51,6 +51,10 @@ class _Registered(Claims):
     client_id: Identifier
     deployment_id: Identifier | None = None
     tool: _Deployment = Field(_Deployment(), alias=_TOOL)
+
+
+def path_of(secret: str) -> str:
+    return f"/lti/register?invitation={secret}"
 
 
 def invite(session: Session, admin: User, now: datetime) -> str:
@@ -125,10 +129,8 @@ def _check_origins(found: _Configuration, source: str) -> None:
             origin=here,
             issuer=issuer,
         )
-    is_own = origin_of(found.registration_endpoint) in (here, issuer)
-    if not (is_own and may_follow(source, found.token_endpoint)) or not may_follow(
-        source, found.jwks_uri
-    ):
+    reachable = all(may_follow(source, url) for url in (found.token_endpoint, found.jwks_uri))
+    if origin_of(found.registration_endpoint) not in (here, issuer) or not reachable:
         raise InvalidError("The LMS's settings name an address that is not its own.")
 
 

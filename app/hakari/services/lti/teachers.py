@@ -49,12 +49,19 @@ def list_identities(session: Session, user: User) -> list[tuple[Identity, str]]:
 
 
 def unlink(session: Session, identity_id: str, user: User, now: datetime) -> None:
-    if (found := session.scalar(select(Identity).filter_by(id=identity_id, user_id=user.id))) is None:
+    found = session.scalar(select(Identity).filter_by(id=identity_id, user_id=user.id))
+    if found is None:
         raise NotFoundError("There is no such link to an LMS.")
     lms = session.get_one(Platform, found.platform_id).name
     session.delete(found)
     detail = Message('"{name}" was unlinked from a user of "{lms}".', name=user.name, lms=lms)
     recording.record(session, "account", detail, user=user, bank_id=None, now=now)
+
+
+def tests_to_add(session: Session, user: User) -> list[tuple[str, str]]:
+    """The ids and titles of their own tests, newest first."""
+    own = select(Test.id, Test.title).filter_by(owner_id=user.id, archived_at=None)
+    return [(id_, title) for id_, title in session.execute(own.order_by(Test.created_at.desc()))]
 
 
 def picking_of(visit: Visit) -> dict[str, Any]:

@@ -47,8 +47,8 @@ def new_keys(platform: Platform, launch: Launch, held: str | None) -> Keys:
     return Keys(key, held if is_theirs else personal(new_secret()))
 
 
-def refuse_used(session: Session, launch: Launch) -> None:
-    if session.scalar(select(Visit.digest).filter_by(nonce=launch.nonce)):
+def refuse_used(session: Session, nonce: str) -> None:
+    if session.scalar(select(Visit.digest).filter_by(nonce=nonce)):
         raise _used()
 
 

@@ -12,6 +12,7 @@ from hakari.db.files import note_erasure
 from hakari.formats.questions.types import Export
 from hakari.messages import Message
 from hakari.models import Allowance, Attempt, Examinee, Revision, SchoolClass, Step, Test, User
+from hakari.models.lti import Learner
 from hakari.questions.item import Content
 from hakari.services import uploads
 from hakari.services.attempts.caches import render_item
@@ -79,6 +80,7 @@ class Record(BaseModel):
     student_number: str | None = None
     group: str | None = None
     class_name: str | None = None
+    lms_user_id: str | None = None
     added_at: datetime | None = None
     allowances: list[AllowanceRecord] = []
     attempts: list[AttemptRecord]
@@ -136,6 +138,7 @@ def record_of(session: Session, subject: Subject, now: datetime) -> Record:
         student_number=examinee.student_number or None,
         group=examinee.group or None,
         class_name=session.get_one(SchoolClass, examinee.class_id).name,
+        lms_user_id=session.scalar(select(Learner.subject).filter_by(examinee_id=examinee.id)),
         added_at=examinee.created_at,
         allowances=[AllowanceRecord(**row._asdict()) for row in session.execute(allowed)],
         attempts=attempts,

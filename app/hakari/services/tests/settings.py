@@ -165,8 +165,9 @@ class TestSettings(Design, ForClasses):
     )
     feedback: Feedback = "score"
     scale: LinearScale | None = None
-    access: Literal["open", "roster"] = Field(
-        default="open", description="With a class, it is roster unless you say otherwise."
+    access: Literal["open", "roster", "lti"] = Field(
+        default="open",
+        description="With a class, it is roster unless you say otherwise. lti: only from an LMS.",
     )
     time_limit_seconds: int | None = Field(default=None, ge=1, le=LONGEST_TIME_LIMIT)
     opens_at: Moment | None = None

@@ -22,6 +22,7 @@ from hakari.web.http.cookies import read_cookie
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import ExamineeRoute, sent_fields
 from hakari.web.http.forms import see
+from hakari.web.http.frames import root_of, visit_secret
 from hakari.web.http.problems import status_of
 from hakari.web.http.templating import language_of, render, say
 
@@ -50,7 +51,7 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
         attempt = await _load(request, attempt_id)
         if attempt.question and attempt.question.position == position:
             return _page(request, attempt, form=form)
-        return see(f"/attempts/{attempt.id}")
+        return see(_address(request, attempt.id))
     try:
         test = await send_answer(
             request, attempt_id, position, form, _secret(request), lambda _, state, now: state.test
@@ -64,23 +65,29 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
             notice = None if attempt.late_answer == position else error.message
             return _page(request, attempt, status=status_of(error), notice=notice)
         return _page(request, attempt, status=status_of(error), error=error.message, form=form)
-    return see(_after_answer(attempt_id, test, position))
+    return see(_after_answer(request, attempt_id, test, position))
 
 
 @router.get("/answers/{position}")
 async def feedback(attempt_id: str, position: int, request: Request) -> Response:
     attempt = await _load(request, attempt_id)
     if attempt.test.feedback != "each" or not 1 <= position <= len(attempt.review or ()):
-        return see(f"/attempts/{attempt.id}")
+        return see(_address(request, attempt.id))
     return _render(request, "feedback", attempt, step=(attempt.review or [])[position - 1])
 
 
-def _after_answer(attempt_id: str, test: CachedTest, position: int) -> str:
-    here = f"/attempts/{attempt_id}"
+def _address(request: Request, attempt_id: str) -> str:
+    return f"{root_of(request)}/attempts/{attempt_id}"
+
+
+def _after_answer(request: Request, attempt_id: str, test: CachedTest, position: int) -> str:
+    here = _address(request, attempt_id)
     return f"{here}/answers/{position}" if test.feedback == "each" else here
 
 
 def _secret(request: Request) -> str:
+    if root_of(request):
+        return visit_secret(request)
     return read_cookie(request, TOKEN_COOKIE) or read_cookie(request, PASS_COOKIE)
 
 
@@ -99,7 +106,7 @@ async def _load(request: Request, attempt_id: str) -> AttemptView:
 
 def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
     if attempt.question:
-        after = _after_answer(attempt.id, attempt.test, attempt.question.position)
+        after = _after_answer(request, attempt.id, attempt.test, attempt.question.position)
         return _render(request, "question", attempt, after=after, **values)
     if attempt.test.practice_topic is not None:
         return _render(request, "practised", attempt, **values)

@@ -42,7 +42,9 @@ def set_frame_cookie(
 ) -> None:
     """Partitioned, which browsers that block third-party cookies still keep for one LMS."""
     secure, *plain = _names(request, name)
-    rest = f"={value}; Path={FRAMED}; HttpOnly" + ("" if max_age is None else f"; Max-Age={max_age}")
+    rest = f"={value}; Path={FRAMED}; HttpOnly" + (
+        "" if max_age is None else f"; Max-Age={max_age}"
+    )
     reply.headers.append("set-cookie", f"{secure}{rest}; Secure; SameSite=None; Partitioned")
     for one in plain:
         reply.headers.append("set-cookie", one + rest)

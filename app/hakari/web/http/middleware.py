@@ -16,6 +16,7 @@ from hakari.errors import HakariError, InvalidError, TooLargeError, Unauthorized
 from hakari.logs import working_on
 from hakari.web.http.deps import is_https, site_of
 from hakari.web.http.direct import DirectRoute, find_route
+from hakari.web.http.frames import FRAMED, policy
 from hakari.web.http.metrics import RequestMetrics
 from hakari.web.http.problems import reply_to
 from hakari.web.http.rest import user_of
@@ -28,19 +29,14 @@ _API = "/api/v1"
 # A success anywhere else is too frequent to be worth a line.
 _LOGGED_AREAS = ("api", "page")
 
-# MathML and emphasis need style attributes. Authors' other styles are dropped in rendering.
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; "
-    "img-src 'self' data:; media-src 'self' data:; font-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
 _DEFAULT_HEADERS = {
-    b"content-security-policy": _POLICY.encode(),
+    b"content-security-policy": policy(framed=False).encode(),
     b"x-content-type-options": b"nosniff",
     b"referrer-policy": b"same-origin",
     b"cache-control": b"no-store",
 }
 _OVER_HTTPS = _DEFAULT_HEADERS | {b"strict-transport-security": b"max-age=31536000"}
+_IN_FRAMES = {b"content-security-policy": policy(framed=True).encode()}
 
 PUBLIC_LIMIT = 64_000
 STAFF_LIMIT = 8_000_000
@@ -71,6 +67,8 @@ class Monitoring:
             if message["type"] == "http.response.start":
                 status, own = message["status"], message["headers"]
                 missing = dict(_OVER_HTTPS if is_https(scope) else _DEFAULT_HEADERS)
+                if scope["path"].startswith(FRAMED):
+                    missing |= _IN_FRAMES
                 for name, _ in own:
                     missing.pop(name, None)
                 message["headers"] = [

@@ -23,6 +23,7 @@ TAGS = [
         "results": "Scores, and corrections to them.",
         "calibration": "Fitting a bank's parameters to its answers.",
         "analyses": "Reports on a response file that belongs to no bank.",
+        "LMS": "Connecting an LMS by LTI 1.3, and the grades that go back to it.",
         "users and tokens": "Teachers and admins, and how they sign in.",
         "audit log": "Who changed a key, a result or a parameter set.",
         "health": "For whatever watches over the service.",

@@ -27,6 +27,7 @@ from hakari.services.secrets import new_secret
 from hakari.services.tests.levels import points
 from hakari.services.tests.settings import time_zones
 from hakari.web.http.cookies import read_cookie
+from hakari.web.http.frames import FRAMED, root_of
 
 LANGUAGE_COOKIE = "hakari_language"
 
@@ -67,7 +68,8 @@ def say(request: Request, text: str) -> str:
 
 def render(request: Request, template: str, /, *, status: int = 200, **values: Any) -> HTMLResponse:
     page = _environment(language_of(request)).get_template(template)
-    return HTMLResponse(page.render(values, request=request, status=status), status)
+    place = {"root": root_of(request), "framed": request.scope["path"].startswith(FRAMED)}
+    return HTMLResponse(page.render(place | values, request=request, status=status), status)
 
 
 @cache

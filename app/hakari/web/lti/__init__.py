@@ -4,4 +4,4 @@ from hakari.web.lti import api, grades, launching, platforms, visit
 
 API = [api.router]
 PAGES = [platforms.router, grades.router, visit.router]
-OPEN = [launching.router]
+OPEN, ATTEMPTS = launching.router, visit.attempts_router

@@ -61,7 +61,9 @@ async def login(request: Request, db: Db, now: Now) -> Response:
         reply = see(f"{again}&probed=1")
         set_frame_cookie(request, reply, _PROBE_COOKIE, "1", LOGIN_SECONDS)
     else:
-        reply = _storage_page(request, platform, state, asked, secret=secret, onward=onward, again=again)
+        reply = _storage_page(
+            request, platform, state, asked, secret=secret, onward=onward, again=again
+        )
     return reply
 
 

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import (
     ConflictError,
-    ForbiddenError,
     HakariError,
     InvalidError,
     NotFoundError,
@@ -176,7 +174,7 @@ def _choice_page(
         status=status_of(error) if error else 200,
         me=user,
         tests=teachers.tests_to_add(session, user),
-        banks=banks.list_banks(session, user, Window()).rows,
+        banks=[(bank.id, bank.name) for bank, _ in banks.list_banks(session, user, Window()).rows],
         sent=sent,
         **faults(error),
     )

@@ -10,6 +10,7 @@ from hakari.db.prepared import Lookup
 from hakari.errors import ConflictError, HakariError, TooManyError, UnauthorizedError
 from hakari.messages import Message
 from hakari.models import Allowance, Assignment, Attempt, Examinee, SchoolClass
+from hakari.models.tests import LTI
 from hakari.services import rate_limits
 from hakari.services.attempts.caches import CachedTest
 from hakari.services.attempts.entry.admission import Admission, current_test
@@ -71,6 +72,15 @@ def admit(
         raise UnauthorizedError(_WRONG_CODE)
     if expected_id not in (None, examinee.examinee_id):
         raise ConflictError("Someone else has signed in here. Check the name before you start.")
+    if test.access == LTI:
+        raise ConflictError("Open this test from your course, in your school's LMS.")
+    return within_limit(connection, test, examinee, now)
+
+
+def within_limit(
+    connection: Connection, test: CachedTest, examinee: Admission, now: datetime
+) -> Admission:
+    """For someone who has been identified: a new attempt, or the one that is under way."""
     # Two clicks on Start must not both find an attempt left.
     _LOCK_EXAMINEE.run(connection, examinee_id=examinee.examinee_id)
     taken = attempts_taken(connection, test, examinee, now)
@@ -151,4 +161,6 @@ def attempts_taken(
 
 
 def attempts_left(test: CachedTest, examinee: Admission, taken: list[EarlierAttempt]) -> int:
+    if test.takes_guests:
+        return 1
     return max(test.max_attempts + examinee.extra_attempts - len(taken), 0)
