@@ -193,7 +193,7 @@ class Lms:
         else:
             source = f"/start?{urlencode(query)}"
         return (
-            "<title>LMS</title><script>onmessage = ({data}) => document.title = data.subject</script>"
+            "<script>onmessage = ({data}) => document.title = data.subject</script>"
             '<iframe name="storage" src="/storage" hidden></iframe>'
             f'<iframe name="tool" src="{source}" style="width:100%;height:95vh;border:0"></iframe>'
         )

@@ -17,6 +17,7 @@ from hakari.web import (
     gradebook,
     home,
     items,
+    lti,
     results,
     tests,
 )

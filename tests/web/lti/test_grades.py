@@ -67,7 +67,7 @@ def test_expiry_and_reopening(course, client):
     correct(course, "reopen", {"minutes": 5})
     course.deliver(seconds=1)
     assert cell.scores[-1]["activityProgress"] == "InProgress"
-    answer(client, page, ["right"] * 4)
+    answer(client, page, ["right"] * 3)
     course.deliver(seconds=1)
     assert cell.value == course.results()[0]["score"]
 

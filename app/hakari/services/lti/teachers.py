@@ -8,12 +8,15 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import ForbiddenError, NotFoundError
 from hakari.messages import Message
-from hakari.models import Test, User
-from hakari.models.lti import Identity, Platform, Visit
+from hakari.models import SchoolClass, Test, User
+from hakari.models.lti import Course, Identity, Platform, Visit
 from hakari.services.audit import recording
+from hakari.services.banks import banks
 from hakari.services.lti import courses
 from hakari.services.lti.claims import DEEP_LINKING, LTI
 from hakari.services.secrets import new_secret
+from hakari.services.tests import links, tests
+from hakari.services.tests.settings import NewTest
 
 
 def account_of(session: Session, visit: Visit) -> User | None:
@@ -62,6 +65,25 @@ def tests_to_add(session: Session, user: User) -> list[tuple[str, str]]:
     """The ids and titles of their own tests, newest first."""
     own = select(Test.id, Test.title).filter_by(owner_id=user.id, archived_at=None)
     return [(id_, title) for id_, title in session.execute(own.order_by(Test.created_at.desc()))]
+
+
+def make_test(session: Session, visit: Visit, new: NewTest, user: User, now: datetime) -> Test:
+    """Its purpose gives its settings, and it is linked to the course's last test if need be."""
+    bank = banks.get_bank(session, new.bank_id, user)
+    settings = tests.for_purpose(session, bank, new.model_copy(update={"access": "lti"}))
+    if settings.purpose != "practice":
+        here = (
+            select(Course.class_id)
+            .join(SchoolClass)
+            .where(
+                Course.platform_id == visit.platform_id,
+                Course.context_id == picking_of(visit)["context_id"],
+                SchoolClass.owner_id == user.id,
+            )
+        )
+        count = links.suggested_count(session, bank, session.scalars(here).all(), settings, None)
+        settings = settings.model_copy(update={"link_count": count})
+    return tests.add_test(session, bank, settings, owner=user, now=now)
 
 
 def picking_of(visit: Visit) -> dict[str, Any]:

@@ -70,7 +70,8 @@ def begin(session: Session, platform: Platform, launch: Launch, keys: Keys, now:
         if not (launch.deep_linking and "ltiResourceLink" in launch.deep_linking.accept_types):
             raise InvalidError("The LMS takes no test here. Add it as an activity or assignment.")
         visit.deep_linking = launch.deep_linking.model_dump() | {
-            "deployment_id": launch.deployment_id
+            "deployment_id": launch.deployment_id,
+            "context_id": launch.context and launch.context.id,
         }
         return visit
     activity = courses.enter(session, platform, launch, now)

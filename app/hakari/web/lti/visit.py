@@ -1,7 +1,7 @@
 """The pages inside an LMS: a student's start page and attempts, and a teacher's own."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 from sqlalchemy.orm import Session
@@ -21,22 +21,24 @@ from hakari.services.attempts.entry import lti as entry
 from hakari.services.attempts.entry import roster
 from hakari.services.attempts.entry.admission import current_test, why_closed
 from hakari.services.banks import banks
-from hakari.services.fields import parse
+from hakari.services.fields import Reference, parse
 from hakari.services.lti import grades, keys, rosters, teachers, visits
 from hakari.services.lti.calls import origin_of
 from hakari.services.paging import Window
-from hakari.services.tests import tests
-from hakari.services.tests.settings import NewTest
+from hakari.services.tests import choices, tests
+from hakari.services.tests.purposes import PRESETS
+from hakari.services.tests.settings import NewTest, TestSettings
 from hakari.web.attempts import attempt
 from hakari.web.http.deps import Db, Now, public_url
-from hakari.web.http.direct import ExamineeRoute, sent_fields
+from hakari.web.http.direct import ExamineeRoute
 from hakari.web.http.forms import acted, see
 from hakari.web.http.frames import policy, root_of, visit_secret
 from hakari.web.http.problems import status_of
 from hakari.web.http.rate_limits import address_of
 from hakari.web.http.staff import faults
-from hakari.web.http.templating import render
+from hakari.web.http.templating import language_of, render
 
+_TOPICS_OFFERED = 100
 _VISIT = "/lti/visits/{visit_key}"
 router = APIRouter(prefix=_VISIT)
 attempts_router = APIRouter(
@@ -63,24 +65,19 @@ async def _keys(visit_key: str, request: Request) -> visits.Keys:
     return visits.Keys(visit_key, visit_secret(request))
 
 
-async def _fields(request: Request) -> dict[str, str]:
-    return dict(await sent_fields(request))
-
-
 Keys = Annotated[visits.Keys, Depends(_keys)]
-Fields = Annotated[dict[str, str], Depends(_fields)]
 Typed = Annotated[str, Form()]
 
 
 @router.get("")
-def visit_page(request: Request, db: Db, held: Keys, now: Now) -> Response:
+def visit_page(request: Request, db: Db, held: Keys, now: Now, bank_id: Reference = "") -> Response:
     with db.reading() as session:
         visit = visits.get_visit(session, held, now)
         if visit.teacher_subject is None:
             return _start_page(request, session, visit, now)
         user = teachers.require_account(session, visit)
         if visit.deep_linking:
-            return _choice_page(request, session, user)
+            return _choice_page(request, session, user, bank_id)
         activity = visits.activity_of(session, visit)
         try:
             test = tests.get_test(session, activity.test_id, user)
@@ -165,45 +162,60 @@ def _choice_page(
     request: Request,
     session: Session,
     user: User,
-    sent: Mapping[str, str] = {},
+    bank_id: str,
+    sent: Mapping[str, Any] = {},
     error: HakariError | None = None,
 ) -> Response:
+    offered = [(bank.id, bank.name) for bank, _ in banks.list_banks(session, user, Window()).rows]
+    bank_id = bank_id or choices.likely_bank(session, user, language_of(request)) or ""
+    bank = banks.get_bank(session, bank_id, user) if bank_id else None
+    topics = tests.pool_for(session, bank, TestSettings()).index_of_topic if bank else {}
     return render(
         request,
         "lti/choose.html",
         status=status_of(error) if error else 200,
         me=user,
         tests=teachers.tests_to_add(session, user),
-        banks=[(bank.id, bank.name) for bank, _ in banks.list_banks(session, user, Window()).rows],
+        banks=offered,
+        bank=bank,
+        public_keys=bank and tests.has_public_keys(bank),
+        topics=list(topics)[:_TOPICS_OFFERED],
+        presets=PRESETS,
         sent=sent,
         **faults(error),
     )
 
 
 @router.post("/choice")
-def choose(request: Request, db: Db, held: Keys, sent: Fields, now: Now) -> Response:
+def choose(
+    request: Request,
+    db: Db,
+    held: Keys,
+    now: Now,
+    topics: Annotated[list[str], Form(default_factory=list)],
+    test_id: Annotated[Reference, Form()] = "",
+    bank_id: Annotated[Reference, Form()] = "",
+    title: Typed = "",
+    purpose: Typed = "",
+) -> Response:
     """One of their tests or, with no test_id, a new one."""
+    sent = {"bank_id": bank_id, "title": title, "purpose": purpose or None, "topics": topics}
     try:
         with db.writing() as session:
             visit = visits.get_visit(session, held, now)
             user = teachers.require_account(session, visit)
             return_url = teachers.picking_of(visit)["deep_link_return_url"]
-            if "test_id" in sent:
-                test = tests.lock_test(session, sent["test_id"].replace("\0", ""), user)
+            if test_id:
+                test = tests.lock_test(session, test_id, user)
             else:
-                test = tests.create_test(session, _new_test(sent), owner=user, now=now)
+                test = teachers.make_test(session, visit, parse(NewTest, sent), user, now)
             claims = teachers.deep_link(session, visit, test, public_url(request, "/lti/launch"))
     except InvalidError as error:
         with db.reading() as session:
             user = teachers.require_account(session, visits.get_visit(session, held, now))
-            return _choice_page(request, session, user, sent, error)
+            return _choice_page(request, session, user, bank_id, sent, error)
     acted(request)
     reply = render(request, "lti/return.html", url=return_url, jwt=keys.sign(db, claims, now))
     allowed = policy(framed=True, form_action=origin_of(return_url))
     reply.headers["content-security-policy"] = allowed
     return reply
-
-
-def _new_test(sent: Mapping[str, str]) -> NewTest:
-    named = {name: sent.get(name) for name in ("bank_id", "title", "purpose", "length")}
-    return parse(NewTest, named | {"access": "lti"})

@@ -209,7 +209,7 @@ class SettingsForm:
         ids, before = self.ticks["class_ids"], self.before
         # A test that had no class, or that an LMS starts, keeps its way in.
         is_kept = before.access != "open" and (bool(ids) or not before.class_ids)
-        access = before.access if is_kept else "roster" if ids else "open"
+        access = before.access if is_kept or before.access == "lti" else "roster" if ids else "open"
         return {"class_ids": ids, "access": "open" if "by_name" in self.text else access}
 
     def _design(self) -> dict[str, Any]:
