@@ -17,6 +17,7 @@ from fastapi.testclient import TestClient
 from hakari.config import Settings
 from hakari.db.migrate import known_revisions, migrate
 from hakari.models import Base
+from hakari.models.lti import Identity
 from hakari.server import worker
 from hakari.services import uploads
 from hakari.services.accounts import invitations, tokens, users
@@ -25,6 +26,8 @@ from tests.support.answers import response_file
 from tests.support.api import Caller, add_user, choice_item, spread_items
 from tests.support.databases import connected
 from tests.support.forms import form_to
+from tests.support.lms import running_lms
+from tests.support.lti import Course, deliver
 from tests.support.quizzes import png_address
 from tests.support.site import Browser
 from tests.support.stored import FOLDER, REVISIONS
@@ -69,6 +72,8 @@ def fill(database, client, now):
         invitations.invite(session, users.get_user_named(session, "colleague"), by=user, now=now)
     uploads.keep(database, bank, uploads.File("waiting.csv", b"code\n"), user=user, now=now)
 
+    fill_lms(teacher, database, now)
+
     paths = [f"/tests/{test}/results" for test in (exam, form, practice)]
     asked = [(teacher, path) for path in (*paths, f"/banks/{bank}/items")]
     asked += [(sitting, f"/attempts/{sitting.id}") for sitting in (finished, halfway)]
@@ -92,6 +97,20 @@ def fill_bank(teacher, database):
     teacher.post(f"/banks/{bank}/calibrations", {})
     worker.run_next(database)
     return bank
+
+
+def fill_lms(teacher, database, now):
+    """One grade has arrived, and one attempt is under way."""
+    with running_lms("moodle", "http://testserver", lambda: now, teacher.client) as lms:
+        platform = teacher.post("/platforms", lms.settings())["id"]
+        course = Course(lms, teacher, database, lambda: now)
+        course.sit("1")
+        course.sit("2", ["right"])
+        deliver(database, lambda: now)
+    teacher.post("/registration-links")
+    user_id = teacher.get("/me")["id"]
+    with database.writing() as session:
+        session.add(Identity(platform_id=platform, subject="3", user_id=user_id, created_at=now))
 
 
 def inserts(file):

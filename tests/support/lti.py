@@ -5,9 +5,13 @@ import re
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from sqlalchemy import update
 
+from hakari.models import User
 from hakari.server.courier import Courier
+from hakari.services.accounts import passwords
 from hakari.services.lti import grades
+from tests.support.accounts import PASSWORD, hash_cheaply
 from tests.support.lms import running_lms
 from tests.support.results import FORM, form_items
 
@@ -115,3 +119,10 @@ def lms(kind, client, clock, admin, monkeypatch):
 @pytest.fixture
 def course(lms, teacher, database, clock):
     return Course(lms, teacher, database, clock, time_limit_seconds=600)
+
+
+@pytest.fixture
+def with_passwords(database, teacher, colleague, monkeypatch):
+    hash_cheaply(monkeypatch)
+    with database.writing() as session:
+        session.execute(update(User).values(password_hash=passwords.hash_password(PASSWORD)))

@@ -13,7 +13,7 @@ from tests.support.calls import (
     page,
 )
 from tests.support.rest_calls import ATTEMPT, ITEM, PERSON
-from tests.support.school import QUESTIONS, responses
+from tests.support.school import PLATFORM, QUESTIONS, responses
 
 NOTHING_STORED = "it changes only what this browser holds, or drops a file that waits for it"
 
@@ -34,6 +34,7 @@ _SETTINGS = {
 }
 _NEW_PASSWORD = {"password": OTHER_PASSWORD, "again": OTHER_PASSWORD}
 _IMPORT_ITEMS, _PREVIEW = "POST /banks/{bank}/imports/items", "POST /banks/{bank}/previews"
+_PLATFORM = PLATFORM | {"deployment_ids": "1 2"}
 _TICKED = {"attempt_ids": "{expired}"}
 _START = "POST /tests/{test}/attempts"
 
@@ -225,6 +226,20 @@ PAGE_CALLS = [
     page("/analyses/{analysis}", OWNER),
     page("/analyses/{analysis}/report", OWNER),
     *asked("/analyses/{analysis}/delete", OWNER, "DELETE /analyses/{}"),
+    # LMSs
+    page("/platforms", ADMIN),
+    form("/platforms", ADMIN, "POST /platforms", _PLATFORM),
+    form("/platforms/link", ADMIN, "POST /registration-links", status=200),
+    form("/platforms/key", ADMIN, "POST /lti-keys"),
+    page("/platforms/{platform}", ADMIN),
+    form("/platforms/{platform}", ADMIN, "PUT /platforms/{}", _PLATFORM),
+    *asked("/platforms/{platform}/delete", ADMIN, "DELETE /platforms/{}"),
+    page("/tests/{entry_test}/lms", OWNER),
+    form("/tests/{entry_test}/lms/resend", OWNER, "POST /tests/{}/lti-grades/resend"),
+    form("/tests/{test}/lms/link", OWNER, "POST /tests/{}/lti-link"),
+    *asked("/tests/{entry_test}/lms/revoke", OWNER, "DELETE /tests/{}/lti-link"),
+    page("/account/lms", STAFF),
+    form("/account/lms/{identity}/unlink", OWNER_ALONE, "DELETE /lti-identities/{}"),
     # Accounts
     page("/sign-in", ANYONE),
     form("/sign-in", ANYONE, "POST /sign-in", {"name": "owner", "password": PASSWORD, "back": "/"}),

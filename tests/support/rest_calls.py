@@ -2,9 +2,9 @@
 
 from tests.support.accounts import OTHER_PASSWORD, PASSWORD
 from tests.support.api import choice_item
-from tests.support.calls import ADMIN, ANYONE, EXAMINEE, OWNER, STAFF, rest
+from tests.support.calls import ADMIN, ANYONE, EXAMINEE, OWNER, OWNER_ALONE, STAFF, rest
 from tests.support.quizzes import png
-from tests.support.school import QUESTIONS, responses
+from tests.support.school import PLATFORM, QUESTIONS, responses
 
 ITEM = "/banks/{bank}/items/{item}"
 PERSON = "/classes/{class}/examinees/{examinee}"
@@ -136,6 +136,19 @@ REST_CALLS = [
     rest("GET /analyses/{analysis}", OWNER),
     rest("GET /analyses/{analysis}/report", OWNER),
     rest("DELETE /analyses/{analysis}", OWNER),
+    # LMSs
+    rest("POST /platforms", ADMIN, PLATFORM, 201),
+    rest("GET /platforms", ADMIN),
+    rest("PUT /platforms/{platform}", ADMIN, PLATFORM),
+    rest("DELETE /platforms/{platform}", ADMIN),
+    rest("POST /registration-links", ADMIN, None, 201),
+    rest("POST /lti-keys", ADMIN, None, 204),
+    rest("POST /tests/{entry_test}/lti-link", OWNER),
+    rest("DELETE /tests/{entry_test}/lti-link", OWNER),
+    rest("GET /tests/{entry_test}/lti-grades", OWNER),
+    rest("POST /tests/{entry_test}/lti-grades/resend", OWNER),
+    rest("GET /lti-identities", STAFF),
+    rest("DELETE /lti-identities/{identity}", OWNER_ALONE),
     # Accounts
     rest("POST /sign-in", ANYONE, {"name": "owner", "password": PASSWORD, "label": "new"}, 201),
     rest("POST /welcome", ANYONE, {"secret": "{invitation}", "password": OTHER_PASSWORD}),

@@ -10,7 +10,7 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import delete, func, select, update
 
-from hakari.models import Bank, BankItem, Base, Job, Step, Test, User
+from hakari.models import Bank, BankItem, Base, Job, Step, Test, User, lti, new_id
 from hakari.server import worker
 from hakari.services.accounts import passwords
 from hakari.services.uploads import File, keep
@@ -27,6 +27,10 @@ from tests.support.site import Clock, login_secret
 SMALL = {"n_items": 24, "n_attempts": 30, "class_size": 10}
 _TABLES = Base.metadata.sorted_tables
 QUESTIONS = b"What is 2 + 2?\nA. 4\nB. 5\nANSWER: A\n"
+PLATFORM = {
+    **{"name": "LMS", "issuer": "https://lms.example", "client_id": "new", "deployment_ids": ["1"]},
+    **{f"{name}_url": f"https://lms.example/{name}" for name in ("auth", "token", "jwks")},
+}
 
 
 def responses(seed):
@@ -65,6 +69,7 @@ class School:
         self.things[name] = (
             self._bank_things(name, teacher, filled.bank_id)
             | self._test_things(teacher, filled)
+            | self._lms_things(name, teacher, filled)
             | self._account_things(name, teacher, filled.bank_id, filled.class_id)
         )
 
@@ -198,6 +203,21 @@ class School:
             "examinee": examinee["id"],
             "access_code": examinee["access_code"],
         }
+
+    def _lms_things(self, name, teacher, filled):
+        """Nothing here calls the platform, which is not there."""
+        platform = self.admin.post("/platforms", PLATFORM | {"client_id": name})["id"]
+        test_id, user_id = filled.class_test_ids[0], teacher.get("/me")["id"]
+        teacher.post(f"/tests/{test_id}/lti-link")
+        with self.database.writing() as session:
+            ours = {"platform_id": platform, "class_id": filled.class_id}
+            session.add(lti.Course(**ours, deployment_id="1", context_id=name))
+            session.flush()
+            place = {"class_id": filled.class_id, "resource_link_id": "1", "key_digest": ""}
+            session.add(lti.Activity(**place, test_id=test_id))
+            linked = {"platform_id": platform, "subject": name, "created_at": self.clock()}
+            session.add(lti.Identity(id=(identity := new_id()), user_id=user_id, **linked))
+        return {"platform": platform, "identity": identity}
 
     def _account_things(self, name, teacher, bank, class_id):
         friend = self.admin.post("/users", {"name": f"{name}'s friend"})

@@ -15,6 +15,7 @@ from tests.support.browser import choose_file, follow, go, press
 from tests.support.classes import make_class
 from tests.support.command_line import as_csv, simulated_form
 from tests.support.kinds import MATCH
+from tests.support.school import PLATFORM
 from tests.support.site import Clock
 
 LONG_NAME = "Unbroken" * 12
@@ -281,4 +282,15 @@ def home(tour):
     press(page, "Sign out")
 
 
-LEGS = (results, calibration, banks, classes, analyses, home, accounts, examinees)
+def lms(tour):
+    tour.page.goto("/platforms")
+    press(tour.page, "Make the link")
+    yield "a registration link"
+    platform = tour.api.post("/platforms", PLATFORM | {"deployment_ids": []})["id"]
+    test = tour.api.test(access="lti")
+    tour.api.post(f"/tests/{test}/lti-link")
+    yield from tour.visit("/platforms", f"/platforms/{platform}", f"/platforms/{platform}/delete")
+    yield from tour.visit(f"/tests/{test}/lms", f"/tests/{test}/lms/revoke", "/account/lms")
+
+
+LEGS = (results, calibration, banks, classes, analyses, home, lms, accounts, examinees)

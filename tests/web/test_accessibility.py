@@ -33,6 +33,8 @@ NOT_PAGES = {
     "/tests/{test_id}/results/export",
 }
 OF_PROGRAMS = ("/api/", "/openapi.json", "/static/", "/images/", "/sounds/")
+# tests/web/lti/test_in_browser.py checks these, in an LMS.
+IN_AN_LMS = ("/lti/", "lti/")
 
 
 @pytest.fixture
@@ -101,7 +103,7 @@ def unvisited_routes(site, paths):
     routes = [
         route
         for route in iter_route_contexts(site.routes)
-        if "GET" in route.methods and not route.path.startswith(OF_PROGRAMS)
+        if "GET" in route.methods and not route.path.startswith(OF_PROGRAMS + IN_AN_LMS)
     ]
     reached = {next((r.path for r in routes if r.path_regex.match(path)), None) for path in paths}
     return {route.path for route in routes} - reached
@@ -118,7 +120,8 @@ def test_every_page_meets_wcag_and_fits_a_phone(site, tour, loaded_templates, mo
     # A new page needs a stop in tests/support/tour.py.
     assert unvisited_routes(site, paths) == NOT_PAGES
     files = PackageLoader("hakari.web", "").list_templates()
-    assert {name for name in files if name.endswith(".html")} == loaded_templates
+    unloaded = {name for name in files if name.endswith(".html")} - loaded_templates
+    assert [name for name in unloaded if not name.startswith(IN_AN_LMS)] == []
 
 
 def test_the_check_finds_what_it_looks_for(page):

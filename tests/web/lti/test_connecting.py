@@ -3,21 +3,11 @@
 import re
 
 import pytest
-from sqlalchemy import update
 
-from hakari.models import User
-from hakari.services.accounts import passwords
 from hakari.services.lti.calls import may_follow
-from tests.support.accounts import OTHER_PASSWORD, PASSWORD, hash_cheaply
+from tests.support.accounts import OTHER_PASSWORD, PASSWORD
 from tests.support.lms import running_lms
 from tests.support.lti import launch, submit
-
-
-@pytest.fixture
-def with_passwords(database, teacher, colleague, monkeypatch):
-    hash_cheaply(monkeypatch)
-    with database.writing() as session:
-        session.execute(update(User).values(password_hash=passwords.hash_password(PASSWORD)))
 
 
 def test_an_address_is_https_or_on_loopback(lms, admin):

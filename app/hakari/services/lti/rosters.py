@@ -9,8 +9,7 @@ from sqlalchemy import ColumnElement, delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
-from hakari.errors import HakariError
-from hakari.formats.roster import check_roster_size
+from hakari.formats.roster import MAX_PEOPLE
 from hakari.messages import Message
 from hakari.models import Attempt, Examinee, SchoolClass
 from hakari.models.lti import Activity, Course, Learner
@@ -59,7 +58,7 @@ async def read_next(access: Access) -> list[CallError | None]:
     try:
         members = await _fetch(access, url)
         await asyncio.to_thread(_store, database, class_id, members, began)
-    except HakariError as error:
+    except CallError as error:
         await asyncio.to_thread(_fail, database, class_id, error.message, access.clock())
     return [None]
 
@@ -84,7 +83,9 @@ async def _fetch(access: Access, first_url: str) -> dict[str, _Member]:
         for member in page.members:
             if member.role == "student" and member.status in (None, "Active"):
                 students[member.subject] = member
-        check_roster_size(len(students))
+        if len(students) > MAX_PEOPLE:
+            why = Message("The roster has more than {most} students.", most=MAX_PEOPLE)
+            raise CallError(why)
         if not next_url:
             return students
         try:
