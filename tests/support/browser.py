@@ -9,7 +9,7 @@ from tests.support.needs import missing
 
 PHONE = {"width": 360, "height": 740}
 DESKTOP = {"width": 1200, "height": 800}
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def browser():
     if path is None:
         missing("Chromium on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 @pytest.fixture

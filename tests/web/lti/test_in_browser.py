@@ -1,5 +1,6 @@
 """The whole job in Chromium, with hakari in the frame of an LMS on another site."""
 
+import asyncio
 import shutil
 from urllib.parse import urlencode
 
@@ -9,7 +10,7 @@ from playwright.sync_api import expect
 from hakari.web.http.staff import LOGIN_COOKIE
 from tests.support.accessibility import faults_on
 from tests.support.accounts import PASSWORD
-from tests.support.browser import press
+from tests.support.browser import QUIET, press
 from tests.support.lms import running_lms
 from tests.support.lti import deliver
 from tests.support.site import login_secret, on_loopback
@@ -32,12 +33,14 @@ def without_cookies_in_frames(app):
     return strip
 
 
-@pytest.fixture(scope="module")
-def blocking_browser(browser):
-    flags = ["--test-third-party-cookie-phaseout", "--disable-background-networking"]
+def new_context(browser, cookies, folder):
+    """Chromium blocks third-party cookies in a private window, and allows them in a profile."""
+    if cookies != "allowed":
+        return browser.new_context(locale="en")
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    with browser.browser_type.launch(executable_path=path, args=flags) as strict:
-        yield strict
+    return browser.browser_type.launch_persistent_context(
+        folder, executable_path=path, args=QUIET, locale="en"
+    )
 
 
 class Visitor:
@@ -73,15 +76,14 @@ class Visitor:
 )
 @pytest.mark.usefixtures("with_passwords")
 def test_register_add_launch_sit_and_see_the_grade(
-    kind, cookies, request, browser, client, admin, teacher, database, clock
+    kind, cookies, tmp_path, browser, client, admin, teacher, database, clock
 ):
     teacher.bank()
-    chromium = browser if cookies == "allowed" else request.getfixturevalue("blocking_browser")
     app = without_cookies_in_frames(client.app) if cookies == "none" else None
     with (
         on_loopback(client, app) as url,
         running_lms(kind, url, clock) as lms,
-        chromium.new_context(locale="en") as context,
+        new_context(browser, cookies, tmp_path / "profile") as context,
     ):
         lms.enrol("t", "teacher")
         lms.enrol("s1")
@@ -116,7 +118,7 @@ def test_register_add_launch_sit_and_see_the_grade(
         frame.evaluate("document.cookie = 'plain=1; SameSite=None; Secure'")
         assert ("plain" in frame.evaluate("document.cookie")) == (cookies == "allowed")
         assert bool(context.cookies()) == (cookies != "none")
-        deliver(database, clock)
+        client.portal.call(asyncio.to_thread, deliver, database, clock)
         [result] = teacher.results(teacher.get("/tests")["data"][0]["id"])
         assert lms.activities[0].grade("s1") == result["score"] > 50
 

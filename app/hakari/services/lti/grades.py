@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, and_, select, update
 from sqlalchemy.orm import Session
@@ -133,6 +133,7 @@ class Delivery:
 
 @dataclass(frozen=True)
 class ActivityReport:
+    deliveries: list[Delivery]
     id: str
     class_id: str
     class_name: str
@@ -141,10 +142,9 @@ class ActivityReport:
     has_roster: bool
     roster_at: datetime | None
     roster_failure: Message | None
-    deliveries: list[Delivery]
 
 
-def deliveries(test: Test, among: ColumnElement[bool]) -> Select[*tuple[object, ...]]:
+def deliveries(test: Test, among: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
     """The fields of Delivery. A student who has moved is their new teacher's to see."""
     return (
         select(Activity.id, Examinee.id, Examinee.name, Examinee.student_number, Grade.outcome)
@@ -171,4 +171,4 @@ def report(session: Session, test: Test, among: ColumnElement[bool]) -> list[Act
         .where(seen_activities(test), among)
         .order_by(SchoolClass.created_at.desc(), Activity.id)
     )
-    return [ActivityReport(*(*place, rows[place[0]])) for place in session.execute(places)]
+    return [ActivityReport(rows[place[0]], *place) for place in session.execute(places)]

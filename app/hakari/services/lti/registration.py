@@ -14,7 +14,7 @@ from hakari.db.database import Database
 from hakari.errors import ForbiddenError, InvalidError, NotFoundError
 from hakari.models import User
 from hakari.models.lti import PlatformInvitation
-from hakari.services.fields import parse
+from hakari.services.fields import Input, parse
 from hakari.services.lti import platforms
 from hakari.services.lti.calls import Address, call, may_follow, new_client, origin_of
 from hakari.services.lti.claims import ROSTER_SCOPE, SCORE_SCOPE, Claims
@@ -27,7 +27,7 @@ _TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
 _CANVAS = re.compile(r"https://canvas\.(beta\.|test\.)?instructure\.com")
 
 
-class Offer(Claims):
+class Offer(Input):
     """What an LMS adds to the link."""
 
     openid_configuration: Address

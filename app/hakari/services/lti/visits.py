@@ -96,7 +96,8 @@ def _use_nonce(
         platform_id=platform.id,
         expires_at=now + _LIFETIME,
     )
-    if (visit := session.scalar(new.on_conflict_do_nothing().returning(Visit))) is None:
+    visit: Visit | None = session.scalar(new.on_conflict_do_nothing().returning(Visit))
+    if visit is None:
         raise _used()
     return visit
 

@@ -117,7 +117,7 @@ def list_lti_grades(test_id: str, db: Db, me: Me, paging: Paging) -> Listing[gra
     """For each student of each activity: whether their grade has reached the LMS, or why not."""
     with db.reading() as session:
         query = grades.deliveries(tests.get_test(session, test_id, me), true())
-        page = paging.window.page(session.execute(paging.window.over(query)).all())
+        page = paging.window.page(list(session.execute(paging.window.over(query))))
         return paging.listing(page, lambda row: grades.Delivery(*row))
 
 
