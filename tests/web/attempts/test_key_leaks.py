@@ -77,6 +77,17 @@ def test_a_graded_test_is_kept_apart_from_one_that_shows_keys(teacher, pages_of)
     assert asked(teacher, later) & own
 
 
+def test_a_passage_goes_whole_to_one_side(teacher):
+    passages = [{"code": f"p{n // 3}", "text": f"Text {n // 3}"} for n in range(24)]
+    items = [item | {"passage": one} for item, one in zip(spread_items(24), passages, strict=True)]
+    bank_id = teacher.bank(items)
+    exam = graded(teacher, bank_id, selection="random")
+    teacher.start(teacher.test(bank_id, feedback="each", length=2)).finish()
+    assert teacher.post(f"/tests/{exam}/reserve")["exposed"] == 0
+    own = teacher.get(f"/tests/{exam}/forecast")["exposure"]
+    assert len(own) == 12 and len({int(code[1:]) // 3 for code in own}) == 4
+
+
 def test_a_fixed_form_is_kept_whole_unless_its_keys_are_out(teacher, clock):
     bank_id = teacher.bank()
     exam, spoilt = (graded(teacher, bank_id, form=form) for form in (["q5", "q6"], ["q0", "q1"]))

@@ -3,6 +3,7 @@
 A graded test is one that takes access codes. What it reserves is enforced in pools.narrowed.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import compress
@@ -105,15 +106,22 @@ def reserve(session: Session, test: Test, *, user: User, now: datetime) -> None:
 def _others_share(bank_pool: BankPool, drawn_on: set[int], free: set[int]) -> set[int]:
     """The free items to leave to the other tests, so that they have about half of each topic.
 
-    Neighbours in difficulty are parted, so that both sides keep the bank's range.
+    Neighbours in difficulty are parted, so that both sides keep the bank's range. A passage goes
+    whole, and to the others if they have shown any of its keys.
     """
     pool, index = bank_pool.pool, bank_pool.index_of_pk
-    places = sorted(
-        (pool.topic[index[pk]], pool.parameters.b[index[pk]], pk) for pk in drawn_on & index.keys()
-    )
-    pks = [pk for _, _, pk in places]
-    pairs = zip(pks[::2], pks[1::2], strict=False)
-    return {second for first, second in pairs if first in free and second in free}
+    by_passage = defaultdict[int, set[int]](set)
+    for pk in drawn_on & index.keys():
+        by_passage[int(pool.passage[index[pk]]) or -pk].add(pk)
+
+    def place(pks: set[int]) -> tuple[bool, int, float, int]:
+        own = [index[pk] for pk in pks]
+        return len(own) > 1, pool.topic[own].min(), pool.parameters.b[own].mean(), min(pks)
+
+    groups = sorted(by_passage.values(), key=place)
+    pairs = zip(groups[::2], groups[1::2], strict=False)
+    left = [second for first, second in pairs if first | second <= free]
+    return free & set().union(*left, *(pks for pks in groups if not pks <= free))
 
 
 def _others(test: Test) -> Select[Test]:
