@@ -20,7 +20,7 @@ SUBJECTS = {
         selection.weeks,
         selection.replay,
     ],
-    "passages": [passages.ranges],
+    "passages": [passages.ranges, passages.learnt],
     "recalibration": [
         recalibration.one_run,
         recalibration.closed_loop,

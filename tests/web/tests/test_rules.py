@@ -121,7 +121,7 @@ def take(teacher, test_id, person):
     return attempt
 
 
-def test_links_are_unscored_new_to_the_examinee_and_from_the_classs_last_test(teacher):
+def test_links_are_unscored_new_to_the_examinee_and_from_the_classs_last_test(teacher, pages_of):
     bank_id, (class_id, people) = teacher.bank(chapters()), make_class(teacher, *"ABCDEF")
     other_class, [other] = make_class(teacher, "G")
     first = teacher.test(bank_id, class_id=class_id, topics=["x"], length=4, selection="random")
@@ -137,6 +137,8 @@ def test_links_are_unscored_new_to_the_examinee_and_from_the_classs_last_test(te
         assert Counter(code[0] for code in attempt.codes) == {"x": 2, "y": 4}
         assert set(attempt.codes).isdisjoint(seen)
         assert attempt.state["result"]["answered"] == 4
+    page = pages_of(teacher).get(f"/tests/{second}/attempts/{attempt.id}").text
+    assert page.count("Extra question, not scored") == 2 and "Trial question" not in page
 
 
 def test_links_respect_reserved_questions_and_count_as_shown_keys(teacher):
