@@ -79,6 +79,10 @@ TARGETS = {
         Target("nearest ratio", "From no parameters, 3,000 attempts on: RMSE to that", high=1.1),
         Target("precise ratio", "The same, by `precise`", high=1.1),
     ],
+    partial_credit.wrong_parts: [
+        Target("caught", "Wrong keys with three marks flagged by 60 answers", low=0.8, style=".0%"),
+        Target("false flags", "The same: false flags a run", high=0.2),
+    ],
     school.pass_or_fail: [
         Target("asked", "Pass or fail at −0.5: questions asked", high=8.5, style=".1f"),
         Target("wrong", "The same: wrong decisions", high=0.07, style=".1%"),

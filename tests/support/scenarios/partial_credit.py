@@ -1,6 +1,6 @@
 """The simulated school with questions of three marks, of every kind that gives several."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -17,7 +17,7 @@ _TICKS = [["ad", "de", "bef"], ["a", "b", "bcd", "ace"], ["ab", "bc", "ac", "abc
 
 @dataclass(frozen=True)
 class SteppedQuestion:
-    """With miskeyed, the second gap or pair, or the third tick, is uploaded with a wrong key."""
+    """With miskeyed, the second gap, pair, entry or tick is uploaded with a wrong key."""
 
     code: str
     a: float
@@ -41,7 +41,7 @@ class SteppedQuestion:
                 "pairs": [{"left": str(n), "right": one} for n, one in enumerate(key)],
                 "decoys": [one for one in "abcdef" if one not in key],
             },
-            "order": {"sequence": list("abcd")},
+            "order": {"sequence": list("acbd" if self.miskeyed else "abcd")},
             "multi": {
                 "partial_credit": True,
                 "options": [{"text": one, "correct": one in key} for one in "abcdef"],
@@ -69,8 +69,7 @@ class SteppedQuestion:
         if self.kind == "gaps":
             return Reply(gaps=[{"text": str(one)} for one in given])
         given = rng.choice(list("abcdef"), 3) if marks is None else given
-        prompts = (dict(one) if isinstance(one, dict) else vars(one) for one in shown.prompts)
-        return Reply(matches={one["id"]: ids[given[int(one["html"])]] for one in prompts})
+        return Reply(matches={one.id: ids[given[int(one.html)]] for one in shown.prompts})
 
 
 class SteppedPupil(Pupil):
@@ -111,7 +110,7 @@ def three_marks(new_school, size=1500):
     """Five questions from 96: measured, and from no parameters after 3,000 default attempts."""
     measured, new = new_school(), new_school()
     questions = write_stepped(measured.rng, 96)
-    measured.upload([SteppedQuestion(**vars(one) | {"measured": True}) for one in questions])
+    measured.upload([replace(one, measured=True) for one in questions])
     new.upload(questions)
     test = new.set_test()
     for _ in range(15):
@@ -123,3 +122,15 @@ def three_marks(new_school, size=1500):
         | {f"{rule} ratio": learnt[rule] / known[rule] for rule in ("nearest", "precise")}
         | {"false flags": len(new.flags())}
     )
+
+
+def wrong_parts(new_school):
+    """Of 16 questions, one of each kind has a wrong key. A class of 60 answers them all."""
+    school = new_school()
+    questions = write_stepped(school.rng, 16)
+    school.upload([replace(one, miskeyed=n < len(KINDS)) for n, one in enumerate(questions)])
+    school.sit(school.set_test(length=16), pupils(school, 60))
+    flagged = {code for code, kind in school.flags() if kind == "wrong_key"}
+    caught = {one.kind: one.code in flagged for one in questions[: len(KINDS)]}
+    false_flags = len(flagged) - sum(caught.values())
+    return caught | {"caught": np.mean(list(caught.values())), "false flags": false_flags}

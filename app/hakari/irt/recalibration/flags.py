@@ -51,7 +51,9 @@ def find_flags(
     flags = [
         *(
             Flag(rival.item, "wrong_key", rival.detail, rival)
-            for rival in find_rivals(evidence.listed, evidence.prior, known, sample, left_out)
+            for rival in find_rivals(
+                evidence.listed, evidence.prior, screened.fit.parameters, known, sample, left_out
+            )
         ),
         *_undiscriminating(flat),
         *_drift_over_time(sample, left_out),

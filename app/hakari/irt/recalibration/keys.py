@@ -17,7 +17,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betaln
 
-from hakari.irt.data import Floats, Prior, count_marks
+from hakari.irt.data import Floats, Prior
+from hakari.irt.models.parameters import Parameters
 from hakari.irt.priors import GENERIC_B_SD, PROVISIONAL_A
 from hakari.irt.recalibration.bayes_factors import (
     binned,
@@ -45,6 +46,8 @@ _EVENNESS = 3.0
 _OPEN_WEIGHTS = (0.15, 1.0, 2.0)
 # The least log odds of a wrong key, and of an incomplete one, against a misconception.
 _OVER_MISCONCEPTION = np.array([[-0.75], [1.0]])
+# A fault loses these log odds where a wrong answer can earn marks, as it draws the abler anyway.
+_OVER_NEAR_MISS = 1.5
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,12 @@ class Rival:
 
 
 def find_rivals(
-    listed: Sequence[AnswerList], prior: Prior, floors: Floats, sample: Sample, left_out: LeftOut
+    listed: Sequence[AnswerList],
+    prior: Prior,
+    fitted: Parameters,
+    floors: Floats,
+    sample: Sample,
+    left_out: LeftOut,
 ) -> Iterator[Rival]:
     """At most one for an item. floors is each item's c."""
     item, log_odds = sample.responses.item, needed_log_odds(sample)
@@ -67,7 +75,9 @@ def find_rivals(
     known = (sample.chosen >= 0) & (sample.chosen < sizes[item])
     first_row = np.concatenate([[0], np.cumsum(sizes)])
     table = binned(first_row[item] + sample.chosen, first_row[-1], left_out, known)
-    several = count_marks(prior.offsets, len(listed)) > 1
+    # A wrong key in one part leaves the others to show roughly how hard the item is.
+    several = fitted.max_marks > 1
+    b = np.where(several, (prior.b + fitted.b) / 2, prior.b)
     a = np.where(several, PROVISIONAL_A, prior.a)
     b_sd = np.hypot(prior.b_sd.clip(_LEAST_B_SD), several * _PART_SD)
     read = np.flatnonzero(sample.chosen >= 0)
@@ -75,9 +85,9 @@ def find_rivals(
     for index, rows in enumerate(np.split(read, item[read].searchsorted(range(1, len(listed))))):
         if len(rows) < FEWEST_ANSWERS:
             continue
-        answers, weights = listed[index], log_weights(a[index], prior.b[index], b_sd[index])
+        answers, weights = listed[index], log_weights(a[index], b[index], b_sd[index])
         counts = table[first_row[index] : first_row[index + 1]]
-        found = list(_best_rival(index, answers, counts, weights, floors[index]))
+        found = list(_best_rival(index, answers, counts, weights, floors[index], several[index]))
         for number, part in enumerate(answers.parts):
             chosen = part.chosen[sample.chosen[rows]]
             counts = binned(chosen, len(part.answers.names) + 1, left_out[rows], chosen >= 0)
@@ -91,7 +101,12 @@ def find_rivals(
 
 
 def _best_rival(
-    item: int, answers: AnswerList, counts: Floats, weights: Floats, floor: float
+    item: int,
+    answers: AnswerList,
+    counts: Floats,
+    weights: Floats,
+    floor: float,
+    has_near_misses: bool = False,
 ) -> Iterator[tuple[float, Rival]]:
     """The likeliest fault and its log odds, if any answer is common enough to be a rival."""
     given = counts.sum(axis=1)
@@ -100,6 +115,7 @@ def _best_rival(
     if not rivals or not answers.right:
         return
     sound, misconception, faults = _hypotheses(answers, capped(counts), rivals, weights, floor)
+    faults -= has_near_misses * _OVER_NEAR_MISS
     odds = faults - sound
     if given[list(answers.right)].any():  # or else nothing tells a misconception from a key
         odds[faults - misconception < _OVER_MISCONCEPTION[: len(faults)]] = -np.inf
