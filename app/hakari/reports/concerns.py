@@ -147,7 +147,9 @@ def named_keys(file: ResponseFile, fit: Fit) -> dict[int, Concern]:
         one.item: Concern(
             "wrong_key", BACKWARDS.title, one.detail, written.answers[one.item][one.answer]
         )
-        for one in find_rivals(listed, prior, fit.parameters, fit.parameters.c, sample, leave_out(everyone))
+        for one in find_rivals(
+            listed, prior, fit.parameters, fit.parameters.c, sample, leave_out(everyone)
+        )
     }
 
 

@@ -1,10 +1,13 @@
 """Recalibration of a bank that mixes items of one mark and of three."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
 
+from hakari.irt.adaptive.rules import Selection
+from hakari.irt.diagnostics import rmse
 from tests.support.scenarios.partial_credit import SteppedQuestion, pupils, write_stepped
 from tests.support.scenarios.simulated_school import School, write_questions
 
@@ -47,6 +50,18 @@ def test_steps_are_learnt_and_each_fault_is_named(school, teacher, pages_of):
     read = teacher.items(school.bank_id)
     teacher.post(f"/banks/{school.bank_id}/items", list(read.values()))
     assert teacher.items(school.bank_id) == read
+
+
+@pytest.mark.parametrize("selection", [one for one in get_args(Selection) if one != "fixed"])
+def test_every_rule_measures_a_mixed_bank_as_well_as_was_forecast(school, selection):
+    plain = write_questions(school.rng, 6, start="measured")
+    school.upload([*write_stepped(school.rng, 12, measured=True), *plain])
+    test_id = school.set_test(selection=selection)
+    sitting = school.sit(test_id, pupils(school, 40, when_stuck="errs"), then_work=False)
+    errors, se = sitting.column("theta") - sitting.truth, sitting.column("se")
+    assert sitting.column("max_marks").mean() > 8
+    assert rmse(errors / se) == pytest.approx(1, abs=0.3)
+    assert school.forecast(test_id).rmse == pytest.approx(rmse(se), rel=0.1)
 
 
 def test_a_class_of_clickers_is_set_aside(school, teacher, calibrate):

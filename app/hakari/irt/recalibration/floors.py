@@ -81,5 +81,5 @@ def _occam_penalty(evidence: Evidence, screened: Screened) -> float:
     fitted, prior = screened.fit.parameters, screened.fit.prior or evidence.prior
     misfit = ((fitted.b - prior.b) / prior.b_sd) ** 2
     misfit += (np.log(fitted.a / prior.a) / prior.log_a_sd) ** 2
-    on_b, on_a = precisions(screened, leave_out(screened), prior)
+    on_b, on_a, _ = precisions(screened, leave_out(screened), prior)
     return float((misfit + np.log(on_b * on_a)).sum() / 2)

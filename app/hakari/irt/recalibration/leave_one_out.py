@@ -86,15 +86,17 @@ def difficulty_sd(screened: Screened, left_out: LeftOut, prior: Prior) -> Floats
     return sd
 
 
-def precisions(screened: Screened, left_out: LeftOut, prior: Prior) -> tuple[Floats, Floats]:
-    """Each item's posterior precision of b, and of log a if b were known."""
+def precisions(
+    screened: Screened, left_out: LeftOut, prior: Prior
+) -> tuple[Floats, Floats, Floats]:
+    """Each item's posterior precision of b, of log a if b were known, and of log a."""
     responses = screened.sample.responses
     on_b, joint, on_a = (
         sums(responses.item, left_out.information * left_out.slope_ratio**power, responses.n_items)
         for power in range(3)
     )
-    on_a = on_a + prior.log_a_sd**-2.0
-    return on_b + prior.b_sd**-2.0 - joint**2 / on_a, on_a
+    on_a, on_b = on_a + prior.log_a_sd**-2.0, on_b + prior.b_sd**-2.0
+    return on_b - joint**2 / on_a, on_a, on_a - joint**2 / on_b
 
 
 def _abilities(screened: Screened) -> tuple[Floats, Floats]:

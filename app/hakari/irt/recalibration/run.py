@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from hakari.irt.data import Bools, Cohorts, Floats, Ints
+from hakari.irt.adaptive.pool import weak_items
+from hakari.irt.data import Bools, Cohorts, Floats, Ints, Prior
 from hakari.irt.equating import Line
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
@@ -18,12 +19,13 @@ from hakari.irt.recalibration.gate import Scores, judge, judge_against_priors
 from hakari.irt.recalibration.leave_one_out import difficulty_sd, leave_out
 from hakari.irt.recalibration.scale import flattened, line_to_bank, onto_bank, with_families
 from hakari.irt.recalibration.screening import Screened, screen
+from hakari.irt.recalibration.slopes import pooled_slopes
 from hakari.messages import Message
 
 Status = Literal["passed", "no_answers", "too_few", "not_converged", "refused"]
 
-# An item has settled once b is known this well. A flat or far-out item never gets there, and
-# settles by its number of answers instead.
+# An item has settled once each step is known this well: of m steps, each has about m times the
+# error of b. A flat or far-out item never gets there, and settles by its number of answers instead.
 _SETTLED_SD, _SETTLED_ANSWERS = 0.3, 200
 _MOVERS, _LEAST_MOVE = 10, 0.01
 
@@ -106,7 +108,7 @@ def recalibrate(
     prior = with_families(evidence, everyone)
 
     def fit_with(
-        c: Floats,
+        prior: Prior,
         sample: Sample,
         cohorts: Cohorts,
         guessing: Floats | None,
@@ -115,7 +117,7 @@ def recalibrate(
     ) -> Fit:
         return calibrate(
             sample.responses,
-            prior=replace(prior, c=c),
+            prior=prior,
             method=method,
             start=start,
             cohorts=cohorts,
@@ -123,17 +125,25 @@ def recalibrate(
         )
 
     if floors and method.model != "3pl":
-        evidence, screened = screen_with_floors(evidence, everyone, lambda c: partial(fit_with, c))
+        evidence, screened = screen_with_floors(
+            evidence, everyone, lambda c: partial(fit_with, replace(prior, c=c))
+        )
     else:
-        screened = screen(evidence, everyone, partial(fit_with, prior.c))
-    fit = partial(fit_with, evidence.prior.c)
+        screened = screen(evidence, everyone, partial(fit_with, prior))
     if screened is None:
         return _nothing_to_fit(evidence, everyone)
     report(0.4)
     sample, guessing, final = screened.sample, screened.guessing, screened.fit
     # Not before the screening, which would take a weak and narrow band for clickers.
     cohorts = split_returning(evidence, sample, screened.cohorts)
-    if method != marginal or cohorts is not screened.cohorts:
+    left_out, answers = leave_out(screened), sample.answers
+    final_prior = replace(prior, c=evidence.prior.c)
+    # A flat item is a fault, and must not borrow a slope from the sound ones.
+    sound = (answers > 0) & ~weak_items(final.parameters)
+    if (pooled := sound & ~evidence.measured & (evidence.live.max_marks > 1)).any():
+        final_prior = pooled_slopes(final_prior, screened, left_out, pooled)
+    fit = partial(fit_with, final_prior)
+    if method != marginal or cohorts is not screened.cohorts or pooled.any():
         final = fit(sample, cohorts, guessing, method)
     report(0.5)
 
@@ -165,9 +175,7 @@ def recalibrate(
         reason, scores = verdict.reason, verdict.scores
     report(0.8)
 
-    left_out = leave_out(screened)
     b_sd = difficulty_sd(screened, left_out, evidence.prior)
-    answers = sample.answers
     rough = (answers > 0) & ~evidence.measured & floors & (method.model != "1pl")
     fitted = flattened(final.parameters, b_sd * rough)
     line = line_to_bank(evidence, sample, screened.honest, fitted)
@@ -178,13 +186,14 @@ def recalibrate(
     before, after = evidence.live.b, candidate.b
     shift = np.where(answers > 0, after - before, 0)
     summaries = _summarise(evidence, everyone, screened, line)
+    step_sd = b_sd * candidate.max_marks
     report(1.0)
     return Outcome(
         status=status,
         reason=reason,
         parameters=candidate,
         b_sd=b_sd,
-        settled=evidence.measured | (b_sd <= _SETTLED_SD) | (answers >= _SETTLED_ANSWERS),
+        settled=evidence.measured | (step_sd <= _SETTLED_SD) | (answers >= _SETTLED_ANSWERS),
         answers=answers,
         cohorts=summaries,
         set_aside=notes + _notes(summaries),
