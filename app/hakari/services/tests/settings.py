@@ -199,7 +199,7 @@ class NewTest(TestSettings):
 def with_change(before: TestSettings, change: TestSettings) -> TestSettings:
     named = {name: getattr(change, name) for name in change.model_fields_set - {"class_id"}}
     implied = change.implied()
-    if set(before.class_ids) & set(change.class_ids):
+    if set(before.class_ids) & set(change.class_ids) or before.access == "lti":
         implied.pop("access", None)
     changed = {k: value for k, value in (named | implied).items() if value != getattr(before, k)}
     return before.model_copy(update=changed | _superseded(before, named, changed))
