@@ -30,6 +30,7 @@ from hakari.models import (
 )
 from hakari.services.audit import recording
 from hakari.services.banks import banks
+from hakari.services.classes import classes
 from hakari.services.paging import Page, Window
 from hakari.services.permissions import visible_banks
 from hakari.services.tests import tests
@@ -54,8 +55,15 @@ class Offer:
     returnable: bool
 
 
+def giver_of(session: Session, class_id: str, user: User) -> User:
+    """Whose banks the class may get. Even an admin can give it only those of its owner."""
+    school_class = classes.get_class(session, class_id, user)
+    return session.get_one(User, school_class.owner_id) if user.is_admin else user
+
+
 def list_offers(session: Session, class_id: str, user: User, window: Window) -> Page[Offer]:
     """The user's banks, and any other that the class practises on. The class's own come first."""
+    giver = giver_of(session, class_id, user)
     in_use = select(func.count()).where(BankItem.bank_id == Bank.id, BankItem.retired_at.is_(None))
     is_on = Bank.id.in_(select(Practice.bank_id).filter_by(class_id=class_id))
     is_tested = Bank.id.in_(select(Test.bank_id).where(Test.given_to(class_id)))
@@ -64,7 +72,7 @@ def list_offers(session: Session, class_id: str, user: User, window: Window) -> 
         .add_columns(
             in_use.where(BankItem.practice).scalar_subquery(), type_coerce(~_is_needed(), Boolean)
         )
-        .where(is_on | visible_banks(user), Bank.starter_language.is_(None))
+        .where(is_on | visible_banks(giver), Bank.starter_language.is_(None))
         .order_by(is_on.desc(), is_tested.desc(), Bank.name, Bank.id)
     )
     return window.page([Offer(*row) for row in session.execute(window.over(query))])
@@ -84,22 +92,22 @@ def _is_needed() -> ColumnElement[bool]:
 
 def turn_on(session: Session, class_id: str, bank_id: str, *, user: User, now: datetime) -> None:
     """Doing it again sets aside a share of any questions that were added since."""
-    bank = banks.lock(session, banks.get_bank(session, bank_id, user).id)
-    pause_writers(
-        session.connection()
-    )  # so that no question reaches a screen while they are chosen
+    giver = giver_of(session, class_id, user)
+    bank = banks.lock(session, banks.get_bank(session, bank_id, giver).id)
+    pause_writers(session.connection())  # so that no question reaches a screen meanwhile
     if more := to_set_aside(session, bank, now):
         session.execute(update(BankItem).where(BankItem.pk.in_(more)).values(practice=True))
         bank.stamp = new_id()
         detail = Message("Questions set aside for practice: {count}.", count=len(more))
         recording.record(session, "parameters", detail, user=user, bank_id=bank.id, now=now)
-    session.merge(Practice(class_id=class_id, bank_id=bank.id, user_id=user.id))
+    session.merge(Practice(class_id=class_id, bank_id=bank.id, user_id=giver.id))
 
 
 def turn_off(session: Session, class_id: str, bank_id: str, *, user: User, now: datetime) -> None:
     """A co-teacher may do this without having the bank."""
+    giver = giver_of(session, class_id, user)
     if not (offer := session.get(Practice, (class_id, bank_id))):
-        banks.get_bank(session, bank_id, user)
+        banks.get_bank(session, bank_id, giver)
     bank = banks.lock(session, bank_id)
     if offer:
         session.execute(delete(Practice).filter_by(class_id=class_id, bank_id=bank_id))

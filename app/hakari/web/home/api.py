@@ -7,7 +7,6 @@ from pydantic import Field
 
 from hakari.errors import HakariError
 from hakari.services.attempts.starting import Started
-from hakari.services.classes import classes
 from hakari.services.fields import Input, Reference
 from hakari.services.home import access, overview, practice, setting_aside
 from hakari.web.attempts.api import NewAttemptOut, attempt_out
@@ -67,7 +66,6 @@ async def start_practice(new: NewRound, request: Request, db: Db, now: Now) -> N
 def list_practice(class_id: str, db: Db, me: Me, paging: Paging) -> Listing[setting_aside.Offer]:
     """The banks that the class practises on, or could."""
     with db.reading() as session:
-        classes.get_class(session, class_id, me)
         page = setting_aside.list_offers(session, class_id, me, paging.window)
     return paging.listing(page, lambda offer: offer)
 
@@ -76,7 +74,6 @@ def list_practice(class_id: str, db: Db, me: Me, paging: Paging) -> Listing[sett
 def turn_practice_on(class_id: str, bank_id: str, db: Db, me: Me, now: Now) -> None:
     """Up to a third of each topic is set aside, which only tests for practice then ask."""
     with db.writing() as session:
-        classes.get_class(session, class_id, me)
         setting_aside.turn_on(session, class_id, bank_id, user=me, now=now)
 
 
@@ -84,5 +81,4 @@ def turn_practice_on(class_id: str, bank_id: str, db: Db, me: Me, now: Now) -> N
 def turn_practice_off(class_id: str, bank_id: str, db: Db, me: Me, now: Now) -> None:
     """Tests get the questions back once no class practises on them, or has seen their keys."""
     with db.writing() as session:
-        classes.get_class(session, class_id, me)
         setting_aside.turn_off(session, class_id, bank_id, user=me, now=now)

@@ -34,8 +34,7 @@ def ask_to_turn_on(
     class_id: str, bank_id: str, request: Request, db: Db, me: Staff, now: Now
 ) -> Response:
     with db.reading() as session:
-        classes.get_class(session, class_id, me)
-        bank = banks.get_bank(session, bank_id, me)
+        bank = banks.get_bank(session, bank_id, setting_aside.giver_of(session, class_id, me))
         more = len(setting_aside.to_set_aside(session, bank, now))
         questions = banks.count_items(session, bank)
     outcome = Message("The class gets the questions that are already set aside for practice.")
@@ -60,7 +59,6 @@ def ask_to_turn_on(
 @router.post("/{bank_id}")
 def turn_on(class_id: str, bank_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
     with db.writing() as session:
-        classes.get_class(session, class_id, me)
         setting_aside.turn_on(session, class_id, bank_id, user=me, now=now)
     said = Message("Practice is on. Students find it on their home page.")
     return done(request, f"/classes/{class_id}/practice", said)
@@ -71,6 +69,5 @@ def turn_off(
     class_id: str, bank_id: str, request: Request, db: Db, me: Staff, now: Now
 ) -> Response:
     with db.writing() as session:
-        classes.get_class(session, class_id, me)
         setting_aside.turn_off(session, class_id, bank_id, user=me, now=now)
     return done(request, f"/classes/{class_id}/practice", Message("Practice is off."))
