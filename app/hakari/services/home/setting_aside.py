@@ -202,7 +202,7 @@ def _share(whole: BankPool, kept: Bools) -> list[int]:
 def _related(whole: BankPool, item: int) -> Bools:
     """With those on its passage or never to be asked with it, whose keys its own may give away."""
     pool = whole.pool
-    group = np.arange(pool.n_items) == item
+    group: Bools = np.arange(pool.n_items) == item
     while True:
         wider = group.copy()
         for labels in (pool.passage, pool.never_with):

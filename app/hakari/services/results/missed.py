@@ -73,7 +73,9 @@ def most_missed(
     lost = func.sum(1 - Step.marks * 1.0 / Step.max_marks)
     tally = (
         select(Step.item_pk, func.count(), func.count().filter(missed))
-        .add_columns(func.count().filter(missed, Step.marks > 0), func.count().filter(Step.skipped))
+        .add_columns(
+            func.count().filter(missed, Step.marks > 0), func.count().filter(Step.skipped.is_(True))
+        )
         .where(*theirs)
         .group_by(Step.item_pk)
         .having(lost > 0)
@@ -86,8 +88,8 @@ def most_missed(
     steps = steps.add_columns(Step.shown, Step.answer).where(
         *theirs, missed, (Step.item_pk + 0).in_(counts)
     )
-    for pk, *step in connection.execute(steps.order_by(Step.attempt_pk.desc())):
-        given[pk].append(_Given(*step))
+    for pk, revision, shown, answer in connection.execute(steps.order_by(Step.attempt_pk.desc())):
+        given[pk].append(_Given(revision, shown, answer or {}))
     named = select(BankItem.pk, BankItem.id, BankItem.code, BankItem.topic)
     names = {pk: rest for pk, *rest in connection.execute(named.where(BankItem.pk.in_(counts)))}
 
