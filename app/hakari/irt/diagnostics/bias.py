@@ -53,7 +53,7 @@ class Bias:
         """Flagged even allowing for the number of items (Benjamini and Hochberg, 1995)."""
         p = np.sort(self.p[self.p >= 0])
         passing = p[p * len(p) <= FALSE_ALARMS * np.arange(1, len(p) + 1)]
-        return self.flagged & (self.p <= passing.max(initial=-1))
+        return np.asarray(self.flagged & (self.p <= passing.max(initial=-1)))
 
 
 def mantel_haenszel(form: Form, reference: Bools, focal: Bools, n_items: int) -> Bias:
@@ -126,7 +126,7 @@ def irt_bias(
     is_focal, is_compared = focal[left.person], (reference | focal)[left.person]
 
     def by_item(values: Floats | Bools, among: Bools = is_compared) -> Floats:
-        return np.bincount(left.item, values * among, left.n_items)
+        return np.bincount(left.item, values * among, left.n_items).astype(float)
 
     # The item's own b and a were fitted to these answers, so what they explain is taken out.
     theta = left.theta[left.person]

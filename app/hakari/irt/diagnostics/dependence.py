@@ -19,6 +19,7 @@ FALSE_ALARMS = 0.05
 # Smaller effects are real in any large file, and harm no score.
 LEAST_Q3, LEAST_VARIANCE = 0.2, 0.1
 _DENSE_FROM = 0.12
+_FEWEST_ANSWERS = 8
 _ITERATIONS = 60
 
 
@@ -119,7 +120,9 @@ def second_ability(left: Residuals) -> SecondAbility | None:
         return None
     variance, se = np.array([terms.sum(), terms.std() * len(terms) ** 0.5]) / for_unit_variance
     found = SecondAbility(loadings, max(float(variance), 0), float(ndtr(-variance / (se + 1e-12))))
-    return found if found.matters or se < LEAST_VARIANCE else None
+    # In very short attempts the items' own parameters can take up a second ability unseen.
+    is_short = len(left.item) < min(_FEWEST_ANSWERS, 0.9 * left.n_items) * n_persons
+    return found if found.matters or (se < LEAST_VARIANCE and not is_short) else None
 
 
 def _contrast(mean: Any, tilt: Any, weight: Floats, rng: np.random.Generator) -> Floats:

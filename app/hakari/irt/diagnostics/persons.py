@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from hakari.irt.data import Floats, Ints, Responses, indicator
@@ -38,17 +39,17 @@ class PersonFit:
 
         That is Warm's (1989) estimate in the 2PL and the gpcm, and what R's mirt gives in all.
         """
-        return 1.5 * np.sinh(_U[0] + _STEP * self._place)
+        return np.asarray(1.5 * np.sinh(_U[0] + _STEP * self._place))
 
     @cached_property
     def se(self) -> Floats:
-        return self._sum(self._information).clip(_TINY) ** -0.5
+        return np.asarray(self._sum(self._information).clip(_TINY) ** -0.5)
 
     @cached_property
     def lz(self) -> Floats:
         """The standardised log-likelihood at the WLE (Drasgow, Levine and Williams, 1985)."""
         variance = self._sum(self._mean(self._surprise**2))
-        return self._sum(self._surprise) / np.sqrt(variance.clip(_TINY))
+        return np.asarray(self._sum(self._surprise) / np.sqrt(variance.clip(_TINY)))
 
     @cached_property
     def pattern_z(self) -> Floats:
@@ -126,7 +127,7 @@ class PersonFit:
         return place
 
 
-def _weighted(answers: sparse.csr_array, log: Floats, information: Floats) -> Floats:
+def _weighted(answers: sparse.csr_array, log: ArrayLike, information: ArrayLike) -> Floats:
     values: Floats = answers @ information
     values += _TINY
     np.log(values, out=values)

@@ -113,7 +113,7 @@ def _people(
     found = {}
     for pk, name, key, student in session.execute(query.where(among).order_by(Attempt.pk)):
         person = student.id if student else f"guest {key}"
-        labels.setdefault(person, person_label(name, student and student.student_number))
+        labels.setdefault(person, person_label(name, student.student_number if student else None))
         made[person] += 1
         found[pk] = person, (student and student.group) or None, made[person]
     distinct = dict(zip(labels, made_distinct(list(labels.values())), strict=True))
