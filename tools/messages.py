@@ -28,6 +28,7 @@ ISSUED_KEYS = APP.parents[1] / "tests" / "locales" / "issued_keys.json"
 _SAID_IN_JOBS = re.compile(
     r"formats/(responses/|tables/|archive|text|person_headings)|irt/(estimation|recalibration)/"
     r"|questions/(content|kinds/gaps\.py)|services/calibration/fairness|services/lti/(calls|rosters)"
+    r"|reports/groups"
 )
 # Elsewhere a Message may be stored if its module deals with the audit log or with jobs.
 _BACK_END = re.compile("models/|services/|server/")

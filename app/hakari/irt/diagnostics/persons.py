@@ -42,10 +42,6 @@ class PersonFit:
         return np.asarray(1.5 * np.sinh(_U[0] + _STEP * self._place))
 
     @cached_property
-    def se(self) -> Floats:
-        return np.asarray(self._sum(self._information).clip(_TINY) ** -0.5)
-
-    @cached_property
     def lz(self) -> Floats:
         """The standardised log-likelihood at the WLE (Drasgow, Levine and Williams, 1985)."""
         variance = self._sum(self._mean(self._surprise**2))
@@ -82,10 +78,6 @@ class PersonFit:
         return self.parameters.log_table(_NODES)
 
     @cached_property
-    def _information(self) -> Floats:
-        return self.parameters[:, None].information(_NODES)[self.parameters.categories.item]
-
-    @cached_property
     def _surprise(self) -> Floats:
         """Each category's log chance, less the mean of its item's."""
         return self._log - self._mean(self._log)
@@ -114,7 +106,8 @@ class PersonFit:
     @cached_property
     def _place(self) -> Floats:
         """The WLE, counted in nodes."""
-        tables = self._log, self._information + _TINY
+        information = self.parameters[:, None].information(_NODES)
+        tables = self._log, information[self.parameters.categories.item] + _TINY
         windows = [sliding_window_view(one, _WINDOW, axis=1)[:, ::_STRIDE] for one in tables]
         coarse = [np.ascontiguousarray(one[..., _WINDOW // 2], np.float32) for one in windows]
         fine = [one.reshape(-1, _WINDOW) for one in windows]

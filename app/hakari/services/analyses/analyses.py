@@ -23,6 +23,7 @@ from hakari.irt.estimation.fit import Progress
 from hakari.library.calibration import calibrate
 from hakari.messages import Message
 from hakari.models import Analysis, Job, User
+from hakari.reports.groups import choose_reference
 from hakari.services.accounts import users
 from hakari.services.jobs import jobs
 from hakari.services.languages import catalogue
@@ -41,7 +42,9 @@ class AnalysisOptions(ResponseOptions):
     model: Literal["2pl", "gpcm", "graded"] = "2pl"
 
     def read(self, data: bytes, name: str) -> ResponseFile:
-        return read_responses(data, name, options=self, several_marks=self.model != "2pl")
+        file = read_responses(data, name, options=self, several_marks=self.model != "2pl")
+        choose_reference(file.groups, None, self.group or "")  # so that a preview can refuse
+        return file
 
 
 def check_size(file: File) -> None:
