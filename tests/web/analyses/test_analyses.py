@@ -107,3 +107,20 @@ def test_an_analysis_deleted_while_it_runs_leaves_nothing(teacher, database, clo
     with pytest.raises(jobs.LeaseLostError):
         analyses.analyse_file(database, lease, lambda _: teacher.send("DELETE", path))
     assert teacher.get("/analyses")["data"] == []
+
+
+def test_a_column_of_groups_is_checked_in_the_preview_and_compared_in_the_report(
+    teacher, pages_of, database
+):
+    header, *rows = ANSWERS["file"][1].decode().split()
+    lines = [
+        f"{header},team,pair",
+        *(f"{row},{'xy'[n % 2]},g{n // 2}" for n, row in enumerate(rows)),
+    ]
+    pages = pages_of(teacher)
+    preview = pages.post("/analyses", files={"file": ("a.csv", "\n".join(lines))}).url.path
+    assert "groups of 20 examinees or more" in pages.post(preview, {"group": "pair"}).text
+    chosen = pages.post(preview, {"group": "team"})
+    here = pages.post(str(chosen.url), {"group": "team"}).url.path
+    worker.run_next(database)
+    assert "y (30 examinees) against x" in pages.get(f"{here}/report").text

@@ -9,7 +9,7 @@ from hakari.irt.models.parameters import Parameters
 # From the group and from the others, for each item. A flag then says nothing of any one person.
 FEWEST_ANSWERS = 50
 # The chance that one run flags anything at all in a fair bank.
-_FALSE_FLAGS = 0.05
+_FALSE_FLAGS = 0.025
 _MOST_GROUPS = 20
 
 

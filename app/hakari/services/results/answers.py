@@ -27,7 +27,7 @@ from hakari.services.permissions import whose
 from hakari.services.results.counting import made_at
 
 # A large test is checked on its latest attempts, which have about this many answers.
-_MOST_ANSWERS = 30_000
+_MOST_ANSWERS = 10_000
 _HEADER = ["person", "group", "attempt", "item", "correct", "out_of", "option", "seconds"]
 
 
