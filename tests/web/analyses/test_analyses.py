@@ -114,13 +114,13 @@ def test_a_column_of_groups_is_checked_in_the_preview_and_compared_in_the_report
 ):
     header, *rows = ANSWERS["file"][1].decode().split()
     lines = [
-        f"{header},team,pair",
-        *(f"{row},{'xy'[n % 2]},g{n // 2}" for n, row in enumerate(rows)),
+        f"{header},sex,form",
+        *(f"{row},{('red', 'blue')[n % 2]},g{n // 2}" for n, row in enumerate(rows)),
     ]
     pages = pages_of(teacher)
     preview = pages.post("/analyses", files={"file": ("a.csv", "\n".join(lines))}).url.path
-    assert "groups of 20 examinees or more" in pages.post(preview, {"group": "pair"}).text
-    chosen = pages.post(preview, {"group": "team"})
-    here = pages.post(str(chosen.url), {"group": "team"}).url.path
+    assert "groups of 20 examinees or more" in pages.post(preview, {"group": "form"}).text
+    chosen = pages.post(preview, {"group": "sex"})
+    here = pages.post(str(chosen.url), {"group": "sex"}).url.path
     worker.run_next(database)
-    assert "y (30 examinees) against x" in pages.get(f"{here}/report").text
+    assert "blue (30 examinees) against red" in pages.get(f"{here}/report").text
