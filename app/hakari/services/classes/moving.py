@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from pydantic import Field
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
@@ -16,7 +17,7 @@ from hakari.services.permissions import whose
 
 
 class Move(Input):
-    class_id: Reference
+    class_id: Reference = Field(examples=["CLASS_ID"])
 
 
 def move(
