@@ -1,8 +1,9 @@
 """Whole attempts on each kind of question, beside plain choices.
 
-python -m benchmarks.service.kinds [ROUNDS]
+python -m benchmarks.service.kinds [BANK ...]
 
-"At first" is by CPU in the first round, when no question or variant has been rendered yet.
+Each bank is sat 2,000 times, in rounds by turns. No question or variant is rendered beforehand,
+and few typed expressions recur.
 """
 
 import sys
@@ -12,10 +13,11 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from benchmarks.service.load import measure
+from benchmarks import usage
 from benchmarks.service.site import running
 from tests.support import kinds, load_client
 
+ROUNDS, ROUND = 5, 400  # attempts
 PLAIN = "plain choices"
 CHOICE = {
     "kind": "choice",
@@ -54,25 +56,34 @@ def bank_of(models):
     ]
 
 
-def main(rounds):
-    figures = defaultdict(list)
+def cost(site, test_id):
+    """The seconds that a round takes, and those of the server's CPU."""
+    examinee = partial(load_client.over_rest, test_id=test_id)
+    cpu = usage.cpu_seconds(site.server.web_pid)
+    tally, took = load_client.run(load_client.flat_out(site.port, examinee, attempts=ROUND))
+    if tally.errors:
+        sys.exit(f"Requests failed: {dict(tally.errors)}")
+    return took, usage.cpu_seconds(site.server.web_pid) - cpu
+
+
+def main(names):
+    costs = defaultdict(list)
     with running("--workers", "1") as site:
         teacher = site.teacher
-        tests = {name: teacher.test(teacher.bank(bank_of(one))) for name, one in BANKS.items()}
-        starter = partial(load_client.over_rest, test_id=site.new_test())
-        measure(site.port, site.server.web_pid, starter, 1)
-        for _ in range(rounds):
+        tests = {one: teacher.test(teacher.bank(bank_of(BANKS[one]))) for one in (PLAIN, *names)}
+        cost(site, site.new_test())
+        for _ in range(ROUNDS):
             for name, test_id in tests.items():
-                examinee = partial(load_client.over_rest, test_id=test_id)
-                figures[name].append(measure(site.port, site.server.web_pid, examinee, 1.5))
-    medians = {name: np.median(rows, axis=0) for name, rows in figures.items()}
-    print("| bank | attempts/s | of plain | server CPU a request, µs | by CPU | at first |")
+                costs[name].append(cost(site, test_id))
+    print("| bank | attempts/s | of plain | by server CPU | first round | last round |")
     print("| --- | --- | --- | --- | --- | --- |")
-    for name, (_, attempts, _, cpu) in medians.items():
-        rate, cost = attempts / medians[PLAIN][1], medians[PLAIN][3] / cpu
-        first = figures[PLAIN][0][3] / figures[name][0][3]
-        print(f"| {name} | {attempts:,.0f} | {rate:.0%} | {cpu:.0f} | {cost:.0%} | {first:.0%} |")
+    plain = np.array(costs[PLAIN])
+    for name, rounds in costs.items():
+        total, by_cpu = np.sum(rounds, axis=0), (plain / rounds)[:, 1]
+        shares = [*plain.sum(axis=0) / total, by_cpu[0], by_cpu[-1]]
+        cells = " | ".join(f"{one:.0%}" for one in shares)
+        print(f"| {name} | {ROUNDS * ROUND / total[0]:,.0f} | {cells} |")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 5)
+    main(sys.argv[1:] or [*NEW, "all five"])
