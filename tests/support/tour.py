@@ -158,6 +158,7 @@ def classes(tour):
     yield "a gradebook"
     yield from tour.visit(f"{tour.path}/reports?search=Student+3", f"{tour.path}?attention=true")
     yield from tour.open("Student 40")
+    page.goto("/classes")
     page.get_by_label("Name of the class").fill(LONG_NAME)
     press(page, "Create a class")
     home = tour.path.removesuffix("/people")

@@ -32,6 +32,7 @@ NOT_PAGES = {
     "/tests/{test_id}/qr",
     "/tests/{test_id}/results/export",
 }
+HEADINGS_IN_FILES = {"id", "code", "question", "option A", "option B", "answer"}
 OF_PROGRAMS = ("/api/", "/openapi.json", "/static/", "/images/", "/sounds/")
 # tests/web/lti/test_in_browser.py checks these, in an LMS.
 IN_AN_LMS = ("/lti/", "lti/")
@@ -96,7 +97,8 @@ def api_docs(tour):
 def english_at(tour):
     """On the same address in Japanese. A report keeps the language in which it was asked for."""
     html = tour.page.request.get(tour.page.url, headers=JAPANESE).text()
-    return english_on(html, users_texts(tour.database)) if 'lang="ja"' in html[:99] else []
+    typed = users_texts(tour.database) | HEADINGS_IN_FILES
+    return english_on(html, typed) if 'lang="ja"' in html[:99] else []
 
 
 def unvisited_routes(site, paths):
