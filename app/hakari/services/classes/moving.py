@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import Field
+from pydantic import ConfigDict
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
@@ -17,7 +17,9 @@ from hakari.services.permissions import whose
 
 
 class Move(Input):
-    class_id: Reference = Field(examples=["CLASS_ID"])
+    model_config = ConfigDict(json_schema_extra={"examples": [{"class_id": "CLASS_ID"}]})
+
+    class_id: Reference
 
 
 def move(

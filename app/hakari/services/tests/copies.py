@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -26,7 +26,9 @@ _LONGEST_STEM = 185  # of a title, leaving room for a date
 
 
 class Repeats(Input):
-    weeks: int = Field(ge=1, le=MOST_WEEKS, description="How many more.", examples=[7])
+    model_config = ConfigDict(json_schema_extra={"examples": [{"weeks": 7}]})
+
+    weeks: int = Field(ge=1, le=MOST_WEEKS, description="How many more.")
 
 
 def dated(title: str, day: str) -> str:
