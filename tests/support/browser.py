@@ -1,5 +1,6 @@
 """Real Chromium, found on the PATH."""
 
+import re
 import shutil
 
 import pytest
@@ -10,6 +11,7 @@ from tests.support.needs import missing
 PHONE = {"width": 360, "height": 740}
 DESKTOP = {"width": 1200, "height": 800}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+_MARGINS = dict.fromkeys(("top", "right", "bottom", "left"), "12mm")
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +41,10 @@ def press(page, button):
 
 def follow(page, link):
     go(page.get_by_role("link", name=link, exact=True))
+
+
+def printed_pages(page, paper="A4"):
+    return len(re.findall(rb"/Type /Page\b", page.pdf(format=paper, margin=_MARGINS)))
 
 
 def choose_file(page, label, name, content):

@@ -1,4 +1,4 @@
-"""A school's first test, from an empty install to an export, through the pages alone."""
+"""A school's first test and its first weeks, from an empty install, through the pages."""
 
 import csv
 import re
@@ -11,10 +11,12 @@ from python_calamine import CalamineWorkbook
 from hakari.config import Settings
 from hakari.irt.models.parameters import Parameters
 from hakari.irt.simulate import simulate_form
+from hakari.services.accounts import invitations
 from tests.support.accounts import PASSWORD
-from tests.support.browser import DESKTOP, PHONE, choose_file, follow, press
+from tests.support.browser import DESKTOP, PHONE, choose_file, follow, press, printed_pages
 from tests.support.command_line import as_csv
 from tests.support.server import serving
+from tests.support.site import on_loopback
 
 CODES = [f"double-{number}" for number in range(1, 7)]
 # Option B is twice the number, but the key of question 3 has slipped to C.
@@ -204,4 +206,97 @@ def test_from_an_empty_install_to_an_export(new_device, complaints, tmp_path):
     columns = {heading: cells for heading, *cells in zip(*sheet.to_python(), strict=True)}
     right = dict(zip(columns["Examinee"], columns["Right answers"], strict=True))
     assert [right[name] for name in KNOWS] == [6, 3, 1]
+    assert complaints == []
+
+
+TWO_TOPICS = "code,topic,question,option A,option B,answer\n" + "".join(
+    f"{topic}{n},{topic},Item {topic}{n},right,w1,A\n"
+    for topic in ("Sums", "Shapes")
+    for n in range(16)
+)
+CLASSES = {"7A": ["Student 01", "Student 02", "Student 03", "Student 04"], "7B": ["Student 05"]}
+
+
+def enrol(teacher, name):
+    """Each person's code."""
+    follow(teacher, "Classes")
+    teacher.get_by_label("Name of the class").fill(name)
+    press(teacher, "Create a class")
+    teacher.get_by_label("Names").fill("\n".join(CLASSES[name]))
+    press(teacher, "Add to the class")
+    return dict(zip(CLASSES[name], teacher.locator("td.code").all_inner_texts(), strict=True))
+
+
+def answer_wrongly(phone):
+    """From the student's home. Gives the id of the test."""
+    follow(phone, "Take it")
+    test_id = phone.url.rsplit("/", 1)[1]
+    press(phone, "Start")
+    for position in range(1, 6):
+        expect(phone.locator("h1")).to_have_text(f"Question {position} of 5")
+        expect(phone.locator(".stem")).to_contain_text("Sums")
+        phone.get_by_role("radio", name="w1").check()
+        phone.get_by_role("button", name="Send answer").click()
+    expect(phone.locator("h1")).to_have_text("Your result")
+    return test_id
+
+
+def test_from_an_empty_install_to_a_students_printed_page(
+    new_device, complaints, client, database, clock, stranger
+):
+    """The server shares the test's clock, so that weeks can pass."""
+    with database.writing() as session:
+        first_link = invitations.path_of(invitations.invite_first_admin(session, clock()))
+    with on_loopback(client) as address:
+        teacher = new_device(address + first_link)
+        choose_password(co_teacher := new_device(invite_a_teacher(teacher), PHONE))
+        follow(teacher, "Banks")
+        teacher.get_by_label("Name of the bank").fill("Maths")
+        press(teacher, "Create a bank")
+        follow(teacher, "Upload and export")
+        choose_file(teacher, "File of questions", "maths.csv", TWO_TOPICS)
+        press(teacher, "Preview the questions")
+        press(teacher, "Import")
+        codes = enrol(teacher, "7B") | enrol(teacher, "7A")
+        follow(teacher, "Co-teachers")
+        teacher.get_by_label("The name that they sign in with").fill("Teacher 01")
+        press(teacher, "Share")
+
+        # Four inputs from the class's page. The weekly check and this class are ticked already.
+        follow(teacher, "Classes")
+        follow(teacher, "7A")
+        follow(teacher, "Make a test")
+        teacher.get_by_label("7B").check()
+        teacher.get_by_label("Sums", exact=True).first.check()
+        press(teacher, "Create the test")
+        teacher.get_by_label("For how many more weeks").fill("2")
+        press(teacher, "Repeat it")
+
+        phone = new_device(f"{address}/home", PHONE)
+        for week in range(3):
+            clock.advance(days=7 * bool(week), hours=1)
+            phone.goto(f"{address}/home")
+            if (code := phone.get_by_label("Your access code")).count():
+                code.fill(codes["Student 01"])
+                press(phone, "Continue")
+            test_id = answer_wrongly(phone)
+            for name in sorted(codes)[2 if week else 1 :]:
+                stranger.start(test_id, None, access_code=codes[name]).finish()
+
+        clock.advance(days=7)
+        co_teacher.goto(f"{address}/classes")
+        co_teacher.get_by_label("Name").fill("Teacher 01")
+        co_teacher.get_by_label("Password").fill(PASSWORD)
+        press(co_teacher, "Sign in")
+        follow(co_teacher, "7A")
+        expect(co_teacher.get_by_role("columnheader")).to_have_count(2 + 3)
+        follow(co_teacher, "Needs attention (2)")
+        low, absent = co_teacher.locator(".attention > li").all_inner_texts()
+        assert "Student 01" in low and "Stands low" in low
+        assert "Student 02" in absent and "Missed the last 2 tests." in absent
+        follow(co_teacher, "Student 01")
+        expect(co_teacher.get_by_role("img", name="The standing after each test")).to_be_visible()
+        co_teacher.evaluate("() => { window.print = () => (document.title = 'printed') }")
+        co_teacher.get_by_role("button", name="Print").click()
+        assert (co_teacher.title(), printed_pages(co_teacher)) == ("printed", 1)
     assert complaints == []
