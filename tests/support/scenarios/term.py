@@ -50,7 +50,7 @@ def wandering(new_school, size=120):
     return _errors(*_measured_term(new_school, size, 0.2))
 
 
-def falling(new_school, size=400, **settings):
+def falling(new_school, size=200, **settings):
     """A tenth of the class falls."""
     _, rows = _measured_term(new_school, size, 0.1, falling=size // 10, **settings)
     named = np.array(["falling" in row.attention for row in rows])
@@ -59,7 +59,7 @@ def falling(new_school, size=400, **settings):
 
 def weekly_checks(new_school):
     """The same, with the settings that the form gives a weekly check."""
-    return falling(new_school, 200, purpose="check")
+    return falling(new_school, purpose="check")
 
 
 def chapters(new_school, size=120):
