@@ -62,7 +62,13 @@ def teachers_pages(page: Page) -> bytes:
     go(page.get_by_role("link", name="Make option"))
     press(page, "Correct the key and mark again")
 
-    for link in ("Classes", "Simulated class", "Make a test"):
+    for link in ("Classes", "Simulated class"):
+        follow(page, link)
+    save("gradebook", page.screenshot())
+    follow(page, "Student 12")
+    save("student", page.locator(".report").screenshot())
+
+    for link in ("Simulated class", "Make a test"):
         follow(page, link)
     save("new-test", page.locator("form.settings").screenshot())
 

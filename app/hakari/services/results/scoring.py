@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -95,13 +94,11 @@ def load_scored(session: Session, attempt_pks: Sequence[int]) -> Marked:
     both = (func.aggregate_strings(cast(one, Text), " ") for one in (Step.attempt_pk, packed))
     query = select(*both).where(Step.scored, Step.marks.is_not(None))
     # In the statement's text, since binding so many values takes longer than the search.
-    listed = (literal_column(f"({','.join(map(str, batch))})") for batch in in_batches(pks))
-    run = partial(session.connection().execute, execution_options={"compiled_cache": None})
-    texts = [run(query.where(Step.attempt_pk.op("IN")(one))).one() for one in listed]
-    attempt_pk, numbers = (
-        np.fromstring(" ".join(row[side] for row in texts if row[side]), np.int64, sep=" ")
-        for side in (0, 1)
+    listed = Step.attempt_pk.op("IN")(literal_column(f"({','.join(map(str, pks)) or 'NULL'})"))
+    found = session.connection().execute(
+        query.where(listed), execution_options={"compiled_cache": None}
     )
+    attempt_pk, numbers = (np.fromstring(text or "", np.int64, sep=" ") for text in found.one())
     item_pk, revision, most, got = np.unravel_index(numbers, shape)
     person, scored = np.searchsorted(np.array(pks, int), attempt_pk), np.ones(len(got), bool)
     return Marked(pks, person, item_pk, revision, scored, got == 0, (got - 1).clip(0), most)
