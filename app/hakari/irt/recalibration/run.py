@@ -12,6 +12,8 @@ from hakari.irt.equating import Line
 from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Fit, Method, Progress
 from hakari.irt.models.parameters import Parameters
+from hakari.irt.priors import MEASURED_B_SD
+from hakari.irt.recalibration.difficulties import borne_out
 from hakari.irt.recalibration.evidence import USEFUL_SIZE, Evidence, Sample, split_returning, sums
 from hakari.irt.recalibration.flags import Flag, find_flags
 from hakari.irt.recalibration.floors import screen_with_floors, without_floors
@@ -142,8 +144,10 @@ def recalibrate(
     sound = (answers > 0) & ~weak_items(final.parameters)
     if (pooled := sound & ~evidence.measured & (evidence.live.max_marks > 1)).any():
         final_prior = pooled_slopes(final_prior, screened, left_out, pooled)
+    if (given := sound & evidence.measured & (prior.b_sd == MEASURED_B_SD)).any():
+        final_prior = borne_out(final_prior, screened, left_out, given)
     fit = partial(fit_with, final_prior)
-    if method != marginal or cohorts is not screened.cohorts or pooled.any():
+    if method != marginal or cohorts is not screened.cohorts or (pooled | given).any():
         final = fit(sample, cohorts, guessing, method)
     report(0.5)
 
