@@ -12,8 +12,10 @@ from hakari.formats.questions.files import read_items, write_items
 from hakari.formats.questions.types import ExportFormat, ImportFormat, ItemOptions
 from hakari.formats.questions.xml_tree import xml_text
 from hakari.formats.responses.reading import read_responses
+from hakari.formats.responses.seconds import read_seconds
 from hakari.formats.responses.types import ItemKey, ResponseOptions
 from hakari.formats.roster import read_roster
+from hakari.formats.tables.reading import read_table
 from hakari.messages import Message
 from tools.fuzz import expressions, mutations
 
@@ -68,6 +70,13 @@ def _responses(rng: Random, data: bytes) -> list[Message]:
     return read.notes
 
 
+def _seconds(rng: Random, data: bytes) -> list[Message]:
+    answers = read_responses(b"id,q1,q2\ns1,1,0\ns2,0,1\ns3,1,", "answers")
+    seconds = read_seconds(read_table(data, "file", spaces=True), answers)
+    assert seconds.shape == answers.responses.marks.shape and not (seconds <= 0).any()
+    return []
+
+
 def _parameters(rng: Random, data: bytes) -> list[Message]:
     read = read_parameters(data, "file", scale_constant=rng.choice([None, "1", "1.7"]))
     values = read.parameters
@@ -95,6 +104,7 @@ READERS: dict[str, tuple[Reader, mutations.Mutation]] = {
     "json": (partial(_questions, "json"), mutations.mutate_json),
     "question-table": (partial(_questions, "table"), mutations.mutate_table),
     "responses": (_responses, mutations.mutate_table),
+    "seconds": (_seconds, mutations.mutate_table),
     "parameters": (_parameters, mutations.mutate_table),
     "roster": (_roster, mutations.mutate_table),
     "expression": (expressions.read, expressions.mutate),

@@ -18,6 +18,11 @@ _RESPONSES = [
     "Surname,State,Grade/2.00,Q. 1 /1.00,Q. 2 /1.00\nA,Finished,1.00,1.00,0.00\nB,Finished,1,-,1",
 ]
 _PARAMETERS = ["code,a,b,c\nq1,1.2,-0.5,0.2\nq2,0.8,1,0", ",a1,d,g,u\nq1,1.1,0.3,0,1\nq2,2,-1,0,1"]
+_SECONDS = [
+    "id,q1,q2\ns1,30,1:05\ns2,12.5,\ns3,0,44\n",
+    "q1,q2\n30,65\n12,NA\n7,44\n",
+    "person,item,seconds\ns1,q1,30\ns1,q2,65\ns2,q1,12.5\ns3,q1,7\n",
+]
 _ROSTERS = ["name,id\nPupil A,1\nPupil B,2", "学籍番号,姓,名\n7,生徒,一", "Pupil A\nPupil B"]
 _QUESTIONS = [
     "question,A,B,C,answer\nWhy?,1,2,3,B\nHow?,x,y,z,A",
@@ -41,6 +46,7 @@ _WRITTEN = {
     ],
     "question-table": _QUESTIONS,
     "responses": _RESPONSES,
+    "seconds": _SECONDS,
     "parameters": _PARAMETERS,
     "roster": _ROSTERS,
     "workbook": _QUESTIONS + _RESPONSES + _PARAMETERS + _ROSTERS,
