@@ -24,7 +24,7 @@ def answers(groups=None, marks=MARKS):
 
 
 def test_each_small_group_is_named_and_the_rest_are_compared(hakari):
-    file = answers("a" * 50 + "b" * 40 + "c" * 27 + "ddd")
+    file = answers("a" * 45 + "A" * 5 + "b" * 40 + "c" * 27 + "ddd")
     found = hakari("calibrate", file, "--group", "team", "--reference", "B", "--json").json
     assert found["reference"] == "b"
     assert [row["group"] for row in found["bias"]] == list("aaaaaacccccc")

@@ -24,7 +24,7 @@ from hakari.formats.responses.types import (
 )
 from hakari.formats.responses.wide import find_wide, holds_answers, total_notes, wide_cells
 from hakari.formats.tables.answers import is_no_answer
-from hakari.formats.tables.cells import brief, column_letter, fold, tidy_id, to_number
+from hakari.formats.tables.cells import brief, column_letter, fold, plain, tidy_id, to_number
 from hakari.formats.tables.layout import LayoutError, parse_layout, preview_of
 from hakari.formats.tables.reading import Table, read_table, some_of
 from hakari.irt.data import Bools, Floats, Ints, Responses
@@ -163,7 +163,12 @@ def _groups(table: Table, parts: Parts, of_row: Ints) -> list[str]:
         why = Message('There is no column "{name}" of groups.', name=brief(parts.options.group))
         raise field_error("group", why)
     rows = np.flatnonzero(of_row >= 0)
-    texts, cells = distinct_texts(table, table.column(parts.group)[rows], tidy_id)
+    spellings: dict[str, str] = {}  # "F" and "f" are one group, as it was first typed
+
+    def as_first_typed(text: str) -> str:
+        return spellings.setdefault(plain(tidy_id(text)), tidy_id(text))
+
+    texts, cells = distinct_texts(table, table.column(parts.group)[rows], as_first_typed)
     is_given = np.array([not is_no_answer(text) for text in texts])[cells]
     rows, cells = rows[is_given], cells[is_given]
     of_person = np.full(of_row.max() + 1, -1)
