@@ -19,7 +19,8 @@ _NOT_PROSE_CLASSES = {"question-text", "code", "link"}
 _VOID = {"input", "img", "br", "hr", "meta", "link", "source", "col", "wbr"}
 _SPOKEN = re.compile("alt|title|placeholder|label|aria-label|data-(unsent|unreachable|warn-.*)")
 _VALUES = re.compile("：[a-z]+(, [a-z-]+)+")  # those that a form's list may send
-_NOT_WORDS = re.compile(r"https?://\S+|[\w.-]*[\d_.]\w[\w.-]*", re.ASCII)  # addresses and codes
+# Addresses, codes, and what a user typed if it is cut short.
+_NOT_WORDS = re.compile(r"https?://\S+|\w+…|[\w.-]*[\d_.]\w[\w.-]*", re.ASCII)
 _WORD = re.compile("[A-Za-z]{2,}")
 
 

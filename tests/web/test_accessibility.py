@@ -32,7 +32,7 @@ NOT_PAGES = {
     "/tests/{test_id}/qr",
     "/tests/{test_id}/results/export",
 }
-HEADINGS_IN_FILES = {"id", "code", "question", "option A", "option B", "answer"}
+HEADINGS_IN_FILES = {"id", "person", "code", "question", "option A", "option B", "answer"}
 OF_PROGRAMS = ("/api/", "/openapi.json", "/static/", "/images/", "/sounds/")
 # tests/web/lti/test_in_browser.py checks these, in an LMS.
 IN_AN_LMS = ("/lti/", "lti/")
