@@ -1,13 +1,15 @@
-"""Calibration beside PyPI's mirt, on the same answers: python -m benchmarks.irt.beside_mirt.
+"""hakari.calibrate beside PyPI's mirt and theta-irt: python -m benchmarks.irt.beside_mirt.
 
 It needs the bench extra, and takes some minutes, nearly all of them mirt's. Each side is warm,
-uses every core, and is timed from its own input in memory to item estimates. mirt's time is the
-better of its plain and its SQUAREM runs, and its errors are that run's.
+may use every core, and is timed from a table in memory to item estimates. mirt's time is the
+better of its plain and its SQUAREM runs, and its errors are that run's. theta-irt is timed on full
+right-or-wrong tables, after it has compiled itself for their shape.
 """
 
 import argparse
 import signal
 import time
+import warnings
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -16,18 +18,18 @@ from typing import NamedTuple
 
 import mirt
 import numpy as np
+import theta
 
+import hakari
 from hakari.irt.data import D
 from hakari.irt.diagnostics import rmse
-from hakari.irt.estimation.calibration import calibrate
-from hakari.irt.estimation.fit import Method
-from hakari.irt.priors import generic_prior
 from hakari.irt.simulate import simulate_bank, simulate_responses, with_marks
 
 # Examinees, items, and answers from each examinee.
 SPARSE_SHAPES = [(10_000, 96, 5), (100_000, 96, 5), (20_000, 500, 20)]
-SHAPES = {"adaptive": SPARSE_SHAPES, "random": SPARSE_SHAPES, "full": [(1000, 40, 40)]}
-TARGETS = {"adaptive": 50, "random": 15, "full": 4}
+FULL_SHAPES = [(1000, 40, 40), (5000, 60, 60), (20_000, 100, 100)]
+SHAPES = {"adaptive": SPARSE_SHAPES, "random": SPARSE_SHAPES, "full": FULL_SHAPES}
+TARGETS = {"adaptive": 200, "random": 30, "full": 10}
 # Our name of each model, and mirt's. The last two are given items of four scores.
 MODELS = {"2pl": "2PL", "gpcm": "GPCM", "graded": "GRM"}
 for model in ("gpcm", "graded"):
@@ -44,17 +46,20 @@ class Run(NamedTuple):
     steps: np.ndarray
 
 
-def hakari(responses, model):
-    fit = calibrate(responses, prior=generic_prior(responses.n_items), method=Method(model))
-    steps = fit.parameters.all_steps.reshape(responses.n_items, -1)
-    return fit.converged, fit.parameters.a, steps
+def by_hakari(table, model):
+    fit = hakari.calibrate(table, model)
+    steps = fit.items["b"][:, None] if model == "2pl" else fit.items["steps"]
+    return fit.converged, fit.items["a"], np.array(steps)
 
 
-def peer(table, model, accelerate):
+def by_theta(table):
+    fit = theta.fit(table, "2PL")
+    return fit.converged, np.asarray(fit.a) / D, np.asarray(fit.b)[:, None]
+
+
+def by_mirt(table, model, **settings):
     scores = {} if model == "2pl" else {"n_categories": 4}
-    fit = mirt.fit_mirt(
-        table, MODELS[model], compute_standard_errors=False, accelerate=accelerate, **scores
-    )
+    fit = mirt.fit_mirt(table, MODELS[model], compute_standard_errors=False, **settings, **scores)
     found = fit.model.parameters
     steps = next(found[name] for name in ("difficulty", "steps", "thresholds") if name in found)
     return fit.converged, found["discrimination"] / D, steps.reshape(table.shape[1], -1)
@@ -85,7 +90,7 @@ def time_limit(seconds):
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def compare(kind, shape, seed):
+def compare(kind, shape, seed, tol):
     """The truth, which items were answered, and each side's best run."""
     n_persons, n_items, length = shape
     rng = np.random.default_rng(seed)
@@ -93,15 +98,21 @@ def compare(kind, shape, seed):
     model = kind.partition("-")[0] if "-" in kind else "2pl"
     if model != "2pl":
         truth = with_marks(replace(truth, graded=model == "graded"), np.full(n_items, 3), rng)
-    theta = rng.normal(size=n_persons)
-    responses = simulate_responses(truth, theta, rng, length=length, adaptive=kind == "adaptive")
+    abilities = rng.normal(size=n_persons)
+    responses = simulate_responses(
+        truth, abilities, rng, length=length, adaptive=kind == "adaptive"
+    )
     table = np.full((n_persons, n_items), -1)
     table[responses.person, responses.item] = responses.marks
-    ours = best_run(partial(hakari, responses, model))
-    theirs = [best_run(partial(peer, table, model, "none"))]
-    with suppress(TimeoutError), time_limit(theirs[0].seconds + 2 * SECONDS_OF_REPEATS):
-        theirs.append(best_run(partial(peer, table, model, "squarem")))
-    return truth, (table >= 0).any(axis=0), ours, min(theirs, key=lambda run: run.seconds)
+    with_nan, peer = np.where(table < 0, np.nan, table), partial(by_mirt, table, model, tol=tol)
+    runs = {"hakari": best_run(partial(by_hakari, with_nan, model)), "mirt": best_run(peer)}
+    with suppress(TimeoutError), time_limit(runs["mirt"].seconds + 2 * SECONDS_OF_REPEATS):
+        squarem = best_run(partial(peer, accelerate="squarem"))
+        runs["mirt"] = min(runs["mirt"], squarem, key=lambda run: run.seconds)
+    if kind == "full":
+        by_theta(with_nan)
+        runs["theta"] = best_run(partial(by_theta, with_nan))
+    return truth, (table >= 0).any(axis=0), runs
 
 
 def describe(name, run, truth, answered):
@@ -118,16 +129,20 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--only", nargs="+", choices=SHAPES, default=SHAPES)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--tol", type=float, default=1e-4, help="mirt's, which has this default")
     options = parser.parse_args()
-    compare("full", (200, 10, 10), options.seed)  # warms both sides
+    warnings.simplefilter("ignore", hakari.InputWarning)  # of items that nobody was asked
+    compare("random", (200, 10, 10), options.seed, options.tol)  # warms both sides
     for kind in options.only:
         ratios = []
         for shape in SHAPES[kind]:
-            truth, answered, ours, theirs = compare(kind, shape, options.seed)
+            truth, answered, runs = compare(kind, shape, options.seed, options.tol)
+            ours, theirs = runs["hakari"], runs["mirt"]
             ratios.append(theirs.seconds / ours.seconds)
-            print("{}, {:,} x {}, {} answers each: {:.1f}x".format(kind, *shape, ratios[-1]))
-            describe("hakari", ours, truth, answered)
-            describe("mirt", theirs, truth, answered)
+            both = f"{ratios[-1]:.1f}x ({theirs.cpu_seconds / ours.cpu_seconds:.1f}x by CPU time)"
+            print("{}, {:,} x {}, {} answers each: {}".format(kind, *shape, both))
+            for name, run in runs.items():
+                describe(name, run, truth, answered)
         print(f"{kind}: {geometric_mean(ratios):.1f}x, against a target of {TARGETS[kind]}x\n")
 
 

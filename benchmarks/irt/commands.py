@@ -17,13 +17,24 @@ from hakari.charts.plots import Axis, Points, scatter
 from hakari.irt.simulate import simulate_bank, simulate_responses
 from hakari.reports.figures import Figures
 
-ROUNDS = 11
+ROUNDS = 5
+# Long files of 480,000 answers: examinees, items, answers from each, and whether adaptive.
+LONG_FILES = [(96_000, 96, 5, True), (24_000, 500, 20, False), (12_000, 40, 40, False)]
 
 
 def best_times(jobs):
     """The jobs take turns, so that a busy moment slows them all alike."""
     rounds = [[timeit(job, number=1) for job in jobs.values()] for _ in range(ROUNDS)]
     return dict(zip(jobs, np.min(rounds, axis=0), strict=True))
+
+
+def long_file(folder, n_persons, n_items, length, adaptive):
+    rng, path = np.random.default_rng(0), Path(folder, f"{n_persons}.csv")
+    bank, theta = simulate_bank(n_items, rng), rng.normal(size=n_persons)
+    cells = simulate_responses(bank, theta, rng, length=length, adaptive=adaptive)
+    rows = np.column_stack([cells.person, cells.item, cells.marks])
+    np.savetxt(path, rows, "p%d,q%d,%d", header="person,item,correct", comments="")
+    return path
 
 
 def commands(folder):
@@ -36,6 +47,9 @@ def commands(folder):
         "the same with --json": [*calibrate, "--json"],
         "the same with --report": [*calibrate, "--report", Path(folder, "report.html")],
     }
+    for shape in LONG_FILES:
+        name = "--json, long {:,} x {}".format(*shape)
+        lines[name] = [hakari, "calibrate", long_file(folder, *shape), "--json"]
     run = partial(subprocess.run, check=True, capture_output=True)
     times = best_times({name: partial(run, line) for name, line in lines.items()})
     for name, seconds in times.items():
