@@ -161,3 +161,13 @@ def test_a_table_of_steps_can_be_forecast(hakari):
         ]
 
     assert error(lambda b: f"gpcm,{b - 0.5},{b},{b + 0.5}") < 0.7 * error(lambda b: "2pl,,,")
+
+
+def test_a_preview_names_the_columns_of_steps(hakari):
+    table("bank.csv", "w,1,0,gpcm,-1,0,1")
+    found = hakari("items", "check", "bank.csv", "--json").json
+    assert found["layout"].endswith("E-G=step")
+    fewer = hakari(
+        "items", "check", "bank.csv", "--layout", "G=ignore", "--scale-constant", "1.7", "--json"
+    )
+    assert fewer.json["parameters"][3]["steps"] == [-1, 0]

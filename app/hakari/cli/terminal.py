@@ -80,8 +80,8 @@ def progress(label: str) -> Iterator["Progress"]:
     """
     from hakari.library.errors import FitWarning, InputWarning
 
-    def show(message: Warning | str, kind: type[Warning], *_: Any, **__: Any) -> None:
-        tell("Note" if kind is InputWarning else "Warning", [str(message)])
+    def show(message: Warning | str, category: type[Warning], *args: Any, **kwargs: Any) -> None:
+        tell("Note" if category is InputWarning else "Warning", [str(message)])
 
     live = sys.stderr.isatty()
     started = monotonic()

@@ -72,8 +72,9 @@ class Bank:
             why = Message('The bank has no question "{code}".', code=unknown[0])
             raise field_error("form", why)
         implied: dict[str, Any] = {"selection": "fixed", "length": len(form)} if form else {}
+        implied.update(settings)
         rules = replace(
-            Rules(**implied | dict(settings)),
+            Rules(**implied),
             form=[self.codes[code] for code in form],
             topics=[self.topics[name] for name in topics] or None,
             topic_shares={self.topics[name]: share for name, share in shares.items()} or None,

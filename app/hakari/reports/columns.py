@@ -1,6 +1,6 @@
 """A table of named columns, each worked out when it is first read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import ItemsView, Iterator, Sequence, ValuesView
 from functools import partial
 from html import escape
 from itertools import islice, repeat, zip_longest
@@ -13,7 +13,7 @@ from hakari.irt.data import Ints
 ROWS_SHOWN = 12
 
 
-class Table(Mapping[str, Any], dict[str, Any]):  # type: ignore[misc]
+class Table(dict[str, Any]):
     """A column is an array or a list, or a function that gives one.
 
     It is a dict because pandas and polars take no other mapping.
@@ -22,19 +22,27 @@ class Table(Mapping[str, Any], dict[str, Any]):  # type: ignore[misc]
     def __getitem__(self, name: str) -> Any:
         if name not in self:
             raise KeyError(f"There is no column {name!r}. The columns are: {', '.join(self)}.")
-        column = dict.__getitem__(self, name)
+        column = super().__getitem__(name)
         if callable(column):
             column = self[name] = column()
         return column
 
     def __iter__(self) -> Iterator[str]:
-        return dict.__iter__(self)
+        """Having one makes dict(table) and ** read each column through __getitem__."""
+        return super().__iter__()
 
-    def __len__(self) -> int:
-        return dict.__len__(self)
+    def items(self) -> Any:
+        return ItemsView(self)
 
-    def __contains__(self, name: object) -> bool:
-        return dict.__contains__(self, name)
+    def values(self) -> Any:
+        return ValuesView(self)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def pop(self, name: str, *default: Any) -> Any:
+        self.get(name)
+        return super().pop(name, *default)
 
     @property
     def header(self) -> list[str]:

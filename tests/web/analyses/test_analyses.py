@@ -56,6 +56,17 @@ def test_faults_in_a_file_are_shown_with_their_places(teacher, pages_of, databas
     assert "<i>" not in shown
 
 
+def test_marks_above_one_are_analysed_once_their_kind_is_chosen(teacher, pages_of, database):
+    rows = "".join(f"s{n},{n % 4},{min(n % 4 + n % 2, 3)},{n % 4 // 2}\n" for n in range(40))
+    pages = pages_of(teacher)
+    refused = pages.post("/analyses", files={"file": ("marks.csv", "id,q1,q2,q3\n" + rows)})
+    assert "choose partial credit or ratings" in refused.text
+    again = pages.post(refused.url.path, {"model": "gpcm", "again": ""})
+    waiting = pages.post(str(again.url), {"model": "gpcm"})
+    worker.run_next(database)
+    assert "marks.csv" in pages.get(f"{waiting.url.path}/report").text
+
+
 def test_a_doubtful_file_leads_to_its_preview(teacher, pages_of, database):
     pages, files = pages_of(teacher), {"file": ("a.csv", ",pa,pb,pc\nQ1,1,1,0\nQ2,1,0,0")}
     asked = pages.post("/analyses", files=files)

@@ -94,7 +94,8 @@ def read_response_table(
         (table.map_column(one.index, to_number, float) for one in parts.having("attempt")), None
     )
     groups = _groups(table, parts, people.of_row)
-    listed, place = people.labels, None
+    listed: Sequence[str] = people.labels
+    place = None
     if labels and not people.shown and len(listed) == parts.people.sum():
         listed, place = labels, table.row_numbers[people.of_row >= 0] - 2
     del table  # what follows needs the memory

@@ -39,7 +39,7 @@ def as_column(values: Any) -> NDArray[Any]:
 
 def as_matrix(source: Any) -> NDArray[Any]:
     if np.ma.isMaskedArray(source):
-        source = source.astype(float).filled(np.nan)
+        source = np.ma.filled(source.astype(float), np.nan)
     try:
         matrix = np.asarray(source)
     except ValueError:  # its rows differ in length

@@ -147,7 +147,7 @@ def _mcmc_rounds(
 ) -> Estimate:
     trace: list[tuple[float, float]] = []
     mode = em.run(state, em.design.accuracy.tolerance).state
-    sampler = Sampler(matrix.design, em.blocks, em.nodes, mode, seed)
+    sampler = Sampler(matrix.design, [matrix.block], em.nodes, mode, seed)
     is_level = False
     while not is_level and len(trace) < MOST_ROUNDS:
         state = sampler.mean(sampler.draw(SWEEPS_PER_ROUND, tune=True))
@@ -155,7 +155,7 @@ def _mcmc_rounds(
         if len(trace) % ROUNDS_COMPARED == 0:
             is_level = _has_levelled_off([error for error, _ in trace])
             mode = em.run(state, em.design.accuracy.tolerance).state
-            sampler = Sampler(matrix.design, em.blocks, em.nodes, mode, seed + len(trace))
+            sampler = Sampler(matrix.design, [matrix.block], em.nodes, mode, seed + len(trace))
         meter.report(0.5 * len(trace) / (len(trace) + 2 * ROUNDS_COMPARED))
     sample = sampler.sample(lambda done: meter.report(0.5 + done / 2))
     theta, measures = matrix.refill(sample.state, em.nodes)

@@ -81,4 +81,4 @@ def _commonest_agree_more(responses: Responses, commonest: Ints, several: Bools)
         return float(excess / np.sqrt(2 * chance @ chance + 1e-9))
 
     as_keys = agreement(1.0 * (marks == commonest[item]))
-    return as_keys > max(AGREEMENT_Z, AGREEMENT_RATIO * agreement(1.0 * marks))
+    return as_keys > max(AGREEMENT_Z, AGREEMENT_RATIO * agreement(marks.astype(float)))
