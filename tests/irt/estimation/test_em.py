@@ -11,7 +11,7 @@ from hakari.irt.estimation.calibration import calibrate
 from hakari.irt.estimation.fit import Method
 from hakari.irt.priors import generic_prior
 from hakari.irt.scoring import score_persons
-from hakari.irt.simulate import simulate_bank, simulate_responses
+from hakari.irt.simulate import simulate_bank, simulate_form, simulate_responses, with_marks
 from tests.support.adaptive import perturb
 from tests.support.naive_irt import from_table, simulated, with_clickers
 from tests.support.scenarios.calibration import measured_prior
@@ -115,3 +115,11 @@ def test_a_fit_stops_near_where_it_would_end(monkeypatch, length, adaptive):
     assert found.iterations < closer.iterations
     for name in "ab":
         assert_allclose(*(getattr(fit.parameters, name) for fit in (found, closer)), atol=0.005)
+
+
+def test_with_no_prior_a_complete_table_converges_though_a_score_is_unseen():
+    rng = np.random.default_rng(0)
+    bank = with_marks(simulate_bank(20, rng), np.full(20, 3), rng)
+    responses = simulate_form(bank, rng.normal(size=1500), rng)
+    responses = replace(responses, marks=np.maximum(responses.marks, responses.item < 5))
+    assert calibrate(responses, prior=None, method=Method("gpcm")).iterations < 60

@@ -151,7 +151,9 @@ class Design(Generic[Model]):
         # With few possible patterns, merging equal rows saves more.
         are_distinct = np.log2(model.max_marks + 1).sum() > math.log2(16 * responses.n_persons)
         if responses.table is not None and are_distinct and len(self.cohorts.fixed) == 1:
-            return complete_blocks(responses.table, model.categories), responses.n_items
+            # No marks is counted by a difference, whose rounding only a prior outweighs.
+            dtype = np.float32 if model.prior else np.float64
+            return complete_blocks(responses.table, model.categories, dtype), responses.n_items
         matrix = self.indicator(np.float32)
         return split(*distinct_rows(matrix)), longest_row(matrix)
 

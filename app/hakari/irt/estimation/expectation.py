@@ -77,12 +77,12 @@ class CompleteBlock:
     nodes are the rows of a density here, since NumPy is slow along short rows.
     """
 
-    def __init__(self, marks: Ints, categories: Categories) -> None:
+    def __init__(self, marks: Ints, categories: Categories, dtype: type[np.floating]) -> None:
         n_rows, self.n_items = marks.shape
         self.item = categories.item[self.n_items :]
         if len(self.item) > self.n_items:
             marks = marks[:, self.item] == categories.marks[self.n_items :].astype(marks.dtype)
-        self.matrix, self.weight = marks.astype(np.float32), np.ones(n_rows, np.float32)
+        self.matrix, self.weight = marks.astype(dtype), np.ones(n_rows, dtype)
         self.work = self.matrix.size / 4
         self.order = np.argsort(self.item, kind="stable")
         self.starts = np.searchsorted(self.item[self.order], np.arange(self.n_items))
@@ -103,9 +103,11 @@ class CompleteBlock:
         return counts, float((np.log(total) + peak).sum(dtype=float))
 
 
-def complete_blocks(table: Ints, categories: Categories) -> list[CompleteBlock]:
+def complete_blocks(
+    table: Ints, categories: Categories, dtype: type[np.floating] = np.float32
+) -> list[CompleteBlock]:
     n_blocks = _even(max(len(table) / COMPLETE_ROWS, 1))
-    return [CompleteBlock(part, categories) for part in np.array_split(table, n_blocks)]
+    return [CompleteBlock(part, categories, dtype) for part in np.array_split(table, n_blocks)]
 
 
 def _even(wanted: float) -> int:
