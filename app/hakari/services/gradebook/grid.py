@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from sqlalchemy import and_, case, func, or_, select
@@ -17,9 +17,9 @@ from hakari.services.results.counting import STATES, pick_counting
 from hakari.services.tests.domains import get_curves, get_grading
 from hakari.services.tests.timing import status_column
 
-# After the states of an attempt come those of a student without one.
+# After the STATES of an attempt, in their order, come those of a student without one.
 State = Literal["finished", "active", "expired", "voided", "missed", "open", "before_joining"]
-CELL_STATES: tuple[State, ...] = (*STATES, "missed", "open", "before_joining")
+CELL_STATES: tuple[State, ...] = get_args(State)
 FINISHED, VOIDED, MISSED, OPEN, BEFORE_JOINING = 0, 3, 4, 5, 6
 
 

@@ -67,7 +67,7 @@ def get_course(session: Session, grid: Grid, bank_id: str) -> Course:
         np.bincount(student * shape[1] + step, one, shape[0] * shape[1]).reshape(shape)
         for one in (None, each.weight, each.weight * each.value, each.scale_error)
     )
-    readings = Readings(value / weight.clip(1e-12), weight, error / results.clip(1))
+    readings = Readings(value / weight.clip(1e-12), weight.astype(float), error / results.clip(1))
     domains = read_domains(session.connection(), {domain_ids[one] for one in np.unique(ids[own])})
     curve = curve_over(entries_in(session, live_id), sorted(set().union(*domains.values())))
     return Course(bank_id, columns, track(readings), curve, results, pk, student, step)

@@ -88,7 +88,7 @@ def load_scored(session: Session, attempt_pks: Sequence[int]) -> Marked:
     """The scored answers, in no order. They come as one text, several times as fast as in rows."""
     pks, shape = sorted(attempt_pks), (2**31, 2**17, 128, 128)
     packed: ColumnElement[int] = cast(Step.item_pk, BigInteger)
-    marks = case((Step.skipped, 0), else_=Step.marks + 1)
+    marks = case((Step.skipped.is_(True), 0), else_=Step.marks + 1)
     for size, column in zip(shape[1:], (Step.revision, Step.max_marks, marks), strict=True):
         packed = packed * size + column
     both = (func.aggregate_strings(cast(one, Text), " ") for one in (Step.attempt_pk, packed))

@@ -66,7 +66,7 @@ def topics_by_student(
     session: Session, bank_id: str, attempts: Mapping[int, tuple[int, float]]
 ) -> defaultdict[int, list[Topic]]:
     """Weakest first. attempts gives, by pk, the student's number and their θ at the time."""
-    steps, found = load_scored(session, list(attempts)), defaultdict(list)
+    steps, found = load_scored(session, list(attempts)), defaultdict[int, list[Topic]](list)
     if not len(steps.person):
         return found
     entries = entries_in(session, session.get_one(Bank, bank_id).live_set_id)
