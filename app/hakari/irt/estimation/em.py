@@ -29,7 +29,8 @@ FIRST_INFORMATION = 0.3
 MEMORY, RIDGE, LONGEST_LEAP = 10, 1e-6, 1.0
 
 # A large fit starts from a rough fit to a sample of its blocks, where iterations are cheap.
-SAMPLE_FROM_BLOCKS = 8
+# That pays sooner if the items' numbers of answers differ, as in adaptive tests, which need many.
+SAMPLE_FROM_BLOCKS, SAMPLE_IF_UNEVEN = 8, 4
 SAMPLE_STRIDE = 12
 SAMPLE_TOLERANCE = 0.1
 
@@ -51,7 +52,9 @@ def find_mode(
     em = MarginalEM(design, blocks, longest)
     # Merged rows stand for very different numbers of examinees, so a subset is no fair sample.
     is_sample = 2 * sum(len(block.weight) for block in blocks) > design.responses.n_persons
-    if not design.warm and is_sample and len(blocks) >= SAMPLE_FROM_BLOCKS:
+    is_uneven = 4 * design.answers.std() > design.answers.mean()
+    fewest = SAMPLE_IF_UNEVEN if is_uneven else SAMPLE_FROM_BLOCKS
+    if not design.warm and is_sample and len(blocks) >= fewest:
         rough = MarginalEM(design, blocks[::SAMPLE_STRIDE], longest)
         first, em.blur = rough.run(first, SAMPLE_TOLERANCE).state, rough.blur
     return em.run(first, design.accuracy.tolerance, watch), em.nodes
