@@ -180,6 +180,8 @@ class Calculator:
         if op in ("mul", "div"):
             result, *others = self._alike(args)
             for other in others:
+                if type(other) is Fraction and type(result) is not Fraction:  # it grew too long
+                    result, other = self._alike([result, other])
                 result = self._bounded(result * other if op == "mul" else result / other)
             return result
         result = self._function(op, args)
