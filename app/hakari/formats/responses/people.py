@@ -118,7 +118,7 @@ def _people(table: Table, parts: Parts, *, merge: bool) -> People:
             )
         person = _paired(person, cells) if person.any() else cells.copy()
         if column.role != "group":
-            unknown &= np.array([_is_blank(text) for text in texts], bool)[cells]
+            unknown &= np.fromiter(map(_is_blank, texts), bool, len(texts))[cells]
     alone = np.flatnonzero(unknown | (not merge))
     person[alone] = count + np.arange(len(alone))
     person = _by_first_occurrence(person)[1]

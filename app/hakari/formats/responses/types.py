@@ -222,7 +222,7 @@ class Parts:
             rows, values = table.filled(index)
             values = values[self.people[rows]]
             column = Column(index, heading.strip(), role_of(heading))
-            distinct, counts = np.unique(values, return_counts=True)
+            distinct, counts = table.tally(values)
             sample = np.argsort(-counts, kind="stable")[:_SAMPLE]
             distinct, counts = distinct[sample].tolist(), counts[sample].tolist()
             for value, count in zip(distinct, counts, strict=True):

@@ -50,7 +50,7 @@ def split_rows(text: str, delimiter: str) -> Iterator[list[list[str]]]:
             return
         yield [[]] if not done and _EXCEL_HINT.match(text) else batch
         done += len(batch)
-        size = 1 + _CELLS_AT_ONCE // (max(map(len, batch)) + 100)
+        size = 1 + _CELLS_AT_ONCE // (max(map(len, batch)) + 30)
 
 
 def _reader(text: str, delimiter: str, *, quoted: bool = False) -> Iterator[list[str]]:

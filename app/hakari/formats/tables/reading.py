@@ -126,6 +126,13 @@ class Table:
         values, inverse = np.unique(self.column(column), return_inverse=True)
         return np.array([convert(self.texts[one]) for one in values.tolist()], dtype)[inverse]
 
+    def tally(self, cells: Ints) -> tuple[Ints, Ints]:
+        """The distinct ones among these cells, in order, and how often each comes."""
+        if len(cells) < len(self.texts):
+            return np.unique(cells, return_counts=True)
+        counts = np.bincount(cells)
+        return np.flatnonzero(counts), counts[counts > 0]
+
     def used_columns(self) -> list[int]:
         return np.flatnonzero(np.diff(self._by_column[2])).tolist()
 
@@ -288,7 +295,7 @@ class _Builder:
         values = np.fromiter(cells, np.int32, lengths.sum())
         filled = np.flatnonzero(values)
         ends = np.cumsum(lengths)
-        row = np.searchsorted(ends, filled, side="right")
+        row = np.repeat(np.arange(len(rows)), lengths)[filled]
         column = filled - (ends - lengths)[row]
         self._rows.frombytes((row + self._height).astype(np.int32).tobytes())
         self._columns.frombytes(column.astype(np.int16).tobytes())
