@@ -96,6 +96,7 @@ class Lms:
         self.members, self.activities, self.tokens, self.hints = {}, [], {}, {}
         self.calls, self.interfere, self.failing = Counter(), lambda path: None, 0.0
         self._tool, self._tool_keys, self._jtis = tool_client, {}, set()
+        private_key(self.kid)  # or threads would each make one
         self._lock, self._random = threading.Lock(), random.Random(0)
 
     def settings(self):
@@ -215,12 +216,13 @@ class Lms:
 
     def _on_openid(self, headers, **_):
         need(not self.is_canvas or headers["Authorization"] == "Bearer reg", 401, "No token.")
+        school = self.url.replace("localhost", "127.0.0.1") if self.is_canvas else self.url
         return {
             "issuer": self.issuer,
             "authorization_endpoint": f"{self.url}/auth",
             "token_endpoint": f"{self.url}/token",
             "jwks_uri": f"{self.url}/jwks",
-            "registration_endpoint": f"{self.url}/register",
+            "registration_endpoint": f"{school}/register",
             "scopes_supported": sorted(self.granted),
         }
 

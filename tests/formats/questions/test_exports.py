@@ -195,3 +195,16 @@ def test_qti_has_only_what_its_schema_allows():
     assert root.find(".//{*}mtext/*") is None
     assert [root.find(".//{*}img").get(name) for name in ("width", "height")] == ["20", None]
     assert only(result).stem.partition("<img")[0] == stem.partition("<img")[0]
+
+
+@pytest.mark.parametrize("right", range(1, 21))
+def test_moodle_is_given_only_types_and_grades_that_it_has(right):
+    options = [{"text": f"o{n}", "correct": n < right} for n in range(right + 1)]
+    ticks = {"code": "m", "kind": "multi", "stem": "Which?", "options": options}
+    order = {"code": "o", "kind": "order", "stem": "Sort.", "sequence": ["b", "c", "a"]}
+    items = [parse_item(ticks | {"partial_credit": True}), parse_item(order)]
+    quiz = ElementTree.fromstring(write_items(items, "moodle-xml", title="Bank").data)
+    assert [one.get("type") for one in quiz] == ["multichoice", "matching"]
+    shares = [float(one.get("fraction")) for one in quiz[0].findall("answer")]
+    assert {round(100 / abs(share), 3) for share in shares} <= {*range(1, 11), 20}
+    assert sum(shares[:right]) == pytest.approx(100)

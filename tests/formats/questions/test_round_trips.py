@@ -116,7 +116,7 @@ def test_json_and_spreadsheets_hold_everything(format):
 @pytest.mark.parametrize(
     ("format", "lost", "kept"),
     [
-        ("moodle-xml", "e v", "cube cities moth primes v"),
+        ("moodle-xml", "e moth v", "cube cities moth primes v"),
         ("gift", "cube e moth v", "cities primes v"),
         ("qti", "e moth v", "cube cities moth primes v"),
     ],

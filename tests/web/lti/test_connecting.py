@@ -70,12 +70,15 @@ def test_a_linked_teacher_reaches_only_their_own(course, lms, client, colleague)
     assert "another teacher" in page.text and "Name of s1" not in page.text
     assert client.post(f"{page.url}/resend").status_code == 404
     choice = launch(client, lms, "t")
-    assert submit(client, choice, test_id=course.test_id).status_code == 404
+    assert submit(client, choice, "/choice", test_id=course.test_id).status_code == 404
     new = {"title": "Mine", "purpose": "check"}
-    assert submit(client, choice, bank_id=course.bank_id, **new).status_code == 404
+    assert submit(client, choice, "/choice", bank_id=course.bank_id, **new).status_code == 404
     bank_id = colleague.bank()
-    assert "Mine" in submit(client, choice, bank_id=bank_id, **new | {"topics": "none such"}).text
-    assert 'name="JWT"' in submit(client, choice, bank_id=bank_id, **new).text
+    assert (
+        "Mine"
+        in submit(client, choice, "/choice", bank_id=bank_id, **new | {"topics": "none such"}).text
+    )
+    assert 'name="JWT"' in submit(client, choice, "/choice", bank_id=bank_id, **new).text
     assert [(one["access"], one["selection"]) for one in colleague.get("/tests")["data"]] == [
         ("lti", "precise")
     ]

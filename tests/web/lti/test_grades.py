@@ -64,6 +64,7 @@ def test_expiry_and_reopening(course, client):
     course.deliver(days=1)
     cell = course.activity.cells["s1"]
     assert (cell.value, "Incomplete" in cell.scores[-1]["comment"]) == (None, True)
+    assert course.teacher.post(f"{course.path}/lti-grades/resend") == {"grades": 0}
     correct(course, "reopen", {"minutes": 5})
     course.deliver(seconds=1)
     assert cell.scores[-1]["activityProgress"] == "InProgress"

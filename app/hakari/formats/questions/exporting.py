@@ -193,12 +193,15 @@ def moodle_fractions(item: Options, lose: Lose) -> list[str]:
         return ["100" if option.correct else "0" for option in item.options]
     if is_all_or_nothing(item):
         lose(Message("Moodle gives partial credit for some of the right options."))
-    if right > 10 and right != 20:
+    if right > 20:
         why = Message('Moodle has no grade for so many right options: import with "nearest grade".')
         lose(why)
-    share = f"{round(100 / right, 5):.7g}"
-    penalty = "-100" if is_all_or_nothing(item) else f"-{share}"
-    return [share if option.correct else penalty for option in item.options]
+    shares = [f"{round(100 / right, 5):.7g}"] * right
+    if 10 < right < 20:  # Moodle refuses any share between 5 and 10
+        lose(Message("Moodle has no equal share for so many right options: some count double."))
+        shares = ["10"] * (20 - right) + ["5"] * (2 * right - 20)
+    penalty, left = "-100" if is_all_or_nothing(item) else f"-{shares[0]}", iter(shares)
+    return [next(left) if option.correct else penalty for option in item.options]
 
 
 def is_all_or_nothing(item: Content) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, select, update
+from sqlalchemy import ColumnElement, Select, and_, or_, select, update
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
@@ -102,9 +102,10 @@ def _wanted(results: list[ResultRow]) -> _Wanted:
 
 
 def send_again(session: Session, among: ColumnElement[bool], now: datetime) -> int:
-    """Every grade of these activities that is not held back. Gives how many."""
+    """Gives how many. A cell that is known to be empty is left to what a teacher types there."""
     theirs = Grade.activity_id.in_(select(Activity.id).where(among))
-    again = update(Grade).where(theirs, Grade.status != "held")
+    is_needed = or_(Grade.outcome == "graded", Grade.status != "arrived")
+    again = update(Grade).where(theirs, Grade.status != "held", is_needed)
     again = again.values(
         status="waiting", due_at=now, tries=0, refusals=0, revision=Grade.revision + 1
     )

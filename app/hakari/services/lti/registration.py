@@ -129,8 +129,9 @@ def _check_origins(found: _Configuration, source: str) -> None:
             origin=here,
             issuer=issuer,
         )
-    reachable = all(may_follow(source, url) for url in (found.token_endpoint, found.jwks_uri))
-    if origin_of(found.registration_endpoint) not in (here, issuer) or not reachable:
+    # These may be on other hosts: Canvas registers at the school's own, and signs at a third.
+    called = (found.registration_endpoint, found.token_endpoint, found.jwks_uri)
+    if not all(may_follow(source, url) for url in called):
         raise InvalidError("The LMS's settings name an address that is not its own.")
 
 

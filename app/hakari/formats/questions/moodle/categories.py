@@ -1,4 +1,4 @@
-"""The category paths and the tag that Moodle XML and GIFT share."""
+"""The category paths and the tags that Moodle XML and GIFT share."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,8 @@ from hakari.questions.item import Item
 
 # Moodle gives partial credit for several ticks. Our exports tag a question that has none here.
 ALL_OR_NOTHING = "all-or-nothing"
+# And a matching question that stands for an ordering.
+IN_ORDER = "in-order"
 
 # Moodle has no way back to "no category" once a file has named one.
 _NO_TOPIC = "No topic"

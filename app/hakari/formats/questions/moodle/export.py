@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from hakari.formats.questions import exporting
 from hakari.formats.questions.exporting import Lose, Losses
 from hakari.formats.questions.moodle import variants
-from hakari.formats.questions.moodle.categories import ALL_OR_NOTHING, with_categories
+from hakari.formats.questions.moodle.categories import ALL_OR_NOTHING, IN_ORDER, with_categories
 from hakari.formats.questions.moodle.cloze import write_cloze
 from hakari.formats.questions.types import Export
 from hakari.formats.questions.xml_tree import xml_text
+from hakari.messages import Message
 from hakari.questions import kinds
 from hakari.questions.item import Item
 
@@ -20,12 +21,8 @@ _TYPES = {
     "text": "shortanswer",
     "gaps": "cloze",
     "match": "matching",
-    "order": "ordering",
+    "order": "matching",  # before 4.4, Moodle refuses a whole file that has an "ordering"
 }
-_ORDERING = (
-    "<layouttype>VERTICAL</layouttype><selecttype>ALL</selecttype><selectcount>{count}</selectcount>"
-    "<gradingtype>LONGEST_ORDERED_SUBSET</gradingtype><showgrading>SHOW</showgrading>"
-)
 
 
 def write_moodle_xml(items: Sequence[Item], title: str) -> Export:
@@ -85,18 +82,22 @@ def _key(item: Item, lose: Lose) -> Iterator[str]:
         for pattern in exporting.moodle_patterns(item, lose):
             yield f'<answer fraction="100">{_text_tag(pattern)}</answer>'
     elif isinstance(item, kinds.Match):
-        yield f"<shuffleanswers>{str(item.shuffle).lower()}</shuffleanswers>"
-        for left, right in exporting.moodle_pairs(item, lose):
-            answer = f"<answer>{_text_tag(right)}</answer>"
-            yield f'<subquestion format="html">{_html_tags(left)}{answer}</subquestion>'
+        yield from _pairs(exporting.moodle_pairs(item, lose), shuffle=item.shuffle)
     elif isinstance(item, kinds.Order):
-        yield _ORDERING.format(count=len(item.sequence))
-        for place, text in enumerate(item.sequence, 1):
-            html = _html_tags(exporting.option_html(item, text))
-            yield f'<answer fraction="{place}" format="html">{html}</answer>'
+        lose(Message("In Moodle, each thing to order is matched to its place, for a mark each."))
+        places = enumerate((exporting.option_html(item, text) for text in item.sequence), 1)
+        yield from _pairs([(html, str(place)) for place, html in places], shuffle=True)
+        yield f"<tags><tag>{_text_tag(IN_ORDER)}</tag></tags>"
     elif (is_true := exporting.true_false_key(item)) is not None:
         yield f'<answer fraction="{100 * is_true}">{_text_tag("true")}</answer>'
         yield f'<answer fraction="{100 * (not is_true)}">{_text_tag("false")}</answer>'
+
+
+def _pairs(pairs: list[tuple[str, str]], *, shuffle: bool) -> Iterator[str]:
+    yield f"<shuffleanswers>{str(shuffle).lower()}</shuffleanswers>"
+    for left, right in pairs:
+        answer = f"<answer>{_text_tag(right)}</answer>"
+        yield f'<subquestion format="html">{_html_tags(left)}{answer}</subquestion>'
 
 
 def _text_tag(text: str) -> str:

@@ -14,7 +14,7 @@ from hakari.formats.questions.collector import place
 from hakari.formats.questions.drafts import Answer, Draft, slot, unsupported
 from hakari.formats.questions.markup import Text, declared_text, from_base64, without_verdicts
 from hakari.formats.questions.moodle.calculated import Datasets
-from hakari.formats.questions.moodle.categories import ALL_OR_NOTHING, topic_of
+from hakari.formats.questions.moodle.categories import ALL_OR_NOTHING, IN_ORDER, topic_of
 from hakari.formats.questions.moodle.cloze import read_cloze
 from hakari.formats.questions.quiz import Quiz
 from hakari.formats.questions.types import ItemOptions, ReadItems, UnusableError
@@ -84,6 +84,10 @@ def _matching(question: Element, format: str) -> Draft:
         is_formatted = answer is not None and "format" in answer.attrib
         right = _text(answer, "") if is_formatted else declared_text(text_of(answer), "")
         pairs.append((_text(one, format), right))
+    places = [text_of(one) for one in question.findall("subquestion/answer")]
+    is_numbered = places == [str(place) for place in range(1, len(pairs) + 1)]
+    if is_numbered and IN_ORDER in map(text_of, question.findall("tags/tag")):
+        return drafts.sequence(left for left, _ in pairs)
     return Draft("match", pairs=pairs, shuffle=_is_on(question, "shuffleanswers", default=True))
 
 
