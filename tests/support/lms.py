@@ -315,6 +315,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body, parts = self.rfile.read(int(self.headers["Content-Length"] or 0)), urlsplit(self.path)
+        if len(body) < int(self.headers["Content-Length"] or 0):
+            raise ConnectionError
         try:
             query = dict(parse_qsl(parts.query))
             status, reply = 200, self.server.lms.answer(parts.path, query, self.headers, body)

@@ -55,7 +55,7 @@ def create_app(
     # Routes are tried in order, and each level of included routers takes time. Exams run on these.
     for router in (attempts.router, attempt.router, entrance.router, assets.router, lti.ATTEMPTS):
         app.routes.extend(router.routes)
-    for router in (routes.api, routes.pages, lti.OPEN, monitoring.router):
+    for router in (lti.OPEN, lti.VISITS, routes.api, routes.pages, monitoring.router):
         app.include_router(router)
     problems.install(app)
     app.add_middleware(Limits)

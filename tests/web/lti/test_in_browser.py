@@ -34,9 +34,11 @@ def without_cookies_in_frames(app):
 
 
 def new_context(browser, cookies, folder):
-    """Chromium blocks third-party cookies in a private window, and allows them in a profile."""
+    """Chromium blocks third-party cookies in a private window, and a profile can allow them."""
     if cookies != "allowed":
         return browser.new_context(locale="en")
+    (folder / "Default").mkdir(parents=True)
+    (folder / "Default" / "Preferences").write_text('{"profile": {"cookie_controls_mode": 0}}')
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     return browser.browser_type.launch_persistent_context(
         folder, executable_path=path, args=QUIET, locale="en"

@@ -88,25 +88,27 @@ _OrEmpty = BeforeValidator(lambda value: value or {})
 
 
 class Launch(Person):
-    subject: Identifier = Field(alias="sub")
-    roles: list[str] = Field(alias=LTI + "roles")
+    subject: Identifier = Field(validation_alias="sub")
+    roles: list[str] = Field(validation_alias=LTI + "roles")
     nonce: str
-    version: Literal["1.3.0"] = Field(alias=LTI + "version")
+    version: Literal["1.3.0"] = Field(validation_alias=LTI + "version")
     message_type: Literal["LtiResourceLinkRequest", "LtiDeepLinkingRequest"] = Field(
-        alias=LTI + "message_type"
+        validation_alias=LTI + "message_type"
     )
-    deployment_id: Identifier = Field(alias=LTI + "deployment_id")
-    context: Context | None = Field(None, alias=LTI + "context")
-    resource_link: ResourceLink | None = Field(None, alias=LTI + "resource_link")
-    custom: Annotated[dict[str, Any], _OrEmpty] = Field({}, alias=LTI + "custom")
-    lis: Annotated[Lis, _OrEmpty] = Field(Lis(), alias=LTI + "lis")
+    deployment_id: Identifier = Field(validation_alias=LTI + "deployment_id")
+    context: Context | None = Field(None, validation_alias=LTI + "context")
+    resource_link: ResourceLink | None = Field(None, validation_alias=LTI + "resource_link")
+    custom: Annotated[dict[str, Any], _OrEmpty] = Field({}, validation_alias=LTI + "custom")
+    lis: Annotated[Lis, _OrEmpty] = Field(Lis(), validation_alias=LTI + "lis")
     grading: Annotated[Grading, _OrEmpty] = Field(
-        Grading(), alias="https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
+        Grading(), validation_alias="https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
     )
     roster: Annotated[Roster, _OrEmpty] = Field(
-        Roster(), alias="https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice"
+        Roster(), validation_alias="https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice"
     )
-    deep_linking: DeepLinking | None = Field(None, alias=DEEP_LINKING + "deep_linking_settings")
+    deep_linking: DeepLinking | None = Field(
+        None, validation_alias=DEEP_LINKING + "deep_linking_settings"
+    )
 
     @property
     def line_item_url(self) -> str | None:

@@ -50,7 +50,7 @@ class _Deployment(Claims):
 class _Registered(Claims):
     client_id: Identifier
     deployment_id: Identifier | None = None
-    tool: _Deployment = Field(_Deployment(), alias=_TOOL)
+    tool: _Deployment = Field(_Deployment(), validation_alias=_TOOL)
 
 
 def path_of(secret: str) -> str:

@@ -28,7 +28,7 @@ _LEASE = timedelta(minutes=2)
 
 
 class _Member(Person):
-    subject: Identifier = Field(alias="user_id")
+    subject: Identifier = Field(validation_alias="user_id")
     status: str | None = None
     lis_person_sourcedid: Text = ""
 

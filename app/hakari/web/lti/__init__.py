@@ -3,5 +3,6 @@
 from hakari.web.lti import api, grades, launching, platforms, visit
 
 API = [api.router]
-PAGES = [platforms.router, grades.router, visit.router]
-OPEN, ATTEMPTS = launching.router, visit.attempts_router
+PAGES = [platforms.router, grades.router]
+# A whole class comes through these at once, so the application tries them early.
+OPEN, VISITS, ATTEMPTS = launching.router, visit.router, visit.attempts_router

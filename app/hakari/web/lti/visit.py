@@ -31,7 +31,7 @@ from hakari.services.tests.settings import NewTest, TestSettings
 from hakari.web.attempts import attempt
 from hakari.web.http.deps import Db, Now, public_url
 from hakari.web.http.direct import ExamineeRoute
-from hakari.web.http.forms import acted, see
+from hakari.web.http.forms import acted, refuse_other_sites, see
 from hakari.web.http.frames import policy, root_of, visit_secret
 from hakari.web.http.problems import status_of
 from hakari.web.http.rate_limits import address_of
@@ -40,7 +40,9 @@ from hakari.web.http.templating import language_of, render
 
 _TOPICS_OFFERED = 100
 _VISIT = "/lti/visits/{visit_key}"
-router = APIRouter(prefix=_VISIT)
+router = APIRouter(
+    prefix=_VISIT, include_in_schema=False, dependencies=[Depends(refuse_other_sites)]
+)
 attempts_router = APIRouter(
     prefix=_VISIT + "/attempts/{attempt_id}", route_class=ExamineeRoute, include_in_schema=False
 )
