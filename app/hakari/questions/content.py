@@ -181,6 +181,10 @@ class Content(BaseModel):
         """The plain item that an examinee saw."""
         return self
 
+    def answer_to(self, other: "Content", answered: Json) -> Json:
+        """An answer to this variant, as it is stored for another or for the item as written."""
+        return answered
+
     # Asking and marking. A step stores `shown` and `answered`, and {} is "I don't know".
     # Any id that an examinee sees starts with `prefix`, so that it fits no other step.
 

@@ -100,6 +100,23 @@ def test_an_answer_that_all_give_is_offered_until_the_options_move(teacher, cali
     assert flag["suggested_key"] is None
 
 
+def test_an_order_is_one_answer_in_every_variant(teacher, calibrate):
+    """As text, these numbers sort in another order for each p."""
+    item = {"code": "o", "kind": "order", "stem": "Lowest first", "variables": {"p": [2, 6]}}
+    sound = [choice_item(f"q{n}", a=1.5, b=n - 1) for n in range(3)]
+    bank = teacher.bank([item | {"sequence": ["[[p+5]]", "[[p]]", "[[p+20]]"]}, *sound])
+    test = teacher.test(bank, form=["o", "q0", "q1", "q2"])
+    for number in range(32):
+        attempt = teacher.start(test, f"Student {number}")
+        rising = sorted(attempt.state["question"]["options"], key=lambda one: int(one["html"]))
+        attempt.reply({"order": [one["id"] for one in rising]})
+        for place in range(3):
+            attempt.answer(place < number % 4)
+    calibrate(bank)
+    [flag] = teacher.items(bank)["o"]["flags"]
+    assert flag["suggested_key"] == {"sequence": ["[[p]]", "[[p+5]]", "[[p+20]]"]}
+
+
 def test_only_an_answer_that_several_gave_is_listed(teacher, database, calibrate):
     bank = teacher.bank([{"code": "t", "kind": "text", "stem": "?", "answers": ["key"]}])
     test = teacher.test(bank, length=1)

@@ -92,6 +92,28 @@ def test_a_wrong_option_is_one_answer_in_every_variant(teacher):
     assert given == [("", f"wrong {question['values'][4:]}", 3)]
 
 
+def test_a_wrong_arrangement_is_one_answer_in_every_variant(teacher):
+    """As text, these numbers sort in another order for each p."""
+    numbers, shared = ["[[p]]", "[[p+5]]", "[[p+20]]"], {"variables": {"p": [2, 6]}}
+    pairs = [{"left": left, "right": one} for left, one in zip("abc", numbers, strict=True)]
+
+    def falling(question):
+        options = sorted(question["options"], key=lambda one: -int(one["html"]))
+        return {"order": [one["id"] for one in options]}
+
+    def all_lowest(question):
+        return {"matches": {x["id"]: falling(question)["order"][-1] for x in question["prompts"]}}
+
+    _, question, given = missed_after(
+        teacher, ORDER | shared | {"sequence": numbers}, *[falling] * 12
+    )
+    p = int(question["values"][4:])
+    assert given == [("", f"{p + 20} → {p + 5} → {p}", 12)]
+    item = MATCH | shared | {"pairs": pairs, "decoys": []}
+    _, question, given = missed_after(teacher, item, *[all_lowest] * 12)
+    assert given == [(left, question["values"][4:], 12) for left in "bc"]
+
+
 def test_what_to_study_tells_no_more_than_the_feedback(teacher, client):
     topics = {"q0": ("Sums", -3), "q1": ("Shapes", 0), "q2": ("Proofs", 2)}
     bank = teacher.bank([choice_item(code, topic=t, a=1, b=b) for code, (t, b) in topics.items()])

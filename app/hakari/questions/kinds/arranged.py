@@ -23,6 +23,12 @@ class Arranged(Content):
     def plain(self, index: int) -> str:
         return plain_text(self.option_texts[index], self.text_format)
 
+    def answer_to(self, other: Content, answered: Json) -> Json:
+        """Each variant sorts its texts differently, so they are matched by their fields."""
+        there = {place: index for index, place in enumerate(other.option_places)}
+        moved = {index: there.get(place) for index, place in enumerate(self.option_places)}
+        return {name: list(map(moved.get, indices)) for name, indices in answered.items()}
+
     def same_key(self, old: Content) -> bool:
         """Texts may have been added, moved, or had a typo mended."""
         if not isinstance(old, Arranged) or old.kind != self.kind:

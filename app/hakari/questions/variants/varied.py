@@ -97,13 +97,13 @@ class Varied(Content):
     @property
     def _formula_keys(self) -> list[str]:
         """Its typed keys without their tolerances, if they vary."""
-        keys = self.key_texts if self.open_ended else []
+        keys = self.key_texts if self.takes_variants else []
         return [key.partition(" ± ")[0] for key in keys] if formula_size(keys) else []
 
     def comparable(self, steps: Sequence[tuple[Json, Json]]) -> list[Json]:
         """A typed number becomes the formula that gives it, or else a blank that names no key."""
         if not (keys := self._formula_keys):
-            return super().comparable(steps)
+            return [self._as_written(shown, answered) for shown, answered in steps]
         answers: list[Json] = []
         wrong = {}
         for index, (shown, answered) in enumerate(steps):
@@ -122,9 +122,17 @@ class Varied(Content):
                 answers[index] = {"text": f"[[{formula}]]" if formula else ""}
         return answers
 
+    def _as_written(self, shown: Json, answered: Json) -> Json:
+        try:
+            return self.variant(shown).answer_to(self, answered)
+        except InvalidError:  # it was given to an earlier revision
+            return {}
+
     def accepts(self, answered: Json) -> bool:
-        keys = self._formula_keys
-        return self.typed(answered) in keys if keys else super().accepts(answered)
+        """Of an answer that `comparable` gave."""
+        if keys := self._formula_keys:
+            return self.typed(answered) in keys
+        return super().mark({}, answered) == self.max_marks
 
     def same_key(self, old: Content) -> bool:
         pairs = self._beside(old, _COMPARED)

@@ -143,9 +143,10 @@ def _formulas(content: Content, given: list[_Given]) -> list[str]:
 
 def _faults(content: Content, wording: RenderedItem, given: _Given) -> Iterator[WrongAnswer]:
     """What is wrong in one answer. A choice reads as in `wording`, whichever variant it was for."""
-    answer, values = given.answer, values_text(given.shown)
+    asked, values = content.variant(given.shown), values_text(given.shown)
+    answer = asked.answer_to(wording.content, given.answer)
     if parts := wording.content.marked_parts(answer):
-        own = content.variant(given.shown).marked_parts(answer) if values else parts
+        own = asked.marked_parts(given.answer) if values else parts
         for part, as_asked in zip(parts, own, strict=True):
             if not as_asked.correct:
                 typed_for = values if part.takes_variants and part.given else ""
