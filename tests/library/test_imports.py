@@ -33,10 +33,16 @@ for line in (
 ):
     words = [answers if one == "FILE" else one for one in line.split()]
     assert not cli(words, standalone_mode=False)
+
+del sys.modules["werkzeug"]  # questions use its MultiDict
+for line in ("simulate attempts q.txt --answers 1000 --length 2", "items check q.txt"):
+    assert not cli(line.split(), standalone_mode=False)
 """
 
 
 def test_no_web_database_or_posix_only_module_is_needed(tmp_path):
+    questions = (f"What is {n} + 1?\nA. {n + 1}\nB. {n}\nANSWER: A\n\n" for n in range(4))
+    (tmp_path / "q.txt").write_text("".join(questions))
     line = [sys.executable, "-c", SCRIPT, ANSWERS]
     done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

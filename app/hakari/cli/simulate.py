@@ -182,6 +182,7 @@ def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "Items
     from hakari.formats.questions.files import read_items
     from hakari.formats.questions.types import ItemOptions
     from hakari.formats.text import read_bytes
+    from hakari.library import entries
     from hakari.library.adaptive import Bank
 
     read = read_items(read_bytes(path), path.name, ItemOptions(scale_constant=scale_constant))
@@ -194,15 +195,15 @@ def _read_bank(path: Path, scale_constant: Literal["1", "1.7"] | None) -> "Items
         columns = {name: [getattr(row, name) for row in read.parameters] for name in names}
         return columns | {"model": ["gpcm"] * len(read.parameters)}
 
-    # Questions start as they would in a bank, which only the service knows.
-    from hakari.services.items.planning import entry_from, stated_values
-    from hakari.services.tests.pools import unstored_pool
-
-    made = unstored_pool(
-        [(one.code, one.topic or "", entry_from(stated_values(one), one, 1)) for one in read.items],
-        read.items,
+    # Questions start as they would in a bank.
+    codes = [one.code for one in read.items]
+    pool, topics = entries.pool_from(
+        [entries.entry_from(entries.stated_values(one), one, 1) for one in read.items],
+        [one.topic or "" for one in read.items],
+        entries.labels_of([one.passage.code if one.passage else "" for one in read.items]),
+        entries.kept_apart(codes, [one.never_with for one in read.items]),
     )
-    return Bank(made.pool, made.index_of_code, made.index_of_topic)
+    return Bank(pool, {code: index for index, code in enumerate(codes)}, topics)
 
 
 def _random_bank(count: int, seed: int) -> "Items":

@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 
 from sqlalchemy import select
 
+from hakari.library.entries import Entry
 from hakari.models import Bank, ParameterSet
 from hakari.services.banks import parameter_sets
-from hakari.services.banks.parameter_sets import Entry, amend_set, read_entries, read_entry_in
+from hakari.services.banks.parameter_sets import amend_set, read_entries, read_entry_in
 from tests.support.api import choice_item, spread_items
 
 

@@ -5,18 +5,19 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from itertools import repeat
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from sqlalchemy import Connection, func, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError
-from hakari.irt.adaptive.pool import WEAK_A
 from hakari.irt.data import Ints, Prior
 from hakari.irt.models.parameters import Parameters
-from hakari.irt.priors import scale_error
 from hakari.irt.scoring import SKIPPED, Adjustments
+from hakari.library.entries import (
+    Entry,
+)
 from hakari.messages import Message
 from hakari.models import Bank, ParameterSet, Publication, User, new_id
 from hakari.services.audit import recording
@@ -31,48 +32,6 @@ _Columns = dict[str, list[Any]]
 _Stored = dict[str, tuple[str | None, _Columns]]  # by set id: its parent's id, and its own entries
 
 
-class Entry(NamedTuple):
-    """One item in a set. It is stored by these names, so a new field needs only a default."""
-
-    counts_from: int  # the entry is out of date once the item's counts_from is higher
-    a: float
-    b: float
-    c: float
-    b_sd: float
-    provisional: bool
-    inherited: bool = False  # calibrated in another bank, on answers that this one lacks
-    # As in Adjustments. They are stored, so that a set always scores as it first did.
-    skip_credit: float = 0.0
-    b_error: float = 0.0
-    scale_error: float = 0.0
-    steps: list[float] | None = None  # of an item with several marks
-
-    @property
-    def max_marks(self) -> int:
-        return len(self.steps or ()) or 1
-
-    @property
-    def is_weak(self) -> bool:
-        """Several marks make a steeper curve from the same a."""
-        return self.a < WEAK_A and not (self.steps and parameters_of([self]).steepness >= WEAK_A)
-
-    def adjusted(self, prior: Mapping[str, Any], guess_chance: float) -> "Entry":
-        """With the adjustments that follow from what the item came with."""
-        guessed = prior["provisional"]
-        return self._replace(
-            skip_credit=guess_chance if guessed else 0.0,
-            b_error=self.b_sd if guessed or prior.get("se_given") else 0.0,
-            scale_error=scale_error(self.b_sd) if guessed else 0.0,
-        )
-
-
-def parameters_of(entries: Sequence[Entry]) -> Parameters:
-    """The entries as the arrays of their IRT model."""
-    a, b, c = (np.array([getattr(entry, name) for entry in entries], float) for name in "abc")
-    # With b as it is stored: the steps' mean may differ in its last digit.
-    return replace(Parameters.of(a, b, c, [entry.steps for entry in entries]), b=b)
-
-
 def prior_of(given: Sequence[Mapping[str, Any]]) -> Prior:
     """What the items came with, as it is stored, in the arrays that a fit takes."""
     a, se_a, b, se_b, c = (
@@ -80,11 +39,6 @@ def prior_of(given: Sequence[Mapping[str, Any]]) -> Prior:
     )
     stated = Parameters.of(a, b, c, [one.get("steps") for one in given])
     return Prior(a, se_a / a, b, se_b, stated.c, offsets=stated.offsets)
-
-
-def adjustments_of(entries: Sequence[Entry]) -> Adjustments:
-    rows = [(entry.skip_credit, entry.b_error, entry.scale_error) for entry in entries]
-    return Adjustments(*np.array(rows, float).reshape(-1, 3).T)
 
 
 def as_shares(

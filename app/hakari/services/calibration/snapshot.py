@@ -11,10 +11,11 @@ from hakari.db.database import Database
 from hakari.irt.data import Responses
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.irt.recalibration.floors import guess_for_skips
+from hakari.library.entries import Entry, parameters_of
 from hakari.models import Attempt, Bank, BankItem, Cohort, ParameterSet, Revision, Test
 from hakari.questions.item import Content
 from hakari.services.banks.answers import AnswerFilter, Answers, count_once, read_steps
-from hakari.services.banks.parameter_sets import Entry, parameters_of, prior_of, read_entries
+from hakari.services.banks.parameter_sets import prior_of, read_entries
 from hakari.services.calibration.given_answers import Named, list_answers, read_open_answers
 from hakari.services.items.reading import with_content
 

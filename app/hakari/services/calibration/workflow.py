@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 from hakari.db.database import Database
 from hakari.irt.estimation.fit import Method, Progress
 from hakari.irt.recalibration.run import Outcome, recalibrate
+from hakari.library.entries import Entry
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, Calibration, Flag, User
 from hakari.services.audit import recording
 from hakari.services.banks import banks, parameter_sets
-from hakari.services.banks.parameter_sets import Entry
 from hakari.services.calibration import publishing, runs
 from hakari.services.calibration.cohorts import form_cohorts
 from hakari.services.calibration.fairness import find_unfair

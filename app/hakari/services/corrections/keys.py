@@ -11,6 +11,7 @@ from hakari.db.batching import pause_writers
 from hakari.db.database import Database
 from hakari.errors import field_error
 from hakari.irt.adaptive.rules import passed
+from hakari.library.entries import entry_from, stated_values
 from hakari.messages import Message
 from hakari.models import Attempt, Bank, BankItem, Examinee, ParameterSet, Step, Test, User, new_id
 from hakari.questions.item import ItemPrior
@@ -27,7 +28,6 @@ from hakari.services.corrections.planning import (
 )
 from hakari.services.corrections.remarking import Remarked, Rescored, changing, mark_again, rescore
 from hakari.services.items import flags
-from hakari.services.items.planning import entry_from, stated_values
 from hakari.services.items.reading import answer_counts, get_item
 from hakari.services.items.saving import prepare, save_items
 from hakari.services.paging import Window

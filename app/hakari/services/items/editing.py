@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
 from hakari.errors import ConflictError, NotFoundError, Problem, field_error
+from hakari.library.entries import stated_values
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, ImportedAnswers, Revision, Step, User
 from hakari.questions.characters import sort_key
@@ -18,12 +19,7 @@ from hakari.services.banks import banks
 from hakari.services.banks.parameter_sets import put_in_use
 from hakari.services.items.history import entry_changes
 from hakari.services.items.passages import with_texts
-from hakari.services.items.planning import (
-    EarlierAnswers,
-    entries_from,
-    has_new_parameters,
-    stated_values,
-)
+from hakari.services.items.planning import EarlierAnswers, entries_from, has_new_parameters
 from hakari.services.items.reading import get_item
 from hakari.services.items.saving import Saved, prepare, save_items
 from hakari.services.secrets import digest

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Select, delete, func, select
 from sqlalchemy.orm import Session
 
+from hakari.library.entries import Entry
 from hakari.models import Bank, BankItem, Flag, new_id
 from hakari.questions.content import Content, Json
-from hakari.services.banks.parameter_sets import Entry
 
 
 class Resting(NamedTuple):

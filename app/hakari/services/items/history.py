@@ -7,9 +7,10 @@ from itertools import pairwise
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from hakari.library.entries import Entry
 from hakari.models import BankItem, ParameterSet, Publication, Revision, User
 from hakari.questions.item import Content, FlatContent
-from hakari.services.banks.parameter_sets import Entry, read_entry_in
+from hakari.services.banks.parameter_sets import read_entry_in
 from hakari.services.items.passages import with_texts
 
 

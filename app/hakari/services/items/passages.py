@@ -7,12 +7,10 @@ text that was shown, and the present revisions all name the latest.
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 from sqlalchemy import Connection, func, insert, select
 from sqlalchemy.orm import Session
 
 from hakari.errors import Problem
-from hakari.irt.data import Ints
 from hakari.messages import Message
 from hakari.models import BankItem, PassageText
 from hakari.questions.item import Content, Item, TextFormat
@@ -69,12 +67,6 @@ def question_counts(session: Session, bank_id: str) -> dict[str, int]:
     query = select(BankItem.passage, func.count()).filter_by(bank_id=bank_id)
     query = query.where(BankItem.passage != "").group_by(BankItem.passage)
     return dict(session.execute(query).all())
-
-
-def labels_of(codes: Sequence[str]) -> Ints:
-    """As the numerics take passages: numbered from 1, with 0 for none."""
-    labels = {"": 0}
-    return np.array([labels.setdefault(code, len(labels)) for code in codes], int)
 
 
 def codes_of(items: Sequence[Item]) -> set[str]:

@@ -12,12 +12,17 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import InvalidError, TooLargeError
 from hakari.irt import priors
+from hakari.library.entries import (
+    Entry,
+    entry_from,
+    stated_values,
+)
 from hakari.models import Bank, BankItem, ParameterSet, Revision, new_id
 from hakari.questions.comparing import is_another_question
 from hakari.questions.item import Content, Item, ItemPrior, RetiredItem
 from hakari.questions.markup.media import Media, media_digests
 from hakari.questions.markup.rendering import plain_text
-from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.items import passages
 from hakari.services.items.matching import Removal, match_codes, merged, removals
 from hakari.services.items.reading import with_content
@@ -375,36 +380,6 @@ def _with_known_steps(item: Item, live: Entry) -> Item:
         return item
     steps = live.steps and [step - live.b + item.b for step in live.steps]
     return item.model_copy(update={"steps": steps})
-
-
-def stated_values(item: Item) -> ItemPrior:
-    """The item's own parameters, with defaults for whatever it leaves out."""
-    provisional = bool(item.provisional) or item.b is None
-    a, several = item.a or priors.provisional_a(item.max_marks), item.max_marks > 1
-    guessed_b = priors.DIFFICULTY_B.get(item.difficulty or "", priors.PROVISIONAL_B)
-    b = guessed_b if item.b is None else item.b
-    a_is_guessed = provisional or item.a is None
-    log_a_sd = priors.PROVISIONAL_LOG_A_SD if a_is_guessed else priors.MEASURED_LOG_A_SD
-    return ItemPrior(
-        a=a,
-        b=b,
-        c=0.0 if several else item.c or 0.0,
-        steps=(item.steps or priors.provisional_steps(a, b, item.max_marks)) if several else None,
-        se_a=item.se_a or a * log_a_sd,
-        se_b=item.se_b or (priors.PROVISIONAL_B_SD if provisional else priors.MEASURED_B_SD),
-        provisional=provisional,
-        se_given=not provisional and item.se_b is not None,
-    )
-
-
-def entry_from(values: ItemPrior, content: Content, counts_from: int) -> Entry:
-    """An unmeasured item that can be guessed starts with a floor, if it has one mark."""
-    has_floor = values.provisional and not values.steps
-    c = values.c or has_floor * priors.FLOOR_SHARE * content.guess_chance
-    entry = Entry(
-        counts_from, values.a, values.b, c, values.se_b, values.provisional, steps=values.steps
-    )
-    return entry.adjusted(dict(values), content.guess_chance)
 
 
 def entries_from(prior: dict[str, Any], content: Content) -> list[Entry]:

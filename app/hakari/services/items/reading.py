@@ -10,9 +10,10 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError
 from hakari.irt.priors import MEASURED_B_SD
+from hakari.library.entries import Entry
 from hakari.models import Bank, BankItem, Flag, ImportedAnswers, Revision, Step
 from hakari.questions.item import Item, RetiredItem
-from hakari.services.banks.parameter_sets import Entry, read_entries
+from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.items.flags import open_flags, resting
 from hakari.services.items.passages import with_texts
 from hakari.services.paging import Query

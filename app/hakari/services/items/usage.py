@@ -13,12 +13,13 @@ from sqlalchemy.orm import Session
 
 from hakari.irt.data import Ints, Responses
 from hakari.irt.diagnostics.curves import item_fit
+from hakari.library.entries import Entry, parameters_of
 from hakari.models import Bank, BankItem, ImportedAnswers, ResponseImport, Revision, Step
 from hakari.questions.comparing import replaced_options
 from hakari.questions.item import Content
 from hakari.questions.variants.varied import values_text
 from hakari.services.banks.imported_answers import counting_columns, unpack
-from hakari.services.banks.parameter_sets import Entry, parameters_of, read_entries
+from hakari.services.banks.parameter_sets import read_entries
 
 _MOST_TYPED, _MOST_OF_A_PART = 10, 4
 # The curve is set against a sample: the latest attempts, and people spread over the latest files.

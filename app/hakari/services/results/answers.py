@@ -17,10 +17,11 @@ from hakari.formats.tables.writing import SHEET_TYPES, SheetFormat, write_table
 from hakari.irt.data import Responses
 from hakari.irt.diagnostics.persons import PersonFit
 from hakari.irt.diagnostics.unusual import speeds, unusual
+from hakari.library.entries import parameters_of
 from hakari.models import Attempt, Bank, BankItem, Examinee, Revision, Step, Test
 from hakari.questions.item import Content
 from hakari.reports.concerns import what_was_seen
-from hakari.services.banks.parameter_sets import parameters_of, read_entries
+from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.cache import Cache
 from hakari.services.fields import person_label
 from hakari.services.permissions import whose

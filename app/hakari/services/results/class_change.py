@@ -10,14 +10,10 @@ from hakari.irt.data import Responses
 from hakari.irt.recalibration.change import Change, estimate_change
 from hakari.irt.recalibration.evidence import Evidence
 from hakari.irt.recalibration.floors import guess_for_skips
+from hakari.library.entries import adjustments_of, parameters_of
 from hakari.models import Bank, BankItem, Cohort
 from hakari.services.banks.answers import count_once, load_answers
-from hakari.services.banks.parameter_sets import (
-    adjustments_of,
-    parameters_of,
-    prior_of,
-    read_entries,
-)
+from hakari.services.banks.parameter_sets import prior_of, read_entries
 from hakari.services.results.scoring import load_steps
 
 # Other people's answers may be what links two tests. This many are plenty for that.

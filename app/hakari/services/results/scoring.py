@@ -11,16 +11,10 @@ from sqlalchemy.orm import Session
 from hakari.irt.data import Bools, Floats, Ints, Responses
 from hakari.irt.models.parameters import Parameters
 from hakari.irt.scoring import SKIPPED, Abilities, Adjustments, score_paths
+from hakari.library.entries import Entry, adjustments_of, labels_of, parameters_of
 from hakari.models import Revision, Step
-from hakari.services.banks.parameter_sets import (
-    Entry,
-    adjustments_of,
-    as_shares,
-    parameters_of,
-    read_entries,
-)
+from hakari.services.banks.parameter_sets import as_shares, read_entries
 from hakari.services.cache import Cache
-from hakari.services.items.passages import labels_of
 
 # Both databases limit the values in one statement.
 _BATCH_SIZE = 10_000

@@ -9,9 +9,10 @@ from sqlalchemy import and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from hakari.irt.data import RANGE_Z, Floats, Ints, Responses
+from hakari.library.entries import parameters_of
 from hakari.models import Attempt, Bank, BankItem, Examinee, Test
 from hakari.questions.characters import sort_key
-from hakari.services.banks.parameter_sets import parameters_of, read_entries
+from hakari.services.banks.parameter_sets import read_entries
 from hakari.services.classes.examinees import BY_NAME
 from hakari.services.permissions import whose
 from hakari.services.results.counting import counted_attempts, made_at

@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session
 
 from hakari.irt.data import RANGE_Z, D, Floats, Ints
 from hakari.irt.models.parameters import Parameters
+from hakari.library.entries import parameters_of
 from hakari.models import Bank, BankItem
-from hakari.services.banks.parameter_sets import parameters_of
 from hakari.services.results.scoring import entries_in, load_scored
 
 _FEWEST_ANSWERS = 4

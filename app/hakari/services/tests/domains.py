@@ -13,9 +13,10 @@ from typing import Any, Protocol
 from sqlalchemy import Connection, select
 
 from hakari.irt.curve import ScoreCurve
+from hakari.library.entries import Entry, parameters_of
 from hakari.models import Domain
 from hakari.models.base import insert_for
-from hakari.services.banks.parameter_sets import Entry, parameters_of, read_sets
+from hakari.services.banks.parameter_sets import read_sets
 from hakari.services.cache import Cache
 from hakari.services.tests.levels import Grading, Scale, cut_of, levels_of
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from sqlalchemy import Connection, select
 
 from hakari.errors import field_error
@@ -15,19 +13,16 @@ from hakari.irt.adaptive.rules import Rules, check_pass_mark, check_rules
 from hakari.irt.curve import ScoreCurve
 from hakari.irt.data import Bools, Ints
 from hakari.irt.scoring import Ability, Scorer
+from hakari.library.entries import (
+    kept_apart,
+    labels_of,
+    pool_from,
+)
 from hakari.messages import Message
 from hakari.models import BankItem, Test
-from hakari.questions.item import Content
-from hakari.services.banks.parameter_sets import (
-    Entry,
-    adjustments_of,
-    as_shares,
-    parameters_of,
-    read_entries,
-)
+from hakari.services.banks.parameter_sets import as_shares, read_entries
 from hakari.services.cache import Cache
 from hakari.services.items.flags import resting
-from hakari.services.items.passages import labels_of
 from hakari.services.tests.levels import Scale
 from hakari.services.tests.settings import SHOWS_KEYS, RuleSettings
 
@@ -157,67 +152,6 @@ def permitted(connection: Connection, bank_pool: BankPool, test: PoolLimits) -> 
     return bank_pool.only(set(bank_pool.item_pks) - kept)
 
 
-def unstored_pool(
-    items: Sequence[tuple[str, str, Entry]], contents: Sequence[Content] = ()
-) -> BankPool:
-    """Of items that are in no database, each with its code and its topic."""
-    passage = (
-        labels_of([one.passage.code if one.passage else "" for one in contents])
-        if contents
-        else None
-    )
-    apart = _apart([code for code, _, _ in items], [one.never_with for one in contents])
-    pool, topics = _pool(
-        [entry for _, _, entry in items], [topic for _, topic, _ in items], passage, apart
-    )
-    return BankPool(
-        pool,
-        item_pks=[],
-        revisions=[],
-        max_marks=pool.max_marks.tolist(),
-        available=np.ones(len(items), bool),
-        rested=np.zeros(len(items), bool),
-        practice=np.zeros(len(items), bool),
-        index_of_pk={},
-        index_of_code={code: index for index, (code, _, _) in enumerate(items)},
-        index_of_topic=topics,
-    )
-
-
-def _pool(
-    entries: Sequence[Entry],
-    topics: Sequence[str],
-    passage: Ints | None = None,
-    never_with: Ints | None = None,
-) -> tuple[Pool, dict[str, int]]:
-    """The pool, and each topic's number in it."""
-    labels = {topic: index for index, topic in enumerate(sorted(set(topics)))}
-    b_sd = np.array([entry.b_sd for entry in entries], float)
-    provisional = np.array([entry.provisional for entry in entries], bool)
-    topic = np.array([labels[topic] for topic in topics], int)
-    pool = Pool(
-        parameters_of(entries),
-        b_sd=b_sd,
-        provisional=provisional,
-        topic=topic,
-        adjustments=adjustments_of(entries),
-        passage=passage,
-        never_with=never_with,
-    )
-    return pool, labels
-
-
-def _apart(codes: Sequence[str], names: Sequence[str]) -> Ints | None:
-    """One label for the items that share a name, or of which one names the other's code."""
-    if not any(names):
-        return None
-    place = {code: index for index, code in enumerate(codes)}
-    pairs = [(at, place.setdefault(name, len(place))) for at, name in enumerate(names) if name]
-    graph = coo_array((np.ones(len(pairs)), tuple(np.array(pairs).T)), (len(place), len(place)))
-    group = connected_components(graph, directed=False)[1][: len(codes)]
-    return np.where(np.bincount(group)[group] > 1, group + 1, 0)
-
-
 def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
     entries = read_entries(connection, set_id)
     query = select(
@@ -233,11 +167,11 @@ def _load(connection: Connection, bank_id: str, set_id: str) -> BankPool:
     ).filter_by(bank_id=bank_id)
     items = [item for item in connection.execute(query.order_by(BankItem.pk)) if item.pk in entries]
     rests = resting(connection, bank_id, entries)
-    pool, topics = _pool(
+    pool, topics = pool_from(
         [entries[item.pk] for item in items],
         [item.topic for item in items],
         labels_of([item.passage for item in items]),
-        _apart([item.code for item in items], [item.never_with for item in items]),
+        kept_apart([item.code for item in items], [item.never_with for item in items]),
     )
     pool.weak = np.array([item.pk in rests.weak for item in items], bool)
     # An older set's parameters do not describe an item whose calibration has since restarted.
