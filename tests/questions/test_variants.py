@@ -210,3 +210,9 @@ def test_revisions_are_compared_by_their_variants():
     assert parse_item(SOLVE | renamed).comparable(steps) == [{}, {}]
     fails_at_2 = {"answers": ["[[1/(p - 2)]]"], "conditions": ["p > 2"]}
     assert not parse_item(SOLVE | fails_at_2).can_mark(old)
+
+
+@pytest.mark.parametrize(("key", "doubted"), [("(x+p)(x+[[q]])", True), ("x+[[p+q]]", False)])
+def test_a_key_that_names_a_variable_outside_brackets_is_doubted(key, doubted):
+    item = parse_item(SOLVE | {"kind": "expression", "answers": [key]})
+    assert ["Write [[p]]" in one.why for one in item.doubts()] == [True] * doubted

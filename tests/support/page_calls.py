@@ -153,6 +153,8 @@ PAGE_CALLS = [
     form(f"{PERSON}/move", OWNER, f"POST {PERSON}/move", {"class_id": "{unused_class}"}),
     page(PERSON, OWNER),
     form(PERSON, OWNER, f"PATCH {PERSON}", {"name": "Renamed", "student_number": "n1"}),
+    form(f"{PERSON}/mark-left", OWNER, f"POST {PERSON}/mark-left"),
+    form(f"{PERSON}/bring-back", OWNER, f"POST {PERSON}/bring-back"),
     *asked(f"{PERSON}/renew-code", OWNER, f"POST {PERSON}/renew-code"),
     page(f"{PERSON}/export", OWNER),
     *asked(f"{PERSON}/erase", OWNER, f"DELETE {PERSON}"),

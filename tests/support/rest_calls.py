@@ -68,6 +68,8 @@ REST_CALLS = [
     rest("POST /classes/{class}/imports/roster", OWNER, files={"file": ("a.txt", b"New\n")}),
     rest(f"PATCH {PERSON}", OWNER, {"name": "Renamed", "student_number": "n1"}),
     rest(f"POST {PERSON}/renew-code", OWNER),
+    rest(f"POST {PERSON}/mark-left", OWNER),
+    rest(f"POST {PERSON}/bring-back", OWNER),
     rest(f"GET {PERSON}/export", OWNER),
     rest(f"DELETE {PERSON}", OWNER),
     # A student's home

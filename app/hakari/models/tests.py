@@ -47,6 +47,7 @@ class Examinee(Base):
     access_code: Mapped[str] = mapped_column(unique=True)  # in the clear, to be printed again
     created_at: Mapped[datetime]
     moved_at: Mapped[datetime | None]  # when they came from another class
+    left_at: Mapped[datetime | None]  # their results stay, and no more are expected
 
     @hybrid_property
     def joined_at(self) -> datetime:

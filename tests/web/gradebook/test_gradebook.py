@@ -74,6 +74,28 @@ def test_a_test_is_not_missed_before_joining_while_open_or_as_practice(term, clo
     assert (term.rows()["Di"]["states"][-1], term.rows()["Di"]["attention"]) == ("missed", [])
 
 
+def test_one_who_has_left_is_not_absent_and_keeps_their_results(term, teacher, pages_of):
+    first, person = term.week(Ann=4, Bo=1, Cy=2), f"{term.path}/examinees/{term.people['Bo']}"
+    code = [teacher.post(f"{person}/mark-left") for _ in range(2)][-1]["access_code"]
+    last = [term.week(Ann=4, Cy=2) for _ in range(2)][-1]
+    assert list(term.rows()) == ["Ann", "Cy"] and teacher.get(term.path)["examinee_count"] == 2
+    bo = term.rows(search="Bo")["Bo"]
+    assert (bo["states"], bo["attention"]) == (["finished", "left", "left"], [])
+    assert len(teacher.results(first)) == 3
+    report = teacher.get(f"{term.path}/gradebook/{term.people['Ann']}")
+    mean = sum(row["standing"]["score"] for row in term.rows().values()) / 2
+    assert report["course"][-1]["class_score"] == approx(mean)
+    pages = pages_of(teacher)
+    for path in ("/gradebook.csv", "/slips", "/reports"):
+        assert "00bo" not in pages.get(term.path + path).text
+    assert "00bo" not in pages.get(f"/tests/{last}/results").text
+    assert "Left the class" in pages.get(f"{term.path}/students/{term.people['Bo']}").text
+    for path in ("/home", f"/tests/{last}/attempts"):
+        assert pages.client.post(f"/api/v1{path}", json={"access_code": code}).status_code == 401
+    teacher.post(f"{person}/bring-back")
+    assert "absent" in term.rows()["Bo"]["attention"]
+
+
 def test_voiding_restoring_and_running_out_of_time_show_at_once(term, teacher, clock):
     term.week(Ann=1, Bo=2)
     test_id = term.week({"time_limit_seconds": 60}, Ann=4)

@@ -4,6 +4,7 @@ from html import unescape
 import pytest
 
 from hakari.questions.markup.rendering import one_line
+from hakari.web.items.variables import variables_from_form
 from tests.support.api import choice_item
 from tests.support.forms import form_to
 from tests.support.kinds import options
@@ -117,3 +118,12 @@ def test_a_wrong_formula_is_flagged_with_the_one_that_able_pupils_used(
     calibrate(bank)
     keys = [flag["suggested_key"] for flag in teacher.items(bank)["times"]["flags"]]
     assert keys == ([{"answers": suggested}] if suggested else [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("2-9", "2..9"), ("-3 – 1.5", "-3..1.5"), ("10-90 step 5", "10..90 step 5"), ("9-q", "9-q")],
+)
+def test_two_numbers_with_a_dash_are_a_range(typed, meant):
+    form = {"variable-1": "p", "values-1": typed}
+    assert variables_from_form(form, None)["variables"] == {"p": meant}

@@ -37,6 +37,26 @@ def test_leavers_go_unless_they_have_results_and_so_does_a_teacher(course, lms):
     assert names(course) == ["sat and left", "stays"]
 
 
+def test_one_whom_the_roster_drops_has_left_until_it_lists_them_again(course, lms, teacher, clock):
+    lms.enrol("stays")
+    course.sit("goes")
+    course.deliver()
+    [class_id] = teacher.get(course.path)["class_ids"]
+
+    def listed():
+        teacher.post(f"{course.path}/lti-grades/resend")
+        course.deliver()
+        rows = teacher.get(f"/classes/{class_id}/gradebook")["data"]
+        return [row["name"].removeprefix("Name of ") for row in rows]
+
+    member = lms.members["c1"].pop("goes")
+    assert listed() == ["goes", "stays"]
+    clock.advance(days=2)
+    assert listed() == ["stays"] and len(course.results()) == 1
+    lms.members["c1"]["goes"] = member
+    assert listed() == ["goes", "stays"]
+
+
 @pytest.mark.parametrize(
     ("why", "members", "link"),
     [

@@ -300,7 +300,8 @@ def _readings(text: str) -> list[Node]:
             tree = _parse(text, None, decimal_comma=True)
             if ";" in text or ", " in text or not any(one.op == "point" for one in walk(tree)):
                 found.append(tree)
-    for spelling in dict.fromkeys([text, text.replace("+-", " ±"), _A_TIMES.sub("*", text)]):
+    both_signs = text.replace("+-", " ±").replace("-+", " ∓")
+    for spelling in dict.fromkeys([text, both_signs, _A_TIMES.sub("*", text)]):
         try:
             found.append(_parse(spelling, None))
         except UnreadableError:

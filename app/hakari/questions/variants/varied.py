@@ -5,6 +5,7 @@ A step's shown gains {"values": {"p": "3"}}.
 """
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -91,6 +92,14 @@ class Varied(Content):
         if not self._template[1]:
             why = Message("No variable is used. Write [[p]] wherever the value of p should stand.")
             yield Problem("variables", why)
+        for key in self.key_texts if self.open_ended else []:
+            words = re.findall(r"[^\W\d]\w*", FORMULA.sub(" ", key))
+            if name := next((one for one in words if one in self._variables.names), None):
+                why = Message(
+                    "The answer has the letter {name}, not its value. Write [[{name}]] for that.",
+                    name=name,
+                )
+                yield Problem("answers", why)
         with suppress(InvalidError):
             yield from self.variant({}).doubts()
 

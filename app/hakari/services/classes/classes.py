@@ -12,6 +12,7 @@ from hakari.models import Attempt, Examinee, SchoolClass, Test, User
 from hakari.questions.characters import sort_key
 from hakari.services import uploads
 from hakari.services.audit import recording
+from hakari.services.classes.examinees import STAYING
 from hakari.services.fields import Input, Name
 from hakari.services.paging import Page, Window
 from hakari.services.permissions import visible_classes
@@ -67,15 +68,16 @@ def list_classes(
     session: Session, user: User, window: Window, *, archived: bool = False
 ) -> Page[tuple[SchoolClass, int]]:
     """Each with its number of examinees, by name."""
-    size = select(func.count()).where(Examinee.class_id == SchoolClass.id).scalar_subquery()
-    query = select(SchoolClass, size).where(visible_classes(user))
+    size = select(func.count()).where(Examinee.class_id == SchoolClass.id, STAYING)
+    query = select(SchoolClass, size.scalar_subquery()).where(visible_classes(user))
     query = query.where(SchoolClass.archived_at.is_not(None) == archived)
     rows = [(one, count) for one, count in session.execute(query.order_by(SchoolClass.id))]
     return window.within(sorted(rows, key=lambda row: sort_key(row[0].name)))
 
 
 def count_examinees(session: Session, school_class: SchoolClass) -> int:
-    query = select(func.count()).where(Examinee.class_id == school_class.id)
+    """Without those who have left."""
+    query = select(func.count()).where(Examinee.class_id == school_class.id, STAYING)
     return session.execute(query).scalar_one()
 
 

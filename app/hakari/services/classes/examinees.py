@@ -23,6 +23,7 @@ _CODE_CHARACTERS = "34679CDFGHJKMNPRTVWXY"
 _CODE_LENGTH = 10
 
 BY_NAME = (Examinee.name_key, Examinee.student_number, Examinee.id)
+STAYING = Examinee.left_at.is_(None)
 
 StudentNumber = Annotated[str, AfterValidator(lambda text: text.strip() and check_name(text))]
 Group = StudentNumber
@@ -51,10 +52,12 @@ def in_groups(code: str) -> str:
     return f"{code[:3]}-{code[3:6]}-{code[6:]}"
 
 
-def list_examinees(session: Session, class_id: str, window: Window) -> Page[Examinee]:
-    """By name."""
-    query = select(Examinee).filter_by(class_id=class_id).order_by(*BY_NAME)
-    return window.fetch(session, query)
+def list_examinees(
+    session: Session, class_id: str, window: Window, *, leavers: bool = True
+) -> Page[Examinee]:
+    """By name, with those who have left at the end."""
+    query = select(Examinee).filter_by(class_id=class_id).order_by(~STAYING, *BY_NAME)
+    return window.fetch(session, query if leavers else query.where(STAYING))
 
 
 def names_in(session: Session, class_ids: Sequence[str]) -> list[tuple[str, str]]:
@@ -95,6 +98,26 @@ def change_examinee(session: Session, examinee: Examinee, change: ExamineeChange
     examinee.name_key = name_key(examinee.name)
     theirs = update(Attempt).filter_by(examinee_id=examinee.id)
     session.execute(theirs.values(name=examinee.name, name_key=examinee.name_key))
+
+
+def set_left(
+    session: Session,
+    school_class: SchoolClass,
+    examinee: Examinee,
+    left: bool,
+    *,
+    user: User,
+    now: datetime,
+) -> None:
+    if left == bool(examinee.left_at):
+        return
+    examinee.left_at = now if left else None
+    detail = (
+        Message('A student has left "{name}".', name=school_class.name)
+        if left
+        else Message('A student is back in "{name}".', name=school_class.name)
+    )
+    recording.record(session, "examinee", detail, user=user, bank_id=None, now=now)
 
 
 def renew_code(

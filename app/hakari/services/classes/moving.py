@@ -37,7 +37,7 @@ def move(
         return examinee
     _check_room(session, new, examinee)
     _claim_guest_attempts(session, examinee.name_key, old, new)
-    examinee.class_id, examinee.moved_at = new.id, now
+    examinee.class_id, examinee.moved_at, examinee.left_at = new.id, now, None
     detail = Message('A student was moved from "{old}" to "{new}".', old=old.name, new=new.name)
     recording.record(session, "examinee", detail, user=user, bank_id=None, now=now)
     return examinee

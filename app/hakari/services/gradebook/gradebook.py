@@ -17,7 +17,15 @@ from hakari.irt.standing import CLEAR_TREND, TREND_STEPS
 from hakari.messages import Message
 from hakari.models import Attempt, Bank, SchoolClass, Test
 from hakari.questions.characters import name_key
-from hakari.services.gradebook.grid import CELL_STATES, FINISHED, MISSED, Grid, State, get_grid
+from hakari.services.gradebook.grid import (
+    CELL_STATES,
+    FINISHED,
+    LEFT,
+    MISSED,
+    Grid,
+    State,
+    get_grid,
+)
 from hakari.services.gradebook.standings import Course, banks_with_results, get_course
 from hakari.services.tests.levels import ForPages, points
 
@@ -62,6 +70,7 @@ class Row:
     examinee_id: str
     name: str
     student_number: str
+    left: bool
     results: list[Issued | None]
     states: list[State]
     standing: Standing | None
@@ -83,6 +92,10 @@ class Gradebook:
         return self.grid.tests
 
     @cached_property
+    def staying(self) -> Bools:
+        return np.array([one.left_at is None for one in self.grid.students], bool)
+
+    @cached_property
     def standing_scores(self) -> Floats:
         """(3, n_students, n_steps): the score, and the ends of its range. NaN before any result."""
         if self.course is None:
@@ -93,8 +106,9 @@ class Gradebook:
 
     @cached_property
     def class_scores(self) -> Floats:
-        """The mean standing after each step."""
-        return _means(self.standing_scores[0])
+        """The mean standing after each step, of those who were still there."""
+        gone = self.grid.state[:, self.course.columns] == LEFT if self.course else False
+        return _means(np.where(gone, np.nan, self.standing_scores[0]))
 
     @cached_property
     def averages(self) -> list[str]:
@@ -119,7 +133,8 @@ class Gradebook:
             low = (theta < LEVEL_CUTS[0]) & (theta + RANGE_Z * found.se[:, -1] < 0)
             low |= level - theta > np.maximum(_FAR_BELOW, RANGE_Z * found.place_se)
             low, falling = low & self.course.has_standing, found.trend < -CLEAR_TREND
-        return {"low": low, "falling": falling, "absent": self.missed_in_a_row >= _MISSED_IN_A_ROW}
+        absent, staying = self.missed_in_a_row >= _MISSED_IN_A_ROW, self.staying
+        return {"low": low & staying, "falling": falling & staying, "absent": absent & staying}
 
     @cached_property
     def needs_attention(self) -> Bools:
@@ -128,13 +143,15 @@ class Gradebook:
     def find(self, *, search: str = "", attention: bool = False, order: str = "name") -> list[int]:
         """Places in the grid. order is name, standing or a test's id: lowest first, unless after -.
 
-        A search word matches part of the name or of the student number.
+        A search word matches part of the name or of the student number. Only a search finds those
+        who have left.
         """
         words, by = search.split(), order.removeprefix("-")
         chosen = [
             place
             for place, one in enumerate(self.grid.students)
             if (self.needs_attention[place] or not attention)
+            and (words or not one.left_at)
             and all(_matches(word, one.name, one.name_key, one.student_number) for word in words)
         ]
         keys = {test.id: self.grid.score[:, column] for column, test in enumerate(self.tests)}
@@ -154,6 +171,7 @@ class Gradebook:
                 student.id,
                 student.name,
                 student.student_number,
+                bool(student.left_at),
                 [Issued(t, score) if state == FINISHED else None for state, t, score in results],
                 [CELL_STATES[state] for state in states],
                 standing,

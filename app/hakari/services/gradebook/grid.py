@@ -18,9 +18,11 @@ from hakari.services.tests.domains import get_curves, get_grading
 from hakari.services.tests.timing import status_column
 
 # After the STATES of an attempt, in their order, come those of a student without one.
-State = Literal["finished", "active", "expired", "voided", "missed", "open", "before_joining"]
+State = Literal[
+    "finished", "active", "expired", "voided", "missed", "open", "before_joining", "left"
+]
 CELL_STATES: tuple[State, ...] = get_args(State)
-FINISHED, VOIDED, MISSED, OPEN, BEFORE_JOINING = 0, 3, 4, 5, 6
+FINISHED, VOIDED, MISSED, OPEN, BEFORE_JOINING, LEFT = 0, 3, 4, 5, 6, 7
 
 
 class Student(NamedTuple):
@@ -29,6 +31,7 @@ class Student(NamedTuple):
     name_key: str
     student_number: str
     joined_at: datetime
+    left_at: datetime | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +92,8 @@ def get_grid(session: Session, class_id: str, now: datetime) -> Grid:
     ]
     joined = np.array([one.joined_at.timestamp() for one in students])[:, None]
     state = np.where(over, np.where(joined > last_chance, BEFORE_JOINING, MISSED), OPEN)
+    left = np.array([one.left_at.timestamp() if one.left_at else np.inf for one in students])
+    state[(left[:, None] <= last_chance) | (np.isfinite(left)[:, None] & (state == OPEN))] = LEFT
 
     column_of = np.full(len(attempts.tests), -1)
     column_of[places] = np.arange(len(places))

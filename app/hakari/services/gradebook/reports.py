@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from hakari.services.gradebook.gradebook import Gradebook, Row
+from hakari.services.gradebook.grid import LEFT
 from hakari.services.results.topics import Topic, topics_by_student
 
 
@@ -47,7 +48,7 @@ def get_reports(session: Session, book: Gradebook, places: Sequence[int]) -> lis
         return [
             Point(book.tests[column].id, *four)
             for column, four in zip(course.columns, scores, strict=True)
-            if not np.isnan(four[0])
+            if not np.isnan(four).any() and book.grid.state[place, column] != LEFT
         ]
 
     return [Report(row, points_of(row.place), topics[row.place]) for row in rows]

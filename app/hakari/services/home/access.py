@@ -25,7 +25,7 @@ class Student:
 def by_code(connection: Connection, code: str) -> Student | None:
     query = select(Examinee.id, Examinee.name, SchoolClass.id, SchoolClass.name).join(SchoolClass)
     theirs = Examinee.access_code == roster.tidy_code(code), SchoolClass.archived_at.is_(None)
-    found = connection.execute(query.where(*theirs)).first()
+    found = connection.execute(query.where(*theirs, Examinee.left_at.is_(None))).first()
     return Student(*found) if found else None
 
 

@@ -132,6 +132,7 @@ def examinee_for(session: Session, class_id: str, launch: Launch, now: datetime)
             [learner] = add_learners(session, class_id, [launch], now)
     learner.launched_at = now
     examinee = session.get_one(Examinee, learner.examinee_id)
+    examinee.left_at = None
     follow(session, examinee, launch, launch.lis.person_sourcedid)
     return examinee.id
 

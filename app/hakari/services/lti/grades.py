@@ -94,7 +94,9 @@ _IN_CELL = and_(Grade.activity_id == Activity.id, Grade.examinee_id == Learner.e
 def _wanted(results: list[ResultRow]) -> _Wanted:
     """Given one examinee's attempts. As everywhere, one that ran out of time has no score."""
     if counted := next((row for row in results if row.counts), None):
-        return _Wanted("graded", counted.score, counted.ended_at)
+        # Whole, as on the pages: 59.6 passes at 60 here, and must in the LMS too.
+        score = None if counted.score is None else round(counted.score)
+        return _Wanted("graded", score, counted.ended_at)
     standing = [row for row in results if not row.voided]
     if any(row.status == "active" for row in standing):
         return _Wanted("under_way")

@@ -25,6 +25,7 @@ _MOST_PAGES = 500
 _TRIES_A_PAGE = 4  # or a long roster would seldom get through a bad line
 _MOST_TRIES = 20  # and then it waits for the next launch
 _LEASE = timedelta(minutes=2)
+_STILL_SITTING = timedelta(days=1)  # a launch shows that they belong, though a roster may lag
 
 
 class _Member(Person):
@@ -124,8 +125,15 @@ def _store(database: Database, class_id: str, listed: dict[str, _Member], began:
         for learner, examinee in session.execute(theirs).all():
             if member := students.get(learner.subject):
                 courses.follow(session, examinee, member, member.lis_person_sourcedid)
-            elif learner.launched_at is None and examinee.class_id == class_id:
-                gone.append(examinee.id)
+            if examinee.class_id != class_id:
+                continue
+            if member:
+                examinee.left_at = None
+            elif learner.launched_at is None or learner.launched_at < began - _STILL_SITTING:
+                examinee.left_at = examinee.left_at or began
+                if learner.launched_at is None:
+                    gone.append(examinee.id)
+        session.flush()
         _remove(session, gone)
         course.roster_at, course.roster_tries, course.roster_failure = began, 0, None
         if course.roster_due_at == began + _LEASE:  # or it has been asked for again meanwhile

@@ -82,6 +82,7 @@ class Record(BaseModel):
     class_name: str | None = None
     lms_user_id: str | None = None
     added_at: datetime | None = None
+    left_at: datetime | None = None
     allowances: list[AllowanceRecord] = []
     attempts: list[AttemptRecord]
     practice: list[PracticeRecord] = []
@@ -140,6 +141,7 @@ def record_of(session: Session, subject: Subject, now: datetime) -> Record:
         class_name=session.get_one(SchoolClass, examinee.class_id).name,
         lms_user_id=session.scalar(select(Learner.subject).filter_by(examinee_id=examinee.id)),
         added_at=examinee.created_at,
+        left_at=examinee.left_at,
         allowances=[AllowanceRecord(**row._asdict()) for row in session.execute(allowed)],
         attempts=attempts,
         practice=[

@@ -13,7 +13,7 @@ from hakari.library.entries import parameters_of
 from hakari.models import Attempt, Bank, BankItem, Examinee, Test
 from hakari.questions.characters import sort_key
 from hakari.services.banks.parameter_sets import read_entries
-from hakari.services.classes.examinees import BY_NAME
+from hakari.services.classes.examinees import BY_NAME, STAYING
 from hakari.services.permissions import whose
 from hakari.services.results.counting import counted_attempts, made_at
 from hakari.services.results.scoring import load_steps
@@ -116,6 +116,7 @@ def absentees(session: Session, test: Test) -> list[Absentee]:
     query = (
         select(Examinee.id, Examinee.name, Examinee.student_number, alike.where(person.is_(None)))
         .where(Examinee.class_id.in_(test.seen_class_ids), ~alike.where(person == Examinee.id))
+        .where(STAYING)
         .order_by(*BY_NAME)
     )
     return [Absentee(*row) for row in session.execute(query)]

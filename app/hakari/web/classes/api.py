@@ -33,6 +33,7 @@ class ExamineeOut(BaseModel):
     student_number: str
     group: str
     access_code: str
+    left: bool
 
 
 class AddedOut(BaseModel):
@@ -63,6 +64,7 @@ def examinee_out(examinee: Examinee) -> ExamineeOut:
         student_number=examinee.student_number,
         group=examinee.group,
         access_code=examinees.in_groups(examinee.access_code),
+        left=bool(examinee.left_at),
     )
 
 
@@ -203,6 +205,26 @@ def move_examinee(
     """To another class that you teach, with their id, their code and their results."""
     with db.writing() as session:
         return examinee_out(moving.move(session, class_id, examinee_id, to, user=me, now=now))
+
+
+@router.post("/{class_id}/examinees/{examinee_id}/mark-left")
+def mark_left(class_id: str, examinee_id: str, db: Db, me: Me, now: Now) -> ExamineeOut:
+    """Their results stay. Their code opens nothing, and they are no longer counted as absent."""
+    with db.writing() as session:
+        found = classes.lock_class(session, class_id, me)
+        examinee = examinees.get_examinee(session, found.id, examinee_id)
+        examinees.set_left(session, found, examinee, True, user=me, now=now)
+        return examinee_out(examinee)
+
+
+@router.post("/{class_id}/examinees/{examinee_id}/bring-back")
+def bring_back(class_id: str, examinee_id: str, db: Db, me: Me, now: Now) -> ExamineeOut:
+    """Undo their leaving."""
+    with db.writing() as session:
+        found = classes.lock_class(session, class_id, me)
+        examinee = examinees.get_examinee(session, found.id, examinee_id)
+        examinees.set_left(session, found, examinee, False, user=me, now=now)
+        return examinee_out(examinee)
 
 
 @router.post("/{class_id}/examinees/{examinee_id}/renew-code")

@@ -12,6 +12,7 @@ from hakari.services.paging import Window
 from hakari.services.results import personal_data
 from hakari.services.results.personal_data import Subject
 from hakari.services.tests import tests
+from hakari.web.classes import api
 from hakari.web.http.deps import Db, Now, public_url
 from hakari.web.http.forms import ChangedError, check_unchanged
 from hakari.web.http.links import link_to, links_are_local
@@ -95,6 +96,22 @@ def renew(
     return done(request, back, Message("The access code was renewed."))
 
 
+@router.post(_EXAMINEE + "/mark-left")
+def mark_left(
+    class_id: str, examinee_id: str, request: Request, db: Db, me: Staff, now: Now
+) -> Response:
+    api.mark_left(class_id, examinee_id, db, me, now)
+    return done(request, f"/classes/{class_id}/people", Message("The change was saved."))
+
+
+@router.post(_EXAMINEE + "/bring-back")
+def bring_back(
+    class_id: str, examinee_id: str, request: Request, db: Db, me: Staff, now: Now
+) -> Response:
+    api.bring_back(class_id, examinee_id, db, me, now)
+    return done(request, f"/classes/{class_id}/people", Message("The change was saved."))
+
+
 @router.get(_EXAMINEE + "/export")
 def export_examinee(class_id: str, examinee_id: str, db: Db, me: Staff, now: Now) -> Response:
     with db.reading() as session:
@@ -171,7 +188,7 @@ def _slips(
         request,
         "classes/slips.html",
         school_class=school_class,
-        people=examinees.list_examinees(session, school_class.id, window),
+        people=examinees.list_examinees(session, school_class.id, window, leavers=False),
         window=window,
         in_groups=examinees.in_groups,
         test=test,

@@ -10,6 +10,7 @@ from hakari.questions.variants.variables import MAX_VARIABLES
 
 _SPARE_ROWS = 2
 _RANGE_WORD = re.compile(r"(?<=\d)\s*(?:to|[~〜～]|から)\s*(?=[-−]?\d)")
+_DASHED = re.compile(r"\A(-?\d[\d.]*)\s*[-–−]\s*(?=\d[\d.]*( step .*)?\Z)")  # 2-9 is no sum
 _BRACKETS = re.compile(r"\(.*\)")
 _COMMA = re.compile("[,，、]")
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -71,11 +72,9 @@ def _given(name: str, text: str) -> Any:
         return [_entries(row) for row in re.split("[;；]", text) if row.strip()]
     if _COMMA.search(_BRACKETS.sub("", text)):
         return _entries(text)
-    return (
-        _RANGE_WORD.sub("..", unicodedata.normalize("NFKC", text))
-        if _RANGE_WORD.search(text)
-        else text
-    )
+    plain = unicodedata.normalize("NFKC", text)
+    ranged = _DASHED.sub(r"\1..", _RANGE_WORD.sub("..", plain))
+    return ranged if ranged != plain else text
 
 
 def _entries(text: str) -> list[int | str]:

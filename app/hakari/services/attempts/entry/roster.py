@@ -31,7 +31,7 @@ _FIND_BY = {
         .join(Examinee, Examinee.class_id == Assignment.class_id)
         .outerjoin(Allowance, _ITS_ALLOWANCE)
         .where(Assignment.test_id == bindparam("test_id"), column == bindparam(column.key))
-        .where(SchoolClass.archived_at.is_(None)),
+        .where(SchoolClass.archived_at.is_(None), Examinee.left_at.is_(None)),
         column.key,
         cached=True,
     )
