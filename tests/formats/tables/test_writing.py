@@ -1,9 +1,12 @@
 import csv
 import io
 import zipfile
+from datetime import UTC, datetime
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from python_calamine import CalamineWorkbook
 
 from hakari.errors import TooLargeError
 from hakari.formats.tables.reading import read_table
@@ -50,3 +53,21 @@ def test_only_a_csv_that_needs_it_has_a_byte_order_mark():
 def test_text_is_never_cut_to_fit_a_cell():
     with pytest.raises(TooLargeError, match="CSV"):
         write_xlsx({"s": (["a"], [["x" * 40_000]])})
+
+
+def test_a_workbook_is_sound_xml_and_keeps_times_gaps_and_odd_characters():
+    time, odd = datetime(2026, 3, 4, 5, 6, 7, tzinfo=UTC), ["a\x01&b", "_x0041_", " x\n"]
+    rows = [[n, odd[n % 3], time if n % 2 else None, n % 2 == 0] for n in range(8)]
+    many = [[None] * 999 + [n] for n in range(300)]  # more than one batch
+    data = write_xlsx({'a<"b': (list("nots"), rows), "c": (["h"] * 1000, many), "d": ([], [])})
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        assert all(len(ElementTree.fromstring(archive.read(one))) for one in archive.namelist())
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    assert book.sheet_names == ['a<"b', "c", "d"]
+    first, second = (book.get_sheet_by_index(at, load_merged_cells=False) for at in (0, 1))
+    assert first.to_python()[1:4] == [
+        [0, odd[0], "", "TRUE"],
+        [1, odd[1], time.replace(tzinfo=None), "FALSE"],
+        [2, odd[2], "", "TRUE"],
+    ]
+    assert [row[-1] for row in second.to_python()] == ["h", *range(300)]

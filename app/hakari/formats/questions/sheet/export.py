@@ -8,7 +8,8 @@ from hakari.errors import Problem
 from hakari.formats.questions.exporting import NO_SUCH_KIND, Losses
 from hakari.formats.questions.sheet import parts
 from hakari.formats.questions.types import Export
-from hakari.formats.tables.writing import SHEET_TYPES, XLSX_MAX_CHARACTERS, SheetFormat, write_table
+from hakari.formats.tables.writing import SHEET_TYPES, SheetFormat, write_table
+from hakari.formats.tables.xlsx import MAX_CHARACTERS
 from hakari.messages import Message
 from hakari.questions.item import FlatItem, Item
 
@@ -87,7 +88,7 @@ def write_question_table(items: Sequence[Item], format: SheetFormat, language: s
         one["answer"] = ", ".join(labels[index] for index in one["right"]) or one["answer"]
         options = one["options"] + [None] * (count - len(one["options"]))
         row = [*map(one.get, _BEFORE), *options, *map(one.get, after)]
-        if format == "xlsx" and any(len(str(cell)) > XLSX_MAX_CHARACTERS for cell in row):
+        if format == "xlsx" and any(len(str(cell)) > MAX_CHARACTERS for cell in row):
             losses.append(Problem(item.code, _TOO_LARGE))
         else:
             rows.append(row)
