@@ -193,3 +193,50 @@ def test_a_score_that_nobody_got_and_an_item_of_one_score_are_finite(model, prio
     fit = hakari.calibrate(table, model, prior)
     assert np.isfinite([*fit.items["a"], *fit.items["b"], *fit.persons["theta"]]).all()
     assert any("item1, item2" in warning for warning in fit.warnings)
+
+
+@pytest.mark.parametrize("key", [1, 2])
+def test_a_column_of_options_is_told_in_a_small_class(key):
+    table = marks(20, [1] * 12)
+    table[:, 4] = as_options(table[:, 4], key)
+    with pytest.raises(hakari.InputError, match="numbers in item5 look"):
+        hakari.calibrate(table, "gpcm")
+
+
+@pytest.mark.parametrize("model", ["2pl", "gpcm"])
+def test_a_frame_may_have_a_key_row(model):
+    right, keys = marks(60, [1] * 8), np.arange(8) % 4 + 1
+    ids = ["key", *(f"p{number}" for number in range(60))]
+    frame = pd.DataFrame(np.vstack([keys, as_options(right, keys)]), ids, CODES)
+    for given in (frame, frame.reset_index(names="id")):
+        assert hakari.calibrate(given, model).persons["correct"].tolist() == right.sum(1).tolist()
+
+
+def test_a_lazy_frame_is_read(array):
+    lazy = pl.DataFrame(array, CODES).lazy()
+    assert_allclose(hakari.calibrate(lazy).items["b"], hakari.calibrate(array).items["b"])
+
+
+def test_a_series_of_groups_goes_by_its_index(array):
+    frame = pd.DataFrame(array, columns=CODES)
+    groups = pd.Series(np.random.default_rng(0).choice(["f", "m"], len(frame)))
+    expected = hakari.calibrate(frame, group=groups.tolist()).bias["delta"]
+    assert_allclose(hakari.calibrate(frame, group=groups.sort_values()).bias["delta"], expected)
+    assert_allclose(hakari.calibrate(frame[::-1], group=groups).bias["delta"], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_options_beside_the_marks_are_counted_and_show_a_wrong_key(several):
+    table = marks(400, [1] * 11 + [1 + several])
+    chosen = np.array(list(" ABCD"))[as_options(table, 2)]
+    table[:, 0] = chosen[:, 0] == "C"
+    chosen[::2, 1] = "B"  # right for some and wrong for others
+    person, item = np.indices(table.shape).reshape(2, -1)
+    long = {"person": person, "item": item, "correct": table.ravel(), "option": chosen.ravel()}
+    fit = hakari.calibrate(long, "gpcm" if several else "2pl")
+    options = pd.DataFrame(fit.options).set_index(["code", "option"])
+    assert options.loc["2", "count"].to_dict() == pd.Series(chosen[:, 2]).value_counts().to_dict()
+    assert options.loc["2", "is_key"].tolist() == [False, True, False, False]
+    assert "1" not in fit.options["code"]
+    assert fit.items["suggested_answer"] == ["B", *[None] * 11]
+    assert "option B" in fit.report()

@@ -72,7 +72,7 @@ class Calibration(Result, Analysis):
 
     @cached_property
     def options(self) -> Table:
-        """Who gave each answer, if the answers came as options with a key row."""
+        """Who gave each answer, if the answers came with a key row or a column of options."""
         return evidence.option_table(self)
 
     @cached_property
@@ -182,7 +182,7 @@ def calibrate(
     if group is None or isinstance(group, str):
         file = read_answers(answers, options_of(reading, group), model=model)
     else:
-        file = _with_groups(read_answers(answers, options_of(reading), model=model), group)
+        file = _with_groups(read_answers(answers, options_of(reading), model=model), group, answers)
     wanted = None if reference is None else frames.texts_of(frames.as_column([reference]))[0]
     base = choose_reference(file.groups, wanted, group if isinstance(group, str) else "group")
     times = None if seconds is None else read_times(seconds, file)
@@ -204,7 +204,7 @@ def calibrate(
     return result
 
 
-def _with_groups(file: ResponseFile, group: Any) -> ResponseFile:
+def _with_groups(file: ResponseFile, group: Any, answers: Any) -> ResponseFile:
     groups = frames.texts_of(frames.as_column(group))
     labels, places = file.listed_persons or (file.persons, range(len(file.persons)))
     if len(groups) != len(labels):
@@ -213,4 +213,11 @@ def _with_groups(file: ResponseFile, group: Any) -> ResponseFile:
             count=len(groups),
             persons=len(labels),
         )
+    # A pandas Series goes by its index, where that names the same people in another order.
+    if hasattr(group, "iloc") and hasattr(answers, "iloc"):
+        index = frames.texts_of(frames.as_column(group.index))
+        rows = frames.row_labels(answers) or list(map(str, range(len(labels))))
+        by_row = dict(zip(index, groups, strict=True))
+        if len(by_row) == len(rows) and by_row.keys() == set(rows):
+            groups = [by_row[row] for row in rows]
     return replace(file, groups=[groups[at] for at in places])

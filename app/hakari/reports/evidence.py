@@ -80,7 +80,7 @@ def option_table(analysis: Analysis) -> Table:
         (item, place, name)
         for item, own in enumerate(written.answers)
         for place, name in [*sorted(enumerate(own), key=lambda pair: pair[1]), (-1, None)]
-        if place == 0 or (place < found.count.shape[1] - 1 and found.count[item, place])
+        if place == 0 or (own and place < found.count.shape[1] - 1 and found.count[item, place])
     ]
     item, place, option = map(list, zip(*cells, strict=True))
     first = [analysis.file.items[one] for one in item], option, np.array(place) == 0

@@ -23,10 +23,12 @@ from hakari.formats.responses.types import (
     ResponseOptions,
     check_size,
 )
-from hakari.formats.responses.wide import may_head_total
+from hakari.formats.responses.wide import ROW_LABELS, may_head_total
 from hakari.formats.roster import role_of
 from hakari.formats.tables import frames
+from hakari.formats.tables.cells import fold
 from hakari.formats.tables.layout import Layout
+from hakari.formats.tables.reading import TOP_ROWS
 from hakari.irt.data import Ints, Responses
 
 _AS_IT_IS = ResponseOptions()
@@ -41,6 +43,8 @@ def read_frame(
     several_marks: bool = False,
 ) -> ResponseFile:
     columns, labels = frames.columns_of(frame), frames.row_labels(frame)
+    if _has_special_row(labels) and not any(map(role_of, columns)):
+        columns = {"id": frames.as_column(labels)} | columns
     marks, (first, cells), ids = dict(columns), next(iter(columns.items())), labels
     if role_of(first) in ("id", "name"):
         ids = frames.texts_of(marks.pop(first))
@@ -49,6 +53,7 @@ def read_frame(
     is_plain = not any(role_of(name) or may_head_total(name) or not name.strip() for name in marks)
     is_plain &= all(one.dtype.kind in "biuf" for one in marks.values())
     is_plain &= len(set(ids) - {""}) == len(ids) and not is_header(list(columns))
+    is_plain &= not _has_special_row(ids)
     if marks and is_plain and options == _AS_IT_IS:
         matrix = np.array(list(marks.values())).T
         if file := _read_marks(matrix, ids or Numbers(len(cells)), [*marks], keys, several_marks):
@@ -56,6 +61,10 @@ def read_frame(
     options = replace(options, layout=f"header=1 {options.layout or ''}")
     table, rows = frames.table_of(columns), made_distinct(labels) or Numbers(len(cells))
     return read_response_table(table, options, keys, several_marks=several_marks, labels=rows)
+
+
+def _has_special_row(ids: list[str]) -> bool:
+    return any(fold(one) in ROW_LABELS for one in ids[:TOP_ROWS] + ids[-TOP_ROWS:])
 
 
 def read_array(

@@ -31,6 +31,7 @@ _ANSWER = (
         "response, resp, answer, chosen, choice, option, selected, value, 解答, 回答, 選択, 正解"
     ),
 )
+_CHOSEN = _ANSWER[-1] - words("value, 正解")
 
 
 def find_long(
@@ -130,3 +131,11 @@ def long_cells(table: Table, parts: Parts) -> Cells:
         for code, row in zip(codes, rows[first_indices(item)].tolist(), strict=True)
     ]
     return Cells(items, rows, item, table.column(answer)[rows])
+
+
+def chosen_column(parts: Parts) -> Column | None:
+    """The one that says, beside the marks, what was chosen or typed."""
+    unread = (
+        one for one in parts.columns if not one.role and one.size and parts.having("question")
+    )
+    return next((one for one in unread if fold(one.heading) in _CHOSEN), None)

@@ -12,6 +12,7 @@ import numpy as np
 from hakari.errors import InvalidError, Problem
 from hakari.formats.responses.types import (
     MAX_PROBLEMS,
+    MOST_LISTED,
     Cells,
     ItemKey,
     Parts,
@@ -38,7 +39,6 @@ _REFUSED = -3
 # Scanners and statistics packages write these for an omission.
 OMISSION_CODES = {8, 9, 98, 99, 999}
 _MOST_CODES = 3
-_MOST_LISTED = 10
 _OPTION_HEADINGS = words("chosen, choice, option, selected, 選択")
 # A platform rounds its points, as in 0.33 of 1 for one mark of three.
 _ROUNDING = 0.011
@@ -142,8 +142,8 @@ def _sort_answers(
             continue
         if verdicts[at].mark:
             places[at] = 0
-        elif len(listed) == _MOST_LISTED:
-            places[at] = _MOST_LISTED
+        elif len(listed) == MOST_LISTED:
+            places[at] = MOST_LISTED
         else:
             same = (place for place, one in enumerate(listed) if _same_answer(text, one))
             places[at] = next(same, len(listed))

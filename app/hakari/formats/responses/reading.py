@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from hakari.errors import InvalidError, Problem, field_error
-from hakari.formats.responses.long import find_long, long_cells
+from hakari.formats.responses.long import chosen_column, find_long, long_cells
 from hakari.formats.responses.marking import NO_ANSWER, mark_cells
 from hakari.formats.responses.people import distinct_texts, find_people, first_indices
 from hakari.formats.responses.types import (
@@ -23,6 +23,7 @@ from hakari.formats.responses.types import (
     check_size,
 )
 from hakari.formats.responses.wide import find_wide, holds_answers, total_notes, wide_cells
+from hakari.formats.responses.written import written_beside
 from hakari.formats.tables.answers import is_no_answer
 from hakari.formats.tables.cells import brief, column_letter, fold, plain, tidy_id, to_number
 from hakari.formats.tables.layout import LayoutError, parse_layout, preview_of
@@ -86,6 +87,9 @@ def read_response_table(
         raise LayoutError(error.message, preview, error.problems) from None
     notes = parts.notes = [*table.notes, *parts.notes, *total_notes(table, parts, cells, mark)]
     read = {*people.shown, *parts.having("marks", "question", "attempt")}
+    beside = chosen_column(parts) if keys is None else None
+    if beside and (written := written_beside(table, beside, cells, mark)):
+        read.add(beside)
     unread = [one for one in parts.columns if one.size and one not in read]
     if unread and not parts.from_platform:
         named = some_of([one.heading or column_letter(one.index) for one in unread])

@@ -23,6 +23,7 @@ from hakari.messages import Message
 MAX_ANSWERS = 20_000_000
 MAX_MARKS = 20  # of an item that no bank describes
 MAX_PROBLEMS = 1000  # listed, of however many there are
+MOST_LISTED = 10  # of an item's different answers
 _SAMPLE = 500  # a column is classified by this many of its commonest texts
 
 ROLES = {
@@ -72,7 +73,7 @@ class ItemKey:
 
 @dataclass(frozen=True, eq=False)
 class Written:
-    """What the cells say, in a file that is marked against its own key row.
+    """What was answered, in a file that has a key row, or options beside its marks.
 
     `answers` has each item's key and then its commonest other answers. `index` has each cell's
     place there, the next place for a rarer answer, and −1 for none. With `are_options`, every key

@@ -35,6 +35,7 @@ _KEY = words(
     "gabarito, clave, 正解, 正答, 解答, 模範解答, 答え"
 )
 _MAXIMUM = words("maximum, max points, max score, max marks, points possible, out of, 配点, 満点")
+ROW_LABELS = _KEY | _MAXIMUM | SUMMARY_LABELS  # of rows that are no one's
 _LABEL_COLUMNS = 4
 
 _TOTAL = re.compile(

@@ -17,10 +17,16 @@ Columns = dict[str, NDArray[Any]]
 
 
 def is_frame(source: object) -> bool:
-    return isinstance(source, Mapping) or hasattr(source, "columns")
+    return isinstance(source, Mapping) or _is_lazy(source) or hasattr(source, "columns")
+
+
+def _is_lazy(source: object) -> bool:
+    return hasattr(type(source), "collect")
 
 
 def columns_of(frame: Any) -> Columns:
+    if _is_lazy(frame):
+        frame = frame.collect()
     names = list(frame if isinstance(frame, Mapping) else frame.columns)
     for heading, count in Counter(map(str, names)).items():
         if count > 1:

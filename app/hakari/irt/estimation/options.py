@@ -19,6 +19,7 @@ AGREEMENT_RATIO = 1.5
 IN_DOUBT = 0.15
 # Where this many got one mark, some would have got none.
 MANY_ONES = 12
+_MOST_OPTIONS = 5
 _MOST_PAIRS = 2_000_000
 
 
@@ -34,9 +35,12 @@ def find_options(responses: Responses, fit: Fit) -> Ints:
     )
     # Of each number: its examinees' lead in mean θ over those below it, and over those above.
     leads = [_lead(count[::way], total[::way])[::way] for way in (1, -1)]
-    # Among items that are mostly right or wrong, one that counts from 1.
+    # Among items that are mostly right or wrong, one that counts from 1. A few examinees may
+    # all have got a mark, but then their marks rise with ability.
     seen = count > 0.5
-    own = ~seen[0] & (count[1] > MANY_ONES - 0.5) & (seen.sum(axis=0) > 2)
+    falls = seen[1] & ~seen[_MOST_OPTIONS + 1 :].any(axis=0) & (leads[0] < 0).any(axis=0)
+    is_odd = (count[1] > MANY_ONES - 0.5) | falls
+    own = ~seen[0] & is_odd & (seen.sum(axis=0) > 2)
     own &= 2 * (seen[0] & ~several).sum() > len(several)
     own |= (np.minimum(*leads) > PEAK_Z).any(axis=0)
     in_doubt = (several & ((leads[0] < 0).any(axis=0) | weak_items(found))).sum()
