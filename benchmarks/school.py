@@ -1,6 +1,6 @@
 """How far scores hold up in a simulated school: python -m benchmarks.school [ROW ...] [--seeds N]
 
-It prints the tables of docs/scores.md, and exits with 1 if a figure falls short of its target.
+It prints the tables of docs/figures.md, and exits with 1 if a figure falls short of its target.
 """
 
 import argparse
@@ -117,7 +117,7 @@ SURPRISES = {
 }
 
 
-# The table of docs/gradebook.md. These run when they are named, or all as `term`.
+# The standing. These run when they are named, or all as `term`.
 TERM = {
     term.standing: [
         Target("one test", "Week 8's test alone: θ RMSE", high=0.6, style=".3f"),

@@ -33,7 +33,7 @@ def stored_messages_have_keys(monkeypatch):
     unlisted = []
     monkeypatch.setattr("hakari.messages.new_key", unlisted.append)
     yield
-    assert unlisted == [], "Give these a key: see Stored messages in docs/languages.md."
+    assert unlisted == [], "Give these a key: see Stored messages in docs/developing.md."
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
-# The present English of every message that the database may hold, by key. See docs/languages.md.
+# The present English of every message that the database may hold, by key. See docs/developing.md.
 STORED = Path(__file__).parent / "locales" / "stored.json"
 
 

@@ -1,7 +1,7 @@
 """What every kind of question has, and the methods by which the rest of hakari uses any kind.
 
 A kind is a subclass of Content in `kinds/`. Validating a Content gives the subclass that `kind`
-names, so it is a union on `kind` that a subclass joins by having a `name`. See docs/questions.md.
+names, so it is a union on `kind` that a subclass joins by having a `name`. See docs/developing.md.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence

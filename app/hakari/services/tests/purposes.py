@@ -1,4 +1,4 @@
-"""What a test is for, and the settings that follow. docs/tests.md has the forecasts behind them."""
+"""What a test is for, and the settings that follow. docs/figures.md has their forecasts."""
 
 import math
 from dataclasses import dataclass
