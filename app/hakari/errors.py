@@ -59,3 +59,8 @@ class UnavailableError(HakariError):
 def field_error(field: str, why: Message) -> InvalidError:
     """An error that a form can show beside the field that caused it."""
     return InvalidError(why, problems=[Problem(field, why)])
+
+
+def error_of(problems: Sequence[Problem]) -> InvalidError:
+    """An error that lists these faults, and reads as the first."""
+    return InvalidError(problems[0].why, problems=problems)

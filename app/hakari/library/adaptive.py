@@ -10,7 +10,7 @@ import numpy as np
 from hakari.errors import InvalidError, field_error
 from hakari.formats.parameters import ScaleConstant
 from hakari.irt.adaptive import forecast as simulation
-from hakari.irt.adaptive.forecast import LEVEL_CUTS, LONGEST_FORECAST, THOROUGH
+from hakari.irt.adaptive.forecast import LEVEL_CUTS, THOROUGH
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.rules import Rules, Selection, check_rules, passed
 from hakari.irt.adaptive.selection import Answer, Exposure, Selector, Stop
@@ -201,9 +201,6 @@ def forecast(
     rules, everything = bank.rules(settings), np.ones(bank.pool.n_items, bool)
     if not np.isfinite(cuts).all() or any(low >= high for low, high in pairwise(cuts)):
         raise field_error("cuts", Message("Each level must begin higher than the one before."))
-    if rules.length + rules.unscored > LONGEST_FORECAST:
-        why = Message("A forecast covers tests of up to {most} questions.", most=LONGEST_FORECAST)
-        raise field_error("length", why)
     found = simulation.forecast(
         bank.pool,
         rules,

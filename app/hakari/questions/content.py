@@ -19,7 +19,7 @@ from pydantic import (
 )
 from werkzeug.datastructures import MultiDict
 
-from hakari.errors import InvalidError, Problem, field_error
+from hakari.errors import Problem, error_of, field_error
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.markup.checks import raw_maths
@@ -231,7 +231,7 @@ class Content(BaseModel):
             own = self.reply.model_validate(sent, extra="forbid")
         except ValidationError as error:
             problems = list(problems_of(error, self.reply.model_fields))
-            raise InvalidError(problems[0].why, problems=problems) from None
+            raise error_of(problems) from None
         return self.answered(own, shown, prefix)
 
     def reply_from_form(self, form: FormReply) -> Json:

@@ -23,9 +23,8 @@ from hakari.formats.questions.markup import (
 from hakari.formats.questions.types import ReadItems, UnusableError
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
+from hakari.questions.content import Json
 from hakari.questions.item import MAX_TOPIC_LENGTH, TextFormat, parse_item
-
-Json = dict[str, Any]
 
 _PARAGRAPH = re.compile(r"<p(?: [^<>]*+)?>")
 _OWN_PASSAGE = re.compile(rf'<div class="{drafts.PASSAGE_CLASS}" (?:title|label)="([^"]*+)">')

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from hakari.errors import field_error
 from hakari.irt.adaptive.pool import Pool
 from hakari.irt.adaptive.posterior import chance_of_wrong_decision, squared_error
 from hakari.irt.adaptive.rules import Rules, check_rules
@@ -16,6 +17,7 @@ from hakari.irt.adaptive.selection import Answer, Exposure, Selector
 from hakari.irt.data import Bools, Floats, Ints
 from hakari.irt.diagnostics import rmse
 from hakari.irt.scoring import NODES, PASSAGE_SD, Ability
+from hakari.messages import Message
 
 LEVEL_CUTS = (-1.5, -0.5, 0.5, 1.5)
 ABILITIES = (-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
@@ -130,6 +132,9 @@ def forecast(
     class, if it has taken tests before.
     """
     check_rules(pool, rules, available)
+    if rules.length + rules.unscored > LONGEST_FORECAST:
+        why = Message("A forecast covers tests of up to {most} questions.", most=LONGEST_FORECAST)
+        raise field_error("length", why)
     selector, rng = Selector(pool, rules, available, rested), np.random.default_rng(seed)
     available = selector.available
     # Most decisions come early, which leaves time for more attempts.

@@ -14,7 +14,7 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, core_schema
 
-from hakari.errors import InvalidError, Problem
+from hakari.errors import Problem, error_of
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.content import KINDS, Content, Json
@@ -38,7 +38,7 @@ def corrected_gap(gap: Content, key: Json) -> Json:
         checked = model.model_validate(key, extra="forbid")
     except ValidationError as error:
         problems = list(problems_of(error, model.model_fields))
-        raise InvalidError(problems[0].why, problems=problems) from None
+        raise error_of(problems) from None
     fields = gap.corrected(checked.model_dump(exclude_none=True))
     return {name: fields[name] for name in _field_names(type(gap)) if name in fields}
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
-from hakari.errors import InvalidError, Problem, field_error
+from hakari.errors import InvalidError, Problem, error_of, field_error
 from hakari.messages import Message
 from hakari.questions.content import (
     MAX_MARKS,
@@ -191,7 +191,7 @@ class Gaps(Content):
                 why = Message("Gap {gap}: {why}", gap=index + 1, why=error.message)
                 problems.append(Problem(f"gaps[{index}]", why))
         if problems:
-            raise InvalidError(problems[0].why, problems=problems)
+            raise error_of(problems)
         if not any(answers):
             raise field_error("gaps", Message("Fill at least one gap."))
         return {"gaps": answers}

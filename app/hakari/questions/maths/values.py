@@ -25,7 +25,7 @@ PRECISIONS = {256: 12, 1024: 50, 3840: 500}
 _NOISE = 40  # the last bits of a result, which rounding may have spoilt
 _MAX_EXACT_BITS = 2 * MAX_BITS
 
-ZERO, ONE = Fraction(0), Fraction(1)
+ZERO = Fraction(0)
 _OF_MPMATH = ("exp", "ln", *INVERTIBLE, *("a" + name for name in INVERTIBLE))
 RECIPROCALS = {
     "sec": "cos", "csc": "sin", "cot": "tan", "sech": "cosh", "csch": "sinh", "coth": "tanh",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from hakari.errors import InvalidError, Problem, field_error
+from hakari.errors import InvalidError, Problem, error_of, field_error
 from hakari.messages import Message
 from hakari.questions.characters import excerpt
 from hakari.questions.content import Json
@@ -103,7 +103,7 @@ def check_variants(
                 else one
                 for one in problems
             ]
-            raise InvalidError(problems[0].why, problems=problems)
+            raise error_of(problems)
 
 
 def formula_size(given: Any, depth: int = 0) -> int:

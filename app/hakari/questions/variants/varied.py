@@ -18,7 +18,7 @@ from hakari.errors import InvalidError, Problem
 from hakari.messages import Message
 from hakari.questions.content import KINDS, MIXINS, Content, FormReply, Json
 from hakari.questions.variants.filling import Filler, formula_size
-from hakari.questions.variants.guessing import formulas_behind, likely_formulas
+from hakari.questions.variants.likely_formulas import formulas_behind, likely_formulas
 from hakari.questions.variants.variables import (
     MAX_VARIANTS,
     Draw,

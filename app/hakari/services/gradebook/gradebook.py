@@ -26,7 +26,7 @@ from hakari.services.gradebook.grid import (
     State,
     get_grid,
 )
-from hakari.services.gradebook.standings import Course, banks_with_results, get_course
+from hakari.services.gradebook.standings import Term, banks_with_results, get_term
 from hakari.services.tests.levels import ForPages, points
 
 Attention = Literal["low", "falling", "absent"]
@@ -85,7 +85,7 @@ class Gradebook:
 
     grid: Grid
     banks: dict[str, str]
-    course: Course | None
+    term: Term | None
 
     @property
     def tests(self) -> list[Test]:
@@ -98,16 +98,16 @@ class Gradebook:
     @cached_property
     def standing_scores(self) -> Floats:
         """(3, n_students, n_steps): the score, and the ends of its range. NaN before any result."""
-        if self.course is None:
+        if self.term is None:
             return np.full((3, len(self.grid.students), 1), np.nan)
-        found = self.course.standings
-        scores = np.array(self.course.curve.with_range(found.theta, found.se))
-        return np.where(self.course.results.cumsum(axis=1) > 0, scores, np.nan)
+        found = self.term.standings
+        scores = np.array(self.term.curve.with_range(found.theta, found.se))
+        return np.where(self.term.results.cumsum(axis=1) > 0, scores, np.nan)
 
     @cached_property
     def class_scores(self) -> Floats:
         """The mean standing after each step, of those who were still there."""
-        gone = self.grid.state[:, self.course.columns] == LEFT if self.course else False
+        gone = self.grid.state[:, self.term.columns] == LEFT if self.term else False
         return _means(np.where(gone, np.nan, self.standing_scores[0]))
 
     @cached_property
@@ -126,13 +126,13 @@ class Gradebook:
     def attention(self) -> dict[Attention, Bools]:
         """Each is (n_students,)."""
         low = falling = np.zeros(len(self.grid.students), bool)
-        if self.course:
-            found = self.course.standings
+        if self.term:
+            found = self.term.standings
             theta, level = found.theta[:, -1], found.level[-1]
             # The lowest level is low too, or nobody would be in a class that is weak throughout.
             low = (theta < LEVEL_CUTS[0]) & (theta + RANGE_Z * found.se[:, -1] < 0)
             low |= level - theta > np.maximum(_FAR_BELOW, RANGE_Z * found.place_se)
-            low, falling = low & self.course.has_standing, found.trend < -CLEAR_TREND
+            low, falling = low & self.term.has_standing, found.trend < -CLEAR_TREND
         absent, staying = self.missed_in_a_row >= _MISSED_IN_A_ROW, self.staying
         return {"low": low & staying, "falling": falling & staying, "absent": absent & staying}
 
@@ -183,9 +183,9 @@ class Gradebook:
         return found
 
     def _standing(self, place: int) -> Standing | None:
-        if self.course is None or not (results := int(self.course.results[place].sum())):
+        if self.term is None or not (results := int(self.term.results[place].sum())):
             return None
-        found, trend = self.course.standings, None
+        found, trend = self.term.standings, None
         if z := found.trend[place]:
             trend = "falling" if z < -CLEAR_TREND else "rising" if z > CLEAR_TREND else "steady"
         score, low, high = self.standing_scores[:, place, -1].tolist()
@@ -193,7 +193,7 @@ class Gradebook:
         return Standing(theta, se, score, low, high, trend, results)  # type: ignore[arg-type]
 
     def _reason(self, kind: Attention, place: int) -> Message:
-        if kind == "absent" or self.course is None:
+        if kind == "absent" or self.term is None:
             return Message("Missed the last {count} tests.", count=int(self.missed_in_a_row[place]))
         if kind == "low":
             return Message(
@@ -201,7 +201,7 @@ class Gradebook:
                 score=round(self.standing_scores[0, place, -1]),
                 mean=round(self.class_scores[-1]),
             )
-        since = self.tests[self.course.columns[-TREND_STEPS - 1 :][0]]
+        since = self.tests[self.term.columns[-TREND_STEPS - 1 :][0]]
         return Message('Has lost ground against the class since "{title}".', title=since.title)
 
 
@@ -213,8 +213,8 @@ def get_gradebook(
     ids = banks_with_results(grid)
     names = dict(session.execute(select(Bank.id, Bank.name).where(Bank.id.in_(ids))).all())
     chosen = bank_id if bank_id in ids else next(iter(ids), None)
-    course = get_course(session, grid, chosen) if chosen else None
-    return Gradebook(grid, {one: names[one] for one in ids}, course)
+    term = get_term(session, grid, chosen) if chosen else None
+    return Gradebook(grid, {one: names[one] for one in ids}, term)
 
 
 def place_of(book: Gradebook, examinee_id: str) -> int:

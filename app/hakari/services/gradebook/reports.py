@@ -32,22 +32,22 @@ class Report:
 
 
 def get_reports(session: Session, book: Gradebook, places: Sequence[int]) -> list[Report]:
-    rows, course = book.rows(places), book.course
-    if course is None:
+    rows, term = book.rows(places), book.term
+    if term is None:
         return [Report(row, [], []) for row in rows]
     # Expected at the class's level of the time, so that an early topic does not seem a weak one.
-    found, theirs = course.standings, np.isin(course.student, places)
-    student = course.student[theirs]
-    theta = found.test_level[course.step[theirs]] + found.theta[student, -1] - found.level[-1]
+    found, theirs = term.standings, np.isin(term.student, places)
+    student = term.student[theirs]
+    theta = found.test_level[term.step[theirs]] + found.theta[student, -1] - found.level[-1]
     expected = zip(student.tolist(), theta.tolist(), strict=True)
-    attempts = dict(zip(course.pk[theirs].tolist(), expected, strict=True))
-    topics = topics_by_student(session, course.bank_id, attempts)
+    attempts = dict(zip(term.pk[theirs].tolist(), expected, strict=True))
+    topics = topics_by_student(session, term.bank_id, attempts)
 
     def points_of(place: int) -> list[Point]:
         scores = np.vstack([book.standing_scores[:, place], book.class_scores]).T.tolist()
         return [
             Point(book.tests[column].id, *four)
-            for column, four in zip(course.columns, scores, strict=True)
+            for column, four in zip(term.columns, scores, strict=True)
             if not np.isnan(four).any() and book.grid.state[place, column] != LEFT
         ]
 

@@ -4,12 +4,12 @@ Moodle finds a user by the first column unless told otherwise, and stops at a gr
 number or is over 100. So a test's column holds the score from 0 to 100, or nothing.
 """
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from hakari.formats.questions.types import Export
+from hakari.formats.responses.people import made_distinct
 from hakari.formats.tables.writing import SHEET_TYPES, SheetFormat, write_table
 from hakari.messages import Message, translate
 from hakari.services.gradebook.gradebook import Gradebook
@@ -41,19 +41,7 @@ def export_gradebook(
         ]
         for row in book.rows(places)
     ]
-    headings = _distinct([translate(one, gettext) for one in header])
+    # Columns are chosen by their headings, and weekly tests may share a title.
+    headings = made_distinct([translate(one, gettext) for one in header])
     data = write_table(file_format, "Gradebook", headings, rows)
     return Export(data, SHEET_TYPES[file_format], file_format)
-
-
-def _distinct(headings: list[str]) -> list[str]:
-    """Columns are chosen by their headings, and weekly tests may share a title."""
-    used: dict[str, None] = {}
-    times = Counter[str]()
-    for heading in headings:
-        name = heading
-        while name in used:
-            times[heading] += 1
-            name = f"{heading} ({times[heading] + 1})"
-        used[name] = None
-    return list(used)

@@ -16,7 +16,7 @@ from hakari.services.tests.domains import curve_over, read_domains
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class Term:
     """The tests of one bank that the class has results at. columns are their places in the grid.
 
     results, (n_students, n_columns), counts those that the standings rest on. Of each of them,
@@ -44,7 +44,7 @@ def banks_with_results(grid: Grid) -> list[str]:
     return list(dict.fromkeys(grid.tests[column].bank_id for column in taken[::-1]))
 
 
-def get_course(session: Session, grid: Grid, bank_id: str) -> Course:
+def get_term(session: Session, grid: Grid, bank_id: str) -> Term:
     attempts, on_bank = grid.attempts, [one.bank_id == bank_id for one in grid.tests]
     columns = np.flatnonzero((grid.state == FINISHED).any(axis=0) & on_bank)
     step_of = {grid.tests[column].id: step for step, column in enumerate(columns)}
@@ -70,4 +70,4 @@ def get_course(session: Session, grid: Grid, bank_id: str) -> Course:
     readings = Readings(value / weight.clip(1e-12), weight.astype(float), error / results.clip(1))
     domains = read_domains(session.connection(), {domain_ids[one] for one in np.unique(ids[own])})
     curve = curve_over(entries_in(session, live_id), sorted(set().union(*domains.values())))
-    return Course(bank_id, columns, track(readings), curve, results, pk, student, step)
+    return Term(bank_id, columns, track(readings), curve, results, pk, student, step)

@@ -5,7 +5,7 @@ text that was shown, and the present revisions all name the latest.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection, func, insert, select
 from sqlalchemy.orm import Session
@@ -13,10 +13,10 @@ from sqlalchemy.orm import Session
 from hakari.errors import Problem
 from hakari.messages import Message
 from hakari.models import BankItem, PassageText
+from hakari.questions.content import Json
 from hakari.questions.item import Content, Item, TextFormat
 from hakari.questions.passage import Passage
 
-Json = dict[str, Any]
 ContentT = TypeVar("ContentT", bound=Content)
 
 _MAX_CODES_IN_QUERY = 1000

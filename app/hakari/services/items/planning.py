@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from hakari.errors import InvalidError, TooLargeError
+from hakari.errors import TooLargeError, error_of
 from hakari.irt import priors
 from hakari.library.entries import (
     Entry,
@@ -189,7 +189,7 @@ def plan_saving(session: Session, bank: Bank, upload: Upload, earlier: EarlierAn
     sent = [draft.item for draft in upload.drafts]
     held = passages.latest(session, bank.id, passages.codes_of(sent))
     if problems := list(passages.problems(sent, held)):
-        raise InvalidError(problems[0].why, problems=problems)
+        raise error_of(problems)
     texts = passages.new_versions(sent, held)
     planner = _Planner(session, bank, earlier, held | texts)
     drafts = [draft.on(planner.versions) for draft in upload.drafts]

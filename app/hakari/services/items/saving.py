@@ -15,7 +15,7 @@ from sqlalchemy import bindparam, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from hakari.db.database import Database
-from hakari.errors import ConflictError, InvalidError, Problem
+from hakari.errors import ConflictError, Problem, error_of
 from hakari.irt.adaptive.pool import WEAK_A
 from hakari.messages import Message
 from hakari.models import Bank, BankItem, Flag, Revision, User, new_id
@@ -227,7 +227,7 @@ def _lock_media(session: Session, upload: Upload) -> None:
     missing = media.absent(session, upload.media_digests, hold=True)
     media.store(session, (one for one in upload.media if one.digest in missing))
     if missing and (problems := absent_media(session, upload)):
-        raise InvalidError(problems[0].why, problems=problems)
+        raise error_of(problems)
 
 
 def _check_all_new(plan: ItemPlan) -> None:

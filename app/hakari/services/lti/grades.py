@@ -15,6 +15,7 @@ from hakari.models import Attempt, Examinee, SchoolClass, Test
 from hakari.models.lti import Activity, Course, Grade, Learner, Platform
 from hakari.services.attempts.watching import watch
 from hakari.services.classes.examinees import BY_NAME
+from hakari.services.lti import rosters
 from hakari.services.results import changes
 from hakari.services.results.rows import ResultRow, results_among
 
@@ -104,7 +105,11 @@ def _wanted(results: list[ResultRow]) -> _Wanted:
 
 
 def send_again(session: Session, among: ColumnElement[bool], now: datetime) -> int:
-    """Gives how many. A cell that is known to be empty is left to what a teacher types there."""
+    """Gives how many. The courses' rosters are read again too.
+
+    A cell that is known to be empty is left to what a teacher types there.
+    """
+    rosters.read_again(session, among, now)
     theirs = Grade.activity_id.in_(select(Activity.id).where(among))
     is_needed = or_(Grade.outcome == "graded", Grade.status != "arrived")
     again = update(Grade).where(theirs, Grade.status != "held", is_needed)

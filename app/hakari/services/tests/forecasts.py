@@ -8,10 +8,8 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from hakari.errors import field_error
 from hakari.irt.adaptive.forecast import (
     ABILITIES,
-    LONGEST_FORECAST,
     QUICK,
     THOROUGH,
     Forecast,
@@ -19,7 +17,6 @@ from hakari.irt.adaptive.forecast import (
     forecast,
 )
 from hakari.irt.adaptive.selection import REMEMBERED_ATTEMPTS
-from hakari.messages import Message
 from hakari.models import Attempt, Bank, Examinee, Step, Test
 from hakari.services.cache import Cache
 from hakari.services.tests import tests
@@ -53,16 +50,12 @@ def simulate(
     design: Design,
     *,
     size: int,
-    seed: int = 0,
     by_ability: bool = True,
     examinees: Sequence[KnownExaminee] = (),
 ) -> Outlook:
     """Settings that cannot be met are refused, as on saving."""
     design = design.completed()
     rules = bank_pool.checked_rules(design)
-    if rules.length + rules.unscored > LONGEST_FORECAST:
-        why = Message("A forecast covers tests of up to {most} questions.", most=LONGEST_FORECAST)
-        raise field_error("length", why)
     found = forecast(
         bank_pool.pool,
         rules,
@@ -72,7 +65,6 @@ def simulate(
         abilities=ABILITIES if by_ability else (),
         examinees=examinees,
         size=size,
-        seed=seed,
     )
     return Outlook(found, list(bank_pool.index_of_code))
 

@@ -1,9 +1,9 @@
 """One's own account: signing in and out, a one-time link, the password and API tokens."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from hakari.errors import (
@@ -19,7 +19,7 @@ from hakari.models import User
 from hakari.services.accounts import invitations, passwords, signing_in, tokens, users
 from hakari.services.fields import parse
 from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
-from hakari.web.http.deps import Db, Now
+from hakari.web.http.deps import Db, Now, Typed
 from hakari.web.http.forms import acted, local_path, see
 from hakari.web.http.problems import status_of
 from hakari.web.http.rate_limits import address_of
@@ -42,8 +42,6 @@ router = APIRouter()
 
 _DEVICE_COOKIE = "hakari_browser"
 _DEVICE_KEPT_SECONDS = 365 * 24 * 3600
-
-Typed = Annotated[str, Form()]
 
 
 @router.get("/sign-in")

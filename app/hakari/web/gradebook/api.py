@@ -79,7 +79,7 @@ def get_gradebook(
             data=book.rows(listed.data),
             next=listed.next,
             tests=[ColumnOut.model_validate(one, from_attributes=True) for one in book.tests],
-            bank_id=book.course.bank_id if book.course else None,
+            bank_id=book.term.bank_id if book.term else None,
         )
 
 

@@ -1,8 +1,6 @@
 """A student's home. It closes by itself when left alone, since school computers are shared."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from hakari.errors import ConflictError, HakariError, NotFoundError, TooManyError, UnauthorizedError
@@ -11,14 +9,13 @@ from hakari.web.attempts.attempt import PASS_COOKIE
 from hakari.web.attempts.entrance import HOME_COOKIE, HOME_SECONDS, hold_home, pass_in, sign_in
 from hakari.web.home.api import check_code
 from hakari.web.http.cookies import delete_cookie, read_cookie
-from hakari.web.http.deps import Db, Now
+from hakari.web.http.deps import Db, Now, Typed
 from hakari.web.http.forms import see
 from hakari.web.http.problems import status_of
 from hakari.web.http.templating import render
 
 router = APIRouter(prefix="/home")
 
-Typed = Annotated[str, Form()]
 
 _LONGEST_CODE = 100
 

@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Form, Request
 from starlette.types import Scope
 
 from hakari.config import Settings
@@ -57,3 +57,4 @@ async def _now(request: Request) -> datetime:
 
 Db = Annotated[Database, Depends(_database)]
 Now = Annotated[datetime, Depends(_now)]
+Typed = Annotated[str, Form()]

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from sqlalchemy import true
 
 from hakari.models.lti import Platform
-from hakari.services.lti import courses, grades, keys, platforms, registration, rosters, teachers
+from hakari.services.lti import courses, grades, keys, platforms, registration, teachers
 from hakari.services.lti.platforms import PlatformSettings
 from hakari.services.tests import tests
 from hakari.web.http.deps import Db, Now, public_url
@@ -126,7 +126,6 @@ def resend_lti_grades(test_id: str, db: Db, me: Me, now: Now) -> Resent:
     """Send again every grade that is not held back, and read the courses' rosters again."""
     with db.writing() as session:
         among = grades.seen_activities(tests.get_test(session, test_id, me))
-        rosters.read_again(session, among, now)
         return Resent(grades=grades.send_again(session, among, now))
 
 

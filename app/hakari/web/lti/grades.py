@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import true
 
 from hakari.messages import Message
-from hakari.services.lti import courses, grades, platforms, rosters, teachers
+from hakari.services.lti import courses, grades, platforms, teachers
 from hakari.services.lti.claims import KEY_PARAMETER
 from hakari.services.paging import Window
 from hakari.services.tests import tests
@@ -35,7 +35,6 @@ def send_again(test_id: str, request: Request, db: Db, me: Staff, now: Now) -> R
     with db.writing() as session:
         among = grades.seen_activities(tests.get_test(session, test_id, me))
         grades.send_again(session, among, now)
-        rosters.read_again(session, among, now)
     return done(request, f"/tests/{test_id}/lms", Message("The grades are being sent again."))
 
 

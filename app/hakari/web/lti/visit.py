@@ -22,14 +22,14 @@ from hakari.services.attempts.entry import roster
 from hakari.services.attempts.entry.admission import current_test, why_closed
 from hakari.services.banks import banks
 from hakari.services.fields import Reference, parse
-from hakari.services.lti import grades, keys, rosters, teachers, visits
+from hakari.services.lti import grades, keys, teachers, visits
 from hakari.services.lti.calls import origin_of
 from hakari.services.paging import Window
 from hakari.services.tests import choices, tests
 from hakari.services.tests.purposes import PRESETS
 from hakari.services.tests.settings import NewTest, TestSettings
 from hakari.web.attempts import attempt
-from hakari.web.http.deps import Db, Now, public_url
+from hakari.web.http.deps import Db, Now, Typed, public_url
 from hakari.web.http.direct import ExamineeRoute
 from hakari.web.http.forms import acted, refuse_other_sites, see
 from hakari.web.http.frames import policy, root_of, visit_secret
@@ -68,7 +68,6 @@ async def _keys(visit_key: str, request: Request) -> visits.Keys:
 
 
 Keys = Annotated[visits.Keys, Depends(_keys)]
-Typed = Annotated[str, Form()]
 
 
 @router.get("")
@@ -156,7 +155,6 @@ def send_again(request: Request, db: Db, held: Keys, now: Now) -> Response:
         test = tests.get_test(session, activity.test_id, teachers.require_account(session, visit))
         among = grades.seen_activities(test) & (Activity.id == activity.id)
         grades.send_again(session, among, now)
-        rosters.read_again(session, among, now)
     return see(root_of(request))
 
 
