@@ -33,6 +33,14 @@ class NumberKey(NamedTuple):
 
 
 @lru_cache(4096)
+def is_number_key(text: str) -> bool:
+    try:
+        parse_key(text)
+    except InvalidError:
+        return False
+    return True
+
+
 def parse_key(text: str, tolerance: float = 0.0) -> NumberKey:
     """A right answer such as "3/4", or "42 ± 0.5" to replace the item's tolerance."""
     value, *own = PLUS_OR_MINUS.split(text, maxsplit=1)

@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from sqlalchemy import select
 
 from hakari.models import AuditEvent, Bank
-from hakari.services.results import counting, summary
+from hakari.services.results import counting, patterns
 from tests.support.answers import chance, response_file
 from tests.support.api import Caller, add_user, choice_item, spread_items
 from tests.support.classes import make_class
@@ -303,7 +303,7 @@ def test_topics_are_judged_against_what_the_abilities_predict(
         "theta": approx(theta),
         "b": 1.5,
     }
-    monkeypatch.setattr(summary, "MOST_ANSWERS", 20)
+    monkeypatch.setattr(patterns, "MOST_ANSWERS", 20)
     text = pages_of(teacher).get(f"/tests/{test_id}/figures").text
     assert "latest 5 attempts" in text and "0 of 10" in text
 

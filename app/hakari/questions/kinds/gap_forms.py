@@ -7,11 +7,10 @@ them, after `gap-1-`. The # tells a gap that has its fields from one whose answe
 import re
 from collections.abc import Sequence
 
-from hakari.errors import InvalidError
 from hakari.questions.content import KINDS, MAX_MARKS, Content, Form, Json, within
 from hakari.questions.kinds.gap import gap_kinds
 from hakari.questions.markup.gaps import GAP
-from hakari.questions.numbers import parse_key
+from hakari.questions.numbers import is_number_key
 
 _BRACKETS = re.compile(r"\[\[([^\[\]\n]*)\]\]")
 _MADE = re.compile(r"\[\[#([0-9]{1,3})\]\]")
@@ -85,10 +84,7 @@ def _is_gap(text: str, form: Form) -> bool:
 
 def _new_gap(answer: str) -> Form:
     """The answer is filled in for every kind, so that it survives a change of kind."""
-    try:
-        parse_key(answer)
-        kind = "number"
-    except InvalidError:
-        kind = "expression" if _ALGEBRA.fullmatch(answer) else "text"
+    other = "expression" if _ALGEBRA.fullmatch(answer) else "text"
+    kind = "number" if is_number_key(answer) else other
     fields = {"answers": answer, "option-1": answer, "right-1": "on", "shuffle": "on"}
     return Form({"kind": kind, **fields})

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from hakari.formats.tables.writing import XLSX_TYPE
 from hakari.services.corrections import attempts
 from hakari.services.fields import Reference
-from hakari.services.results import comparison, detail, missed, rows, summary
+from hakari.services.results import comparison, detail, missed, patterns, rows, summary
 from hakari.services.tests import tests
 from hakari.web.http.deps import Db, Now
 from hakari.web.http.rest import Listing, Me, Paging
@@ -31,7 +31,7 @@ class FiguresOut(BaseModel):
     """Of the attempts that count, each as its scored answers. If sampled, only the latest."""
 
     attempts: list[list[AnswerOut]]
-    topics: list[summary.TopicResult]
+    topics: list[patterns.TopicResult]
     most_missed: list[missed.MissedQuestion]
     sampled: bool
 
@@ -81,7 +81,7 @@ def get_figures(test_id: str, db: Db, me: Me) -> FiguresOut:
     """The questions most missed, the results by topic, and the θ after each answer."""
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
-        found = summary.get_patterns(session, test)
+        found = patterns.get_patterns(session, test)
         most_missed = missed.most_missed(session.connection(), test.bank_id, found.attempt_pks)
     cells = found.responses
     taken: list[list[AnswerOut]] = [[] for _ in found.theta]

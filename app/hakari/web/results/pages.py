@@ -10,7 +10,7 @@ from hakari.messages import Message
 from hakari.services.calibration import runs
 from hakari.services.fields import Reference
 from hakari.services.items.flags import count_doubtful_keys
-from hakari.services.results import answers, comparison, missed, rows, summary
+from hakari.services.results import answers, comparison, missed, patterns, rows, summary
 from hakari.services.tests import tests
 from hakari.services.tests.levels import points
 from hakari.web.attempts.attempt import score_axis
@@ -94,7 +94,7 @@ def export(
 def figures(test_id: str, request: Request, db: Db, me: Staff) -> Response:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
-        found = summary.get_patterns(session, test)
+        found = patterns.get_patterns(session, test)
         most_missed = missed.most_missed(session.connection(), test.bank_id, found.attempt_pks)
         others = comparison.earlier_tests(session, test, me)
     spread = partial(

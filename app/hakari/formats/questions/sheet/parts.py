@@ -1,4 +1,4 @@
-"""The cells of gaps, pairs, sequences and variables, read and written.
+"""Cells that hold several things: options, gaps, pairs, sequences and variables.
 
 What the plain forms cannot say, such as a gap in which capitals matter, is written as JSON.
 """
@@ -7,15 +7,14 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from string import ascii_lowercase
 
 from hakari.errors import InvalidError
 from hakari.formats.tables.answers import option_positions
 from hakari.formats.tables.cells import brief
+from hakari.questions.content import Json
 from hakari.questions.markup.gaps import GAP
-from hakari.questions.numbers import parse_key
-
-Json = dict[str, Any]
+from hakari.questions.numbers import is_number_key
 
 KINDS = ("gaps", "match", "order")
 _FIELDS = ("gaps", "pairs", "decoys", "sequence")
@@ -24,12 +23,41 @@ _FILLED = re.compile(r"\[\[([^\[\]]++)\]\]")
 _ARROWS = ("->", "→", "=>", " = ", "=")
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,30}")
 _ASSIGNS = re.compile(r"[=:＝]")
+_QUOTED = re.compile(r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' """, re.VERBOSE)
+_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)++\]", re.VERBOSE)
+_ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\[\\"'/]|\\n(?![a-z])""")
+_LABEL = re.compile(r"(?:^|,?\s)\(?([A-Ha-h])[.)] ")
+_OPTION_SEPARATORS = ("\n", "|", ";", "；")
 
 
 def lines(cell: str) -> list[str]:
     """Parted by line breaks, or in a cell that has none by semicolons."""
     parts = cell.split("\n") if "\n" in cell else re.split("[;；]", cell)
     return [part.strip() for part in parts if part.strip()]
+
+
+def unpack(cell: str) -> list[str]:
+    """A list as JSON or Python writes one, texts lettered A), B), or texts with a separator."""
+    labelled = _LABEL.split(cell)
+    letters = "".join(labelled[1::2]).lower()
+    if _LIST.fullmatch(cell):
+        options = [_ESCAPE.sub(_unescaped, quoted[1:-1]) for quoted in _QUOTED.findall(cell)]
+    elif mark := next((one for one in _OPTION_SEPARATORS if one in cell), None):
+        options = cell.split(mark)
+    elif len(letters) > 1 and not labelled[0] and ascii_lowercase.startswith(letters):
+        options = labelled[2::2]
+    else:
+        options = [cell]
+    return [option.strip() for option in options]
+
+
+def split_at_commas(cell: str) -> list[str]:
+    """A last resort, as an option may have commas of its own."""
+    return [part.strip() for part in re.split(", " if ", " in cell else "[,、]", cell)]
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return str(json.loads(f'"{escape[0]}"')) if escape[0] != "\\'" else "'"
 
 
 def _json(cell: str) -> Json | None:
@@ -74,12 +102,8 @@ def _gap(key: str, offered: str) -> Json:
         if not set(right) <= set(choices):
             raise InvalidError('"{key}" is not among the options of its gap.', key=brief(key))
         return {"kind": "choice", "options": [{"text": x, "correct": x in right} for x in choices]}
-    try:
-        for answer in right:
-            parse_key(_FILLED.sub("1", answer))
-    except InvalidError:
-        return {"kind": "text", "answers": right}
-    return {"kind": "number", "answers": right}
+    are_numbers = all(is_number_key(_FILLED.sub("1", answer)) for answer in right)
+    return {"kind": "number" if are_numbers else "text", "answers": right}
 
 
 def _match(_: str, options: list[str], key: str) -> Json:

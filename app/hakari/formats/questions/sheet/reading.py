@@ -23,6 +23,7 @@ from hakari.formats.questions.sheet import detection, parts
 from hakari.formats.questions.sheet.columns import ROLES, USUAL_ROLES, QuestionColumns
 from hakari.formats.questions.sheet.keys import Decision, Doubt, Picks, decide_keys, read_key
 from hakari.formats.questions.sheet.rows import QuestionRow
+from hakari.formats.questions.sheet.typed_keys import typed_answer
 from hakari.formats.questions.types import Ambiguity, Choice, ItemOptions, ItemParameters, ReadItems
 from hakari.formats.tables.answers import is_label, letter_positions
 from hakari.formats.tables.cells import SUMMARY_LABELS, brief, fold, plain
@@ -284,7 +285,7 @@ class _Reader:
                 key=brief(row.key),
             )
             raise UnusableRow(why, self._columns.keys[0])
-        return row.typed_answer()
+        return typed_answer(row)
 
     def _from_scores(self, row: QuestionRow) -> dict[str, Any]:
         labels, values, scores = zip(*row.responses, strict=True)
@@ -296,7 +297,7 @@ class _Reader:
             raise UnusableRow(Message("Give the right response the score 1."), row.columns.keys[0])
         if row.kind in ("typed", "text", "number") or not (row.kind or any(labels)):
             row.key = "\n".join(values[place] or texts[place] for place in sorted(right))
-            return row.typed_answer()
+            return typed_answer(row)
         row.kind = "choice"
         return _choice(row, texts, right)
 

@@ -1,12 +1,10 @@
-"""One row of a question table as an item's fields, apart from which options are right."""
+"""One row of a question table as an item's fields, apart from its key."""
 
 import json
-import math
 import re
 from collections import defaultdict
 from decimal import Decimal
 from itertools import chain, repeat
-from string import ascii_lowercase
 from typing import Any
 
 from hakari.errors import InvalidError
@@ -35,7 +33,6 @@ from hakari.formats.tables.reading import Table
 from hakari.irt.data import D
 from hakari.messages import Message
 from hakari.questions.markup.rendering import TextFormat, find_formulas
-from hakari.questions.numbers import parse_key
 
 _SWITCHES = ("shuffle", "case_sensitive", "wildcards", "provisional")
 _NO_MEDIA = ("", "-", "na", "n/a", "none", "null", "なし")
@@ -46,10 +43,8 @@ _SAVED_DATE = re.compile(
 )
 # A typed 3/4 gets no year in four digits, and a typed 1:2 becomes 1:02 or 01:02:00.
 _MEANT_DATE = re.compile(r".*\d{4}.*|\d\d?/\d\d?|\d\d?:(?!0[1-9])\d\d|\d\d?:\d\d [AP]M")
-_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _FRACTION = re.compile(r"-?\d+/\d+")
 _HTML = re.compile(r"<(p|div)[ >].*</(p|div)>", re.DOTALL | re.IGNORECASE)
-_ASKS_FOR_PERCENT = re.compile(r"[%％]|per ?cent|パーセント|百分率", re.IGNORECASE)
 _PICTURE = Message(
     "The row has a picture, shape or equation that cannot be taken. Save the workbook as XLSX with "
     "an uncropped picture lying over the cell of the question or option, inside its row. "
@@ -61,12 +56,6 @@ _EMPHASIS_LOST = Message(
 )
 # Unicode keeps these code points for a program's own use.
 _TAG = re.compile("\ufdd4(/?[ubis])\ufdd5")
-
-_QUOTED = re.compile(r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' """, re.VERBOSE)
-_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)++\]", re.VERBOSE)
-_ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\[\\"'/]|\\n(?![a-z])""")
-_LABEL = re.compile(r"(?:^|,?\s)\(?([A-Ha-h])[.)] ")
-_OPTION_SEPARATORS = ("\n", "|", ";", "；")
 
 
 class QuestionRow:
@@ -152,15 +141,15 @@ class QuestionRow:
     def _read_options(self) -> list[str]:
         if not (packed := self.text(self.columns.packed)):
             return [self.text(column) for column in self.columns.options]
-        options = _unpack(packed)
-        if len(options) > 1 or len(parts := _split_at_commas(options[0])) == 1:
+        options = parts.unpack(packed)
+        if len(options) > 1 or len(pieces := parts.split_at_commas(options[0])) == 1:
             return options
         # A key that is a position would name another option if the commas are misread.
-        if not self.columns.only_wrong and (self.key not in parts or is_label(self.key)):
+        if not self.columns.only_wrong and (self.key not in pieces or is_label(self.key)):
             why = Message("The options may have commas of their own. Put | between them.")
             raise UnusableRow(why, self.columns.packed)
         self.note(Message("The options were parted at their commas."))
-        return parts
+        return pieces
 
     def _read_responses(self) -> list[tuple[str, str, float]]:
         """Concerto gives each a label, a value and a score: in columns, or in a cell of JSON."""
@@ -315,76 +304,6 @@ class QuestionRow:
             self.note(note, fault.column)
             return {}
 
-    def typed_answer(self) -> dict[str, Any]:
-        """The kind and key of a question that has no options."""
-        answers = [line.strip() for line in self.key.split("\n") if line.strip()]
-        if self.kind == "expression":
-            return {
-                "kind": self.kind,
-                "answers": answers,
-                "form": plain(self.field("form")) or None,
-            }
-        if self.kind != "text" and "[[" in self.key and self.field("variables"):
-            return {"kind": "number", "answers": answers, "tolerance": self.number("tolerance")}
-        cells = [self.cells[column] for column in self.columns.keys if self.kind != "text"]
-        numbers = {str(cell): cell for cell in cells if isinstance(cell, NumberCell)}
-        answers = [self._as_key(numbers[one]) if one in numbers else one for one in answers]
-        if self.kind == "text" or (self.kind != "number" and not all(map(_is_number, answers))):
-            return {"kind": "text", "answers": answers}
-        tolerance = self.number("tolerance") or 0.0
-        percents = [answer for answer in answers if plain(answer).endswith("%")]
-        if plain(self.field("tolerance")).endswith("%") and not percents:
-            why = Message("Type how far an answer may be from the key, as a number without %.")
-            raise UnusableRow(why, self.columns.fields["tolerance"])
-        keys = []
-        for answer in answers:
-            if answer in percents and (share := to_number(answer)) is not None:
-                keys += self._percent_keys(answer, share, tolerance)
-            else:
-                keys.append(answer if self.columns.is_ours else self._with_point(answer))
-        try:
-            for key in keys:
-                parse_key(key)
-        except InvalidError as error:
-            raise UnusableRow(error.message, self.columns.keys[0]) from None
-        raw: dict[str, Any] = {"kind": "number", "answers": keys}
-        return raw | {"tolerance": tolerance} if "tolerance" in self.columns.fields else raw
-
-    def _as_key(self, cell: NumberCell) -> str:
-        """A key shown as £3.50 is the number 3.50."""
-        key = cell.bare()
-        if (number := to_number(key)) is not None and not math.isclose(number, cell.value):
-            why = Message(
-                "The key is {key}, as the sheet shows it. The cell holds {value}.",
-                key=key,
-                value=f"{cell.value:.15g}",
-            )
-            self.note(why)
-        return key
-
-    def _with_point(self, answer: str) -> str:
-        """1,5 as 1.5. What 1,500 and 1.500 are shows only in how the file was saved."""
-        if unsure := _THOUSANDS_OR_DECIMAL.fullmatch(answer):
-            if unsure[1] == "." and self.table.has_decimal_commas:
-                why = Message(
-                    '"{key}" could be in thousands, as the file has decimal commas. Type it with '
-                    "a decimal comma, or with no separator.",
-                    key=answer,
-                )
-                raise UnusableRow(why, self.columns.keys[0])
-            if not self.table.has_decimal_commas:
-                return answer
-        return answer if to_number(answer) is None else answer.replace(",", ".")
-
-    def _percent_keys(self, answer: str, share: float, tolerance: float) -> list[str]:
-        keys = [f"{share:.15g}"]
-        # Examinees are told to leave out the sign, and to type 25 if asked for a percentage.
-        if _ASKS_FOR_PERCENT.search(self.field("question")):
-            keys.append(f"{share * 100:.15g}" + (f" ± {tolerance * 100:.15g}" if tolerance else ""))
-        note = Message('The key "{key}" was read as: {keys}.', key=answer, keys=", ".join(keys))
-        self.note(note)
-        return keys
-
 
 def _paragraphs(*texts: str) -> str:
     if EmphasisedCell not in map(type, texts):
@@ -405,14 +324,6 @@ def _html(text: str, written: TextFormat, *, inline: bool = False) -> str:
     return _TAG.sub(r"<\1>", to_html(marked, written, inline=inline))
 
 
-def _is_number(text: str) -> bool:
-    try:
-        parse_key(text)
-    except InvalidError:
-        return to_number(text) is not None
-    return True
-
-
 def _other_kind(written: str) -> UnusableRow:
     why = Message(
         'Questions of the kind "{kind}" cannot be marked here. The kinds are choice, '
@@ -429,27 +340,3 @@ def _date_error(text: str, column: int | None) -> UnusableRow:
         text=brief(text),
     )
     return UnusableRow(why, column)
-
-
-def _unpack(cell: str) -> list[str]:
-    """A list as JSON or Python writes one, texts lettered A), B), or texts with a separator."""
-    labelled = _LABEL.split(cell)
-    letters = "".join(labelled[1::2]).lower()
-    if _LIST.fullmatch(cell):
-        options = [_ESCAPE.sub(_unescaped, quoted[1:-1]) for quoted in _QUOTED.findall(cell)]
-    elif mark := next((one for one in _OPTION_SEPARATORS if one in cell), None):
-        options = cell.split(mark)
-    elif len(letters) > 1 and not labelled[0] and ascii_lowercase.startswith(letters):
-        options = labelled[2::2]
-    else:
-        options = [cell]
-    return [option.strip() for option in options]
-
-
-def _split_at_commas(cell: str) -> list[str]:
-    """A last resort, as an option may have commas of its own."""
-    return [part.strip() for part in re.split(", " if ", " in cell else "[,、]", cell)]
-
-
-def _unescaped(escape: re.Match[str]) -> str:
-    return str(json.loads(f'"{escape[0]}"')) if escape[0] != "\\'" else "'"
