@@ -53,7 +53,7 @@ def new_page(browser: Browser, width: int, height: int, scale: float = 1) -> Pag
 
 
 def teachers_pages(page: Page) -> bytes:
-    """Saves the guide's pictures, and gives that of the results."""
+    """Saves the guide's pictures, and gives that of the gradebook."""
     follow(page, "Maths (simulated answers)")
     go(page.get_by_role("link", name="Flagged"))
     go(page.get_by_role("row", name="Check the key").get_by_role("link"))
@@ -64,7 +64,7 @@ def teachers_pages(page: Page) -> bytes:
 
     for link in ("Classes", "Simulated class"):
         follow(page, link)
-    save("gradebook", page.screenshot())
+    save("gradebook", gradebook := page.screenshot())
     follow(page, "Student 12")
     save("student", page.locator(".report").screenshot())
 
@@ -76,8 +76,8 @@ def teachers_pages(page: Page) -> bytes:
         follow(page, link)
     save("figures", page.locator(".columns").first.screenshot())
     follow(page, "Results")
-    save("results", results := page.screenshot())
-    return results
+    save("results", page.screenshot())
+    return gradebook
 
 
 def question_on_a_phone(teacher: Page, phone: Page) -> bytes:
@@ -103,11 +103,12 @@ def main() -> None:
         teacher.get_by_label("Name").fill(USER)
         teacher.get_by_label("Password").fill(password)
         press(teacher, "Sign in")
-        results = teachers_pages(teacher)
+        gradebook = teachers_pages(teacher)
         question = question_on_a_phone(teacher, new_page(browser, 360, 720, scale=1.5))
 
         both = new_page(browser, 1238, 752, scale=1.385)
-        both.set_content(SIDE_BY_SIDE.format(*(b64encode(p).decode() for p in (question, results))))
+        pictures = (b64encode(one).decode() for one in (question, gradebook))
+        both.set_content(SIDE_BY_SIDE.format(*pictures))
         save("hakari", both.screenshot())
 
 
