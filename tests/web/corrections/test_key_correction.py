@@ -206,6 +206,14 @@ def test_answers_to_a_different_question_under_the_same_code_are_not_touched(sce
     assert before.reload()["result"]["correct"] == 3
 
 
+def test_answers_about_another_text_of_the_passage_are_not_touched(scene):
+    scene.edit(passage={"code": "table", "text": "Ann has 3, and Bo has 5."})
+    before = scene.sit()
+    scene.edit(key="w2", passage={"code": "table", "text": "Ann has 7, and Bo has 5."})
+    assert scene.correct()["answers"] == 0
+    assert before.reload()["result"]["correct"] == 4
+
+
 def test_answers_to_reordered_options_keep_their_marks_and_leave_calibration(scene):
     before = scene.sit("Before")
     scene.edit(texts=("w2", "w1", "right", "w3"))

@@ -85,13 +85,14 @@ def test_extra_time_carries_over_to_the_later_weeks(teacher):
 
 def test_an_archived_test_keeps_its_results_and_starts_nobody(teacher, stranger, pages_of):
     test_id, pages = teacher.test(), pages_of(teacher)
-    stranger.start(test_id).finish()
+    (attempt := stranger.start(test_id)).finish()
     assert "This test is archived" in pages.post(f"/tests/{test_id}/archive").text
     assert (listed(teacher, "/tests"), listed(teacher, "/tests?archived=true")) == ([], [test_id])
     assert "Show the archive" in pages.get("/tests").text
     assert test_id in pages.get("/tests?archived=true").text
     stranger.post(f"/tests/{test_id}/attempts", {"examinee": "B"}, status=409)
-    assert len(teacher.results(test_id)) == 1
+    teacher.post(f"/tests/{test_id}/restart", {"attempt_ids": [attempt.id]}, status=409)
+    assert [row["counts"] for row in teacher.results(test_id)] == [True]
     assert teacher.post(f"/tests/{test_id}/unarchive")["state"] == "open"
     stranger.start(test_id, "B")
 

@@ -14,7 +14,7 @@ from hakari.services.corrections.attempts import reopen_for
 from hakari.services.fields import Input
 from hakari.services.paging import Page, Window
 from hakari.services.tests.settings import LONGEST_TIME_LIMIT, MOST_ATTEMPTS
-from hakari.services.tests.tests import state_of
+from hakari.services.tests.tests import check_active, state_of
 from hakari.services.tests.timing import RETAKE_WINDOW, status_at
 
 # Taking extra time away leaves an attempt under way at least this long.
@@ -66,8 +66,7 @@ def allow(
 
     The caller holds the test's lock.
     """
-    if test.archived_at:
-        raise ConflictError("This test is archived. Bring it back first.")
+    check_active(test)
     if test.takes_guests:
         raise ConflictError("An open test does not know who takes it. Give it to a class first.")
     examinee = session.get(Examinee, examinee_id)

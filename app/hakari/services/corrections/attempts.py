@@ -156,6 +156,7 @@ def restore(session: Session, test: Test, attempt_id: str, *, user: User, now: d
 
 def restart(session: Session, test: Test, attempt_id: str, *, user: User, now: datetime) -> Attempt:
     """Void it, and let its examinee start a new one even if the test has closed."""
+    tests.check_active(test)
     attempt = void(session, test, attempt_id, user=user, now=now)
     if has_retake(session, attempt):
         raise ConflictError(

@@ -138,5 +138,6 @@ def _same_question(
     return contents, first if was_for_key else item.counts_from
 
 
-def _as_shown(content: Content) -> tuple[str, ...]:
-    return (content.kind, content.stem, *content.option_texts)
+def _as_shown(content: Content) -> tuple[str | None, ...]:
+    passage = content.passage.text if content.passage else None
+    return (content.kind, passage, content.stem, *content.option_texts)

@@ -10,7 +10,6 @@ from pydantic import ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hakari.errors import ConflictError
 from hakari.models import Allowance, Examinee, SchoolClass, Test, User
 from hakari.services.banks import banks
 from hakari.services.fields import Input, parse
@@ -54,8 +53,7 @@ def repeat(session: Session, test: Test, more: Repeats, *, user: User, now: date
 
     Reserved questions and extra time carry over. The caller holds the test's lock.
     """
-    if test.archived_at:
-        raise ConflictError("This test is archived. Bring it back first.")
+    tests.check_active(test)
     weeks = (week for week in _later_weeks(test) if week[2] > now)
     made, class_ids = [], settings_to_copy(session, test).class_ids
     given = select(Allowance.examinee_id, Allowance.extra_seconds).join(Examinee)

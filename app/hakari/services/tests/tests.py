@@ -125,6 +125,11 @@ def state_of(test: Test, now: datetime) -> State:
     return "closed" if test.closes_at and test.closes_at <= now else "open"
 
 
+def check_active(test: Test) -> None:
+    if test.archived_at:
+        raise ConflictError("This test is archived. Bring it back first.")
+
+
 def has_public_keys(bank: Bank) -> bool:
     """The starter bank's keys are in hakari's source, for anyone to read."""
     return bank.starter_language is not None or bank.copied_from_starter
