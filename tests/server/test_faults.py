@@ -31,7 +31,8 @@ def test_no_acknowledged_answer_is_lost_to_kill_9(settings, token):
 
 
 def test_a_backup_under_load_has_every_earlier_answer(settings, empty_settings, token):
-    due, *_ = back_up_under_load(settings, token, empty_settings, answers_first=100, examinees=2)
+    sizes = {"answers_first": 100, "examinees": 2}
+    _, due, *_ = back_up_under_load(settings, token, empty_settings, **sizes)
     assert due >= 100
 
 

@@ -25,6 +25,11 @@ class Cluster:
     def start(self):
         self.run("pg_ctl", "start", "--log", "log", "-o", f"-c listen_addresses= -k {self.folder}")
 
+    def revive(self):
+        """It stops by itself when it cannot write its log of changes."""
+        if not (Path(self.folder) / "data/postmaster.pid").exists():
+            self.start()
+
     def stop(self, mode):
         """The mode "immediate" is a crash."""
         self.run("pg_ctl", "stop", "--mode", mode, check=False)

@@ -6,8 +6,9 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import cycle, islice, pairwise
+from tempfile import TemporaryFile
 
 from sqlalchemy import select
 
@@ -15,6 +16,7 @@ from hakari.models import Job
 from tests.support.answers import response_file
 from tests.support.api import Caller, spread_items
 from tests.support.databases import connected
+from tests.support.exam_day import exam_day
 from tests.support.processes import child_named, eventually
 from tests.support.results import eap
 from tests.support.server import run_hakari, serving, working
@@ -23,8 +25,8 @@ from tests.support.witnesses import assert_stored_once, lost, stored_answers, wi
 AT_ONCE = 20
 
 
-def survive_kills(settings, token, *, kills, examinees=32):
-    """Gives the examinees' Memory, and the seconds from each kill of each kind to an answer.
+def survive_kills(settings, token, *, kills, examinees=32, lms_students=0):
+    """Gives the ExamDay, and the seconds from each kill of each kind to an answer.
 
     Each kill ends the web process or, one time in five, the supervisor, which is then started again
     on its port. Every other time the worker is killed too, with a calibration just asked for.
@@ -38,16 +40,16 @@ def survive_kills(settings, token, *, kills, examinees=32):
 
         server = start(0)
         teacher, port = Caller(server.client, token), server.port
-        bank = teacher.bank()
-        with witnessed([port], teacher.test(bank), examinees=examinees) as seen:
+        day = stack.enter_context(exam_day(settings, server, token, lms_students))
+        with day.under_way(examinees) as seen:
             for number in range(1, kills + 1):
                 worker_too = number % 2 == 1
                 victim = "web process" if number % 5 else "supervisor"
                 seen.await_answers(chance.randint(1, 3 * examinees))
                 if worker_too:
-                    teacher.post(f"/banks/{bank}/calibrations", {}, headers={"Connection": "close"})
-                time.sleep(chance.uniform(0.4, 0.8))
-                if worker_too:
+                    calibrations = f"/banks/{day.bank_id}/calibrations"
+                    teacher.post(calibrations, {}, headers={"Connection": "close"})
+                    time.sleep(chance.uniform(0.2, 0.8))
                     os.kill(child_named(server.process.pid, "worker"), signal.SIGKILL)
                 pids = {"web process": server.web_pid, "supervisor": server.process.pid}
                 killed_at = time.monotonic()
@@ -57,31 +59,64 @@ def survive_kills(settings, token, *, kills, examinees=32):
                     teacher = Caller(server.client, token)
                 seen.await_answers(examinees + 1)  # more than can have been on their way
                 pauses[victim].append(time.monotonic() - killed_at)
-    assert_stored_once(seen, settings)
+        day.assert_nothing_lost()
     assert seen.resumed >= kills
-    return seen, pauses
+    return day, pauses
 
 
-def back_up_under_load(settings, token, elsewhere, *, answers_first, examinees=32):
-    """Gives the answers due in the backup and those given during it, and the seconds taken."""
+def back_up_under_load(settings, token, elsewhere, *, answers_first, examinees=32, lms_students=0):
+    """Gives the answers due in the backup and those given during it, and the seconds taken.
+
+    No worker runs until the backup is restored, so every grade in it is still owed.
+    """
     settings.data_dir.mkdir(exist_ok=True)  # on PostgreSQL nothing else has made it
     file = settings.data_dir / "backup"
-    with serving(settings, "--no-worker", stderr=subprocess.DEVNULL) as server:
-        test_id = Caller(server.client, token).test()
-        with witnessed([server.port], test_id, examinees=examinees) as seen:
+    quiet = {"stderr": subprocess.DEVNULL}
+    with ExitStack() as stack:
+        server = stack.enter_context(serving(settings, "--no-worker", **quiet))
+        day = stack.enter_context(exam_day(settings, server, token, lms_students))
+        with day.under_way(examinees) as seen:
             while seen.acknowledged < answers_first:
                 seen.await_answers(100)
             due, began = seen.acknowledged, time.monotonic()
             run_hakari(settings, "backup", file, check=True)
             meanwhile, backed_up = seen.acknowledged - due, time.monotonic()
-    assert_stored_once(seen, settings)
-    assert meanwhile > 0
-    assert not seen.faults
-    restoring = time.monotonic()
-    run_hakari(elsewhere, "restore", file, check=True)
-    seconds = backed_up - began, time.monotonic() - restoring
-    assert lost(seen, stored_answers(elsewhere), before=began) == 0
-    return due, meanwhile, *seconds
+        day.assert_answers_stored()
+        assert meanwhile > 0
+        assert not seen.faults
+        server.stop()
+        restoring = time.monotonic()
+        run_hakari(elsewhere, "restore", file, check=True)
+        seconds = backed_up - began, time.monotonic() - restoring
+        stored = stored_answers(elsewhere)
+        assert lost(seen, stored, before=began) + lost(day.in_lms, stored, before=began) == 0
+        if lms_students:
+            stack.enter_context(serving(elsewhere, "--port", str(server.port), **quiet))
+            day.await_grades()
+    return day, due, meanwhile, *seconds
+
+
+def outlast_full_disks(settings, token, folder, *, times, revive=lambda: None):
+    """Fills the file system that holds the folder and the database, and frees it again."""
+    with (
+        serving(settings, "--workers", "1", stderr=subprocess.DEVNULL) as server,
+        exam_day(settings, server, token, lms_students=4) as day,
+    ):
+        with day.under_way(examinees=8) as seen:
+            for _ in range(times):
+                seen.await_answers(200)
+                enough = seen.faults["503"] + 40
+                with TemporaryFile(dir=folder, buffering=0) as ballast:
+                    while seen.faults["503"] < enough:
+                        with suppress(OSError):
+                            while ballast.write(bytes(4096)):
+                                pass
+                        time.sleep(0.1)
+                revive()
+            seen.await_answers(200)
+        day.assert_nothing_lost()
+    assert set(seen.faults) == {"503"}
+    return day
 
 
 def share_one_database(settings, token, *, attempts, runs):

@@ -19,12 +19,13 @@ from sqlalchemy import select
 
 from hakari.models import Attempt, BankItem, Step
 from tests.support import load_client
-from tests.support.api import code_of, option_id
+from tests.support.api import code_of
 from tests.support.databases import connected
+from tests.support.kinds import known_answer
 from tests.support.load_client import Link, Refused, Tally
 from tests.support.processes import eventually
 
-_PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 120
 
 
 class Answer(NamedTuple):
@@ -45,11 +46,11 @@ class Memory:
 
     def await_answers(self, more):
         wanted = self.acknowledged + more
-        eventually(lambda: self.acknowledged >= wanted, _PATIENCE_SECONDS)
+        eventually(lambda: self.acknowledged >= wanted, PATIENCE_SECONDS)
 
 
 class Witness:
-    """Takes a test of choice_items. Each request goes to any one of the ports."""
+    """Takes a test whose answers are known. Each request goes to any one of the ports."""
 
     def __init__(self, ports, memory, seed):
         self.links = [Link(port, Tally()) for port in ports]
@@ -63,7 +64,7 @@ class Witness:
         while question := state["question"]:
             assert question["position"] == len(answers) + 1, state
             code, right = code_of(state), self.random.random() < 0.5
-            body = {"choice": [option_id(state, "right" if right else "w1")]}
+            body = known_answer(question, right)
             request = ("PUT", f"{path}/answers/{question['position']}", token, body)
             state = await self._try(*request) or await self._resume(path, question, request)
             answers.append(Answer(code, right, time.monotonic()))
@@ -79,7 +80,7 @@ class Witness:
         return state
 
     async def _insist(self, *request, expect=200):
-        async with asyncio.timeout(_PATIENCE_SECONDS):
+        async with asyncio.timeout(PATIENCE_SECONDS):
             while not (reply := await self._try(*request, expect=expect)):
                 await asyncio.sleep(0.1)
         return reply
@@ -138,7 +139,8 @@ def witnessed(ports, test_id, *, examinees=32, attempts=float("inf")):
 def stored_answers(settings):
     """Each attempt's answers as (code, right), once they are seen to agree with its own row."""
     steps = defaultdict(list)
-    shown = select(Step.attempt_pk, BankItem.code, Step.marks).join_from(Step, BankItem)
+    shown = select(Step.attempt_pk, BankItem.code, Step.marks == Step.max_marks)
+    shown = shown.join_from(Step, BankItem)
     with connected(settings) as database, database.snapshot() as connection:
         for pk, code, right in connection.execute(shown.order_by(Step.position)):
             steps[pk].append((code, right))
