@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from hakari.config import Settings
+from tests.support import races
 from tests.support.api import Caller, add_user
 from tests.support.cluster import own_cluster
 from tests.support.databases import connected, installed
@@ -34,6 +35,10 @@ def test_a_backup_under_load_has_every_earlier_answer(settings, empty_settings, 
     sizes = {"answers_first": 100, "examinees": 2}
     _, due, *_ = back_up_under_load(settings, token, empty_settings, **sizes)
     assert due >= 100
+
+
+def test_answers_and_grades_follow_the_corrections_that_they_race(settings, token):
+    assert races.answer_while_correcting(settings, token, rounds=2, examinees=2).grades >= 4
 
 
 def test_two_servers_and_two_workers_share_one_postgresql():

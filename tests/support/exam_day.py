@@ -99,7 +99,8 @@ class ExamDay:
             attempt_id: [(code, right != (code in corrected)) for code, right in answers]
             for attempt_id, answers in stored_answers(self.settings).items()
         }
-        assert lost(self.guests, stored) + lost(self.in_lms, stored) == 0
+        missing = lost(self.guests, stored) + lost(self.in_lms, stored)
+        assert not missing, (len(missing), missing[:10])
         acknowledged = self.guests.acknowledged + self.in_lms.acknowledged
         assert sum(map(len, stored.values())) == acknowledged > 0
 
@@ -109,7 +110,7 @@ class ExamDay:
         while path:
             page = _insist(self.teacher.get, path)
             rows, path = rows + page["data"], (page["next"] or "").partition("/api/v1")[2]
-        owed = {r["examinee"].removeprefix("Name of "): r["score"] for r in rows if r["counts"]}
+        owed = {r["examinee"].split()[-1]: round(r["score"]) for r in rows if r["counts"]}
 
         def have_arrived():
             cells = dict(self.course.activity.cells).items()

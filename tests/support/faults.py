@@ -89,7 +89,7 @@ def back_up_under_load(settings, token, elsewhere, *, answers_first, examinees=3
         run_hakari(elsewhere, "restore", file, check=True)
         seconds = backed_up - began, time.monotonic() - restoring
         stored = stored_answers(elsewhere)
-        assert lost(seen, stored, before=began) + lost(day.in_lms, stored, before=began) == 0
+        assert lost(seen, stored, before=began) + lost(day.in_lms, stored, before=began) == []
         if lms_students:
             stack.enter_context(serving(elsewhere, "--port", str(server.port), **quiet))
             day.await_grades()

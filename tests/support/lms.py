@@ -314,7 +314,9 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version, wbufsize = "HTTP/1.1", -1
 
     def do_POST(self):
-        body, parts = self.rfile.read(int(self.headers["Content-Length"] or 0)), urlsplit(self.path)
+        length, parts = int(self.headers["Content-Length"] or 0), urlsplit(self.path)
+        if len(body := self.rfile.read(length)) < length:
+            raise ConnectionResetError
         if len(body) < int(self.headers["Content-Length"] or 0):
             raise ConnectionError
         try:

@@ -156,6 +156,7 @@ def run_pairs(settings, token, *, rounds):
             sends = prepare(scene), partial(change, scene)
             statuses = tuple(pool.map(after, (lead, -lead), sends))
             outcomes[f"{prepare.__name__} and {change.__name__}"][statuses] += 1
+            assert max(statuses) < 500, (prepare.__name__, change.__name__, statuses)
             theirs = select(func.count()).where(Attempt.examinee_id == scene.person[-20:])
             with database.reading() as session:
                 left = session.scalar(theirs)

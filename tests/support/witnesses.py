@@ -155,16 +155,17 @@ def stored_answers(settings):
 
 
 def lost(memory, stored, before=float("inf")):
-    """How many of the answers acknowledged before that time are not stored in their place."""
-    return sum(
-        stored.get(attempt_id, [])[index : index + 1] != [answer[:2]]
+    """The answers acknowledged before that time that are not stored in their place."""
+    return [
+        (attempt_id, index + 1, answer)
         for attempt_id, answers in memory.answers.items()
         for index, answer in enumerate(answers)
         if answer.acknowledged_at < before
-    )
+        and stored.get(attempt_id, [])[index : index + 1] != [answer[:2]]
+    ]
 
 
 def assert_stored_once(memory, settings):
     stored = stored_answers(settings)
-    assert lost(memory, stored) == 0
+    assert lost(memory, stored) == []
     assert sum(map(len, stored.values())) == memory.acknowledged > 0

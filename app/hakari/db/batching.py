@@ -222,6 +222,12 @@ def pause_writers(connection: Connection) -> None:
         connection.execute(select(func.pg_advisory_xact_lock(_WRITERS_LOCK)))
 
 
+def join_writers(connection: Connection) -> None:
+    """Heed pause_writers. A transaction that serves a question outside a batch begins with this."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock_shared(_WRITERS_LOCK)))
+
+
 class Writer(Batcher):
     # The advisory lock comes first, so that the wait for it is not cut short by lock_timeout.
     _opening = f"SELECT pg_advisory_xact_lock_shared({_WRITERS_LOCK}), {_POSTGRES_SETTINGS}"

@@ -221,3 +221,25 @@ def test_an_old_tab_starts_nothing_for_the_next_person(teacher, client):
     assert browser.post("/home/practice", data=form).status_code == 409
     started = browser.post("/home/practice", data=form | {"examinee_id": second["id"]})
     assert "Question 1 of 4" in started.text
+
+
+def test_a_copy_of_the_bank_keeps_the_same_questions_from_its_tests(scene, teacher):
+    scene.switch()
+    shown = scene.practise()
+    copy = teacher.post(f"/banks/{scene.bank}/copies", {"name": "Copy"})["id"]
+    assert asked(teacher, teacher.test(copy, length=8)) == ALL - shown
+    teacher.post("/tests", {"bank_id": copy, "title": "Exam", "form": ["q4"]}, status=422)
+    teacher.call("DELETE", f"/classes/{scene.class_id}/practice/{copy}")
+    assert asked(teacher, teacher.test(copy, length=12)) == ALL
+    assert scene.offer["set_aside"] == len(shown)
+
+
+def test_an_idle_home_starts_no_practice_whatever_the_browser_keeps(scene, client, clock):
+    scene.switch()
+    browser = Device(client, "").client
+    form = {"examinee_id": scene.person["id"], "bank_id": scene.bank}
+    browser.post("/home", data=scene.person)
+    for minutes, lands_at in (29, "/attempts/"), (29, "/attempts/"), (31, "/home"):
+        clock.advance(minutes=minutes)
+        assert (page := browser.post("/home/practice", data=form)).url.path.startswith(lands_at)
+    assert "Student 01" not in page.text

@@ -11,8 +11,9 @@ from hashlib import blake2b
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from hakari.db.batching import join_writers
 from hakari.errors import NotFoundError
-from hakari.models import Attempt, Bank, BankItem, Examinee, Practice, Test, User
+from hakari.models import Attempt, Bank, BankItem, Examinee, Practice, SchoolClass, Test, User
 from hakari.models.base import insert_for
 from hakari.questions.characters import sort_key
 from hakari.services.attempts.entry.admission import Admission, current_test
@@ -55,13 +56,17 @@ def start_round(
     session: Session, student: Student, bank_id: str, topic: str, now: datetime
 ) -> Started:
     """A round of this topic that was left unfinished goes on."""
+    join_writers(connection := session.connection())
+    # The bank and the class come first, as they do for whoever deletes one.
+    for table, id_ in (Bank, bank_id), (SchoolClass, student.class_id):
+        session.execute(select(table).filter_by(id=id_).with_for_update(read=True, key_share=True))
     # The shared lock keeps practice from being turned off, and its questions returned, meanwhile.
     offer = select(Practice).filter_by(class_id=student.class_id).with_for_update(read=True)
     session.execute(offer)
     offered = {(one.bank_id, one.topic): one for one in topics_for(session, student.class_id)}
     if (chosen := offered.get((bank_id, topic))) is None:
         raise NotFoundError("There is no practice on this topic now.")
-    test_id, connection = _hidden_test(session, chosen, now), session.connection()
+    test_id = _hidden_test(session, chosen, now)
     session.execute(select(Examinee.id).filter_by(id=student.id).with_for_update())
     rounds = select(Attempt.pk, Attempt.id, Attempt.test_id, Attempt.ended_at)
     rounds = rounds.filter_by(examinee_id=student.id, preview=True).order_by(Attempt.pk.desc())

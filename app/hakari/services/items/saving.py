@@ -142,14 +142,26 @@ def overwritten_digest(plan: ItemPlan) -> str:
 
 
 def fill_new_bank(
-    db: Database, upload: Upload, create: Callable[[Session], Bank], *, user: User, now: datetime
+    db: Database,
+    upload: Upload,
+    create: Callable[[Session], Bank],
+    *,
+    user: User,
+    now: datetime,
+    copy_of: str | None = None,
 ) -> str:
-    """The id of a bank that is created, with these items in it, by one short commit."""
+    """The id of a bank that is created, with these items in it, by one short commit.
+
+    In a copy, what its original keeps for practice stays so, since students know those keys.
+    """
     plan = plan_new_bank(upload)
     with staging(db, plan.new, user, now) as staged, db.writing() as session:
         bank = create(session)
         _lock_media(session, upload)
         _apply(session, bank, plan, staged, user, now)
+        known = select(BankItem.code).filter_by(bank_id=copy_of, practice=True).correlate(None)
+        alike = update(BankItem).filter_by(bank_id=bank.id).where(BankItem.code.in_(known))
+        session.connection().execute(alike.values(practice=True))
         return bank.id
 
 
@@ -283,7 +295,7 @@ def copy_bank(db: Database, bank_id: str, *, name: str | None, user: User, now: 
         copy.copied_from_starter = source.copied_from_starter or source.starter_language is not None
         return copy
 
-    return fill_new_bank(db, prepare(items), create, user=user, now=now)
+    return fill_new_bank(db, prepare(items), create, user=user, now=now, copy_of=bank_id)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from hakari.errors import ForbiddenError, InvalidError, NotFoundError
+from hakari.errors import ConflictError, ForbiddenError, InvalidError, NotFoundError
 from hakari.formats.roster import check_roster_size
 from hakari.messages import Message
 from hakari.models import Examinee, SchoolClass, Test, User, new_id
@@ -24,6 +24,8 @@ def custom_of(test: Test) -> dict[str, str]:
 
     Any teacher in an LMS can type these, so they hold a secret and not the test's id.
     """
+    if test.owner_id is None:  # a course's class is its test's owner's
+        raise ConflictError("The demo test cannot be added to a course. Copy it first.")
     if test.lti_key is None:
         test.lti_key, test.stamp = new_secret(), new_id()
     return {KEY_PARAMETER: test.lti_key}
@@ -31,7 +33,8 @@ def custom_of(test: Test) -> dict[str, str]:
 
 def renew_key(session: Session, test: Test, *, user: User, now: datetime) -> None:
     """The activities that have been opened go on. No copy of them, and no other, will open."""
-    test.lti_key, test.stamp = new_secret(), new_id()
+    test.lti_key = None
+    custom_of(test)
     detail = Message('The LMS key of "{title}" was replaced.', title=test.title)
     recording.record(session, "account", detail, user=user, bank_id=None, now=now)
 
@@ -63,7 +66,7 @@ def enter(session: Session, platform: Platform, launch: Launch, now: datetime) -
         test.class_ids = list(dict.fromkeys([*test.class_ids, activity.class_id]))
         test.stamp = new_id()
     if launch.line_item_url not in (None, activity.line_item_url):
-        activity.line_item_url, activity.test_stamp = launch.line_item_url, ""
+        activity.line_item_url, activity.test_stamp = launch.line_item_url, new_id()
     _note(session.get_one(Course, activity.class_id), launch, now)
     session.flush()
     return activity

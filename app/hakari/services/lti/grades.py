@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from sqlalchemy import ColumnElement, Select, and_, or_, select, update
 from sqlalchemy.orm import Session
 
@@ -17,6 +18,7 @@ from hakari.services.attempts.watching import watch
 from hakari.services.classes.examinees import BY_NAME
 from hakari.services.lti import rosters
 from hakari.services.results import changes
+from hakari.services.results.counting import STATES, pick_counting
 from hakari.services.results.rows import ResultRow, results_among
 
 Outcome = Literal["graded", "incomplete", "under_way", "none"]
@@ -72,7 +74,7 @@ def _update(session: Session, test_id: str, examinee_ids: Collection[str], now: 
         .where(Learner.examinee_id.in_(examinee_ids))
     )
     for activity_id, examinee_id, grade in session.execute(cells).all():
-        wanted = _wanted(results[examinee_id])
+        wanted = _wanted(results[examinee_id], test.counting)
         if grade is None:
             if wanted.outcome in ("none", "under_way"):
                 continue  # it would only erase what a teacher may have typed there
@@ -92,16 +94,20 @@ def _update(session: Session, test_id: str, examinee_ids: Collection[str], now: 
 _IN_CELL = and_(Grade.activity_id == Activity.id, Grade.examinee_id == Learner.examinee_id)
 
 
-def _wanted(results: list[ResultRow]) -> _Wanted:
-    """Given one examinee's attempts. As everywhere, one that ran out of time has no score."""
-    if counted := next((row for row in results if row.counts), None):
+def _wanted(results: list[ResultRow], rule: str) -> _Wanted:
+    """Given one examinee's attempts. As everywhere, one that ran out of time has no score.
+
+    A row's `counts` will not do: at an open test it yields to a guest who typed the same name.
+    """
+    if not (standing := [row for row in results if not row.voided]):
+        return _Wanted("none")
+    facts = ((0, rule, STATES.index(row.status), row.answered, row.theta or 0) for row in standing)
+    counted = standing[pick_counting(*map(np.array, zip(*facts, strict=True)))[0]]
+    if counted.status == "finished" and counted.score is not None:
         # Whole, as on the pages: 59.6 passes at 60 here, and must in the LMS too.
-        score = None if counted.score is None else round(counted.score)
-        return _Wanted("graded", score, counted.ended_at)
-    standing = [row for row in results if not row.voided]
-    if any(row.status == "active" for row in standing):
-        return _Wanted("under_way")
-    return _Wanted("incomplete" if standing else "none")
+        return _Wanted("graded", round(counted.score), counted.ended_at)
+    is_under_way = any(row.status == "active" for row in standing)
+    return _Wanted("under_way" if is_under_way else "incomplete")
 
 
 def send_again(session: Session, among: ColumnElement[bool], now: datetime) -> int:

@@ -14,6 +14,7 @@ from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.lti import courses
 from hakari.services.lti.claims import DEEP_LINKING, LTI
+from hakari.services.permissions import visible_tests
 from hakari.services.secrets import new_secret
 from hakari.services.tests import links, tests
 from hakari.services.tests.settings import NewTest
@@ -64,6 +65,7 @@ def unlink(session: Session, identity_id: str, user: User, now: datetime) -> Non
 def tests_to_add(session: Session, user: User) -> list[tuple[str, str]]:
     """The ids and titles of their own tests, newest first."""
     own = select(Test.id, Test.title).filter_by(owner_id=user.id, archived_at=None)
+    own = own.where(visible_tests(user))
     return [(id_, title) for id_, title in session.execute(own.order_by(Test.created_at.desc()))]
 
 

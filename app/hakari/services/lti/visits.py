@@ -11,6 +11,7 @@ from hmac import compare_digest
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from hakari.db.batching import join_writers
 from hakari.errors import ForbiddenError, InvalidError, NotFoundError
 from hakari.models.base import insert_for
 from hakari.models.lti import Activity, Platform, Visit
@@ -118,7 +119,8 @@ def activity_of(session: Session, visit: Visit) -> Activity:
 
 def start_attempt(session: Session, keys: Keys, now: datetime) -> str:
     """Or go on with the one under way. Gives its id."""
-    visit, connection = get_visit(session, keys, now), session.connection()
+    join_writers(connection := session.connection())
+    visit = get_visit(session, keys, now)
     if visit.examinee_id is None:
         raise ForbiddenError("Only a student of this course can take the test.")
     current = current_test(connection, activity_of(session, visit).test_id, lock=True)

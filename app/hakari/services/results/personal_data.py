@@ -161,6 +161,8 @@ def erase(session: Session, subject: Subject, *, user: User, now: datetime) -> N
     of_banks = select(Test.bank_id).join_from(Attempt, Test).where(subject.attempts).distinct()
     for bank_id in sorted(session.scalars(of_banks)):
         banks.lock(session, bank_id).marks_version += 1
+    if subject.examinee:  # before their attempts, as a start does
+        session.get(Examinee, subject.examinee.id, with_for_update=True)
     erased = session.connection().execute(delete(Attempt).where(subject.attempts)).rowcount
     if subject.examinee:
         uploads.discard_rosters(session, subject.examinee.class_id)

@@ -112,7 +112,15 @@ def sign_in(request: Request, reply: Response, examinee_id: str, code: str) -> N
 
 
 def hold_home(request: Request, reply: Response, examinee_id: str) -> None:
-    set_cookie(request, reply, HOME_COOKIE, examinee_id, max_age=HOME_SECONDS)
+    until = int(site_of(request).clock().timestamp()) + HOME_SECONDS
+    set_cookie(request, reply, HOME_COOKIE, f"{examinee_id}.{until}", max_age=HOME_SECONDS)
+
+
+def holds_home(request: Request, examinee_id: str) -> bool:
+    """By the server's clock, since a school computer's may be wrong."""
+    held = re.fullmatch(r"(\w+)\.(\d{1,12})", read_cookie(request, HOME_COOKIE), re.ASCII)
+    now = site_of(request).clock().timestamp()
+    return held is not None and held[1] == examinee_id and now < int(held[2])
 
 
 def enter(request: Request, started: Started) -> Response:

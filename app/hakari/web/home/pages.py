@@ -6,9 +6,9 @@ from sqlalchemy.orm import Session
 from hakari.errors import ConflictError, HakariError, NotFoundError, TooManyError, UnauthorizedError
 from hakari.services.home import access, overview, practice
 from hakari.web.attempts.attempt import PASS_COOKIE
-from hakari.web.attempts.entrance import HOME_COOKIE, HOME_SECONDS, hold_home, pass_in, sign_in
+from hakari.web.attempts.entrance import HOME_SECONDS, hold_home, holds_home, pass_in, sign_in
 from hakari.web.home.api import check_code
-from hakari.web.http.cookies import delete_cookie, read_cookie
+from hakari.web.http.cookies import delete_cookie
 from hakari.web.http.deps import Db, Now, Typed
 from hakari.web.http.forms import see
 from hakari.web.http.problems import status_of
@@ -48,7 +48,8 @@ def practise(
 ) -> Response:
     try:
         with db.writing() as session:
-            if (student := _holder_of_pass(session, request)) is None:
+            student = _holder_of_pass(session, request)
+            if student is None or not holds_home(request, student.id):
                 return see("/home")
             if examinee_id != student.id:
                 raise ConflictError(
@@ -57,7 +58,9 @@ def practise(
             started = practice.start_round(session, student, bank_id, topic, now)
     except (ConflictError, NotFoundError) as error:
         return _page(request, db, now, error)
-    return see(f"/attempts/{started.attempt.id}")
+    reply = see(f"/attempts/{started.attempt.id}")
+    hold_home(request, reply, student.id)
+    return reply
 
 
 def _holder_of_pass(session: Session, request: Request) -> access.Student | None:
@@ -71,7 +74,7 @@ def _page(request: Request, db: Db, now: Now, error: HakariError | None = None) 
     with db.reading() as session:
         student = _holder_of_pass(session, request)
         found = overview.home_of(session, student, now) if student else None
-    if found is None or read_cookie(request, HOME_COOKIE) != found.examinee_id:
+    if found is None or not holds_home(request, found.examinee_id):
         reply = render(request, "home/code.html", error=None)
         # Back must not lead to their results either, but a test in another tab must go on.
         if found and not any(one.attempt_id for one in found.tests):
