@@ -12,6 +12,7 @@ from hakari.questions.characters import search_fold
 from hakari.questions.content import Content
 from hakari.questions.markup.rendering import TextFormat, find_media, plain_text
 from hakari.questions.numbers import parse_number
+from hakari.questions.passage import Passage
 
 _SHORTEST_NAME = 4  # in shorter words capitals carry meaning, as in CO and Co
 _SHORTEST_MISSPELLING = 5
@@ -31,6 +32,8 @@ def replaced_options(old: Content, new: Content) -> set[int]:
 
 def is_another_question(old: Content, new: Content) -> bool:
     """Whether the new wording is more than an edit of the old."""
+    if _has_other_passage(old, new):
+        return True
     if (old.stem, old.option_texts) == (new.stem, new.option_texts) and (
         old.right_options == new.right_options
     ):
@@ -55,7 +58,9 @@ def is_typo_mended(old: Content, new: Content) -> bool:
     before, after = _stem(old), _stem(new)
     if abs(len(before) - len(after)) > _MOST_TYPOS or _maths(before) != _maths(after):
         return False
-    if _VARIABLE.findall(before) != _VARIABLE.findall(after) or _has_other_picture(old, new):
+    if _VARIABLE.findall(before) != _VARIABLE.findall(after):
+        return False
+    if _has_other_picture(old, new) or _has_other_passage(old, new):
         return False
     edits = _edits(before, after)
     replaced = former_places(old, new).count(None)
@@ -133,6 +138,24 @@ def _folded(text: str, text_format: TextFormat) -> str:
 def _has_other_picture(old: Content, new: Content) -> bool:
     before, after = (set(find_media(one.stem, one.text_format)) for one in (old, new))
     return bool(before and after) and before != after
+
+
+def _has_other_passage(old: Content, new: Content) -> bool:
+    """A code that a reader made from the text changes with a typo, so the texts decide."""
+    before, after = old.formatted_passage, new.formatted_passage
+    if not (before and after) or before.code == after.code:
+        return False
+    return not _are_alike(before, after)
+
+
+@lru_cache(64)  # its questions all ask the same
+def _are_alike(*passages: Passage) -> bool:
+    texts = [(one.text or "", one.text_format or "markdown") for one in passages]
+    before, after = (_folded(*text) for text in texts)
+    media = {frozenset(find_media(*text)) for text in texts}
+    if len(media) > 1 or _maths(before) != _maths(after):
+        return False
+    return before == after or _likeness(before, after) >= 0.75
 
 
 def _has_distinctive_options(content: Content) -> bool:

@@ -63,6 +63,23 @@ def test_a_faulty_passage_is_named_and_nothing_is_saved(teacher, bank, passages,
     assert len(teacher.items(bank)) == 4
 
 
+@pytest.mark.parametrize(
+    ("second", "questions"),
+    [
+        ("The bridge was shut in the storm, so we took the ferry.", 2),
+        ("The old mill stood empty for 3 years, until a baker bought it.", 2),
+        ("The old mill stood empty for 9 years, until a baker bought it.", 1),
+    ],
+)
+def test_the_same_words_about_another_passage_are_another_question(teacher, second, questions):
+    bank = teacher.bank([choice_item("alone")])
+    for text in ("The old mill stood emty for 9 years, until a baker bought it.", second):
+        rows = f'passage,question,A,B,C,answer\n"{text}",What is the tone?,Sad,Glad,Dry,C'
+        upload(teacher, bank, "reading.csv", rows)
+    texts = [one["text"] for one in passages_in(teacher, bank) if one]
+    assert (len(texts), texts[-1]) == (questions, second)
+
+
 def test_an_edit_reaches_every_question_but_no_past_attempt(teacher, bank, client):
     test = teacher.test(bank, form=["q0", "alone", "q1"], feedback="review")
     sitting = teacher.start(test)
