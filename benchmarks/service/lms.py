@@ -90,9 +90,7 @@ def wait_until(is_done, pause=0.005):
 
 
 def report(course, seconds, kills):
-    final = {
-        row["examinee"].removeprefix("Name of "): round(row["score"]) for row in course.results()
-    }
+    final = {row["examinee"].removeprefix("Name of "): row["score"] for row in course.results()}
     cells, stale, corrected = course.activity.cells, 0, 0
     for user, cell in cells.items():
         is_final = [score["scoreGiven"] == final[user] for score in cell.scores]

@@ -43,7 +43,7 @@ def test_finishing_voiding_restoring_and_a_corrected_key(course, kind):
     course.sit("s1", ONE_WRONG)
     course.sit("under way", ["right"])
     course.deliver()
-    first, cell = round(course.results()[0]["score"]), course.activity.cells["s1"]
+    first, cell = course.results()[0]["score"], course.activity.cells["s1"]
     assert (cell.value, list(course.activity.cells)) == (first, ["s1"])
     for action, expected in (("void", None), ("restore", first)):
         correct(course, action)
@@ -51,7 +51,7 @@ def test_finishing_voiding_restoring_and_a_corrected_key(course, kind):
         assert cell.value == expected
     correct_key(course)
     course.deliver(seconds=1)
-    assert first < cell.value == round(course.results()[0]["score"])
+    assert first < cell.value == course.results()[0]["score"]
     course.deliver(seconds=1)
     assert (len(cell.scores), cell.attempts) == (4, kind == "canvas")
     assert course.deliveries()["Name of s1"]["status"] == "arrived"
@@ -70,7 +70,7 @@ def test_expiry_and_reopening(course, client):
     assert cell.scores[-1]["activityProgress"] == "InProgress"
     answer(client, page, ["right"] * 3)
     course.deliver(seconds=1)
-    assert cell.value == round(course.results()[0]["score"])
+    assert cell.value == course.results()[0]["score"]
 
 
 def test_an_answer_sent_in_time_and_stored_after_the_expiry_was_seen(course, client, clock):
@@ -79,7 +79,7 @@ def test_an_answer_sent_in_time_and_stored_after_the_expiry_was_seen(course, cli
     clock.advance(seconds=-20)
     answer(client, page, ["right"])
     course.deliver(seconds=30)
-    assert course.activity.grade("s1") == round(course.results()[0]["score"])
+    assert course.activity.grade("s1") == course.results()[0]["score"]
 
 
 def test_a_change_that_commits_after_a_reading(course, database, clock):
@@ -102,7 +102,7 @@ def test_an_attempt_that_the_owner_starts_is_sent_and_then_no_longer_watched(cou
     examinee_id = course.deliveries()["Name of s1"]["examinee_id"]
     course.teacher.start(course.test_id, None, examinee_id=examinee_id).finish()
     course.deliver()
-    assert course.activity.grade("s1") == round(course.results()[0]["score"])
+    assert course.activity.grade("s1") == course.results()[0]["score"]
     with database.reading() as session:
         assert session.scalar(select(func.count()).select_from(Watch)) == 0
 
@@ -112,7 +112,7 @@ def test_the_attempt_that_counts_is_sent(course, teacher):
     course.sit("s1", ONE_WRONG)
     course.sit("s1")
     course.deliver()
-    first, second = (round(row["score"]) for row in course.results())
+    first, second = (row["score"] for row in course.results())
     assert course.activity.grade("s1") == first
     teacher.patch(course.path, {"counting": "best"})
     course.deliver(seconds=1)
@@ -129,7 +129,7 @@ def test_a_withheld_score_waits(course, teacher, pages_of):
     assert "held back" in pages_of(teacher).get(f"{course.path}/lms").text
     teacher.patch(course.path, {"feedback": "score"})
     course.deliver()
-    assert course.activity.grade("s1") == round(course.results()[0]["score"])
+    assert course.activity.grade("s1") == course.results()[0]["score"]
 
 
 def test_a_change_within_a_second_waits_for_the_next_second(course, lms):
@@ -139,7 +139,7 @@ def test_a_change_within_a_second_waits_for_the_next_second(course, lms):
     course.deliver(seconds=0.4)
     course.deliver(seconds=0.6)
     assert (course.activity.grade("s1"), lms.calls["items"]) == (
-        round(course.results()[0]["score"]),
+        course.results()[0]["score"],
         2,
     )
 
@@ -157,7 +157,7 @@ def test_a_dead_workers_request_cannot_overwrite_a_newer_grade(course, lms, data
     headers = {"Authorization": token, "Content-Type": "application/vnd.ims.lis.v1.score+json"}
     late = httpx2.post(old.url, json=old.score, headers=headers, trust_env=False)
     assert "timestamp" in late.text
-    assert course.activity.grade("s1") == round(course.results()[0]["score"])
+    assert course.activity.grade("s1") == course.results()[0]["score"]
 
 
 def test_a_change_while_a_grade_is_on_its_way_is_sent_after_it(course, lms, database, clock):
@@ -171,7 +171,7 @@ def test_a_change_while_a_grade_is_on_its_way_is_sent_after_it(course, lms, data
     course.deliver()
     assert course.deliveries()["Name of s1"]["status"] == "waiting"
     course.deliver(seconds=1)
-    assert course.activity.grade("s1") == round(course.results()[0]["score"])
+    assert course.activity.grade("s1") == course.results()[0]["score"]
 
 
 @pytest.mark.parametrize("kind", ["canvas"])
@@ -263,4 +263,4 @@ def test_grades_go_without_the_rosters_scope_and_after_a_new_key(course, lms, ad
     course.sit("s1")
     course.deliver(hours=2)
     assert client.get("/lti/jwks").json()["keys"] == [new]
-    assert course.activity.grade("s1") == round(course.results()[0]["score"])
+    assert course.activity.grade("s1") == course.results()[0]["score"]

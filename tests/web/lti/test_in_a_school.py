@@ -36,7 +36,7 @@ def test_a_guest_with_a_students_name_does_not_touch_their_grade(course, strange
     sit(stranger, test_id, "Name of s1")
     course.deliver()
     [own] = [row for row in course.teacher.results(test_id) if row["correct"] == 1]
-    assert activity.grade("s1") == round(own["score"])
+    assert activity.grade("s1") == own["score"]
 
 
 def test_no_page_in_the_frame_leads_to_the_home_which_cannot_be_framed(course, teacher):
@@ -76,7 +76,7 @@ def test_a_student_who_is_moved_in_a_test_gets_their_grade_out_of_a_co_teachers_
     teacher.post(f"{path}/move", {"class_id": make_class(teacher)[0]})
     answer(course.client, question, ["right"] * 3)
     course.deliver()
-    assert course.activity.grade("s1") == round(course.results()[0]["score"])
+    assert course.activity.grade("s1") == course.results()[0]["score"]
     assert seen() == [False] * 4
 
 

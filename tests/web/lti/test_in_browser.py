@@ -122,7 +122,7 @@ def test_register_add_launch_sit_and_see_the_grade(
         assert bool(context.cookies()) == (cookies != "none")
         client.portal.call(asyncio.to_thread, deliver, database, clock)
         [result] = teacher.results(teacher.get("/tests")["data"][0]["id"])
-        assert lms.activities[0].grade("s1") == round(result["score"]) > 50
+        assert lms.activities[0].grade("s1") == result["score"] > 50
 
         me.open(user="t", activity=0)
         me.sees(f"{result['score']:.1f}")

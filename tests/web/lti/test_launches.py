@@ -164,9 +164,7 @@ def test_a_copied_course_gets_its_own_class_and_results(course, lms, teacher):
     course.deliver()
     names = sorted(one["name"] for one in teacher.get("/classes")["data"])
     assert names == ["Algebra", "Algebra (c2)"]
-    assert [course.activity.grade("s1"), copy.grade("s1")] == [
-        round(r["score"]) for r in course.results()
-    ]
+    assert [course.activity.grade("s1"), copy.grade("s1")] == [r["score"] for r in course.results()]
 
 
 def test_a_replaced_key_opens_only_the_activities_in_use(course, lms, teacher):

@@ -104,8 +104,7 @@ def _wanted(results: list[ResultRow], rule: str) -> _Wanted:
     facts = ((0, rule, STATES.index(row.status), row.answered, row.theta or 0) for row in standing)
     counted = standing[pick_counting(*map(np.array, zip(*facts, strict=True)))[0]]
     if counted.status == "finished" and counted.score is not None:
-        # Whole, as on the pages: 59.6 passes at 60 here, and must in the LMS too.
-        return _Wanted("graded", round(counted.score), counted.ended_at)
+        return _Wanted("graded", counted.score, counted.ended_at)
     is_under_way = any(row.status == "active" for row in standing)
     return _Wanted("under_way" if is_under_way else "incomplete")
 
