@@ -71,15 +71,14 @@ def most_missed(
     theirs = Step.attempt_pk.in_(attempt_pks), Step.scored
     missed = Step.marks < Step.max_marks
     lost = func.sum(1 - Step.marks * 1.0 / Step.max_marks)
+    count = func.count()
+    in_part, skips = count.filter(missed, Step.marks > 0), count.filter(Step.skipped.is_(True))
     tally = (
-        select(Step.item_pk, func.count(), func.count().filter(missed))
-        .add_columns(
-            func.count().filter(missed, Step.marks > 0), func.count().filter(Step.skipped.is_(True))
-        )
+        select(Step.item_pk, count, count.filter(missed), in_part, skips)
         .where(*theirs)
         .group_by(Step.item_pk)
         .having(lost > 0)
-        .order_by(lost.desc(), func.count(), Step.item_pk)
+        .order_by(lost.desc(), count, Step.item_pk)
     )
     counts = {pk: rest for pk, *rest in connection.execute(tally.limit(_QUESTIONS))}
     given: dict[int, list[_Given]] = {pk: [] for pk in counts}

@@ -3,7 +3,7 @@ from functools import partial
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from hakari.errors import HakariError
 from hakari.services.attempts.starting import Started
@@ -18,10 +18,18 @@ router = APIRouter(tags=["home"])
 
 
 class Code(Input):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"access_code": "K7M2-Q9XD"}]})
+
     access_code: Reference
 
 
 class NewRound(Code):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"access_code": "K7M2-Q9XD", "bank_id": "BANK_ID", "topic": "algebra"}]
+        }
+    )
+
     bank_id: Reference
     topic: str = Field(default="", description="Empty for the questions that have none.")
 
