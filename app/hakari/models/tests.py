@@ -75,6 +75,7 @@ class Viewer:
 
     user: User | None = None  # only their students' attempts are seen; with None, all are
     hidden_class_ids: frozenset[str] = frozenset()
+    only_class_id: str | None = None  # the one of their classes that they have chosen to see
     sees_bank: bool = True
     may_close: bool = True
     may_edit: bool = True

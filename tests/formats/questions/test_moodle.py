@@ -2,6 +2,7 @@ import base64
 
 import pytest
 
+from hakari.formats.questions.moodle.categories import topic_of
 from tests.support.quizzes import (
     accepted,
     notes,
@@ -148,3 +149,16 @@ def test_other_kinds_are_skipped(kind, inside, cause):
 )
 def test_a_broken_question_is_an_error(kind, inside, cause):
     assert cause in why_refused(moodle(kind, inside))
+
+
+@pytest.mark.parametrize(
+    ("category", "topic"),
+    [
+        ("$course$/top/Default for French 1//2/Verbs/Past", "Verbs/Past"),
+        ("$course$/top/日本語1 のデフォルト/助詞", "助詞"),
+        ("$module$/top/Default for Quiz 1", "Quiz 1"),
+        ("$course$/top/Loans/Default for debtors", "Loans/Default for debtors"),
+    ],
+)
+def test_moodle_s_own_category_is_no_part_of_a_topic(category, topic):
+    assert topic_of(category) == topic

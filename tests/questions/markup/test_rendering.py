@@ -267,3 +267,8 @@ def test_a_formula_may_have_spaces_inside_its_dollar_signs(latex, text_format):
     spaced = render(f"Is $ {latex} $ odd, or $ y $?", text_format)
     assert spaced == render(f"Is ${latex}$ odd, or $y$?", text_format)
     assert spaced.count("<math>") == 2
+
+
+@pytest.mark.parametrize("reading", ["<rt>の</rt>", "<rp>（</rp><rt>の</rt><rp>）</rp>"])
+def test_furigana_is_set_apart_in_plain_text(reading):
+    assert plain_text(f"<ruby>飲{reading}</ruby>みます", "html") == "飲(の)みます"

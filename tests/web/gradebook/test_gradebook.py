@@ -96,6 +96,25 @@ def test_one_who_has_left_is_not_absent_and_keeps_their_results(term, teacher, p
     assert "absent" in term.rows()["Bo"]["attention"]
 
 
+def test_a_class_average_leads_to_that_class_s_results(term, teacher, clock, pages_of):
+    other, pages = Term(teacher, clock, ("Yan", "Zed")), pages_of(teacher)
+    test_id = term.week({"class_ids": [term.id, other.id]}, Ann=4, Bo=3, Zed=0)
+    link = rf'href="(/tests/{test_id}/results[^"]*)">(\d+)<'
+    path, average = re.search(link, pages.get(term.path).text).groups()
+    page, query = pages.get(path).text, f"?class_id={term.id}"
+    assert f"Average score</dt><dd>{average}<" in page and "00cy" in page
+    assert "Results on this page: 2." in pages.get(f"/tests/{test_id}/figures{query}").text
+    for end in ("/results", "/results/export", "/answers"):
+        whole, part = (pages.get(f"/tests/{test_id}{end}{one}").text for one in ("", query))
+        assert "zed" in whole.lower() and "ann" in part.lower()
+        assert not re.search(r"\b(00)?(zed|yan)\b", part.lower())
+
+
+def test_a_co_teacher_s_first_page_leads_to_the_class(term, teacher, colleague, pages_of):
+    teacher.post(f"{term.path}/shares", {"name": colleague.get("/me")["name"]})
+    assert f'href="{term.path}"' in pages_of(colleague).get("/banks").text
+
+
 def test_voiding_restoring_and_running_out_of_time_show_at_once(term, teacher, clock):
     term.week(Ann=1, Bo=2)
     test_id = term.week({"time_limit_seconds": 60}, Ann=4)

@@ -73,6 +73,13 @@ def test_repeats_begin_with_this_week_and_are_made_once(teacher, clock, title, t
     assert settings_in(first) == settings_in(teacher.get(f"/tests/{test_id}"))
 
 
+def test_a_test_with_no_end_closes_when_its_first_repeat_opens(teacher):
+    here = f"/tests/{teacher.test(class_id=make_class(teacher)[0])}"
+    made, again = (teacher.post(f"{here}/repeats", {"weeks": 2})["data"] for _ in range(2))
+    assert made == again and teacher.get(here)["closes_at"] == made[0]["opens_at"]
+    assert made[0]["closes_at"] == made[1]["opens_at"]
+
+
 def test_extra_time_carries_over_to_the_later_weeks(teacher):
     class_id, [person] = make_class(teacher, "A")
     here = f"/tests/{teacher.test(class_id=class_id, time_limit_seconds=60)}"

@@ -27,7 +27,7 @@ MOST_LISTED = 10  # of an item's different answers
 _SAMPLE = 500  # a column is classified by this many of its commonest texts
 
 ROLES = {
-    "marks": Message("Marks"),
+    "marks": Message("Marks or answers"),
     **PERSON_ROLES,
     "serial": Message("Number in class"),
     "email": Message("E-mail or login"),

@@ -15,6 +15,7 @@ TextFormat = Literal["markdown", "plain", "html"]
 _FORMULA_AND_PUNCTUATION = re.compile(r"<math>(?:[^<]++|<(?!/?math))*+</math>[.,:;?!)、。）]++")
 _IMAGE_TAG = re.compile(r'<img(?: (?:alt="([^"]*+)"|\w++="[^"]*+"))*+>')
 _SOUND_TAG = re.compile(r'<audio controls [^<>]*?(?: aria-label="([^"]*+)")?></audio>')
+_RUBY_BRACKET = re.compile(r"<rp>[^<]*+</rp>")
 _BREAK_TAG = re.compile(r"<(?=/?(?:blockquote|br|d[dt]|div|h[1-6r]|li|p|pre|t[dh])\b)")
 _TAG = re.compile(r'<(?:"[^"]*+"|[^">])*+>')
 
@@ -52,6 +53,7 @@ def one_line(rendered: str) -> str:
     """The plain text of what `render` gave."""
     html = _IMAGE_TAG.sub(lambda image: f" {image[1] or ''} ", linearise(rendered))
     html = _SOUND_TAG.sub(lambda sound: f" {sound[1] or '♪'} ", html)
+    html = _RUBY_BRACKET.sub("", html).replace("<rt>", "(").replace("</rt>", ")")
     return " ".join(unescape(_TAG.sub("", _BREAK_TAG.sub(" <", html))).split())
 
 

@@ -37,6 +37,9 @@ class CountedAttempts:
 def made_at(test: Test) -> ColumnElement[bool]:
     """The test's attempts that its viewer may see."""
     made, user = and_(Attempt.test_id == test.id, ~Attempt.preview), test.viewer.user
+    if class_id := test.viewer.only_class_id:
+        students = select(Examinee.id).filter_by(class_id=class_id).correlate(None)
+        made = and_(made, whose(Attempt, test.class_ids).in_(students))
     return made if user is None else and_(made, visible_attempts(user))
 
 

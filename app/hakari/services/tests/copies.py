@@ -75,6 +75,10 @@ def repeat(session: Session, test: Test, more: Repeats, *, user: User, now: date
             )
         week.viewer = test.viewer
         made.append(week)
+        if later == 1 and opens_at > now and test.closes_at is None:
+            # Or the first week would stay open all term, yet count as missed at once.
+            closing = parse(TestSettings, {"closes_at": opens_at})
+            tests.change_test(session, test, closing, user=user, now=now)
     return made
 
 

@@ -1,6 +1,6 @@
 """Creating, changing, closing and deleting tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -54,6 +54,15 @@ def get_test(session: Session, test_id: str, user: User) -> Test:
         raise NotFoundError("There is no such test.")
     note_viewer(session, [test], user)
     return test
+
+
+def choose_class(session: Session, test: Test, class_id: str) -> dict[str, str]:
+    """Narrow its results to this class, if it is among those seen. Gives their names, by id."""
+    names = {one: session.get_one(SchoolClass, one).name for one in test.seen_class_ids}
+    if class_id in names:
+        others = frozenset(test.class_ids) - {class_id}
+        test.viewer = replace(test.viewer, hidden_class_ids=others, only_class_id=class_id)
+    return names
 
 
 def get_test_to_edit(session: Session, test_id: str, user: User) -> Test:

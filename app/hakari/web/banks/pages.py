@@ -7,6 +7,7 @@ from hakari.messages import Message
 from hakari.models import Bank, User
 from hakari.services.accounts import users
 from hakari.services.banks import banks, sharing
+from hakari.services.classes import classes
 from hakari.services.fields import NAME_LIMIT, parse
 from hakari.services.items.saving import copy_bank
 from hakari.services.items.searching import Search, search_items
@@ -164,12 +165,14 @@ def _list_page(
         own = banks.list_banks(session, me, window, starter=False)
         starters = banks.list_banks(session, me, Window(), starter=True).rows
         owners = banks.owner_names(session, [bank for bank, _ in own.rows])
+        taught = [] if own.rows else classes.list_classes(session, me, window).rows
     return page(
         request,
         "banks/list.html",
         error=error,
         banks=own,
         owners=owners,
+        taught=[school_class for school_class, _ in taught],
         starters=sorted(starters, key=lambda one: one[0].starter_language != language_of(request)),
         window=window,
         name=name,

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from hakari.formats.tables.writing import XLSX_TYPE, SheetFormat
+from hakari.services.fields import Reference
 from hakari.services.results import answers
 from hakari.services.tests import tests
 from hakari.web.http.deps import Db
@@ -19,17 +20,22 @@ pages = APIRouter(prefix="/tests/{test_id}")
     response_class=Response,
     responses={200: {"content": {"text/csv": {}, XLSX_TYPE: {}}}},
 )
-def export_answers(test_id: str, db: Db, me: Me, format: SheetFormat = "csv") -> Response:
+def export_answers(
+    test_id: str, db: Db, me: Me, format: SheetFormat = "csv", class_id: Reference = ""
+) -> Response:
     """A row for each answer, with its person, option and seconds. `hakari calibrate` reads it."""
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
+        tests.choose_class(session, test, class_id)
         file = answers.export_answers(session, test, format)
     return export_reply(file, f"{test.title[:50]} answers")
 
 
 @pages.get("/answers")
-def download_answers(test_id: str, db: Db, me: Staff, format: SheetFormat = "csv") -> Response:
-    return export_answers(test_id, db, me, format)
+def download_answers(
+    test_id: str, db: Db, me: Staff, format: SheetFormat = "csv", class_id: Reference = ""
+) -> Response:
+    return export_answers(test_id, db, me, format, class_id)
 
 
 @api.get("/unusual")

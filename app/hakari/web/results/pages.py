@@ -32,9 +32,11 @@ def class_table(
     window: Shown,
     order: rows.Order | None = None,
     search: Reference = "",
+    class_id: Reference = "",
 ) -> Response:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
+        class_names = tests.choose_class(session, test, class_id)
         order = order or ("name" if test.class_ids else "newest")
         found = rows.list_results(session, test, window, now, order=order, search=search.strip())
         progress = summary.get_progress(session, test, now)
@@ -58,6 +60,7 @@ def class_table(
         request,
         "results/table.html",
         test=test,
+        class_names=class_names,
         progress=progress,
         pass_mark=pass_mark,
         level_chart=bar_chart(say(request, Message("Examinees at each level")), bars[::-1]),
@@ -80,10 +83,12 @@ def export(
     me: Staff,
     now: Now,
     format: rows.Format = "csv",
+    class_id: Reference = "",
 ) -> Response:
     gettext = gettext_of(request)
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
+        tests.choose_class(session, test, class_id)
         file = rows.export_results(
             session, test, format, now, rescore=False, readable=True, gettext=gettext
         )
@@ -91,9 +96,12 @@ def export(
 
 
 @router.get("/figures")
-def figures(test_id: str, request: Request, db: Db, me: Staff) -> Response:
+def figures(
+    test_id: str, request: Request, db: Db, me: Staff, class_id: Reference = ""
+) -> Response:
     with db.reading() as session:
         test = tests.get_test(session, test_id, me)
+        class_names = tests.choose_class(session, test, class_id)
         found = patterns.get_patterns(session, test)
         most_missed = missed.most_missed(session.connection(), test.bank_id, found.attempt_pks)
         others = comparison.earlier_tests(session, test, me)
@@ -108,6 +116,7 @@ def figures(test_id: str, request: Request, db: Db, me: Staff) -> Response:
         request,
         "results/figures.html",
         test=test,
+        class_names=class_names,
         found=found,
         missed=most_missed,
         spread=spread,

@@ -14,10 +14,19 @@ IN_ORDER = "in-order"
 _NO_TOPIC = "No topic"
 _CONTEXT = re.compile(r"^\$\w+\$(?:/|$)")
 _TOP = re.compile(r"^top(?:/|$)")
+# Moodle makes this category for each course and quiz, in the site's language.
+_DEFAULT = re.compile(
+    r"(?:Default for|Standard für|Por defecto en|Défaut pour|Padrão para|默认) (.+)"
+    r"|(.+?) ?(?:のデフォルト|的預設)"
+)
+_SLASH = re.compile(r"(?<!/)/(?!/)")
 
 
 def topic_of(category: str) -> str:
     path = _TOP.sub("", _CONTEXT.sub("", category.strip()))
+    first, *below = _SLASH.split(path, maxsplit=1)
+    if default := _DEFAULT.fullmatch(first):
+        path = below[0] if below else default[1] or default[2]
     return "" if path == _NO_TOPIC else path.replace("//", "/")  # a / within a name is doubled
 
 
