@@ -68,7 +68,9 @@ def _plain_column(values: Sequence[Any]) -> Sequence[Value]:
 
 
 def _csv_column(values: Sequence[Value]) -> Iterable[str]:
-    if set(map(type, values)) <= {str, int, NoneType}:  # in a set, 1 is also 1.0
+    if (kinds := set(map(type, values))) <= {float, datetime}:
+        return map(str, values)
+    if kinds <= {str, int, NoneType}:  # in a set, 1 is also 1.0
         return map({value: _csv_cell(value) for value in set(values)}.__getitem__, values)
     return map(_csv_cell, values)
 

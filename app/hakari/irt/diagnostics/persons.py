@@ -4,7 +4,8 @@ Both are read off the model's table of log chances, so they hold for any model.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import mul
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -56,7 +57,7 @@ class PersonFit:
         """
         w, s = self._surprise, np.gradient(self._log, _NODES, axis=1)
         ww, ws, ss, www, wws, wss, sss = (
-            self._sum(self._mean(w ** (order - of_s) * s**of_s))
+            self._sum(self._mean(reduce(mul, [w] * (order - of_s) + [s] * of_s)))
             for order in (2, 3)
             for of_s in range(order + 1)
         )

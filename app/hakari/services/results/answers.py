@@ -1,13 +1,14 @@
 """A test's answers with the time that each took: as a file, and the attempts worth a look."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Row, and_, select
+from sqlalchemy import ColumnElement, Text, and_, cast, select
 from sqlalchemy.orm import Session
 
 from hakari.formats.questions.types import Export
@@ -58,15 +59,17 @@ _findings: Cache[list[_Finding]] = Cache(64)
 
 def _timed(
     session: Session, among: ColumnElement[bool], *columns: Any
-) -> Iterator[tuple[Row[Any], float | None]]:
-    """Each answer, with the seconds since the one before it or since the start."""
-    query = select(Step.attempt_pk, Step.answered_at, Attempt.started_at, *columns).join(Attempt)
+) -> Iterator[tuple[list[Any], float | None]]:
+    """Each answer's attempt pk and columns, and the seconds since the one before or the start."""
+    connection = session.connection()
+    starts = dict(connection.execute(select(Attempt.pk, Attempt.started_at).where(among)).all())
+    query = select(Step.answered_at, Step.attempt_pk, *columns).join(Attempt)
     query = query.where(among, Step.marks.is_not(None)).order_by(Step.attempt_pk, Step.position)
-    attempt_pk = before = None
-    for row in session.connection().execute(query.execution_options(yield_per=5000)):
-        since = before if row.attempt_pk == attempt_pk else row.started_at
-        attempt_pk, before = row.attempt_pk, row.answered_at
-        yield row, (before - since).total_seconds() if before and since else None
+    before = None
+    for rows in connection.execute(query.execution_options(yield_per=5000)).partitions():
+        for at, *step in rows:
+            since, before = starts.pop(step[0], before), at
+            yield step, (at - since).total_seconds() if at and since else None
 
 
 def export_answers(session: Session, test: Test, file_format: SheetFormat) -> Export:
@@ -81,23 +84,26 @@ def export_answers(session: Session, test: Test, file_format: SheetFormat) -> Ex
         stored = select(Revision.content).filter_by(item_pk=item_pk, number=revision)
         return Content.model_validate(session.scalar(stored))
 
-    def option(step: Row[Any]) -> str | None:
+    @lru_cache(4096)
+    def option(item_pk: int, revision: int, shown: str, given: str | None) -> str | None:
         """Letters in the author's order, or else what was typed."""
-        if step.chosen is not None:
-            return column_letter(step.chosen)
-        asked, answer = content(step.item_pk, step.revision), step.answer or {}
-        asked = asked.variant(step.shown) if asked.variables else asked
+        asked, answer = content(item_pk, revision), json.loads(given or "{}")
+        asked = asked.variant(json.loads(shown)) if asked.variables else asked
         return ";".join(map(column_letter, sorted(asked.chosen(answer)))) or asked.typed(answer)
 
-    asked = Step.item_pk, Step.revision, Step.shown
-    given = Step.marks, Step.max_marks, Step.chosen, Step.answer
+    # As text, since a single choice needs neither parsed.
+    stored = Step.revision, cast(Step.shown, Text), cast(Step.answer, Text)
+    steps = _timed(session, among, Step.item_pk, Step.marks, Step.max_marks, Step.chosen, *stored)
     rows = (
         (
-            *people[step.attempt_pk],
-            *(codes[step.item_pk], step.marks, step.max_marks),
-            *(option(step), seconds and round(seconds, 1)),
+            *people[pk],
+            codes[item_pk],
+            marks,
+            most,
+            option(item_pk, *rest) if chosen is None else column_letter(chosen),
+            seconds and round(seconds, 1),
         )
-        for step, seconds in _timed(session, among, *asked, *given)
+        for (pk, item_pk, marks, most, chosen, *rest), seconds in steps
     )
     data = write_table(file_format, "answers", _HEADER, rows)
     return Export(data, SHEET_TYPES[file_format], file_format)
@@ -150,7 +156,7 @@ def _find(session: Session, attempt_pks: list[int], set_id: str) -> list[_Findin
         return []
     seconds = np.array([seconds for _, seconds in steps], float)
     attempt_pk, item_pk, marks, max_marks, revision, skipped = np.array(
-        [(step[0], *step[3:]) for step, _ in steps], int
+        [step for step, _ in steps], int
     ).T
     pks, person = np.unique(attempt_pk, return_inverse=True)
     item_pks, item = np.unique(item_pk, return_inverse=True)
