@@ -65,6 +65,9 @@ class BankItem(Base):
     counts_from: Mapped[int]
     # Sets up to this number hold values from before its key was last corrected.
     key_corrected_after_set: Mapped[int] = mapped_column(default=0)
+    # Set until a corrected key has marked every attempt again: see corrections/backlog.py.
+    remarking: Mapped[dict[str, Any] | None]
+    remarking_since: Mapped[datetime | None] = mapped_column(index=True)
     prior: Mapped[dict[str, Any]]
     serve_anyway: Mapped[bool] = mapped_column(default=False)  # despite a low live a
     practice: Mapped[bool] = mapped_column(server_default=false())  # students may see its key

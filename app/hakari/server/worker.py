@@ -12,6 +12,7 @@ from hakari.server import courier
 from hakari.server.running import HANDLERS, JobProcess, logging_errors, run_job
 from hakari.services.banks import banks
 from hakari.services.calibration import runs
+from hakari.services.corrections import backlog
 from hakari.services.jobs import jobs
 
 # Jobs run one at a time, unless all that are running have taken longer than this.
@@ -33,6 +34,7 @@ def work(settings: Settings, database: Database, stop: threading.Event) -> None:
             if time.monotonic() >= next_due_check:
                 next_due_check = time.monotonic() + _DUE_CHECK_SECONDS
                 lms_child = courier.keep_running(lms_child, settings, database)
+                finish_corrections(database, datetime.now(UTC))
                 queue_due(database, settings.auto_calibrate_answers, datetime.now(UTC))
             all_slow = all(job.seconds > _SLOW_SECONDS for job in running)
             has_room = all_slow and len(running) < _MOST_AT_ONCE
@@ -50,6 +52,14 @@ def work(settings: Settings, database: Database, stop: threading.Event) -> None:
     for job in running:
         job.child.join(max(0, deadline - time.monotonic()))
         job.stop()
+
+
+def finish_corrections(database: Database, now: datetime) -> None:
+    with database.reading() as session:
+        item_pks = backlog.abandoned(session, now)
+    for item_pk in item_pks:
+        with logging_errors():
+            backlog.finish(database, item_pk)
 
 
 def queue_due(database: Database, least_answers: int, now: datetime) -> None:

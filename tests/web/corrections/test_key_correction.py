@@ -1,6 +1,8 @@
 import html
 import re
 from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,9 +10,10 @@ from pytest import approx
 from sqlalchemy import select
 
 from hakari.models import AuditEvent, Bank
+from hakari.server import worker
 from hakari.services.banks.answers import load_answers
 from hakari.services.calibration import snapshot, workflow
-from hakari.services.corrections import keys, remarking
+from hakari.services.corrections import backlog, keys, remarking
 from hakari.services.items import flags
 from tests.support.api import choice_item
 from tests.support.results import FORM, eap, form_items, pick, sit
@@ -118,7 +121,9 @@ def test_attempts_under_way_are_marked_by_the_corrected_key(scene):
 
 
 @pytest.mark.parametrize("replies_meanwhile", [1, 2])
-@pytest.mark.parametrize("moment", [(remarking, "store"), (flags, "clear")], ids=["early", "late"])
+@pytest.mark.parametrize(
+    "moment", [(keys, "pause_writers"), (flags, "clear")], ids=["early", "late"]
+)
 def test_a_question_served_during_the_corrections_transaction_gets_the_new_key(
     scene, monkeypatch, moment, replies_meanwhile
 ):
@@ -342,6 +347,49 @@ def test_a_correction_that_fails_midway_leaves_nothing(scene, teacher, monkeypat
     with pytest.raises(OSError):
         scene.correct()
     assert teacher.results(scene.test_id) == issued and scene.item()["revision"] == 1
+
+
+def test_a_large_correction_does_what_its_preview_said(scene, teacher, monkeypatch):
+    monkeypatch.setattr(backlog, "ATTEMPTS_AT_ONCE", 2)
+    sittings = [scene.sit(f"P{n}", q1=one) for n, one in enumerate(["w1", "right"] * 2 + ["w2"])]
+    under_way = scene.sit("Under way", q1="w1", stop_at="q3")
+    effect = scene.preview()
+    assert scene.correct() == effect and (effect["now_right"], effect["now_wrong"]) == (3, 2)
+    under_way.finish()
+    expected = [eap(form_items(), [1, mark, 1, 1])[0] for mark in (1, 0, 1, 0, 0, 1)]
+    assert [row["theta"] for row in teacher.results(scene.test_id)] == approx(expected, abs=1e-6)
+    assert [len(scene.record(one)["former_results"]) for one in sittings] == [1, 1, 1, 1, 0]
+    assert sittings[0].reload()["review"][1]["correct"]
+
+
+@pytest.mark.parametrize("then", ["worker", "correction", "calibration"])
+def test_a_large_correction_that_is_cut_off_is_finished(scene, clock, monkeypatch, calibrate, then):
+    monkeypatch.setattr(backlog, "ATTEMPTS_AT_ONCE", 2)
+    sittings, mark = [scene.sit(f"P{n}", q1="w1") for n in range(5)], backlog.mark_attempts
+
+    def fail_at_the_last(session, new, pks, now):
+        mark(session, new, pks, now)
+        if len(pks) == 1:
+            raise OSError
+
+    def finish(*_):
+        worker.finish_corrections(scene.database, clock() + timedelta(minutes=1))
+
+    with monkeypatch.context() as patch, pytest.raises(OSError):
+        patch.setattr(backlog, "mark_attempts", fail_at_the_last)
+        scene.correct()
+    assert scene.calibration_marks() == [0, 1, 1, 1, 1]
+    if then == "worker":
+        finish()
+    elif then == "correction":
+        scene.correct(explanation="It is w1.")
+    else:  # which waits for the worker
+        monkeypatch.setattr(snapshot, "time", SimpleNamespace(sleep=finish))
+        calibrate(scene.bank_id)
+    assert scene.calibration_marks() == [1] * 5
+    assert [len(scene.record(one)["former_results"]) for one in sittings] == [1] * 5
+    with scene.database.reading() as session:
+        assert not backlog.abandoned(session, clock() + timedelta(days=1))
 
 
 def test_another_correction_between_scoring_and_storing_is_not_lost(scene, monkeypatch):

@@ -1,5 +1,6 @@
 """A bank's stored data in the form that recalibration takes."""
 
+import time
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +19,8 @@ from hakari.services.banks.answers import AnswerFilter, Answers, count_once, rea
 from hakari.services.banks.parameter_sets import prior_of, read_entries
 from hakari.services.calibration.given_answers import Named, list_answers, read_open_answers
 from hakari.services.items.reading import with_content
+
+_WAIT_SECONDS = 0.5  # for a large key correction to end
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,11 @@ def take_snapshot(database: Database, bank_id: str) -> Snapshot:
     while True:
         with database.reading() as session:
             marks_version = session.get_one(Bank, bank_id).marks_version
+            being_marked = BankItem.bank_id == bank_id, BankItem.remarking_since.is_not(None)
+            is_changing = session.scalar(select(BankItem.pk).where(*being_marked).limit(1))
+        if is_changing:
+            time.sleep(_WAIT_SECONDS)
+            continue
         steps = read_steps(database.reading, bank_id)
         with database.reading() as session:
             stored = _Stored(session, bank_id)

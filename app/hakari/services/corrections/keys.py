@@ -1,10 +1,12 @@
-"""Correcting a key: a preview, then a new revision, marks and scores in one commit."""
+"""Correcting a key: a preview, then a new revision with new marks and scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from operator import add
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, func, select, update
+from sqlalchemy import and_, func, select
 from sqlalchemy.orm import Session
 
 from hakari.db.batching import pause_writers
@@ -14,11 +16,11 @@ from hakari.irt.adaptive.rules import passed
 from hakari.library.entries import entry_from, stated_values
 from hakari.messages import Message
 from hakari.models import Attempt, Bank, BankItem, Examinee, ParameterSet, Step, Test, User, new_id
-from hakari.questions.item import ItemPrior
+from hakari.questions.item import Item, ItemPrior
 from hakari.services.audit import recording
 from hakari.services.banks import banks, parameter_sets
 from hakari.services.calibration import runs
-from hakari.services.corrections import remarking
+from hakari.services.corrections import backlog
 from hakari.services.corrections.planning import (
     CorrectionPlan,
     NewKey,
@@ -26,7 +28,14 @@ from hakari.services.corrections.planning import (
     keyed_item,
     plan_correction,
 )
-from hakari.services.corrections.remarking import Remarked, Rescored, changing, mark_again, rescore
+from hakari.services.corrections.remarking import (
+    NewMarks,
+    Remarked,
+    changing,
+    mark_again,
+    mark_attempts,
+    rescore,
+)
 from hakari.services.items import flags
 from hakari.services.items.reading import answer_counts, get_item
 from hakari.services.items.saving import prepare, save_items
@@ -37,7 +46,6 @@ from hakari.services.tests.domains import get_grading
 from hakari.services.tests.levels import ForPages, Grading
 from hakari.services.tests.timing import Status, status_column
 
-# Not previews: one can be deleted with its test, with no change to the bank's marks_version.
 _FINISHED = and_(Attempt.ended_at.is_not(None), ~Attempt.preview)
 # An item keeps its parameters if a correction changes less than this share of its answers.
 _SLIGHT = 0.05
@@ -94,51 +102,69 @@ class Effect:
     affected: list[Affected]
 
 
+class _Tally(NamedTuple):
+    """Of answers that are marked again. calibrating are the changed ones that calibration uses."""
+
+    answers: int
+    now_right: int
+    now_wrong: int
+    calibrating: int
+
+    @classmethod
+    def of(cls, answers: Sequence[Remarked], item: BankItem) -> "_Tally":
+        gains = [one.new.share - one.old.share for one in answers if not one.preview]
+        used = sum(one.counted and one.revision >= item.counts_from for one in changing(answers))
+        return cls(len(gains), sum(x > 0 for x in gains), sum(x < 0 for x in gains), used)
+
+
 def preview(
     session: Session, item: BankItem, new: NewKey, window: Window, *, user: User, now: datetime
 ) -> Effect:
     check_revision(item, new.revision)
     key = keyed_item(session, item, new)
     plan = plan_correction(session, item, key, new)
-    answers = mark_again(session, item.pk, plan.revisions, key)
-    return _effect_of(session, item, plan, answers, window, user=user, now=now)
+    answers = mark_again(session, plan.revisions, key, Step.item_pk == item.pk)
+    effect = _effect_of(item, plan, _Tally.of(answers, item))
+    return _with_affected(session, item, effect, answers, window, user=user, now=now)
 
 
-def _effect_of(
+def _effect_of(item: BankItem, plan: CorrectionPlan, tally: _Tally) -> Effect:
+    """Call it before the plan is applied. A correction that would do nothing is refused."""
+    imported_changed = plan.imported_changes()
+    moves = plan.set_aside or plan.counts_from != item.counts_from
+    if not (plan.is_new or tally.now_right or tally.now_wrong or imported_changed or moves):
+        why = Message("That is the key already, and every answer is marked by it.")
+        raise field_error(plan.key.own_fields()[0], why)
+    return Effect(
+        revision=plan.revision,
+        answers=tally.answers,
+        now_right=tally.now_right,
+        now_wrong=tally.now_wrong,
+        elsewhere=0,
+        left_alone=plan.left_alone,
+        imported_changed=imported_changed,
+        imported_set_aside=sum(column.count for column in plan.set_aside),
+        affected=[],
+    )
+
+
+def _with_affected(
     session: Session,
     item: BankItem,
-    plan: CorrectionPlan,
+    effect: Effect,
     answers: Sequence[Remarked],
     window: Window,
     *,
     user: User,
     now: datetime,
 ) -> Effect:
-    """Call it before the plan is applied. A correction that would do nothing is refused."""
-    real = [answer for answer in answers if not answer.preview]
-    changed = [answer for answer in real if answer.new.share != answer.old.share]
-    imported_changed = plan.imported_changes()
-    moves = plan.set_aside or plan.counts_from != item.counts_from
-    if not (plan.is_new or changed or imported_changed or moves):
-        why = Message("That is the key already, and every answer is marked by it.")
-        raise field_error(plan.key.own_fields()[0], why)
-
+    changed = [one for one in answers if not one.preview and one.new.share != one.old.share]
     of_bank = select(Test.id).where(Test.bank_id == item.bank_id, visible_tests(user))
     asked = select(Attempt.pk).join(Step).where(Step.item_pk == item.pk, visible_attempts(user))
     visible = set(session.scalars(asked.where(Attempt.test_id.in_(of_bank))))
     named = sorted((answer for answer in changed if answer.attempt_pk in visible), reverse=True)
-    now_right = sum(answer.new.share > answer.old.share for answer in changed)
-    return Effect(
-        revision=plan.revision,
-        answers=len(real),
-        now_right=now_right,
-        now_wrong=len(changed) - now_right,
-        elsewhere=len(changed) - len(named),
-        left_alone=plan.left_alone,
-        imported_changed=imported_changed,
-        imported_set_aside=sum(column.count for column in plan.set_aside),
-        affected=_affected(session, item, window.within(named).rows, now),
-    )
+    affected = _affected(session, item, window.within(named).rows, now)
+    return replace(effect, elsewhere=len(changed) - len(named), affected=affected)
 
 
 def _affected(
@@ -185,94 +211,75 @@ def correct_key(
     user: User,
     now: datetime,
 ) -> Effect:
-    """Finished attempts cannot change, so they are scored before any lock is taken."""
+    """It takes one commit, unless so many attempts have finished that they go to the backlog."""
     with db.reading() as session:
-        bank = banks.get_managed_bank(session, bank_id, user)
-        item = get_item(session, bank, item_id)
+        item_pk = get_item(session, banks.get_managed_bank(session, bank_id, user), item_id).pk
+    backlog.finish(db, item_pk)
+    with db.reading() as session:
+        item = get_item(session, banks.get_managed_bank(session, bank_id, user), item_id)
         check_revision(item, new.revision)
-        key, marks_version = keyed_item(session, item, new), bank.marks_version
+        key = keyed_item(session, item, new)
         plan = plan_correction(session, item, key, new)
-        answers, rescored = _score(session, item, plan, _FINISHED)
+        later = mark_again(session, plan.revisions, key, Step.item_pk == item.pk, _FINISHED)
+    later = later if len(later) > backlog.ATTEMPTS_AT_ONCE else []
+    of_later, later_pks = _Tally.of(later, item), {one.attempt_pk for one in later}
     upload = prepare([key])
-    reason = Message('The key of "{code}" was corrected.', code=item.code)
 
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, user)
         item = get_item(session, bank, item_id)
-        check_revision(item, plan.revision)
+        check_revision(item, plan.revision, is_busy=bool(item.remarking))
         plan = plan_correction(session, item, key, new)
-        if bank.marks_version != marks_version:
-            answers, rescored = _score(session, item, plan, _FINISHED)
         save_items(session, bank, upload, earlier_answers="keep", user=user, now=now)
         session.refresh(item)
-        remarking.store(session, rescored, reason=reason, now=now)
-        _point_to_new_key(session, item, plan, Step.marks.is_not(None))
 
         # From here to the commit, nobody else is served the old key or marked by it.
         pause_writers(session.connection())
-        for pks in in_batches(_other_attempts(session, item, plan, answers)):
-            recent, rescored = _score(session, item, plan, Attempt.pk.in_(pks))
-            remarking.store(session, rescored, reason=reason, now=now)
-            _point_to_new_key(session, item, plan, Step.attempt_pk.in_(pks))
-            answers += recent
+        marks, recent = NewMarks(item.pk, item.code, key, item.revision, plan.revisions), []
+        for pks in in_batches(list(_attempts_with(session, item, plan) - later_pks)):
+            recent += mark_attempts(session, marks, pks, now)
+        if later:
+            backlog.defer(item, plan.revisions, now)
 
-        effect = _effect_of(session, item, plan, answers, window, user=user, now=now)
-        outdated = _outdates_parameters(session, item, plan, answers)
+        tally = _Tally._make(map(add, of_later, _Tally.of(recent, item)))
+        effect = _effect_of(item, plan, tally)
+        outdated = _outdates_parameters(session, item, plan, tally)
         _mark_imported(plan)
         _return_to_use(session, bank, item, plan, outdated, user=user, now=now)
-        detail = Message(
-            'The key of "{code}" was corrected. Marks that became right: {right}. '
-            "Marks that became wrong: {wrong}.",
-            code=item.code,
-            right=effect.now_right,
-            wrong=effect.now_wrong,
+        recording.record(session, "key", _for_log(key, effect), user=user, bank_id=bank.id, now=now)
+    backlog.finish(db, item_pk)
+    with db.reading() as session:
+        return _with_affected(session, item, effect, later + recent, window, user=user, now=now)
+
+
+def _attempts_with(session: Session, item: BankItem, plan: CorrectionPlan) -> set[int]:
+    asked = Step.item_pk == item.pk, Step.revision.in_(plan.revisions)
+    return set(session.connection().scalars(select(Step.attempt_pk).where(*asked)).all())
+
+
+def _for_log(key: Item, effect: Effect) -> Message:
+    values = {"code": key.code, "right": effect.now_right, "wrong": effect.now_wrong}
+    if key.max_marks > 1:
+        return Message(
+            'The key of "{code}" was corrected. Answers that gained marks: {right}. '
+            "Answers that lost marks: {wrong}.",
+            **values,
         )
-        if key.max_marks > 1:
-            detail = Message(
-                'The key of "{code}" was corrected. Answers that gained marks: {right}. '
-                "Answers that lost marks: {wrong}.",
-                code=item.code,
-                right=effect.now_right,
-                wrong=effect.now_wrong,
-            )
-        recording.record(session, "key", detail, user=user, bank_id=bank.id, now=now)
-        return effect
-
-
-def _score(
-    session: Session, item: BankItem, plan: CorrectionPlan, among: ColumnElement[bool]
-) -> tuple[list[Remarked], Rescored]:
-    answers = mark_again(session, item.pk, plan.revisions, plan.key, among)
-    return answers, rescore(session, item.pk, answers)
-
-
-def _other_attempts(
-    session: Session, item: BankItem, plan: CorrectionPlan, done: list[Remarked]
-) -> list[int]:
-    met_it = select(Step.attempt_pk).where(
-        Step.item_pk == item.pk, Step.revision.in_(plan.revisions)
+    return Message(
+        'The key of "{code}" was corrected. Marks that became right: {right}. '
+        "Marks that became wrong: {wrong}.",
+        **values,
     )
-    pks = session.connection().scalars(met_it).all()
-    return list({*pks} - {answer.attempt_pk for answer in done})
-
-
-def _point_to_new_key(
-    session: Session, item: BankItem, plan: CorrectionPlan, among: ColumnElement[bool]
-) -> None:
-    """Reviews show the new key, and a question that is on a screen now will be marked by it."""
-    earlier = [number for number in plan.revisions if number != item.revision]
-    steps = update(Step).where(Step.item_pk == item.pk, Step.revision.in_(earlier), among)
-    session.connection().execute(steps.values(key_revision=item.revision))
 
 
 def _outdates_parameters(
-    session: Session, item: BankItem, plan: CorrectionPlan, answers: list[Remarked]
+    session: Session, item: BankItem, plan: CorrectionPlan, tally: _Tally
 ) -> bool:
     if not plan.key_differs:
         return False
     since = item.counts_from
     touched = (
-        sum(answer.counted and answer.revision >= since for answer in changing(answers))
+        tally.calibrating
         + plan.imported_changes(since)
         + sum(column.count for column in plan.set_aside if column.revision >= since)
         + plan.left_alone
@@ -313,5 +320,5 @@ def _return_to_use(
     if entry != live:
         parameter_sets.put_in_use(session, bank, {item.pk: entry}, cause="key", user=user, now=now)
     bank.marks_version, bank.stamp = bank.marks_version + 1, new_id()
-    if bank.auto_calibrate:
+    if bank.auto_calibrate and not item.remarking:
         runs.request_run(session, bank, runs.Choices(), user=None, now=now)

@@ -63,8 +63,8 @@ class CorrectionPlan:
         )
 
 
-def check_revision(item: BankItem, revision: int | None) -> None:
-    if revision not in (None, item.revision):
+def check_revision(item: BankItem, revision: int | None, *, is_busy: bool = False) -> None:
+    if is_busy or revision not in (None, item.revision):
         raise ConflictError(
             "This question was changed in the meantime. Look at it again, and preview once more."
         )

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Text, cast, insert, literal, select
+from sqlalchemy import ColumnElement, Text, and_, cast, insert, literal, select, update
 from sqlalchemy.orm import Session
 
 from hakari.db.prepared import Prepared
@@ -63,14 +63,39 @@ class Rescored:
         return dict(zip(pks, zip(correct, theta, strict=True), strict=True))
 
 
-def mark_again(
-    session: Session,
-    item_pk: int,
-    revisions: Sequence[int],
-    key: Content,
-    *where: ColumnElement[bool],
+class NewMarks(NamedTuple):
+    """The answers to an item's revisions are to be marked by key, which is in revision `by`."""
+
+    item_pk: int
+    code: str
+    key: Content
+    by: int
+    revisions: list[int]
+
+    def unmarked(self) -> ColumnElement[bool]:
+        """Those of the item's steps that still go by an earlier key."""
+        earlier = [number for number in self.revisions if number != self.by]
+        return and_(Step.revision.in_(earlier), Step.key_revision.is_distinct_from(self.by))
+
+
+def mark_attempts(
+    session: Session, new: NewMarks, pks: Sequence[int], now: datetime
 ) -> list[Remarked]:
-    """The answers to these revisions. Nothing is stored."""
+    """Reviews then show the new key, and a question that is on a screen will be marked by it."""
+    # With + 0 SQLite finds the steps by their attempts, and does not go through all the item's.
+    among = and_(Step.attempt_pk.in_(pks), Step.item_pk + 0 == new.item_pk)
+    answers = mark_again(session, new.revisions, new.key, among)
+    reason = Message('The key of "{code}" was corrected.', code=new.code)
+    store(session, rescore(session, new.item_pk, answers), reason=reason, now=now)
+    pointing = update(Step).where(new.unmarked(), among).values(key_revision=new.by)
+    session.connection().execute(pointing)
+    return answers
+
+
+def mark_again(
+    session: Session, revisions: Sequence[int], key: Content, *where: ColumnElement[bool]
+) -> list[Remarked]:
+    """The answers to these revisions, in some steps of one item. Nothing is stored."""
 
     @cache  # by the JSON's text, as many give the same answer
     def mark(shown: str, answer: str) -> Mark:
@@ -91,7 +116,7 @@ def mark_again(
             cast(Step.answer, Text),
         )
         .join_from(Step, Attempt)
-        .where(Step.item_pk == item_pk, Step.revision.in_(revisions), Step.marks.is_not(None))
+        .where(Step.revision.in_(revisions), Step.marks.is_not(None))
     )
     rows = session.connection().execute(query.where(*where)).all()
     return [Remarked._make((*row[:-4], Mark._make(row[-4:-2]), mark(*row[-2:]))) for row in rows]
