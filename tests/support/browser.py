@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -29,9 +30,19 @@ def page(browser):
         yield context.new_page()
 
 
+@contextmanager
+def next_page(page):
+    """Waits until the next page is there, whether it is loaded or put in this one's place."""
+    page.evaluate("document.body.dataset.left = ''")
+    yield
+    page.locator("body:not([data-left]) > main").wait_for(state="attached")
+    page.wait_for_load_state()
+
+
 def go(target):
-    """Click, and wait until the next page has loaded, even if a script leads to it."""
-    with target.page.expect_event("load"):
+    """Click, and wait for the next page, even if a script leads to it."""
+    in_place = target.first.evaluate("one => one.form?.hasAttribute('data-in-place')")
+    with next_page(target.page) if in_place else target.page.expect_event("load"):
         target.first.click()
 
 

@@ -30,6 +30,7 @@ _ACTION = re.compile(rb'action="(/attempts/[^"]+)"')
 _OPTION = re.compile(rb'name="choice" value="(\w+)"')
 _JSON = "content-type: application/json\r\n"
 _FORM = "content-type: application/x-www-form-urlencoded\r\nsec-fetch-site: same-origin\r\n"
+_IN_PLACE = _FORM + "hakari-in-place: true\r\n"
 _numbers = count(1)
 
 
@@ -119,26 +120,23 @@ async def over_rest(link, test_id, *, token=None, think=None):
 
 
 async def through_pages(link, test_id, *, access_code=None, think=None):
-    """What a browser sends up to the result: each form, and the page that it leads to."""
+    """What a browser with JavaScript sends up to the result. A guest's name is a plain form."""
     home = f"/t/{test_id}"
     if access_code:
         await link.send("GET", home)
         code = f"access_code={access_code}"
-        cookie = _cookies(await link.send("POST", f"{home}/code", _FORM, code, expect=303))
-        await link.send("GET", home, cookie)
-        reply = await link.send("POST", home, _FORM + cookie, expect=303)
+        cookie = _cookies(await link.send("POST", f"{home}/code", _IN_PLACE, code))
+        page = await link.send("POST", home, _IN_PLACE + cookie)
     else:
         reply = await link.send("POST", home, _FORM, f"examinee=No+{next(_numbers)}", expect=303)
         cookie = _cookies(reply)
-    while True:
         page = await link.send("GET", _LOCATION.search(reply.head)[1].decode(), cookie)
-        if not (action := _ACTION.search(page.body)):
-            return
+    while action := _ACTION.search(page.body):
         if think:
             await think()
         options = _OPTION.findall(page.body)
         answer = f"choice={random.choice(options).decode()}" if options else "text=1"
-        reply = await link.send("POST", action[1].decode(), _FORM + cookie, answer, expect=303)
+        page = await link.send("POST", action[1].decode(), _IN_PLACE + cookie, answer)
 
 
 async def flat_out(port, examinee, *, connections=64, seconds=np.inf, attempts=np.inf):

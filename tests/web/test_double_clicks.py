@@ -14,6 +14,7 @@ import pytest
 from sqlalchemy import select
 
 from hakari.models import BankItem, Flag
+from tests.support.browser import next_page
 from tests.support.calls import API, filled_in, pattern_of, routes_of
 from tests.support.page_calls import PAGE_CALLS
 from tests.support.site import on_loopback
@@ -64,8 +65,11 @@ class SlowNetwork:
     async def __call__(self, scope, receive, send):
         async def send_late(message):
             if message["type"] == "http.response.start":
-                onward = dict(message["headers"]).get(b"location")
-                self.replies.append((message["status"], onward, self.school.rows()))
+                status, headers = message["status"], dict(message["headers"])
+                onward = headers.get(b"location")
+                if status == 200 and b"content-location" in headers:  # it stands for a redirect
+                    status, onward = 303, headers[b"content-location"]
+                self.replies.append((status, onward, self.school.rows()))
                 if len(self.replies) == 1:
                     repeated = self._repeated.wait()
                     self.first_is_handled.set()
@@ -91,7 +95,7 @@ class Clicker:
         self.network.watch()
         self.page.mouse.click(x, y)
         assert self.network.first_is_handled.wait(10), "the browser did not send the form"
-        with self.page.expect_event("load"):
+        with next_page(self.page):
             self.page.mouse.click(x, y)
         return self.network.replies
 
@@ -108,7 +112,7 @@ class Clicker:
         calls = list(FORMS.values())
         for other in reversed(calls[: calls.index(call)][-NEIGHBOURS:]):
             if other.user == call.user and (leading := self._on_a_page(other)):
-                with self.page.expect_event("load"):
+                with next_page(self.page):
                     leading.click()
                 if found := self._filled_in(call):
                     return found

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from hakari.questions.item import KINDS
 from hakari.web.http.staff import LOGIN_COOKIE
 from tests.support.accessibility import faults_on
-from tests.support.browser import PHONE
+from tests.support.browser import PHONE, next_page
 from tests.support.site import login_secret, on_loopback
 
 _TICK = " "
@@ -70,7 +70,7 @@ def enter(page, fields):
     for name, keys in fields.items():
         if keys is None:
             tab_to(page.get_by_role("button", name=name, exact=True))
-            with page.expect_event("load"):
+            with next_page(page):
                 page.keyboard.press("Enter")
             continue
         labelled = page.get_by_label(name, exact=name != "Give partial credit")

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from sqlalchemy import (
     JSON,
     BindParameter,
+    Boolean,
     Connection,
     Dialect,
     Insert,
@@ -128,6 +129,8 @@ class Compiled:
 def _writer(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
     if isinstance(kind, JSON) and kind.none_as_null:  # several times as fast as json.dumps
         return lambda value: None if value is None else to_json(value).decode()
+    if isinstance(kind, Boolean) and dialect.name == "sqlite":
+        return int
     return kind.bind_processor(dialect)
 
 

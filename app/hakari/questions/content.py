@@ -199,11 +199,6 @@ class Content(BaseModel):
         return 0.0
 
     @property
-    def slow_to_mark(self) -> bool:
-        """Whether an answer must be read and marked before the transaction that stores it."""
-        return False
-
-    @property
     def hint(self) -> Message | None:
         return None
 

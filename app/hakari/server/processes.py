@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache, partial
+from importlib import import_module
 from multiprocessing.connection import wait
 from typing import NoReturn
 
@@ -102,6 +103,7 @@ def _application() -> FastAPI:
     """Built before the children are forked, so that a replacement answers at once."""
     settings = read_settings()
     app = create_app(settings, Database.from_settings(settings))
+    import_module("hakari.questions.maths.marking")  # or the first expression holds up its batch
     app.url_path_for("metrics")  # FastAPI sets up its routes only as it looks through them
     return app
 

@@ -29,10 +29,6 @@ class Cache(Generic[T]):
                 self._values.popitem(last=False)
         return value
 
-    def pop(self, key: Hashable) -> T | None:
-        with self._lock:
-            return self._values.pop(key, None)
-
     def clear(self) -> None:
         with self._lock:
             self._values.clear()

@@ -20,13 +20,15 @@ from hakari.web.http.deps import Site
 from hakari.web.http.idempotency import Idempotency
 from hakari.web.http.metrics import RequestMetrics
 from hakari.web.http.middleware import Limits, Monitoring
+from hakari.web.http.shortcut import Shortcut
 from hakari.web.site import assets, monitoring
 
 
 class _Application(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
         """Outside all other middleware, to see the reply to an unforeseen error too."""
-        return Monitoring(super().build_middleware_stack(), self.state.metrics)
+        general = super().build_middleware_stack()
+        return Monitoring(Shortcut(general, self.routes), self.state.metrics)
 
     def openapi(self) -> dict[str, Any]:
         return self._document

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hakari.questions.kinds import Expression
+from hakari.questions.maths import marking as maths_marking
 from hakari.services.attempts import marking
 from hakari.web.http.staff import LOGIN_COOKIE
 from tests.support.browser import PHONE, press
@@ -18,26 +19,27 @@ GAPS = {"code": "g", "kind": "gaps", "stem": "The area is [[1]], for [[2]] quart
 GAPS["gaps"] = [{"kind": "expression", "answers": ["pi r^2/4"]}, {"kind": "number", "answers": [1]}]
 
 
-@pytest.mark.parametrize("asked_elsewhere", [False, True])
+@pytest.mark.parametrize("is_slow", [False, True])
 @pytest.mark.parametrize(
     ("item", "body"),
     [(ITEM, {"text": "(2+x)(x−1)"}), (GAPS, {"gaps": [{"text": "¼πr²"}, {"text": "1"}]})],
 )
-def test_it_is_marked_once_and_away_from_the_transaction(
-    teacher, monkeypatch, item, body, asked_elsewhere
+def test_it_is_marked_once_and_if_slow_away_from_the_transaction(
+    teacher, monkeypatch, item, body, is_slow
 ):
     attempt = teacher.start(teacher.test(teacher.bank([item]), length=1))
     threads, is_right = [], Expression.is_right
 
     def watched(self, text):
+        verdict = is_right(self, text)
         threads.append(threading.current_thread().name)
-        return is_right(self, text)
+        return verdict
 
     monkeypatch.setattr(Expression, "is_right", watched)
-    if asked_elsewhere:
-        marking._asked.clear()
+    monkeypatch.setattr(marking, "QUICK_SECONDS", 0 if is_slow else 60)
+    maths_marking.is_right.cache_clear()
     assert attempt.put(1, body)["result"]["correct"] == 1
-    assert [name.partition("_")[0] for name in threads] == ["marking"]
+    assert [name.startswith("marking") for name in threads] == [is_slow]
     attempt.put(1, body, status=200)
     attempt.put(1, {"skip": True}, status=409)
 

@@ -169,7 +169,7 @@ def test_a_question_page_with_all_that_it_loads_is_under_50_kb(server, database,
             response.url.split("?")[0].rpartition("/")[2]: len(response.body())
             for response in loaded
         }
-    assert {"math.woff2", "answer.js", "timer.js"} <= sizes.keys()
+    assert {"math.woff2", "in-place.js", "timer.js"} <= sizes.keys()
     assert sum(sizes.values()) < 50_000, sizes
 
 

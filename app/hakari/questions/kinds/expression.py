@@ -76,10 +76,6 @@ class Expression(Typed):
             return Reading([], error.message, (text[:start], text[start:end], text[end:]))
 
     @property
-    def slow_to_mark(self) -> bool:
-        return True
-
-    @property
     def hint(self) -> Message:
         form = _HINTS.get(self.form)
         return Message("{form} {how}", form=form, how=_HOW) if form else _HOW

@@ -142,10 +142,6 @@ class Gaps(Content):
     def guess_chance(self) -> float:
         return sum(gap.guess_chance for gap in self.gaps) / self.max_marks
 
-    @property
-    def slow_to_mark(self) -> bool:
-        return any(gap.slow_to_mark for gap in self.gaps)
-
     def show(self) -> Json:
         fixed = {"shuffle": False}
         gaps = self.gaps if self.shuffle else (gap.model_copy(update=fixed) for gap in self.gaps)

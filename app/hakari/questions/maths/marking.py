@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import product
 
 from hakari.messages import Message
+from hakari.questions.deadline import check_deadline
 from hakari.questions.maths import sampling
 from hakari.questions.maths.equivalence import same_up_to_a_constant, same_value
 from hakari.questions.maths.forms import has_form, subject
@@ -31,12 +32,14 @@ _LISTS = ("set", "or", "and")
 _INEQUALITIES = RELATIONS - {"="}
 _TIGHT_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _INFINITY = Node("name", (), "∞")
+_SECONDS_A_CHARACTER = 15e-6  # to read
 _MAX_SIGNS = 3  # that are ± in one value
 _CONSTANTS = {"E": Node("constant", (), "e"), "I": Node("constant", (), "i")}
 
 
 @lru_cache(4096)
 def readings(text: str) -> list[Node]:
+    check_deadline(len(text) * _SECONDS_A_CHARACTER)
     return read(text)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from mpmath import MPContext
 
+from hakari.questions.deadline import check_deadline
 from hakari.questions.maths.tokens import INVERTIBLE
 from hakari.questions.maths.tree import CONDITIONS, Node, fraction, minus
 
@@ -105,6 +106,7 @@ class Calculator:
         self.steps += steps
         if self.steps > BUDGET:
             raise OverBudgetError
+        check_deadline()
 
     def value(self, tree: Node, at: Mapping[str, Value]) -> Value:
         """What cancels down to rounding noise is exactly 0.

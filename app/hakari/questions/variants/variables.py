@@ -5,13 +5,14 @@ import math
 import random
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 from typing import Any
 
 from hakari.errors import InvalidError, field_error
@@ -118,12 +119,13 @@ class Variables:
     def numbers(self) -> list[int]:
         """Of the draws in use: all that meet the conditions, or always the same sample of them."""
         size, chance = math.prod(map(len, self._rows.values())), random.Random(0)
+        tries: Iterable[int]
         if size <= _MOST_TRIES:
             tries = chance.sample(range(size), size)
         else:
-            tries = list(dict.fromkeys(chance.randrange(size) for _ in range(_MOST_TRIES)))
+            tries = _distinct(chance.randrange(size) for _ in range(_MOST_TRIES))
         found = []
-        for number in tries[: max(_MOST_WORK // (self._size + 1), MAX_VARIANTS)]:
+        for number in islice(tries, max(_MOST_WORK // (self._size + 1), MAX_VARIANTS)):
             if not self._conditions or self._allows(self.draw(number)):
                 found.append(number)
                 if len(found) == MAX_VARIANTS:
@@ -186,6 +188,14 @@ def _split(key: str) -> tuple[str, ...]:
 
 def _are_texts(given: Any) -> bool:
     return isinstance(given, list) and all(isinstance(one, str) for one in given)
+
+
+def _distinct(numbers: Iterable[int]) -> Iterator[int]:
+    seen = set()
+    for number in numbers:
+        if number not in seen:
+            seen.add(number)
+            yield number
 
 
 def _names_in(variables: Any) -> frozenset[str]:

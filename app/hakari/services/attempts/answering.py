@@ -24,7 +24,7 @@ from hakari.services.attempts.caches import (
     get_selection_within,
     get_variant,
 )
-from hakari.services.attempts.marking import Asked, MarkedAhead, remember
+from hakari.services.attempts.marking import Asked, MarkedAhead
 from hakari.services.attempts.state import AttemptState, StepState, load_own
 from hakari.services.attempts.view import AttemptView, id_prefix, key_of, view
 from hakari.services.tests.pools import BankPool
@@ -102,7 +102,7 @@ def refuse_late(state: AttemptState, position: int, now: datetime) -> None:
 def _marked(
     asked: Asked, reply: Reply | FormReply, ahead: MarkedAhead | None
 ) -> tuple[dict[str, Any], int]:
-    return ahead.outcome(asked) if ahead and asked.key.slow_to_mark else asked.mark(reply)
+    return ahead.outcome(asked) if ahead else asked.mark(reply)
 
 
 def _is_repeat(
@@ -237,6 +237,4 @@ def advance(
         counted=False,
     )
     state.steps.append(step)
-    if content.slow_to_mark:
-        remember(state.id, step.position, Asked(content, step.shown, id_prefix(state, step)))
     return chosen, [added]

@@ -4,13 +4,14 @@ Nothing here is ever invalidated: a revision never changes, and a change to a te
 it a new stamp, which is part of the cache key.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
+from hakari.db.prepared import Prepared
 from hakari.errors import InvalidError
 from hakari.irt.adaptive.selection import Exposure, Links, Selector
 from hakari.models import Assignment, Attempt, Domain, Revision, Step, Test
@@ -90,6 +91,7 @@ class Selection:
     exposure: Exposure
     domain_id: str
     domain: list[int]  # item pks
+    weak_topics: dict[float, list[int]] = field(default_factory=dict)  # by θ, for study.py
 
 
 _tests: Cache[CachedTest] = Cache(1024)
@@ -223,14 +225,17 @@ def render_item(content: Content) -> RenderedItem:
     )
 
 
+_CONTENT = Prepared(
+    select(Revision.content).filter_by(item_pk=bindparam("item_pk"), number=bindparam("number"))
+)
 _rendered: Cache[RenderedItem] = Cache(8192)
 _variants: Cache[RenderedItem] = Cache(16384)
 
 
 def get_rendered(connection: Connection, bank_id: str, item_pk: int, revision: int) -> RenderedItem:
     def load() -> RenderedItem:
-        query = select(Revision.content).filter_by(item_pk=item_pk, number=revision)
-        [stored] = with_texts(connection, bank_id, [connection.execute(query).scalar_one()])
+        [row] = _CONTENT.run(connection, item_pk=item_pk, number=revision)
+        [stored] = with_texts(connection, bank_id, row)
         return render_item(Content.model_validate(stored))
 
     # The bank is in the key because SQLite gives a deleted bank's pks to new items.

@@ -1,16 +1,19 @@
-"""Marking outside the transaction, which many examinees share, for the kinds that are slow.
+"""Marking that must not hold up the transaction, which many examinees share.
 
-A process remembers the slow questions that it has asked, and marks the reply before it writes. If
-it has none, or the key has changed, the transaction hands the question back and is run again.
+Most replies are marked there. For one that takes long, the transaction hands the question back,
+and is run again once the reply has been marked in a thread.
 """
 
+from time import perf_counter
 from typing import NamedTuple
 
 from hakari.errors import HakariError, InvalidError
 from hakari.messages import Message
 from hakari.questions.content import Content, Json
+from hakari.questions.deadline import DEADLINE, TooSlowError
 from hakari.questions.item import FormReply, Reply
-from hakari.services.cache import Cache
+
+QUICK_SECONDS = 0.001
 
 
 class Asked(NamedTuple):
@@ -33,20 +36,8 @@ class NotMarkedError(HakariError):
         self.asked = asked
 
 
-_asked: Cache[Asked] = Cache(20_000)
-
-
-def remember(attempt_id: str, position: int, asked: Asked) -> None:
-    _asked.get((attempt_id, position), lambda: asked)
-
-
-def recall(attempt_id: str, position: int) -> Asked | None:
-    """Only a guess, which the transaction checks."""
-    return _asked.pop((attempt_id, position))
-
-
 class MarkedAhead:
-    """One request's reply, marked before its transaction."""
+    """One request's reply, with its mark if that was worked out before the transaction."""
 
     def __init__(self, reply: Reply | FormReply) -> None:
         self._reply = reply
@@ -56,13 +47,22 @@ class MarkedAhead:
     def mark(self, asked: Asked) -> None:
         try:
             self._outcome = asked.mark(self._reply)
-        except InvalidError as error:  # it is raised once the attempt is known to be theirs
+        except InvalidError as error:
             self._outcome = error
         self._asked = asked
 
     def outcome(self, asked: Asked) -> tuple[Json, int]:
-        if asked != self._asked:
-            raise NotMarkedError(asked)
+        if asked != self._asked:  # also if the key has been corrected meanwhile
+            return self._quickly(asked)
         if isinstance(self._outcome, InvalidError):
             raise self._outcome
         return self._outcome
+
+    def _quickly(self, asked: Asked) -> tuple[Json, int]:
+        before = DEADLINE.set(perf_counter() + QUICK_SECONDS)
+        try:
+            return asked.mark(self._reply)
+        except TooSlowError:
+            raise NotMarkedError(asked) from None
+        finally:
+            DEADLINE.reset(before)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection
 
-from hakari.services.attempts.caches import get_selection_within
+from hakari.services.attempts.caches import Selection, get_selection_within
 from hakari.services.attempts.state import AttemptState
 
 _TOPICS = 3
 _MASTERED = 0.8  # of a topic's marks
+_THETA_STEP = 1 / 16  # far inside a result's error, and examinees can then share the work
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,18 @@ def what_to_study(
             missed[int(pool.topic[bank_pool.index_of_pk[step.item_pk]])].append(step.position)
         order = sorted(missed, key=lambda label: -len(missed[label]))
     else:
-        items = np.array([bank_pool.index_of_pk[pk] for pk in selection.domain], int)
-        theta = np.full(len(items), state.steps[-1].theta or 0.0)
-        labels, topic = np.unique(pool.topic[items], return_inverse=True)
-        share = np.bincount(topic, pool.parameters[items].probability(theta)) / np.bincount(topic)
-        order = [int(labels[at]) for at in np.argsort(share) if share[at] < _MASTERED]
+        theta = round((state.steps[-1].theta or 0.0) / _THETA_STEP) * _THETA_STEP
+        if theta not in selection.weak_topics:
+            selection.weak_topics[theta] = _weak_topics(selection, theta)
+        order = selection.weak_topics[theta]
     return [StudyTopic(names[label], missed[label]) for label in order if label in names][:_TOPICS]
+
+
+def _weak_topics(selection: Selection, theta: float) -> list[int]:
+    """Their labels, the weakest first."""
+    bank_pool, pool = selection.bank_pool, selection.bank_pool.pool
+    items = np.array([bank_pool.index_of_pk[pk] for pk in selection.domain], int)
+    labels, topic = np.unique(pool.topic[items], return_inverse=True)
+    expected = pool.parameters[items].probability(np.full(len(items), theta))
+    share = np.bincount(topic, expected) / np.bincount(topic)
+    return [int(labels[at]) for at in np.argsort(share) if share[at] < _MASTERED]

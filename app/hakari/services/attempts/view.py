@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from hashlib import blake2b
-from typing import Any
+from operator import is_
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation, with_config
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, WithJsonSchema, with_config
+from pydantic_core.core_schema import any_schema
 from sqlalchemy import Connection, exists, func, select
 
 from hakari.irt.adaptive.rules import passed
@@ -16,6 +19,13 @@ from hakari.services.attempts.study import StudyTopic, what_to_study
 from hakari.services.tests.domains import get_grading
 from hakari.services.tests.levels import Grade, Grading
 from hakari.services.tests.timing import GRACE, EndReason, Status, status_column
+
+# Validation would turn a Message into plain text, and SkipValidation slows every reply.
+Hint = Annotated[
+    str | None,
+    GetPydanticSchema(lambda *_: any_schema()),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "null"}]}),
+]
 
 
 @with_config(ConfigDict())  # or it would inherit that of Question
@@ -30,11 +40,11 @@ class ShownOption:
 class ShownGap:
     kind: str
     options: list[ShownOption]
-    hint: SkipValidation[str | None]
+    hint: Hint
 
 
 def _of_one_kind(description: str) -> Any:
-    return Field(default=None, exclude_if=lambda value: value is None, description=description)
+    return Field(default=None, exclude_if=partial(is_, None), description=description)
 
 
 class _WithKindFields(BaseModel):
@@ -51,7 +61,7 @@ class Question(_WithKindFields):
     stem_html: str
     passage_html: str | None
     options: list[ShownOption]
-    hint: SkipValidation[str | None]  # validation would turn a Message into plain text
+    hint: Hint
     gaps: list[ShownGap] | None = _of_one_kind(
         'For `gaps`. In stem_html the first is `<span class="gap" data-gap="1">(1)</span>`.'
     )

@@ -13,7 +13,7 @@ from hakari.questions.item import FormReply, Reply
 from hakari.services.accounts import tokens
 from hakari.services.attempts import view
 from hakari.services.attempts.answering import refuse_late, store_answer
-from hakari.services.attempts.marking import MarkedAhead, NotMarkedError, recall
+from hakari.services.attempts.marking import MarkedAhead, NotMarkedError
 from hakari.services.attempts.starting import NewAttempt, Started, start_attempt
 from hakari.services.attempts.state import AttemptState
 from hakari.services.attempts.study import StudyTopic
@@ -142,14 +142,11 @@ async def send_answer(
         )
         return state, show(connection, state, now)
 
-    asked = recall(attempt_id, position)
     while True:
-        if asked:
-            await asyncio.get_running_loop().run_in_executor(_marking, ahead.mark, asked)
         try:
             state, shown = await site.writer.write(work, id=attempt_id)
         except NotMarkedError as error:
-            asked = error.asked
+            await asyncio.get_running_loop().run_in_executor(_marking, ahead.mark, error.asked)
         else:
             refuse_late(state, position, now)
             return shown

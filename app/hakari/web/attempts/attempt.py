@@ -14,7 +14,7 @@ from hakari.errors import ConflictError, InvalidError, NotFoundError
 from hakari.messages import Message
 from hakari.questions.item import FormReply
 from hakari.services.attempts.caches import CachedTest
-from hakari.services.attempts.view import AttemptView, Estimate, Result
+from hakari.services.attempts.view import AttemptView, Estimate, Result, view
 from hakari.services.cache import Cache
 from hakari.services.tests.levels import Levels, Linear, Scale, likely_range
 from hakari.web.attempts.api import read_attempt, send_answer
@@ -39,7 +39,7 @@ _charts: Cache[Markup] = Cache(1024)
 
 @router.get("")
 async def show(attempt_id: str, request: Request) -> Response:
-    return _page(request, await _load(request, attempt_id))
+    return attempt_page(request, await _load(request, attempt_id))
 
 
 @router.post("/answers/{position}")
@@ -50,12 +50,14 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
     if "read" in form:  # they only want to see how their maths is read
         attempt = await _load(request, attempt_id)
         if attempt.question and attempt.question.position == position:
-            return _page(request, attempt, form=form)
+            return attempt_page(request, attempt, form=form)
         return see(_address(request, attempt.id))
+    send = partial(send_answer, request, attempt_id, position, form, _secret(request))
     try:
-        test = await send_answer(
-            request, attempt_id, position, form, _secret(request), lambda _, state, now: state.test
-        )
+        if not is_in_place(request):
+            test = await send(lambda _, state, now: state.test)
+            return see(_after_answer(request, attempt_id, test, position))
+        attempt = await send(view)
     except NotFoundError:
         raise _not_yours() from None
     except (InvalidError, ConflictError) as error:
@@ -63,16 +65,33 @@ async def answer(attempt_id: str, position: int, request: Request) -> Response:
         if isinstance(error, ConflictError):
             # The result's page mentions a late answer by itself.
             notice = None if attempt.late_answer == position else error.message
-            return _page(request, attempt, status=status_of(error), notice=notice)
-        return _page(request, attempt, status=status_of(error), error=error.message, form=form)
-    return see(_after_answer(request, attempt_id, test, position))
+            return attempt_page(request, attempt, status=status_of(error), notice=notice)
+        return attempt_page(
+            request, attempt, status=status_of(error), error=error.message, form=form
+        )
+    page = _feedback_page(request, attempt, position) or attempt_page(request, attempt)
+    return located(page, _after_answer(request, attempt_id, attempt.test, position))
 
 
 @router.get("/answers/{position}")
 async def feedback(attempt_id: str, position: int, request: Request) -> Response:
     attempt = await _load(request, attempt_id)
+    return _feedback_page(request, attempt, position) or see(_address(request, attempt.id))
+
+
+def is_in_place(request: Request) -> bool:
+    """Whether in-place.js sent this form. It takes the next page itself, not a redirect to it."""
+    return "hakari-in-place" in request.headers
+
+
+def located(page: Response, address: str) -> Response:
+    page.headers["content-location"] = address
+    return page
+
+
+def _feedback_page(request: Request, attempt: AttemptView, position: int) -> Response | None:
     if attempt.test.feedback != "each" or not 1 <= position <= len(attempt.review or ()):
-        return see(_address(request, attempt.id))
+        return None
     return _render(request, "feedback", attempt, step=(attempt.review or [])[position - 1])
 
 
@@ -104,10 +123,9 @@ async def _load(request: Request, attempt_id: str) -> AttemptView:
         raise _not_yours() from None
 
 
-def _page(request: Request, attempt: AttemptView, **values: Any) -> Response:
+def attempt_page(request: Request, attempt: AttemptView, **values: Any) -> Response:
     if attempt.question:
-        after = _after_answer(request, attempt.id, attempt.test, attempt.question.position)
-        return _render(request, "question", attempt, after=after, **values)
+        return _render(request, "question", attempt, **values)
     if attempt.test.practice_topic is not None:
         return _render(request, "practised", attempt, **values)
     result, scale, path = attempt.result, None, None

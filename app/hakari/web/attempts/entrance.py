@@ -26,7 +26,13 @@ from hakari.services.attempts.view import AttemptView
 from hakari.services.fields import parse
 from hakari.services.secrets import digest
 from hakari.web.attempts.api import read_attempt
-from hakari.web.attempts.attempt import PASS_COOKIE, TOKEN_COOKIE
+from hakari.web.attempts.attempt import (
+    PASS_COOKIE,
+    TOKEN_COOKIE,
+    attempt_page,
+    is_in_place,
+    located,
+)
 from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import ExamineeRoute, sent_fields
@@ -90,7 +96,10 @@ async def give_code(test_id: str, request: Request) -> Response:
         examinee = await check_code(request, test_id, access_code)
     except (UnauthorizedError, TooManyError) as error:
         return await _page(request, test_id, error, access_code)
-    reply = see(f"/t/{test_id}")
+    reply: Response = see(f"/t/{test_id}")
+    if examinee and is_in_place(request):
+        passed = str(examinee.examinee_id), roster.tidy_code(access_code)
+        reply = located(await _page(request, test_id, passed=passed), f"/t/{test_id}")
     if examinee:
         sign_in(request, reply, str(examinee.examinee_id), access_code)
     return reply
@@ -127,7 +136,7 @@ def enter(request: Request, started: Started) -> Response:
     """Send the browser to its first question."""
     attempt = started.attempt
     path = f"/attempts/{attempt.id}"
-    reply = see(path)
+    reply = located(attempt_page(request, attempt), path) if is_in_place(request) else see(path)
     # A roster attempt is opened by the pass alone, so the next person's code locks it.
     if attempt.test.takes_guests or attempt.preview:
         set_cookie(
@@ -191,10 +200,15 @@ def _signed_in(
 
 
 async def _page(
-    request: Request, test_id: str, error: HakariError | None = None, typed: str = ""
+    request: Request,
+    test_id: str,
+    error: HakariError | None = None,
+    typed: str = "",
+    passed: tuple[str, str] | None = None,
 ) -> Response:
+    """passed is a pass that the browser is only now being given."""
     site = site_of(request)
-    now, (examinee_id, code) = site.clock(), pass_in(request)
+    now, (examinee_id, code) = site.clock(), passed or pass_in(request)
 
     def look(
         connection: Connection,

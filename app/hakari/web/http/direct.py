@@ -23,7 +23,9 @@ from hakari.web.http.forms import refuse_other_sites
 from hakari.web.http.problems import retry_after
 from hakari.web.http.templating import render
 
-Handler = Callable[[Request], Awaitable[ASGIApp]]
+# It gives None for a request that is not plainly valid.
+Handler = Callable[[Request], Awaitable[Response | None]]
+ERROR = "hakari.error"  # in a scope: what its endpoint has raised already, on the shortcut
 
 
 def find_route(scope: Scope) -> RouteContext | None:
@@ -34,7 +36,7 @@ def find_route(scope: Scope) -> RouteContext | None:
     return None
 
 
-class _SmallRequest(Request):
+class SmallRequest(Request):
     async def body(self) -> bytes:
         """As Starlette's, without its async generator, which costs more than the reading."""
         if not hasattr(self, "_body"):
@@ -56,10 +58,17 @@ class DirectRoute(APIRoute):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        handle = self.direct_handler()
+        self.reply_to, general = self.direct_handler(), self.get_route_handler()
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
-            reply = await handle(_SmallRequest(scope, receive, send))
+            if ERROR in scope:
+                raise scope.pop(ERROR)
+            request = SmallRequest(scope, receive, send)
+
+            async def in_full(_: Request) -> Response:
+                return await general(request)  # this one holds the body that was read
+
+            reply: ASGIApp = await self.reply_to(request) or request_response(in_full)
             await reply(scope, receive, send)
 
         self.app = app
@@ -69,7 +78,7 @@ class DirectRoute(APIRoute):
         return super().matches(scope) if self.path_regex.match(scope["path"]) else (Match.NONE, {})
 
     def direct_handler(self) -> Handler:
-        general, hints = self.get_route_handler(), get_type_hints(self.endpoint)
+        hints = get_type_hints(self.endpoint)
         in_path = {name: TypeAdapter(hints[name]).validator for name in self.param_convertors}
         bodies = {
             field.name: TypeAdapter(hints[field.name]).validator
@@ -85,15 +94,9 @@ class DirectRoute(APIRoute):
             raise TypeError(f"{self.name} takes what a DirectRoute cannot give: {list(taken)}")
         replies = TypeAdapter(self.response_model).serializer if self.response_model else None
 
-        def in_full(request: Request) -> ASGIApp:
-            async def handle(_: Request) -> Response:
-                return await general(request)  # this one holds the body that was read
-
-            return request_response(handle)
-
-        async def directly(request: Request) -> ASGIApp:
+        async def directly(request: Request) -> Response | None:
             if bodies and request.headers.get("content-type") != "application/json":
-                return in_full(request)
+                return None
             values, path = {}, request.path_params
             try:
                 for name, validator in in_path.items():
@@ -101,7 +104,7 @@ class DirectRoute(APIRoute):
                 for name, validator in bodies.items():
                     values[name] = validator.validate_json(await request.body())
             except ValidationError:
-                return in_full(request)
+                return None
             for name, scheme in tokens.items():
                 values[name] = await scheme(request)
             reply: Response = await self.endpoint(request=request, **values)
@@ -131,7 +134,7 @@ class ExamineeRoute(DirectRoute):
     def direct_handler(self) -> Handler:
         handle = super().direct_handler()
 
-        async def or_offer_to_try_again(request: Request) -> ASGIApp:
+        async def or_offer_to_try_again(request: Request) -> Response | None:
             await refuse_other_sites(request)
             try:
                 return await handle(request)

@@ -28,7 +28,7 @@ from hakari.web.http.forms import refuse_other_sites
 from hakari.web.http.problems import SignInFirst
 from hakari.web.http.staff import FIRST_PAGE, LOGIN_COOKIE
 
-_KEY = re.compile(rb"once-[0-9a-f]{48}")
+FORM_KEY = re.compile(rb"once-[0-9a-f]{48}")
 _POLL_SECONDS = 0.05
 _LONGEST_WAIT = timedelta(minutes=2)
 _BUSY = (UnavailableError, *OUTAGES)
@@ -52,7 +52,7 @@ class Idempotency:
                 return await receive()
             return {"type": "http.request", "body": chunks.popleft(), "more_body": bool(chunks)}
 
-        if not _KEY.search(b"".join(chunks)):  # a program sent it, or it is harmless to repeat
+        if not FORM_KEY.search(b"".join(chunks)):  # a program sent it, or it is harmless to repeat
             await self.app(scope, receive_again, send)
             return
         await refuse_other_sites(request)  # or it could have its own sign-in replayed to a visitor

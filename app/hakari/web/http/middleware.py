@@ -137,7 +137,8 @@ class Limits:
 
         app = self.app
         try:
-            _check_address(scope)
+            if _has_nul(scope):
+                raise InvalidError("The address holds a character that cannot be used.")
             if _may_be_large(scope):
                 limit = await _body_limit(Request(scope))
         except HakariError as refusal:
@@ -145,9 +146,13 @@ class Limits:
         await app(scope, receive_within_limit, send)
 
 
-def _check_address(scope: Scope) -> None:
-    if "\0" in scope["path"] or b"%00" in scope["query_string"]:  # PostgreSQL takes no NUL
-        raise InvalidError("The address holds a character that cannot be used.")
+def is_within_limits(scope: Scope) -> bool:
+    """Whether its headers alone show that Limits has nothing to do."""
+    return not (_has_nul(scope) or _may_be_large(scope))
+
+
+def _has_nul(scope: Scope) -> bool:
+    return "\0" in scope["path"] or b"%00" in scope["query_string"]  # PostgreSQL takes none
 
 
 def _may_be_large(scope: Scope) -> bool:

@@ -5,10 +5,8 @@ const STORE = "drafts";
 // These say which version was being edited, so that the server can refuse an outdated draft.
 const VERSIONS = ["opened", "version", "revision"];
 const OF_THE_PAGE = ["csrf", "once", "here"];
-const { owner, posted } = document.body.dataset;
+let owner, posted, stored, drafts;
 
-const stored = JSON.parse(sessionStorage.getItem(STORE)) ?? { owner, drafts: {} };
-const drafts = !owner || owner === stored.owner ? stored.drafts : {};
 const store = () => sessionStorage.setItem(STORE, JSON.stringify({ owner: owner || stored.owner, drafts }));
 
 const isTicked = (field) => ["checkbox", "radio"].includes(field.type);
@@ -84,17 +82,26 @@ function keep(form) {
   if (drafts[key]) restore(form, key);
 }
 
-// A draft that was sent is done with once the server says that it has acted. A page with no owner,
-// such as the one to sign in, means that it has not.
-const isSaved = document.cookie.includes("hakari_saved=");
-if (isSaved) document.cookie = "hakari_saved=; path=/; max-age=0";
-for (const [key, draft] of Object.entries(drafts)) {
-  if (draft.sent && isSaved) delete drafts[key];
-  else if (!owner) delete draft.sent;
-}
-store();
+function setUp() {
+  ({ owner, posted } = document.body.dataset);
+  stored = JSON.parse(sessionStorage.getItem(STORE)) ?? { owner, drafts: {} };
+  drafts = !owner || owner === stored.owner ? stored.drafts : {};
 
-for (const form of document.querySelectorAll("form[method=post]")) {
-  if (/\/(sign-out|leave)$/.test(form.action)) form.addEventListener("submit", () => sessionStorage.clear());
-  else if (owner && typedNames(form).length) keep(form);
+  // A draft that was sent is done with once the server says that it has acted. A page with no owner,
+  // such as the one to sign in, means that it has not.
+  const isSaved = document.cookie.includes("hakari_saved=");
+  if (isSaved) document.cookie = "hakari_saved=; path=/; max-age=0";
+  for (const [key, draft] of Object.entries(drafts)) {
+    if (draft.sent && isSaved) delete drafts[key];
+    else if (!owner) delete draft.sent;
+  }
+  store();
+
+  for (const form of document.querySelectorAll("form[method=post]")) {
+    if (/\/(sign-out|leave)$/.test(form.action)) form.addEventListener("submit", () => sessionStorage.clear());
+    else if (owner && typedNames(form).length) keep(form);
+  }
 }
+
+setUp();
+addEventListener("page", setUp);

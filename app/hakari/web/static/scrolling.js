@@ -6,6 +6,13 @@ const observer = new ResizeObserver((entries) => {
     else target.removeAttribute("tabindex");
   }
 });
-await document.fonts.ready;
-const scrollers = ".question-text, .question-text p, math[display=block]";
-for (const one of document.querySelectorAll(scrollers)) observer.observe(one);
+const SCROLLERS = ".question-text, .question-text p, math[display=block]";
+
+async function setUp() {
+  await document.fonts.ready;
+  observer.disconnect();
+  for (const one of document.querySelectorAll(SCROLLERS)) observer.observe(one);
+}
+
+setUp();
+addEventListener("page", setUp);
