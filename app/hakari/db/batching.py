@@ -66,6 +66,7 @@ class Batcher(ABC):
     """
 
     _opening = f"SELECT {_POSTGRES_SETTINGS}"  # each batch's first statement on PostgreSQL
+    _begin = "BEGIN"  # on SQLite, to run a batch again
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -102,7 +103,7 @@ class Batcher(ABC):
 
     async def _run_batch(self, batch: list[_Request]) -> None:
         try:
-            outcomes = await self._transact(partial(_run_all, batch, self._opening))
+            outcomes = await self._transact(partial(_run_all, batch, self._opening, self._begin))
         except Exception as error:
             _undo(*batch)
             if outage := isinstance(error, OUTAGES):
@@ -131,16 +132,18 @@ def _resolve(reply: asyncio.Future[Any], outcome: Any) -> None:
         reply.set_result(outcome)
 
 
-def _run_all(batch: list[_Request], opening: str, connection: Connection) -> Outcomes:
+def _run_all(batch: list[_Request], opening: str, begin: str, connection: Connection) -> Outcomes:
     """Work that fails leaves no trace, and the rest stands."""
-    on_postgres = connection.dialect.name == "postgresql"
-    run_sql(connection, f"{opening}; SAVEPOINT batch" if on_postgres else "SAVEPOINT batch")
+    if on_postgres := connection.dialect.name == "postgresql":
+        run_sql(connection, f"{opening}; SAVEPOINT batch")
     # The opening may have waited, and work whose caller was refused meanwhile must not be done.
     wanted = [one for one in batch if not one.reply.done()]
     try:
         return _run_shared(wanted, connection)
     except Exception:
-        run_sql(connection, "ROLLBACK TO batch")
+        # Under a savepoint, SQLite would copy each page that a batch changes to a temporary file.
+        for sql in ["ROLLBACK TO batch"] if on_postgres else ["ROLLBACK", begin]:
+            run_sql(connection, sql)
         _undo(*wanted)
     # Such failures are rare, so only a batch that holds one pays for a savepoint each.
     return {one.reply: _run_alone(one, connection) for one in wanted}
@@ -231,6 +234,7 @@ def join_writers(connection: Connection) -> None:
 class Writer(Batcher):
     # The advisory lock comes first, so that the wait for it is not cut short by lock_timeout.
     _opening = f"SELECT pg_advisory_xact_lock_shared({_WRITERS_LOCK}), {_POSTGRES_SETTINGS}"
+    _begin = "BEGIN IMMEDIATE"  # it still holds its turn
 
     def __init__(self, database: Database) -> None:
         super().__init__(database)

@@ -40,12 +40,6 @@ class UtcTime(TypeDecorator[datetime]):
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.astimezone(UTC)
 
-    def bind_processor(self, dialect: Dialect) -> Any:
-        """On SQLite, the same text as SQLAlchemy's own, in a third of the time."""
-        if dialect.name != "sqlite":
-            return super().bind_processor(dialect)
-        return lambda value: value and value.astimezone(UTC).isoformat(" ", "microseconds")[:26]
-
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
 

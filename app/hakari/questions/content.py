@@ -108,6 +108,13 @@ class Content(BaseModel):
         extra = "ignore" if info.context is None else "forbid"
         return _combined(cls, kind).model_validate(raw, context=info.context, extra=extra)  # type: ignore[arg-type]
 
+    def __copy__(self) -> Self:
+        """A copy is made to be changed, so it drops the cached properties, which begin with _."""
+        copy = super().__copy__()
+        for name in [name for name in vars(copy) if name[0] == "_"]:
+            del vars(copy)[name]
+        return copy
+
     def stored(self) -> Json:
         """As a revision holds it."""
         return self.model_dump(include=set(KINDS[self.kind].model_fields), exclude_defaults=True)

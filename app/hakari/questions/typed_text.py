@@ -60,6 +60,7 @@ def is_blank(text: str) -> bool:
     return not INVISIBLE.sub("", text).strip()
 
 
+@lru_cache(4096)  # a class types few different words
 def matches(text: str, key: str, *, case_sensitive: bool, wildcards: bool) -> bool:
     typed = _fold(text, case_sensitive)
     readings = {typed, bare := _FULL_STOP.sub("", typed), _END_MARK.sub("", typed)}

@@ -6,7 +6,7 @@ shown is {"order": [2, 0, 1]} and answered is {"choice": [0]}, both as the autho
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -81,6 +81,10 @@ class Options(Content):
 
     @property
     def right_options(self) -> list[int]:
+        return list(self._right)
+
+    @cached_property
+    def _right(self) -> list[int]:
         """An option that looks the same as a right one is right too."""
         right = {look(option.text) for option in self.options if option.correct}
         return [index for index, option in enumerate(self.options) if look(option.text) in right]
@@ -226,7 +230,7 @@ class Choice(Options):
 
     def mark(self, shown: Json, answered: Json) -> int:
         chosen = self.chosen(answered)
-        return int(len(chosen) == 1 and chosen[0] in self.right_options)
+        return int(len(chosen) == 1 and chosen[0] in self._right)
 
 
 @lru_cache(8192)

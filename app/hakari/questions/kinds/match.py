@@ -7,6 +7,7 @@ entry for each pair. All are indices into option_texts, in which the prompts com
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -59,13 +60,13 @@ class Match(Arranged):
         default=[], description="For `match`: options that match nothing.", examples=[[]]
     )
 
-    @property
+    @cached_property
     def _options(self) -> dict[str, str]:
         """The text of each option, once and sorted, by its look."""
         texts = sorted([*(pair.right for pair in self.pairs), *self.decoys])
         return {look(text): text for text in texts}
 
-    @property
+    @cached_property
     def _indices(self) -> dict[str, int]:
         return {one: index for index, one in enumerate(self._options, len(self.pairs))}
 
@@ -160,7 +161,7 @@ class Match(Arranged):
             marked.append((given.get(index), is_right))
         return marked
 
-    @property
+    @cached_property
     def _lefts(self) -> list[str]:
         return [look(pair.left) for pair in self.pairs]
 

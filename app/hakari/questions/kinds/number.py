@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import ROUND_DOWN, Context
+from functools import cached_property
 from typing import Annotated
 
 from pydantic import Field, StrictFloat
@@ -65,6 +66,10 @@ class Number(Typed):
 
     @property
     def hint(self) -> Message | None:
+        return self._hint
+
+    @cached_property
+    def _hint(self) -> Message:
         """How exact the answer must be, in words that do not depend on the key's value."""
         tolerance = min((key.tolerance for key in self.number_keys), default=0)
         if tolerance == 0:

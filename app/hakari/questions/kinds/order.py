@@ -4,7 +4,7 @@ import random
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -102,13 +102,17 @@ class Order(Arranged):
             raise field_error("order", Message("Give the id of every option, each once."))
         return {"order": [ids[one] for one in reply.order]}
 
-    def _in_order(self, answered: Json) -> list[int]:
-        """The places in the answer of the most entries that are in order. Twins can swap."""
+    @cached_property
+    def _places(self) -> dict[int, list[int]]:
+        """Where each of option_texts is right. Twins can swap."""
         right: dict[str, list[int]] = {}
         for place, text in enumerate(self.sequence):
             right.setdefault(look(text), []).append(place)
-        places = {index: right[look(text)] for index, text in enumerate(self.option_texts)}
-        return _longest_rise(places.get(index, []) for index in answered.get("order", ()))
+        return {index: right[look(text)] for index, text in enumerate(self.option_texts)}
+
+    def _in_order(self, answered: Json) -> list[int]:
+        """The places in the answer of the most entries that are in order."""
+        return _longest_rise([self._places.get(index, []) for index in answered.get("order", ())])
 
     def mark(self, shown: Json, answered: Json) -> int:
         return max(len(self._in_order(answered)) - 1, 0)

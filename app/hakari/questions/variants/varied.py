@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import Self
 
 from pydantic import BaseModel
 
@@ -44,13 +43,6 @@ class Varied(Content):
         del fields["variables"]
         fields.pop("conditions", None)
         return fields, [one for one in self.fields_with_formulas() if formula_size(fields.get(one))]
-
-    def __copy__(self) -> Self:
-        """A copy is made to be changed, so it works these out afresh."""
-        copy = super().__copy__()
-        for name in ("_variables", "_template"):
-            vars(copy).pop(name, None)
-        return copy
 
     def draw(self) -> Json:
         variables = self._variables

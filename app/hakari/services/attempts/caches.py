@@ -6,7 +6,7 @@ it a new stamp, which is part of the cache key.
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
@@ -20,7 +20,7 @@ from hakari.questions.content import Json
 from hakari.questions.item import Content
 from hakari.questions.markup.checks import MAX_TEXT_LENGTH
 from hakari.questions.markup.mathml import allow_line_breaks
-from hakari.questions.markup.rendering import render
+from hakari.questions.markup.rendering import TextFormat, render
 from hakari.questions.passage import Passage
 from hakari.questions.variants.varied import values_text
 from hakari.services.cache import Cache
@@ -211,9 +211,16 @@ def _passage_html(passage: Passage | None) -> str | None:
     return _passages.get((passage.text, passage.text_format), lambda: allow_line_breaks(html()))
 
 
+def _html(text: str, text_format: TextFormat, inline: bool) -> str:
+    return allow_line_breaks(render(text, text_format, inline=inline))
+
+
+_short_html = lru_cache(8192)(_html)  # an item's variants share many of their texts
+
+
 def render_item(content: Content) -> RenderedItem:
     def html(text: str, *, inline: bool = False) -> str:
-        return allow_line_breaks(render(text, content.text_format, inline=inline))
+        return (_short_html if len(text) < 500 else _html)(text, content.text_format, inline)
 
     return RenderedItem(
         content,

@@ -33,6 +33,7 @@ LANGUAGE_COOKIE = "hakari_language"
 
 _FIELD_TAG = re.compile(r"<(?:button|fieldset|input|label|output|p|select|span|textarea) [^>]*>")
 _NAMES = re.compile(r'(\s(?:(?:name|id|for|aria-describedby)="|formaction="[^"#]*#))([^"]*)')
+_COMMENT_LINE = re.compile(rb"(?m)^ *//.*")
 
 _PACKAGE = Path(__file__).parents[2]
 _SWAGGER = Path(str(files("fastapi_offline"))) / "static"
@@ -74,7 +75,10 @@ def render(request: Request, template: str, /, *, status: int = 200, **values: A
 
 @cache
 def read_static(name: str) -> bytes:
-    return STATIC_FILES[name].read_bytes() + (_kind_rules() if name == "banks.css" else b"")
+    content = STATIC_FILES[name].read_bytes()
+    if name.endswith(".js") and STATIC_FILES[name].parent == _STATIC:
+        return _COMMENT_LINE.sub(b"", content)  # a fifth of a question page's scripts
+    return content + (_kind_rules() if name == "banks.css" else b"")
 
 
 @cache
