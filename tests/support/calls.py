@@ -21,7 +21,7 @@ def pattern_of(method, path):
 
 
 def routes_of(app):
-    """But for those under /lti/, which take a launch and no account: see tests/web/lti."""
+    """But for those under /lti/, which take a launch: see tests/web/lti/test_roles.py."""
     routes = (one for one in iter_route_contexts(app.routes) if not one.path.startswith("/lti/"))
     return {pattern_of(method, one.path) for one in routes for method in one.methods - {"HEAD"}}
 

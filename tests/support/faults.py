@@ -83,7 +83,7 @@ def back_up_under_load(settings, token, elsewhere, *, answers_first, examinees=3
             meanwhile, backed_up = seen.acknowledged - due, time.monotonic()
         day.assert_answers_stored()
         assert meanwhile > 0
-        assert not seen.faults
+        assert not seen.faults, seen.faults
         server.stop()
         restoring = time.monotonic()
         run_hakari(elsewhere, "restore", file, check=True)

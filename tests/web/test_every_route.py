@@ -1,7 +1,10 @@
 """Every route, as each kind of person. The table is in tests/support/{rest,page}_calls.py."""
 
 import pytest
+from sqlalchemy import select
 
+from hakari.models import ClassShare, User
+from hakari.web.attempts.attempt import PASS_COOKIE
 from tests.support.calls import (
     ADMIN,
     ANYONE,
@@ -14,8 +17,10 @@ from tests.support.calls import (
     pattern_of,
     routes_of,
 )
+from tests.support.co_teacher_calls import CO_TEACHER_EXCEPTIONS
 from tests.support.page_calls import NOTHING_STORED, PAGE_CALLS
 from tests.support.rest_calls import REST_CALLS
+from tests.support.school import Person
 
 CALLS = REST_CALLS + PAGE_CALLS
 FORMS = [call for call in PAGE_CALLS if call.method == "POST"]
@@ -68,6 +73,44 @@ def test_everyone_else_is_refused_and_changes_nothing(school, who):
     found = {call.line: outcome(school.send(call, who)) for call in calls}
     assert found == {call.line: refusal(call, who) for call in calls}
     assert school.rows() == school.as_built
+
+
+def test_a_student_who_is_signed_in_has_no_more_than_a_stranger(school, monkeypatch):
+    """Their own attempts and their home are in tests/web/home."""
+    code = {"access_code": school.things["owner"]["access_code"]}
+    cookies = school.client.post("/home", data=code).cookies
+    held = {"Cookie": "; ".join(map("=".join, cookies.items()))}
+    bearer = {"Authorization": f"Bearer {cookies[PASS_COOKIE]}"}
+    monkeypatch.setitem(school.people, "student", Person(bearer, held, {}))
+    calls = [call for call in CALLS if call.allowed != ANYONE]
+    found = {call.line: outcome(school.send(call, "student")) for call in calls}
+    assert found == {call.line: refusal(call, "student") for call in calls}
+    assert school.rows() == school.as_built
+
+
+def test_a_co_teacher_reaches_the_class_and_its_tests_and_nothing_else(school):
+    """The bank is not shared. A call that names only the class's things works, or is listed."""
+    theirs = {"class", "examinee", "entry_test", "exit_test", "untaken_test", "reserving_test"}
+
+    def share():
+        with school.database.writing() as session:
+            user_id = session.scalar(select(User.id).filter_by(name="colleague"))
+            session.add(ClassShare(class_id=school.things["owner"]["class"], user_id=user_id))
+
+    found = {}
+    share()
+    try:
+        for call in (one for one in CALLS if one.allowed in (OWNER, OWNER_ALONE)):
+            status = outcome(school.send(call, "colleague"))
+            named = {name for name in call.places(in_body=True) if name[0] != "="}
+            if status != (call.status if named <= theirs else 404):
+                found[call.line] = status
+            if call.method != "GET" and status not in (403, 404):
+                school.put_back()
+                share()
+    finally:
+        school.put_back()
+    assert found == CO_TEACHER_EXCEPTIONS
 
 
 def mixed(school, call, *, in_body):

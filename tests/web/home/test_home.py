@@ -69,6 +69,18 @@ def test_results_are_their_own_and_go_only_as_far_as_feedback(teacher, stranger,
     assert browser.get(f"/attempts/{others.id}").status_code == 404
 
 
+def test_the_code_of_one_who_has_left_opens_no_attempt(teacher, client):
+    class_id, [person] = make_class(teacher, "Student 01")
+    device = Device(client, teacher.test(class_id=class_id))
+    address, theirs = device.start(person).url, f"/classes/{class_id}/examinees/{person['id']}"
+    teacher.post(f"{theirs}/mark-left")
+    assert device.client.get(address).status_code == 404
+    no_code = {"Cookie": f"hakari_pass={person['id']}.None"}
+    assert client.get(address, headers=no_code).status_code == 404
+    teacher.post(f"{theirs}/bring-back")
+    assert device.client.get(address).status_code == 200
+
+
 @pytest.mark.parametrize("then", ["signs out", "walks away", "gets a new code", "is erased"])
 def test_a_browser_loses_the_home_and_its_results(teacher, stranger, client, then):
     class_id, [person] = make_class(teacher, "Student 01")

@@ -86,7 +86,7 @@ _FIND = (
     )
     .join_from(Attempt, Test)
     .join(Bank, Bank.id == Test.bank_id)
-    .outerjoin(Examinee, Examinee.id == Attempt.examinee_id)
+    .outerjoin(Examinee, (Examinee.id == Attempt.examinee_id) & Examinee.left_at.is_(None))
     .where(Attempt.id == bindparam("id"))
 )
 _ATTEMPT, _LOCKED_ATTEMPT = Lookup(_FIND), Lookup(_FIND.with_for_update(of=Attempt))
@@ -139,5 +139,5 @@ def _load(connection: Connection, attempt_id: str, *, lock: bool) -> tuple[Attem
         for shown, answer, *rest in _STEPS.run(connection, id=attempt_id)
     ]
     state = AttemptState(get_cached_test(connection, test_id, test_stamp), bank_stamp, steps, *own)
-    passes = [digest(roster_pass(state.examinee_id, code))] if state.examinee_id else []
+    passes = [digest(roster_pass(state.examinee_id, code))] if state.examinee_id and code else []
     return state, [token_digest, *passes]
