@@ -110,7 +110,7 @@ class ExamDay:
         while path:
             page = _insist(self.teacher.get, path)
             rows, path = rows + page["data"], (page["next"] or "").partition("/api/v1")[2]
-        owed = {r["examinee"].split()[-1]: round(r["score"]) for r in rows if r["counts"]}
+        owed = {r["examinee"].split()[-1]: r["score"] for r in rows if r["counts"]}
 
         def have_arrived():
             cells = dict(self.course.activity.cells).items()
