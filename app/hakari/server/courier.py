@@ -29,7 +29,7 @@ _IDLE_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 30.0
 
 Step = Callable[[Access], Awaitable[list[CallError | None]]]
-_ERRANDS = {
+_SERVICES = {
     SCORE_SCOPE: (outbox.platforms_due, outbox.send_some),
     ROSTER_SCOPE: (rosters.platforms_due, rosters.read_next),
 }
@@ -73,14 +73,14 @@ class Courier:
     async def start_due(self) -> None:
         for key in await asyncio.to_thread(self._find_due):
             if key not in self.tasks or self.tasks[key].done():
-                step = _ERRANDS[key[1]][1]
+                step = _SERVICES[key[1]][1]
                 self.tasks[key] = asyncio.create_task(_drain(step, self.accesses[key]))
 
     def _find_due(self) -> list[tuple[str, str]]:
         with self.database.reading() as session:
             due = [
                 (platform_id, scope)
-                for scope, (platforms_due, _) in _ERRANDS.items()
+                for scope, (platforms_due, _) in _SERVICES.items()
                 for platform_id in platforms_due(session, self.clock())
             ]
             for key in set(due) - self.accesses.keys():

@@ -41,7 +41,7 @@ _LEFT_FOR_TESTS = 5  # of each topic, so that a test of the usual length can sti
 
 
 @dataclass(frozen=True)
-class Offer:
+class PracticeBank:
     """set_aside counts the bank's questions that only practice asks.
 
     returnable: no class practises on them or has seen them, so turning it off gives them back.
@@ -61,7 +61,7 @@ def giver_of(session: Session, class_id: str, user: User) -> User:
     return session.get_one(User, school_class.owner_id) if user.is_admin else user
 
 
-def list_offers(session: Session, class_id: str, user: User, window: Window) -> Page[Offer]:
+def list_banks(session: Session, class_id: str, user: User, window: Window) -> Page[PracticeBank]:
     """The user's banks, and any other that the class practises on. The class's own come first."""
     giver = giver_of(session, class_id, user)
     in_use = select(func.count()).where(BankItem.bank_id == Bank.id, BankItem.retired_at.is_(None))
@@ -75,7 +75,7 @@ def list_offers(session: Session, class_id: str, user: User, window: Window) -> 
         .where(is_on | visible_banks(giver), Bank.starter_language.is_(None))
         .order_by(is_on.desc(), is_tested.desc(), Bank.name, Bank.id)
     )
-    return window.page([Offer(*row) for row in session.execute(window.over(query))])
+    return window.page([PracticeBank(*row) for row in session.execute(window.over(query))])
 
 
 def _is_needed() -> ColumnElement[bool]:

@@ -35,7 +35,7 @@ _PROGRESS = {
 
 
 @dataclass(frozen=True)
-class _Parcel:
+class _ScorePost:
     key: tuple[str, str]
     revision: int
     timestamp: datetime
@@ -60,30 +60,30 @@ def platforms_due(session: Session, now: datetime) -> list[str]:
 async def send_some(access: Access) -> list[CallError | None]:
     """Gives how each try ended."""
     database = access.database
-    parcels = await asyncio.to_thread(_lease, database, access.platform_id, access.clock())
-    if not parcels:
+    posts = await asyncio.to_thread(_lease, database, access.platform_id, access.clock())
+    if not posts:
         return []
     errors: list[CallError | None]
     try:
         await access.renew()
     except CallError as error:
-        errors = [error] * len(parcels)
+        errors = [error] * len(posts)
     else:
-        errors = await asyncio.gather(*(_send(access, parcel) for parcel in parcels))
-    await asyncio.to_thread(_settle, database, parcels, errors, access.clock())
+        errors = await asyncio.gather(*(_send(access, post) for post in posts))
+    await asyncio.to_thread(_settle, database, posts, errors, access.clock())
     return errors
 
 
-async def _send(access: Access, parcel: _Parcel) -> CallError | None:
+async def _send(access: Access, post: _ScorePost) -> CallError | None:
     try:
         media_type = "application/vnd.ims.lis.v1.score+json"
-        await access.call(parcel.url, media_type=media_type, document=parcel.score)
+        await access.call(post.url, media_type=media_type, document=post.score)
     except CallError as error:
         return error
     return None
 
 
-def _lease(database: Database, platform_id: str, now: datetime) -> list[_Parcel]:
+def _lease(database: Database, platform_id: str, now: datetime) -> list[_ScorePost]:
     query = (
         select(Grade, Activity.line_item_url, Learner.subject)
         .join_from(Grade, Activity)
@@ -96,11 +96,12 @@ def _lease(database: Database, platform_id: str, now: datetime) -> list[_Parcel]
     )
     with database.writing() as session:
         return [
-            _pack(grade, str(url), subject, now) for grade, url, subject in session.execute(query)
+            _post_of(grade, str(url), subject, now)
+            for grade, url, subject in session.execute(query)
         ]
 
 
-def _pack(grade: Grade, line_item_url: str, subject: str, now: datetime) -> _Parcel:
+def _post_of(grade: Grade, line_item_url: str, subject: str, now: datetime) -> _ScorePost:
     announced = grade.announced_at
     grade.timestamp, grade.leased_until = now, now + _LEASE
     grade.announced_at = grade.submitted_at or announced
@@ -124,21 +125,21 @@ def _pack(grade: Grade, line_item_url: str, subject: str, now: datetime) -> _Par
     parts = urlsplit(line_item_url)
     url = parts._replace(path=f"{parts.path.rstrip('/')}/scores").geturl()
     key = (grade.activity_id, grade.examinee_id)
-    return _Parcel(key, grade.revision, now, announced, url, score)
+    return _ScorePost(key, grade.revision, now, announced, url, score)
 
 
 def _settle(
-    database: Database, parcels: list[_Parcel], errors: list[CallError | None], now: datetime
+    database: Database, posts: list[_ScorePost], errors: list[CallError | None], now: datetime
 ) -> None:
     with database.writing() as session:
-        for parcel, error in sorted(zip(parcels, errors, strict=True), key=lambda one: one[0].key):
-            grade = session.get(Grade, parcel.key, with_for_update=True)
-            if grade is None or grade.timestamp != parcel.timestamp:
+        for post, error in sorted(zip(posts, errors, strict=True), key=lambda one: one[0].key):
+            grade = session.get(Grade, post.key, with_for_update=True)
+            if grade is None or grade.timestamp != post.timestamp:
                 continue  # erased, or another worker has taken over
             grade.leased_until = None
             if error and not error.may_have_acted:
-                grade.announced_at = parcel.announced_before
-            if grade.revision != parcel.revision:
+                grade.announced_at = post.announced_before
+            if grade.revision != post.revision:
                 continue  # a newer one is waiting
             grade.failure = error.message if error else None
             if error is None:

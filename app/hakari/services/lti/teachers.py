@@ -79,7 +79,7 @@ def make_test(session: Session, visit: Visit, new: NewTest, user: User, now: dat
             .join(SchoolClass)
             .where(
                 Course.platform_id == visit.platform_id,
-                Course.context_id == picking_of(visit)["context_id"],
+                Course.context_id == deep_linking_of(visit)["context_id"],
                 SchoolClass.owner_id == user.id,
             )
         )
@@ -88,7 +88,7 @@ def make_test(session: Session, visit: Visit, new: NewTest, user: User, now: dat
     return tests.add_test(session, bank, settings, owner=user, now=now)
 
 
-def picking_of(visit: Visit) -> dict[str, Any]:
+def deep_linking_of(visit: Visit) -> dict[str, Any]:
     if visit.deep_linking is None:
         raise ForbiddenError("To change the test, open the activity's settings in your course.")
     return visit.deep_linking
@@ -96,7 +96,7 @@ def picking_of(visit: Visit) -> dict[str, Any]:
 
 def deep_link(session: Session, visit: Visit, test: Test, launch_url: str) -> dict[str, Any]:
     """The claims that hand this test to the LMS. The caller holds the test's lock."""
-    asked, platform = picking_of(visit), session.get_one(Platform, visit.platform_id)
+    asked, platform = deep_linking_of(visit), session.get_one(Platform, visit.platform_id)
     item = {
         "type": "ltiResourceLink",
         "title": test.title,

@@ -71,10 +71,12 @@ async def start_practice(new: NewRound, request: Request, db: Db, now: Now) -> N
 
 
 @router.get("/classes/{class_id}/practice")
-def list_practice(class_id: str, db: Db, me: Me, paging: Paging) -> Listing[setting_aside.Offer]:
+def list_practice(
+    class_id: str, db: Db, me: Me, paging: Paging
+) -> Listing[setting_aside.PracticeBank]:
     """The banks that the class practises on, or could."""
     with db.reading() as session:
-        page = setting_aside.list_offers(session, class_id, me, paging.window)
+        page = setting_aside.list_banks(session, class_id, me, paging.window)
     return paging.listing(page, lambda offer: offer)
 
 

@@ -17,7 +17,7 @@ def offers(class_id: str, request: Request, db: Db, me: Staff, window: Shown) ->
     with db.reading() as session:
         school_class = classes.get_class(session, class_id, me)
         size = classes.count_examinees(session, school_class)
-        found = setting_aside.list_offers(session, class_id, me, window)
+        found = setting_aside.list_banks(session, class_id, me, window)
     return page(
         request,
         "home/practice.html",

@@ -204,7 +204,7 @@ def choose(
         with db.writing() as session:
             visit = visits.get_visit(session, held, now)
             user = teachers.require_account(session, visit)
-            return_url = teachers.picking_of(visit)["deep_link_return_url"]
+            return_url = teachers.deep_linking_of(visit)["deep_link_return_url"]
             if test_id:
                 test = tests.lock_test(session, test_id, user)
             else:
