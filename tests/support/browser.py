@@ -35,7 +35,7 @@ def next_page(page):
     """Waits until the next page is there, whether it is loaded or put in this one's place."""
     page.evaluate("document.body.dataset.left = ''")
     yield
-    page.locator("body:not([data-left]) > main").wait_for(state="attached")
+    page.locator("body:not([data-left])").wait_for(state="attached")
     page.wait_for_load_state()
 
 

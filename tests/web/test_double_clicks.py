@@ -93,9 +93,9 @@ class Clicker:
         """Gives each reply's status and address, and the database's rows at that moment."""
         x, y = button.evaluate(MIDDLE)
         self.network.watch()
-        self.page.mouse.click(x, y)
-        assert self.network.first_is_handled.wait(10), "the browser did not send the form"
         with next_page(self.page):
+            self.page.mouse.click(x, y)
+            assert self.network.first_is_handled.wait(10), "the browser did not send the form"
             self.page.mouse.click(x, y)
         return self.network.replies
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from lark import Lark, Token, Transformer, UnexpectedToken, v_args
-from lark.lexer import Lexer
+from lark import Token, UnexpectedToken
 
 from hakari.messages import Message
+from hakari.questions.maths.parser import Parser
 from hakari.questions.maths.tokens import FUNCTIONS, INVERTIBLE, UnreadableError, plain, tokens
 from hakari.questions.maths.tree import CONDITIONS, Node, node, number, walk
 
@@ -134,8 +134,7 @@ def _reach(function: Token, following: list[Part]) -> int:
     return count
 
 
-@v_args(inline=True)
-class _Builder(Transformer[Token, Any]):
+class _Builder:
     def items(self, *parts: Part) -> list[Part]:
         return list(parts)
 
@@ -245,23 +244,13 @@ def _listed(parts: list[Part]) -> Node:
     return parts[0].tree if len(parts) == 1 else node("set", *(part.tree for part in parts))
 
 
-class _Tokens(Lexer):
-    """They are made before the parser starts."""
-
-    def __init__(self, _: object) -> None:
-        pass
-
-    def lex(self, made: Any) -> Any:  # type: ignore[override]
-        return iter(made)
-
-
-_PARSER = Lark(GRAMMAR, parser="lalr", lexer=_Tokens, transformer=_Builder())
+_PARSER = Parser(GRAMMAR, _Builder())
 
 
 def _parse(text: str, names: frozenset[str] | None, *, decimal_comma: bool = False) -> Node:
     made = list(tokens(text, names, decimal_comma=decimal_comma))
     try:
-        tree = _listed(_PARSER.parse(made))  # type: ignore[arg-type]
+        tree = _listed(_PARSER.parse(made))
     except UnexpectedToken as error:
         if error.token.type != "$END":
             why = Message("Something is missing before this, or it does not belong here.")
