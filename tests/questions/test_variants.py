@@ -216,3 +216,12 @@ def test_revisions_are_compared_by_their_variants():
 def test_a_key_that_names_a_variable_outside_brackets_is_doubted(key, doubted):
     item = parse_item(SOLVE | {"kind": "expression", "answers": [key]})
     assert ["Write [[p]]" in one.why for one in item.doubts()] == [True] * doubted
+
+
+@pytest.mark.parametrize(
+    ("stem", "doubted"),
+    [("Expand $2[[a]](x+1)$", True), ("In R, what is x[[i]]?", False), ("[[a, b]]", False)],
+)
+def test_a_formula_without_variables_is_doubted(stem, doubted):
+    item = parse_item({"code": "q", "kind": "text", "stem": stem, "answers": ["x"]})
+    assert [one.where for one in item.doubts()] == ["stem"] * doubted

@@ -4,6 +4,7 @@ A kind is a subclass of Content in `kinds/`. Validating a Content gives the subc
 names, so it is a union on `kind` that a subclass joins by having a `name`. See docs/developing.md.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, get_args, get_origin
@@ -28,6 +29,9 @@ from hakari.questions.passage import GroupName, MaybePassage, Passage
 from hakari.questions.rules import Markup, OptionalMarkup, no_such_field, one_of, problems_of
 
 Json = dict[str, Any]
+
+# Not an index, as in x[[i]], nor a nested list.
+_FORMULA = re.compile(r"(?<![A-Za-z_\]])\[\[[^\[\],A-Za-z]{0,50}[A-Za-z][^\[\],]{0,50}\]\]")
 FormReply = dict[str, list[str]]  # the fields of an examinee's form, as they were sent
 Form = MultiDict[str, str]  # a teacher's form. A box that is not ticked is absent.
 
@@ -142,6 +146,10 @@ class Content(BaseModel):
     def texts(self) -> list[str]:
         return [self.stem, self.explanation, *self.option_texts]
 
+    @property
+    def shuffles_options(self) -> bool:
+        return self.shuffle and bool(self.option_texts)
+
     def render_stem(self) -> str:
         return render(self.stem, self.text_format)
 
@@ -169,6 +177,13 @@ class Content(BaseModel):
         for where, text in zip(places, self.texts, strict=False):
             if why := raw_maths(text, self.text_format):
                 yield Problem(where, why)
+        if not self.variables and (found := _FORMULA.search(self.stem)):
+            why = Message(
+                "Examinees will see {text} as it stands. For a number that varies, give its "
+                "variable some values. For a gap, choose “Fill the gaps”.",
+                text=excerpt(found[0]),
+            )
+            yield Problem("stem", why)
 
     # Variants. An item without variables has one: itself. See variants/varied.py.
 

@@ -215,3 +215,11 @@ def test_the_trial_has_no_button_that_would_save(teacher, pages):
         page[page.index('id="try"') : page.index("</form>", page.index('id="try"'))],
     )
     assert all("formaction" in one or 'type="button"' in one for one in buttons)
+
+
+def test_a_gap_may_be_typed_in_wide_brackets_and_with_other_spellings(teacher, pages_of):
+    bank = teacher.bank([])
+    stem = "私［［は｜が］］ and [[ goes | walks ]] and [[|x|]]"
+    pages_of(teacher).post(f"/banks/{bank}/items/new", {"kind": "gaps", "stem": stem})
+    [item] = teacher.items(bank).values()
+    assert [gap["answers"] for gap in item["gaps"]] == [["は", "が"], ["goes", "walks"], ["|x|"]]

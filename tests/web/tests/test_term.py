@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.classes import make_class, start_by_code
+from tests.support.forms import form_to
 
 OWN = ("id", "url", "created_at", "title", "state", "opens_at", "closes_at")
 
@@ -123,3 +124,15 @@ def test_a_class_is_archived_with_the_tests_that_are_its_alone(teacher, stranger
     teacher.post(f"/classes/{first}/unarchive")
     assert set(listed(teacher, "/tests")) == {own, both}
     start_by_code(stranger, both, ours)
+
+
+def test_the_form_sent_again_after_back_makes_no_twin(teacher, pages_of, clock):
+    pages, path = pages_of(teacher), f"/tests/new?bank_id={teacher.bank()}"
+
+    def made(**more):
+        pages.post(path, form_to(path, pages.get(path)) | {"title": "Check"} | more)
+        return sum(one["title"] == "Check" for one in teacher.get("/tests")["data"])
+
+    assert [made(), made(), made(minutes="5")] == [1, 1, 2]
+    clock.advance(hours=1)
+    assert made() == 3

@@ -16,6 +16,7 @@ _BRACKETS = re.compile(r"\[\[([^\[\]\n]*)\]\]")
 _MADE = re.compile(r"\[\[#([0-9]{1,3})\]\]")
 # Signs or digits, with no letters but single small ones: 2x + 1, and not H2O or x-ray.
 _ALGEBRA = re.compile(r"(?=.*[\d+^=√π])(?:[\d\s+\-−*/^=<>().√π²³]|[a-z](?![a-z])){2,200}")
+_WORDS = re.compile(r"[\w\s'’.-]+")
 _FIELD = re.compile(r"gap-[0-9]+-")
 
 
@@ -84,6 +85,9 @@ def _is_gap(text: str, form: Form) -> bool:
 
 def _new_gap(answer: str) -> Form:
     """The answer is filled in for every kind, so that it survives a change of kind."""
+    spellings = [one.strip() for one in re.split("[|｜]", answer)]
+    if len(spellings) > 1 and all(map(_WORDS.fullmatch, spellings)):
+        return Form(_new_gap(spellings[0]).to_dict() | {"answers": "\n".join(spellings)})
     other = "expression" if _ALGEBRA.fullmatch(answer) else "text"
     kind = "number" if is_number_key(answer) else other
     fields = {"answers": answer, "option-1": answer, "right-1": "on", "shuffle": "on"}

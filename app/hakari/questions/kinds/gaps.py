@@ -142,6 +142,10 @@ class Gaps(Content):
     def guess_chance(self) -> float:
         return sum(gap.guess_chance for gap in self.gaps) / self.max_marks
 
+    @property
+    def shuffles_options(self) -> bool:
+        return self.shuffle and any(gap.shuffles_options for gap in self.gaps)
+
     def show(self) -> Json:
         fixed = {"shuffle": False}
         gaps = self.gaps if self.shuffle else (gap.model_copy(update=fixed) for gap in self.gaps)

@@ -19,6 +19,7 @@ from hakari.services.tests.settings import TestSettings, with_change
 MOST_WEEKS = 52
 
 _WEEK = timedelta(weeks=1)
+_A_MOMENT = timedelta(minutes=10)
 _WEEK_NUMBER = re.compile(r"(?i)(?<=\bweek )\d{1,2}\b|(?<=第)\d{1,2}(?=[週回])")
 _DATE = re.compile(r" \(\d{4}-\d\d-\d\d\)$")
 _LONGEST_STEM = 185  # of a title, leaving room for a date
@@ -46,6 +47,16 @@ def copy(session: Session, test: Test, change: TestSettings, *, user: User, now:
     bank = banks.get_bank(session, test.bank_id, user)
     settings = with_change(settings_to_copy(session, test), change)
     return tests.add_test(session, bank, settings, owner=user, now=now)
+
+
+def just_made(session: Session, test: Test, now: datetime) -> Test | None:
+    """The same test, if its owner made it a moment ago and nobody has begun it."""
+    alike = select(Test).filter_by(owner_id=test.owner_id, bank_id=test.bank_id, title=test.title)
+    alike = alike.where(Test.id != test.id, Test.created_at > now - _A_MOMENT)
+    for one in session.scalars(alike.filter_by(archived_at=None)):
+        if tests.settings_of(one) == tests.settings_of(test):
+            return None if tests.has_attempts(session, one) else one
+    return None
 
 
 def repeat(session: Session, test: Test, more: Repeats, *, user: User, now: datetime) -> list[Test]:

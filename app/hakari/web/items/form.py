@@ -17,6 +17,7 @@ from hakari.services.secrets import digest
 from hakari.web.items import passage_fields, variables
 
 _LINE_END = re.compile(r"\r\n?")
+_WIDE_BRACKETS = re.compile("［［([^［］\\n]{0,200})］］")
 _TEXT_FIELDS = ("code", "topic", "kind", "stem", "text_format", "explanation", "never_with")
 _DEFAULTS = {
     **passage_fields.DEFAULTS,
@@ -59,7 +60,9 @@ class ItemForm:
         values = text_values(form)
         if not STORED_MEDIA.fullmatch(values.get("chosen_image", "")):
             values["chosen_image"] = ""
-        return cls(values)
+        # As a Japanese keyboard gives them.
+        typed = values.items(multi=True)
+        return cls(Form([(name, _WIDE_BRACKETS.sub(r"[[\1]]", text)) for name, text in typed]))
 
     def option_fields(self) -> dict[str, Message]:
         """Of every kind, since the page switches kind without being drawn again."""

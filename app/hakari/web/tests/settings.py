@@ -196,7 +196,13 @@ def create(
         with db.writing() as session:
             bank = banks.get_bank(session, editor.bank.id, me)
             settings = editor.completed(session, values, settings)
-            test_id = tests.add_test(session, bank, settings, owner=me, now=now).id
+            test = tests.add_test(session, bank, settings, owner=me, now=now)
+            # After Back, the form is new but still filled in. A twin would be missed by everyone.
+            if not copy and (twin := copies.just_made(session, test, now)):
+                session.delete(test)
+                why = Message("You have just made this test, so it was not made again.")
+                return done(request, f"/tests/{twin.id}", why)
+            test_id = test.id
     except InvalidError as error:
         return editor.page(values, error)
     return done(request, f"/tests/{test_id}", Message("The test was created."))
