@@ -39,24 +39,24 @@ def output_of(command):
     return printed + ("\n\nIt exited with 1: a figure fell short." if done.returncode else "")
 
 
-def rerun(page, name):
-    commands = sections(page.read_text("utf-8"))[name]["commands"].splitlines()
+def rerun(name):
+    commands = sections(PAGE.read_text("utf-8"))[name]["commands"].splitlines()
     today, load = datetime.now(UTC).date(), os.getloadavg()[0]
     parts = [f"*Printed on {today}, on {os.cpu_count()} cores whose load was {load:.1f} before.*"]
     for command in commands:
         parts += [f"`{command}`"] * (len(commands) > 1) + [output_of(command)]
-    text = page.read_text("utf-8")  # it may have been edited meanwhile
+    text = PAGE.read_text("utf-8")  # it may have been edited meanwhile
     start, end = sections(text)[name].span("figures")
     text = "\n\n".join([text[:start].rstrip(), *parts, text[end:]])
-    page.write_text(text.rstrip() + "\n", "utf-8")
+    PAGE.write_text(text.rstrip() + "\n", "utf-8")
 
 
-def main(names, page=PAGE):
-    known = sections(page.read_text("utf-8"))
+def main(names):
+    known = sections(PAGE.read_text("utf-8"))
     if not set(names) <= known.keys():
         sys.exit(f"{__doc__}\nThe sections are: {', '.join(known)}")
     for name in names or known:
-        rerun(page, name)
+        rerun(name)
 
 
 if __name__ == "__main__":
