@@ -144,7 +144,7 @@ def run_pairs(settings, token, *, rounds):
 
     outcomes = defaultdict(Counter)
     with (
-        serving(settings, "--workers", "2") as server,
+        serving(settings, "--workers", "2", variables={"HAKARI_LOG_LEVEL": "error"}) as server,
         exam_day(settings, server, token, lms_students=0) as day,
         httpx2.Client(base_url=server.url, timeout=60, trust_env=False) as client,
         connected(settings) as database,

@@ -126,6 +126,7 @@ def _note(course: Course, launch: Launch, now: datetime) -> None:
 def examinee_for(session: Session, class_id: str, launch: Launch, now: datetime) -> str:
     """Known by the platform's id alone. Their name and number follow the platform's."""
     theirs = select(Learner).filter_by(class_id=class_id, subject=launch.subject)
+    theirs = theirs.join(Examinee).with_for_update(of=Examinee, key_share=True)  # as erasing does
     if (learner := session.scalar(theirs)) is None:
         school_class = session.get_one(SchoolClass, class_id, with_for_update={"key_share": True})
         if (learner := session.scalar(theirs)) is None:
