@@ -1,11 +1,14 @@
 import datetime
 import io
+import random
+from itertools import chain
 from pathlib import Path
 
 import pytest
 import xlsxwriter
 
 from hakari.errors import InvalidError, TooLargeError
+from hakari.formats.tables import delimited
 from hakari.formats.tables.cells import DateCell, column_letter, to_number
 from hakari.formats.tables.reading import read_table
 from tests.support.tables import Percent, as_ods, as_xlsx, ods_of
@@ -111,3 +114,17 @@ def test_what_is_no_table_is_refused(data, cause):
 
 def test_column_letters():
     assert [column_letter(n) for n in (0, 25, 26, 701, 16_383)] == ["A", "Z", "AA", "ZZ", "XFD"]
+
+
+def test_text_that_needs_no_parser_is_split_as_the_parser_would(monkeypatch):
+    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 2)
+    rng, taken = random.Random(0), 0
+    for _ in range(500):
+        text = "".join(rng.choices(["a", "語", ",", "\n", "\r\n", "b c", " ", "\r", "\x0b"], k=12))
+        if delimited.needs_no_parser(text, ","):
+            taken += 1
+            expected = [row or [""] for rows in delimited.split_rows(text, ",") for row in rows]
+            cells, lengths = zip(*delimited.split_cells(text, ","), strict=True)
+            assert list(chain(*cells)) == list(chain(*expected))
+            assert list(chain(*lengths)) == list(map(len, expected))
+    assert taken > 50

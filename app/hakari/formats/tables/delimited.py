@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+import numpy as np
+from numpy.typing import NDArray
+
 from hakari.errors import InvalidError
 
 # On a tie the first wins: a file of "0,5;1,5" splits as evenly at its decimal commas.
@@ -51,6 +54,29 @@ def split_rows(text: str, delimiter: str) -> Iterator[list[list[str]]]:
         yield [[]] if not done and _EXCEL_HINT.match(text) else batch
         done += len(batch)
         size = 1 + _CELLS_AT_ONCE // (max(map(len, batch)) + 30)
+
+
+def needs_no_parser(text: str, delimiter: str) -> bool:
+    """Whether each cell is just what stands between two delimiters or ends of lines."""
+    if delimiter == " " or '"' in text or _EXCEL_HINT.match(text):
+        return False
+    is_padded = " " in text and (text[0] == " " or "\n " in text or f"{delimiter} " in text)
+    return not is_padded and ("\r" not in text or text.count("\r") == text.count("\r\n"))
+
+
+def split_cells(text: str, delimiter: str) -> Iterator[tuple[list[str], NDArray[np.intp]]]:
+    """Of a text that needs no parser, in batches: the cells, and how many each row has.
+
+    With no list for each row, a long file is read in half the time.
+    """
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + 4 * _CELLS_AT_ONCE) + 1 or len(text)
+        part, start = text[start:end].replace("\r", "").removesuffix("\n"), end
+        codes = np.frombuffer(part.encode() + b"\n", np.uint8)
+        ends = codes[(codes == ord("\n")) | (codes == ord(delimiter))]
+        lengths = np.diff(np.flatnonzero(ends == ord("\n")), prepend=-1)
+        yield part.replace("\n", delimiter).split(delimiter), lengths
 
 
 def _reader(text: str, delimiter: str, *, quoted: bool = False) -> Iterator[list[str]]:

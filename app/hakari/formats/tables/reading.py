@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, count
@@ -13,7 +13,13 @@ import numpy as np
 
 from hakari.errors import InvalidError, TooLargeError
 from hakari.formats.tables.cells import NumberCell, Picture, brief, column_letter
-from hakari.formats.tables.delimited import find_delimiter, split_rows, unescape_formula
+from hakari.formats.tables.delimited import (
+    find_delimiter,
+    needs_no_parser,
+    split_cells,
+    split_rows,
+    unescape_formula,
+)
 from hakari.formats.text import decode
 from hakari.irt.data import Bools, Ints
 from hakari.messages import Message
@@ -247,10 +253,14 @@ def table_of_rows(rows: Sequence[Sequence[str]]) -> Table:
 
 def _read_text(text: str, encoding: str, delimiter: str, top_only: bool) -> Table:
     builder = _Builder()
-    for batch in split_rows(text, delimiter):
-        builder.add(batch)
-        if top_only and sum(map(any, batch)) >= TOP_ROWS:
-            break
+    if not top_only and needs_no_parser(text, delimiter):
+        for cells, lengths in split_cells(text, delimiter):
+            builder.add_cells(cells, lengths)
+    else:
+        for batch in split_rows(text, delimiter):
+            builder.add(batch)
+            if top_only and sum(map(any, batch)) >= TOP_ROWS:
+                break
     to_text = unescape_formula if "'" in text else str
     return replace(builder.finish(to_text), encoding=encoding, delimiter=delimiter)
 
@@ -290,17 +300,18 @@ class _Builder:
         self.pictures: list[Picture] = []
 
     def add(self, rows: Sequence[Sequence[Any]]) -> None:
-        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-        cells = map(self._indices.__getitem__, chain.from_iterable(rows))
-        values = np.fromiter(cells, np.int32, lengths.sum())
+        self.add_cells(chain.from_iterable(rows), np.fromiter(map(len, rows), np.int64, len(rows)))
+
+    def add_cells(self, cells: Iterable[Any], lengths: Ints) -> None:
+        values = np.fromiter(map(self._indices.__getitem__, cells), np.int32, lengths.sum())
         filled = np.flatnonzero(values)
         ends = np.cumsum(lengths)
-        row = np.repeat(np.arange(len(rows)), lengths)[filled]
+        row = np.repeat(np.arange(len(lengths)), lengths)[filled]
         column = filled - (ends - lengths)[row]
         self._rows.frombytes((row + self._height).astype(np.int32).tobytes())
         self._columns.frombytes(column.astype(np.int16).tobytes())
         self._values.frombytes(values[filled].tobytes())
-        self._height += len(rows)
+        self._height += len(lengths)
         self._width = max(self._width, int(column.max(initial=-1)) + 1)
         if (
             self._height > MAX_ROWS
