@@ -181,7 +181,7 @@ class _Squares:
         """values is (n, degree, width), a factor F for each of n, and slots is (n, width)."""
         (count, degree, width), (height, stride) = values.shape, self.sums.shape
         if degree * self.n_cells < SCATTER_COST * width**2:
-            dense = np.zeros((degree, count, height))
+            dense = np.zeros((degree, count, height), np.float32)
             places = (self.row[slots] + height * np.arange(count)[:, None]).ravel()
             for layer, own in zip(dense, values.swapaxes(0, 1), strict=True):
                 layer.ravel()[places] = own.ravel()
