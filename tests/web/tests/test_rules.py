@@ -324,7 +324,7 @@ def test_the_command_reads_parameters_and_names_a_gap(hakari, tmp_path):
         ("--items 300 --length 101", "up to 100"),
         ("--topic-share x", "algebra=0.4"),
         ("--cuts 1,0", "must begin higher"),
-        ("--target-se nan", "Enter a number"),
+        ("--target-se nan", "Enter a precision"),
         ("missing.csv", "Cannot read"),
     ],
 )

@@ -84,7 +84,12 @@ class Varied(Content):
         if not self._template[1]:
             why = Message("No variable is used. Write [[p]] wherever the value of p should stand.")
             yield Problem("variables", why)
-        for key in self.key_texts if self.open_ended else []:
+        with suppress(InvalidError):  # a draft
+            yield from self._bare_variables()
+            yield from self.variant({}).doubts()
+
+    def _bare_variables(self) -> Iterator[Problem]:
+        for key in self.key_texts if self.takes_variants else []:
             words = re.findall(r"[^\W\d]\w*", FORMULA.sub(" ", key))
             if name := next((one for one in words if one in self._variables.names), None):
                 why = Message(
@@ -92,8 +97,6 @@ class Varied(Content):
                     name=name,
                 )
                 yield Problem("answers", why)
-        with suppress(InvalidError):
-            yield from self.variant({}).doubts()
 
     @property
     def _formula_keys(self) -> list[str]:
