@@ -19,7 +19,13 @@ from hakari.reports.figures import Figures
 
 ROUNDS = 5
 # Long files of 480,000 answers: examinees, items, answers from each, and whether adaptive.
-LONG_FILES = [(96_000, 96, 5, True), (24_000, 500, 20, False), (12_000, 40, 40, False)]
+LONG_FILES = [
+    (96_000, 96, 5, True),
+    (24_000, 500, 20, False),
+    (12_000, 40, 40, False),
+    (16_000, 2000, 30, False),
+    (48_000, 5000, 10, False),
+]
 
 
 def best_times(jobs):
