@@ -5,9 +5,9 @@ It never changes a mark: the work is either done in full or given up.
 
 from contextvars import ContextVar
 from math import inf
-from time import perf_counter
+from time import thread_time
 
-DEADLINE = ContextVar("deadline", default=inf)  # by perf_counter
+DEADLINE = ContextVar("deadline", default=inf)  # by thread_time, so that a busy machine does not count
 
 
 class TooSlowError(Exception):
@@ -15,5 +15,5 @@ class TooSlowError(Exception):
 
 
 def check_deadline(needed_seconds: float = 0.0) -> None:
-    if perf_counter() + needed_seconds > DEADLINE.get():
+    if (deadline := DEADLINE.get()) < inf and thread_time() + needed_seconds > deadline:
         raise TooSlowError

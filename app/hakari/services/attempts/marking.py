@@ -4,7 +4,7 @@ Most replies are marked there. For one that takes long, the transaction hands th
 and is run again once the reply has been marked in a thread.
 """
 
-from time import perf_counter
+from time import thread_time
 from typing import NamedTuple
 
 from hakari.errors import HakariError, InvalidError
@@ -59,7 +59,7 @@ class MarkedAhead:
         return self._outcome
 
     def _quickly(self, asked: Asked) -> tuple[Json, int]:
-        before = DEADLINE.set(perf_counter() + QUICK_SECONDS)
+        before = DEADLINE.set(thread_time() + QUICK_SECONDS)
         try:
             return asked.mark(self._reply)
         except TooSlowError:
