@@ -7,7 +7,9 @@ from contextvars import ContextVar
 from math import inf
 from time import thread_time
 
-DEADLINE = ContextVar("deadline", default=inf)  # by thread_time, so that a busy machine does not count
+DEADLINE = ContextVar(
+    "deadline", default=inf
+)  # by thread_time, so that a busy machine does not count
 
 
 class TooSlowError(Exception):

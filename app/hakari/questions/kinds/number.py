@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import ROUND_DOWN, Context
+from fractions import Fraction
 from functools import cached_property
 from typing import Annotated
 
@@ -95,7 +96,11 @@ class Number(Typed):
             value = parse_number(text)
         except InvalidError:
             return False
-        return any(abs(value - key.value) <= key.tolerance for key in self.number_keys)
+        return any(low <= value <= high for low, high in self._ranges)
+
+    @cached_property
+    def _ranges(self) -> list[tuple[Fraction, Fraction]]:
+        return [(key.value - key.tolerance, key.value + key.tolerance) for key in self.number_keys]
 
     def as_key(self, text: str) -> str:
         """With the first key's own tolerance, if it has one."""

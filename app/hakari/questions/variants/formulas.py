@@ -1,11 +1,12 @@
 """A formula of an item's variables, worked out with how its value is to be shown."""
 
+import math
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
 
 from hakari.errors import InvalidError
-from hakari.questions.maths.tree import names_in, walk
+from hakari.questions.maths.tree import Node, names_in, ops_in, walk
 from hakari.questions.variants.values import Value
 
 Values = Mapping[str, Value | str]
@@ -13,6 +14,7 @@ Values = Mapping[str, Value | str]
 _MOST_BITS = 333  # about 10^100
 _MOST_PLACES = 100
 _ROUNDINGS = ("round", "fixed", "sig")
+_OF_WHOLE_NUMBERS = {"name", "number", "add", "mul", "neg"}
 
 
 class Formula:
@@ -28,6 +30,7 @@ class Formula:
             one.op in _ROUNDINGS or (one.op == "number" and not one.text.isdigit())
             for one in walk(self._tree)
         )
+        self._keeps_whole = not self._has_decimal and ops_in(self._tree) <= _OF_WHOLE_NUMBERS
 
     def value(self, values: Values) -> Value | str:
         tree = self._tree
@@ -35,7 +38,10 @@ class Formula:
             return values[tree.text]
         used = self._used(values)
         at = {name: one.number for name, one in used.items()}
-        number, is_exact = self._maths.value(tree, at)
+        if self._keeps_whole and all(one.denominator == 1 for one in at.values()):
+            number, is_exact = Fraction(_whole_value(tree, at)), True
+        else:
+            number, is_exact = self._maths.value(tree, at)
         if abs(number.numerator.bit_length() - number.denominator.bit_length()) > _MOST_BITS:
             raise InvalidError("This number is too large or too small.")
         if tree.op in _ROUNDINGS:
@@ -78,6 +84,14 @@ class Formula:
                 return None
             places -= size + 1
         return max(0, min(places, _MOST_PLACES))
+
+
+def _whole_value(tree: Node, at: Mapping[str, Fraction]) -> int:
+    """Most formulas are sums and products of whole numbers, which need no calculator."""
+    if not tree.args:
+        return at[tree.text].numerator if tree.op == "name" else int(tree.text)
+    args = [_whole_value(arg, at) for arg in tree.args]
+    return sum(args) if tree.op == "add" else math.prod(args) if tree.op == "mul" else -args[0]
 
 
 @lru_cache(4096)
