@@ -160,6 +160,8 @@ def test_history_lists_only_this_items_changes(teacher):
         (1, False, False),
     ]
     assert [values["b"] for values in history["parameters"]] == [2, 2, 1]
+    numbers = [values["set_number"] for values in history["parameters"]]
+    assert numbers == sorted(set(numbers), reverse=True)
     content = history["wordings"][0]["content"]
     assert (len(content["options"]), content["answers"]) == (2, [])
 

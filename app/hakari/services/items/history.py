@@ -35,6 +35,7 @@ class Values:
     """origin is that of the parameter set: items, calibration or rollback."""
 
     at: datetime
+    set_number: int
     origin: str
     a: float
     b: float
@@ -53,8 +54,8 @@ class History:
 
 def item_history(session: Session, row: BankItem) -> History:
     parameters = [
-        Values(at, origin, entry.a, entry.b, entry.c, entry.steps, entry.provisional)
-        for at, _, origin, entry in entry_changes(session, row)
+        Values(at, number, origin, entry.a, entry.b, entry.c, entry.steps, entry.provisional)
+        for at, number, origin, entry in entry_changes(session, row)
     ]
     return History(_wordings(session, row), parameters)
 
