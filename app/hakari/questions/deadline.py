@@ -4,12 +4,22 @@ It never changes a mark: the work is either done in full or given up.
 """
 
 from contextvars import ContextVar
-from math import inf
+from dataclasses import dataclass
 from time import thread_time
 
-DEADLINE = ContextVar(
-    "deadline", default=inf
-)  # by thread_time, so that a busy machine does not count
+
+@dataclass(slots=True)
+class Deadline:
+    """In CPU time, so that a busy machine does not count.
+
+    It runs from the first check, since most kinds make none and that clock is a system call.
+    """
+
+    seconds: float
+    began: float | None = None
+
+
+DEADLINE: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
 
 
 class TooSlowError(Exception):
@@ -17,5 +27,8 @@ class TooSlowError(Exception):
 
 
 def check_deadline(needed_seconds: float = 0.0) -> None:
-    if (deadline := DEADLINE.get()) < inf and thread_time() + needed_seconds > deadline:
-        raise TooSlowError
+    if deadline := DEADLINE.get():
+        now = thread_time()
+        deadline.began = deadline.began or now
+        if now + needed_seconds - deadline.began >= deadline.seconds:
+            raise TooSlowError

@@ -41,6 +41,7 @@ def is_number_key(text: str) -> bool:
     return True
 
 
+@lru_cache(4096)
 def parse_key(text: str, tolerance: float = 0.0) -> NumberKey:
     """A right answer such as "3/4", or "42 ± 0.5" to replace the item's tolerance."""
     value, *own = PLUS_OR_MINUS.split(text, maxsplit=1)

@@ -23,6 +23,7 @@ MAX_BITS = 3400  # sizes from about 10^-1000 to 10^1000
 BUDGET = 8000  # a step takes 2 to 4 µs
 # The bits of each precision, and the steps that a function such as sin costs in it.
 PRECISIONS = {256: 12, 1024: 50, 3840: 500}
+_STEPS_BETWEEN_CHECKS = 50  # of a deadline
 _NOISE = 40  # the last bits of a result, which rounding may have spoilt
 _MAX_EXACT_BITS = 2 * MAX_BITS
 
@@ -98,7 +99,7 @@ class Calculator:
 
     def __init__(self, log_base: int | None = None) -> None:
         self.log_base = log_base
-        self.steps = 0
+        self.steps = self._next_check = 0
         self.left_reals = False  # whether the last value took, say, the root of a negative
         self.mp = _context(min(PRECISIONS))
 
@@ -106,7 +107,9 @@ class Calculator:
         self.steps += steps
         if self.steps > BUDGET:
             raise OverBudgetError
-        check_deadline()
+        if self.steps >= self._next_check:
+            self._next_check = self.steps + _STEPS_BETWEEN_CHECKS
+            check_deadline()
 
     def value(self, tree: Node, at: Mapping[str, Value]) -> Value:
         """What cancels down to rounding noise is exactly 0.

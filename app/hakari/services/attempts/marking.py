@@ -4,13 +4,12 @@ Most replies are marked there. For one that takes long, the transaction hands th
 and is run again once the reply has been marked in a thread.
 """
 
-from time import thread_time
 from typing import NamedTuple
 
 from hakari.errors import HakariError, InvalidError
 from hakari.messages import Message
 from hakari.questions.content import Content, Json
-from hakari.questions.deadline import DEADLINE, TooSlowError
+from hakari.questions.deadline import DEADLINE, Deadline, TooSlowError
 from hakari.questions.item import FormReply, Reply
 
 QUICK_SECONDS = 0.001
@@ -59,7 +58,7 @@ class MarkedAhead:
         return self._outcome
 
     def _quickly(self, asked: Asked) -> tuple[Json, int]:
-        before = DEADLINE.set(thread_time() + QUICK_SECONDS)
+        before = DEADLINE.set(Deadline(QUICK_SECONDS))
         try:
             return asked.mark(self._reply)
         except TooSlowError:
