@@ -76,6 +76,19 @@ def test_no_test_of_any_time_or_teacher_asks_what_practice_shows(scene, teacher,
     assert asked(teacher, teacher.test(scene.bank, purpose="practice", form=["q4"])) == {"q4"}
 
 
+def test_a_practice_test_shows_only_the_keys_that_are_set_aside(scene, teacher):
+    def made(**settings):
+        return teacher.get(f"/tests/{teacher.test(scene.bank, purpose='practice', **settings)}")
+
+    assert made()["feedback"] == "score"
+    scene.switch()
+    aside, test = {"q1", "q4", "q7", "q10"}, made()
+    assert (test["feedback"], asked(teacher, test["id"])) == ("each", aside)
+    assert made(form=["q4", "q5"])["feedback"] == "score"
+    scene.switch("DELETE")
+    assert asked(teacher, teacher.test(scene.bank, length=8)) == ALL - aside
+
+
 def test_weekly_checks_and_their_copies_go_on_without_the_practice_questions(scene, teacher):
     weekly = teacher.test(scene.bank, purpose="check", class_id=scene.class_id)
     teacher.post(f"/tests/{weekly}/repeats", {"weeks": 2})

@@ -19,7 +19,7 @@ def fill_in(pages, path, **inputs):
 @pytest.mark.parametrize(
     ("purpose", "large", "small"),
     [
-        ("practice", (10, "nearest", None, "each", None, None), 6),
+        ("practice", (10, "nearest", None, "score", None, None), 6),
         ("check", (5, "precise", 0.3, "score", None, None), 5),
         ("grade", (20, "precise", 0.55, "score", None, None), 6),
         ("pass_fail", (30, "precise", 0.5, "score", 60, 8), 6),

@@ -35,6 +35,7 @@ from hakari.services.paging import Page, Window
 from hakari.services.permissions import visible_banks
 from hakari.services.tests import tests
 from hakari.services.tests.pools import BankPool
+from hakari.services.tests.settings import SHOWS_KEYS
 
 _ONE_IN = 3
 _LEFT_FOR_TESTS = 5  # of each topic, so that a test of the usual length can still be made on it
@@ -79,14 +80,19 @@ def list_banks(session: Session, class_id: str, user: User, window: Window) -> P
 
 
 def _is_needed() -> ColumnElement[bool]:
-    """Whether a class that is not archived practises on the bank, or has a student who did."""
+    """Whether a class that is not archived practises on the bank, or has a student who did.
+
+    Or a practice test that is not archived shows their keys.
+    """
     current = select(SchoolClass.id).filter_by(archived_at=None)
     hidden = select(Test.id).where(Test.bank_id == Bank.id, Test.practice_topic.is_not(None))
     students = select(Examinee.id).where(Examinee.class_id.in_(current))
-    return exists().where(Practice.bank_id == Bank.id, Practice.class_id.in_(current)) | exists(
-        select(Attempt.pk).where(
-            Attempt.test_id.in_(hidden.correlate(Bank)), Attempt.examinee_id.in_(students)
-        )
+    rounds = Attempt.test_id.in_(hidden.correlate(Bank)), Attempt.examinee_id.in_(students)
+    shown = select(Test.id).filter_by(purpose="practice", practice_topic=None, archived_at=None)
+    return (
+        exists().where(Practice.bank_id == Bank.id, Practice.class_id.in_(current))
+        | exists(select(Attempt.pk).where(*rounds))
+        | exists(shown.where(Test.bank_id == Bank.id, Test.feedback.in_(SHOWS_KEYS)))
     )
 
 

@@ -136,6 +136,8 @@ def permitted(connection: Connection, bank_pool: BankPool, test: PoolLimits) -> 
         return replace(bank_pool, available=bank_pool.available & bank_pool.practice)
     if test.purpose != "practice":
         bank_pool = replace(bank_pool, available=bank_pool.available & ~bank_pool.practice)
+    elif test.feedback in SHOWS_KEYS and bank_pool.practice.any():
+        bank_pool = replace(bank_pool, available=bank_pool.available & bank_pool.practice)
     if test.known_revisions is not None:
         present = set(zip(bank_pool.item_pks, bank_pool.revisions, strict=True))
         bank_pool = bank_pool.only(

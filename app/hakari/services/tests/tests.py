@@ -25,6 +25,7 @@ from hakari.services.tests.pools import BankPool, get_bank_pool, narrowed
 from hakari.services.tests.purposes import preset_for
 from hakari.services.tests.settings import (
     LONGEST_TEST,
+    SHOWS_KEYS,
     NewTest,
     RuleSettings,
     TestSettings,
@@ -194,7 +195,13 @@ def for_purpose(session: Session, bank: Bank, settings: TestSettings) -> TestSet
         return settings
     # Its feedback decides what it may ask, and that decides its length.
     draft = settings.model_copy(update=preset_for(settings, LONGEST_TEST))
-    usable = len(pool_for(session, bank, draft).askable(settings))
+    own = pool_for(session, bank, draft)
+    usable = len(own.askable(settings))
+    if draft.feedback in SHOWS_KEYS and "feedback" not in settings.model_fields_set:
+        # Unasked, it shows only keys that are public or that no other test can use.
+        is_apart = own.practice.any() and usable >= max(len(settings.form), 1)
+        if not is_apart and bank.starter_language is None:
+            return for_purpose(session, bank, settings.model_copy(update={"feedback": "score"}))
     return settings.model_copy(update=preset_for(settings, usable))
 
 
