@@ -101,7 +101,8 @@ def mark_left(
     class_id: str, examinee_id: str, request: Request, db: Db, me: Staff, now: Now
 ) -> Response:
     api.mark_left(class_id, examinee_id, db, me, now)
-    return done(request, f"/classes/{class_id}/people", Message("The change was saved."))
+    back = f"/classes/{class_id}/examinees/{examinee_id}"
+    return done(request, back, Message("The change was saved."))
 
 
 @router.post(_EXAMINEE + "/bring-back")
@@ -109,7 +110,8 @@ def bring_back(
     class_id: str, examinee_id: str, request: Request, db: Db, me: Staff, now: Now
 ) -> Response:
     api.bring_back(class_id, examinee_id, db, me, now)
-    return done(request, f"/classes/{class_id}/people", Message("The change was saved."))
+    back = f"/classes/{class_id}/examinees/{examinee_id}"
+    return done(request, back, Message("The change was saved."))
 
 
 @router.get(_EXAMINEE + "/export")
