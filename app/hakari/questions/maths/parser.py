@@ -75,5 +75,5 @@ class Parser:
             states.append(step)
             values.append(token)
         if token is not _END or states[-1] != self._end:
-            raise UnexpectedToken(token, set())
+            raise UnexpectedToken(token, set())  # type: ignore[no-untyped-call]
         return values[0]

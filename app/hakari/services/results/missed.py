@@ -80,7 +80,7 @@ def most_missed(
         .having(lost > 0)
         .order_by(lost.desc(), count, Step.item_pk)
     )
-    counts = {pk: rest for pk, *rest in connection.execute(tally.limit(_QUESTIONS))}
+    counts = {row[0]: row for row in connection.execute(tally.limit(_QUESTIONS))}
     given: dict[int, list[_Given]] = {pk: [] for pk in counts}
     # Adding 0 keeps SQLite off the item's index, which holds the answers of every test.
     steps = select(Step.item_pk, func.coalesce(Step.key_revision, Step.revision))
@@ -96,7 +96,7 @@ def most_missed(
         latest, (item_id, code, topic) = given[pk][0], names[pk]
         wording = get_variant(connection, bank_id, pk, latest.revision, latest.shown)
         read = [one for one in given[pk] if one.answer][:_MOST_READ]
-        asked, missed, partly_right, skipped = counts[pk]
+        _, asked, missed, partly_right, skipped = counts[pk]
         return MissedQuestion(
             *(item_id, code, topic, wording.stem_html, values_text(latest.shown)),
             *(asked, missed, partly_right, skipped, len(read)),
