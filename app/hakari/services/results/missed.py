@@ -83,10 +83,9 @@ def most_missed(
     counts = {row[0]: row for row in connection.execute(tally.limit(_QUESTIONS))}
     given: dict[int, list[_Given]] = {pk: [] for pk in counts}
     # Adding 0 keeps SQLite off the item's index, which holds the answers of every test.
-    steps = select(Step.item_pk, func.coalesce(Step.key_revision, Step.revision))
-    steps = steps.add_columns(Step.shown, Step.answer).where(
-        *theirs, missed, (Step.item_pk + 0).in_(counts)
-    )
+    marked_by = func.coalesce(Step.key_revision, Step.revision)
+    steps = select(Step.item_pk, marked_by, Step.shown, Step.answer)
+    steps = steps.where(*theirs, missed, (Step.item_pk + 0).in_(counts))
     for pk, revision, shown, answer in connection.execute(steps.order_by(Step.attempt_pk.desc())):
         given[pk].append(_Given(revision, shown, answer or {}))
     named = select(BankItem.pk, BankItem.id, BankItem.code, BankItem.topic)
