@@ -167,6 +167,7 @@ def test_on_a_shared_phone_back_shows_nothing_after_signing_out(teacher, client,
         follow(page, "Your tests and results")
         press(page, "Sign out")
         while page.url != "about:blank":
-            assert "Student 01" not in page.content()
+            # Back over a page that was shown in place empties it, and loads it anew.
+            assert "Student 01" not in page.locator("html:has(main)").inner_html()
             assert not any(one.input_value() for one in page.locator("#access_code").all())
             page.go_back()
