@@ -27,6 +27,12 @@ def pytest_itemcollected(item):
         item.add_marker(name)
 
 
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that no process is left to finish one alone."""
+    slow = {one.path for one in items if {"browser", "server"} & set(one.keywords)}
+    items.sort(key=lambda one: one.path not in slow)
+
+
 @pytest.fixture(autouse=True)
 def stored_messages_have_keys(monkeypatch):
     """A test fails if it stores a message that stored.json does not list."""

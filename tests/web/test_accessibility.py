@@ -33,6 +33,8 @@ NOT_PAGES = {
     "/tests/{test_id}/results/export",
 }
 HEADINGS_IN_FILES = {"id", "person", "code", "question", "option A", "option B", "answer"}
+# The tour's typed key and its pairs, which are shown outside a question's text.
+WORDS_IN_QUESTIONS = {"hexagon", "Chile", "Cusco", "Lima", "Norway", "Oslo", "Peru"}
 OF_PROGRAMS = ("/api/", "/openapi.json", "/static/", "/images/", "/sounds/")
 # tests/web/lti/test_in_browser.py checks these, in an LMS.
 IN_AN_LMS = ("/lti/", "lti/")
@@ -97,7 +99,7 @@ def api_docs(tour):
 def english_at(tour):
     """On the same address in Japanese. A report keeps the language in which it was asked for."""
     html = tour.page.request.get(tour.page.url, headers=JAPANESE).text()
-    typed = users_texts(tour.database) | HEADINGS_IN_FILES
+    typed = users_texts(tour.database) | HEADINGS_IN_FILES | WORDS_IN_QUESTIONS
     return english_on(html, typed) if 'lang="ja"' in html[:99] else []
 
 
