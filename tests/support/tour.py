@@ -168,9 +168,11 @@ def classes(tour):
     yield "a repeated name"
     page.get_by_label("Someone else with the same name").check()
     press(page, "Add to the class")
-    yield from tour.visit(
-        f"{home}/slips", f"{home}/sharing", f"{home}/delete", home, f"{home}/people"
-    )
+    yield from tour.visit(f"{home}/slips", f"{home}/sharing")
+    page.locator("#name").fill("Teacher 01")
+    press(page, "Share")
+    yield from tour.open("Stop sharing")
+    yield from tour.visit(f"{home}/delete", home, f"{home}/people")
     follow(page, LONG_NAME)
     yield "an examinee"
     yield from tour.open("Move to another class", "Renew the code", "Erase the examinee")

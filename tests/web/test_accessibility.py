@@ -28,6 +28,8 @@ NOT_PAGES = {
     "/banks/{bank_id}/files/export/responses",
     "/banks/{bank_id}/files/templates/{what}",
     "/classes/{class_id}/examinees/{examinee_id}/export",
+    "/classes/{class_id}/gradebook.{file_format}",
+    "/tests/{test_id}/answers",
     "/tests/{test_id}/attempts/{attempt_id}/examinee/export",
     "/tests/{test_id}/qr",
     "/tests/{test_id}/results/export",
