@@ -1,5 +1,6 @@
 """Characters that cannot be stored, and safe ways to quote and compare what someone typed."""
 
+import html
 import re
 import unicodedata
 from typing import Literal
@@ -66,3 +67,8 @@ def name_key(name: str) -> str:
     """
     padded = sort_key(name)[0]
     return (_NOT_OF_A_NAME.sub("", padded) or padded)[:_LONGEST_NAME_KEY]
+
+
+def unescape(text: str) -> str:
+    """As html.unescape, which raises an error for a reference of thousands of digits."""
+    return html.unescape(re.sub(r"&#[0-9]{100,};?", "\ufffd", text) if "&#" in text else text)

@@ -4,13 +4,12 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Mapping
-from html import unescape
 from typing import Any
 
 from hakari.errors import InvalidError, Problem, TooLargeError
 from hakari.formats.questions.types import ReadItems
 from hakari.messages import Message
-from hakari.questions.characters import excerpt
+from hakari.questions.characters import excerpt, unescape
 from hakari.questions.item import parse_item
 from hakari.questions.markup.checks import Unshowable
 

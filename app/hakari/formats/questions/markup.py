@@ -4,13 +4,13 @@ import base64
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from html import escape, unescape
+from html import escape
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from hakari.errors import InvalidError, TooLargeError
 from hakari.formats.questions.types import UnusableError
-from hakari.questions.characters import excerpt
+from hakari.questions.characters import excerpt, unescape
 from hakari.questions.item import TextFormat
 from hakari.questions.markup.checks import MAX_TEXT_LENGTH, needs_media, too_long
 from hakari.questions.markup.formulas import formula_html

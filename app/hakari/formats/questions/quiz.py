@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from html import unescape
 from typing import Any
 
 from hakari.errors import InvalidError
@@ -22,7 +21,7 @@ from hakari.formats.questions.markup import (
 )
 from hakari.formats.questions.types import ReadItems, UnusableError
 from hakari.messages import Message
-from hakari.questions.characters import excerpt
+from hakari.questions.characters import excerpt, unescape
 from hakari.questions.content import Json
 from hakari.questions.item import MAX_TOPIC_LENGTH, TextFormat, parse_item
 

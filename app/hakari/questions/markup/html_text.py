@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from html import escape, unescape
+from html import escape
 
 import nh3
 
+from hakari.questions.characters import unescape
 from hakari.questions.markup.formulas import (
     BRACKETED_FORMULA,
     MAX_DEPTH,

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from html import escape, unescape
+from html import escape
+
+from hakari.questions.characters import unescape
 
 _TAGS = """
     math menclose merror mfenced mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable
-from html import unescape
 from typing import Literal
 
-from hakari.questions.characters import UNSTORABLE
+from hakari.questions.characters import UNSTORABLE, unescape
 from hakari.questions.markup import html_text, markdown_text
 from hakari.questions.markup.mathml import linearise
 

@@ -3,7 +3,6 @@
 import re
 from decimal import Decimal
 from fractions import Fraction
-from html import unescape
 from itertools import accumulate
 from math import ceil, floor
 from xml.etree.ElementTree import Element
@@ -15,7 +14,7 @@ from hakari.formats.questions.markup import Text
 from hakari.formats.questions.types import UnusableError
 from hakari.formats.questions.xml_tree import text_of
 from hakari.messages import Message
-from hakari.questions.characters import excerpt
+from hakari.questions.characters import excerpt, unescape
 from hakari.questions.numbers import parse_number
 
 _IN_TEXT = re.compile(r"\{=((?:[^{}]++|\{[^{}]++\})++)\}|\{([^{}]++)\}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from html import escape, unescape
+from html import escape
 
 from hakari.errors import InvalidError
 from hakari.formats.questions import drafts, exporting
@@ -12,6 +12,7 @@ from hakari.formats.questions.markup import Text, check_length, declared_text, w
 from hakari.formats.questions.types import UnusableError
 from hakari.messages import Message
 from hakari.questions import kinds
+from hakari.questions.characters import unescape
 from hakari.questions.content import Content
 
 _OPENING = re.compile(

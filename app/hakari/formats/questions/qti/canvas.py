@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from html import unescape
 from xml.etree.ElementTree import Element
 
 from hakari.formats.questions import drafts
@@ -16,6 +15,7 @@ from hakari.formats.questions.qti.v1_material import in_a_row, option_text, show
 from hakari.formats.questions.types import UnusableError
 from hakari.formats.questions.xml_tree import text_of
 from hakari.messages import Message
+from hakari.questions.characters import unescape
 from hakari.questions.numbers import parse_number
 
 _NAME = re.compile(r"\[([^\[\]]{1,200})\]")

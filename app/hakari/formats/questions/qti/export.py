@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
-from html import escape, unescape
+from html import escape
 
 from hakari.formats.questions import exporting
 from hakari.formats.questions.drafts import SLOT
@@ -16,6 +16,7 @@ from hakari.formats.questions.qti.v2 import CLASS_PREFIX, TOOL_NAME
 from hakari.formats.questions.types import Export
 from hakari.formats.questions.xml_tree import VOID_TAGS, without_controls, xml_text
 from hakari.messages import Message
+from hakari.questions.characters import unescape
 from hakari.questions.item import Content, Item, TextFormat
 from hakari.questions.kinds import Gaps, Match, Options
 
