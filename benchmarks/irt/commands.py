@@ -69,7 +69,6 @@ def charts():
     jobs = {
         "matrix, 100,000 x 5,000": partial(figures.matrix, responses, theta, bank.b),
         "histogram of 100,000": partial(figures.abilities, theta),
-        "100,000 paths": partial(figures.ability_paths, rng.normal(size=(100_000, 5))),
         "scatter of 5,000": partial(scatter, "", [Points(bank.b, bank.a)], x=Axis(""), y=Axis("")),
     }
     for name, seconds in best_times(jobs).items():
