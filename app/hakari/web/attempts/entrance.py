@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
@@ -220,6 +221,21 @@ async def _page(
 
     test, examinee, taken = await site.reader.read(look, **_keys(examinee_id, code))
     own = await _own_attempt(request, test_id)
+    return entrance_page(request, test, examinee, taken, now, error, own=own, typed=typed)
+
+
+def entrance_page(
+    request: Request,
+    test: CachedTest,
+    examinee: Admission | None,
+    taken: list[roster.EarlierAttempt],
+    now: datetime,
+    error: HakariError | None,
+    *,
+    own: AttemptView | None = None,
+    typed: str = "",
+) -> Response:
+    """own is the attempt that a guest's browser holds."""
     person = examinee or own
     return render(
         request,

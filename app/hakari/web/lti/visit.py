@@ -19,7 +19,7 @@ from hakari.models.lti import Activity, Visit
 from hakari.services.accounts import signing_in
 from hakari.services.attempts.entry import lti as entry
 from hakari.services.attempts.entry import roster
-from hakari.services.attempts.entry.admission import current_test, why_closed
+from hakari.services.attempts.entry.admission import current_test
 from hakari.services.banks import banks
 from hakari.services.fields import Reference, parse
 from hakari.services.lti import grades, keys, teachers, visits
@@ -29,6 +29,7 @@ from hakari.services.tests import choices, tests
 from hakari.services.tests.purposes import PRESETS
 from hakari.services.tests.settings import NewTest, TestSettings
 from hakari.web.attempts import attempt
+from hakari.web.attempts.entrance import entrance_page
 from hakari.web.http.deps import Db, Now, Typed, public_url
 from hakari.web.http.direct import ExamineeRoute
 from hakari.web.http.forms import acted, refuse_other_sites, see
@@ -106,19 +107,7 @@ def _start_page(
     test = current_test(connection, visits.activity_of(session, visit).test_id).test
     examinee = entry.find(connection, test.id, visit.examinee_id) if visit.examinee_id else None
     taken = roster.attempts_taken(connection, test, examinee, now) if examinee else []
-    return render(
-        request,
-        "attempts/entrance.html",
-        status=status_of(error) if error else 200,
-        test=test,
-        why_closed=why_closed(test, now, examinee.retake_until if examinee else None),
-        is_closed=test.closes_at is not None and test.closes_at <= now,
-        own=None,
-        examinee=examinee,
-        taken=taken,
-        attempts_left=roster.attempts_left(test, examinee, taken) if examinee else 0,
-        error=error and error.message,
-    )
+    return entrance_page(request, test, examinee, taken, now, error)
 
 
 def sign_in_page(
