@@ -193,7 +193,7 @@ def recalibration(options):
     """
     with installed(postgres=options.postgres) as (settings, _):
         database = Database.from_settings(settings)
-        filled = large_data.fill(database, n_items=500, n_attempts=options.answers // 5)
+        filled = large_data.fill(database, "owner", n_items=500, n_attempts=options.answers // 5)
         settle(database)
         database.engine.dispose()
         with quietly_serving(settings) as server:

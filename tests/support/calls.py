@@ -20,9 +20,10 @@ def pattern_of(method, path):
     return f"{method} {_PLACE.sub('{}', path.partition('?')[0])}"
 
 
-def routes_of(app):
-    """But for those under /lti/, which take a launch: see tests/web/lti/test_roles.py."""
-    routes = (one for one in iter_route_contexts(app.routes) if not one.path.startswith("/lti/"))
+def routes_of(app, *, in_lms=False):
+    """Those under /lti/ take a launch, so tests/web/lti/test_roles.py has their table."""
+    routes = iter_route_contexts(app.routes)
+    routes = (one for one in routes if one.path.startswith("/lti/") == in_lms)
     return {pattern_of(method, one.path) for one in routes for method in one.methods - {"HEAD"}}
 
 

@@ -317,8 +317,6 @@ class _Handler(BaseHTTPRequestHandler):
         length, parts = int(self.headers["Content-Length"] or 0), urlsplit(self.path)
         if len(body := self.rfile.read(length)) < length:
             raise ConnectionResetError
-        if len(body) < int(self.headers["Content-Length"] or 0):
-            raise ConnectionError
         try:
             query = dict(parse_qsl(parts.query))
             status, reply = 200, self.server.lms.answer(parts.path, query, self.headers, body)

@@ -3,10 +3,9 @@
 import re
 
 import pytest
-from fastapi.routing import iter_route_contexts
 
 from tests.support.accounts import PASSWORD
-from tests.support.calls import pattern_of
+from tests.support.calls import pattern_of, routes_of
 from tests.support.lti import answer, submit
 
 # An LMS calls these, with no visit yet: see test_launches.py and test_connecting.py.
@@ -29,8 +28,7 @@ STATUSES = {
 
 
 def test_the_table_has_every_route(client):
-    routes = (one for one in iter_route_contexts(client.app.routes) if one.path.startswith("/lti/"))
-    found = {pattern_of(method, one.path) for one in routes for method in one.methods - {"HEAD"}}
+    found = routes_of(client.app, in_lms=True)
     listed = (line.split(" ") for line in STATUSES)
     assert found - BEFORE_A_VISIT == {pattern_of(m, f"/lti/visits/{{key}}{p}") for m, p in listed}
 
