@@ -105,7 +105,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
     option = add_command(commands, kills)
-    option("--kills", type=int, default=100)
+    option("--kills", type=int, default=200)
     option = add_command(commands, backup)
     option("--answers", type=int, default=10_000, help="given before the backup")
     option = add_command(commands, full)
