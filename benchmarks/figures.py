@@ -34,7 +34,7 @@ def output_of(command):
     if done.returncode not in (0, 1) or not done.stdout or "Traceback" in done.stderr:
         sys.exit(f"{done.stdout}{done.stderr}It failed, so its section is as it was.")
     printed = done.stdout.strip("\n")
-    if not all(line.startswith("|") for line in printed.splitlines()):
+    if not re.search(r"^\|", printed, re.MULTILINE):  # what has a table is Markdown already
         printed = f"```text\n{printed}\n```"
     return printed + ("\n\nIt exited with 1: a figure fell short." if done.returncode else "")
 

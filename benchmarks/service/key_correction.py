@@ -55,13 +55,14 @@ def measure(database, n_attempts):
         database, lambda: correct_key(database, item.bank_id, item.id, *change, user=user, now=now)
     )
     times = (previewed - began, time.perf_counter() - previewed, wait)
-    print(f"{effect.answers:7}{effect.now_right + effect.now_wrong:12}", end="")
-    print("".join(f"{seconds:12.2f}" for seconds in times))
+    print(f"| {effect.answers:,} | {effect.now_right + effect.now_wrong:,} |", end="")
+    print("".join(f" {seconds:.2f} |" for seconds in times))
 
 
 if __name__ == "__main__":
     gc.set_threshold(50_000)  # as every command does
-    print("answers     changed   preview s   correct s    locked s")
+    print("| answers | changed | preview, s | correction, s | longest lock, s |")
+    print("| --- " * 5 + "|")
     for n_attempts in (10_000, 100_000):
         with TemporaryDirectory() as folder:
             database = open_database(Settings(data_dir=Path(folder), database_url=None))

@@ -27,7 +27,7 @@ old
 ### Second
 
 ```sh
-python -c "print('| 2 |')"
+python -c "print('Two:', '', '| 2 |', sep=chr(10))"
 ```
 
 older
@@ -61,7 +61,7 @@ def test_a_missed_target_is_shown_and_a_table_stays_a_table(page):
     page.write_text(PAGE.format("print(1); exit(1)"))
     run(page)
     assert "a figure fell short" in page.read_text()
-    assert page.read_text().endswith("*\n\n| 2 |\n")
+    assert page.read_text().endswith("*\n\nTwo:\n\n| 2 |\n")
 
 
 @pytest.mark.parametrize(

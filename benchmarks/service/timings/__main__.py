@@ -20,7 +20,7 @@ from tests.support.school import SMALL, empty_school
 
 LARGE = {"n_items": 5000, "n_attempts": 100_000, "class_size": 500}
 PAGE_LIMIT_MS = 300
-SLOWEST = 8
+SLOWEST = 6
 
 
 def at_size(size, words):
@@ -49,12 +49,13 @@ def show(kind, small, large):
     lines = sorted(
         (line for line in large if large[line].kind == kind), key=lambda line: -large[line].first_ms
     )
-    print(f"\n{f'{kind}: the slowest of {len(lines)}':72}   small   large  ratio   first  queries")
+    columns = "small, ms | large, ms | ratio | large, first call | queries"
+    print(f"\n| {kind}: the slowest of {len(lines)} | {columns} |\n{'| --- ' * 6}|")
     for line in lines[:SLOWEST]:
         base, one = small[line], large[line]
-        queries = "" if one.queries is None else f"{base.queries:4} → {one.queries}"
-        times = f"{base.ms:8.0f}{one.ms:8.0f}{one.ms / base.ms:7.1f}{one.first_ms:8.0f}"
-        print(f"{line:72}{times} {queries}")
+        queries = "" if one.queries is None else f"{base.queries} → {one.queries}"
+        times = f"{base.ms:,.0f} | {one.ms:,.0f} | {one.ms / base.ms:.1f} | {one.first_ms:,.0f}"
+        print(f"| `{line}` | {times} | {queries} |")
 
 
 def main(words):
@@ -66,9 +67,9 @@ def main(words):
     pages = {line: one for line, one in large.items() if one.kind == "teacher's page"}
     slow = [line for line, one in pages.items() if one.first_ms >= PAGE_LIMIT_MS]
     growing = [line for line, one in pages.items() if one.queries > small[line].queries]
-    print(f"\nTeacher's pages of {PAGE_LIMIT_MS} ms or more:", ", ".join(slow) or "none")
-    print("Teacher's pages whose queries grow:", ", ".join(growing) or "none")
-    print("Not timed:", len(missed) if words else ", ".join(sorted(missed)) or "none")
+    print(f"\n- Teacher's pages of {PAGE_LIMIT_MS} ms or more:", ", ".join(slow) or "none")
+    print("- Teacher's pages whose queries grow:", ", ".join(growing) or "none")
+    print("- Not timed:", len(missed) if words else ", ".join(sorted(missed)) or "none")
     return bool(slow or growing)
 
 
