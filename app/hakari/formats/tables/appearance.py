@@ -114,12 +114,13 @@ class Appearance:
         }
         strings = enumerate(_part(archive, "xl/sharedStrings.xml"))
         rich = {str(index): text for index, string in strings if (text := _rich_text(string))}
-        # Plain cells are most of a large sheet, and cutting them out is far quicker than parsing.
-        style = f'(?: s="(?!(?:{"|".join(formats)})")\\d+")?(?: t="[n{"" if rich else "s"}]")?'
-        plain = f'<c r="\\w+"{style}(?:/>|><v>[^<]*</v></c>)'
-        content, row = archive.read(path), -1
-        if not (formats or rich or any(sign in content for sign in _XLSX_NOT_PLAIN)):
+        content, row, formatted = archive.read(path), -1, "|".join(formats)
+        is_formatted = re.search(f" s=[\"'](?:{formatted})[\"']".encode(), content)
+        if not (rich or is_formatted or any(sign in content for sign in _XLSX_NOT_PLAIN)):
             return
+        # Plain cells are most of a large sheet, and cutting them out is far quicker than parsing.
+        style = f'(?: s="(?!(?:{formatted})")\\d+")?(?: t="(?:n|inlineStr{"" if rich else "|s"})")?'
+        plain = f'<c r="\\w+"{style}(?:/>|><v>[^<]*</v></c>|><is><t[^<]*</t></is></c>)'
         for _, element in iterparse(io.BytesIO(re.sub(plain.encode(), b"", content))):
             if not element.tag.endswith("}row"):
                 continue
