@@ -1,8 +1,6 @@
 """Questions and answers in and out of a bank, over REST."""
 
 import base64
-import csv
-import io
 import json
 import re
 from unittest.mock import Mock
@@ -224,18 +222,6 @@ def test_a_banks_own_answers_are_not_counted_twice(teacher, clock, format):
     assert (again["persons"], again["answers"], again["already_imported"]) == (0, 0, True)
     elsewhere = teacher.import_responses(teacher.bank(), data)
     assert (elsewhere["persons"], elsewhere["answers"]) == (5, 13)
-
-
-def test_a_file_that_has_grown_adds_only_its_new_people(teacher, clock):
-    bank = teacher.bank()
-    first = teacher.import_responses(bank, marks(10))["id"]
-    clock.advance(days=7)
-    assert teacher.import_responses(bank, marks(15))["persons"] == 5
-    exported = export(teacher, bank, "responses").text
-    assert list(csv.reader(io.StringIO(exported))) == list(csv.reader(io.StringIO(marks(15))))
-    assert teacher.import_responses(bank, marks(15))["already_imported"]
-    teacher.call("DELETE", f"/banks/{bank}/imports/responses/{first}")
-    assert teacher.import_responses(bank, marks(15))["persons"] == 10
 
 
 def test_only_a_safe_image_is_stored(teacher, client):

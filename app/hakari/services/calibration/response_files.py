@@ -1,9 +1,9 @@
 """Importing and exporting a bank's answers as response files, whose items are its codes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain, islice
+from itertools import compress
 from typing import Annotated, Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from hakari.formats.responses.people import made_distinct
 from hakari.formats.responses.reading import ItemKey, ResponseFile, ResponseOptions, read_responses
 from hakari.formats.tables.layout import Preview
 from hakari.formats.tables.writing import SHEET_TYPES, SheetFormat
-from hakari.irt.data import Bools, Ints, Responses
+from hakari.irt.data import Bools, Responses
 from hakari.messages import Message
 from hakari.models import (
     Attempt,
@@ -36,7 +36,8 @@ from hakari.questions.item import Content
 from hakari.services.audit import recording
 from hakari.services.banks import banks
 from hakari.services.banks.answers import imports_in_order, load_answers
-from hakari.services.banks.imported_answers import counting_columns, pack, unpack
+from hakari.services.banks.imported_answers import pack
+from hakari.services.calibration.overlaps import exported_names, find_overlap
 from hakari.services.items.reading import with_content
 from hakari.services.paging import Page, Window
 from hakari.services.uploads import File
@@ -96,20 +97,14 @@ def import_responses(
     with db.reading() as session:
         if same := _earlier_import(session, bank, read):
             return same
-        duplicate = _duplicate_rows(
-            session, bank, read, np.array([keyed[c].item_pk for c in read.items])
-        )
-    notes: list[str] = list(read.notes)
-    if count := int(duplicate.sum()):
-        notes.append(
-            Message("People whom the bank has already, who were left out: {count}.", count=count)
-        )
-    persons = [
-        name
-        for name, is_duplicate in zip(read.persons, duplicate.tolist(), strict=True)
-        if not is_duplicate
-    ]
-    columns = _columns(read, ~duplicate, keyed)
+        earlier = imports_in_order(session, bank_id)
+        item_pks = np.array([keyed[code].item_pk for code in read.items])
+        known, differing = find_overlap(session, earlier, read, item_pks)
+        known |= _own_attempts(session, bank, read)[read.responses.person]
+    adds = np.bincount(read.responses.person[~known], minlength=len(read.persons)) > 0
+    persons = list(compress(read.persons, adds))
+    notes: list[str] = [*read.notes, *_overlap_notes(read, known, differing)]
+    columns = _columns(read, ~known, adds, keyed)
     items = [
         Column(code, one["count"], one["marks"].count(keys[code].max_marks))
         for code, one in columns.items()
@@ -120,34 +115,56 @@ def import_responses(
         return Imported(None, len(persons), answers, not persons, notes, items, *shown)
 
     file_id = new_id()
+    record = ResponseImport(
+        id=file_id,
+        bank_id=bank_id,
+        name=file.name,
+        # A partial import does not keep the digest, so that the file can be imported again
+        # after the import that holds its other rows is removed.
+        digest=file_id if known.any() else read.digest,
+        person_count=len(persons),
+        answer_count=answers,
+        created_at=now,
+        persons=persons,
+    )
     with db.writing() as session:
         if banks.lock_managed_bank(session, bank_id, user).marks_version != bank.marks_version:
             raise ConflictError("The bank's marks changed while the file was read. Send it again.")
-        if same := _earlier_import(session, bank, read):
-            return same
-        record = ResponseImport(
-            id=file_id,
-            bank_id=bank_id,
-            name=file.name,
-            # A partial import does not keep the digest, so that the file can be imported again
-            # after the import that holds its other rows is removed.
-            digest=file_id if duplicate.any() else read.digest,
-            person_count=len(persons),
-            answer_count=answers,
-            created_at=now,
-            persons=persons,
+        if len(imports_in_order(session, bank_id)) == len(earlier):
+            _store(session, record, list(columns.values()), user)
+            return Imported(file_id, len(persons), answers, False, notes, items, *shown)
+    # Another file came in meanwhile, and may hold some of these answers.
+    return import_responses(db, bank_id, file, options, dry_run=False, user=user, now=now)
+
+
+def _store(
+    session: Session, file: ResponseImport, columns: list[dict[str, Any]], user: User
+) -> None:
+    session.add(file)
+    session.flush()
+    session.connection().execute(insert(ImportedAnswers).values(import_id=file.id), columns)
+    detail = Message(
+        'Answers were imported from "{name}". People: {count}.',
+        name=file.name,
+        count=file.person_count,
+    )
+    now = file.created_at
+    recording.record(session, "parameters", detail, user=user, bank_id=file.bank_id, now=now)
+
+
+def _overlap_notes(file: ResponseFile, known: Bools, differing: int) -> Iterator[Message]:
+    if known.any():
+        yield Message(
+            "Answers that the bank has already, which were left out: {answers}. People: {people}.",
+            answers=int(known.sum()),
+            people=len(np.unique(file.responses.person[known])),
         )
-        session.add(record)
-        session.flush()
-        into_file = insert(ImportedAnswers).values(import_id=file_id)
-        session.connection().execute(into_file, list(columns.values()))
-        detail = Message(
-            'Answers were imported from "{name}". People: {count}.',
-            name=file.name,
-            count=len(persons),
+    if differing:
+        yield Message(
+            "Marks among them that differ from those in the bank: {count}. To use the new ones, "
+            "remove the earlier file, and then import this one again.",
+            count=differing,
         )
-        recording.record(session, "parameters", detail, user=user, bank_id=bank_id, now=now)
-    return Imported(file_id, len(persons), answers, False, notes, items, *shown)
 
 
 def list_imports(session: Session, bank: Bank, window: Window) -> Page[ResponseImport]:
@@ -178,7 +195,7 @@ def remove_import(
 def export_responses(session: Session, bank: Bank, format: SheetFormat) -> Export:
     """The answers that calibration counts: the imported rows first, and then the attempts."""
     answers = load_answers(session, bank.id)
-    imported = _imported_names(imports_in_order(session, bank.id))
+    imported = exported_names(imports_in_order(session, bank.id))
     attempts = _attempt_names(session, bank)
     place = np.where(answers.person < 0, -1 - answers.person, len(imported) + answers.person)
     places, person = np.unique(place, return_inverse=True)
@@ -218,12 +235,12 @@ def _earlier_import(session: Session, bank: Bank, file: ResponseFile) -> Importe
 
 
 def _columns(
-    file: ResponseFile, wanted: Bools, keyed: dict[str, _KeyedItem]
+    file: ResponseFile, wanted: Bools, people: Bools, keyed: dict[str, _KeyedItem]
 ) -> dict[str, dict[str, Any]]:
-    """The stored row of each item that the wanted people answered, by code."""
-    cells, renumbered = file.responses, wanted.cumsum() - 1
+    """The stored row of each item, by code. It has the wanted answers, which these people gave."""
+    cells, renumbered = file.responses, people.cumsum() - 1
     chosen = np.full(len(cells.marks), -1, "i1") if file.chosen is None else file.chosen
-    kept = np.flatnonzero(wanted[cells.person])
+    kept = np.flatnonzero(wanted)
     ends = np.bincount(cells.item[kept], minlength=cells.n_items).cumsum()
     columns = np.split(kept[np.argsort(cells.item[kept], kind="stable")], ends[:-1])
     return {
@@ -237,49 +254,14 @@ def _columns(
     }
 
 
-def _duplicate_rows(session: Session, bank: Bank, file: ResponseFile, item_pks: Ints) -> Bools:
-    """Which of the file's people the bank has already. item_pks is by the file's items.
-
-    An attempt is recognised by its id. People in different files may share a name, so they are
-    duplicates only if a whole earlier import is in this file, with exactly the same answers.
-    """
-    row_of = {name: row for row, name in enumerate(file.persons)}
-    duplicate = np.zeros(len(row_of), bool)
-    if any(name.startswith(_ATTEMPT) for name in row_of):
-        attempts = _attempt_names(session, bank).values()
-        duplicate[[row_of[one] for one in attempts if one in row_of]] = True
-    cells = file.responses
-    for earlier, names in _earlier_files(session, bank):
-        if row_of.keys().isdisjoint(names):
-            continue
-        rows = np.array([row_of.get(name, -1) for name in names])
-        person, item_pk, mark = unpack(session.execute(counting_columns(earlier.id)).all())
-        here = np.isin(cells.person, rows[person])
-        sent = _sorted_cells(cells.person[here], item_pks[cells.item[here]], cells.marks[here])
-        if np.array_equal(sent, _sorted_cells(rows[person], item_pk, mark)):
-            duplicate[rows[person]] = True
-    return duplicate
-
-
-def _imported_names(files: Sequence[ResponseImport]) -> list[str]:
-    return made_distinct(list(chain.from_iterable(file.persons for file in files)))
+def _own_attempts(session: Session, bank: Bank, file: ResponseFile) -> Bools:
+    """Which of the file's people are attempts at this bank's tests."""
+    has_any = any(name.startswith(_ATTEMPT) for name in file.persons)
+    attempts = set(_attempt_names(session, bank).values()) if has_any else set()
+    return np.array([name in attempts for name in file.persons])
 
 
 def _attempt_names(session: Session, bank: Bank) -> dict[int, str]:
     query = select(Attempt.pk, Attempt.id).join(Test).where(Test.bank_id == bank.id)
     rows = session.connection().execute(query).all()
     return {pk: _ATTEMPT + attempt_id for pk, attempt_id in rows}
-
-
-def _earlier_files(session: Session, bank: Bank) -> Iterator[tuple[ResponseImport, list[str]]]:
-    """Each with its people's names as they came and, where that differs, as they are exported."""
-    files = imports_in_order(session, bank.id)
-    exported = iter(_imported_names(files))
-    for file in files:
-        yield file, file.persons
-        if (renamed := list(islice(exported, file.person_count))) != file.persons:
-            yield file, renamed
-
-
-def _sorted_cells(person: Ints, item_pk: Ints, mark: Ints) -> Ints:
-    return np.sort((person.astype(np.int64) << 32 | item_pk) << 7 | mark)
