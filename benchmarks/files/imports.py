@@ -29,6 +29,10 @@ RESPONSES = {
     "long-csv": (long_responses, write_csv),
     "wide-xlsx": (wide_responses, lambda *table: write_xlsx({"responses": table})),
 }
+HEADINGS = [
+    *("Size", "File", "Seconds", "CPU seconds", "Memory added, MB"),
+    *("Examinee's median wait, ms", "Worst wait", "Worst with no import"),
+]
 
 
 @cache
@@ -92,15 +96,13 @@ def measure(case, count, settings, token):
         )
         cpu, memory = used(server.process.pid) - before
     assert reply[counted] == count, reply
-    print(
-        f"{case:11}{count:>10,}{seconds:8.2f}{cpu:8.2f}{memory:8.0f}{len(waits):10}"
-        f"{1000 * np.median(waits):11.0f}{1000 * max(waits):10.0f}{1000 * max(quiet):10.0f}",
-        flush=True,
-    )
+    waited = (f"{1000 * one:.0f}" for one in (np.median(waits), max(waits), max(quiet)))
+    cells = [f"{count:,} {what}", case]
+    print("|", " | ".join([*cells, f"{seconds:.2f}", f"{cpu:.2f}", f"{memory:.0f}", *waited]), "|")
 
 
 def main():
-    print("case             count  wall s   CPU s     +MB  requests  median ms  worst ms  baseline")
+    print("|", " | ".join(HEADINGS), "|\n|" + " --- |" * len(HEADINGS))
     for case in sys.argv[1:] or [*QUESTIONS, *RESPONSES]:
         full = 10_000 if case in QUESTIONS else 1_000_000
         with installed() as (settings, token):

@@ -46,7 +46,11 @@ def questions(count, rng):
     )
 
 
-CASES = {long_responses: 1_000_000, wide_responses: 1_000_000, questions: 10_000}
+CASES = {
+    long_responses: (1_000_000, "responses, long"),
+    wide_responses: (1_000_000, "responses, wide"),
+    questions: (10_000, "questions with maths,"),
+}
 
 
 def write(make, count, path):
@@ -84,18 +88,22 @@ def in_fresh_process(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
+def run(make, count, path):
+    in_fresh_process(write, make, count, path)
+    return in_fresh_process(measure, make, count, path)
+
+
 def main(formats):
-    print(f"{'case':22}{'size':>10}{'seconds':>9}{'cells only':>12}{'ratio':>7}{'MB':>6}")
+    print("| File | CPU seconds | At a tenth of the size | Cells only | Peak memory added, MB |")
+    print("| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         for format in formats:
             path = Path(folder) / f"table.{format}"
-            for make, full in CASES.items():
-                for count in (full // 10, full):
-                    in_fresh_process(write, make, count, path)
-                    ours, bare, memory = in_fresh_process(measure, make, count, path)
-                    ratio = f"{ours / bare:.1f}" if bare >= 0.02 else "-"
-                    case = f"{make.__name__}, {format}"
-                    print(f"{case:22}{count:10,}{ours:9.2f}{bare:12.2f}{ratio:>7}{memory:6.0f}")
+            for make, (full, what) in CASES.items():
+                tenth, *_ = run(make, full // 10, path)
+                ours, bare, memory = run(make, full, path)
+                case = f"{full:,} {what} {format.upper()}"
+                print(f"| {case} | {ours:.2f} | {tenth:.2f} | {bare:.2f} | {memory:.0f} |")
 
 
 if __name__ == "__main__":
