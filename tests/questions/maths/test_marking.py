@@ -55,7 +55,7 @@ def test_the_place_of_a_fault_is_marked(text, place):
 
 
 @pytest.mark.parametrize(
-    "key", ["1/0", "1/2x", "9^9^9^9", "1,5", "x<1, x>2", r"\frac12", "x+" * 200]
+    "key", ["1/0", "1/2x", "9^9^9^9", "1,5", "x<1, x>2", r"\vec a", "x+" * 200]
 )
 def test_a_key_that_cannot_mark_is_refused(key):
     with pytest.raises(InvalidError) as refusal:

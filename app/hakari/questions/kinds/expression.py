@@ -11,7 +11,7 @@ from pydantic import Field
 from hakari.errors import Problem
 from hakari.messages import Message
 from hakari.questions.content import Content, Form, Json
-from hakari.questions.kinds.typed import ANSWERS, KEYS, Key, Typed
+from hakari.questions.kinds.typed import ANSWERS, KEYS, MathsKey, Typed
 from hakari.questions.rules import Checking, one_of, rule
 
 FormName = Literal["any", "factorised", "expanded", "simplified", "antiderivative"]
@@ -51,7 +51,7 @@ class Expression(Typed):
     name = "expression"
     label = Message("Type an expression")
 
-    answers: Annotated[list[Annotated[Key, rule(_key_faults)]], KEYS] = ANSWERS
+    answers: Annotated[list[Annotated[MathsKey, rule(_key_faults)]], KEYS] = ANSWERS
     form: Annotated[FormName, one_of(get_args(FormName))] = Field(
         default="any",
         description="For `expression`: how the answer must be written. An `antiderivative` may "

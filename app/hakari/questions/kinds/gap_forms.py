@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from hakari.questions.content import KINDS, MAX_MARKS, Content, Form, Json, within
 from hakari.questions.kinds.gap import gap_kinds
 from hakari.questions.markup.gaps import GAP
+from hakari.questions.markup.typed_maths import as_typed
 from hakari.questions.numbers import is_number_key
 
 _BRACKETS = re.compile(r"\[\[([^\[\]\n]*)\]\]")
@@ -88,7 +89,7 @@ def _new_gap(answer: str) -> Form:
     spellings = [one.strip() for one in re.split("[|｜]", answer)]
     if len(spellings) > 1 and all(map(_WORDS.fullmatch, spellings)):
         return Form(_new_gap(spellings[0]).to_dict() | {"answers": "\n".join(spellings)})
-    other = "expression" if _ALGEBRA.fullmatch(answer) else "text"
-    kind = "number" if is_number_key(answer) else other
+    other = "expression" if _ALGEBRA.fullmatch(as_typed(answer)) else "text"
+    kind = "number" if is_number_key(as_typed(answer)) else other
     fields = {"answers": answer, "option-1": answer, "right-1": "on", "shuffle": "on"}
     return Form({"kind": kind, **fields})

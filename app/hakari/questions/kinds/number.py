@@ -12,7 +12,7 @@ from pydantic import Field, StrictFloat
 from hakari.errors import InvalidError
 from hakari.messages import Message
 from hakari.questions.content import Content, Form, Json
-from hakari.questions.kinds.typed import ANSWERS, KEYS, Key, Typed
+from hakari.questions.kinds.typed import ANSWERS, KEYS, MathsKey, Typed
 from hakari.questions.numbers import (
     PLUS_OR_MINUS,
     NumberKey,
@@ -39,7 +39,7 @@ class Number(Typed):
     name = "number"
     label = Message("Type a number")
 
-    answers: Annotated[list[Annotated[Key, rule(_key_faults)]], KEYS] = ANSWERS
+    answers: Annotated[list[Annotated[MathsKey, rule(_key_faults)]], KEYS] = ANSWERS
     tolerance: Annotated[StrictFloat, _NOT_NEGATIVE] = Field(
         default=0.0, description="For `number`: how far from the key an answer may be."
     )

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, Strict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Strict
 
 from hakari.errors import Problem, field_error
 from hakari.messages import Message
 from hakari.questions.characters import UNSTORABLE
 from hakari.questions.content import Content, Form, Json
+from hakari.questions.markup.typed_maths import as_typed, is_latex
 from hakari.questions.numbers import number_text
 from hakari.questions.rules import Checking, listing, rule, string_fault
 from hakari.questions.typed_text import is_blank
@@ -36,7 +37,15 @@ def _key_faults(key: str, _: Checking) -> Iterator[Message]:
         yield why
 
 
+def _latex_faults(key: str, _: Checking) -> Iterator[Message]:
+    if is_latex(key):
+        yield Message(
+            "This LaTeX cannot be read as an answer. Write it as it would be typed."
+        )
+
+
 Key = Annotated[str, Strict(), BeforeValidator(_as_text), rule(_key_faults)]
+MathsKey = Annotated[Key, AfterValidator(as_typed), rule(_latex_faults)]
 _HOW_MANY = Message("Give a list of 1 to {limit} right answers.", limit=MAX_ANSWERS)
 KEYS = listing(1, MAX_ANSWERS, _HOW_MANY)
 ANSWERS = Field(

@@ -1,7 +1,7 @@
 """Runs the LALR table that Lark makes of a grammar.
 
 Most reductions only hand a value up to the next level of precedence. Lark's own loop makes two
-calls for each of those, which is half the time that it takes to read an answer.
+calls for each of those, and takes a third longer to read an answer.
 """
 
 from collections.abc import Callable, Sequence

@@ -48,8 +48,9 @@ class Filler:
 
     def _text(self, text: str, where: str, is_key: bool, lenient: bool) -> str:
         exactly = is_key and not lenient and not PLUS_OR_MINUS.search(text)
+        digits = 10 if is_key else 6  # of a decimal that does not end
         return "".join(
-            filled(run, [self._value(one, where, exactly) for one in run.formulas])
+            filled(run, [self._value(one, where, exactly) for one in run.formulas], digits)
             if run.formulas
             else run.texts[0]
             for run in runs_of(text, None if is_key else self._text_format)

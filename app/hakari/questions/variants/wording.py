@@ -68,7 +68,7 @@ def runs_of(text: str, text_format: str | None) -> list[Run]:
 def _runs(text: str, text_format: str | None) -> list[Run]:
     # As digits, since a dollar sign before a digit is money.
     masked = FORMULA.sub(lambda found: "0" * len(found[0]), text)
-    edges = [0, *(_maths_edges(masked, text_format) if text_format else ()), len(text)]
+    edges = [0, *_maths_edges(masked, text_format), len(text)]
     runs = []
     for index in range(len(edges) - 1):
         parts = FORMULA.split(text[edges[index] : edges[index + 1]])
@@ -80,7 +80,7 @@ def _runs(text: str, text_format: str | None) -> list[Run]:
 _short_runs, _long_runs = lru_cache(4096)(_runs), lru_cache(4)(_runs)
 
 
-def _maths_edges(masked: str, text_format: str) -> Iterator[int]:
+def _maths_edges(masked: str, text_format: str | None) -> Iterator[int]:
     for found in (_MATHS_IN_HTML if text_format == "html" else _MATHS).finditer(masked):
         if found.lastgroup:
             start, end = found.span(found.lastgroup)
@@ -90,7 +90,7 @@ def _maths_edges(masked: str, text_format: str) -> Iterator[int]:
             yield end
 
 
-def filled(run: Run, values: Sequence[Value | str]) -> str:
+def filled(run: Run, values: Sequence[Value | str], digits: int) -> str:
     """From the right, so that a coefficient sees its power as it will be."""
     texts = list(run.texts)
     after = texts.pop()
@@ -99,7 +99,6 @@ def filled(run: Run, values: Sequence[Value | str]) -> str:
         if isinstance(value, str):
             after = before + value + after
             continue
-        digits = 10 if run.notation == "typed" else 6
         number = written(value, latex=run.notation == "latex", digits=digits)
         # A rule sees the start of the run, or else something that it takes for an operand.
         kept, near = before[:-_NEAR], before[-_NEAR:]
