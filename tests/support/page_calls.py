@@ -86,7 +86,7 @@ PAGE_CALLS = [
     ),
     *asked("/banks/{bank}/sharing/{user}/stop", OWNER, "DELETE /banks/{}/shares/{}"),
     # Items
-    page("/banks/{bank}/items/new", OWNER),
+    page("/banks/{bank}/items/new?blank=1", OWNER),
     form("/banks/{bank}/items/new", OWNER, "POST /banks/{}/items", _QUESTION),
     form("/banks/{bank}/editor", OWNER, _PREVIEW, _QUESTION | {"more": "option"}, 200),
     form("/banks/{bank}/editor/preview", OWNER, _PREVIEW, _TYPED, 200),

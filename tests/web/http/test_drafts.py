@@ -72,6 +72,19 @@ def test_a_question_outlasts_a_reload_a_language_and_an_ended_sign_in(page, owne
     assert "Unsaved" not in held(page)
 
 
+def test_going_back_after_saving_edits_the_question(page, owner):
+    bank = owner.post("/banks", {"name": "Empty"})["id"]
+    page.goto(f"/banks/{bank}/items/new")
+    page.get_by_label("Type a number").check()
+    page.locator("#answers").fill("5")
+    for stem in ("2 + 2?", "2 + 3?"):
+        page.locator("#stem").fill(stem)
+        press(page, "Save")
+        page.go_back()
+        assert page.locator("h1").inner_text() == "Edit a question"
+    assert [item["stem"] for item in owner.items(bank).values()] == ["2 + 3?"]
+
+
 def test_half_typed_settings_are_not_sent_and_an_old_draft_overwrites_nothing(page, owner):
     test = f"/tests/{owner.test(owner.bank(spread_items()))}"
     page.goto(f"{test}/settings")

@@ -88,6 +88,18 @@ def test_a_new_item_keeps_what_was_typed_and_never_overwrites(pages, teacher):
     assert new["options"] == [{"text": "a", "correct": False}, {"text": "b", "correct": True}]
 
 
+def test_a_form_that_was_saved_adds_another_question_only_when_asked(pages, teacher):
+    bank = teacher.bank([choice_item("x")])
+    path = f"/banks/{bank}/items/new"
+    form = fields_of(pages.get(path)) | {"kind": "number", "stem": "2 + 2?", "answers": "5"}
+    pages.post(path, form)
+    refused = pages.post(path, form | {"stem": "2 + 3?"})
+    assert (refused.status_code, len(teacher.items(bank))) == (409, 2)
+    assert 'saved, as the question "q2"' in unescape(refused.text)
+    pages.post(path, fields_of(refused))
+    assert [item["stem"] for item in teacher.items(bank).values()][1:] == ["2 + 2?", "2 + 3?"]
+
+
 @pytest.mark.parametrize(
     ("given", "typed", "expected"),
     [

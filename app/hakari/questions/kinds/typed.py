@@ -39,9 +39,7 @@ def _key_faults(key: str, _: Checking) -> Iterator[Message]:
 
 def _latex_faults(key: str, _: Checking) -> Iterator[Message]:
     if is_latex(key):
-        yield Message(
-            "This LaTeX cannot be read as an answer. Write it as it would be typed."
-        )
+        yield Message("This LaTeX cannot be read as an answer. Write it as it would be typed.")
 
 
 Key = Annotated[str, Strict(), BeforeValidator(_as_text), rule(_key_faults)]

@@ -15,6 +15,9 @@ from hakari.messages import Message
 from hakari.models import Bank, BankItem, ImportedAnswers, Revision, Step, User
 from hakari.questions.characters import sort_key
 from hakari.questions.item import Content, Item
+from hakari.services.accounts import sent_forms
+from hakari.services.accounts.sent_forms import Fingerprint
+from hakari.services.accounts.signing_in import LOGIN_LIFETIME
 from hakari.services.banks import banks
 from hakari.services.banks.parameter_sets import put_in_use
 from hakari.services.items.history import entry_changes
@@ -31,9 +34,19 @@ def version_of(row: BankItem) -> str:
 
 
 def create(
-    db: Database, bank_id: str, item: Item, *, choose_code: bool, user: User, now: datetime
+    db: Database,
+    bank_id: str,
+    item: Item,
+    *,
+    choose_code: bool,
+    blank: str,
+    user: User,
+    now: datetime,
 ) -> BankItem:
-    """A code is chosen under the bank's lock, so that two authors never get the same."""
+    """A code is chosen under the bank's lock, so that two authors never get the same.
+
+    blank names the empty form that was filled in, so that `written_on` can find the item.
+    """
     upload = prepare([item])
     with db.writing() as session:
         bank = banks.lock_managed_bank(session, bank_id, user)
@@ -44,7 +57,19 @@ def create(
             raise ConflictError(why, problems=[Problem("code", why)])
         drafts = [draft.under(code) for draft in upload.drafts]
         save_items(session, bank, replace(upload, drafts=drafts), user=user, now=now)
-        return session.scalars(held).one()
+        row = session.scalars(held).one()
+        form = Fingerprint.of(blank.encode())
+        if blank and sent_forms.claim(session.connection(), form, now):
+            sent_forms.keep(session.connection(), form, row.id.encode(), now + LOGIN_LIFETIME)
+        return row
+
+
+def written_on(session: Session, bank: Bank, blank: str) -> BankItem | None:
+    """The item that this form has been saved as, if any."""
+    earlier = sent_forms.find(session.connection(), Fingerprint.of(blank.encode()))
+    if not (earlier and earlier.reply):
+        return None
+    return session.scalar(select(BankItem).filter_by(bank_id=bank.id, id=earlier.reply.decode()))
 
 
 def save_edit(

@@ -8,7 +8,7 @@ from starlette.datastructures import FormData, UploadFile
 
 from hakari.errors import ConflictError, HakariError, InvalidError, Problem, field_error
 from hakari.messages import Message
-from hakari.models import User
+from hakari.models import BankItem, User
 from hakari.questions.comparing import is_another_question
 from hakari.questions.item import Content, Item, parse_item
 from hakari.questions.markup.checks import text_faults
@@ -18,7 +18,9 @@ from hakari.services.attempts.caches import render_item
 from hakari.services.banks import banks, media
 from hakari.services.items import editing, passages, reading
 from hakari.services.items.planning import EarlierAnswers
+from hakari.services.secrets import new_secret
 from hakari.web.http.deps import Db, Now
+from hakari.web.http.forms import see
 from hakari.web.http.staff import Sent, Staff, done, page
 from hakari.web.http.templating import render
 from hakari.web.http.transfers import received
@@ -33,20 +35,41 @@ _EARLIER: dict[str, EarlierAnswers] = {"keep": "keep", "afresh": "afresh"}
 
 @router.get("/items/new")
 def new(
-    bank_id: str, request: Request, db: Db, me: Staff, topic: str = "", passage: str = ""
+    bank_id: str,
+    request: Request,
+    db: Db,
+    me: Staff,
+    topic: str = "",
+    passage: str = "",
+    blank: str = "",
 ) -> Response:
-    return _page(request, db, bank_id, me, ItemForm.new(topic, passage))
+    """Each blank form has its own address, so Back after Save edits the question, not a copy."""
+    if row := _written_on(db, bank_id, me, blank):
+        return see(f"/banks/{bank_id}/items/{row.id}/edit")
+    if not blank:
+        return see(
+            f"{request.url.path}?{request.url.include_query_params(blank=new_secret()).query}"
+        )
+    return _page(request, db, bank_id, me, ItemForm.new(topic, passage, blank))
 
 
 @router.post("/items/new")
 def create(bank_id: str, request: Request, db: Db, me: Staff, sent: Sent, now: Now) -> Response:
     form = ItemForm.sent(sent)
+    blank, choose_code = form.values["blank"], not form.values["code"].strip()
     try:
         _take_media(db, bank_id, me, form, sent)
+        if row := _written_on(db, bank_id, me, blank):  # a second tab, or a page that was resent
+            form.values["blank"] = new_secret()
+            raise ConflictError(
+                'This form has already been saved, as the question "{code}". To change that '
+                "question, open it in the bank. To add another, save again.",
+                code=row.code,
+            )
         item = form.to_item(None)
         _check_passage(db, bank_id, me, form)
         row = editing.create(
-            db, bank_id, item, choose_code=not form.values["code"].strip(), user=me, now=now
+            db, bank_id, item, choose_code=choose_code, blank=blank, user=me, now=now
         )
     except (InvalidError, ConflictError) as error:
         return _page(request, db, bank_id, me, form, error)
@@ -126,6 +149,11 @@ def _what_changed(old: Item, new: Item) -> Message | None:
 def _record(db: Db, bank_id: str, item_id: str, me: User) -> reading.ItemRecord:
     with db.reading() as session:
         return reading.get_record(session, banks.get_managed_bank(session, bank_id, me), item_id)
+
+
+def _written_on(db: Db, bank_id: str, me: User, blank: str) -> BankItem | None:
+    with db.reading() as session:
+        return editing.written_on(session, banks.get_managed_bank(session, bank_id, me), blank)
 
 
 def _check_passage(db: Db, bank_id: str, me: User, form: ItemForm) -> None:

@@ -26,6 +26,7 @@ _DEFAULTS = {
     "kind": next(iter(KINDS)),
     "text_format": "markdown",
     "earlier_answers": "auto",
+    "blank": "",  # names the form of a new question, so that it is saved only once
     "meant": "",  # a digest of the doubts that the author has dismissed
     "chosen_image": "",  # stored, and not yet placed
     "image_place": "stem",
@@ -43,10 +44,9 @@ class ItemForm:
         self.doubted = ""  # a digest of the doubts that kept it from being saved
 
     @classmethod
-    def new(cls, topic: str, passage: str = "") -> Self:
-        return cls(
-            Form({"topic": topic, "passage": passage_fields.picking(passage), "shuffle": "on"})
-        )
+    def new(cls, topic: str, passage: str, blank: str) -> Self:
+        picked = passage_fields.picking(passage)
+        return cls(Form({"topic": topic, "passage": picked, "shuffle": "on", "blank": blank}))
 
     @classmethod
     def of(cls, item: Item, *, item_id: str, version: str) -> Self:

@@ -4,7 +4,7 @@
 const STORE = "drafts";
 // These say which version was being edited, so that the server can refuse an outdated draft.
 const VERSIONS = ["opened", "version", "revision"];
-const OF_THE_PAGE = ["csrf", "once", "here"];
+const OF_THE_PAGE = ["csrf", "once", "here", "blank"];
 let owner, posted, stored, drafts;
 
 const store = () => sessionStorage.setItem(STORE, JSON.stringify({ owner: owner || stored.owner, drafts }));
