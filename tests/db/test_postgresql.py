@@ -1,5 +1,7 @@
 """What only PostgreSQL can get wrong: its own defaults, a pooler, and writes side by side."""
 
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -7,16 +9,22 @@ import pytest
 from sqlalchemy import select
 
 from hakari.config import Settings
-from hakari.errors import InvalidError
+from hakari.db.sole_use import sole_use
+from hakari.errors import ConflictError, InvalidError
 from hakari.models import User
+from hakari.services import backups
 from hakari.services.banks import banks
 from hakari.services.installation import open_database
 from tests.support.answers import response_file
 from tests.support.api import choice_item, spread_items
 from tests.support.cluster import pgbouncer
-from tests.support.processes import eventually
+from tests.support.processes import child_named, eventually
+from tests.support.server import serving
 
 _WAITING_FOR_ME = "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+_HOLDERS = "SELECT pid FROM pg_locks WHERE locktype = 'advisory'"
+_OTHERS = "FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
+_OTHERS += " AND backend_type = 'client backend'"
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +68,34 @@ def test_a_pooler_in_session_mode_works(settings):
             with database.writing() as session:
                 assert session.scalar(select(1)) == 1
         database.engine.dispose()
+
+
+@pytest.mark.server
+def test_a_restore_never_leaves_an_idle_web_process_with_stale_caches(settings, database, tmp_path):
+    def run(sql):
+        with database.transaction() as connection:
+            return connection.exec_driver_sql(sql).all()
+
+    def cut_off():
+        run(f"SELECT pg_terminate_backend(pid, 5000) {_OTHERS}")
+
+    backups.back_up(database, file := tmp_path / "backup")
+    with serving(settings, "--no-worker", "--workers", "1") as server:
+        server.client.get("/livez")
+        cut_off()
+        eventually(lambda: run(f"SELECT 1 {_OTHERS} AND pid IN ({_HOLDERS})"))
+        with pytest.raises(ConflictError, match="is running"), sole_use(database):
+            pass
+
+        first = server.web_pid
+        os.kill(first, signal.SIGSTOP)  # as if its machine could not be reached
+        try:
+            cut_off()
+            backups.restore(database, file, backups=tmp_path)
+        finally:
+            os.kill(first, signal.SIGCONT)
+        child_named(server.process.pid, "web-1", other_than=first)
+        assert server.client.get("/healthz").status_code == 200
 
 
 def test_a_change_that_meets_the_deletion_of_its_bank_is_refused(teacher, database):

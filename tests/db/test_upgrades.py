@@ -86,18 +86,36 @@ def test_the_latest_dump_has_rows_in_every_table(empty_settings):
     assert lacking == [], "Fill them in tools/stored_data.py, and run it."
 
 
-def test_a_migration_keeps_every_row_and_a_copy_of_the_file(
-    empty_settings, add_migration, on_postgres
-):
+def test_a_migration_keeps_every_row_and_a_copy_from_before(empty_settings, add_migration):
     load_dump(empty_settings)
     open_database(empty_settings).engine.dispose()
     before, head = everything(empty_settings), migrate.known_revisions()[0]
     add_migration()
     start_together(empty_settings)
     assert everything(empty_settings) == before
-    if not on_postgres:
-        (backup,) = empty_settings.data_dir.glob(f"backups/before-upgrade-from-{head}-*")
-        assert everything(Settings(database_url=f"sqlite:///{backup}")) == before
+    (backup,) = empty_settings.data_dir.glob(f"backups/before-upgrade-from-{head}-*")
+    assert everything(Settings(database_url=f"sqlite:///{backup}")) == before
+
+
+def test_the_copy_from_before_an_upgrade_has_the_old_schema_and_every_row(empty_settings):
+    load_dump(empty_settings, "0001")
+    open_database(empty_settings).engine.dispose()
+    (backup,) = empty_settings.data_dir.glob("backups/*")
+    copy = Settings(database_url=f"sqlite:///{backup}")
+    with connected(copy) as database, database.snapshot() as connection:
+        assert migrate.revision_of(connection) == "0001"
+        steps = connection.scalar(text("SELECT count(option_order) FROM steps"))
+    assert steps == len(everything(empty_settings)["steps"]) > 0
+
+
+def test_nothing_is_upgraded_without_its_copy(empty_settings):
+    load_dump(empty_settings, "0001")
+    empty_settings.data_dir.mkdir(exist_ok=True)
+    (empty_settings.data_dir / "backups").touch()
+    with pytest.raises(UnavailableError, match="backups"):
+        open_database(empty_settings)
+    with connected(empty_settings) as database, database.snapshot() as connection:
+        assert migrate.revision_of(connection) == "0001"
 
 
 def test_a_migration_that_fails_changes_nothing(settings, database, add_migration):

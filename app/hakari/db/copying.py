@@ -9,8 +9,9 @@ from typing import Any
 
 from sqlalchemy import JSON, Column, Connection, DateTime, MetaData, Table, func, select
 
-from hakari.db.migrate import VERSION_TABLE
 from hakari.errors import ConflictError
+
+VERSION_TABLE = "alembic_version"
 
 Rows = Iterable[Sequence[Any]]
 

@@ -1,17 +1,15 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
-import fcntl
-import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 import psycopg
-from sqlalchemy import URL, Connection, create_engine, event, exc, func, make_url, select
+from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.exc import ObjectDeletedError, StaleDataError
 
@@ -33,8 +31,6 @@ _SQLITE_PRAGMAS = (
 )
 # Without these, a server that has vanished holds its callers for minutes. The URL may set others.
 _POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "15000"}
-
-_IN_USE = 0x68616B617270
 
 
 def busy_error() -> UnavailableError:
@@ -208,52 +204,3 @@ def _backends(connection: psycopg.Connection[Any]) -> set[int]:
     """The server processes that answer two transactions in a row."""
     ask = "SELECT pg_backend_pid()"
     return {pid for _ in range(2) for [pid] in connection.execute(ask, prepare=False)}
-
-
-def mark_in_use(database: Database) -> None:
-    """Block restores until this process ends: they would make its caches stale."""
-    if database.is_sqlite:
-        fcntl.flock(_open_lock_file(database), fcntl.LOCK_SH)
-        return
-
-    @event.listens_for(database.engine, "connect")
-    def share_the_lock(connection: Any, _record: object) -> None:
-        connection.execute("SELECT pg_advisory_lock_shared(%s)", [_IN_USE])
-        connection.commit()
-
-    with suppress(*OUTAGES):
-        database.engine.connect().close()  # the pool keeps it open
-
-
-def sole_use(database: Database) -> AbstractContextManager[None]:
-    return _sole_use_of_file(database) if database.is_sqlite else _sole_use_of_server(database)
-
-
-@contextmanager
-def _sole_use_of_file(database: Database) -> Iterator[None]:
-    with os.fdopen(_open_lock_file(database)) as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise _in_use() from None
-        yield
-
-
-@contextmanager
-def _sole_use_of_server(database: Database) -> Iterator[None]:
-    with database.engine.connect() as connection:
-        if not connection.scalar(select(func.pg_try_advisory_xact_lock(_IN_USE))):
-            raise _in_use()
-        yield
-
-
-def _open_lock_file(database: Database) -> int:
-    """Not the database itself: closing that would drop SQLite's own locks on it."""
-    return os.open(f"{database.file}-lock", os.O_RDONLY | os.O_CREAT, 0o644)
-
-
-def _in_use() -> ConflictError:
-    return ConflictError(
-        "hakari is running on this database, so nothing was changed. "
-        "Stop every `hakari serve` and `hakari worker`, and try again."
-    )

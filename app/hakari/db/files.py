@@ -149,12 +149,6 @@ def drafting(target: Path) -> Iterator[Path]:
     _sync(target.parent)
 
 
-def write_snapshot(database: Database, empty_file: Path) -> None:
-    """One moment of a SQLite database, without its deleted rows. Writers carry on meanwhile."""
-    with database.engine.connect() as connection:
-        connection.exec_driver_sql("VACUUM INTO ?", (str(empty_file),))
-
-
 def read_only(file: Path) -> sqlite3.Connection:
     # Otherwise SQLite would make side files beside a lone copy, or fail where it cannot.
     mode = "immutable=1" if may_lack_its_wal(file) else "mode=ro"

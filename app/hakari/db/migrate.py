@@ -13,6 +13,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, func, inspect, select, text
 
 from hakari.db import files
+from hakari.db.copying import VERSION_TABLE, replace_rows
 from hakari.db.database import Database
 from hakari.db.write_lock import locked
 from hakari.errors import ConflictError
@@ -23,7 +24,6 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the migrations inside the package; a checkout has them beside it.
 _PACKED = _PACKAGE / "_migrations"
 SCRIPTS = _PACKED if _PACKED.is_dir() else _PACKAGE.parents[1] / "migrations"
-VERSION_TABLE = "alembic_version"
 
 _START_LOCK = 0x68616B617269
 
@@ -58,12 +58,10 @@ def lock_out_other_starts(connection: Connection) -> None:
 def migrate(database: Database, *, backups: Path | None = None) -> None:
     """All or nothing, and once only when several processes start together.
 
-    A SQLite database with an older schema is first copied into the folder backups.
+    A database with an older schema is first copied into the folder backups.
     """
-    with _locked_and_created(database.file) if database.is_sqlite else nullcontext():
-        with database.engine.connect() as connection:
-            lock_out_other_starts(connection)
-            revision = revision_of(connection)
+    with _changing_schema(database) as connection:
+        revision = revision_of(connection)
         if revision == known_revisions()[0]:
             return
         if revision and revision not in known_revisions():
@@ -73,31 +71,49 @@ def migrate(database: Database, *, backups: Path | None = None) -> None:
                 found=revision,
                 known=known_revisions()[0],
             )
-        if revision and backups and database.is_sqlite:
+        if revision and backups:
             backup = files.new_backup_path(backups, f"before-upgrade-from-{revision}")
             with files.drafting(backup) as draft:
-                files.write_snapshot(database, draft)
+                write_snapshot(database, draft)
             log.warning("The database is being upgraded. As it was, it is kept in %s", backup)
-        upgrade(database, "head")
+        _run_scripts(connection, "head")
 
 
 def upgrade(database: Database, revision: str) -> None:
+    with _changing_schema(database) as connection:
+        _run_scripts(connection, revision)
+
+
+def write_snapshot(database: Database, empty_file: Path) -> None:
+    """One moment of the data, as a SQLite file of the same schema. Writers carry on meanwhile."""
+    if database.is_sqlite:
+        with database.engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(empty_file),))
+        return
+    with database.snapshot() as reading, files.opened(empty_file) as copy:
+        upgrade(copy, revision_of(reading) or "base")
+        with copy.transaction() as writing:
+            replace_rows(reading, writing)
+
+
+def _run_scripts(connection: Connection, revision: str) -> None:
+    if connection.dialect.name == "sqlite":
+        # With foreign keys on, rebuilding a table would delete its children's rows.
+        connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+        connection.detach()
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
     config = alembic_config()
-    with database.engine.connect() as connection:
-        if database.is_sqlite:
-            # With foreign keys on, rebuilding a table would delete its children's rows.
-            connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
-            connection.detach()
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-        lock_out_other_starts(connection)
-        config.attributes["connection"] = connection
-        command.upgrade(config, revision)
-        connection.commit()
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)
+    connection.commit()
 
 
 @contextmanager
-def _locked_and_created(file: Path) -> Iterator[None]:
-    with locked(file, math.inf):  # another's upgrade may be long
-        if not file.exists():
-            file.touch(files.PRIVATE)  # the side files take its mode
-        yield
+def _changing_schema(database: Database) -> Iterator[Connection]:
+    """Other starts wait for the block's end, however long an upgrade takes."""
+    with locked(database.file, math.inf) if database.is_sqlite else nullcontext():
+        if database.is_sqlite and not database.file.exists():
+            database.file.touch(files.PRIVATE)  # the side files take its mode
+        with database.engine.connect() as connection:
+            lock_out_other_starts(connection)
+            yield connection

@@ -24,7 +24,8 @@ from fastapi import FastAPI
 from hakari.children import STOP_SIGNALS, start_child
 from hakari.config import Settings
 from hakari.db import files
-from hakari.db.database import Database, mark_in_use
+from hakari.db.database import Database
+from hakari.db.sole_use import mark_in_use, stay_connected
 from hakari.errors import UnavailableError
 from hakari.logs import start_logging
 from hakari.server import worker
@@ -111,7 +112,10 @@ def _application() -> FastAPI:
 def _run_web(settings: Settings, listener: socket.socket, metrics: RequestMetrics) -> None:
     app = _application()
     app.state.metrics = metrics
-    _init_child(settings, app.state.site.database)
+    database = app.state.site.database
+    _init_child(settings, database)
+    if not database.is_sqlite:
+        threading.Thread(target=stay_connected, args=[database], daemon=True).start()
     config = uvicorn.Config(
         app,
         http=LimitedConnection,

@@ -11,8 +11,9 @@ from sqlalchemy.exc import DatabaseError
 
 from hakari.db import files
 from hakari.db.copying import count_rows, replace_rows, tables_of
-from hakari.db.database import Database, sole_use
-from hakari.db.migrate import lock_out_other_starts, migrate, revision_of
+from hakari.db.database import Database
+from hakari.db.migrate import lock_out_other_starts, migrate, revision_of, write_snapshot
+from hakari.db.sole_use import sole_use
 from hakari.errors import ConflictError, InvalidError
 from hakari.messages import Message
 from hakari.models import Base
@@ -26,12 +27,8 @@ def back_up(database: Database, file: Path) -> Counts:
     """Write a consistent snapshot while the service runs. Returns each table's row count."""
     _check_target(database, file)
     with files.drafting(file.resolve()) as draft:
-        if database.is_sqlite:
-            files.write_snapshot(database, draft)
+        write_snapshot(database, draft)
         with files.opened(draft) as copy:
-            if not database.is_sqlite:
-                migrate(copy)
-                _copy(database, copy)
             counts = _counts(copy)
         if not counts["users"] and _has_accounts(file):
             raise ConflictError(
@@ -53,7 +50,8 @@ def restore(database: Database, file: Path, *, backups: Path) -> tuple[Counts, P
             migrate(database)
             if any(_counts(database).values()):
                 back_up(database, kept)
-            _copy(backup, database)
+            with backup.snapshot() as reading, database.transaction() as writing:
+                replace_rows(reading, writing)
         files.close(database)
         return _counts(backup), kept if kept.exists() else None
 
@@ -72,11 +70,6 @@ def move(source: Database, target: Database) -> Counts:
         counts = _counts(target)
         files.close(target)
         return counts
-
-
-def _copy(source: Database, target: Database) -> None:
-    with source.snapshot() as reading, target.transaction() as writing:
-        replace_rows(reading, writing)
 
 
 def _counts(database: Database) -> Counts:
