@@ -191,6 +191,31 @@ def test_a_removed_co_teacher_sees_nothing_even_at_their_own_tests(
     assert names(teacher, alone) == names(teacher, mixed) == ["Ours 1"]
 
 
+@pytest.mark.parametrize("way", ["removed", "leaves", "on the page", "kept", "kept on the page"])
+def test_codes_and_lms_keys_end_with_the_sharing(teacher, colleague, stranger, pages_of, two, way):
+    ours, other = (teacher.test(two.bank, class_id=one) for one in two.ids)
+
+    def keys():
+        return [teacher.post(f"/tests/{one}/lti-link", {})["custom"] for one in (ours, other)]
+
+    before, attempt = keys(), start_by_code(stranger, ours, two.ours[0])
+    colleague.call("DELETE", f"{two.stop}?keep_secrets=true", status=403)
+    kept = {"keep_secrets": "true"} if "kept" in way else {}
+    if "page" in way:
+        pages_of(teacher).post(two.stop.replace("shares", "sharing") + "/stop", kept)
+    else:
+        (colleague if way == "leaves" else teacher).call("DELETE", two.stop, params=kept)
+
+    colleague.get(f"/classes/{two.first}", status=404)
+    assert [old == new for old, new in zip(before, keys(), strict=True)] == [bool(kept), True]
+    for person in two.ours:
+        stranger.post("/home", {"access_code": person["access_code"]}, status=200 if kept else 401)
+    attempt.get(f"/attempts/{attempt.id}", status=200 if kept else 404)
+    renewed = teacher.get(f"/classes/{two.first}/examinees")["data"][0]
+    assert start_by_code(stranger, ours, renewed).id == attempt.id
+    start_by_code(stranger, other, two.theirs[0])
+
+
 def test_only_the_owner_shares_archives_deletes_or_moves_out(teacher, colleague, admin, two):
     here, (own_class, _) = f"/classes/{two.first}", make_class(colleague)
     colleague.post(f"{here}/shares", {"name": admin.get("/me")["name"]}, status=403)
@@ -207,14 +232,17 @@ def test_only_the_owner_shares_archives_deletes_or_moves_out(teacher, colleague,
     assert "no longer a co-teacher" in admin.get("/audit")["data"][0]["detail"]
 
 
-def test_a_student_changes_class_with_their_code_and_results(teacher, colleague, stranger, two):
+def test_a_student_changes_class_with_their_results(teacher, colleague, stranger, two):
     mover = two.ours[0]
     graded, by_name = (
         teacher.test(two.bank, class_id=two.first, access=way) for way in ("roster", "open")
     )
     start_by_code(stranger, graded, mover).finish()
     stranger.start(by_name, "ours 1").finish()
-    teacher.post(f"/classes/{two.first}/examinees/{mover['id']}/move", {"class_id": two.second})
+    known = {"access_code": mover["access_code"]}
+    move = f"/classes/{two.first}/examinees/{mover['id']}/move"
+    mover = teacher.post(move, {"class_id": two.second})
+    stranger.post("/home", known, status=401)  # the co-teacher may have copied it
 
     record = teacher.get(f"/classes/{two.second}/examinees/{mover['id']}/export")
     assert (record["class_name"], len(record["attempts"])) == ("Hidden class", 2)
@@ -224,6 +252,8 @@ def test_a_student_changes_class_with_their_code_and_results(teacher, colleague,
     start_by_code(stranger, teacher.test(two.bank, class_id=two.second), mover).finish()
     left = f"/tests/{teacher.test(two.bank, class_id=two.first)}/attempts"
     stranger.post(left, {"access_code": mover["access_code"]}, status=401)
+    move = f"/classes/{two.second}/examinees/{mover['id']}/move"  # now no teacher loses them
+    assert teacher.post(move, {"class_id": two.first})["access_code"] == mover["access_code"]
 
 
 @pytest.mark.parametrize("twin", [{"name": "ours 1"}, {"name": "Other", "student_number": "7"}])

@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError, field_error
 from hakari.messages import Message
 from hakari.models import Attempt, Examinee, SchoolClass, User
+from hakari.models.lti import Visit
 from hakari.questions.characters import name_key
 from hakari.services.audit import recording
 from hakari.services.fields import Input, Name, check_name, person_label
@@ -120,12 +121,22 @@ def set_left(
     recording.record(session, "examinee", detail, user=user, bank_id=None, now=now)
 
 
+def replace_codes(session: Session, among: ColumnElement[bool]) -> None:
+    """The old codes stop working at once, and so does any token that was got with one.
+
+    An attempt that was opened from an LMS goes on, as its secret never came from a code.
+    """
+    theirs = select(Examinee.id).where(among)
+    launched = select(Visit.secret_digest).where(Visit.examinee_id.in_(theirs))
+    ended = Attempt.examinee_id.in_(theirs), Attempt.token_digest.not_in(launched)
+    session.execute(update(Attempt).where(*ended).values(token_digest=digest(new_secret())))
+    for examinee in session.scalars(select(Examinee).where(among)):
+        examinee.access_code = new_code()
+
+
 def renew_code(
     session: Session, school_class: SchoolClass, examinee: Examinee, *, user: User, now: datetime
 ) -> None:
-    """The old code stops working at once, and so does any token that was got with it."""
-    theirs = update(Attempt).filter_by(examinee_id=examinee.id)
-    session.execute(theirs.values(token_digest=digest(new_secret())))
-    examinee.access_code = new_code()
+    replace_codes(session, Examinee.id == examinee.id)
     detail = Message('An access code in "{name}" was renewed.', name=school_class.name)
     recording.record(session, "examinee", detail, user=user, bank_id=None, now=now)

@@ -1,4 +1,4 @@
-"""A student changes class, and keeps their code and their results."""
+"""A student changes class, and keeps their results."""
 
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from hakari.formats.roster import MAX_PEOPLE
 from hakari.messages import Message
 from hakari.models import Attempt, Examinee, SchoolClass, Test, User
 from hakari.services.audit import recording
-from hakari.services.classes import classes, examinees
+from hakari.services.classes import classes, examinees, sharing
 from hakari.services.fields import Input, Reference
 from hakari.services.permissions import whose
 
@@ -37,10 +37,17 @@ def move(
         return examinee
     _check_room(session, new, examinee)
     _claim_guest_attempts(session, examinee.name_key, old, new)
+    if _teachers_of(session, old) - _teachers_of(session, new):  # the code would show them results
+        examinees.replace_codes(session, Examinee.id == examinee.id)
     examinee.class_id, examinee.moved_at, examinee.left_at = new.id, now, None
     detail = Message('A student was moved from "{old}" to "{new}".', old=old.name, new=new.name)
     recording.record(session, "examinee", detail, user=user, bank_id=None, now=now)
     return examinee
+
+
+def _teachers_of(session: Session, school_class: SchoolClass) -> set[str]:
+    co_teachers = sharing.list_co_teachers(session, school_class)
+    return {school_class.owner_id, *(one.id for one in co_teachers)}
 
 
 def _check_room(session: Session, new: SchoolClass, examinee: Examinee) -> None:

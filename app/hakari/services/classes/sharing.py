@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import NotFoundError, field_error
 from hakari.messages import Message
-from hakari.models import ClassShare, SchoolClass, User
+from hakari.models import ClassShare, Examinee, SchoolClass, Test, User, new_id
 from hakari.questions.characters import sort_key
 from hakari.services.audit import recording
 from hakari.services.banks.sharing import NewShare, colleague_named
-from hakari.services.classes import classes
+from hakari.services.classes import classes, examinees
+from hakari.services.secrets import new_secret
 
 
 def list_co_teachers(session: Session, school_class: SchoolClass) -> list[User]:
@@ -43,10 +44,16 @@ def get_co_teacher(session: Session, school_class: SchoolClass, user_id: str) ->
     return session.get_one(User, user_id)
 
 
-def stop(session: Session, class_id: str, user_id: str, *, user: User, now: datetime) -> None:
-    """A co-teacher may also leave. The tests that they made for the class stay with the class."""
-    lock = classes.lock_class if user_id == user.id else classes.lock_own_class
-    school_class = lock(session, class_id, user)
+def stop(
+    session: Session, class_id: str, user_id: str, *, keep_secrets: bool, user: User, now: datetime
+) -> None:
+    """A co-teacher may also leave. The tests that they made for the class stay with the class.
+
+    They may have copied its access codes and LMS keys, so only its owner can choose to keep those.
+    """
+    school_class = classes.lock_class(session, class_id, user)
+    if keep_secrets or user_id != user.id:
+        classes.check_owner(school_class, user)
     colleague = get_co_teacher(session, school_class, user_id)
     session.delete(session.get_one(ClassShare, (class_id, user_id)))
     detail = Message(
@@ -54,4 +61,14 @@ def stop(session: Session, class_id: str, user_id: str, *, user: User, now: date
         name=colleague.name,
         title=school_class.name,
     )
+    if not keep_secrets:
+        _replace_secrets(session, class_id)
+        detail = Message("{detail} Its access codes and LMS keys were replaced.", detail=detail)
     recording.record(session, "account", detail, user=user, bank_id=None, now=now)
+
+
+def _replace_secrets(session: Session, class_id: str) -> None:
+    keyed = select(Test).where(Test.given_to(class_id), Test.lti_key.is_not(None))
+    for test in session.scalars(keyed.order_by(Test.id).with_for_update()).all():
+        test.lti_key, test.stamp = new_secret(), new_id()
+    examinees.replace_codes(session, Examinee.class_id == class_id)

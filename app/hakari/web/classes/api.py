@@ -133,10 +133,15 @@ def share_class(class_id: str, new: NewShare, db: Db, me: Me, now: Now) -> Share
 
 
 @router.delete("/{class_id}/shares/{user_id}", status_code=204)
-def stop_sharing_class(class_id: str, user_id: str, db: Db, me: Me, now: Now) -> None:
-    """For the owner and admins, or a co-teacher who leaves."""
+def stop_sharing_class(
+    class_id: str, user_id: str, db: Db, me: Me, now: Now, keep_secrets: bool = False
+) -> None:
+    """For the owner and admins, or a co-teacher who leaves.
+
+    The class's access codes and its tests' LMS keys are replaced, unless the owner keeps them.
+    """
     with db.writing() as session:
-        sharing.stop(session, class_id, user_id, user=me, now=now)
+        sharing.stop(session, class_id, user_id, keep_secrets=keep_secrets, user=me, now=now)
 
 
 @router.get("/{class_id}/examinees")
@@ -202,7 +207,10 @@ def change_examinee(
 def move_examinee(
     class_id: str, examinee_id: str, to: moving.Move, db: Db, me: Me, now: Now
 ) -> ExamineeOut:
-    """To another class that you teach, with their id, their code and their results."""
+    """To another class that you teach, with their id and their results.
+
+    Their code is renewed if a teacher of the old class does not teach the new one.
+    """
     with db.writing() as session:
         return examinee_out(moving.move(session, class_id, examinee_id, to, user=me, now=now))
 

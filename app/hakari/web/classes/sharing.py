@@ -11,7 +11,7 @@ from hakari.services.fields import parse
 from hakari.services.paging import Window
 from hakari.services.tests import archiving
 from hakari.web.http.deps import Db, Now
-from hakari.web.http.staff import Sent, Staff, confirm, done, page, typed
+from hakari.web.http.staff import Sent, Staff, done, page, typed
 
 router = APIRouter(prefix="/classes/{class_id}")
 
@@ -38,24 +38,21 @@ def ask_to_stop(class_id: str, user_id: str, request: Request, db: Db, me: Staff
     with db.reading() as session:
         school_class = classes.get_class(session, class_id, me)
         colleague = sharing.get_co_teacher(session, school_class, user_id)
-    return confirm(
-        request,
-        Message('Stop sharing the class with "{name}"?', name=colleague.name),
-        Message(
-            "They no longer see its students or its results, even at tests that they made. Those "
-            "tests stay with the class. Access codes that they have printed work until renewed."
-        ),
-        button=Message("Stop sharing"),
-        back=f"/classes/{class_id}/sharing",
-    )
+    return page(request, "classes/unshare.html", school_class=school_class, colleague=colleague)
 
 
 @router.post("/sharing/{user_id}/stop")
-def stop(class_id: str, user_id: str, request: Request, db: Db, me: Staff, now: Now) -> Response:
+def stop(
+    class_id: str, user_id: str, request: Request, db: Db, me: Staff, form: Sent, now: Now
+) -> Response:
+    keep = "keep_secrets" in form
     with db.writing() as session:
-        sharing.stop(session, class_id, user_id, user=me, now=now)
-    back = "/classes" if user_id == me.id else f"/classes/{class_id}/sharing"
-    return done(request, back, Message("The change was saved."))
+        sharing.stop(session, class_id, user_id, keep_secrets=keep, user=me, now=now)
+    if keep or user_id == me.id:
+        back = "/classes" if user_id == me.id else f"/classes/{class_id}/sharing"
+        return done(request, back, Message("The change was saved."))
+    renewed = Message("The sharing has stopped. Hand out the new access codes.")
+    return done(request, f"/classes/{class_id}/people", renewed)
 
 
 @router.post("/archive")
@@ -85,10 +82,14 @@ def move(
     try:
         to = parse(moving.Move, sent)
         with db.writing() as session:
-            moving.move(session, class_id, examinee_id, to, user=me, now=now)
+            classes.get_class(session, class_id, me)
+            code = examinees.get_examinee(session, class_id, examinee_id).access_code
+            code_now = moving.move(session, class_id, examinee_id, to, user=me, now=now).access_code
     except InvalidError as error:
         return _move_page(request, db, class_id, examinee_id, me, error, sent.get("class_id", ""))
     moved = Message("They were moved, with their code and their results.")
+    if code_now != code:
+        moved = Message("They were moved with their results. Give them their new access code.")
     return done(request, f"/classes/{to.class_id}/examinees/{examinee_id}", moved)
 
 
