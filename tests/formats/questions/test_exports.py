@@ -65,7 +65,7 @@ def seen(text, item, inline=False):
     """The page's HTML, less what does not show."""
     html = render(text, item.text_format, inline=inline)
     html = re.sub(r"<span>(.)</span>", r"\1", html).replace("&quot;", '"')
-    return " ".join(html.split())
+    return " ".join(re.sub(r"\s*(</?li>)\s*", r"\1", html).split())
 
 
 def as_the_examinee_meets_it(item):
@@ -195,6 +195,35 @@ def test_qti_has_only_what_its_schema_allows():
     assert root.find(".//{*}mtext/*") is None
     assert [root.find(".//{*}img").get(name) for name in ("width", "height")] == ["20", None]
     assert only(result).stem.partition("<img")[0] == stem.partition("<img")[0]
+
+
+ROW = "<tr><td>1</td></tr>"
+
+
+@pytest.mark.parametrize(
+    ("html", "nested"),
+    [
+        (
+            "<b>a<p>b</p><ul><li>c</li></ul></b>",
+            "<b>a</b><p><b>b</b></p><ul><li><b>c</b></li></ul>",
+        ),
+        (
+            "<ul><li>a</li><ul><li>b</li></ul></ul>",
+            "<ul><li>a</li><li><ul><li>b</li></ul></li></ul>",
+        ),
+        ("<li>a</li>", "<div>a</div>"),
+        ("<h2><div>a</div></h2>", "<h2><span>a </span></h2>"),
+        (f"<table><thead>{ROW}<tr></tr></thead></table>", f"<table><tbody>{ROW}</tbody></table>"),
+        (
+            f"<table>{ROW}<tfoot>{ROW}</tfoot></table>",
+            f"<table><tfoot>{ROW}</tfoot><tbody>{ROW}</tbody></table>",
+        ),
+    ],
+)
+def test_qti_nests_html_as_its_schema_requires(html, nested):
+    export, _ = sent_round([make(stem=html, text_format="html")], "qti")
+    written = zipfile.ZipFile(io.BytesIO(export.data)).read("item-1.xml").decode()
+    assert f"<itemBody><div>{nested}</div>" in re.sub(' class="[^"]*"', "", written)
 
 
 @pytest.mark.parametrize("right", range(1, 21))

@@ -1,10 +1,8 @@
 """Writes a QTI 2.1 package: a file for each item, their images, a test and a manifest."""
 
 import io
-import re
 import zipfile
 from collections.abc import Sequence
-from html import escape
 
 from hakari.formats.questions import exporting
 from hakari.formats.questions.drafts import SLOT
@@ -13,10 +11,10 @@ from hakari.formats.questions.markup import to_html
 from hakari.formats.questions.qti import export_keys
 from hakari.formats.questions.qti.export_keys import flag, gap_id, option_id
 from hakari.formats.questions.qti.v2 import CLASS_PREFIX, TOOL_NAME
+from hakari.formats.questions.qti.xhtml import mathml_with_source, to_xhtml
 from hakari.formats.questions.types import Export
-from hakari.formats.questions.xml_tree import VOID_TAGS, without_controls, xml_text
+from hakari.formats.questions.xml_tree import xml_text
 from hakari.messages import Message
-from hakari.questions.characters import unescape
 from hakari.questions.item import Content, Item, TextFormat
 from hakari.questions.kinds import Gaps, Match, Options
 
@@ -39,24 +37,6 @@ _FEEDBACK_OUTCOME = (
 _FEEDBACK = '<modalFeedback outcomeIdentifier="FEEDBACK" identifier="hidden" showHide="hide">'
 _BOX = '<p><textEntryInteraction responseIdentifier="RESPONSE"/></p>'
 _FORMATTING = Message("QTI 2.1 lacks some formatting, such as underlining and ruby.")
-
-_QTI_TAGS = """
-    a abbr b big blockquote br caption cite code col colgroup dd dfn div dl dt em h1 h2 h3 h4 h5 h6
-    hr i img kbd li ol p pre q samp small span strong sub sup table tbody td tfoot th thead tr tt
-    ul var
-"""
-_KNOWN = frozenset(_QTI_TAGS.split())
-_BLOCKS = ("center", "figcaption", "figure")
-_ATTRIBUTES = ("alt", "colspan", "height", "href", "rowspan", "scope", "src", "width")
-_OWN_MATH = f'<math class="{CLASS_PREFIX}latex"'
-_MATHML = "http://www.w3.org/1998/Math/MathML"
-# The renderer quotes every attribute, and escapes every < in text.
-_TOKEN = re.compile(rf'({_OWN_MATH}.*?</math>)|<(/?)(\w+)((?:"[^"]*+"|[^">])*+)>|([^<]++)', re.S)
-_NOT_IN_MATHML_2 = re.compile(
-    r' (?:displaystyle|scriptlevel)="[^"]*+"(?=[^<>]*+>)|</?(?:b|code|em|i|span)\b[^<>]*+>'
-)
-_LENGTH = re.compile(r"[0-9]+%?")
-_ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 
 
 def write_qti(items: Sequence[Item], title: str) -> Export:
@@ -103,7 +83,7 @@ class _ItemWriter:
         if item.explanation:
             explanation = self._xhtml(item.explanation, item.text_format, inline=False)
             feedback = f"{_FEEDBACK}{explanation}</modalFeedback>\n"
-        stem = self._converted(exporting.stem_html(item, _mathml_with_source))
+        stem = self._converted(exporting.stem_html(item, mathml_with_source))
         if isinstance(item, Gaps):
             stem = SLOT.sub(lambda at: self._gap(item.gaps[int(at[1]) - 1], int(at[1])), stem)
         stem = exporting.below_passage(item, stem, self._xhtml, "label")
@@ -118,10 +98,10 @@ class _ItemWriter:
         )
 
     def _xhtml(self, text: str, format: TextFormat, *, inline: bool) -> str:
-        return self._converted(to_html(text, format, inline=inline, write=_mathml_with_source))
+        return self._converted(to_html(text, format, inline=inline, write=mathml_with_source))
 
     def _converted(self, html: str) -> str:
-        xhtml, is_whole = _to_xhtml(exporting.with_media_files(html, self._store))
+        xhtml, is_whole = to_xhtml(exporting.with_media_files(html, self._store))
         if not is_whole:
             self.lose(_FORMATTING)
         return xhtml
@@ -169,53 +149,3 @@ class _ItemWriter:
             f"{self._xhtml(texts[index], format, inline=True)}</{tag}>\n"
             for index in indices
         )
-
-
-def _mathml_with_source(formula: str, mathml: str) -> str:
-    """Other systems draw the MathML, and our reader gets the LaTeX from its alttext."""
-    opening = f'{_OWN_MATH} alttext="{escape(formula)}" xmlns="{_MATHML}"'
-    return _NOT_IN_MATHML_2.sub("", mathml).replace("<math", opening, 1)
-
-
-def _to_xhtml(html: str) -> tuple[str, bool]:
-    """The XHTML, and whether it shows all of the formatting to a reader other than ours."""
-    parts, in_math, is_whole = [], 0, True
-    for formula, closing, tag, written, text in _TOKEN.findall(html):
-        if not tag:
-            parts.append(without_controls(formula) or xml_text(unescape(text)))
-            continue
-        attributes = {name: unescape(value) for name, value in _ATTRIBUTE.findall(written)}
-        if tag == "math":
-            in_math += -1 if closing else 1
-            attributes["xmlns"] = _MATHML
-        elif tag == "audio":
-            address = attributes.get("src", "")
-            kind = "audio/ogg" if address.endswith(".ogg") else "audio/mpeg"
-            tag, attributes = "object", {"data": address, "type": kind}
-        elif not in_math:
-            is_whole &= tag in _KNOWN and not attributes.keys() & {"dir", "start", "type"}
-            tag, attributes = _allowed(tag, attributes)
-        if closing:
-            parts.append("</div></blockquote>" if tag == "blockquote" else f"</{tag}>")
-        else:
-            pairs = "".join(f' {name}="{xml_text(value)}"' for name, value in attributes.items())
-            slash = "/" if tag in VOID_TAGS or written.endswith("/") else ""
-            parts.append(f"<{tag}{pairs}{slash}>")
-            if tag == "blockquote":  # it may hold only blocks, and our reader takes this one off
-                parts.append(f'<div class="{CLASS_PREFIX}body">')
-    return "".join(parts), is_whole
-
-
-def _allowed(tag: str, attributes: dict[str, str]) -> tuple[str, dict[str, str]]:
-    if tag not in _KNOWN:
-        return "div" if tag in _BLOCKS else "span", {"class": CLASS_PREFIX + tag}
-    kept = {name: value for name, value in attributes.items() if name in _ATTRIBUTES}
-    for name in ("width", "height"):
-        if length := _LENGTH.match(kept.pop(name, "")):  # 100px is 100
-            kept[name] = length[0]
-    if attributes.get("lang"):
-        kept["xml:lang"] = attributes["lang"]
-    required = {"img": "alt", "a": "href"}.get(tag)
-    if required:
-        kept.setdefault(required, "")
-    return tag, kept
