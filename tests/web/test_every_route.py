@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from hakari.models import ClassShare, User
-from hakari.web.attempts.attempt import PASS_COOKIE
+from hakari.web.attempts.passes import PASS_COOKIE
 from tests.support.calls import (
     ADMIN,
     ANYONE,

@@ -22,7 +22,8 @@ from hakari.models import (
     WaitingFile,
 )
 from hakari.services.accounts import passwords
-from hakari.web.attempts.attempt import PASS_COOKIE, TOKEN_COOKIE
+from hakari.web.attempts.attempt import TOKEN_COOKIE
+from hakari.web.attempts.passes import PASS_COOKIE
 from hakari.web.http.staff import LOGIN_COOKIE
 from tests.support.accounts import PASSWORD, Visitor
 from tests.support.api import choice_item

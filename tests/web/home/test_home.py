@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from hakari.services.home import access
-from hakari.web.attempts.entrance import HOME_COOKIE, HOME_SECONDS
+from hakari.web.attempts.passes import HOME_COOKIE, HOME_SECONDS
 from hakari.web.home import api
 from tests.support.browser import PHONE, follow, go, press
 from tests.support.classes import Device, make_class, start_by_code
@@ -171,3 +171,43 @@ def test_on_a_shared_phone_back_shows_nothing_after_signing_out(teacher, client,
             assert "Student 01" not in page.locator("html:has(main)").inner_html()
             assert not any(one.input_value() for one in page.locator("#access_code").all())
             page.go_back()
+
+
+def test_closing_their_last_tab_signs_a_student_out(teacher, client, browser):
+    class_id, [person] = make_class(teacher, "Student 01")
+    test_id = teacher.test(class_id=class_id, length=2)
+
+    def opened(path):
+        page = context.new_page()
+        page.goto(f"{url}{path}")
+        return page
+
+    def give_code(page):
+        page.get_by_label("Your access code").fill(person["access_code"])
+        press(page, "Continue")
+
+    def close_and_walk_away(page):
+        watcher = opened("/healthz")
+        page.close()
+        while "hakari_just_left" not in {one["name"] for one in context.cookies()}:
+            assert next(waits, None), "the closed page left no word"
+            watcher.wait_for_timeout(20)
+        context.clear_cookies(name="hakari_just_left")  # as its few seconds do
+
+    with on_loopback(client) as url, browser.new_context(locale="en") as context:
+        waits = iter(range(1, 500))
+        give_code(home_tab := opened("/home"))
+        press(test_tab := opened(f"/t/{test_id}"), "Start")
+        close_and_walk_away(home_tab)
+        press(test_tab, "I don't know")
+        assert "Question 2" in test_tab.inner_text("main")
+        attempt = test_tab.url.removeprefix(url)
+
+        close_and_walk_away(test_tab)
+        for path in ("/home", attempt, f"/t/{test_id}"):
+            test_tab = opened(path)
+            test_tab.reload()
+            assert "Student 01" not in test_tab.content()
+        give_code(test_tab)
+        follow(test_tab, "Go on where you left off")
+        assert "Question 2" in test_tab.inner_text("main")

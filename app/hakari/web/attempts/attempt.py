@@ -18,6 +18,7 @@ from hakari.services.attempts.view import AttemptView, Estimate, Result, view
 from hakari.services.cache import Cache
 from hakari.services.tests.levels import Levels, Linear, Scale, likely_range
 from hakari.web.attempts.api import read_attempt, send_answer
+from hakari.web.attempts.passes import read_pass
 from hakari.web.http.cookies import read_cookie
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import ExamineeRoute, sent_fields
@@ -31,7 +32,6 @@ router = APIRouter(
 )
 
 TOKEN_COOKIE = "hakari_attempt"
-PASS_COOKIE = "hakari_pass"
 
 # A chart takes longer than the rest of its page, and short tests have few paths.
 _charts: Cache[Markup] = Cache(1024)
@@ -107,7 +107,7 @@ def _after_answer(request: Request, attempt_id: str, test: CachedTest, position:
 def _secret(request: Request) -> str:
     if root_of(request):
         return visit_secret(request)
-    return read_cookie(request, TOKEN_COOKIE) or read_cookie(request, PASS_COOKIE)
+    return read_cookie(request, TOKEN_COOKIE) or read_pass(request)
 
 
 def _not_yours() -> NotFoundError:

@@ -22,19 +22,13 @@ from hakari.services.attempts.caches import CachedTest
 from hakari.services.attempts.entry import roster
 from hakari.services.attempts.entry.admission import Admission, current_test, why_closed
 from hakari.services.attempts.starting import NewAttempt, Started, start_attempt
-from hakari.services.attempts.state import roster_pass
 from hakari.services.attempts.view import AttemptView
 from hakari.services.fields import parse
 from hakari.services.secrets import digest
 from hakari.web.attempts.api import read_attempt
-from hakari.web.attempts.attempt import (
-    PASS_COOKIE,
-    TOKEN_COOKIE,
-    attempt_page,
-    is_in_place,
-    located,
-)
-from hakari.web.http.cookies import delete_cookie, read_cookie, set_cookie
+from hakari.web.attempts.attempt import TOKEN_COOKIE, attempt_page, is_in_place, located
+from hakari.web.attempts.passes import pass_in, sign_in, sign_out
+from hakari.web.http.cookies import read_cookie, set_cookie
 from hakari.web.http.deps import site_of
 from hakari.web.http.direct import ExamineeRoute, sent_fields
 from hakari.web.http.forms import see
@@ -49,8 +43,6 @@ _TOKEN_KEPT_SECONDS = 30 * 24 * 3600
 # An attempt's own cookie is sent only to its path. This one lists them for the tests' pages.
 _GUEST_COOKIE = "hakari_guest"
 _MOST_KEPT = 10
-# Beside the pass, it keeps a student's home open until that has been left alone for this long.
-HOME_COOKIE, HOME_SECONDS = "hakari_home", 30 * 60
 
 
 class _GuestAttempt(NamedTuple):
@@ -110,27 +102,9 @@ async def give_code(test_id: str, request: Request) -> Response:
 async def leave(test_id: str, request: Request) -> Response:
     """A student's home signs out here too, since the list of guest attempts comes only to /t."""
     reply = see("/home" if test_id == "home" else f"/t/{test_id}")
-    delete_cookie(request, reply, PASS_COOKIE)
-    delete_cookie(request, reply, HOME_COOKIE)
+    sign_out(request, reply)
     _keep_only(request, reply, [])
     return reply
-
-
-def sign_in(request: Request, reply: Response, examinee_id: str, code: str) -> None:
-    set_cookie(request, reply, PASS_COOKIE, roster_pass(examinee_id, roster.tidy_code(code)))
-    hold_home(request, reply, examinee_id)
-
-
-def hold_home(request: Request, reply: Response, examinee_id: str) -> None:
-    until = int(site_of(request).clock().timestamp()) + HOME_SECONDS
-    set_cookie(request, reply, HOME_COOKIE, f"{examinee_id}.{until}", max_age=HOME_SECONDS)
-
-
-def holds_home(request: Request, examinee_id: str) -> bool:
-    """By the server's clock, since a school computer's may be wrong."""
-    held = re.fullmatch(r"(\w+)\.(\d{1,12})", read_cookie(request, HOME_COOKIE), re.ASCII)
-    now = site_of(request).clock().timestamp()
-    return held is not None and held[1] == examinee_id and now < int(held[2])
 
 
 def enter(request: Request, started: Started) -> Response:
@@ -177,12 +151,6 @@ async def _own_attempt(request: Request, test_id: str) -> AttemptView | None:
         with suppress(NotFoundError):
             return await read_attempt(request, held.attempt_id, held.token)
     return None
-
-
-def pass_in(request: Request) -> tuple[str, str]:
-    """The examinee's id, and their access code."""
-    examinee_id, _, code = read_cookie(request, PASS_COOKIE).partition(".")
-    return examinee_id, code
 
 
 def _keys(examinee_id: str, code: str) -> dict[str, str]:

@@ -5,10 +5,15 @@ from sqlalchemy.orm import Session
 
 from hakari.errors import ConflictError, HakariError, NotFoundError, TooManyError, UnauthorizedError
 from hakari.services.home import access, overview, practice
-from hakari.web.attempts.attempt import PASS_COOKIE
-from hakari.web.attempts.entrance import HOME_SECONDS, hold_home, holds_home, pass_in, sign_in
+from hakari.web.attempts.passes import (
+    HOME_SECONDS,
+    hold_home,
+    holds_home,
+    pass_in,
+    sign_in,
+    sign_out,
+)
 from hakari.web.home.api import check_code
-from hakari.web.http.cookies import delete_cookie
 from hakari.web.http.deps import Db, Now, Typed
 from hakari.web.http.forms import see
 from hakari.web.http.problems import status_of
@@ -78,7 +83,7 @@ def _page(request: Request, db: Db, now: Now, error: HakariError | None = None) 
         reply = render(request, "home/code.html", error=None)
         # Back must not lead to their results either, but a test in another tab must go on.
         if found and not any(one.attempt_id for one in found.tests):
-            delete_cookie(request, reply, PASS_COOKIE)
+            sign_out(request, reply)
         return reply
     status = status_of(error) if error else 200
     reply = render(
