@@ -111,6 +111,21 @@ def test_a_result_shows_in_a_notebook_and_can_be_kept(array, tmp_path):
     assert repr(pickle.loads(pickle.dumps(fit))) == repr(fit)
 
 
+@pytest.mark.parametrize("table", ["items", "persons", "pairs"])
+def test_a_result_can_be_kept_with_columns_still_unread(array, table):
+    fit = hakari.calibrate(array)
+    getattr(fit, table)
+    kept = pickle.loads(pickle.dumps(fit))
+    assert list(getattr(kept, table).records()) == list(getattr(fit, table).records())
+
+
+def test_a_path_may_start_at_the_home_folder(array, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    wide(array).to_csv(tmp_path / "answers.csv", index=False)
+    hakari.calibrate("~/answers.csv").report("~/report.html")
+    assert "answers.csv" in (tmp_path / "report.html").read_text()
+
+
 def test_groups_come_from_a_column_or_a_list(array):
     groups = ["x", "y", None, "y"] * 50
     frame = with_ids(array).assign(q99=pd.Series(groups).map({"x": 0, "y": 1}))

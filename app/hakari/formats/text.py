@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +29,8 @@ class Decoded(NamedTuple):
 
 def read_bytes(path: str | PathLike[str]) -> bytes:
     try:
-        return Path(path).read_bytes()
+        # Path.expanduser raises on a name such as ~$answers.xlsx, which Excel leaves behind.
+        return Path(expanduser(path)).read_bytes()  # noqa: PTH111
     except OSError as error:
         raise InvalidError(
             'Cannot read "{path}": {cause}.', path=str(path), cause=error.strerror

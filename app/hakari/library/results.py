@@ -16,6 +16,10 @@ class Result:
         """The fields that are shown."""
         return self.fields()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, because pickling a table works out its columns, which caches more figures."""
+        return dict(vars(self))
+
     def __repr__(self) -> str:
         lines, tables = self._shown()
         return "\n".join([*lines, *(f"\n{name}\n{table!r}" for name, table in tables.items())])
@@ -41,7 +45,7 @@ def write_report(html: str, path: FilePath | None) -> str:
     if path is not None:
         if Path(path).suffix.lower() not in (".html", ".htm"):  # or a slip could destroy the data
             raise ValueError(f'The name "{path}" must end in .html or .htm.')
-        Path(path).write_bytes(html.encode(errors="replace"))
+        Path(path).expanduser().write_bytes(html.encode(errors="replace"))
     return Page(html)
 
 
