@@ -8,6 +8,7 @@ import ast
 import json
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -35,6 +36,7 @@ _BACK_END = re.compile("models/|services/|server/")
 _STORES = re.compile(r"\b(audit|Job|jobs)\b")
 
 _PERCENT_OR_TAG = re.compile(r"%\(\w+\)[-\d.]*[a-z]|%%?|</?[a-z][^<>]*>")
+_NOT_FILLED = defaultdict(lambda: re.compile(r"%\(\w+\)"), {".html": re.compile(r"\{[a-z_]+\}")})
 
 
 @dataclass
@@ -91,6 +93,8 @@ def faults(messages: dict[str, Use], po: Path) -> list[str]:
     catalogue = _read(po)
     found = [f"not used: {text!r}" for text in catalogue if text not in messages]
     for text, use in messages.items():
+        if any(_NOT_FILLED[file.suffix].search(text) for file in use.files):
+            found.append(f"never filled in, as a template takes %(x)s and Python {{x}}: {text!r}")
         plural, translation = catalogue.get(text, (None, ""))
         if not translation or plural != use.plural:
             found.append(f"not translated: {text!r}")
