@@ -23,6 +23,7 @@ Sample = list[list[str]]
 
 _SAMPLE_ROWS = 300
 _ENOUGH_ROWS = 10  # from here, keys that cover exactly the options are no coincidence
+_USUAL_OPTIONS = 4
 _SHAPES = [re.compile(one) for one in (r"-?[\d.,]+", r"-?\d+[.,]\d+", "[A-H]", r".{12,}[.。]")]
 _HEADS_TICKS = re.compile(
     r"(is|(option|answer|choice)\w?)?(correct|right|正解|正誤)(ness|answer)?\w?"
@@ -264,12 +265,21 @@ def find_doubt(columns: QuestionColumns, sample: Sample, *, headed: bool) -> Mes
     unsure = (
         (are_unlike and not is_sure)
         or has_ticks
+        or (not headed and _may_be_shifted(key, options, sample))
         or _may_be_other_numbers(columns, sample, headed=headed)
     )
     why = Message(
         "It is not clear which columns hold the options and keys. Confirm or change the guess."
     )
     return why if unsure else None
+
+
+def _may_be_shifted(key: int, options: list[int], sample: Sample) -> bool:
+    """If no key reaches the last option, the first may be a hint, and every key one place off."""
+    by_place = [row for row in sample if plain(row[key]) not in (plain(row[at]) for at in options)]
+    places = [place for row in by_place for place in option_positions(row[key]) or ()]
+    is_odd = len(sample) >= _ENOUGH_ROWS or len(options) > _USUAL_OPTIONS
+    return is_odd and bool(places) and max(places) < len(options) - 1
 
 
 def _may_be_other_numbers(columns: QuestionColumns, sample: Sample, *, headed: bool) -> bool:
