@@ -22,7 +22,7 @@ ESTIMATOR = NumericalSearchEstimator()
 
 
 def catsim_step(bank, selector, history):
-    items, marks = [item for item, _, _ in history], [right for _, right, _ in history]
+    items, marks = [item for item, _, _ in history], [bool(right) for _, right, _ in history]
     given = {"item_bank": bank, "administered_items": items}
     theta = ESTIMATOR.estimate(**given, response_vector=marks, est_theta=0.0)
     return selector.select(**given, est_theta=theta)
