@@ -4,6 +4,7 @@ It needs the bench extra. Both get the same histories of one to four answers, on
 """
 
 import time
+from contextlib import redirect_stdout
 from functools import partial
 
 import numpy as np
@@ -47,7 +48,8 @@ def compare(seed, n_items, selection):
     histories = [answers[first : first + n] for first in range(0, 125, 5) for n in range(1, 5)]
     selector = Selector(Pool.measured(truth), Rules(selection))
     ours = partial(selector.next_step, exposure=Exposure.empty(n_items), rng=rng)
-    bank = ItemBank(np.column_stack([D * truth.a, truth.b, truth.c, np.ones(n_items)]))
+    with redirect_stdout(None):  # it prints an empty line
+        bank = ItemBank(np.column_stack([D * truth.a, truth.b, truth.c, np.ones(n_items)]))
     theirs = partial(catsim_step, bank, PEERS[selection])
     return microseconds(ours, histories), microseconds(theirs, histories)
 
