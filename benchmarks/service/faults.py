@@ -37,6 +37,8 @@ def report(day):
 def kills(options):
     """kill -9 under load, again and again."""
     with installed(postgres=options.postgres) as (settings, token):
+        # All its guests have one address, and on a fast machine pass that limit within minutes.
+        settings = settings.model_copy(update={"guest_starts": 1_000_000})
         day, pauses = survive_kills(settings, token, kills=options.kills, lms_students=LMS_STUDENTS)
     report(day)
     print(f"{day.guests.resumed:,} attempts were cut off, and each resumed on its question.")

@@ -16,6 +16,8 @@ HAKARI = [sys.executable, "-m", "hakari.cli"]
 
 def environment(settings):
     ours = {"HAKARI_DATA_DIR": str(settings.data_dir), "HAKARI_DATABASE_URL": settings.database_url}
+    if "guest_starts" in settings.model_fields_set:
+        ours["HAKARI_GUEST_STARTS"] = str(settings.guest_starts)
     others = {name: value for name, value in os.environ.items() if not name.startswith("HAKARI_")}
     return others | {name: value for name, value in ours.items() if value}
 
