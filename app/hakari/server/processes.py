@@ -136,8 +136,14 @@ def _run_web(settings: Settings, listener: socket.socket, metrics: RequestMetric
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
-    # libuv accepts one connection a socket in each turn of its loop: too few when turns are long.
-    uvicorn.Server(config).run([listener, *(listener.dup() for _ in range(1, _ACCEPTS_A_TURN))])
+    uvicorn.Server(config).run(copies_of(listener))
+
+
+def copies_of(listener: socket.socket) -> list[socket.socket]:
+    """libuv accepts one connection a socket in each loop turn: too few when turns are long."""
+    # dup() sets its socket's mode for every process, and a blocking one stalls them in accept().
+    listener.setblocking(False)
+    return [listener, *(listener.dup() for _ in range(1, _ACCEPTS_A_TURN))]
 
 
 def _run_worker(settings: Settings, inherited: socket.socket | None) -> None:
