@@ -130,6 +130,23 @@ def test_register_add_launch_sit_and_see_the_grade(
         check_page()
 
 
+def test_a_launch_waits_for_a_storage_frame_that_loads_late(page, client, admin, teacher, clock):
+    app = without_cookies_in_frames(client.app)
+    with on_loopback(client, app) as url, running_lms("canvas", url, clock) as lms:
+        admin.post("/platforms", lms.settings())
+        lms.add(teacher.post(f"/tests/{teacher.test(access='lti')}/lti-link")["custom"])
+        lms.enrol("s1")
+        held = []
+        page.route("**/storage", lambda route: held.append(route))
+        page.goto(f"{lms.url}/frame?user=s1&activity=0", wait_until="commit")
+        me = Visitor(page, lms)
+        me.sees("One moment")
+        page.wait_for_timeout(500)  # for its first message, which nobody hears
+        held[0].continue_()
+        me.press("Start")
+        me.sees("Question 1")
+
+
 def test_with_no_cookies_and_no_storage_it_opens_a_window(page, client, admin, teacher, clock):
     app = without_cookies_in_frames(client.app)
     with on_loopback(client, app) as url, running_lms("moodle", url, clock) as lms:
