@@ -14,6 +14,7 @@ from hakari.db.batching import Writer
 from hakari.errors import UnavailableError
 from hakari.services.accounts import tokens, users
 from hakari.services.installation import open_database
+from hakari.web.http import templating
 from hakari.web.http.staff import LOGIN_COOKIE
 from hakari.web.main import create_app
 from tests.support.accessibility import faults_on
@@ -78,6 +79,7 @@ def loaded_templates(monkeypatch):
         return load(environment, name, *arguments)
 
     monkeypatch.setattr(Environment, "get_template", note)
+    templating._environment.cache_clear()  # or macros that an earlier test compiled load nothing
     return names
 
 
