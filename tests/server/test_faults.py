@@ -5,6 +5,7 @@ import resource
 import signal
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -116,6 +117,22 @@ def test_stopping_finishes_the_request_in_hand_and_leaves_nothing_behind(stop):
         assert all_ended(*children)
         assert "Traceback" not in log.read_text()
         assert "ERROR" not in log.read_text()
+
+
+STOPPED_IN_A_HOOK = """
+import _thread, os, signal, time
+from hakari.cli import main
+def hook():
+    _thread.interrupt_main(signal.SIGTERM)
+    time.sleep(0.01)
+os.register_at_fork(after_in_parent=hook)
+main()
+"""
+
+
+def test_a_stop_signal_counts_even_where_python_drops_exceptions(settings):
+    with serving(settings, command=[sys.executable, "-c", STOPPED_IN_A_HOOK]) as server:
+        assert server.process.wait(20) == 0
 
 
 def is_listening(port):

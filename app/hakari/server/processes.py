@@ -15,8 +15,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache, partial
 from importlib import import_module
-from multiprocessing.connection import wait
-from typing import NoReturn
+from multiprocessing.connection import Connection, wait
 
 import uvicorn
 from fastapi import FastAPI
@@ -92,10 +91,16 @@ def work() -> None:
 
 @contextmanager
 def _supervising(database: Database) -> Iterator[Callable[[_Roles], None]]:
+    """SIGTERM or Ctrl-C ends the run, and the children then finish their requests."""
+    stopped, stop = multiprocessing.Pipe(duplex=False)
+    # Not an exception: Python drops one that is raised in a finalizer or in a hook of fork().
+    _on_stop_signal(lambda: stop.send_bytes(b""))
+    checkpoint = files.Checkpointer(database).run_if_due
     try:
-        with _ending_children():
-            yield partial(_keep_running, checkpoint=files.Checkpointer(database).run_if_due)
+        yield partial(_keep_running, stopped=stopped, checkpoint=checkpoint)
     finally:
+        _on_stop_signal(lambda: None)  # make and uv pass on a signal that came here too
+        _end_children()
         files.close(database)
 
 
@@ -189,25 +194,18 @@ def _print_address(address: str, first_admin_secret: str | None) -> None:
     sys.stdout.flush()
 
 
-@contextmanager
-def _ending_children() -> Iterator[None]:
-    """SIGTERM or Ctrl-C leaves the block, and the children then finish their requests."""
-    _on_stop_signal(lambda: sys.exit(0))
-    try:
-        yield
-    finally:
-        _on_stop_signal(lambda: None)  # make and uv pass on a signal that came here too
-        children = multiprocessing.active_children()
-        for child in children:
-            child.terminate()
-        deadline = time.monotonic() + DRAIN_SECONDS + 1
-        for child in children:
-            child.join(max(0, deadline - time.monotonic()))
-            child.kill()
-            child.join()
+def _end_children() -> None:
+    children = multiprocessing.active_children()
+    for child in children:
+        child.terminate()
+    deadline = time.monotonic() + DRAIN_SECONDS + 1
+    for child in children:
+        child.join(max(0, deadline - time.monotonic()))
+        child.kill()
+        child.join()
 
 
-def _keep_running(roles: _Roles, checkpoint: Callable[[], None]) -> NoReturn:
+def _keep_running(roles: _Roles, stopped: Connection, checkpoint: Callable[[], None]) -> None:
     """Replace any child that ends, and meanwhile call checkpoint about twice a second."""
     gc.freeze()  # what is imported stays shared with the children, and out of their collections
     running, started = {}, 0.0
@@ -216,7 +214,9 @@ def _keep_running(roles: _Roles, checkpoint: Callable[[], None]) -> NoReturn:
             if name not in running:
                 running[name], started = start_child(name, run), time.monotonic()
                 log.info("Started %s as process %s.", name, running[name].pid)
-        ended = wait([child.sentinel for child in running.values()], _CHECKPOINT_SECONDS)
+        ended = wait([stopped, *(one.sentinel for one in running.values())], _CHECKPOINT_SECONDS)
+        if stopped.poll():
+            return
         for name in [name for name, child in running.items() if child.sentinel in ended]:
             child = running.pop(name)
             child.join()
