@@ -67,6 +67,7 @@ def on_loopback(client, app=None):
     Unlike a process, it shares the test's clock and its patches.
     """
     config = uvicorn.Config(app or client.app, lifespan="off", log_config=None, ws="none")
+    config.timeout_graceful_shutdown = 2  # the page may outlive this, and keep a connection open
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         serving = client.portal.start_task_soon(server.serve, [listener])
